@@ -1,0 +1,28 @@
+# Sourced by both launchers, with $root set to the plugin's folder. Starts no process once the environment exists.
+read -r _ stamp <"$root/requirements.txt"
+environment=${HARNESS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/harness}/env-$stamp
+python=$environment/python
+search=$root/src:$environment/site
+# A wheel brings its own interpreter and packages, and names them for the sessions that it starts.
+[ -z "${HARNESS_PYTHON-}" ] || python=$HARNESS_PYTHON search=$HARNESS_PYTHONPATH
+
+ensure_environment() {
+  [ -x "$python" ] && return
+  for candidate in python3 python3.14 python3.13 python3.12 python3.11 python3.10 \
+    "$(uv python find --no-project '>=3.10' 2>/dev/null)"; do
+    if "$candidate" -I -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null </dev/null; then
+      "$candidate" -I "$root/hooks/build_environment.py" "$root" "$environment" </dev/null >&2
+      return
+    fi
+  done
+  echo "harness needs Python 3.10 or newer on PATH. Install it, then run: harness doctor" >&2
+  return 1
+}
+
+# start MODULE ARGUMENT...: become Python, running the module's main().
+start() {
+  exec "$python" -I -S -X utf8 -c '
+import sys
+sys.path += sys.argv.pop(1).split(":")
+sys.exit(__import__(sys.argv.pop(1), fromlist=["main"]).main())' "$search" "$@"
+}

@@ -1,0 +1,116 @@
+"""The validated config, with its defaults."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from harness import optin
+from harness.errors import BadInput
+from harness.git import Repo
+
+Json = dict[str, Any]
+
+BUDGETS = {"repairs": 3, "workers": 4}
+GATE_SECONDS = 1800
+AGENT_SECONDS = 3600
+PLUGIN_AGENTS = frozenset(
+    ("lead", "pilot", "worker", "evaluator", "reviewer", "reviewer-security", "reviewer-correctness", "reviewer-build")
+)
+
+
+@dataclass(frozen=True)
+class Gate:
+    name: str
+    kind: str  # command, tests, agent or browser
+    needs: tuple[str, ...]
+    options: Json  # as written in the config
+
+    @property
+    def paths(self) -> list[str]:
+        """When the gate applies, and which changes void its verdict. Empty means everywhere."""
+        return list(self.options.get("paths", []))
+
+    @property
+    def timeout(self) -> float:
+        return float(self.options.get("timeout", GATE_SECONDS))
+
+    @property
+    def door_only(self) -> bool:
+        return self.options.get("only") == "door"
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    agent: str  # the name that Claude Code knows it by
+    model: str | None
+    command: str | None  # a program that stands in for the agent
+    timeout: float
+    options: Json  # as written in the config
+
+
+@dataclass(frozen=True)
+class Config:
+    ref: str  # where the protected branch is read from
+    data: Json
+
+    @property
+    def branch(self) -> str:
+        return optin.branch_of(self.ref)
+
+    @cached_property
+    def gates(self) -> dict[str, Gate]:
+        return {name: Gate(name, gate["kind"], tuple(gate["needs"]), gate) for name, gate in self.data["gates"].items()}
+
+    @cached_property
+    def budgets(self) -> Json:
+        return {**BUDGETS, **self.data.get("budgets", {})}
+
+    def role(self, name: str) -> Role:
+        options = self.data.get("roles", {}).get(name, {})
+        agent = options.get("agent", name)
+        return Role(
+            name=name,
+            agent=f"harness:{agent}" if agent in PLUGIN_AGENTS else agent,
+            model=options.get("model"),
+            command=options.get("command"),
+            timeout=options.get("timeout", AGENT_SECONDS),
+            options=options,
+        )
+
+    def tip(self, repo: Repo) -> str:
+        return repo.git("rev-parse", "--verify", self.ref)
+
+
+def load(repo: Repo) -> Config:
+    """The config on the protected branch. Work under judgement never supplies it."""
+    if found := optin.committed_config(repo):
+        return Config(*found)
+    if (repo.root / optin.CONFIG_PATH).exists():
+        raise BadInput(
+            f"{optin.CONFIG_PATH} is not committed on the branch that it protects, so it does not count yet.\n"
+            "Commit it there yourself: git add .harness .claude && git commit -m 'Set up harness'"
+        )
+    raise BadInput(f"This repository has no {optin.CONFIG_PATH}.\nWrite one with: harness init --yes")
+
+
+def at_commit(repo: Repo, current: Config, commit: str) -> Config:
+    """The config that a commit brings, for work whose change to it a person has approved."""
+    blob = repo.resolve(f"{commit}:{optin.CONFIG_PATH}")
+    return Config(current.ref, optin.read_config(repo, blob, optin.CONFIG_PATH)) if blob else current
+
+
+def trial(repo: Repo, path: Path) -> Config:
+    """A config from a file, to try out. Its results never count at the door."""
+    from harness.config_check import validated
+    from harness.documents import read_bytes
+
+    data = validated(read_bytes(path), str(path))
+    names = [data["branch"]] if "branch" in data else [*optin.USUAL, repo.branch()]
+    for name in names:
+        if repo.resolve(f"refs/heads/{name}"):
+            return Config(f"refs/heads/{name}", data)
+    raise BadInput(f"{path}: branch: There is no commit on '{names[0]}'. Commit once, or name another branch.")

@@ -1,0 +1,54 @@
+"""Validate a config: its schema, then the rules that a schema cannot state."""
+
+from graphlib import CycleError, TopologicalSorter
+
+from harness.documents import Document, Json, parse, suggestion
+
+KINDS = {
+    "run": "command",
+    "tests": "tests",
+    "agent": "agent",
+    "serve": "browser",
+    "url": "browser",
+    "deploy": "browser",
+}
+DEFAULT_NEEDS = {"agent": ("command", "tests"), "browser": ("command", "tests", "agent")}
+
+
+def validated(source: bytes, name: str) -> Json:
+    """The config's data, with each gate's `kind` and `needs` filled in."""
+    document = parse(source, name, "config")
+    gates: dict[str, Json] = document.data["gates"]
+    for gate_name, gate in gates.items():
+        keys = [key for key in KINDS if key in gate]
+        if len(keys) != 1:
+            document.fail(("gates", gate_name), f"Give this gate exactly one of: {', '.join(KINDS)}.")
+        gate["kind"] = KINDS[keys[0]]
+        if gate.get("only") == "door" and gate["kind"] not in DEFAULT_NEEDS["agent"]:
+            document.fail(("gates", gate_name, "only"), "Only a run or tests gate can wait for the door. Remove this.")
+    _check_needs(document, gates)
+    return document.data
+
+
+def _check_needs(document: Document, gates: dict[str, Json]) -> None:
+    for name, gate in gates.items():
+        for need in gate.get("needs", []):
+            if need not in gates:
+                document.fail(("gates", name, "needs"), f"There is no gate '{need}'. {suggestion(need, list(gates))}")
+            if gates[need].get("only") == "door" and gate.get("only") != "door":
+                document.fail(("gates", name, "needs"), f"'{need}' runs only at the door, after this gate. Remove it.")
+    for name, gate in gates.items():
+        before = DEFAULT_NEEDS.get(gate["kind"], ())
+        usual = [
+            other
+            for other, rules in gates.items()
+            if rules["kind"] in before and rules.get("only") != "door" and name not in rules.get("needs", [])
+        ]
+        gate.setdefault("needs", usual)
+    try:
+        TopologicalSorter({name: gate["needs"] for name, gate in gates.items()}).prepare()
+    except CycleError as error:
+        cycle = error.args[1]
+        document.fail(
+            ("gates", cycle[0], "needs"), f"These gates need each other: {' -> '.join(cycle)}. Remove one need."
+        )

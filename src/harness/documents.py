@@ -1,0 +1,217 @@
+"""Read YAML or JSON that a person or an agent wrote, against one of the schemas.
+
+The schema decides what a scalar is, so `title: no` and `id: 1.10` stay the text that was typed, and one
+string stands for a list of one. Schemas therefore use `type` unions and local `$ref`s, never `oneOf`.
+"""
+
+from __future__ import annotations
+
+import difflib
+import json
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import yaml
+
+from harness.errors import BadInput
+from harness.text import one_line
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+Json = dict[str, Any]
+Place = tuple[str | int, ...]
+
+MAX_BYTES = 16_000_000
+MAX_DEPTH = 32
+MAX_VALUES = 1_000_000
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_WORDS = {"object": "a mapping of keys to values", "array": "a list", "string": "text", "integer": "a whole number"}
+
+
+@dataclass
+class Document:
+    name: str
+    data: Json = field(default_factory=dict)
+    lines: dict[Place, int] = field(default_factory=dict)
+
+    def fail(self, place: Place, problem: str) -> NoReturn:
+        """Refuse the document, naming the file, the line and the key."""
+        line = next((self.lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self.lines), 1)
+        path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
+        raise BadInput(f"{self.name}:{line}: {path + ': ' if path else ''}{problem}")
+
+
+@cache
+def schema(name: str) -> Json:
+    found: Json = json.loads((Path(__file__).with_name("schemas") / f"{name}.json").read_bytes())
+    return found
+
+
+def suggestion(word: str, known: list[str]) -> str:
+    """The fix for a name that does not exist."""
+    if close := difflib.get_close_matches(word, known, n=1):
+        return f"Did you mean '{close[0]}'?"
+    return f"Use one of: {one_line(', '.join(known), 300)}." if known else "Remove it."
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}. Give the path of a file that you can read.") from None
+
+
+def parse(source: bytes, name: str, schema_name: str) -> Document:
+    """`name` is what errors call the source."""
+    if len(source) > MAX_BYTES:
+        raise BadInput(f"{name} is larger than {MAX_BYTES // 1_000_000} MB. Split it.")
+    document, rules = Document(name), schema(schema_name)
+    node = _compose(source, name)
+    if node is None:
+        document.fail((), f"This is empty. It needs: {', '.join(rules.get('required', ['some keys']))}.")
+    document.data = _Builder(document, rules).build(node, rules, ())
+    _validate(document, rules)
+    return document
+
+
+def parse_markdown(source: bytes, name: str, schema_name: str) -> tuple[Document, str]:
+    """A markdown file's validated frontmatter, and its body."""
+    from frontmatter.default_handlers import YAMLHandler
+
+    try:
+        text = "\n".join(source.decode("utf-8-sig").splitlines()).lstrip()
+    except UnicodeDecodeError:
+        raise BadInput(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+    handler = YAMLHandler()  # type: ignore[no-untyped-call,unused-ignore]
+    if not handler.detect(text) or "\n---" not in text:
+        raise BadInput(f"{name}:1: The frontmatter is missing. Start the file with its keys between two '---' lines.")
+    head, body = handler.split(text)
+    return parse(head.encode(), name, schema_name), body.strip()
+
+
+def _compose(source: bytes, name: str) -> yaml.Node | None:
+    try:
+        # The parser is iterative and the composer is not, so measure the depth first.
+        depth = 0
+        for event in yaml.parse(source, _Loader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                raise BadInput(f"{name} nests deeper than {MAX_DEPTH} levels. Flatten it.")
+        node: yaml.Node | None = yaml.compose(source, _Loader)
+    except yaml.MarkedYAMLError as error:
+        if "Unicode character escape" in str(error.problem) and source.lstrip()[:1] == b"{":
+            return _compose(_without_escapes(source, name), name)
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise BadInput(
+            f"{name}:{line}: This is not valid YAML: {error.problem}. "
+            "Indent with spaces, and put quotes around text that holds ': ' or starts with a symbol."
+        ) from None
+    except yaml.YAMLError:
+        raise BadInput(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+    return node
+
+
+def _without_escapes(source: bytes, name: str) -> bytes:
+    """JSON writes an emoji as a surrogate pair, which is the one thing in it that YAML cannot read."""
+    try:
+        return json.dumps(json.loads(source), ensure_ascii=False, indent=1).encode()
+    except ValueError as error:
+        raise BadInput(f"{name} is neither valid YAML nor valid JSON: {error}") from None
+
+
+class _Builder:
+    def __init__(self, document: Document, root: Json) -> None:
+        self.document, self.root = document, root
+        self.scalars = yaml.constructor.SafeConstructor()
+        self.values = 0
+
+    def build(self, node: yaml.Node, rules: Json, place: Place) -> Any:
+        self.values += 1
+        self.document.lines.setdefault(place, node.start_mark.line + 1)
+        if self.values > MAX_VALUES or len(place) > MAX_DEPTH:
+            self.document.fail(place[:1], "This expands to too many values. Use fewer YAML aliases, or split it.")
+        if "$ref" in rules:
+            rules = self.root["$defs"][rules["$ref"].rpartition("/")[2]]
+        kinds = rules.get("type", [])
+        kinds = [kinds] if isinstance(kinds, str) else kinds
+        if isinstance(node, yaml.MappingNode):
+            return self.mapping(node, rules, place)
+        if isinstance(node, yaml.SequenceNode):
+            return [self.build(item, rules.get("items", {}), (*place, n)) for n, item in enumerate(node.value)]
+        if kinds == ["array"]:
+            return [self.build(node, rules.get("items", {}), (*place, 0))]
+        return self.scalar(node, kinds, place)
+
+    def scalar(self, node: yaml.Node, kinds: list[str], place: Place) -> Any:
+        tag = node.tag.rpartition(":")[2]
+        if not node.tag.startswith("tag:yaml.org"):
+            self.document.fail(place, "YAML reads a leading '!' as a tag. Put quotes around the value.")
+        wanted = {"int": {"integer", "number"}, "float": {"number"}, "bool": {"boolean"}}.get(tag, set())
+        if wanted and ("string" not in kinds or wanted.intersection(kinds)):
+            return self.scalars.construct_object(node)
+        if "string" not in kinds and {"integer", "number"}.intersection(kinds) and node.value.isdecimal():
+            return int(node.value[:18])
+        return node.value
+
+    def mapping(self, node: yaml.MappingNode, rules: Json, place: Place) -> Json:
+        own = sum(key.tag != "tag:yaml.org,2002:merge" for key, _ in node.value)
+        if own < len(node.value):
+            self.scalars.flatten_mapping(node)
+            inherited, written = node.value[: len(node.value) - own], node.value[len(node.value) - own :]
+            replaced = [key.value for key, _ in written]
+            node.value = [*{str(k.value): (k, v) for k, v in inherited if k.value not in replaced}.values(), *written]
+        other = rules.get("additionalProperties")
+        result: Json = {}
+        seen: set[str] = set()
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                self.document.fail(place, "A key must be plain text. Put quotes around values that start with '{'.")
+            here = (*place, key.value)
+            self.document.lines[here] = key.start_mark.line + 1
+            if key.value in seen:
+                self.document.fail(here, "This key appears twice. Rename or remove one of them.")
+            seen.add(key.value)
+            declared = rules.get("properties", {}).get(key.value)
+            # A known key left empty means its default. An unknown one stays, so that it is reported.
+            if declared is None or value.tag != "tag:yaml.org,2002:null":
+                result[key.value] = self.build(value, declared or (other if isinstance(other, dict) else {}), here)
+        return result
+
+
+def _validate(document: Document, rules: Json) -> None:
+    from jsonschema import Draft202012Validator
+
+    errors = Draft202012Validator(rules).iter_errors(document.data)
+    # A misspelt key also makes the right one missing, and the misspelling is the cause.
+    error = min(errors, key=lambda error: error.validator != "additionalProperties", default=None)
+    if error is not None:
+        document.fail(*_explain(error))
+
+
+def _explain(error: ValidationError) -> tuple[Place, str]:
+    place: Place = tuple(error.absolute_path)
+    rules: Any = error.schema
+    expected: Any = error.validator_value
+    value: Any = error.instance
+    shown = one_line(str(value), 60)
+    if error.validator == "additionalProperties":
+        known = list(rules.get("properties", {}))
+        key = next(key for key in value if key not in known)
+        return (*place, key), f"Unknown key. {suggestion(key, known)}"
+    if error.validator == "required":
+        return place, f"Add the missing key '{next(key for key in expected if key not in value)}'."
+    if error.validator == "enum":
+        return place, f"'{shown}' is not allowed. {suggestion(shown, [str(choice) for choice in expected])}"
+    if error.validator == "type":
+        kinds = [expected] if isinstance(expected, str) else expected
+        hint = " Put quotes around text that holds ': '." if "string" in kinds and isinstance(value, dict) else ""
+        return place, f"Write {' or '.join(_WORDS.get(kind, f'a {kind}') for kind in kinds)} here, not '{shown}'.{hint}"
+    if error.validator in ("maxLength", "maxItems"):
+        return place, f"This is too long ({len(value)}). The limit is {expected}."
+    if "fix" in rules:
+        return place, f"'{shown}' is not allowed. {rules['fix']}"
+    return place, f"{one_line(error.message)}. Correct the value."

@@ -1,0 +1,24 @@
+"""Expected errors. Each says what was refused, the fact observed and the command that moves on."""
+
+
+class HarnessError(Exception):
+    status = 1
+    label = "Refused"
+
+
+class Refused(HarnessError):
+    """A rule says no, or the work failed."""
+
+
+class BadInput(HarnessError):
+    """The input or the set-up is wrong, and nothing was changed."""
+
+    status = 2
+    label = "Error"
+
+
+class Waiting(HarnessError):
+    """Only a person can move this on."""
+
+    status = 3
+    label = "Waiting"

@@ -1,0 +1,97 @@
+"""The one shape in which every gate answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from harness.text import digest, one_line
+
+Severity = Literal["P0", "P1", "P2"]
+SEVERITIES: tuple[Severity, ...] = ("P0", "P1", "P2")
+# error: the gate could not judge (set-up, a base that is already red). It is never the worker's fault.
+Status = Literal["passed", "failed", "held", "skipped", "error"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    severity: Severity
+    summary: str
+    file: str = ""
+    line: int = 0
+    detail: str = ""  # output, or a before and after
+    # Not a fault but a question: "changed_test", which a reviewer can answer, or any other word for a person.
+    hold: str = ""
+    test: str = ""  # the test that it concerns
+    excused: str = ""  # why it does not block
+
+    @property
+    def id(self) -> str:
+        """Stays the same from one round to the next, so that a waiver or a reviewer can name it."""
+        return "F" + digest(self.file, self.summary.casefold())[:6]
+
+    @property
+    def blocks(self) -> bool:
+        return self.severity != "P2" and not self.hold and not self.excused
+
+    @property
+    def holds(self) -> bool:
+        return bool(self.hold) and not self.excused
+
+    def describe(self, width: int = 400) -> str:
+        place = f"{self.file}:{self.line} " if self.line else f"{self.file} " if self.file else ""
+        note = f" (not blocking: {self.excused})" if self.excused else ""
+        return one_line(f"{self.severity} {self.id} {place}{self.summary}", width) + note
+
+
+@dataclass(frozen=True)
+class Report:
+    gate: str
+    summary: str = ""
+    findings: tuple[Finding, ...] = ()
+    outcome: Literal["judged", "skipped", "error"] = "judged"  # for the last two, `summary` says why
+    seconds: float = 0.0
+    details: dict[str, Any] = field(default_factory=dict)  # JSON that a kind of gate adds: tests, screenshots
+
+    @property
+    def status(self) -> Status:
+        if self.outcome != "judged":
+            return self.outcome
+        if any(finding.blocks for finding in self.findings):
+            return "failed"
+        return "held" if any(finding.holds for finding in self.findings) else "passed"
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Report:
+        return cls(**{**data, "findings": tuple(Finding(**finding) for finding in data["findings"])})
+
+
+def merged_findings(reports: Iterable[Report]) -> list[tuple[str, Finding]]:
+    """Each distinct finding with the gate that made it, worst first."""
+    pairs = [(report.gate, finding) for report in reports for finding in report.findings]
+    pairs.sort(key=lambda pair: (not pair[1].blocks, pair[1].severity))
+    distinct: dict[tuple[str, int], tuple[str, Finding]] = {}
+    for gate, finding in pairs:
+        distinct.setdefault((finding.id, finding.line), (gate, finding))
+    return list(distinct.values())
+
+
+def counts(reports: Iterable[Report]) -> str:
+    severities = [finding.severity for _, finding in merged_findings(reports)]
+    return ", ".join(f"{severities.count(severity)} {severity}" for severity in SEVERITIES)
+
+
+def render(reports: Iterable[Report], *, detail: bool = True) -> str:
+    """Every gate's status and findings, as text."""
+    lines = []
+    for report in reports:
+        lines.append(f"{report.status:8}{report.gate}{': ' + report.summary if report.summary else ''}")
+        for finding in report.findings:
+            lines.append(f"  {finding.describe()}")
+            if detail:
+                lines += [f"    {line}" for line in finding.detail.splitlines()]
+    return "\n".join(lines)

@@ -1,0 +1,121 @@
+"""Run git in one repository."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from harness.errors import BadInput
+
+# Inherited from a git hook or alias, these would point every call at some other repository or index.
+_LOCATORS = frozenset(
+    f"GIT_{name}"
+    for name in ("DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY", "PREFIX", "NAMESPACE")
+)
+
+
+class GitError(BadInput):
+    """git failed where harness expected it to work."""
+
+
+def clean_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _LOCATORS}
+
+
+class Repo:
+    """One working tree (`root`) and the git directory that it shares with its siblings (`common`)."""
+
+    def __init__(self, root: Path, common: Path) -> None:
+        self.root, self.common = root, common
+        self.state = common / "harness"
+
+    @classmethod
+    def find(cls, start: Path) -> Repo:
+        done = cls(start, start).attempt("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+        if done.returncode:
+            raise BadInput(
+                f"{start} is not in a git working tree ({done.stderr.strip()}).\nChange to one, or run: git init"
+            )
+        root, common = done.stdout.splitlines()
+        return cls(Path(root), Path(common))
+
+    def at(self, root: Path | str) -> Repo:
+        """Another working tree of the same repository."""
+        return Repo(Path(root), self.common)
+
+    def attempt(
+        self, *args: str, stdin: str = "", env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        """Run git, whatever its exit status."""
+        try:
+            done = subprocess.run(
+                ["git", "-C", str(self.root), "-c", "core.quotePath=false", *args],
+                input=os.fsencode(stdin),
+                env={**clean_environment(), "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
+                capture_output=True,
+            )
+        except FileNotFoundError:
+            raise BadInput("git is not on PATH. Install git 2.38 or newer.") from None
+        return subprocess.CompletedProcess(args, done.returncode, os.fsdecode(done.stdout), os.fsdecode(done.stderr))
+
+    def git(self, *args: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
+        """Run git and return its output without the final newline."""
+        done = self.attempt(*args, stdin=stdin, env=env)
+        if done.returncode:
+            raise GitError(f"git {' '.join(args)} failed in {self.root}:\n{(done.stderr or done.stdout).strip()}")
+        return done.stdout.removesuffix("\n")
+
+    def names(self, command: str, *args: str) -> list[str]:
+        """The output of a git command that lists paths."""
+        return [name for name in self.git(command, "-z", *args).split("\0") if name]
+
+    def resolve(self, revision: str) -> str | None:
+        return self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", revision).stdout.strip() or None
+
+    def branch(self) -> str | None:
+        """The branch that is checked out here, or None on a detached HEAD."""
+        return self.attempt("symbolic-ref", "--quiet", "HEAD").stdout.strip().removeprefix("refs/heads/") or None
+
+    def read(self, commit: str, path: str) -> str | None:
+        done = self.attempt("cat-file", "blob", f"{commit}:{path}")
+        return None if done.returncode else done.stdout
+
+    def files(self, commit: str, *folders: str) -> list[str]:
+        return self.names("ls-tree", "-r", "--name-only", "--full-tree", commit, "--", *folders)
+
+    def changed(self, old: str, new: str, only: str = "") -> list[str]:
+        """Paths that differ. A rename is a deletion and an addition; `only` takes --diff-filter's letters."""
+        wanted = [f"--diff-filter={only}"] if only else []
+        return self.names("diff-tree", "-r", "--name-only", "--no-renames", *wanted, old, new)
+
+    def contains(self, commit: str, ancestor: str) -> bool:
+        return self.attempt("merge-base", "--is-ancestor", ancestor, commit).returncode == 0
+
+    def merge_tree(self, ours: str, theirs: str) -> tuple[str, list[str]]:
+        """The tree of the merge and the paths that conflict, without touching a checkout."""
+        done = self.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+        # Exit status 1 also means a bad revision, and only a conflict prints a tree.
+        if not done.stdout:
+            raise GitError(f"git cannot merge {theirs} into {ours}: {done.stderr.strip()}")
+        tree, *conflicts = done.stdout.strip("\0").split("\0")
+        return tree, conflicts
+
+    def scratch_commit(self, tree: str, *parents: str, message: str = "harness: scratch") -> str:
+        """A commit that never lands, so it needs no identity and is the same each time."""
+        fixed = {"NAME": "harness", "EMAIL": "harness@localhost", "DATE": "2000-01-01T00:00:00Z"}
+        env = {f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in fixed.items()}
+        options = [word for parent in parents for word in ("-p", parent)]
+        return self.git("commit-tree", "--no-gpg-sign", *options, tree, stdin=message, env=env)
+
+    def worktrees(self) -> dict[Path, str]:
+        """Each working tree and its branch ("" when detached). The main one comes first."""
+        found: dict[Path, str] = {}
+        for line in self.git("worktree", "list", "--porcelain", "-z").split("\0"):
+            if line.startswith("worktree "):
+                path = Path(line.removeprefix("worktree "))
+                found[path] = ""
+            elif line.startswith("branch "):
+                found[path] = line.removeprefix("branch refs/heads/")
+        return found

@@ -1,0 +1,1 @@
+"""One module per Claude Code event, each with a main() that hooks/launch starts."""

@@ -1,0 +1,37 @@
+"""Where the plugin's own files and harness's checkouts live."""
+
+import os
+import sys
+from pathlib import Path
+
+from harness import __file__ as _package_file
+
+_PACKAGE = Path(_package_file).resolve().parent
+
+
+def plugin_root() -> Path:
+    """The folder with agents/, skills/ and hooks/: inside the package for a wheel, above it for a plugin."""
+    packaged = _PACKAGE / "plugin"
+    return packaged if packaged.is_dir() else _PACKAGE.parent.parent
+
+
+def python_command(module: str) -> list[str]:
+    """The command that runs one of harness's modules with this interpreter and these packages."""
+    code = f"import sys; sys.path[:] = {sys.path!r}; import runpy; runpy.run_module({module!r}, run_name='__main__')"
+    return [sys.executable, "-I", "-S", "-X", "utf8", "-c", code]
+
+
+def scratch_root() -> Path:
+    """The folder for checkouts: the cache, or the temporary folder where a sandbox makes the cache read-only."""
+    import tempfile
+
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "harness")
+    cache = Path(os.environ.get("HARNESS_CACHE") or default)
+    for folder in (cache / "checkouts", Path(tempfile.gettempdir(), f"harness-{os.getuid()}")):
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError:
+            continue
+        if os.access(folder, os.W_OK) and folder.stat().st_uid == os.getuid():
+            return folder.resolve()
+    raise PermissionError(f"Cannot write {cache}. Set HARNESS_CACHE to a folder that harness can write.")

@@ -1,0 +1,160 @@
+"""Run other programs so that none outlives its time-out, its cancellation or harness itself."""
+
+from __future__ import annotations
+
+import atexit
+import itertools
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import IO
+
+from harness.places import python_command
+
+MAX_OUTPUT = 64_000_000
+# Every descendant inherits this variable, so it finds even those that left the process group.
+_MARK = f"HARNESS_CHILD_{os.urandom(6).hex()}"
+_numbers = itertools.count(1)
+_running: dict[str, subprocess.Popen[bytes]] = {}
+_cancelled = threading.Event()
+
+
+class Cancelled(BaseException):
+    """harness is stopping. Whatever was running has no result, and counts for nothing."""
+
+
+@dataclass(frozen=True)
+class Result:
+    status: int
+    output: str
+    errors: str  # empty unless standard error was kept apart
+    seconds: float
+    timed_out: bool
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0 and not self.timed_out
+
+
+def run(
+    command: str | Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout: float,
+    stdin: str = "",
+    split: bool = False,
+) -> Result:
+    """Run a shell line or an argument list to its end. `split` keeps standard error apart."""
+    began = time.monotonic()
+    # Files rather than pipes: a grandchild that keeps a pipe open would keep its reader waiting.
+    with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        source.write(stdin.encode(errors="replace"))
+        source.seek(0)
+        with _child(command, cwd, env, source, out, err if split else out) as (number, child):
+            expired = threading.Event()
+
+            def expire() -> None:
+                expired.set()
+                _end(number, child)
+
+            timer = threading.Timer(timeout, expire)
+            timer.daemon = True
+            timer.start()
+            try:
+                status = child.wait()
+            finally:
+                timer.cancel()
+            timer.join()
+        if _cancelled.is_set():
+            raise Cancelled
+        return Result(status, _read(out), _read(err), time.monotonic() - began, expired.is_set())
+
+
+@contextmanager
+def background(
+    command: str | Sequence[str], *, cwd: Path, env: Mapping[str, str], log: Path
+) -> Iterator[subprocess.Popen[bytes]]:
+    """Keep a program such as a server running for the length of the block."""
+    with log.open("ab") as out, _child(command, cwd, env, subprocess.DEVNULL, out, out) as (number, child):
+        try:
+            yield child
+        finally:
+            _end(number, child)
+
+
+def cancel_all() -> None:
+    """End every running program, and make the threads that wait for them raise Cancelled."""
+    _cancelled.set()
+    for number, child in list(_running.items()):
+        _end(number, child)
+
+
+@contextmanager
+def _child(
+    command: str | Sequence[str],
+    cwd: Path,
+    env: Mapping[str, str],
+    stdin: IO[bytes] | int,
+    stdout: IO[bytes],
+    stderr: IO[bytes],
+) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+    _watchdog()
+    number = str(next(_numbers))
+    argv = ["/bin/sh", "-c", command] if isinstance(command, str) else command
+    marked = {**env, _MARK: number, "PWD": str(cwd)}
+    child = subprocess.Popen(
+        argv, cwd=cwd, env=marked, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
+    )
+    _running[number] = child
+    try:
+        if _cancelled.is_set():
+            raise Cancelled
+        yield number, child
+    except BaseException:
+        _end(number, child)
+        raise
+    finally:
+        del _running[number]
+        _kill_group(child)
+        child.wait()
+
+
+def _end(number: str, child: subprocess.Popen[bytes]) -> None:
+    from harness.reaper import end_marked
+
+    end_marked(_MARK, number)
+    _kill_group(child)
+
+
+def _kill_group(child: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(child.pid, signal.SIGKILL)
+
+
+@cache
+def _watchdog() -> subprocess.Popen[bytes]:
+    """A shell that waits on a pipe from this process, and starts the reaper if it closes without a goodbye."""
+    shell = subprocess.Popen(
+        ["/bin/sh", "-c", 'read -r _ || exec "$@"', "sh", *python_command("harness.reaper"), _MARK],
+        cwd="/",
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    atexit.register(lambda: shell.communicate(b"" if _running else b"\n"))
+    return shell
+
+
+def _read(file: IO[bytes]) -> str:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - MAX_OUTPUT))
+    return file.read().decode(errors="replace")

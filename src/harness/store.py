@@ -1,0 +1,143 @@
+"""Run state: one SQLite database of records, and an append-only table of events.
+
+A record is a dataclass kept as JSON. A field added with a default needs no migration; any other change to
+a record raises FORMAT and needs one.
+"""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from harness.errors import BadInput
+
+FORMAT = 1
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS records (
+    kind TEXT NOT NULL, mission TEXT NOT NULL, id TEXT NOT NULL, body TEXT NOT NULL, UNIQUE (kind, mission, id));
+CREATE TABLE IF NOT EXISTS events (
+    number INTEGER PRIMARY KEY, at REAL NOT NULL, mission TEXT NOT NULL, task TEXT NOT NULL,
+    kind TEXT NOT NULL, data TEXT NOT NULL);
+CREATE INDEX IF NOT EXISTS events_by_task ON events (mission, task, kind);
+CREATE TRIGGER IF NOT EXISTS events_keep BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
+CREATE TRIGGER IF NOT EXISTS events_stay BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+@dataclass(kw_only=True)
+class Record:
+    """Subclass this to store something. Fields hold JSON values only, and the class's name is its kind."""
+
+    id: str
+    mission: str = ""
+
+
+class Event(NamedTuple):
+    number: int
+    at: float
+    mission: str
+    task: str
+    kind: str
+    data: dict[str, Any]
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "state.db"
+        self._local = threading.local()
+
+    @property
+    def db(self) -> sqlite3.Connection:
+        """This thread's connection."""
+        if not hasattr(self._local, "db"):
+            self._local.db = self._connect()
+        connection: sqlite3.Connection = self._local.db
+        return connection
+
+    def _connect(self) -> sqlite3.Connection:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        db = sqlite3.connect(self.path, timeout=60, isolation_level=None)
+        found = db.execute("PRAGMA user_version").fetchone()[0]
+        if found > FORMAT:
+            raise BadInput(
+                f"{self.path} has format {found}, and this harness reads up to {FORMAT}.\n"
+                "Update it: claude plugin update harness"
+            )
+        if found == 0:
+            from harness.locks import lock
+
+            # Switching the journal mode does not wait for other connections as writes do.
+            with lock(self.path.with_suffix(".lock")):
+                db.execute("PRAGMA journal_mode = WAL")
+                db.executescript(_SCHEMA)
+        db.execute("PRAGMA synchronous = NORMAL")
+        return db
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Read, decide and write as one step. Nests. Keep git and other programs outside it."""
+        if self.db.in_transaction:
+            yield
+            return
+        self.db.execute("BEGIN IMMEDIATE")
+        with self.db:
+            yield
+
+    def get(self, kind: type[R], id: str, mission: str = "") -> R | None:
+        query = "SELECT body FROM records WHERE kind = ? AND mission = ? AND id = ?"
+        row = self.db.execute(query, (kind.__name__, mission, id)).fetchone()
+        return kind(**json.loads(row[0])) if row else None
+
+    def fresh(self, record: R) -> R:
+        """The record as it is stored now."""
+        return self.get(type(record), record.id, record.mission) or record
+
+    def all(self, kind: type[R], mission: str | None = None, **fields: str | bool) -> list[R]:
+        """Records in the order first stored, narrowed to a mission and to equal fields."""
+        tests = {"kind": kind.__name__, **({} if mission is None else {"mission": mission})}
+        tests |= {f"json_extract(body, '$.{name}')": value for name, value in fields.items()}  # type: ignore[misc]
+        query = f"SELECT body FROM records WHERE {' AND '.join(f'{test} = ?' for test in tests)} ORDER BY rowid"
+        bodies = ",".join(row[0] for row in self.db.execute(query, list(tests.values())))
+        return [kind(**body) for body in json.loads(f"[{bodies}]")]
+
+    def count(self, kind: type[Record], mission: str = "") -> int:
+        query = "SELECT count(*) FROM records WHERE kind = ? AND mission = ?"
+        return int(self.db.execute(query, (kind.__name__, mission)).fetchone()[0])
+
+    def put(self, record: Record) -> None:
+        self.db.execute(
+            "INSERT INTO records VALUES (?, ?, ?, ?) "
+            "ON CONFLICT (kind, mission, id) DO UPDATE SET body = excluded.body",
+            (type(record).__name__, record.mission, record.id, json.dumps(vars(record))),
+        )
+
+    def delete(self, record: Record) -> None:
+        query = "DELETE FROM records WHERE kind = ? AND mission = ? AND id = ?"
+        self.db.execute(query, (type(record).__name__, record.mission, record.id))
+
+    def log(self, kind: str, mission: str = "", task: str = "", /, **data: Any) -> None:
+        query = "INSERT INTO events (at, mission, task, kind, data) VALUES (?, ?, ?, ?, ?)"
+        self.db.execute(query, (time.time(), mission, task, kind, json.dumps(data)))
+
+    def events(self, mission: str, task: str | None = None, kind: str | None = None, after: int = 0) -> list[Event]:
+        tests = {"mission = ?": mission, "task = ?": task, "kind = ?": kind, "number > ?": after}
+        used = {test: value for test, value in tests.items() if value is not None}
+        rows = self.db.execute(f"SELECT * FROM events WHERE {' AND '.join(used)} ORDER BY number", list(used.values()))
+        return [Event._make((*row[:5], json.loads(row[5]))) for row in rows]
+
+    def last_event(self, mission: str) -> int:
+        """A number that changes whenever anything happens in the mission."""
+        return self.db.execute("SELECT max(number) FROM events WHERE mission = ?", (mission,)).fetchone()[0] or 0

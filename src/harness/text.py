@@ -1,0 +1,31 @@
+"""Text from agents, repositories and programs, made safe and short enough to show."""
+
+import hashlib
+import re
+
+_ESCAPES = r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def plain(text: str) -> str:
+    """Without the characters that would steer a terminal."""
+    return re.sub(_ESCAPES, "", text)
+
+
+def one_line(text: str, width: int = 200) -> str:
+    line = " ".join(plain(text).split())
+    return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def tail(text: str, size: int = 4000) -> str:
+    """The end of a program's output, where the errors are."""
+    text = plain(text[-4 * size :]).strip()
+    return text if len(text) <= size else "...\n" + text[-size:].split("\n", 1)[-1]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def digest(*parts: str) -> str:
+    """A short, stable name for some content."""
+    return hashlib.sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()[:16]
