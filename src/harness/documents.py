@@ -7,6 +7,7 @@ string stands for a list of one. Schemas therefore use `type` unions and local `
 from __future__ import annotations
 
 import difflib
+import io
 import json
 from dataclasses import dataclass, field
 from functools import cache
@@ -67,8 +68,7 @@ def read_bytes(path: Path) -> bytes:
 
 def parse(source: bytes, name: str, schema_name: str) -> Document:
     """`name` is what errors call the source."""
-    if len(source) > MAX_BYTES:
-        raise BadInput(f"{name} is larger than {MAX_BYTES // 1_000_000} MB. Split it.")
+    _check_size(source, name)
     document, rules = Document(name), schema(schema_name)
     node = _compose(source, name)
     if node is None:
@@ -79,18 +79,36 @@ def parse(source: bytes, name: str, schema_name: str) -> Document:
 
 
 def parse_markdown(source: bytes, name: str, schema_name: str) -> tuple[Document, str]:
-    """A markdown file's validated frontmatter, and its body."""
+    """A markdown file's validated frontmatter, and its body. Frontmatter is optional if every key is."""
     from frontmatter.default_handlers import YAMLHandler
 
+    _check_size(source, name)
     try:
-        text = "\n".join(source.decode("utf-8-sig").splitlines()).lstrip()
+        whole = io.TextIOWrapper(io.BytesIO(source), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
         raise BadInput(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+    text, required = whole.lstrip(), schema(schema_name).get("required")
     handler = YAMLHandler()  # type: ignore[no-untyped-call,unused-ignore]
-    if not handler.detect(text) or "\n---" not in text:
-        raise BadInput(f"{name}:1: The frontmatter is missing. Start the file with its keys between two '---' lines.")
-    head, body = handler.split(text)
-    return parse(head.encode(), name, schema_name), body.strip()
+    if not handler.detect(text):
+        if not required:
+            return Document(name), text.strip()
+        raise BadInput(
+            f"{name}:1: The frontmatter is missing. Start the file with {', '.join(required)} between two '---' lines."
+        )
+    try:
+        head, body = handler.split(text)
+    except ValueError:
+        raise BadInput(f"{name}:1: The frontmatter does not end. Put a '---' line after its last key.") from None
+    if not required and not head.strip():
+        return Document(name), body.strip()
+    # Blank lines stand in for all that precedes the first key, so that errors give the file's own line numbers.
+    padding = "\n" * whole.count("\n", 0, whole.index(head, whole.index("---")))
+    return parse((padding + head).encode(), name, schema_name), body.strip()
+
+
+def _check_size(source: bytes, name: str) -> None:
+    if len(source) > MAX_BYTES:
+        raise BadInput(f"{name} is larger than {MAX_BYTES // 1_000_000} MB. Split it.")
 
 
 def _compose(source: bytes, name: str) -> yaml.Node | None:
