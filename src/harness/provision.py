@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 import random
+import re
 import shutil
 import socket
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
+from typing import Any
 
 from harness import process
 from harness.config import GATE_SECONDS, Config
@@ -39,6 +42,12 @@ class Site:
 
     def run(self, command: str, timeout: float = GATE_SECONDS, **extra: str) -> process.Result:
         return process.run(command, cwd=self.path, env=self.env | extra, timeout=timeout)
+
+    def anywhere(self, output: str) -> str:
+        """`output` without this checkout's path, name and port, so that it reads the same from any other."""
+        output = output.replace(f"{self.path}/", "").replace(str(self.path), ".")
+        output = output.replace(self.variables["HARNESS_WORKSPACE"], "$HARNESS_WORKSPACE")
+        return re.sub(rf"\b{self.variables['PORT']}\b", "$PORT", output)
 
 
 def repository_key(repo: Repo) -> str:
@@ -83,6 +92,11 @@ def copied_files(repo: Repo, config: Config) -> dict[str, Path]:
 
 def without_secrets(repo: Repo, config: Config, text: str) -> str:
     """`text` with the values in the copied files masked, for anything that is stored or shown."""
+    return str(masker(repo, config)(text))
+
+
+def masker(repo: Repo, config: Config) -> Callable[[Any], Any]:
+    """A function that masks the values in the copied files, in a text or in every text within JSON data."""
     values = {
         line.split("=" if "=" in line else ": ", 1)[-1].strip(" \t\"',")
         for source in copied_files(repo, config).values()
@@ -91,9 +105,19 @@ def without_secrets(repo: Repo, config: Config, text: str) -> str:
         if not line.lstrip().startswith("#")
     }
     # Shorter values are words such as "true" and "test", and masking those would ruin the log.
-    for value in sorted((value for value in values if len(value) >= 6), key=len, reverse=True):
-        text = text.replace(value, "[secret]")
-    return text
+    secrets = sorted((value for value in values if len(value) >= 6), key=len, reverse=True)
+
+    def mask(data: Any) -> Any:
+        if isinstance(data, dict):
+            return {name: mask(value) for name, value in data.items()}
+        if isinstance(data, list | tuple):
+            return [mask(value) for value in data]
+        if isinstance(data, str):
+            for secret in secrets:
+                data = data.replace(secret, "[secret]")
+        return data
+
+    return mask if secrets else lambda data: data
 
 
 def _copy_files(repo: Repo, config: Config, folder: Path) -> None:

@@ -1,0 +1,57 @@
+"""harness check"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from harness.cli.context import Context, say, say_json, tell
+
+# The first of these that any gate shows decides the exit status.
+EXIT_STATUS = {"failed": 1, "error": 2, "held": 3, "passed": 0}
+
+
+@click.command("check")
+@click.option("--config", "trial", type=click.Path(path_type=Path), help="Try out this config file instead.")
+@click.option("--door", is_flag=True, help="Also run the gates that wait for a review or for the door.")
+@click.option("--fresh", is_flag=True, help="Forget the cached results first.")
+@click.option("--json", "as_json", is_flag=True, help="Print the reports as JSON.")
+@click.pass_obj
+def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_json: bool) -> int:
+    """Run the command and test gates on the current branch.
+
+    They judge its committed work merged with the protected branch, in a clean checkout.
+    """
+    from harness import config
+    from harness.gates import cache, graph
+    from harness.gates.report import Report, render
+    from harness.gates.work import Work
+    from harness.text import count
+
+    repo = context.repo
+    rules = config.trial(repo, trial) if trial else context.project.config
+    work = Work.merging(repo, rules, rules.tip(repo), "HEAD")
+    work = replace(work, at_door=door or not work.changed)
+    if uncommitted := repo.names("status", "--porcelain", "--no-renames"):
+        tell(f"Leaving out {count(len(uncommitted), 'uncommitted change')}. Only committed work is checked.")
+    if fresh:
+        cache.clear(repo)
+
+    kinds = ("command", "tests")
+    decided = graph.judge(work, kinds=kinds)
+    for name, gate in rules.gates.items():
+        if gate.kind not in kinds:
+            decided.pop(name, None)
+        elif name not in decided:
+            decided[name] = Report(name, "it runs after a review. To run it now: harness check --door", (), "skipped")
+    reports = list(decided.values())
+
+    status = next(each for each in EXIT_STATUS if each == "passed" or any(r.status == each for r in reports))
+    if as_json:
+        gates = [{**report.to_json(), "status": report.status} for report in reports]
+        say_json({"status": status, "base": work.base, "head": work.head, "gates": gates})
+    else:
+        say(render(reports))
+    return EXIT_STATUS[status]

@@ -1,0 +1,71 @@
+"""Raw results of runs, kept by everything that went into them. Verdicts are always worked out afresh."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from harness import __version__, provision
+from harness.config import Config
+from harness.git import Repo
+from harness.text import digest
+
+MAX_BYTES = 200_000_000
+MAX_ENTRIES = 1000
+
+
+def key(repo: Repo, config: Config, commit: str, *parts: str) -> str:
+    """Names one run: the commit's tree, how its checkout is prepared, and `parts`, such as the command."""
+    copied = {
+        name: digest(os.fsdecode(path.read_bytes())) for name, path in provision.copied_files(repo, config).items()
+    }
+    # Another PATH means other interpreters and tools, such as an activated virtual environment.
+    preparation = [__version__, config.data.get("setup"), config.data.get("env"), copied, os.environ.get("PATH")]
+    return digest(repo.git("rev-parse", f"{commit}^{{tree}}"), json.dumps(preparation, sort_keys=True), *parts)
+
+
+def load(repo: Repo, key: str) -> dict[str, Any] | None:
+    path = _folder(repo) / f"{key}.json"
+    try:
+        data: dict[str, Any] = json.loads(path.read_bytes())
+        os.utime(path)
+    except (OSError, ValueError):
+        return None
+    return data
+
+
+def save(repo: Repo, key: str, data: dict[str, Any]) -> None:
+    """Never save a time-out or a failed set-up, nor a failure that a mended environment should get past."""
+    folder = _folder(repo)
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as file:
+        file.write(json.dumps(data))
+    os.replace(file.name, folder / f"{key}.json")
+    _trim(folder)
+
+
+def clear(repo: Repo) -> None:
+    shutil.rmtree(_folder(repo), ignore_errors=True)
+
+
+def _folder(repo: Repo) -> Path:
+    return repo.state / "runs"
+
+
+def _trim(folder: Path) -> None:
+    """Drop what was used longest ago."""
+    entries = []
+    for path in folder.iterdir():
+        with suppress(FileNotFoundError):
+            entries.append((path.stat(), path))
+    entries.sort(key=lambda entry: entry[0].st_mtime_ns, reverse=True)
+    size = 0
+    for number, (status, path) in enumerate(entries):
+        size += status.st_size
+        if number and (number >= MAX_ENTRIES or size > MAX_BYTES):
+            path.unlink(missing_ok=True)

@@ -1,0 +1,75 @@
+"""Gates that are judged by their exit status: `run:` gates, and a task's `verify` command."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from harness.checkouts import checkout
+from harness.config import Gate
+from harness.gates import cache
+from harness.gates.report import Finding, Report
+from harness.gates.work import Work
+from harness.provision import SetupFailed, without_secrets
+from harness.text import one_line, plain, tail
+
+# What differs between two runs of the same code: durations, clock times and addresses.
+_NOISE = re.compile(
+    r"\b\d+(\.\d+)? ?(ns|µs|ms|s|m|secs?|seconds?)\b|(\d{4}-\d\d-\d\d[T ])?\d\d[:_]\d\d[:_]\d\d([._]\d+)?|0x[0-9a-f]{6,}"
+)
+
+
+@dataclass(frozen=True)
+class _Failure:
+    ending: str
+    output: str
+    timed_out: bool
+
+    @property
+    def symptoms(self) -> list[str]:
+        # Sorted, because tools that work in parallel print in any order.
+        return sorted(_NOISE.sub("", self.output).strip().splitlines())
+
+
+def run(work: Work, gate: Gate) -> Report:
+    """A failure that the base shows too is an error, and not the worker's."""
+    if _passed_before(work, gate, work.head):
+        return Report(gate.name, details={"cached": True})
+    if not (failure := _attempt(work, gate, work.head)):
+        return Report(gate.name)
+    findings = (Finding("P0", f"`{one_line(gate.options['run'])}` {failure.ending}", detail=tail(failure.output)),)
+    if gate.kind == "verify" or not work.changed or failure.timed_out or not failure.symptoms:
+        return Report(gate.name, findings=findings)
+    # The base runs again even if it once passed: it may be the machine that has changed.
+    try:
+        before = _attempt(work, gate, work.base)
+    except SetupFailed:
+        before = None
+    if not before:
+        return Report(gate.name, findings=findings)
+    if (before.ending, before.symptoms) != (failure.ending, failure.symptoms):
+        return Report(gate.name, "it fails on the base too, but differently", findings)
+    summary = f"it fails the same way without this work. Fix that on {work.config.branch}, or fix the gate's set-up."
+    return Report(gate.name, summary, findings, "error")
+
+
+def _key(work: Work, gate: Gate, commit: str) -> str:
+    return cache.key(work.repo, work.config, commit, "command", gate.options["run"])
+
+
+def _passed_before(work: Work, gate: Gate, commit: str) -> bool:
+    passed = cache.load(work.repo, _key(work, gate, commit))
+    return passed is not None and passed["seconds"] <= gate.timeout
+
+
+def _attempt(work: Work, gate: Gate, commit: str) -> _Failure | None:
+    key = _key(work, gate, commit)
+    with checkout(work.repo, work.config, commit) as site:
+        result = site.run(gate.options["run"], gate.timeout)
+    if result.ok:
+        # Only a pass is kept, so whoever starts the database or installs the tool gets a new run.
+        cache.save(work.repo, key, {"seconds": result.seconds})
+        return None
+    ending = f"timed out after {gate.timeout:g} seconds" if result.timed_out else f"exited {result.status}"
+    output = site.anywhere(without_secrets(work.repo, work.config, plain(result.output)))
+    return _Failure(ending, output, result.timed_out)

@@ -1,0 +1,122 @@
+"""Run the delivery graph: every gate that can be decided now, in parallel, cheap ones first."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from importlib import import_module
+from types import MappingProxyType
+
+from harness import process
+from harness.config import Gate
+from harness.gates import order
+from harness.gates.report import Report
+from harness.gates.work import Work
+from harness.locks import lock
+from harness.provision import SetupFailed, masker
+
+# Each kind's module in this package, which has `run(work, gate) -> Report`. Cheapest first.
+RUNNERS = {"hygiene": "hygiene", "command": "command", "verify": "command", "tests": "tests", "browser": "browser"}
+PARALLEL = min(max(os.cpu_count() or 1, 4), 8)
+
+
+def judge(
+    work: Work,
+    settled: Mapping[str, Report] = MappingProxyType({}),
+    kinds: Collection[str] = ("command", "tests", "browser"),
+) -> dict[str, Report]:
+    """`settled`, and a report for each built-in gate and each gate of these kinds that can be decided now.
+
+    Agent gates are never run, but are reported when skipped. At the door nothing waits for them.
+    """
+    runnable = {"hygiene", "verify", *kinds} & RUNNERS.keys()
+    gates = order.gates_for(work)
+    if work.at_door:
+        gates = order.only_kinds(gates, runnable)
+    # A need that failed may have been waived since.
+    reports = {name: report for name, report in settled.items() if not order.was_blocked(report)}
+    waiting = [gate for gate in gates.values() if gate.kind in {*runnable, "agent"} and gate.name not in reports]
+    _decide(work, waiting, reports)
+    return {name: reports[name] for name in [*gates, *reports] if name in reports}
+
+
+def due_reviews(work: Work, reports: Mapping[str, Report]) -> list[Gate]:
+    """The agent gates that apply, have no report and whose needs are met."""
+    return [
+        work.config.gates[name]
+        for name, gate in order.gates_for(work).items()
+        if gate.kind == "agent" and work.touches(gate) and order.is_due(gate, reports)
+    ]
+
+
+def _decide(work: Work, waiting: list[Gate], reports: dict[str, Report]) -> None:
+    stopping = threading.Event()
+    running: dict[Future[Report], Gate] = {}
+    with ThreadPoolExecutor(PARALLEL) as pool:
+        try:
+            while True:
+                _skip(work, waiting, reports)
+                due = [gate for gate in waiting if gate.kind in RUNNERS and order.is_due(gate, reports)]
+                for gate in sorted(due, key=lambda gate: list(RUNNERS).index(gate.kind)):
+                    # Waiting for a lock here would keep a thread from a gate that could run.
+                    if not any(_locks(work, gate) & _locks(work, other) for other in running.values()):
+                        waiting.remove(gate)
+                        running[pool.submit(_run, work, gate, stopping)] = gate
+                if not running:
+                    return
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    reports[running.pop(future).name] = future.result()
+        except BaseException as error:
+            stopping.set()
+            if isinstance(error, KeyboardInterrupt):
+                process.cancel_all()
+            pool.shutdown(cancel_futures=True)
+            raise
+
+
+def _skip(work: Work, waiting: list[Gate], reports: dict[str, Report]) -> None:
+    while skipped := [report for gate in waiting if (report := order.skip(work, gate, reports))]:
+        reports.update({report.gate: report for report in skipped})
+        waiting[:] = [gate for gate in waiting if gate.name not in reports]
+
+
+def _run(work: Work, gate: Gate, stopping: threading.Event) -> Report:
+    runner = import_module(f"harness.gates.{RUNNERS[gate.kind]}")
+    with _turn(work, gate, stopping):
+        began = time.monotonic()
+        try:
+            report: Report = runner.run(work, gate)
+        except SetupFailed as error:
+            report = Report(gate.name, str(error), outcome="error")
+    return _masked(work, replace(report, seconds=round(time.monotonic() - began, 3)))
+
+
+def _locks(work: Work, gate: Gate) -> set[str]:
+    # A task's own command runs some of the tests, so it shares whatever they share.
+    sharing = [g for g in work.config.gates.values() if g.kind == "tests"] if gate.kind == "verify" else [gate]
+    return {other.options["lock"] for other in sharing if "lock" in other.options}
+
+
+@contextmanager
+def _turn(work: Work, gate: Gate, stopping: threading.Event) -> Iterator[None]:
+    """Hold the gate's locks, which all workspaces share. The wait does not count towards its time-out."""
+    while True:
+        with ExitStack() as held:
+            paths = [work.repo.state / "locks" / f"gate-{name}" for name in sorted(_locks(work, gate))]
+            if all(held.enter_context(lock(path, wait=False)) for path in paths):
+                yield
+                return
+        # A thread that blocked on the lock could not be interrupted.
+        if stopping.wait(0.1):
+            raise process.Cancelled
+
+
+def _masked(work: Work, report: Report) -> Report:
+    mask = masker(work.repo, work.config)
+    findings = tuple(replace(each, summary=mask(each.summary), detail=mask(each.detail)) for each in report.findings)
+    return replace(report, summary=mask(report.summary), findings=findings, details=mask(report.details))
