@@ -15,7 +15,9 @@ from harness.text import one_line, plain, tail
 
 # What differs between two runs of the same code: durations, clock times and addresses.
 _NOISE = re.compile(
-    r"\b\d+(\.\d+)? ?(ns|µs|ms|s|m|secs?|seconds?)\b|(\d{4}-\d\d-\d\d[T ])?\d\d[:_]\d\d[:_]\d\d([._]\d+)?|0x[0-9a-f]{6,}"
+    r"\b\d+(\.\d+)? ?(ns|µs|ms|s|m|secs?|seconds?)\b"
+    r"|(\d{4}-\d\d-\d\d[T ])?\d\d[:_]\d\d[:_]\d\d([._]\d+)?"
+    r"|0x[0-9a-f]{6,}"
 )
 
 

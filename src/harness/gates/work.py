@@ -6,8 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from harness.config import Config, Gate
+from harness.errors import BadInput, Refused
 from harness.git import Repo
 from harness.globs import matching
+
+
+class Conflict(Refused):
+    def __init__(self, branch: str, paths: list[str]) -> None:
+        listed = "".join(f"  {path}\n" for path in paths)
+        super().__init__(f"The work conflicts with {branch} in:\n{listed}Resolve that with: git merge {branch}")
+        self.paths = paths
 
 
 @dataclass(frozen=True)
@@ -31,9 +39,26 @@ class Work:
     promises: tuple[Promise, ...] = ()  # none for a plain branch
     at_door: bool = False
 
+    @classmethod
+    def merging(cls, repo: Repo, config: Config, base: str, commit: str, promises: tuple[Promise, ...] = ()) -> Work:
+        """`commit` as it would be once merged into `base`. Raises Conflict."""
+        if not (own := repo.resolve(f"{commit}^{{commit}}")):
+            raise BadInput(f"{commit} is not a commit. Commit the work first.")
+        if repo.contains(own, base):
+            head = own
+        elif repo.contains(base, own):
+            head = base
+        else:
+            tree, conflicts = repo.merge_tree(base, own)
+            if conflicts:
+                raise Conflict(config.branch, conflicts)
+            head = repo.scratch_commit(tree, base, own)
+        return cls(repo, config, base, head, (own,), tuple(promises))
+
     @cached_property
     def changed(self) -> list[str]:
         return self.repo.changed(self.base, self.head)
 
     def touches(self, gate: Gate) -> bool:
-        return not gate.paths or bool(matching(gate.paths, self.changed))
+        """With no change at all, as on the protected branch itself, every gate applies."""
+        return not gate.paths or not self.changed or bool(matching(gate.paths, self.changed))
