@@ -7,13 +7,11 @@ import random
 import re
 import shutil
 import socket
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
-from typing import Any
 
-from harness import process
+from harness import credentials, process
 from harness.config import GATE_SECONDS, Config
 from harness.errors import BadInput
 from harness.git import Repo, clean_environment
@@ -92,32 +90,7 @@ def copied_files(repo: Repo, config: Config) -> dict[str, Path]:
 
 def without_secrets(repo: Repo, config: Config, text: str) -> str:
     """`text` with the values in the copied files masked, for anything that is stored or shown."""
-    return str(masker(repo, config)(text))
-
-
-def masker(repo: Repo, config: Config) -> Callable[[Any], Any]:
-    """A function that masks the values in the copied files, in a text or in every text within JSON data."""
-    values = {
-        line.split("=" if "=" in line else ": ", 1)[-1].strip(" \t\"',")
-        for source in copied_files(repo, config).values()
-        if source.stat().st_size < 100_000
-        for line in source.read_text(errors="replace").splitlines()
-        if not line.lstrip().startswith("#")
-    }
-    # Shorter values are words such as "true" and "test", and masking those would ruin the log.
-    secrets = sorted((value for value in values if len(value) >= 6), key=len, reverse=True)
-
-    def mask(data: Any) -> Any:
-        if isinstance(data, dict):
-            return {name: mask(value) for name, value in data.items()}
-        if isinstance(data, list | tuple):
-            return [mask(value) for value in data]
-        if isinstance(data, str):
-            for secret in secrets:
-                data = data.replace(secret, "[secret]")
-        return data
-
-    return mask if secrets else lambda data: data
+    return str(credentials.masker(copied_files(repo, config))(text))
 
 
 def _copy_files(repo: Repo, config: Config, folder: Path) -> None:

@@ -5,23 +5,31 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from importlib import import_module
 from types import MappingProxyType
+from typing import Any
 
-from harness import process
+from harness import credentials, process
 from harness.config import Gate
 from harness.gates import order
 from harness.gates.report import Report
 from harness.gates.work import Work
 from harness.locks import lock
-from harness.provision import SetupFailed, masker
+from harness.provision import SetupFailed, copied_files
 
 # Each kind's module in this package, which has `run(work, gate) -> Report`. Cheapest first.
-RUNNERS = {"hygiene": "hygiene", "command": "command", "verify": "command", "tests": "tests", "browser": "browser"}
+RUNNERS = {
+    "hygiene": "hygiene",
+    "promises": "tests",
+    "command": "command",
+    "verify": "command",
+    "tests": "tests",
+    "browser": "browser",
+}
 PARALLEL = min(max(os.cpu_count() or 1, 4), 8)
 
 
@@ -34,7 +42,7 @@ def judge(
 
     Agent gates are never run, but are reported when skipped. At the door nothing waits for them.
     """
-    runnable = {"hygiene", "verify", *kinds} & RUNNERS.keys()
+    runnable = {"hygiene", "verify", "promises", *kinds} & RUNNERS.keys()
     gates = order.gates_for(work)
     if work.at_door:
         gates = order.only_kinds(gates, runnable)
@@ -42,7 +50,8 @@ def judge(
     reports = {name: report for name, report in settled.items() if not order.was_blocked(report)}
     waiting = [gate for gate in gates.values() if gate.kind in {*runnable, "agent"} and gate.name not in reports]
     _decide(work, waiting, reports)
-    return {name: reports[name] for name in [*gates, *reports] if name in reports}
+    mask = credentials.masker(copied_files(work.repo, work.config))
+    return {name: _masked(reports[name], mask) for name in dict.fromkeys([*gates, *reports]) if name in reports}
 
 
 def due_reviews(work: Work, reports: Mapping[str, Report]) -> list[Gate]:
@@ -66,7 +75,7 @@ def _decide(work: Work, waiting: list[Gate], reports: dict[str, Report]) -> None
                     # Waiting for a lock here would keep a thread from a gate that could run.
                     if not any(_locks(work, gate) & _locks(work, other) for other in running.values()):
                         waiting.remove(gate)
-                        running[pool.submit(_run, work, gate, stopping)] = gate
+                        running[pool.submit(_run, work, gate, [reports[need] for need in gate.needs], stopping)] = gate
                 if not running:
                     return
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -85,15 +94,16 @@ def _skip(work: Work, waiting: list[Gate], reports: dict[str, Report]) -> None:
         waiting[:] = [gate for gate in waiting if gate.name not in reports]
 
 
-def _run(work: Work, gate: Gate, stopping: threading.Event) -> Report:
+def _run(work: Work, gate: Gate, needed: list[Report], stopping: threading.Event) -> Report:
     runner = import_module(f"harness.gates.{RUNNERS[gate.kind]}")
     with _turn(work, gate, stopping):
         began = time.monotonic()
         try:
-            report: Report = runner.run(work, gate)
+            found: Report | None = runner.promises(work, needed) if gate.kind == "promises" else runner.run(work, gate)
+            report = found or Report(gate.name, "there is nothing to check", outcome="skipped")
         except SetupFailed as error:
             report = Report(gate.name, str(error), outcome="error")
-    return _masked(work, replace(report, seconds=round(time.monotonic() - began, 3)))
+    return replace(report, gate=gate.name, seconds=round(time.monotonic() - began, 3))
 
 
 def _locks(work: Work, gate: Gate) -> set[str]:
@@ -116,7 +126,6 @@ def _turn(work: Work, gate: Gate, stopping: threading.Event) -> Iterator[None]:
             raise process.Cancelled
 
 
-def _masked(work: Work, report: Report) -> Report:
-    mask = masker(work.repo, work.config)
+def _masked(report: Report, mask: Callable[[Any], Any]) -> Report:
     findings = tuple(replace(each, summary=mask(each.summary), detail=mask(each.detail)) for each in report.findings)
     return replace(report, summary=mask(report.summary), findings=findings, details=mask(report.details))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from harness.config import Gate
 from harness.gates.report import Report
@@ -10,6 +11,7 @@ from harness.gates.work import Work
 
 # The names of built-in gates hold a space, so that no configured gate can have one.
 HYGIENE = Gate("secrets and conflict markers", "hygiene", (), {})
+PROMISES = "promised tests"
 
 
 def gates_for(work: Work) -> dict[str, Gate]:
@@ -18,24 +20,27 @@ def gates_for(work: Work) -> dict[str, Gate]:
     for promise in work.promises:
         if promise.verify:
             built_in.append(Gate(f"verify {promise.task}", "verify", (), {"run": promise.verify}))
+    suites = tuple(name for name, gate in work.config.gates.items() if gate.kind == "tests")
+    if any(promise.tests or promise.needs_failing_test for promise in work.promises):
+        built_in.append(Gate(PROMISES, "promises", suites, {}))
     gates = {gate.name: gate for gate in built_in}
+    # A review that a suite waits for cannot itself wait for that suite's promises.
+    early = _all_needs(work.config.gates, suites)
     for name, gate in work.config.gates.items():
-        first = [other.name for other in built_in] if gate.kind in ("agent", "browser") else []
-        gates[name] = Gate(name, gate.kind, (*gate.needs, *first), gate.options)
+        first = [other.name for other in built_in if not (other.name == PROMISES and name in early)]
+        needs = (*gate.needs, *first) if gate.kind in ("agent", "browser") else gate.needs
+        gates[name] = replace(gate, needs=needs)
     return gates
 
 
 def only_kinds(gates: Mapping[str, Gate], kinds: Collection[str]) -> dict[str, Gate]:
     """The graph without the other kinds. A gate that needed one of those inherits its needs."""
 
-    def needs(gate: Gate) -> list[str]:
-        return [name for need in gate.needs for name in ([need] if gates[need].kind in kinds else needs(gates[need]))]
+    def needs(gate: Gate) -> tuple[str, ...]:
+        kept = ((need,) if gates[need].kind in kinds else needs(gates[need]) for need in gate.needs)
+        return tuple(dict.fromkeys(name for names in kept for name in names))
 
-    return {
-        name: Gate(name, gate.kind, tuple(dict.fromkeys(needs(gate))), gate.options)
-        for name, gate in gates.items()
-        if gate.kind in kinds
-    }
+    return {name: replace(gate, needs=needs(gate)) for name, gate in gates.items() if gate.kind in kinds}
 
 
 def skip(work: Work, gate: Gate, reports: Mapping[str, Report]) -> Report | None:
@@ -58,6 +63,14 @@ def is_due(gate: Gate, reports: Mapping[str, Report]) -> bool:
 def was_blocked(report: Report) -> bool:
     """Skipped for want of a need, rather than for not applying."""
     return report.outcome == "skipped" and "unmet" in report.details
+
+
+def _all_needs(gates: Mapping[str, Gate], names: Collection[str]) -> set[str]:
+    """What these gates need, directly or not."""
+    found: set[str] = set()
+    while names := {need for name in names for need in gates[name].needs} - found:
+        found |= names
+    return found
 
 
 def _is_met(report: Report) -> bool:
