@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,27 @@ def settings(path: Path) -> Iterator[tuple[str, str]]:
             yield match[1], match[2] or match[3] or match[4] or ""
         else:
             yield "", line.strip("\"',")
+
+
+def is_dotenv(path: Path) -> bool:
+    return path.name.startswith(".env.") or path.name.endswith(".env")
+
+
+def dotenv(files: Iterable[Path]) -> dict[str, str]:
+    """The settings of the .env files among these, with `${NAME}` filled in. The first file to set one wins."""
+    found: dict[str, str] = {}
+    for path in filter(is_dotenv, files):
+        found = dict(settings(path)) | found
+    return {name: re.sub(r"\$\{(\w+)\}", lambda use: found.get(use[1], use[0]), found[name]) for name in found if name}
+
+
+def overridden(content: bytes, variables: Mapping[str, str]) -> bytes:
+    """A .env file in which these variables have their new values, for programs that prefer it to the environment."""
+
+    def replace(line: re.Match[str]) -> str:
+        return f"{line[1]}{shlex.quote(variables[line[2]])}" if line[2] in variables else line[0]
+
+    return os.fsencode(re.sub(r"(?m)^(\ufeff?[ \t]*(?:export +)?(\w+) *=)[^\r\n]*", replace, os.fsdecode(content)))
 
 
 def never_committed(files: Mapping[str, Path]) -> dict[str, str]:

@@ -7,11 +7,13 @@ import random
 import re
 import shutil
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
-from harness import credentials, process
+from harness import credentials, databases, process
 from harness.config import GATE_SECONDS, Config
 from harness.errors import BadInput
 from harness.git import Repo, clean_environment
@@ -22,7 +24,11 @@ PORTS = range(20000, 32000)
 
 
 class SetupFailed(BadInput):
-    """A checkout could not be prepared. That is never the worker's fault."""
+    """A checkout could not be prepared. `output` is what the set-up command printed, if it ran."""
+
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output
 
 
 @dataclass(frozen=True)
@@ -58,32 +64,46 @@ def lease(repo: Repo, config: Config, path: Path, name: str) -> Site:
     own = {"HARNESS_WORKSPACE": f"h{repository_key(repo)}_{name}", "PORT": str(_lease_port(repo))}
     known = os.environ | own | {"PWD": str(path)}
     configured = {key: Template(value).safe_substitute(known) for key, value in config.data.get("env", {}).items()}
+    try:
+        for variable, url in _database_urls(repo, config, configured).items():
+            with _about_database(variable):
+                configured[variable] = databases.own_url(url, own["HARNESS_WORKSPACE"])
+    except SetupFailed:
+        (repo.state / "ports" / own["PORT"]).unlink()
+        raise
     return Site(path, own | configured)
 
 
 def prepare(repo: Repo, config: Config, site: Site) -> None:
-    _copy_files(repo, config, site.path)
+    _copy_files(repo, config, site)
+    for url, variable in _own_databases(config, site).items():
+        with _about_database(variable):
+            databases.create(url, site.variables["HARNESS_WORKSPACE"])
     if command := config.data.get("setup"):
         result = site.run(command)
         if not result.ok:
             ending = "timed out" if result.timed_out else f"exited {result.status}"
-            raise SetupFailed(
-                f"The set-up command `{command}` {ending}.\n{tail(without_secrets(repo, config, result.output))}\n"
-                "Fix it, or `setup` in .harness/config.yaml."
-            )
+            output = tail(site.anywhere(without_secrets(repo, config, result.output)))
+            fix = "Fix it, or `setup` in .harness/config.yaml."
+            raise SetupFailed(f"The set-up command `{command}` {ending}.\n{output}\n{fix}", output)
 
 
 def release(repo: Repo, config: Config, site: Site) -> None:
-    if (command := config.data.get("teardown")) and site.path.is_dir():
-        site.run(command)
-    (repo.state / "ports" / site.variables["PORT"]).unlink(missing_ok=True)
+    try:
+        if (command := config.data.get("teardown")) and site.path.is_dir():
+            site.run(command)
+    finally:
+        for url in _own_databases(config, site):
+            with suppress(BadInput):
+                databases.drop(url, site.variables["HARNESS_WORKSPACE"])
+        (repo.state / "ports" / site.variables["PORT"]).unlink(missing_ok=True)
 
 
 def copied_files(repo: Repo, config: Config) -> dict[str, Path]:
     """The files that `copy` names, from the main checkout. Tracked files come from the commit instead."""
     if not (patterns := config.data.get("copy")):
         return {}
-    home = repo.at(next(iter(repo.worktrees())))
+    home = _home(repo)
     names = home.names("ls-files", "--others", "--", *(f":(glob){pattern}" for pattern in patterns))
     return {name: home.root / name for name in names if (home.root / name).is_file()}
 
@@ -93,16 +113,49 @@ def without_secrets(repo: Repo, config: Config, text: str) -> str:
     return str(credentials.masker(copied_files(repo, config))(text))
 
 
-def _copy_files(repo: Repo, config: Config, folder: Path) -> None:
+def _database_urls(repo: Repo, config: Config, configured: dict[str, str]) -> dict[str, str]:
+    """The user's own value of each variable in `databases`: from `env`, else a .env file, else the environment."""
+    if not (wanted := config.data.get("databases")):
+        return {}
+    home = _home(repo)
+    tracked = [home.root / name for name in home.names("ls-files", "--", ":(glob)**/.env", ":(glob)**/.env.test")]
+    files = [*copied_files(repo, config).values(), *filter(Path.is_file, tracked)]
+    known = os.environ | credentials.dotenv(files) | configured
+    return {variable: known[variable] for variable in wanted if known.get(variable)}
+
+
+def _own_databases(config: Config, site: Site) -> dict[str, str]:
+    return {site.variables[name]: name for name in config.data.get("databases", []) if site.variables.get(name)}
+
+
+@contextmanager
+def _about_database(variable: str) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise SetupFailed(f"The workspace cannot have its own database for {variable}.\n{error}") from None
+
+
+def _home(repo: Repo) -> Repo:
+    return repo.at(next(iter(repo.worktrees())))
+
+
+def _copy_files(repo: Repo, config: Config, site: Site) -> None:
     for name, source in copied_files(repo, config).items():
-        target = folder / name
-        if not target.parent.resolve().is_relative_to(folder.resolve()):
+        target = site.path / name
+        if target == source:
+            continue
+        if not target.parent.resolve().is_relative_to(site.path.resolve()):
             raise SetupFailed(
                 f"{name} would be copied through a link that leaves the workspace. Remove it from `copy`."
             )
         target.parent.mkdir(parents=True, exist_ok=True)
         target.unlink(missing_ok=True)
-        shutil.copy2(source, target)
+        if credentials.is_dotenv(source):
+            target.touch(mode=0o600)
+            target.write_bytes(credentials.overridden(source.read_bytes(), site.variables))
+        else:
+            shutil.copy2(source, target)
 
 
 def _lease_port(repo: Repo) -> int:

@@ -14,9 +14,10 @@ from types import MappingProxyType
 from typing import Any
 
 from harness import credentials, process
+from harness.checkouts import checkout
 from harness.config import Gate
 from harness.gates import order
-from harness.gates.report import Report
+from harness.gates.report import Finding, Report
 from harness.gates.work import Work
 from harness.locks import lock
 from harness.provision import SetupFailed, copied_files
@@ -102,8 +103,24 @@ def _run(work: Work, gate: Gate, needed: list[Report], stopping: threading.Event
             found: Report | None = runner.promises(work, needed) if gate.kind == "promises" else runner.run(work, gate)
             report = found or Report(gate.name, "there is nothing to check", outcome="skipped")
         except SetupFailed as error:
-            report = Report(gate.name, str(error), outcome="error")
+            report = _unprepared(work, gate, error)
     return replace(report, gate=gate.name, seconds=round(time.monotonic() - began, 3))
+
+
+def _unprepared(work: Work, gate: Gate, error: SetupFailed) -> Report:
+    """A failed set-up is the worker's to repair only if the base can be set up and the work, tried again, cannot."""
+    if work.changed and _can_set_up(work, work.base) and not _can_set_up(work, work.head):
+        summary = f"`{work.config.data.get('setup', 'setup')}` works without this change, and fails with it"
+        return Report(gate.name, findings=(Finding("P0", summary, detail=error.output or str(error)),))
+    return Report(gate.name, str(error), outcome="error")
+
+
+def _can_set_up(work: Work, commit: str) -> bool:
+    try:
+        with checkout(work.repo, work.config, commit):
+            return True
+    except SetupFailed:
+        return False
 
 
 def _locks(work: Work, gate: Gate) -> set[str]:
