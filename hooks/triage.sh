@@ -1,0 +1,160 @@
+# Sourced by hooks/launch: `wanted` says whether $event is worth starting Python for.
+# It errs towards yes. Who opted in, and what is refused, is decided in Python alone.
+
+LONG=32768 # past this, cutting strings in the shell costs more than Python does
+
+# field NAME: set $value to the first JSON string of that name.
+field() {
+  value=
+  case $event in *\""$1"\":*) ;; *) return 1 ;; esac
+  value=${event#*\""$1"\":}
+  value=${value#*\"}
+  value=${value%%\"*}
+}
+
+# locate PATH: set $top to the working tree around a path, and $common to its shared git directory.
+locate() {
+  top=$1
+  until [ -e "$top/.git" ]; do
+    case $top in */*) top=${top%/*} ;; *) return 1 ;; esac
+  done
+  common=$top/.git
+  [ -f "$common" ] || return 0
+  read -r _ common <"$common"
+  case $common in /*) ;; *) common=$top/$common ;; esac
+  [ ! -f "$common/commondir" ] || common=${common%/*/*}
+}
+
+# Whether the summary that harness.guard.policy keeps is that of the protected branch's present commit.
+read_summary() {
+  summary=$common/harness/guard-summary
+  [ -f "$summary" ] && { read -r ref && read -r commit && read -r watched; } <"$summary" || return 1
+  if [ -f "$common/$ref" ]; then
+    read -r tip <"$common/$ref"
+    [ "$tip" = "$commit" ]
+  else
+    [ "$commit" = packed ] && { [ "$summary" -nt "$common/packed-refs" ] && [ ! -d "$common/reftable" ] ||
+      [ "$summary" -nt "$common/reftable" ] && [ ! "$common/packed-refs" -nt "$summary" ]; }
+  fi
+}
+
+# may_have_opted_in PATH: false only where no branch holds a config.
+may_have_opted_in() {
+  locate "$1" || return 1
+  read_summary && return
+  git --git-dir="$common" for-each-ref --format='%(refname):.harness/config.yaml' refs/heads refs/remotes/origin \
+    2>/dev/null | git --git-dir="$common" cat-file --batch-check 2>/dev/null | grep -q ' blob '
+}
+
+is_command() {
+  case $input in *\"command\":* | *\"cmd\":* | *\"script\":*) ;; *) return 1 ;; esac
+}
+
+# JSON writes a new line as \n, so a word can also begin after that.
+runs_git() {
+  case $input in
+    *[!A-Za-z0-9_./-]git[\ \\\"\'\;\)\`]* | *\\[nt]git[\ \\\"\']* | *bin/git[\ \\\"\']* | */git\ [a-z-]*) ;;
+    *[!A-Za-z0-9_./-]git.exe* | *git-core/git* | *:-git\}*) ;;
+    *[!A-Za-z0-9_.-]gh[\ \\\']* | *\\[nt]gh\ * | *glab[\ \\\']* | *[!A-Za-z0-9_./-]hub\ *) ;;
+    *) return 1 ;;
+  esac
+}
+
+runs_harness() {
+  case $input in *harness[\ \\\"\'\;\)\`\|\&]*) ;; *) return 1 ;; esac
+}
+
+# The files that the guard protects, and the programs that change them.
+names_protected() {
+  case $input in
+    *.git[!A-Za-z]* | *.gitconfig* | */git/config* | *.husky* | *githooks* | *git-hooks*) ;;
+    *.claude[!/A-Za-z]* | *.claude/[!w]* | *settings.local.json* | *managed-settings* | *disableAllHooks*) ;;
+    *claude\ plugin* | *pre-commit\ uninstall* | *lefthook\ uninstall* | *husky\ uninstall* | *prek\ uninstall*) ;;
+    *curl\ *merge* | *curl\ *erge[PR]* | *curl\ */git/refs/*) ;;
+    *) case $cwd/ in */.git/* | */.claude/ | */.husky/*) ;; *) return 1 ;; esac ;;
+  esac
+}
+
+# A recursive delete that may take a whole working tree.
+removes_tree() {
+  case $input in *rm\ -*) ;; *) return 1 ;; esac
+  case $input in *..* | *\ .[\ \"\\]* | *\ ./[\ \"\\*]* | *\ \*[\ \"\\]* | *PWD* | *pwd* | *"${top##*/}"[\ \"\\]* | *"${top##*/}"/[\ \"\\*]*) return ;; esac
+  for tree in "$common"/worktrees/*; do
+    case $input in *"${tree##*/}"*) [ -d "$tree" ] && return ;; esac
+  done
+  return 1
+}
+
+# The first words of the team's own rules, and the folder that holds the git hooks.
+names_watched() {
+  read_summary || return 0
+  for word in $watched; do
+    case $input in *[!A-Za-z0-9_-]"$word"[!A-Za-z0-9_-]* | *\\[nt]"$word"[!A-Za-z0-9_-]*) return ;; esac
+  done
+  return 1
+}
+
+# Whether any word of the call is a path in a repository that may have opted in.
+aims_elsewhere() {
+  case $input in *cd\ * | *pushd\ * | *-C\ * | *git-dir* | *GIT_DIR* | */.git* | */.claude* | *_path\":*) ;; *) return 1 ;; esac
+  locate "$cwd" && seen=$top || seen=
+  set -f
+  for IFS in " \"'\\;&|()=<>" "\"'\\"; do
+    for word in $input; do
+      case $word in
+        /*) ;;
+        \~/* | \$HOME/*) word=$HOME/${word#*/} ;;
+        *) word=$cwd/$word && [ -e "${word%%/.git/*}" ] || continue ;;
+      esac
+      locate "$word" && [ ! "$top" -ef "$seen" ] || continue
+      seen=$top
+      may_have_opted_in "$top" && unset IFS && return
+    done
+  done
+  return 1
+}
+
+roles_in_force() {
+  field agent_type && case $value in harness:*) return ;; esac
+  field session_id && [ -n "$value" ] && [ -e "$common/harness/sessions/$value" ]
+}
+
+# Without starting git: whether harness has been here, or its config is in the working tree.
+looks_opted_in() {
+  locate "$1" && { [ -d "$common/harness" ] || [ -e "$top/.harness/config.yaml" ]; }
+}
+
+tool_call_wanted() {
+  case $event in *\"tool_input\":*) input=${event#*\"tool_input\":} ;; *) return 1 ;; esac
+  [ -z "${HARNESS_TOKEN-}" ] || return 0
+  looks_opted_in "${CLAUDE_PROJECT_DIR-}" && roles_in_force && may_have_opted_in "$top" && return
+  if [ ${#event} -gt $LONG ]; then
+    may_have_opted_in "$cwd"
+    return
+  fi
+  field tool_name
+  case $value in
+    Agent | Task)
+      may_have_opted_in "$cwd" || may_have_opted_in "${CLAUDE_PROJECT_DIR-}"
+      return
+      ;;
+    Write | Edit | MultiEdit | NotebookEdit) { field file_path || field notebook_path; } && input="\"file_path\":\"$value\"" ;;
+    *) is_command && input=${input%%\",\"description\":*}\" ;;
+  esac
+  if runs_git || runs_harness || names_protected; then
+    may_have_opted_in "$cwd" || aims_elsewhere
+  else
+    looks_opted_in "$cwd" && { roles_in_force || names_watched || removes_tree; } && may_have_opted_in "$cwd"
+  fi
+}
+
+wanted() {
+  field cwd
+  cwd=$value
+  [ -d "$cwd" ] || cwd=$PWD
+  case $handler in
+    pre_tool_use) tool_call_wanted ;;
+    typed_command) field command_name && case $value in harness:*) ;; *) return 1 ;; esac ;;
+    *) may_have_opted_in "$cwd" || may_have_opted_in "${CLAUDE_PROJECT_DIR-}" ;;
+  esac
+}

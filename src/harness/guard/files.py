@@ -1,0 +1,85 @@
+"""Which files the common file programs would create, change or delete."""
+
+from __future__ import annotations
+
+import os
+
+from harness.guard.options import Options
+from harness.guard.shell.command import Command
+
+CREATE, CHANGE, DELETE, MOVE, DISABLE = "create", "change", "delete", "move", "disable"
+_COPY = "t|target-directory= T|no-target-directory S|suffix="
+# Programs that act on every operand: how, their options, and how many operands come before the files.
+_EVERY = {
+    "rm": (DELETE, "", 0),
+    "unlink": (DELETE, "", 0),
+    "shred": (DELETE, "n= s=", 0),
+    "rimraf": (DELETE, "", 0),
+    "trash": (MOVE, "", 0),
+    "rmdir": (CHANGE, "", 0),
+    "mkdir": (CREATE, "m|mode=", 0),
+    "touch": (CREATE, "d|date= r|reference= t=", 0),
+    "tee": (CHANGE, "", 0),
+    "sponge": (CHANGE, "", 0),
+    "truncate": (CHANGE, "s|size= r|reference=", 0),
+    "chown": (CHANGE, "", 1),
+    "chgrp": (CHANGE, "", 1),
+}
+# Programs that name the file that they write in an option.
+_OUTPUT = {
+    "curl": "o|output= X= H= d= u= A= F= w= T=",
+    "wget": "O|output-document|output=",
+    "sort": "o|output= k= t=",
+    "unzip": "d|output=",
+}
+
+
+def touched(command: Command) -> list[tuple[str, str]]:
+    """Each word that names such a file, with what happens to it."""
+    name, args = command.name, command.argv[1:]
+    if name in _EVERY:
+        how, spec, skipped = _EVERY[name]
+        return [(word, how) for word in Options(args, spec).operands[skipped:]]
+    if name in _OUTPUT:
+        return [(word, CHANGE) for word in Options(args, _OUTPUT[name]).values("output") if word != "-"]
+    if name in ("cp", "mv", "ln", "install", "rsync"):
+        return _copied(command)
+    if name in ("sed", "gsed", "perl"):
+        return [(word, CHANGE) for word in _edited(name, args)]
+    if name == "chmod":
+        mode, *words = [word for word in args if word not in ("-R", "-v", "-f", "--")] or [""]
+        runs = (
+            mode[-3:-2] in ("1", "3", "5", "7")
+            if mode.isdecimal()
+            else "-" not in mode and ("+" in mode or "x" in mode)
+        )
+        return [(word, CREATE if runs else DISABLE) for word in words]
+    if name == "sqlite3" and "-readonly" not in args:
+        words = [word for word in args if not word.startswith("-")]
+        reads = words[1:] and all(
+            word.lower().startswith(("select", ".tables", ".schema", ".dump")) for word in words[1:]
+        )
+        return [] if reads else [(word, CHANGE) for word in words[:1]]
+    return [(word[3:], CHANGE) for word in args if name == "dd" and word.startswith("of=")]
+
+
+def _copied(command: Command) -> list[tuple[str, str]]:
+    specs = {"install": f"{_COPY} m|mode= o|owner= g|group=", "rsync": "e|rsh= exclude= include="}
+    options = Options(command.argv[1:], specs.get(command.name, _COPY))
+    folder = options.value("target-directory")
+    *sources, target = [*options.operands, folder] if folder else options.operands or [""]
+    if not sources:
+        return []
+    into = folder or target.endswith("/") or os.path.isdir(command.path(target) or "")
+    if into and not options.has("no-target-directory"):
+        written = [os.path.join(target, os.path.basename(source.rstrip("/"))) for source in sources]
+    else:
+        written = [target]
+    return [(word, CHANGE) for word in written] + [(word, MOVE) for word in sources if command.name == "mv"]
+
+
+def _edited(name: str, args: list[str]) -> list[str]:
+    spec = "i|in-place? E|e|expression= M= I=" if name == "perl" else "i|in-place? e|f|file|expression= l="
+    options = Options(args, spec)
+    words = [word for word in options.operands if word]  # BSD's `-i ''`
+    return words[0 if options.has("expression") else 1 :] if options.has("in-place") else []

@@ -1,0 +1,1 @@
+"""What a shell script would run, worked out without running it."""

@@ -1,0 +1,88 @@
+"""The commands that change the shell itself."""
+
+from __future__ import annotations
+
+import os
+
+from harness.guard.options import Options
+from harness.guard.shell.state import EITHER, FAILED, LIKELY, OK, UNKNOWN, Outcome, State, absolute, known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harness.guard.shell.walker import Walker
+
+
+def run(walker: Walker, name: str, args: list[str], state: State) -> Outcome | None:
+    if name in ("cd", "pushd", "popd"):
+        return _change_folder(walker, name, Options(args).operands, state)
+    if name in ("break", "continue", "return", "exit"):
+        state.leaving = name
+        return Outcome(OK if args in ([], ["0"]) else FAILED, "")
+    if name in ("test", "["):
+        return test(walker, args[:-1] if name == "[" else args, state)
+    if name == "set":
+        _set(args, state)
+    elif name == "shift":
+        state.set_arguments(list(state.get("@") or ())[int(args[0][:4]) if args and args[0].isdecimal() else 1 :])
+    elif name in ("read", "mapfile", "readarray"):
+        names = Options(args, "d= n= p= t= u=" if name == "read" else "d= n=").operands
+        lines = state.stdin().splitlines() if len(names) == 1 else [UNKNOWN]
+        for variable in names:
+            state.set(variable, *(lines[:1] if name == "read" else lines))
+        return Outcome(EITHER, "")
+    elif name not in ("true", ":", "false"):
+        return None
+    return Outcome(FAILED if name == "false" else OK, "")
+
+
+def _set(args: list[str], state: State) -> None:
+    options = Options(args, "o=", ordered=True)
+    if options.has("e") or "errexit" in options.values("o"):
+        state.stops_on_error = True
+    elif args[:1] == ["+e"]:
+        state.stops_on_error = False
+    elif options.dashes is not None:
+        state.set_arguments(options.operands)
+
+
+def _change_folder(walker: Walker, name: str, operands: list[str], state: State) -> Outcome:
+    if name == "popd":
+        if not state.folders:
+            return Outcome(FAILED, "")
+        target, state.folders = state.folders[-1], state.folders[:-1]
+    elif operands in ([], ["-"]):
+        target = absolute(state.cwd, "".join(state.get("OLDPWD" if operands else "HOME") or UNKNOWN))
+    else:
+        target = absolute(state.cwd, operands[0])
+    if target and walker.machine.exists(target, state) is False:
+        return Outcome(FAILED, "")
+    if name == "pushd":
+        state.folders += (state.cwd,)
+    state.set("OLDPWD", state.cwd or UNKNOWN)
+    state.cwd = target
+    return Outcome(LIKELY, "")
+
+
+def test(walker: Walker, args: list[str], state: State) -> Outcome:
+    answer = _holds(walker, args, state) if known(*args) and len(args) < 50 else None
+    return Outcome(EITHER if answer is None else OK if answer else FAILED, "")
+
+
+def _holds(walker: Walker, args: list[str], state: State) -> bool | None:
+    for operator, decisive in (("||", True), ("-o", True), ("&&", False), ("-a", False)):
+        if operator in args[1:]:
+            at = args.index(operator, 1)
+            sides = (_holds(walker, args[:at], state), _holds(walker, args[at + 1 :], state))
+            return decisive if decisive in sides else None if None in sides else not decisive
+    match args:
+        case ["!", *rest]:
+            answer = _holds(walker, rest, state)
+            return None if answer is None else not answer
+        case ["-n" | "-z" as operator, text]:
+            return bool(text) == (operator == "-n")
+        case ["-d" | "-e" | "-f" as operator, word] if path := absolute(state.cwd, word):
+            exists = walker.machine.exists(path, state)
+            return None if exists and operator != "-e" and os.path.isdir(path) != (operator == "-d") else exists
+        case [left, "=" | "==" | "!=" as operator, right] if not set("*?[") & set(right):
+            return (left == right) != (operator == "!=")
+    return None

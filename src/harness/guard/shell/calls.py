@@ -1,0 +1,161 @@
+"""Resolve a simple command to what it runs: a function, a builtin, a wrapper, another shell or a program."""
+
+from __future__ import annotations
+
+from harness.guard.limits import MAX_NESTING, TooComplex
+from harness.guard.shell import builtins, compound, wrappers
+from harness.guard.shell.command import Command
+from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, State, absolute, known, merged, unknown
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harness.guard.options import Options
+    from harness.guard.shell.syntax import Stage
+    from harness.guard.shell.walker import Body, Walker
+
+MAX_RUNS = 200  # how many runs of one `xargs` or `find -exec` are followed
+
+
+def prepare(walker: Walker, stage: Stage, state: State) -> Body:
+    """Expand the words now, as the shell does before it opens any redirect."""
+    argv = walker.words(state).fields(stage.word_nodes(walker.script))
+    nodes = [node for node in stage.node.children if node.type == "variable_assignment"]
+    env = {name: " ".join(items) for name, items in (compound.assignment(walker, node, state) for node in nodes)}
+    return lambda states: call(walker, argv, states[0], env) if argv else states
+
+
+def call(walker: Walker, argv: list[str], state: State, env: dict[str, str], fed: bool = False) -> list[State]:
+    if len(walker.calling) > MAX_NESTING:
+        raise TooComplex(f"nests more than {MAX_NESTING} deep")
+    walker.step()
+    command = Command(argv, state, state.environment() | env)
+    command.fed = fed
+    walker.calling.append(argv[0])
+    ends = _function(walker, command, state) if _is_function(walker, state) else _program(walker, command, state)
+    walker.calling.pop()
+    return ends
+
+
+def _is_function(walker: Walker, state: State) -> bool:
+    # A function that calls its own name wraps the program of that name, or recurses; one level tells all.
+    *outer, name = walker.calling
+    return name in state.functions and name not in outer and outer[-1:] != ["command"]
+
+
+def _function(walker: Walker, command: Command, state: State) -> list[State]:
+    script, body = state.functions[command.argv[0]]
+    arguments, exported = state.get("@") or (), state.exported
+    _enter(state, command.argv[1:], command.env)
+    ends = walker.within(script, [body], [state])
+    for end in ends:
+        end.set_arguments(list(arguments))
+        end.exported -= command.env.keys() - exported
+        end.leaving = "" if end.leaving == "return" else end.leaving
+    return ends
+
+
+def _enter(state: State, arguments: list[str], env: dict[str, str]) -> None:
+    state.set_arguments(arguments)
+    for name, value in env.items():
+        state.set(name, value)
+    state.exported |= frozenset(env)
+
+
+def _program(walker: Walker, command: Command, state: State) -> list[State]:
+    walker.machine.see(command)
+    name, args = command.name, command.argv[1:]
+    if wrapped := wrappers.unwrap(command.argv):
+        return _wrapped(walker, command, wrapped, state)
+    if name == "eval":
+        return walker.source(" ".join(args), [state])
+    if name in ("source", ".") and args and (text := _written(walker, args[0], state)):
+        return walker.source(text, [state])
+    if found := _script(walker, command, state):
+        return shell(walker, *found, state, command.env)
+    state.last = builtins.run(walker, name, args, state) or walker.machine.run(command, state, walker)
+    state.printed += (state.last,)
+    return [state]
+
+
+def shell(walker: Walker, text: str, arguments: list[str], state: State, env: dict[str, str]) -> list[State]:
+    """Run a script in a new shell, which sees only what was exported."""
+
+    def body(states: list[State]) -> list[State]:
+        (child,) = states
+        child.variables, child.stops_on_error = {}, False
+        _enter(child, arguments, env)
+        return walker.source(text, [child])
+
+    return walker.subshell([state], body)
+
+
+def _script(walker: Walker, command: Command, state: State) -> tuple[str, list[str]] | None:
+    """The text and the arguments of the script that a shell would run, where they can be seen."""
+    if command.name not in wrappers.SHELLS:
+        text = _written(walker, command.argv[0], state) if "/" in command.argv[0] else ""
+        first = text.partition("\n")[0]
+        return (text, command.argv[1:]) if text and (not first.startswith("#!") or "sh" in first) else None
+    options = wrappers.shell_options(command.argv)
+    operands = options.operands
+    if options.has("n"):
+        return None
+    prefix = "set -e\n" if options.has("e") else ""
+    if options.has("c"):
+        return (prefix + operands[0], operands[2:]) if operands else None
+    if options.has("s") or operands[:1] in ([], ["-"]):
+        text, state.stdin = state.stdin(), unknown
+        return prefix + text, operands
+    text = _written(walker, operands[0], state)
+    return (prefix + text, operands[1:]) if text else None
+
+
+def _written(walker: Walker, word: str, state: State) -> str:
+    """A script that this same call wrote. Those already on disk are judged by their effect, afterwards."""
+    path = absolute(state.cwd, word)
+    return walker.machine.read(path, state) if path and ("file", path) in state.world else ""
+
+
+def _wrapped(walker: Walker, command: Command, wrapped: wrappers.Wrapped, state: State) -> list[State]:
+    env = {name: value for name, value in command.env.items() if name not in wrapped.options.values("unset")}
+    env |= wrapped.env
+    argv = wrapped.argv
+    if command.name in ("command", "builtin", "time"):
+        return call(walker, argv, state, env, command.fed)
+    if command.name == "flock" and argv[0] == "-c":
+        argv = ["sh", *argv]
+    elif command.name in ("watch", "env") and " " in argv[0]:
+        argv = ["sh", "-c", " ".join(argv)]
+
+    def body(states: list[State]) -> list[State]:
+        if folder := wrapped.options.value("chdir"):
+            states[0].cwd = command.path(folder)
+        if command.name != "xargs":
+            return call(walker, argv, states[0], env, command.fed)
+        text, states[0].stdin = UNKNOWN if wrapped.options.has("arg-file") else state.stdin(), unknown
+        return call_each(walker, _batches(argv, wrapped.options, text), states[0], env)
+
+    return walker.subshell([state], body)
+
+
+def call_each(walker: Walker, argvs: list[list[str]], state: State, env: dict[str, str]) -> list[State]:
+    states = [state]
+    for argv in argvs[:MAX_RUNS]:
+        states = merged([end for each in states for end in call(walker, argv, each, env, fed=True)])
+    for each in states:
+        each.last = Outcome(EITHER) if len(argvs) > MAX_RUNS else Outcome()
+    return states
+
+
+def _batches(argv: list[str], options: Options, text: str) -> list[list[str]]:
+    """The commands that `xargs` would build from its input."""
+    mark = options.value("I") or options.value("J") or (options.has("replace") and (options.value("replace") or "{}"))
+    if options.has("null"):
+        items = text.split("\0")
+    else:
+        items = [line.strip() for line in text.splitlines()] if mark or options.has("delimiter") else text.split()
+    items = [item for item in items if item] if known(text) else [UNKNOWN]
+    if mark:
+        return [[word.replace(mark, item) for word in argv] for item in items[: MAX_RUNS + 1]]
+    if "1" in (options.value("max-args"), options.value("L")):
+        return [[*argv, item] for item in items[: MAX_RUNS + 1]]
+    return [argv + items] if items or not options.has("no-run-if-empty") else []

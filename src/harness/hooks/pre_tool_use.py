@@ -1,0 +1,47 @@
+"""Before a tool runs: hold the caller to its role, then let the guard decide."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from harness.errors import HarnessError
+from harness.guard import effects
+from harness.guard.git.checkout import Checkout
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def main() -> int:
+    event = json.loads(sys.stdin.buffer.read().decode(errors="replace"))
+    try:
+        found = effects.of_tool_call(event)
+        rewritten = _roles(event, found) if _concerns_roles(event, found) else None
+    except HarnessError as error:
+        print(f"{error.label}: {error}", file=sys.stderr)
+        return 2
+    if rewritten is not None:
+        # No permissionDecision: the user's own permission rules still judge the call.
+        print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": rewritten}}))
+    return 0
+
+
+def _roles(event: dict[str, Any], found: effects.Effects) -> dict[str, Any] | None:
+    return None
+
+
+def _concerns_roles(event: dict[str, Any], found: effects.Effects) -> bool:
+    if event.get("tool_name") in ("Agent", "Task") or any(command.name == "harness" for command in found.commands):
+        return True
+    return bool(found.writes or found.mutated_trees) and _roles_in_force(event)
+
+
+def _roles_in_force(event: dict[str, Any]) -> bool:
+    if os.environ.get("HARNESS_TOKEN") or str(event.get("agent_type")).startswith("harness:"):
+        return True
+    checkouts = (Checkout.around(folder) for folder in (event.get("cwd"), os.environ.get("CLAUDE_PROJECT_DIR")))
+    marker = f"harness/sessions/{event.get('session_id')}"
+    return any(checkout and os.path.isfile(os.path.join(checkout.common, marker)) for checkout in checkouts)
