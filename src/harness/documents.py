@@ -37,6 +37,7 @@ class Document:
     name: str
     data: Json = field(default_factory=dict)
     lines: dict[Place, int] = field(default_factory=dict)
+    body_line: int = 1  # where a markdown file's body starts
 
     def fail(self, place: Place, problem: str) -> NoReturn:
         """Refuse the document, naming the file, the line and the key."""
@@ -82,28 +83,35 @@ def parse_markdown(source: bytes, name: str, schema_name: str) -> tuple[Document
     """A markdown file's validated frontmatter, and its body. Frontmatter is optional if every key is."""
     from frontmatter.default_handlers import YAMLHandler
 
-    _check_size(source, name)
-    try:
-        whole = io.TextIOWrapper(io.BytesIO(source), encoding="utf-8-sig").read()
-    except UnicodeDecodeError:
-        raise BadInput(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
-    text, required = whole.lstrip(), schema(schema_name).get("required")
+    whole = decode(source, name)
+    required = schema(schema_name).get("required")
     handler = YAMLHandler()  # type: ignore[no-untyped-call,unused-ignore]
-    if not handler.detect(text):
-        if not required:
-            return Document(name), text.strip()
+    head, body = "", whole
+    if handler.detect(whole.lstrip()):
+        try:
+            head, body = handler.split(whole.lstrip())
+        except ValueError:
+            raise BadInput(f"{name}:1: The frontmatter does not end. Put a '---' line after its last key.") from None
+    elif required:
         raise BadInput(
             f"{name}:1: The frontmatter is missing. Start the file with {', '.join(required)} between two '---' lines."
         )
+    document = Document(name)
+    if head.strip() or required:
+        # Blank lines stand in for all that precedes the keys, so that errors give the file's own line numbers.
+        padding = "\n" * whole.count("\n", 0, whole.index(head, whole.index("---")))
+        document = parse((padding + head).encode(), name, schema_name)
+    document.body_line = whole.count("\n") - body.lstrip().count("\n") + 1
+    return document, body.strip()
+
+
+def decode(source: bytes, name: str) -> str:
+    """Text with plain line ends and no byte-order mark."""
+    _check_size(source, name)
     try:
-        head, body = handler.split(text)
-    except ValueError:
-        raise BadInput(f"{name}:1: The frontmatter does not end. Put a '---' line after its last key.") from None
-    if not required and not head.strip():
-        return Document(name), body.strip()
-    # Blank lines stand in for all that precedes the first key, so that errors give the file's own line numbers.
-    padding = "\n" * whole.count("\n", 0, whole.index(head, whole.index("---")))
-    return parse((padding + head).encode(), name, schema_name), body.strip()
+        return io.TextIOWrapper(io.BytesIO(source), encoding="utf-8-sig").read()
+    except UnicodeDecodeError:
+        raise BadInput(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def _check_size(source: bytes, name: str) -> None:
