@@ -1,0 +1,5 @@
+#!/bin/bash
+set -eu
+. "$(dirname "$0")/../projects/stage.sh"
+stage ledger
+copy_bootstrap

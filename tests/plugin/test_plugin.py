@@ -1,0 +1,63 @@
+"""The plugin as it ships."""
+
+import json
+import statistics
+
+import pytest
+
+from plugin import prompts
+from support import tools
+from support.tools import ROOT
+
+# Nothing listens there: these commands need no model.
+OFFLINE = {
+    "ANTHROPIC_API_KEY": "dummy",
+    "ANTHROPIC_BASE_URL": "http://127.0.0.1:9",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "DISABLE_AUTOUPDATER": "1",
+}
+CASES = sorted(path.parent.name for path in ROOT.glob("evals/*/case.yaml"))
+
+
+def test_claude_code_validates_the_plugin_strictly(box):
+    for target in (ROOT, ROOT / ".claude-plugin/plugin.json"):
+        done = box.run([tools.claude(), "plugin", "validate", "--strict", target], env=OFFLINE)
+        assert done.status == 0, done.text
+
+
+def test_always_on_context_is_at_most_2000_bytes(box):
+    box.opt_in({".harness/kb/all.md": "---\npaths: '**'\n---\nText.", ".harness/rules/all.md": "Text."})
+    sizes = {name: len(text.encode()) for name, text in prompts.descriptions(ROOT).items()}
+    registered = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
+    for event in {"SessionStart", "UserPromptSubmit"}.intersection(registered):
+        done = box.hook(event, source="startup", prompt="Hello")
+        assert done.status == 0, done.text
+        sizes[event] = len(done.out.encode())
+    assert sum(sizes.values()) <= 2000, sizes
+
+
+def test_the_median_skill_is_at_most_3_kb_and_none_is_over_6():
+    sizes = {name: path.stat().st_size for name, path in prompts.skills(ROOT).items()}
+    assert statistics.median(sizes.values()) <= 3000, sizes
+    assert max(sizes.values()) <= 6000, sizes
+
+
+def test_claude_code_loads_every_eval_case(box):
+    # A ceiling of nothing loads and checks the cases, then runs none.
+    options = ["--max-cost-usd=0", "--no-publish", "--trust-plugin", "--scaffold", f"--output-dir={box.folder / 'out'}"]
+    command = [tools.claude(), "plugin", "eval", ROOT, *options, "--allow-tools", "Bash", "Write", "Edit"]
+    done = box.run(command, env=OFFLINE)
+    assert "cost ceiling" in done.text
+    assert not [name for name in CASES if name in done.text], done.text
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_an_eval_case_stages_its_project(box, case):
+    folder = box.folder / "case"
+    folder.mkdir()
+    done = box.run(["bash", ROOT / "evals" / case / "scaffold.sh"], cwd=folder)
+    assert done.status == 0, done.text
+    if (folder / ".harness").exists():
+        box.harness("validate", cwd=folder, expect=2 if case == "init-after-a-move" else 0)
+    else:
+        assert (folder / "bootstrap-harness.md").exists()
