@@ -9,6 +9,8 @@ from __future__ import annotations
 import difflib
 import io
 import json
+import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -30,6 +32,14 @@ MAX_DEPTH = 32
 MAX_VALUES = 1_000_000
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {"object": "a mapping of keys to values", "array": "a list", "string": "text", "integer": "a whole number"}
+_SLIPS = {
+    "\xa0": "a no-break space. Type an ordinary space in its place",
+    "^```": "a markdown fence. Remove it, and the one that closes it",
+    "^(<{7}|={7}|>{7})": "a merge conflict marker. Resolve the conflict",
+    "[\u2018\u201c]": "curly quotes. Use straight ones",
+}
+# Left as typed, such a pattern would match no file, and its gate would never run.
+_PASTED = re.compile("\xa0.*|.*\xa0|[\u2018\u201c](?=.*[*/])\\S*[\u2019\u201d]")
 
 
 @dataclass
@@ -38,12 +48,13 @@ class Document:
     data: Json = field(default_factory=dict)
     lines: dict[Place, int] = field(default_factory=dict)
     body_line: int = 1  # where a markdown file's body starts
+    source: bytes = b""
 
     def fail(self, place: Place, problem: str) -> NoReturn:
         """Refuse the document, naming the file, the line and the key."""
         line = next((self.lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self.lines), 1)
         path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
-        raise BadInput(f"{self.name}:{line}: {path + ': ' if path else ''}{problem}")
+        raise BadInput(f"{self.name}:{line}: {path + ': ' if path else ''}{problem}{_slip(self.source, line)}")
 
 
 @cache
@@ -70,7 +81,7 @@ def read_bytes(path: Path) -> bytes:
 def parse(source: bytes, name: str, schema_name: str) -> Document:
     """`name` is what errors call the source."""
     _check_size(source, name)
-    document, rules = Document(name), schema(schema_name)
+    document, rules = Document(name, source=source), schema(schema_name)
     node = _compose(source, name)
     if node is None:
         document.fail((), f"This is empty. It needs: {', '.join(rules.get('required', ['some keys']))}.")
@@ -132,13 +143,21 @@ def _compose(source: bytes, name: str) -> yaml.Node | None:
         if "Unicode character escape" in str(error.problem) and source.lstrip()[:1] == b"{":
             return _compose(_without_escapes(source, name), name)
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise BadInput(
-            f"{name}:{line}: This is not valid YAML: {error.problem}. "
-            "Indent with spaces, and put quotes around text that holds ': ' or starts with a symbol."
-        ) from None
-    except yaml.YAMLError:
-        raise BadInput(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+        # The parser often notices a slip only on the line after it.
+        fix = _slip(source, line) or _slip(source, line - 1)
+        fix = fix or " Indent with spaces, and put quotes around text that holds ': ' or starts with a symbol."
+        raise BadInput(f"{name}:{line}: This is not valid YAML: {error.problem}.{fix}") from None
+    except yaml.reader.ReaderError as error:
+        decode(source, name)
+        line = source.count(b"\n", 0, error.position) + 1
+        raise BadInput(f"{name}:{line}: There is a control character here, such as a colour code. Remove it.") from None
     return node
+
+
+def _slip(source: bytes, line: int) -> str:
+    """What copying and pasting left on a line, which its reader may not see."""
+    text = b"".join(source.splitlines()[line - 1 : line]).decode(errors="replace")
+    return next((f" Line {line} has {cause}." for pattern, cause in _SLIPS.items() if re.search(pattern, text)), "")
 
 
 def _without_escapes(source: bytes, name: str) -> bytes:
@@ -176,9 +195,14 @@ class _Builder:
         tag = node.tag.rpartition(":")[2]
         if not node.tag.startswith("tag:yaml.org"):
             self.document.fail(place, "YAML reads a leading '!' as a tag. Put quotes around the value.")
+        if not getattr(node, "style", None) and len(node.value) < 1000 and _PASTED.fullmatch(node.value):
+            self.document.fail(place, f"'{one_line(node.value, 60)}' would not be read as it looks.")
         wanted = {"int": {"integer", "number"}, "float": {"number"}, "bool": {"boolean"}}.get(tag, set())
         if wanted and ("string" not in kinds or wanted.intersection(kinds)):
-            return self.scalars.construct_object(node)
+            with suppress(ValueError, LookupError):
+                value = self.scalars.construct_object(node)
+                # Not-a-number passes every bound.
+                return value if value == value else node.value
         if "string" not in kinds and {"integer", "number"}.intersection(kinds) and node.value.isdecimal():
             return int(node.value[:18])
         return node.value
@@ -186,7 +210,10 @@ class _Builder:
     def mapping(self, node: yaml.MappingNode, rules: Json, place: Place) -> Json:
         own = sum(key.tag != "tag:yaml.org,2002:merge" for key, _ in node.value)
         if own < len(node.value):
-            self.scalars.flatten_mapping(node)
+            try:
+                self.scalars.flatten_mapping(node)
+            except yaml.YAMLError:
+                self.document.fail(place, "'<<' takes the alias of a mapping, as in '<<: *name'.")
             inherited, written = node.value[: len(node.value) - own], node.value[len(node.value) - own :]
             replaced = [key.value for key, _ in written]
             node.value = [*{str(k.value): (k, v) for k, v in inherited if k.value not in replaced}.values(), *written]

@@ -122,6 +122,7 @@ HABITS = (
     lambda text: text.replace("[src/**]", "src/**"),
     lambda text: text.replace("\n- ", "\n* "),
     lambda text: "\n\n" + text,
+    lambda text: text.replace("## ", "##\xa0"),
     str.rstrip,
 )
 

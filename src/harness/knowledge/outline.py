@@ -47,7 +47,7 @@ def sections(text: str, name: str, first_line: int = 1) -> list[Section]:
     if len(text) > MAX_CHARACTERS:
         raise BadInput(f"{name} is longer than {MAX_CHARACTERS:,} characters, which no agent would read. Split it.")
     found = [Section("", first_line)]
-    tokens = MarkdownIt("commonmark").enable("table").parse(text)
+    tokens = MarkdownIt("commonmark").enable("table").parse(text.replace("\xa0", " "))
     in_item = False
     for before, token in zip([None, *tokens], tokens, strict=False):
         section, line = found[-1], first_line + (token.map or [0])[0]
