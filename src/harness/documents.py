@@ -6,7 +6,6 @@ string stands for a list of one. Schemas therefore use `type` unions and local `
 
 from __future__ import annotations
 
-import difflib
 import io
 import json
 import re
@@ -14,30 +13,22 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import yaml
 
+from harness.diagnosis import Place as Place
+from harness.diagnosis import explain, slip
+from harness.diagnosis import suggestion as suggestion
 from harness.errors import BadInput
 from harness.text import one_line
 
-if TYPE_CHECKING:
-    from jsonschema import ValidationError
-
 Json = dict[str, Any]
-Place = tuple[str | int, ...]
 
 MAX_BYTES = 16_000_000
 MAX_DEPTH = 32
 MAX_VALUES = 1_000_000
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_WORDS = {"object": "a mapping of keys to values", "array": "a list", "string": "text", "integer": "a whole number"}
-_SLIPS = {
-    "\xa0": "a no-break space. Type an ordinary space in its place",
-    "^```": "a markdown fence. Remove it, and the one that closes it",
-    "^(<{7}|={7}|>{7})": "a merge conflict marker. Resolve the conflict",
-    "[\u2018\u201c]": "curly quotes. Use straight ones",
-}
 # Left as typed, such a pattern would match no file, and its gate would never run.
 _PASTED = re.compile("\xa0.*|.*\xa0|[\u2018\u201c](?=.*[*/])\\S*[\u2019\u201d]")
 
@@ -54,20 +45,13 @@ class Document:
         """Refuse the document, naming the file, the line and the key."""
         line = next((self.lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self.lines), 1)
         path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
-        raise BadInput(f"{self.name}:{line}: {path + ': ' if path else ''}{problem}{_slip(self.source, line)}")
+        raise BadInput(f"{self.name}:{line}: {path + ': ' if path else ''}{problem}{slip(self.source, line)}")
 
 
 @cache
 def schema(name: str) -> Json:
     found: Json = json.loads((Path(__file__).with_name("schemas") / f"{name}.json").read_bytes())
     return found
-
-
-def suggestion(word: str, known: list[str]) -> str:
-    """The fix for a name that does not exist."""
-    if close := difflib.get_close_matches(word, known, n=1):
-        return f"Did you mean '{close[0]}'?"
-    return f"Use one of: {one_line(', '.join(known), 300)}." if known else "Remove it."
 
 
 def read_bytes(path: Path) -> bytes:
@@ -144,7 +128,7 @@ def _compose(source: bytes, name: str) -> yaml.Node | None:
             return _compose(_without_escapes(source, name), name)
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         # The parser often notices a slip only on the line after it.
-        fix = _slip(source, line) or _slip(source, line - 1)
+        fix = slip(source, line) or slip(source, line - 1)
         fix = fix or " Indent with spaces, and put quotes around text that holds ': ' or starts with a symbol."
         raise BadInput(f"{name}:{line}: This is not valid YAML: {error.problem}.{fix}") from None
     except yaml.reader.ReaderError as error:
@@ -152,12 +136,6 @@ def _compose(source: bytes, name: str) -> yaml.Node | None:
         line = source.count(b"\n", 0, error.position) + 1
         raise BadInput(f"{name}:{line}: There is a control character here, such as a colour code. Remove it.") from None
     return node
-
-
-def _slip(source: bytes, line: int) -> str:
-    """What copying and pasting left on a line, which its reader may not see."""
-    text = b"".join(source.splitlines()[line - 1 : line]).decode(errors="replace")
-    return next((f" Line {line} has {cause}." for pattern, cause in _SLIPS.items() if re.search(pattern, text)), "")
 
 
 def _without_escapes(source: bytes, name: str) -> bytes:
@@ -242,29 +220,4 @@ def _validate(document: Document, rules: Json) -> None:
     # A misspelt key also makes the right one missing, and the misspelling is the cause.
     error = min(errors, key=lambda error: error.validator != "additionalProperties", default=None)
     if error is not None:
-        document.fail(*_explain(error))
-
-
-def _explain(error: ValidationError) -> tuple[Place, str]:
-    place: Place = tuple(error.absolute_path)
-    rules: Any = error.schema
-    expected: Any = error.validator_value
-    value: Any = error.instance
-    shown = one_line(str(value), 60)
-    if error.validator == "additionalProperties":
-        known = list(rules.get("properties", {}))
-        key = next(key for key in value if key not in known)
-        return (*place, key), f"Unknown key. {suggestion(key, known)}"
-    if error.validator == "required":
-        return place, f"Add the missing key '{next(key for key in expected if key not in value)}'."
-    if error.validator == "enum":
-        return place, f"'{shown}' is not allowed. {suggestion(shown, [str(choice) for choice in expected])}"
-    if error.validator == "type":
-        kinds = [expected] if isinstance(expected, str) else expected
-        hint = " Put quotes around text that holds ': '." if "string" in kinds and isinstance(value, dict) else ""
-        return place, f"Write {' or '.join(_WORDS.get(kind, f'a {kind}') for kind in kinds)} here, not '{shown}'.{hint}"
-    if error.validator in ("maxLength", "maxItems"):
-        return place, f"This is too long ({len(value)}). The limit is {expected}."
-    if "fix" in rules:
-        return place, f"'{shown}' is not allowed. {rules['fix']}"
-    return place, f"{one_line(error.message)}. Correct the value."
+        document.fail(*explain(error))
