@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import json
+import sys
 from functools import cached_property
 from pathlib import Path
 
 import click
 
 from harness.git import Repo
+from harness.mission import callers, lookup
+from harness.mission.callers import Caller
+from harness.mission.records import Mission, Task
 from harness.project import Project
 from harness.text import plain
 
@@ -24,6 +28,19 @@ class Context:
     def project(self) -> Project:
         return Project(self.repo)
 
+    @cached_property
+    def caller(self) -> Caller:
+        return callers.identify(self.project, self.token)
+
+    def mission(self, name: str | None) -> Mission:
+        return lookup.mission(self.project.store, self.caller, name)
+
+    def task(self, name: str) -> Task:
+        return lookup.task(self.project.store, self.caller, name)
+
+    def mission_or_task(self, name: str) -> Mission | Task:
+        return self.project.store.get(Mission, name) or self.task(name)
+
 
 def say(text: str) -> None:
     """An answer, on standard output."""
@@ -37,3 +54,12 @@ def say_json(value: object) -> None:
 def tell(text: str) -> None:
     """Narration, on standard error."""
     click.echo(plain(text), err=True)
+
+
+def read_input(path: Path) -> tuple[bytes, str]:
+    """A file argument's content, and its name for errors. `-` is standard input."""
+    from harness.documents import MAX_BYTES, read_bytes
+
+    if str(path) == "-":
+        return sys.stdin.buffer.read(MAX_BYTES + 1), "standard input"
+    return read_bytes(path), str(path)

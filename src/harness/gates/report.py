@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from harness.text import digest, one_line
@@ -61,6 +61,11 @@ class Report:
         if any(finding.blocks for finding in self.findings):
             return "failed"
         return "held" if any(finding.holds for finding in self.findings) else "passed"
+
+    def excusing(self, excuses: Mapping[str, str]) -> Report:
+        """With the findings that were waived or cleared, by id, no longer in the way."""
+        findings = tuple(replace(found, excused=excuses.get(found.id, found.excused)) for found in self.findings)
+        return replace(self, findings=findings)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -30,7 +30,9 @@ def main() -> int:
 
 
 def _roles(event: dict[str, Any], found: effects.Effects) -> dict[str, Any] | None:
-    return None
+    from harness.hooks import roles
+
+    return roles.before_tool(event, found)
 
 
 def _concerns_roles(event: dict[str, Any], found: effects.Effects) -> bool:

@@ -27,12 +27,15 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
     from harness import config
     from harness.gates import cache, graph
     from harness.gates.report import Report, render
+    from harness.gates.rules import report as rule_changes
     from harness.gates.work import Work
+    from harness.mission import rounds
     from harness.text import count
 
     repo = context.repo
     rules = config.trial(repo, trial) if trial else context.project.config
-    work = Work.merging(repo, rules, rules.tip(repo), "HEAD")
+    base, promises = (rules.tip(repo), ()) if trial else rounds.terms(context.project, context.token)
+    work = Work.merging(repo, rules, base, "HEAD", promises)
     work = replace(work, at_door=door or not work.changed)
     if uncommitted := repo.names("status", "--porcelain", "--no-renames"):
         tell(f"Leaving out {count(len(uncommitted), 'uncommitted change')}. Only committed work is checked.")
@@ -46,7 +49,7 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
             decided.pop(name, None)
         elif name not in decided:
             decided[name] = Report(name, "it runs after a review. To run it now: harness check --door", (), "skipped")
-    reports = list(decided.values())
+    reports = [*decided.values(), *filter(None, [rule_changes(work)])]
 
     status = next(each for each in EXIT_STATUS if each == "passed" or any(r.status == each for r in reports))
     if as_json:

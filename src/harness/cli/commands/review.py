@@ -1,0 +1,24 @@
+"""harness review"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from harness.cli.context import Context, read_input, say
+from harness.gates.report import counts
+from harness.mission import reviewing
+
+
+@click.command("review")
+@click.argument("name", metavar="TASK")
+@click.argument("file", type=click.Path(path_type=Path, allow_dash=True), default="-")
+@click.option("--gate", help="The gate that the report is for, where several await one.")
+@click.pass_obj
+def command(context: Context, name: str, file: Path, gate: str | None) -> None:
+    """Record a reviewer's report, as YAML or JSON from FILE or standard input."""
+    reviewing.require_reviewer(context.caller)
+    task = context.task(name)
+    report = reviewing.record(context.project, context.caller, task, *read_input(file), gate)
+    say(f"Recorded: {report.gate} {report.status} ({counts([report])}).")

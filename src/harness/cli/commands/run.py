@@ -1,0 +1,20 @@
+"""harness run"""
+
+from __future__ import annotations
+
+import click
+
+from harness.cli.context import Context, say
+from harness.cli.driving import exit_status, run
+from harness.report import status
+
+
+@click.command("run")
+@click.argument("name", metavar="[MISSION]", required=False)
+@click.pass_obj
+def command(context: Context, name: str | None) -> int:
+    """Drive a mission with nobody present. Exits 0 only when it is complete."""
+    context.caller.require("start an unattended run", "person", "script", instead="Follow `harness next` instead.")
+    mission = run(context, context.mission(name))
+    say(status.of_mission(context.project, mission))
+    return exit_status(context, mission)

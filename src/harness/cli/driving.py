@@ -1,0 +1,41 @@
+"""What `step`, `run` and `merge` share: start a driver and print what happens."""
+
+from __future__ import annotations
+
+import time
+
+from harness.cli.context import Context, say, tell
+from harness.mission import control, schedule
+from harness.mission.records import Mission
+from harness.report import progress
+from harness.runner import unattended
+from harness.runner.drive import Driver
+from harness.store import Event
+
+
+def step(context: Context, mission: Mission) -> Mission:
+    in_session = bool(context.caller.session)
+
+    def watch(event: Event) -> None:
+        if line := progress.digest_line(event):
+            say(line)
+
+    control.retry(context.project, mission, "checkout")
+    return Driver(context.project, mission, lambda start: in_session and bool(start.role.command), watch).drive()
+
+
+def run(context: Context, mission: Mission) -> Mission:
+    began = time.time()
+
+    def watch(event: Event) -> None:
+        if line := progress.live_line(event):
+            minutes, seconds = divmod(max(0, int(event.at - began)), 60)
+            tell(f"{minutes:02}:{seconds:02} {line}")
+
+    return unattended.run(context.project, mission, watch)
+
+
+def exit_status(context: Context, mission: Mission) -> int:
+    if mission.state == "complete":
+        return 0
+    return 3 if schedule.agenda(context.project, mission).asks else 1

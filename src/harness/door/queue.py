@@ -1,0 +1,101 @@
+"""The merge queue: test approved work as one batch on the current tip, land it, and bisect on failure."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from harness.config import Config
+from harness.door.branch import Landing, TipMoved, advance
+from harness.errors import Waiting
+from harness.gates import graph
+from harness.gates.report import Report
+from harness.gates.work import Promise, Work
+from harness.project import Project
+
+
+@dataclass(frozen=True)
+class Entry:
+    task: str
+    commit: str
+    message: str
+    promises: tuple[Promise, ...]
+    excuses: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    kind: str  # landed, conflict, refused (by its reports), moved or waiting
+    entries: list[Entry]
+    reports: dict[str, Report] = field(default_factory=dict)
+    reason: str = ""
+    paths: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Queue:
+    """The caller holds the door's lock, and records each outcome before it asks for the next."""
+
+    project: Project
+    config: Config
+    mission: str
+    branch: str
+    tip: Callable[[], str]
+    still_wanted: Callable[[list[Entry]], bool]
+
+    def process(self, entries: list[Entry]) -> Iterator[Outcome]:
+        """An entry that conflicts only with another in its batch gets no outcome, and waits for the next call."""
+        repo = self.project.repo
+        base = head = self.tip()
+        merges: dict[str, str] = {}
+        for entry in entries:
+            tree, conflicts = repo.merge_tree(head, entry.commit)
+            if not conflicts:
+                head = merges[entry.task] = self._commit(tree, head, entry)
+            elif head == base:
+                yield Outcome("conflict", [entry], paths=conflicts)
+        batch = [entry for entry in entries if entry.task in merges]
+        if not batch:
+            return
+        outcome = self._try(
+            batch, Landing(id=head, mission=self.mission, branch=self.branch, old=base, new=head, merges=merges)
+        )
+        if outcome is None:
+            return
+        if outcome.kind in ("refused", "waiting") and len(batch) > 1:
+            yield from self.process(batch[: len(batch) // 2])
+            yield from self.process(batch[len(batch) // 2 :])
+        else:
+            yield outcome
+
+    def _commit(self, tree: str, head: str, entry: Entry) -> str:
+        repo = self.project.repo
+        parents = ["-p", head] if self.config.data.get("merge") == "squash" else ["-p", head, "-p", entry.commit]
+        signed = ["-S"] if repo.attempt("config", "--type=bool", "commit.gpgSign").stdout.strip() == "true" else []
+        return repo.git("commit-tree", *signed, *parents, tree, stdin=entry.message)
+
+    def _try(self, batch: list[Entry], landing: Landing) -> Outcome | None:
+        repo, store = self.project.repo, self.project.store
+        commits = tuple(entry.commit for entry in batch)
+        promises = tuple(promise for entry in batch for promise in entry.promises)
+        excuses = {finding: why for entry in batch for finding, why in entry.excuses.items()}
+        work = Work(repo, self.config, landing.old, landing.new, commits, promises, at_door=True)
+        reports = {
+            gate: found.excusing(excuses) for gate, found in graph.judge(work, kinds=("command", "tests")).items()
+        }
+        passed = all(report.status in ("passed", "skipped") for report in reports.values())
+        runs = sum(report.details.get("suite_runs", 0) for report in reports.values())
+        store.log("door", self.mission, tasks=list(landing.merges), passed=passed, suite_runs=runs)
+        if not passed:
+            return Outcome("refused", batch, reports)
+        with store.transaction():
+            if not self.still_wanted(batch):
+                return None
+            store.put(landing)
+        try:
+            advance(repo, self.branch, landing.old, landing.new)
+        except TipMoved as error:
+            return Outcome("moved", batch, reason=str(error))
+        except Waiting as error:
+            return Outcome("waiting", batch, reason=str(error))
+        return Outcome("landed", batch, reports)

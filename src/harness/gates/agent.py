@@ -1,0 +1,80 @@
+"""Agent gates: turn a reviewer's report into the common shape, and make review converge."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from harness.config import Gate
+from harness.documents import Document, parse
+from harness.gates.report import Finding, Report
+from harness.gates.work import Work
+from harness.git import Repo
+from harness.globs import matching
+from harness.text import digest, one_line
+
+NEARBY_LINES = 3
+PLAIN_DIFF = ("diff", "--no-ext-diff", "--no-textconv", "--no-color")
+
+
+def read(source: bytes, name: str) -> Document:
+    document = parse(source, name, "review")
+    if document.data["verdict"] == "request_changes" and not document.data.get("findings"):
+        document.fail(("verdict",), "request_changes needs at least one finding. Add it under `findings`, or approve.")
+    return document
+
+
+def to_report(gate: str, document: Document, commit: str, earlier: Sequence[Finding]) -> Report:
+    """The findings decide, not the verdict: a P0 blocks an approval, and a P2 cannot block anything."""
+    by_id = {finding.id: finding for finding in earlier}
+    findings = []
+    for number, item in enumerate(document.data.get("findings", [])):
+        file = item.get("file", "").removeprefix("./")
+        finding = Finding(item["severity"], item["summary"], file, item.get("line", 0), item.get("detail", ""))
+        if "repeats" in item:
+            if item["repeats"] not in by_id:
+                known = f"Use one of: {', '.join(by_id)}." if by_id else "Remove it."
+                document.fail(("findings", number, "repeats"), f"No earlier finding has this id. {known}")
+            first = by_id[item["repeats"]]
+            finding = replace(finding, summary=first.summary, file=first.file, detail=finding.detail or finding.summary)
+        findings.append(finding)
+    report = Report(gate, one_line(document.data.get("summary", "")), tuple(findings))
+    report.details["confidence"] = document.data.get("confidence", "high")
+    if report.details["confidence"] != "low":
+        return report
+    doubt = Finding("P2", f"The {gate} reviewer has low confidence in its verdict on {commit[:8]}.", hold="confidence")
+    return replace(report, findings=(*findings, doubt))
+
+
+def converge(repo: Repo, report: Report, earlier: Sequence[Finding], reviewed: str, head: str) -> Report:
+    """After its first round a reviewer blocks only on an unfixed finding, a regression or a P0."""
+    unfixed = {finding.id for finding in earlier if finding.blocks}
+
+    def judged(finding: Finding) -> Finding:
+        if not finding.blocks or finding.severity == "P0" or finding.id in unfixed:
+            return finding
+        if finding.file and _changed_near(repo, reviewed, head, finding):
+            return finding
+        return replace(finding, excused="new, on lines that an earlier round reviewed")
+
+    return replace(report, findings=tuple(map(judged, report.findings)))
+
+
+def _changed_near(repo: Repo, old: str, new: str, finding: Finding) -> bool:
+    diff = repo.attempt(*PLAIN_DIFF, "-U0", old, new, "--", f":(top,literal){finding.file}").stdout
+    hunks = [(int(start), int(size or 1)) for start, size in re.findall(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", diff, re.M)]
+    # A deletion has no line of its own, so the lines around it stand for it.
+    spans = [
+        (start, start + size - 1) if size else (start - NEARBY_LINES, start + NEARBY_LINES) for start, size in hunks
+    ]
+    return any(not finding.line or first <= finding.line <= last for first, last in spans)
+
+
+def binding(work: Work, gate: Gate) -> str:
+    """What the gate's verdict is about: the commit, or just the task's own diff inside the gate's paths."""
+    if not gate.paths:
+        return digest(gate.options["agent"], *work.commits)
+    paths = [f":(top,literal){path}" for path in matching(gate.paths, work.changed)]
+    diff = work.repo.git(*PLAIN_DIFF, "--binary", "-U0", work.base, work.head, "--", *paths) if paths else ""
+    return digest(gate.options["agent"], re.sub(r"^(@@|index) .*$", "", diff, flags=re.M))

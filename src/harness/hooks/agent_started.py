@@ -1,0 +1,18 @@
+"""PostToolUse for Agent: learn the id by which the host will list the agent."""
+
+from __future__ import annotations
+
+from harness.hooks.events import Json, serve_project
+from harness.mission import sessions
+from harness.project import Project
+
+
+def handle(project: Project, event: Json) -> None:
+    response = event.get("tool_response")
+    if isinstance(response, dict) and "agentId" in response:
+        finished = response.get("status") == "completed"
+        sessions.launched(project, event.get("tool_use_id", ""), response["agentId"], finished=finished)
+
+
+def main() -> int:
+    return serve_project(handle)

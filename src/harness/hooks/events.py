@@ -1,0 +1,60 @@
+"""What the handlers share: reading the event, answering it, and failing in one line."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from harness import optin
+from harness.errors import BadInput, HarnessError
+from harness.git import Repo
+from harness.project import Project
+
+Json = dict[str, Any]
+
+
+def project_of(event: Json) -> Project | None:
+    """None outside a repository that opted in."""
+    for folder in filter(None, (event.get("cwd"), os.environ.get("CLAUDE_PROJECT_DIR"))):
+        try:
+            repo = Repo.find(Path(folder))
+        except BadInput:
+            continue
+        if optin.committed_config(repo):
+            return Project(repo)
+    return None
+
+
+def serve(handle: Callable[[Json], Json | None]) -> int:
+    try:
+        answer = handle(json.load(sys.stdin))
+    except HarnessError as error:
+        answer = {"systemMessage": f"harness: {error}"}
+    except Exception as error:
+        from harness.cli.crashes import explain
+
+        answer = {"systemMessage": f"harness: {explain(error)}"}
+    if answer:
+        print(json.dumps(answer))
+    return 0
+
+
+def serve_project(handle: Callable[[Project, Json], Json | None]) -> int:
+    return serve(lambda event: handle(project, event) if (project := project_of(event)) else None)
+
+
+def context(event: Json, text: str) -> Json:
+    """An answer that the model reads. Claude Code replaces anything over 10,000 characters with a file."""
+    return {"hookSpecificOutput": {"hookEventName": event["hook_event_name"], "additionalContext": text[:9900]}}
+
+
+def running_tasks(event: Json) -> dict[str, Json]:
+    return {
+        task["id"]: task
+        for task in event.get("background_tasks", [])
+        if task.get("status") in ("running", "pending", None)
+    }

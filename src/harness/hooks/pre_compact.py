@@ -1,0 +1,16 @@
+"""PreCompact: write the checkpoint that SessionStart hands back afterwards."""
+
+from __future__ import annotations
+
+from harness.hooks.events import Json, serve_project
+from harness.mission import checkpoint, ownership
+from harness.project import Project
+
+
+def handle(project: Project, event: Json) -> None:
+    for mission in ownership.owned(project, event["session_id"]):
+        checkpoint.write(project, mission)
+
+
+def main() -> int:
+    return serve_project(handle)

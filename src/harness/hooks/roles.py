@@ -1,0 +1,133 @@
+"""PreToolUse, for a mission's own agents: who is calling, and what its role may touch."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.errors import Refused
+from harness.hooks.events import Json, project_of
+from harness.mission import callers, ownership
+from harness.mission.callers import Caller
+from harness.mission.records import Task
+from harness.project import Project
+from harness.workspaces import Workspace
+
+if TYPE_CHECKING:
+    from harness.guard.effects import Effects
+
+MODEL_ALIASES = ("sonnet", "opus", "haiku", "fable")  # all that the Agent tool accepts
+# What a reviewer may run. Whether these write is judged apart; anything else could write unseen.
+_READERS = frozenset(
+    [
+        "harness",
+        "git",
+        "cat",
+        "head",
+        "tail",
+        "grep",
+        "rg",
+        "wc",
+        "sort",
+        "cut",
+        "ls",
+        "echo",
+        "printf",
+        "sleep",
+        "cd",
+        "pwd",
+        "true",
+        "sed",
+    ]
+)
+
+
+def before_tool(event: Json, effects: Effects) -> Json | None:
+    """Raises Refused, or returns the call's input with the caller's identity or the role's model added."""
+    project = project_of(event)
+    if project is None:
+        return None
+    token = os.environ.get("HARNESS_TOKEN", "")
+    if token:
+        caller = callers.identify(project, token)
+    else:
+        host = (event["session_id"], event.get("agent_id", ""), event.get("agent_type", ""))
+        caller = callers.of_identity(project, callers.of_host_agent(project.store, *host))
+    if event["tool_name"] in ("Agent", "Task"):
+        return _launch(project, caller, event)
+    _limit(project, caller, effects)
+    calls = [command.argv for command in effects.commands if command.argv and Path(command.argv[0]).name == "harness"]
+    if token or not calls or caller.identity is None or "command" not in event["tool_input"]:
+        return None
+    from harness.guard.identity import with_token
+
+    return {**event["tool_input"], "command": with_token(event["tool_input"]["command"], caller.identity.token)}
+
+
+def _launch(project: Project, caller: Caller, event: Json) -> Json | None:
+    from harness.mission import agents, sessions
+
+    call = event["tool_input"]
+    agent = sessions.launching(
+        project, caller, call.get("subagent_type", ""), call.get("prompt", ""), event["tool_use_id"]
+    )
+    task = project.store.get(Task, agent.task, agent.mission) if agent else None
+    if agent is None or task is None:
+        return None
+    # The config chooses the model, not the lead.
+    model = agents.role_of(project, task, agent.gate).model or ""
+    chosen = next(({"model": alias} for alias in MODEL_ALIASES if alias in model), {})
+    rewritten = {key: value for key, value in call.items() if key != "model"} | chosen
+    return rewritten if rewritten != call else None
+
+
+def _limit(project: Project, caller: Caller, effects: Effects) -> None:
+    targets = [Path(os.path.realpath(path)) for path in (*effects.writes, *effects.mutated_trees)]
+    targets = [path for path in targets if not path.is_relative_to("/dev")]
+    if caller.kind == "reviewer":
+        programs = {Path(command.argv[0]).name for command in effects.commands if command.argv}
+        if targets or not programs <= _READERS:
+            raise Refused(
+                "a reviewer cannot edit files or run the code.\n"
+                "Read with `harness show TASK FILE`, and give the report to `harness review TASK` in a heredoc."
+            )
+    elif targets and caller.kind == "worker":
+        _limit_worker(project, caller, targets)
+    elif targets and _is_leading(project, caller) and any(_worktree_of(project, path) for path in targets):
+        raise Refused(
+            "this session leads a running mission, and a lead never edits.\n"
+            "Start the agents that `harness next` names. For other changes use a second session."
+        )
+
+
+def _limit_worker(project: Project, caller: Caller, targets: list[Path]) -> None:
+    import tempfile
+
+    agent = caller.agent
+    workspace = project.store.get(Workspace, agent.id, agent.mission) if agent and agent.active else None
+    own = Path(workspace.path).resolve() if workspace else None
+    for path in targets:
+        tree = _worktree_of(project, path)
+        scratch = tree is None and any(
+            path.is_relative_to(Path(top).resolve()) for top in (tempfile.gettempdir(), "/tmp")
+        )
+        if scratch or (own and tree == own):
+            continue
+        if own:
+            raise Refused(f"{path} is outside your workspace.\nWork only in {own}")
+        if agent:
+            raise Refused(f"your attempt at {agent.task} is over, so you cannot change files.\nEnd your turn.")
+        raise Refused("a worker changes nothing before it holds a task.\nRun first: harness claim TASK")
+
+
+def _is_leading(project: Project, caller: Caller) -> bool:
+    if caller.identity and caller.identity.agent_type in ("harness:lead", "harness:reviewer"):
+        return True
+    return any(found.kind == "plan" and found.state == "running" for found in ownership.owned(project, caller.session))
+
+
+def _worktree_of(project: Project, path: Path) -> Path | None:
+    """The innermost one, since Claude Code puts its worktrees inside the main checkout."""
+    trees = [tree.resolve() for tree in project.repo.worktrees()]
+    return max((tree for tree in trees if path.is_relative_to(tree)), key=lambda tree: len(tree.parts), default=None)

@@ -1,0 +1,48 @@
+"""SessionStart: give workspaces their variables, and tell a session that owns a mission what comes next."""
+
+from __future__ import annotations
+
+import os
+
+from harness.hooks.events import Json, context, serve_project
+from harness.mission import checkpoint, ownership, sessions, shell_env
+from harness.mission.records import OPEN, Mission
+from harness.project import Project
+
+
+def cleared_session() -> str:
+    """Where a session's id waits between the two halves of /clear: only the process is the same in both."""
+    return f"cleared-{os.environ.get('CLAUDE_PID') or os.getppid()}"
+
+
+def handle(project: Project, event: Json) -> Json | None:
+    if os.environ.get("HARNESS_TOKEN"):
+        return None
+    if env_file := os.environ.get("CLAUDE_ENV_FILE"):
+        with open(env_file, "a", encoding="utf-8") as file:
+            file.write(shell_env.loader(project))
+    if not project.store.path.exists():
+        return None
+    session = event["session_id"]
+    if event.get("source") == "clear":
+        sessions.renamed(project, cleared_session(), session)
+    parts = []
+    for mission in ownership.owned(project, session):
+        ownership.take(project, mission, session)
+        parts += [
+            f"You lead the harness mission {mission.id} ({mission.title}). You schedule and never edit: do what "
+            f"`harness next` says. The checkpoint is {checkpoint.write(project, mission)}. Next:",
+            *checkpoint.next_steps(project, mission),
+        ]
+    if parts:
+        return context(event, "\n".join(parts))
+    # The person is told, and the model is not, so that it is not drawn into another session's mission.
+    others = [found for found in project.store.all(Mission) if found.state in OPEN and found.kind == "plan"]
+    notices = [
+        f"harness: {found.id} ({found.title}) is open. To drive it here: /harness:resume {found.id}" for found in others
+    ]
+    return {"systemMessage": "\n".join(notices[-3:])} if notices else None
+
+
+def main() -> int:
+    return serve_project(handle)

@@ -1,0 +1,70 @@
+"""Stop: write the checkpoint, and keep the owning session going while there is something for it to do."""
+
+from __future__ import annotations
+
+from harness.hooks.events import Json, running_tasks, serve_project
+from harness.mission import approvals, checkpoint, control, ownership, schedule, sessions
+from harness.mission.records import Mission
+from harness.project import Project
+from harness.report import plan
+
+SCHEDULERS = ("harness:lead", "harness:reviewer")
+
+
+def handle(project: Project, event: Json) -> Json | None:
+    session = event["session_id"]
+    if not ownership.marker(project, session).exists():
+        return None
+    running = running_tasks(event)
+    before = ownership.owned(project, session)
+    sessions.reap(project, session, running)
+    for mission in before:
+        checkpoint.write(project, mission)
+    missions = ownership.owned(project, session)
+    if not missions and not sessions.of_session(project, session):
+        ownership.marker(project, session).unlink(missing_ok=True)
+    answer = (
+        {}
+        if any(task.get("agent_type") in SCHEDULERS for task in running.values())
+        else nudge(project, missions, running)
+    )
+    if shown := [_show(project, mission) for mission in missions if not mission.shown]:
+        answer["systemMessage"] = "\n\n".join(shown)
+    return answer
+
+
+def nudge(project: Project, missions: list[Mission], running: dict[str, Json]) -> Json:
+    """Block once for each state of a mission that has work for this session."""
+    stepping = any(
+        "harness" in str(task.get("command") or task.get("description"))
+        for task in running.values()
+        if task.get("type") != "subagent"
+    )
+    lines = []
+    for mission in missions:
+        with project.store.transaction():
+            mission = project.store.fresh(mission)
+            state = project.store.last_event(mission.id)
+            if mission.nudged == state or control.is_running(project, mission):
+                continue
+            agenda = schedule.agenda(project, mission)
+            due = [action for action in schedule.actions(agenda, in_session=True) if action["do"] in ("agent", "step")]
+            if stepping:
+                due = [action for action in due if action["do"] == "agent"]
+            elif not due and not running and (agenda.busy or any(agent.runs == "child" for agent in agenda.agents)):
+                due = [{"do": "step"}]  # someone else's process has the job, and only a step would wake this session
+            if due:
+                mission.nudged = state
+                project.store.put(mission)
+                lines += [f"{mission.id} can go on.", *map(schedule.describe, due)]
+    return {"decision": "block", "reason": "\n".join(lines)} if lines else {}
+
+
+def _show(project: Project, mission: Mission) -> str:
+    """The person approves what this hook shows them, not the model's account of it."""
+    approvals.mark_shown(project.store, mission)
+    return f"{plan.render(project, mission)}\n{plan.how_to_go_on(project, mission, in_session=True)}"
+
+
+def main() -> int:
+    return serve_project(handle)

@@ -1,0 +1,127 @@
+"""The person's decisions. Each is recorded with who made it and the hash of what it was about."""
+
+from __future__ import annotations
+
+from harness.errors import BadInput, Refused
+from harness.mission import agents, lookup, rounds, states
+from harness.mission.callers import Caller
+from harness.mission.records import DONE, OPEN, Mission, Task
+from harness.project import Project
+from harness.store import Store
+
+
+def start(store: Store, mission: Mission, by: str) -> None:
+    store.log("approval", mission.id, decision="approve", by=by, hash=mission.hash)
+    states.move_mission(store, mission, "running")
+
+
+def approve_plan(project: Project, caller: Caller, mission: Mission) -> None:
+    with project.store.transaction():
+        mission = project.store.fresh(mission)
+        if mission.state != "awaiting_approval":
+            raise Refused(f"{mission.id} is {mission.state}, so its plan awaits no approval.\nSee: harness status")
+        start(project.store, mission, caller.name)
+
+
+def mark_shown(store: Store, mission: Mission) -> None:
+    with store.transaction():
+        mission = store.fresh(mission)
+        mission.shown = True
+        store.put(mission)
+
+
+def the_one_waiting(store: Store) -> Mission | Task:
+    """What a bare `approve` means. It never guesses between two."""
+    found: list[Mission | Task] = []
+    for mission in store.all(Mission):
+        if mission.state == "awaiting_approval":
+            found.append(mission)
+        elif mission.state in OPEN:
+            found += store.all(Task, mission.id, state="held")
+    if not found:
+        raise Refused("nothing waits for approval.\nSee: harness status")
+    if len(found) > 1:
+        names = [f"\n  {item.ref if isinstance(item, Task) else item.id}  {item.title}" for item in found]
+        raise BadInput(f"Several things wait for you. Name one:{''.join(names)}")
+    return found[0]
+
+
+def approve_task(project: Project, caller: Caller, task: Task) -> None:
+    """Answer yes to what the task is held for."""
+    store = project.store
+    with store.transaction():
+        task = _decide(store, caller, task, "approve", ("held",), findings=task.hold.get("findings", []))
+        if task.hold["findings"]:
+            round = rounds.current(store, task)
+            rule_changes = {f.id for r in rounds.reports(task, round).values() for f in r.findings if f.hold == "rules"}
+            for finding in task.hold["findings"]:
+                # A rule change's id names its content, so that approval can outlast a repair elsewhere.
+                (task.waived if finding in rule_changes else round.cleared)[finding] = f"approved by {caller.name}"
+            store.put(round)
+        states.release(store, task)
+        _reopen(store, task)
+
+
+def waive(project: Project, caller: Caller, task: Task, finding_id: str, reason: str) -> None:
+    store = project.store
+    with store.transaction():
+        task = _decide(store, caller, task, "waive", None, finding=finding_id, reason=reason)
+        findings = {found.id: found for report in rounds.latest_reports(store, task) for found in report.findings}
+        if finding_id not in findings:
+            raise BadInput(f"{task.id} has no finding '{finding_id}'.\nList them with: harness status {task.ref}")
+        if findings[finding_id].severity == "P0" and not findings[finding_id].hold:
+            raise Refused(f"a P0 cannot be waived.\nGrant a repair instead: harness approve {task.ref} --repairs 1")
+        task.waived[finding_id] = f"waived by {caller.name}: {reason}"
+        store.put(task)
+        same_work = rounds.current(store, task).commit == task.commit
+        passes = all(report.status != "failed" for report in rounds.latest_reports(store, task))
+        if task.state in ("rejected", "failed", "held") and same_work and passes:
+            states.move(store, task, "submitted")
+            _reopen(store, task)
+
+
+def send_back(project: Project, caller: Caller, task: Task, comment: str) -> None:
+    """A person's change of mind is not the worker's failure, so it spends no repair."""
+    store = project.store
+    with store.transaction():
+        task = _decide(store, caller, task, "send_back", ("held", "approved", "failed", "rejected"), comment=comment)
+        task.granted += max(0, -states.repairs_left(project.config, task))
+        task.failure, task.faults = "", {}
+        states.move(store, task, "rejected", f"{caller.name} sent it back: {comment}")
+        _reopen(store, task)
+
+
+def grant(project: Project, caller: Caller, task: Task, repairs: int) -> None:
+    store = project.store
+    with store.transaction():
+        task = _decide(store, caller, task, "grant", None, repairs=repairs)
+        task.granted, task.failure = task.granted + repairs, ""
+        states.move(store, task, "rejected" if task.state == "failed" else task.state, task.reason)
+        _reopen(store, task)
+
+
+def drop(project: Project, caller: Caller, task: Task) -> None:
+    store = project.store
+    agents.interrupt(project, lookup.mission_of(store, task), task.id)
+    with store.transaction():
+        task = _decide(store, caller, task, "drop", None)
+        states.move(store, task, "dropped", f"{caller.name} dropped it.")
+        _reopen(store, task)
+
+
+def _decide(
+    store: Store, caller: Caller, seen: Task, decision: str, allowed: tuple[str, ...] | None, **facts: object
+) -> Task:
+    task = store.fresh(seen)
+    if task.state in DONE or (allowed and task.state not in allowed):
+        hint = f"harness approve {task.ref} --repairs 1" if task.state == "failed" else f"harness status {task.ref}"
+        raise Refused(f"{task.id} is {task.state}, so there is nothing to {decision.replace('_', ' ')}.\nTry: {hint}")
+    store.log("approval", task.mission, task.id, decision=decision, by=caller.name, hash=task.commit, **facts)
+    return task
+
+
+def _reopen(store: Store, task: Task) -> None:
+    mission = lookup.mission_of(store, task)
+    if mission.state in ("budget_exhausted", "blocked"):
+        states.move_mission(store, mission, "running")
+    states.settle(store, mission.id)

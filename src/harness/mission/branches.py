@@ -1,0 +1,129 @@
+"""A plain branch goes through the same gates and door, as a mission of one task that is already built."""
+
+from __future__ import annotations
+
+import time
+
+from harness import provision, workspaces
+from harness.errors import BadInput, Refused
+from harness.mission import agents, control, ownership, rounds, states
+from harness.mission.callers import Caller
+from harness.mission.records import JUDGING, Mission, Task
+from harness.project import Project
+from harness.text import count, one_line
+
+TASK = "change"
+
+
+def commit_change(project: Project, message: str) -> str:
+    """Commit everything in hand, on a new branch if this is the protected one. Returns the folder if it moved."""
+    repo = project.repo
+    if not message.strip():
+        raise BadInput('The message is empty.\nSay what the change does: harness merge -m "Fix the rounding"')
+    names = _in_hand(project)
+    if not names:
+        return ""
+    on_protected = repo.branch() == project.config.branch
+    if on_protected:
+        repo.git("switch", "--quiet", "--no-track", "--create", f"harness/ship-{int(time.time() * 1000):x}")
+    repo.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin="\0".join(names))
+    done = repo.attempt("commit", "--quiet", "--file=-", stdin=message)
+    if done.returncode:
+        if on_protected:
+            _leave(project, str(repo.root), repo.branch() or "")
+        raise Refused(f"git would not commit the change.\n{done.stdout}{done.stderr}Fix that, then run this again.")
+    return str(repo.root) if on_protected else ""
+
+
+def _in_hand(project: Project) -> list[str]:
+    secrets = frozenset(provision.copied_files(project.repo, project.config))
+    return [name for name in workspaces.uncommitted(project.repo, secrets) if not name.endswith("/")]
+
+
+def offer(project: Project, caller: Caller, *, lands: bool, home: str = "") -> tuple[Mission, Task]:
+    """Submit the current branch, or pick up where its last submission stands."""
+    repo, store, config = project.repo, project.store, project.config
+    commit, tip = _commit_to_judge(project, lands), config.tip(repo)
+    if repo.contains(tip, commit):
+        raise Refused(
+            f"there is nothing here that {config.branch} lacks.\nMake a change, then run: harness merge -m MESSAGE"
+        )
+    source = repo.branch() or f"detached in {repo.root}"
+    subjects = repo.git("log", "--reverse", "--no-merges", "--format=%s", f"{tip}..HEAD").splitlines()
+    title = one_line(subjects[0] if subjects else f"Work in hand on {source}")
+    with store.transaction():
+        mission, task = _find(project, source) or _create(project, source, tip)
+    if task.commit != commit:
+        agents.interrupt(project, mission)
+        rounds.protect(project, task, commit)
+    with store.transaction():
+        mission, task = store.fresh(mission), store.fresh(task)
+        if task.state == "failed" and caller.kind == "session":
+            raise Refused(f"{task.reason}\nA person can allow more: harness approve {task.ref} --repairs 3")
+        if caller.kind != "session":
+            task.granted = task.spent  # the budget bounds a model's loop, not a person's
+        mission.title, mission.lands, mission.home, task.title = title, lands, home or mission.home, title
+        if mission.state != "running":
+            states.move_mission(store, mission, "running")
+        store.put(mission)
+        store.put(task)
+        if task.commit != commit or task.state not in (*JUDGING, "approved", "held"):
+            task.attempts += 1
+            rounds.open_round(store, task, commit)
+        control.retry(project, mission, "fault", "checkout")
+        ownership.take(project, mission, caller.session)
+        return states.settle(store, mission.id), store.fresh(task)
+
+
+def _commit_to_judge(project: Project, lands: bool) -> str:
+    repo = project.repo
+    if not lands:
+        return workspaces.snapshot(repo, frozenset(provision.copied_files(repo, project.config)))
+    if dirty := repo.names("diff", "--name-only", "HEAD"):
+        raise Refused(
+            f"{count(len(dirty), 'file')} here would be left out, uncommitted: {one_line(', '.join(dirty))}\n"
+            'Commit and merge in one step with: harness merge -m "What it does"'
+        )
+    return repo.git("rev-parse", "HEAD")
+
+
+def _find(project: Project, source: str) -> tuple[Mission, Task] | None:
+    for mission in project.store.all(Mission, source=source):
+        task = project.store.get(Task, TASK, mission.id)
+        if mission.kind == "branch" and task and mission.state != "complete":
+            return mission, task
+    return None
+
+
+def _create(project: Project, source: str, tip: str) -> tuple[Mission, Task]:
+    store = project.store
+    mission = Mission(
+        id=f"m{store.count(Mission) + 1}",
+        title=source,
+        kind="branch",
+        state="stopped",
+        target=project.config.branch,
+        base=tip,
+        created=time.time(),
+        source=source,
+    )
+    task = Task(id=TASK, mission=mission.id, title=source)
+    store.put(mission)
+    store.put(task)
+    return mission, task
+
+
+def go_home(project: Project, mission: Mission) -> None:
+    """Put a checkout that `merge -m` moved back on the protected branch, unless its owner has gone on working."""
+    task = project.store.get(Task, TASK, mission.id)
+    if not (mission.home and task and task.state == "merged"):
+        return
+    home = project.repo.at(mission.home)
+    if home.branch() == mission.source and home.resolve("HEAD") == task.commit:
+        _leave(project, mission.home, mission.source)
+
+
+def _leave(project: Project, folder: str, branch: str) -> None:
+    home = project.repo.at(folder)
+    if home.attempt("switch", "--quiet", "--no-overwrite-ignore", project.config.branch).returncode == 0:
+        home.git("update-ref", "-d", f"refs/heads/{branch}")

@@ -1,0 +1,138 @@
+"""The check job: take a submitted task as far through its gates as it can go without an agent."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from harness import config as configs
+from harness.errors import BadInput
+from harness.gates import agent, graph, rules
+from harness.gates.report import Finding, Report, counts, merged_findings
+from harness.gates.work import Conflict, Work
+from harness.mission import rounds, states
+from harness.mission.records import JUDGING, Mission, Round, Task
+from harness.optin import CONFIG_PATH
+from harness.project import Project
+from harness.text import digest, one_line
+
+
+def check(project: Project, mission: Mission, task: Task) -> None:
+    store = project.store
+    with store.transaction():
+        task = store.fresh(task)
+        if task.state not in JUDGING or task.reviews:
+            return
+        states.move(store, task, "checking")
+    round = rounds.current(store, task)
+    tip = rounds.tip(project, mission)
+    try:
+        work = Work.merging(project.repo, project.config, tip, round.commit, rounds.promise(mission, task))
+    except Conflict as error:
+        with store.transaction():
+            if (task := store.fresh(task)).state == "checking":
+                conflicted(project, mission, task, error.paths)
+        return
+    work, reports = _judge(project, work, task, round)
+    due = graph.due_reviews(work, reports) if _may_go_on(reports) else []
+    bindings = {gate.name: agent.binding(work, gate) for gate in due}
+    with store.transaction():
+        judged, task = task.round, store.fresh(task)
+        if task.state != "checking" or task.round != judged:
+            return
+        round.base, round.head, round.bindings = work.base, work.head, round.bindings | bindings
+        round.reports = {gate: data for gate, data in round.reports.items() if gate in reports}
+        rounds.record(store, task, round, reports)
+        if due:
+            task.reviews = {gate.name: vars(work.config.role(gate.options["agent"])) for gate in due}
+            states.move(store, task, "in_review")
+        elif not send_back(project, mission, task, reports.values(), retry="submitted"):
+            states.move(store, task, "approved")
+        states.settle(store, mission.id)
+
+
+def _judge(project: Project, work: Work, task: Task, round: Round) -> tuple[Work, dict[str, Report]]:
+    excuses = rounds.excuses(task, round)
+    reports = {gate: found for gate, found in rounds.reports(task, round).items() if found.outcome == "judged"}
+    reports.pop(rules.GATE, None)
+    if touched := rules.report(work):
+        try:
+            judge = judging_config(project, work)
+        except BadInput as error:
+            return work, {rules.GATE: Report(rules.GATE, findings=(Finding("P0", str(error), CONFIG_PATH),))}
+        reports[rules.GATE] = touched.excusing(excuses)
+        if reports[rules.GATE].status == "held":
+            return work, {rules.GATE: reports[rules.GATE]}
+        work = replace(work, config=judge)
+    while True:
+        found = {gate: report.excusing(excuses) for gate, report in graph.judge(work, reports).items()}
+        found |= _carried(project, work, task, round, found)
+        settled = {gate: report for gate, report in found.items() if report.outcome == "judged"}
+        # A waiver or a carried verdict can open the way to gates that were passed over.
+        if settled.keys() <= reports.keys() or not _may_go_on(found) or not _passed_over(work, found):
+            return work, found
+        reports = settled
+
+
+def _passed_over(work: Work, reports: dict[str, Report]) -> bool:
+    gates = [gate for gate in work.config.gates.values() if work.touches(gate) and not gate.door_only]
+    return any(gate.name not in reports or reports[gate.name].outcome == "skipped" for gate in gates)
+
+
+def judging_config(project: Project, work: Work) -> configs.Config:
+    """Once a person has approved a change to the config, the new one judges it, so a broken gate can be repaired."""
+    if CONFIG_PATH in work.changed:
+        return configs.at_commit(project.repo, project.config, work.head)
+    return project.config
+
+
+def _carried(project: Project, work: Work, task: Task, round: Round, reports: dict[str, Report]) -> dict[str, Report]:
+    """Earlier verdicts on a diff that has not changed since."""
+    earlier = rounds.history(project.store, task)[:-1]
+    carried = {}
+    for gate in graph.due_reviews(work, reports) if earlier else []:
+        binding = agent.binding(work, gate)
+        for old in earlier:
+            if old.bindings.get(gate.name) == binding and gate.name in old.reports:
+                carried[gate.name], round.bindings[gate.name] = rounds.reports(task, old)[gate.name], binding
+    return carried
+
+
+def _may_go_on(reports: dict[str, Report]) -> bool:
+    if rules.GATE in reports and reports[rules.GATE].status != "passed":
+        return False
+    return all(report.status not in ("failed", "error") for report in reports.values())
+
+
+def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[Report], *, retry: str) -> bool:
+    """Reject or hold the task if its reports call for it. `retry` is the state to try again from."""
+    reports = list(reports)
+    findings = merged_findings(reports)
+    if failed := tuple(report.gate for report in reports if report.status == "failed"):
+        blocking = [(gate, finding) for gate, finding in findings if finding.blocks]
+        reason = f"{', '.join(failed)} failed ({counts(reports)}): {one_line(blocking[0][1].summary, 160)}"
+        failure = _signature(blocking) if mission.kind == "plan" else ""
+        states.reject(project, task, reason, gates=failed, failure=failure)
+    elif broken := [report for report in reports if report.status == "error"]:
+        states.fault(project.store, task, "setup", f"{broken[0].gate}: {broken[0].summary}", retry=retry)
+    elif questions := [finding for _, finding in findings if finding.holds]:
+        more = f" And {len(questions) - 1} more." if len(questions) > 1 else ""
+        ids = tuple(finding.id for finding in questions)
+        states.hold(
+            project.store, task, "decision", one_line(questions[0].summary, 300) + more, back=retry, findings=ids
+        )
+    else:
+        return False
+    return True
+
+
+def conflicted(project: Project, mission: Mission, task: Task, paths: list[str]) -> None:
+    reason = one_line(f"It conflicts with {mission.target} in: {', '.join(paths)}.", 400)
+    states.fault(project.store, task, "conflict", reason, retry="rejected")
+    states.settle(project.store, mission.id)
+
+
+def _signature(blocking: list[tuple[str, Finding]]) -> str:
+    noise = r"\d+(\.\d+)? ?m?s\b|0x[0-9a-f]+|\d\d:\d\d:\d\d|duration_ms\W+[\d.]+"
+    return digest(*sorted(re.sub(noise, "", f"{gate} {found.id} {found.detail}") for gate, found in blocking))

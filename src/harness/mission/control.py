@@ -1,0 +1,59 @@
+"""Stop a mission, and take it up again."""
+
+from __future__ import annotations
+
+from harness.errors import Refused
+from harness.locks import is_held
+from harness.mission import agents, ownership, states
+from harness.mission.callers import Caller
+from harness.mission.records import OPEN, Mission, Task
+from harness.project import Project
+
+
+def stop(project: Project, caller: Caller, mission: Mission) -> Mission:
+    caller.require("stop a mission", "person", "script", instead="The person types /harness:stop.")
+    store = project.store
+    with store.transaction():
+        mission = store.fresh(mission)
+        if mission.state not in OPEN:
+            return mission
+        states.move_mission(store, mission, "stopped", f"Stopped by {caller.name}.")
+    # `harness run` sees the new state, and ends its own children before it keeps their work.
+    if not is_running(project, mission):
+        agents.interrupt(project, mission)
+    return mission
+
+
+def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
+    """Take the mission over from whoever drove it, and try again whatever a fault had held."""
+    caller.require("resume a mission", "person", "script", instead="The person types /harness:resume.")
+    store = project.store
+    if mission.state == "complete":
+        raise Refused(f"{mission.id} is complete.\nRead what it did: harness status {mission.id}")
+    if is_running(project, mission):
+        retry(project, mission, "fault", "checkout")
+        return mission
+    if not caller.session or mission.owner != caller.session:
+        agents.interrupt(project, mission)
+    with store.transaction():
+        mission = store.fresh(mission)
+        if mission.state not in ("running", "awaiting_approval"):
+            approved = mission.kind == "branch" or store.events(mission.id, "", "approval")
+            states.move_mission(store, mission, "running" if approved else "awaiting_approval")
+        store.log("resumed", mission.id, by=caller.name)
+        retry(project, mission, "fault", "checkout")
+        ownership.take(project, mission, caller.session)
+        return states.settle(store, mission.id)
+
+
+def retry(project: Project, mission: Mission, *kinds: str) -> None:
+    """Release the tasks that are held for these kinds of reason, which need a fix rather than a decision."""
+    with project.store.transaction():
+        for task in project.store.all(Task, mission.id, state="held"):
+            if task.hold["kind"] in kinds:
+                states.release(project.store, task)
+
+
+def is_running(project: Project, mission: Mission) -> bool:
+    """Whether a `harness run` is driving it."""
+    return is_held(project.lock_file(mission.id, "run"))

@@ -1,0 +1,108 @@
+"""The door job: hand a mission's approved tasks to the merge queue, and record what became of each."""
+
+from __future__ import annotations
+
+from harness import config as configs
+from harness.door.branch import Landing
+from harness.door.queue import Entry, Outcome, Queue
+from harness.gates import rules
+from harness.locks import lock
+from harness.mission import checking, rounds, states
+from harness.mission.records import Mission, Task
+from harness.optin import CONFIG_PATH
+from harness.project import Project
+
+
+def land(project: Project, mission: Mission) -> None:
+    store = project.store
+    with lock(project.lock_file("door")):
+        reconcile(project)
+        project.reload()
+        config, tasks = _batch(project, mission)
+
+        def still_wanted(entries: list[Entry]) -> bool:
+            now = [store.get(Task, entry.task, mission.id) for entry in entries]
+            approved = {(task.id, task.commit) for task in now if task and task.state == "approved"}
+            same = approved == {(entry.task, entry.commit) for entry in entries}
+            return same and store.fresh(mission).state == "running"
+
+        queue = Queue(project, config, mission.id, mission.target, lambda: rounds.tip(project, mission), still_wanted)
+        for outcome in queue.process([_entry(project, mission, task) for task in tasks]):
+            for entry in outcome.entries:
+                _record(project, mission, entry, outcome)
+            reconcile(project)
+        project.reload()
+
+
+def reconcile(project: Project) -> None:
+    """Turn each recorded intent into merged tasks, or drop it. The caller holds the door's lock."""
+    store = project.store
+    for landing in store.all(Landing):
+        happened = landing.happened(project.repo)
+        with store.transaction():
+            store.delete(landing)
+            if not happened:
+                continue
+            store.log("landed", landing.mission, branch=landing.branch, old=landing.old, new=landing.new)
+            for task_id, commit in landing.merges.items():
+                task = store.get(Task, task_id, landing.mission)
+                assert task is not None
+                task.merged = commit
+                states.move(store, task, "merged", f"{commit[:8]} on {landing.branch}")
+            states.settle(store, landing.mission)
+
+
+def _batch(project: Project, mission: Mission) -> tuple[configs.Config, list[Task]]:
+    """What can go through together, and the config that judges it. A change to the config goes alone."""
+    store, repo = project.store, project.repo
+    batch = []
+    for task in sorted(store.all(Task, mission.id, state="approved"), key=lambda task: -task.rank):
+        round = rounds.current(store, task)
+        own_config = rules.GATE in round.reports and CONFIG_PATH in repo.changed(round.base, round.head)
+        config = configs.at_commit(repo, project.config, round.head) if own_config else project.config
+        if any(gate.kind in ("agent", "browser") and name not in round.reports for name, gate in config.gates.items()):
+            with store.transaction():
+                if (task := store.fresh(task)).state == "approved":
+                    states.move(store, task, "submitted", "A gate was added after it passed.")
+        elif own_config:
+            return config, [task]
+        else:
+            batch.append(task)
+    return project.config, batch
+
+
+def _entry(project: Project, mission: Mission, task: Task) -> Entry:
+    subject = task.title if mission.kind == "branch" else f"{task.id}: {task.title}"
+    message = f"{subject}\n\nHarness-Task: {task.ref}\nHarness-Receipt: {mission.id}\n"
+    excuses = rounds.excuses(task, rounds.current(project.store, task))
+    return Entry(task.id, task.commit, message, rounds.promise(mission, task), excuses)
+
+
+def _record(project: Project, mission: Mission, entry: Entry, outcome: Outcome) -> None:
+    store = project.store
+    with store.transaction():
+        task = store.get(Task, entry.task, mission.id)
+        if task is None or task.state != "approved":
+            return
+        round = rounds.current(store, task)
+        late = {name for name, gate in project.config.gates.items() if gate.door_only}
+        news = {
+            gate: report
+            for gate, report in outcome.reports.items()
+            if gate in late or report.status not in ("passed", "skipped")
+        }
+        rounds.record(store, task, round, news)
+        failed = [gate for gate, report in news.items() if report.status == "failed"]
+        if outcome.kind == "conflict":
+            checking.conflicted(project, mission, task, outcome.paths)
+        elif outcome.kind == "moved":
+            states.fault(store, task, "moved", outcome.reason, retry="approved")
+        elif outcome.kind == "waiting":
+            states.hold(store, task, "checkout", outcome.reason, back="approved")
+        elif failed and late.isdisjoint(failed):
+            reason = f"It passed alone, but {', '.join(failed)} fails with what has reached {mission.target} since."
+            states.fault(store, task, "conflict", reason, retry="rejected")
+        elif outcome.kind == "refused":
+            checking.send_back(project, mission, task, outcome.reports.values(), retry="approved")
+        if outcome.kind != "landed":
+            states.settle(store, mission.id)

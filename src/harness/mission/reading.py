@@ -1,0 +1,57 @@
+"""Read and search the commit under judgement, from whichever folder the reader stands in."""
+
+from __future__ import annotations
+
+from harness.errors import BadInput, Refused
+from harness.gates.agent import PLAIN_DIFF
+from harness.mission import rounds
+from harness.mission.callers import Caller
+from harness.mission.neighbours import neighbours
+from harness.mission.records import Task
+from harness.project import Project
+from harness.text import one_line
+
+MAX_MATCHES = 100
+
+
+def span(project: Project, task: Task) -> tuple[str, str]:
+    """The tip that the task was judged against, and the task merged with it."""
+    if not task.round:
+        raise Refused(f"{task.id} has submitted nothing yet.\nSee: harness status {task.ref}")
+    round = rounds.current(project.store, task)
+    if round.head:
+        return round.base, round.head
+    return project.repo.git("merge-base", project.config.ref, round.commit), round.commit
+
+
+def diff(project: Project, old: str, new: str, *paths: str) -> str:
+    return project.repo.git(*PLAIN_DIFF, "-M", old, new, "--", *(f":(top,literal){path}" for path in paths))
+
+
+def file(project: Project, caller: Caller, task: Task, path: str, *, before: bool) -> str:
+    base, head = span(project, task)
+    path = path.removeprefix("./")
+    text = project.repo.read(base if before else head, path)
+    if text is None:
+        raise BadInput(
+            f"There is no file {one_line(path)} in that commit.\nSearch it: harness show {task.ref} --grep TEXT"
+        )
+    changed = project.repo.changed(base, head)
+    if caller.kind == "reviewer" and path not in changed and path not in neighbours(project.repo, head, changed):
+        raise Refused(
+            f"{path} is over one import away from the change.\nSearch it: harness show {task.ref} --grep TEXT"
+        )
+    return "\n".join(f"{number:>5}  {line}" for number, line in enumerate(text.removesuffix("\n").split("\n"), 1))
+
+
+def search(project: Project, task: Task, pattern: str, *paths: str) -> str:
+    _, head = span(project, task)
+    places = [f":(top){path}" for path in paths] or [":/"]
+    done = project.repo.attempt(
+        "grep", "-I", "-n", "--no-color", "--full-name", "-E", "-e", pattern, head, "--", *places
+    )
+    if done.returncode > 1:
+        raise BadInput(f"{done.stderr.strip()}\nGive --grep an extended regular expression.")
+    lines = [line.removeprefix(f"{head}:")[:240] for line in done.stdout.splitlines()]
+    more = [f"and {len(lines) - MAX_MATCHES} more; narrow the pattern"] if len(lines) > MAX_MATCHES else []
+    return "\n".join(lines[:MAX_MATCHES] + more) or "No match."

@@ -1,0 +1,98 @@
+"""What the store holds about a mission."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from harness.store import Record
+
+Json = dict[str, Any]
+
+OPEN = ("awaiting_approval", "running", "paused")
+STARTABLE = ("ready", "rejected")
+WORKING = ("claimed", "in_progress")
+JUDGING = ("submitted", "checking", "in_review")
+DONE = ("merged", "dropped")
+OVER = (*DONE, "failed", "blocked")
+
+
+@dataclass(kw_only=True)
+class Mission(Record):
+    title: str
+    goal: str = ""
+    kind: str = "plan"  # or "branch": one existing change, with no plan and no worker
+    state: str = "awaiting_approval"
+    reason: str = ""
+    target: str  # the branch that its tasks land on
+    base: str = ""  # the target's tip when the mission was planned
+    created: float
+    hash: str = ""  # of the plan; approval binds to it
+    source: str = ""  # the plan's file, or the change's branch
+    shown: bool = True  # whether code, rather than a model, has shown the plan to the person
+    lands: bool = True  # False for a branch that is only reviewed
+    home: str = ""  # a checkout that `merge -m` took off the protected branch, to put back
+    owner: str = ""  # the session that the Stop hook keeps going
+    nudged: int = 0  # the last event at the time when the Stop hook blocked
+
+
+@dataclass(kw_only=True)
+class Task(Record):
+    title: str
+    state: str = "waiting"
+    reason: str = ""
+    needs: list[str] = field(default_factory=list)
+    spec: Json = field(default_factory=dict)  # the rest of its entry in the plan
+    rank: int = 1  # the length of the longest chain of tasks that starts here
+    attempts: int = 0
+    spent: int = 0  # attempts that failed through the worker's own fault
+    spent_by_gate: dict[str, int] = field(default_factory=dict)
+    granted: int = 0  # repairs that a person added
+    faults: dict[str, int] = field(default_factory=dict)
+    failure: str = ""  # a digest of the last round's failure
+    commit: str = ""  # the newest work, submitted or not
+    round: int = 0  # how many times it was submitted
+    reviews: dict[str, Json] = field(default_factory=dict)  # gates that await a reviewer, and the role of each
+    hold: Json = field(default_factory=dict)  # kind, the state to go `back` to, the `findings` in question
+    waived: dict[str, str] = field(default_factory=dict)  # finding id -> why it no longer blocks
+    merged: str = ""
+
+    @property
+    def ref(self) -> str:
+        """The name that is right whichever missions are open."""
+        return f"{self.mission}/{self.id}"
+
+
+@dataclass(kw_only=True)
+class Round(Record):
+    """One submitted commit, and what the gates said of it."""
+
+    commit: str
+    base: str = ""  # the tip that it was judged against
+    head: str = ""  # the commit merged with that tip
+    reports: dict[str, Json] = field(default_factory=dict)
+    bindings: dict[str, str] = field(default_factory=dict)  # agent gate -> the diff that its verdict is about
+    cleared: dict[str, str] = field(default_factory=dict)  # held finding id -> who answered it, and how
+
+
+@dataclass(kw_only=True)
+class Agent(Record):
+    """One start of a worker or a reviewer. While it is `reserved` or `working`, it holds its job."""
+
+    task: str
+    role: str
+    gate: str = ""  # empty for a worker
+    round: int = 0
+    attempt: int = 0
+    state: str = "reserved"  # then working, then delivered or lost
+    gone: bool = False  # its process has ended, so its workspace can go
+    # How it is known to be alive: "host" by Claude Code's list, "child" by a lock, "hand" not at all.
+    runs: str
+    session: str = ""
+    host_id: str = ""
+    launcher: str = ""  # the subagent that started it, if any
+    call: str = ""  # the Agent tool call that started it
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("reserved", "working")

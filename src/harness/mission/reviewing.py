@@ -1,0 +1,109 @@
+"""A reviewer's turn: take a gate that awaits review, then record the report."""
+
+from __future__ import annotations
+
+from harness import provision
+from harness.documents import Document
+from harness.errors import BadInput, Refused
+from harness.gates import agent as agent_gate
+from harness.gates.report import Finding, Report
+from harness.mission import agents, rounds
+from harness.mission.callers import Caller
+from harness.mission.records import Agent, Round, Task
+from harness.project import Project
+
+
+def require_reviewer(caller: Caller) -> None:
+    caller.require("record a review", "reviewer", "person", instead="Start the reviewer that `harness next` names.")
+
+
+def take(project: Project, caller: Caller, task: Task, gate: str | None = None) -> Agent:
+    """The caller's hold on one of the task's reviews."""
+    store, identity = project.store, caller.identity
+    with store.transaction():
+        if caller.agent and (held := store.fresh(caller.agent)).active:
+            if (held.mission, held.task) != (task.mission, task.id):
+                raise Refused(f"you were started to review {held.task}.\nRun: harness brief {held.task}")
+            return held
+        task = store.fresh(task)
+        gates = [name for name, role in task.reviews.items() if not identity or role["agent"] == identity.agent_type]
+        if gate is not None:
+            gates = [name for name in gates if name == gate]
+        if not gates:
+            raise Refused(f"{task.id} is {task.state}, and awaits no review from you.\nSee: harness status")
+        if identity:
+            reserved = store.all(Agent, task.mission, task=task.id, state="reserved")
+            reserved.sort(key=lambda agent: agent.host_id != identity.host_id)
+            first = next((agent.gate for agent in reserved if agent.gate in gates), gates[0])
+            return agents.take_in_session(project, identity, task, first)
+        if len(gates) > 1:
+            raise BadInput(f"{task.id} awaits several reviews.\nName yours with --gate: {', '.join(gates)}")
+        return agents.reserve(project, task, gates[0], runs="hand")
+
+
+def earlier_review(project: Project, task: Task, gate: str) -> tuple[Round | None, list[Finding]]:
+    """The last earlier round that the gate judged, and everything that it has found so far."""
+    last = None
+    found: dict[str, Finding] = {}
+    for old in rounds.history(project.store, task)[:-1]:
+        report = rounds.reports(task, old).get(gate)
+        if report and report.outcome == "judged":
+            last = old
+            found |= {finding.id: finding for finding in report.findings if not finding.hold}
+    return last, list(found.values())
+
+
+def changed_tests(project: Project, task: Task) -> list[Finding]:
+    """Old tests that fail on the new code, which a reviewer may match to an approved criterion."""
+    findings = [finding for report in rounds.latest_reports(project.store, task) for finding in report.findings]
+    return [finding for finding in findings if finding.hold == "changed_test"]
+
+
+def record(project: Project, caller: Caller, task: Task, source: bytes, name: str, gate: str | None = None) -> Report:
+    store = project.store
+    document = agent_gate.read(source, name)
+    for item in document.data.get("findings", []):
+        for key in item.keys() & {"summary", "detail"}:
+            item[key] = provision.without_secrets(project.repo, project.config, item[key])
+    # A reviewer that was replaced keeps its old place, so that its late report is refused.
+    late = caller.agent and (caller.agent.mission, caller.agent.task) == (task.mission, task.id)
+    agent = caller.agent if late and caller.agent else take(project, caller, task, gate)
+    try:
+        report, cleared = _understand(project, task, agent.gate, document)
+    except BadInput:
+        if agent.runs == "hand":
+            agents.end(project, agent, "interrupted")
+        raise
+    with store.transaction():
+        agents.deliver(project, agent)
+        task = store.fresh(task)
+        if task.round != agent.round or agent.gate not in task.reviews:
+            raise Refused(f"{task.id} has moved on since this review began, so it does not count.\nEnd your turn.")
+        round = rounds.current(store, task)
+        for finding, why in cleared.items():
+            round.cleared[finding] = why
+            store.log("cleared", task.mission, task.id, finding=finding, why=why, by=agent.role)
+        rounds.record(store, task, round, {agent.gate: report})
+        del task.reviews[agent.gate]
+        store.put(task)
+    return report
+
+
+def _understand(project: Project, task: Task, gate: str, document: Document) -> tuple[Report, dict[str, str]]:
+    round = rounds.current(project.store, task)
+    last, earlier = earlier_review(project, task, gate)
+    report = agent_gate.to_report(gate, document, round.commit, earlier)
+    if last:
+        report = agent_gate.converge(project.repo, report, earlier, last.head, round.head)
+    criteria = task.spec.get("criteria", [])
+    cleared: dict[str, str] = {}
+    for number, item in enumerate(document.data.get("test_changes", [])):
+        named = [finding for finding in changed_tests(project, task) if item["test"] in (finding.test, finding.id)]
+        if not named:
+            document.fail(("test_changes", number, "test"), "The brief lists no such changed test. Use a name from it.")
+        if item["criterion"] > len(criteria):
+            problem = f"The task has {len(criteria)} criteria. Name one by its number, or leave the test for a person."
+            document.fail(("test_changes", number, "criterion"), problem)
+        why = f"{gate} found it required by: {criteria[item['criterion'] - 1]['text']}"
+        cleared |= {finding.id: why for finding in named}
+    return report, cleared

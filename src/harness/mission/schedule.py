@@ -1,0 +1,156 @@
+"""The one engine: what can happen now, computed from stored state alone."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.config import Role
+from harness.locks import is_held
+from harness.mission.records import JUDGING, OPEN, OVER, STARTABLE, Agent, Json, Mission, Task
+from harness.project import Project
+from harness.text import one_line
+from harness.workspaces import Workspace
+
+MAX_REVIEWERS_PER_WORKER = 3
+
+
+class Start(NamedTuple):
+    task: Task
+    role: Role
+    gate: str = ""
+
+    @property
+    def prompt(self) -> str:
+        if self.gate:
+            return f"Review {self.task.ref} for {self.gate}. Run: harness brief {self.task.ref}"
+        return f"Build {self.task.ref}. Run: harness claim {self.task.ref}"
+
+
+class Job(NamedTuple):
+    """Work that needs no judgement. A free lock with no result means that it is still due."""
+
+    kind: str  # check, door or tidy
+    mission: str
+    task: str = ""
+
+    def lock_file(self, project: Project) -> Path:
+        return project.lock_file(self.mission, self.kind, self.task)
+
+
+class Ask(NamedTuple):
+    question: str
+    command: str
+    task: str = ""
+
+
+class Agenda(NamedTuple):
+    starts: list[Start]
+    jobs: list[Job]  # due, and nobody is running them
+    busy: list[Job]  # being run
+    agents: list[Agent]  # not known to be gone
+    asks: list[Ask]
+
+
+def agent_lock(project: Project, agent: Agent) -> Path:
+    return project.lock_file(agent.mission, "agent", agent.id)
+
+
+def orphaned(project: Project, agent: Agent) -> bool:
+    """Whether the harness process that started it has died."""
+    return agent.runs == "child" and not is_held(agent_lock(project, agent))
+
+
+def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
+    """With `only`, the agenda as if the mission had just that task: whether it may start, not whether it is next."""
+    if mission.state != "running":
+        return Agenda([], [], [], [], [_mission_question(mission)] if mission.state in OPEN else [])
+    tasks = project.store.all(Task, mission.id, **({"id": only} if only else {}))
+    agents = project.store.all(Agent, mission.id, gone=False)
+    due = [Job("check", mission.id, task.id) for task in tasks if task.state in JUDGING and not task.reviews]
+    if mission.lands and any(task.state == "approved" for task in tasks):
+        due.insert(0, Job("door", mission.id))
+    if any(orphaned(project, agent) for agent in agents) or finished_workspaces(project, mission, tasks, agents):
+        due.append(Job("tidy", mission.id))
+    busy = [job for job in due if is_held(job.lock_file(project))]
+    asks = [task_question(task) for task in tasks if task.state == "held"]
+    starts = _reviews(project, tasks, agents) + _workers(project, mission, tasks, agents)
+    return Agenda(starts, [job for job in due if job not in busy], busy, agents, asks)
+
+
+def actions(plan: Agenda, *, in_session: bool) -> list[Json]:
+    """The agenda as `next` prints it. A lead can start only Claude Code's agents, so its `step` starts programs."""
+    offered = [start for start in plan.starts if not (in_session and start.role.command)]
+    found: list[Json] = [
+        {"do": "agent", "agent": start.role.agent, "task": start.task.id, "prompt": start.prompt} for start in offered
+    ]
+    if plan.jobs or len(offered) < len(plan.starts):
+        found.append({"do": "step"})
+    if not found and (plan.busy or any(agent.active for agent in plan.agents)):
+        found.append({"do": "wait"})
+    return found + [{"do": "ask", **ask._asdict()} for ask in plan.asks]
+
+
+def describe(action: Json) -> str:
+    if action["do"] == "agent":
+        return f"Start the agent {action['agent']} with the prompt: {action['prompt']}"
+    if action["do"] == "ask":
+        return f"Ask the person: {action['question']} They answer with: {action['command']}"
+    return "Run in the background: harness step" if action["do"] == "step" else "Wait: work is under way."
+
+
+def finished_workspaces(project: Project, mission: Mission, tasks: list[Task], agents: list[Agent]) -> list[Workspace]:
+    """A worker may still be writing its last message after it submits, so its folder stays until it is gone."""
+    over = {task.id for task in tasks if task.state in OVER}
+    in_use = {agent.id for agent in agents if agent.task not in over}
+    return [workspace for workspace in project.store.all(Workspace, mission.id) if workspace.id not in in_use]
+
+
+def task_question(task: Task) -> Ask:
+    command = "harness approve" if task.hold["kind"] == "decision" else "harness resume"
+    target = task.ref if task.hold["kind"] == "decision" else task.mission
+    return Ask(one_line(f"{task.id} is held. {task.reason}", 400), f"{command} {target}", task.id)
+
+
+def _mission_question(mission: Mission) -> Ask:
+    if mission.state == "paused":
+        return Ask(f"{mission.id} is paused. {mission.reason}", f"harness resume {mission.id}")
+    return Ask(f"The plan of {mission.id} needs approval.", f"harness approve {mission.id}")
+
+
+def _reviews(project: Project, tasks: list[Task], agents: list[Agent]) -> list[Start]:
+    taken = {(agent.task, agent.gate) for agent in agents if agent.active and agent.gate}
+    wanted = [
+        Start(task, Role(**role), gate)
+        for task in sorted((task for task in tasks if task.state == "in_review"), key=lambda task: -task.rank)
+        for gate, role in task.reviews.items()
+        if (task.id, gate) not in taken
+    ]
+    return wanted[: max(0, MAX_REVIEWERS_PER_WORKER * project.config.budgets["workers"] - len(taken))]
+
+
+def _workers(project: Project, mission: Mission, tasks: list[Task], agents: list[Agent]) -> list[Start]:
+    taken = {agent.task for agent in agents if agent.active and not agent.gate}
+    room = project.config.budgets["workers"] - len(taken) if mission.kind == "plan" else 0
+    waiting = [task for task in tasks if task.state in STARTABLE and task.id not in taken]
+    holders = lock_holders(project) if any("lock" in task.spec for task in waiting) else {}
+    starts: list[Start] = []
+    # The critical path first, then repairs, then the plan's order.
+    for task in sorted(waiting, key=lambda task: (-task.rank, -task.attempts)):
+        if len(starts) >= room:
+            break
+        if "lock" not in task.spec or holders.setdefault(task.spec["lock"], task.ref) == task.ref:
+            starts.append(Start(task, project.config.role("worker")))
+    return starts
+
+
+def lock_holders(project: Project) -> dict[str, str]:
+    """A task keeps its `lock` from its first start until it is over, so that the next one builds on its work."""
+    holders: dict[str, str] = {}
+    for mission in project.store.all(Mission, state="running"):
+        reserved = {agent.task for agent in project.store.all(Agent, mission.id, gone=False) if agent.active}
+        for task in project.store.all(Task, mission.id):
+            begun = task.id in reserved or task.state not in ("waiting", "ready", *OVER)
+            if begun and "lock" in task.spec:
+                holders.setdefault(task.spec["lock"], task.ref)
+    return holders

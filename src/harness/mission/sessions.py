@@ -1,0 +1,76 @@
+"""What Claude Code's events say about the agents that a session started."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from harness.errors import Refused
+from harness.mission import agents, lookup, ownership, schedule
+from harness.mission.callers import Caller
+from harness.mission.records import Agent, Mission, Task
+from harness.project import Project
+
+_TICKET = re.compile(r"\b(?:Build|Review) (m\d+)/([\w.-]+?)(?: for ([\w:.-]+?))?\. Run: harness ")
+
+
+def launching(project: Project, caller: Caller, agent_type: str, prompt: str, call: str) -> Agent | None:
+    """Reserve the job that an Agent call's prompt names. Any other agent is none of harness's business."""
+    store = project.store
+    ticket = _TICKET.search(prompt)
+    task = store.get(Task, ticket[2], ticket[1]) if ticket else None
+    if ticket is None or task is None:
+        return None
+    caller.require("start other agents on a mission", "session")
+    gate, launcher = ticket[3] or "", caller.identity.host_id if caller.identity else ""
+    with store.transaction():
+        agent = agents.reserve(project, task, gate, runs="host", session=caller.session, launcher=launcher, call=call)
+        start = schedule.Start(task, agents.role_of(project, store.fresh(task), gate), gate)
+        if start.role.command:
+            raise Refused(f"a program plays {start.role.name} here.\nRun in the background: harness step")
+        if agent_type.casefold() != start.role.agent.casefold():
+            raise Refused(f"this job is for the agent {start.role.agent}.\nStart that one with the same prompt.")
+        ownership.take(project, lookup.mission_of(store, task), caller.session)
+    return agent
+
+
+def launched(project: Project, call: str, host_id: str, *, finished: bool) -> None:
+    """The host has named the agent. One that ran in the foreground has also finished."""
+    store = project.store
+    with store.transaction():
+        found = store.all(Agent, gone=False, call=call) if call else []
+        for agent in found:
+            agent.host_id = agent.host_id or host_id
+            store.put(agent)
+    for agent in found if finished else []:
+        agents.end(project, agent, "own")
+
+
+def of_session(project: Project, session: str) -> list[Agent]:
+    return project.store.all(Agent, gone=False, runs="host", session=session)
+
+
+def reap(project: Project, session: str, running: Collection[str], *, launcher: str = "") -> None:
+    """End the agents that have left the host's list. Only `launcher`'s, where a subagent is the one stopping."""
+    for agent in of_session(project, session):
+        # A subagent's own foreground children are not in the list while it is.
+        sheltered = agent.launcher != launcher if launcher else agent.launcher in running
+        if agent.host_id not in running and not sheltered:
+            agents.end(project, agent, "own")
+
+
+def ended(project: Project, session: str) -> None:
+    for agent in of_session(project, session):
+        agents.end(project, agent, "interrupted")
+
+
+def renamed(project: Project, old: str, new: str) -> None:
+    """/clear gives a session a new id."""
+    store = project.store
+    with store.transaction():
+        for agent in of_session(project, old):
+            agent.session = new
+            store.put(agent)
+        for mission in store.all(Mission, owner=old):
+            ownership.take(project, mission, new)
+    ownership.marker(project, old).unlink(missing_ok=True)

@@ -1,0 +1,38 @@
+"""Give every Bash call in a workspace that workspace's variables.
+
+Claude Code sources one file before each call, and permission rules would not match a command that was
+rewritten to set them.
+"""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+
+from harness.locks import lock
+from harness.project import Project
+from harness.workspaces import Workspace
+
+
+def _script(project: Project) -> Path:
+    return project.repo.state / "workspaces.sh"
+
+
+def loader(project: Project) -> str:
+    """The line for CLAUDE_ENV_FILE."""
+    script = shlex.quote(str(_script(project)))
+    return f"if [ -r {script} ]; then . {script}; fi\n"
+
+
+def write(project: Project) -> None:
+    with lock(project.lock_file("shell-env")):
+        cases = [
+            f"{shlex.quote(workspace.path + '/')}*) export "
+            + " ".join(f"{name}={shlex.quote(value)}" for name, value in workspace.variables.items())
+            + " ;;\n"
+            for workspace in project.store.all(Workspace)
+        ]
+        draft = _script(project).with_suffix(".new")
+        draft.touch(mode=0o600)
+        draft.write_text(f'case "$(pwd -P)/" in\n{"".join(cases)}esac\n' if cases else "")
+        draft.replace(_script(project))

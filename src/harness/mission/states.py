@@ -1,0 +1,145 @@
+"""Every change of a task's or a mission's state. Call these inside a transaction, on fresh records."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from harness.config import Config
+from harness.mission.records import DONE, JUDGING, OVER, Mission, Task
+from harness.project import Project
+from harness.store import Store
+from harness.text import count, one_line
+from harness.workspaces import Workspace
+
+_SENT_BACK = ("rejected", "failed", "held", "dropped")
+TRANSITIONS = {
+    "waiting": ("ready", "blocked", "dropped", "submitted"),
+    "ready": ("claimed", "rejected", "waiting", "held", "dropped"),
+    "claimed": ("in_progress", "ready", *_SENT_BACK),
+    "in_progress": ("submitted", "ready", *_SENT_BACK),
+    "submitted": ("checking", *_SENT_BACK),
+    "checking": ("submitted", "in_review", "approved", *_SENT_BACK),
+    "in_review": ("submitted", "checking", *_SENT_BACK),
+    "approved": ("merged", "submitted", *_SENT_BACK),
+    "rejected": ("claimed", "submitted", "held", "dropped"),
+    "held": ("ready", *JUDGING, "approved", *_SENT_BACK),
+    "failed": ("rejected", "submitted", "dropped"),
+    "blocked": ("waiting", "dropped"),
+    "merged": (),
+    "dropped": (),
+}
+# Faults that are not the worker's spend no repair. Past its bound, each waits for a person.
+FAULT_BOUNDS = {"setup": 1, "start": 2, "permission": 1, "review": 2, "conflict": 4, "moved": 10}
+
+
+def move(store: Store, task: Task, state: str, reason: str = "") -> None:
+    if state != task.state:
+        if state not in TRANSITIONS[task.state]:
+            raise AssertionError(f"{task.ref} cannot go from {task.state} to {state}")
+        store.log("transition", task.mission, task.id, old=task.state, new=state, reason=one_line(reason, 300))
+    task.state, task.reason = state, reason
+    if state != "held":
+        task.hold = {}
+    if state not in ("in_review", "held"):
+        task.reviews = {}
+    store.put(task)
+
+
+def move_mission(store: Store, mission: Mission, state: str, reason: str = "") -> None:
+    store.log("mission", mission.id, old=mission.state, new=state, reason=reason)
+    mission.state, mission.reason = state, reason
+    store.put(mission)
+
+
+def repairs_left(config: Config, task: Task) -> int:
+    """Negative once the last attempt has failed."""
+    return int(config.budgets["repairs"]) + task.granted - task.spent
+
+
+def reject(project: Project, task: Task, reason: str, *, gates: tuple[str, ...] = (), failure: str = "") -> None:
+    """The worker's own failure: it spends a repair, or ends the task."""
+    config = project.config
+    task.spent += 1
+    for gate in gates:
+        task.spent_by_gate[gate] = task.spent_by_gate.get(gate, 0) + 1
+    own = {name: gate.options["repairs"] for name, gate in config.gates.items() if "repairs" in gate.options}
+    exhausted = [gate for gate in gates if gate in own and task.spent_by_gate[gate] > own[gate] + task.granted]
+    repeated, task.failure = bool(failure) and failure == task.failure, failure
+    if repairs_left(config, task) < 0:
+        move(project.store, task, "failed", f"No repair is left after {count(task.spent, 'failed attempt')}. {reason}")
+    elif exhausted:
+        move(project.store, task, "failed", f"The gate {exhausted[0]} has no repair left. {reason}")
+    elif repeated:
+        move(project.store, task, "failed", f"Two rounds in a row failed in the same way. {reason}")
+    else:
+        move(project.store, task, "rejected", reason)
+
+
+def fault(store: Store, task: Task, kind: str, reason: str, *, retry: str) -> None:
+    """Something that is not the worker's fault: go to the state `retry`, or to a person once that is futile."""
+    task.faults[kind] = task.faults.get(kind, 0) + 1
+    store.log("fault", task.mission, task.id, kind=kind, reason=reason)
+    if task.faults[kind] > FAULT_BOUNDS[kind.split()[0]]:
+        hold(store, task, "fault", reason, back=retry)
+    else:
+        move(store, task, retry, reason)
+
+
+def hold(store: Store, task: Task, kind: str, reason: str, *, back: str, findings: tuple[str, ...] = ()) -> None:
+    """`kind` is "decision", "fault" (try again once it is fixed) or "checkout" (the user's edits are in the way)."""
+    task.hold = {"kind": kind, "back": back, "findings": list(findings)}
+    move(store, task, "held", reason)
+
+
+def release(store: Store, task: Task) -> None:
+    task.faults = {}
+    move(store, task, task.hold["back"], task.reason if task.hold["back"] == "rejected" else "")
+
+
+def settle(store: Store, mission_id: str) -> Mission:
+    """Draw the consequences of what has merged or failed: for the other tasks, then for the mission."""
+    mission = store.get(Mission, mission_id)
+    assert mission is not None
+    tasks = store.all(Task, mission_id)
+    stuck = _stuck(tasks)
+    merged = {task.id for task in tasks if task.state == "merged"}
+    for task in tasks:
+        if task.state == "blocked" and task.id not in stuck:
+            move(store, task, "waiting")
+        if task.state == "waiting" and task.id in stuck:
+            move(store, task, "blocked", f"It needs {stuck[task.id]}, which will not merge.")
+        elif task.state == "waiting" and merged.issuperset(task.needs):
+            move(store, task, "ready")
+    if mission.state == "running" and not store.count(Workspace, mission_id) and (end := _ending(mission, tasks)):
+        move_mission(store, mission, *end)
+    return mission
+
+
+def _stuck(tasks: list[Task]) -> dict[str, str]:
+    """Each task that can never start, and the task that is the cause."""
+    followers = defaultdict(list)
+    for task in tasks:
+        for need in task.needs:
+            followers[need].append(task.id)
+    stuck: dict[str, str] = {}
+    queue = [(task.id, task.id) for task in tasks if task.state in ("failed", "dropped")]
+    for name, cause in queue:
+        for follower in followers[name]:
+            if follower not in stuck:
+                stuck[follower] = cause
+                queue.append((follower, cause))
+    return stuck
+
+
+def _ending(mission: Mission, tasks: list[Task]) -> tuple[str, str] | None:
+    if mission.kind == "branch" and tasks[0].state == "rejected":
+        return "blocked", "The change was rejected."
+    if not mission.lands and tasks[0].state == "approved":
+        return "stopped", "The change passed, and was not asked to merge."
+    if any(task.state not in OVER for task in tasks):
+        return None
+    if failed := [task.id for task in tasks if task.state == "failed"]:
+        return "budget_exhausted", one_line(f"Out of repairs: {', '.join(failed)}.")
+    if blocked := [task.id for task in tasks if task.state not in DONE]:
+        return "blocked", one_line(f"A dropped task is needed by: {', '.join(blocked)}.")
+    return "complete", ""

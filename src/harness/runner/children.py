@@ -1,0 +1,81 @@
+"""One agent as a child process, from its claim to what its ending costs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from harness import checkouts, process, provision
+from harness.config import Config
+from harness.errors import HarnessError
+from harness.mission import agents, attempts, briefs, callers, reading, reviewing
+from harness.mission.callers import Identity
+from harness.mission.records import Agent
+from harness.mission.schedule import Start
+from harness.project import Project
+from harness.provision import Site
+from harness.runner import claude
+from harness.text import tail
+from harness.workspaces import Workspace
+
+
+def run(project: Project, agent: Agent, start: Start) -> None:
+    identity = callers.mint(
+        project.store, f"child {agent.mission} {agent.id}", in_mission=agent.mission, agent=agent.id
+    )
+    cause, reason = "interrupted", ""
+    try:
+        with _site(project, identity, start) as site:
+            task = project.store.fresh(start.task)
+            own = {"HARNESS_TASK": task.id, "HARNESS_ATTEMPT": str(task.attempts), "HARNESS_TOKEN": identity.token}
+            site = Site(site.path, site.variables | own)
+            if start.role.command:
+                cause, reason = _program(project, identity, start._replace(task=task), site)
+            else:
+                cause, reason = claude.run(project, agent, start, site)
+    except HarnessError as error:
+        cause, reason = "setup", str(error)
+    finally:
+        agents.end(project, agent, cause, provision.without_secrets(project.repo, project.config, reason))
+
+
+@contextmanager
+def _site(project: Project, identity: Identity, start: Start) -> Iterator[Site]:
+    if not start.gate:
+        workspace = attempts.claim(project, callers.of_identity(project, identity), start.task)
+        yield Site(Path(workspace.path), workspace.variables)
+    elif start.role.command:
+        # A reviewer only reads, so it needs neither the dependencies nor the secrets.
+        data = {key: value for key, value in project.config.data.items() if key not in ("setup", "teardown", "copy")}
+        head = reading.span(project, start.task)[1]
+        with checkouts.checkout(project.repo, Config(project.config.ref, data), head) as site:
+            yield site
+    else:
+        # Not the work's folder, whose CLAUDE.md and settings would steer its own reviewer.
+        yield Site(project.repo.root, {})
+
+
+def _program(project: Project, identity: Identity, start: Start, site: Site) -> tuple[str, str]:
+    task, role, gate = start
+    assert role.command is not None
+    if gate:
+        brief = briefs.for_reviewer(project, task, gate, role.name, program=True)
+    else:
+        brief = briefs.for_worker(project, task, project.store.get(Workspace, identity.agent, task.mission))
+    result = process.run(role.command, cwd=site.path, env=site.env, timeout=role.timeout, stdin=brief, split=bool(gate))
+    said = tail(result.output + result.errors, 2000)
+    if result.timed_out:
+        return "own", f"It was ended after {role.timeout:g} seconds.\n{said}"
+    if result.status:
+        # The shell's own statuses for a program that is missing or cannot be run.
+        return "setup" if result.status in (126, 127) else "own", f"`{role.command}` exited {result.status}.\n{said}"
+    caller = callers.of_identity(project, identity)
+    try:
+        if gate:
+            reviewing.record(project, caller, task, result.output.encode(), f"the output of {role.name}")
+        else:
+            attempts.submit(project, caller, project.store.fresh(task))
+    except HarnessError as error:
+        return "own", str(error)
+    return "own", ""

@@ -1,0 +1,105 @@
+"""Act on the agenda: the one loop behind `step`, `merge` and `run`."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+
+from harness import process
+from harness.errors import Refused
+from harness.locks import lock
+from harness.mission import agents, checkpoint, jobs, schedule
+from harness.mission.records import OPEN, Mission
+from harness.mission.schedule import Agenda, Job, Start
+from harness.project import Project
+from harness.runner import children
+from harness.store import Event
+
+POLL_SECONDS = 0.25
+MAX_THREADS = 400
+
+
+class Driver:
+    """Runs due jobs, and the agents that `starts` accepts. It returns when another driver must start one."""
+
+    def __init__(
+        self, project: Project, mission: Mission, starts: Callable[[Start], bool], watch: Callable[[Event], None]
+    ) -> None:
+        self.project, self.mission, self.starts, self.watch = project, mission, starts, watch
+        self.running: dict[Future[None], Job | None] = {}
+        self.seen = project.store.last_event(mission.id)
+
+    def drive(self) -> Mission:
+        project = self.project
+        try:
+            with ThreadPoolExecutor(MAX_THREADS) as pool:
+                try:
+                    self._loop(pool)
+                finally:
+                    if self.running:
+                        process.cancel_all()
+            if project.store.fresh(self.mission).state != "running":
+                jobs.run(project, Job("tidy", self.mission.id))
+        finally:
+            self._report()
+            checkpoint.write(project, self.mission)
+        return project.store.fresh(self.mission)
+
+    def _loop(self, pool: ThreadPoolExecutor) -> None:
+        first = True
+        while True:
+            mission = self.project.store.fresh(self.mission)
+            if mission.state == "stopped" and mission.lands:
+                return
+            plan = schedule.agenda(self.project, mission)
+            # Nothing detaches, so once the lead has an agent to start, finish what is running and add nothing.
+            handing_over = not all(map(self.starts, plan.starts))
+            began = self._begin(pool, plan) if first or not handing_over else False
+            first = False
+            if self.running:
+                done, _ = wait(self.running, POLL_SECONDS, FIRST_COMPLETED)
+                for future in done:
+                    del self.running[future]
+                    future.result()
+                self._report()
+            elif handing_over or mission.state not in OPEN or not (began or self._others_at_work(plan)):
+                return
+            else:
+                time.sleep(POLL_SECONDS)
+
+    def _others_at_work(self, plan: Agenda) -> bool:
+        return bool(plan.busy) or any(agent.runs == "child" for agent in plan.agents)
+
+    def _begin(self, pool: ThreadPoolExecutor, plan: Agenda) -> bool:
+        for job in plan.jobs:
+            checks = sum(other is not None and other.kind == "check" for other in self.running.values())
+            full = job.kind == "check" and checks >= self.project.config.budgets["workers"]
+            if not full and job not in self.running.values():
+                self.running[pool.submit(jobs.run, self.project, job)] = job
+        for start in filter(self.starts, plan.starts):
+            self._start(pool, start)
+        return bool(plan.starts)
+
+    def _start(self, pool: ThreadPoolExecutor, start: Start) -> None:
+        project = self.project
+        alive = ExitStack()
+        try:
+            # Locked before the reservation is visible, so that nobody takes the agent for an orphan.
+            with project.store.transaction():
+                agent = agents.reserve(project, start.task, start.gate, runs="child")
+                alive.enter_context(lock(schedule.agent_lock(project, agent)))
+        except Refused:
+            return  # another driver was quicker
+
+        def live() -> None:
+            with alive:
+                children.run(project, agent, start)
+
+        self.running[pool.submit(live)] = None
+
+    def _report(self) -> None:
+        for event in self.project.store.events(self.mission.id, after=self.seen):
+            self.seen = event.number
+            self.watch(event)

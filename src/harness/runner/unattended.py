@@ -1,0 +1,33 @@
+"""Drive a mission to its end with nobody present."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from harness.errors import Refused
+from harness.locks import lock
+from harness.mission import control, ownership
+from harness.mission.records import Agent, Mission
+from harness.project import Project
+from harness.runner import claude
+from harness.runner.drive import Driver
+from harness.store import Event
+
+
+def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> Mission:
+    if mission.state != "running":
+        return mission
+    config = project.config
+    roles = [gate.options["agent"] for gate in config.gates.values() if gate.kind == "agent"]
+    if not all(config.role(name).command for name in (*roles, *(["worker"] if mission.kind == "plan" else []))):
+        claude.program()
+    with lock(project.lock_file(mission.id, "run"), wait=False) as alone:
+        if not alone:
+            raise Refused(f"another `harness run` is driving {mission.id}.\nWatch it with: harness status {mission.id}")
+        for agent in project.store.all(Agent, mission.id, gone=False):
+            if agent.active and agent.runs != "child":
+                holder = "a Claude Code session" if agent.runs == "host" else "someone who claimed it by hand"
+                raise Refused(f"{agent.task} is held by {holder}.\nTake it over with: harness resume {mission.id}")
+        ownership.take(project, mission, "")
+        control.retry(project, mission, "fault", "checkout")
+        return Driver(project, mission, lambda _: True, watch).drive()
