@@ -1,0 +1,68 @@
+"""harness qa"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from harness.cli.context import Context, say, say_json
+
+if TYPE_CHECKING:
+    from harness.gates.report import Report
+
+
+@click.command("qa")
+@click.argument("names", metavar="[SCENARIO]...", nargs=-1)
+@click.option("--coverage", is_flag=True, help="Only check that this branch's UI changes have scenarios.")
+@click.option("--update", is_flag=True, help="Replace the baselines that differ.")
+@click.option("--url", default="", help="Use the app that is already running here. It is not seeded.")
+@click.option("--config", "trial", type=click.Path(path_type=Path), help="Try out this config file instead.")
+@click.option("--json", "as_json", is_flag=True, help="Print the reports as JSON.")
+@click.pass_obj
+def command(
+    context: Context, names: tuple[str, ...], coverage: bool, update: bool, url: str, trial: Path | None, as_json: bool
+) -> int:
+    """Replay the scenarios in a real browser. Needs no model.
+
+    The app is started from a clean copy of this checkout, uncommitted files included. Exit status 1 means a P0 or P1.
+    """
+    from harness import config, credentials
+    from harness.cli.commands.check import EXIT_STATUS
+    from harness.errors import BadInput
+    from harness.gates.browser import local
+    from harness.provision import copied_files
+
+    repo = context.repo
+    rules = config.trial(repo, trial) if trial else context.project.config
+    if not rules.browser_gates:
+        raise BadInput(
+            "The config has no browser gate. Add one under `gates` in .harness/config.yaml, and commit it:\n"
+            '  browser: {serve: "npm run dev -- --port $PORT", paths: ["web/**"]}'
+        )
+    if coverage and (names or update or url):
+        raise click.UsageError("--coverage replays nothing. Leave out the scenarios, --update and --url.")
+    commit = local.snapshot(repo, rules)
+    if coverage:
+        reports = [local.check_coverage(repo, rules, commit)]
+    else:
+        reports = list(local.replay(repo, rules, commit, names, url, update))
+
+    mask = credentials.masker(copied_files(repo, rules))
+    status = next(each for each in EXIT_STATUS if each == "passed" or any(r.status == each for r in reports))
+    if as_json:
+        say_json({"status": status, "gates": [mask(each.to_json()) | {"status": each.status} for each in reports]})
+    else:
+        say(mask("\n".join(map(_describe, reports))))
+    return EXIT_STATUS[status]
+
+
+def _describe(report: Report) -> str:
+    from harness.gates.report import render
+
+    runs = report.details.get("scenarios", [])
+    width = max((len(each["id"]) for each in runs), default=0)
+    lines = [f"{each['verdict']:8}{each['id']:{width}}  {each['device']:8} {each['screenshot']}" for each in runs]
+    lines += [f"Recorded {path}. Look at it, then commit it." for path in report.details.get("recorded", [])]
+    return "\n".join([*lines, render([report])])

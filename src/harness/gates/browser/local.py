@@ -1,0 +1,82 @@
+"""QA of a working tree as it is now, for a person or a worker who is writing scenarios."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+from harness.config import SCENARIOS, Config
+from harness.documents import suggestion
+from harness.errors import BadInput
+from harness.gates import order
+from harness.gates.browser import coverage, pictures, scenarios, verdict
+from harness.gates.browser.replay import Outcome
+from harness.gates.browser.session import Run
+from harness.gates.report import Report
+from harness.gates.work import Work
+from harness.git import Repo
+from harness.locks import lock
+from harness.provision import SetupFailed, copied_files
+
+
+def snapshot(repo: Repo, config: Config) -> str:
+    """A commit of the working tree, with its uncommitted files, made without touching the user's index."""
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": f"{folder}/index"}
+        repo.git("read-tree", "HEAD", env=env)
+        secret = copied_files(repo, config).keys() & set(repo.names("ls-files", "--others", "--exclude-standard"))
+        repo.git("add", "--all", "--", ".", *(f":(exclude,literal){name}" for name in secret), env=env)
+        return repo.scratch_commit(repo.git("write-tree", env=env), "HEAD")
+
+
+def check_coverage(repo: Repo, config: Config, commit: str) -> Report:
+    base = repo.git("merge-base", config.tip(repo), commit)
+    return coverage.run(Work(repo, config, base, commit, (commit,)), order.COVERAGE)
+
+
+def replay(repo: Repo, config: Config, commit: str, names: Sequence[str], url: str, update: bool) -> Iterator[Report]:
+    """A report for each browser gate that has one of the scenarios named. No names means all."""
+    suite = scenarios.load(repo, config, commit)
+    if suite.invalid:
+        raise BadInput("\n".join(suite.invalid.values()))
+    if not suite.scenarios:
+        raise BadInput(f"There are no scenarios in {SCENARIOS}/.\nWrite one with: /harness:scenario-create")
+    by_file = {Path(each.path).name: name for name, each in suite.scenarios.items()}
+    names = [by_file.get(Path(name).name, name) for name in names]
+    for name in names:
+        if name not in suite.scenarios:
+            raise BadInput(f"There is no scenario '{name}'. {suggestion(name, list(suite.scenarios))}")
+    for gate in config.browser_gates:
+        known = suite.of(gate.name)
+        if wanted := [name for name in known if name in names or not names]:
+            run = Run(repo, config, gate, commit, repo.branch() or commit[:12], url)
+            turn = gate.options.get("lock")
+            try:
+                with lock(repo.state / "locks" / f"gate-{turn}") if turn else nullcontext():
+                    outcomes, log = run.replay(known, wanted, pictures.new_folder(repo))
+            except SetupFailed as error:
+                yield Report(gate.name, str(error), outcome="error")
+                continue
+            recorded = [path for outcome in outcomes if (path := _record(repo, outcome, update))]
+            report = verdict.report(gate, outcomes, log)
+            yield replace(report, details=report.details | {"recorded": recorded})
+
+
+def _record(repo: Repo, outcome: Outcome, update: bool) -> str:
+    """Keep the screenshot as the baseline if there is none, or on request. A broken page never becomes one."""
+    name = outcome.scenario.baseline(outcome.device)
+    others = [finding for finding in outcome.findings if finding.file != name]
+    if others or others == outcome.findings or not outcome.screenshot:
+        return ""
+    baseline = repo.root / name
+    if baseline.exists() and not update:
+        return ""
+    baseline.parent.mkdir(parents=True, exist_ok=True)
+    baseline.unlink(missing_ok=True)
+    shutil.copyfile(outcome.screenshot, baseline)
+    outcome.findings.clear()
+    return name

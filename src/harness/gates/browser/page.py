@@ -1,0 +1,100 @@
+"""The page in a browser's current window: ask it things, wait for it, and collect what went wrong on it."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from harness.config import Json
+from harness.gates.browser import traffic
+from harness.gates.browser.driver import VIEWPORTS, Browser, DriverError
+from harness.gates.browser.scenarios import Step
+from harness.gates.report import Finding, Severity
+
+QUIET_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class App:
+    """The running application, and the gate's settings for it."""
+
+    url: str  # without a final slash
+    root: Path  # its files
+    options: Json
+
+
+@cache
+def _script() -> str:
+    return Path(__file__).with_name("page.js").read_text(encoding="utf-8").strip()
+
+
+def call(function: str, *args: object) -> list[str]:
+    """The driver's command that calls a function of page.js."""
+    return ["eval", f"{_script()}.{function}(...{json.dumps(args)})"]
+
+
+class Page:
+    def __init__(self, browser: Browser, app: App) -> None:
+        self.browser, self.app = browser, app
+        self.ignored: list[str] = app.options.get("ignore_requests", [])
+        self.slow: set[str] = set()
+        self.too_wide: dict[str, Json] = {}
+        self.broken_images: set[str] = set()
+        # The first `network requests` is what makes the driver keep any.
+        forget = [["errors", "--clear"], ["network", "requests"], ["network", "requests", "--clear"]]
+        browser.send(*forget, ["network", "har", "start", "--content", "none"])
+
+    def ask(self, function: str, *args: object) -> Any:
+        return self.browser.send(call(function, *args))[0].get("result")
+
+    def requests(self) -> list[Json]:
+        found: list[Json] = self.browser.send(["network", "requests"])[0]["requests"]
+        return found
+
+    def settle(self) -> None:
+        """Wait until the requests under way have ended and the page has drawn their results."""
+        deadline = time.monotonic() + QUIET_SECONDS
+        waiting: set[str] = set()
+        while time.monotonic() < deadline:
+            try:
+                finished, log = self.browser.send(call("rest"), ["network", "requests"])
+            except DriverError:
+                continue  # the page is being replaced
+            urls = {each["url"] for each in traffic.in_flight(log["requests"], finished.get("result") or [])}
+            was_waiting = bool(waiting)
+            waiting = {url for url in urls - self.slow if not traffic.ignored(url, self.ignored)}
+            if not waiting and not was_waiting:
+                return
+        self.slow |= waiting  # a long poll, which would cost the whole wait every time
+
+    def inspect(self) -> None:
+        """Note what is wrong with the page's structure, before the scenario leaves it."""
+        self.settle()
+        seen = self.ask("inspect")
+        self.broken_images.update(seen["images"])
+        if seen["width"] and self.browser.device == "mobile":
+            self.too_wide[seen["path"]] = seen
+
+    def problems(self, severity: Severity, steps: Iterable[Step]) -> Iterator[Finding]:
+        log = self.browser.folder / "requests.har"
+        thrown, _ = self.browser.send(["errors"], ["network", "har", "stop", log])
+        for error in thrown["errors"]:
+            message, _, stack = error["text"].partition("\n")
+            if not any(words in error["text"] for words in self.app.options.get("ignore_errors", [])):
+                yield Finding(severity, f"The page threw {message}", detail=stack)
+        entries = json.loads(log.read_bytes())["log"]["entries"]
+        failed = dict(traffic.failures(entries, steps, self.ignored))
+        yield from (Finding(severity, sentence) for sentence in failed.values())
+        loaded = {entry["request"]["url"] for entry in entries if entry["response"]["status"] == 200}
+        for url in sorted((self.broken_images & loaded) - failed.keys()):
+            if not traffic.ignored(url, self.ignored):
+                yield Finding(severity, f"The image {traffic.without_query(url)} cannot be shown")
+        for path, seen in self.too_wide.items():
+            detail = f"It is {seen['width']} pixels wide on a screen of {VIEWPORTS['mobile'][0]}."
+            detail += f" Past the edge: {', '.join(seen['wide'])}" if seen["wide"] else ""
+            yield Finding("P1", f"The page {path} scrolls sideways on a phone", detail=detail)

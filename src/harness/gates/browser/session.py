@@ -1,0 +1,110 @@
+"""One QA run: an application, its data, the browsers and the scenarios, from start to finish."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from string import Template
+
+from harness.checkouts import checkout
+from harness.config import SCENARIOS, Config, Gate
+from harness.documents import suggestion
+from harness.gates.browser import preview
+from harness.gates.browser.driver import browsers
+from harness.gates.browser.page import App
+from harness.gates.browser.replay import Outcome, Replay
+from harness.gates.browser.scenarios import Scenario
+from harness.gates.browser.secrets import Secrets
+from harness.gates.browser.server import Server, serving
+from harness.git import Repo
+from harness.provision import SetupFailed, Site
+from harness.text import tail
+
+START_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Run:
+    repo: Repo
+    config: Config
+    gate: Gate
+    commit: str
+    branch: str
+    url: str = ""  # an application that the user started, which is neither served nor seeded
+
+    def replay(self, known: dict[str, Scenario], wanted: list[str], folder: Path) -> tuple[list[Outcome], str]:
+        """Each scenario's outcome on each of its devices, and the server's log. Raises SetupFailed."""
+        sign_in = self._sign_in(known)
+        chosen = [known[name] for name in sorted(wanted) if known[name] != sign_in]
+        if sign_in and (sign_in.id in wanted or any(each.session == "shared" for each in chosen)):
+            chosen.insert(0, sign_in)
+        with ExitStack() as stack:
+            ready = stack.enter_context(browsers({device for each in chosen for device in each.devices}))
+            site = self._site(stack)
+            secrets = Secrets(site.env)
+            for scenario in (*chosen, *([sign_in] if sign_in and any(s.session == "own" for s in chosen) else [])):
+                for step in scenario.steps:
+                    if "secret" in step.args:
+                        secrets.read(step.args["secret"])
+            try:
+                # The browsers start while the server does.
+                pool = stack.enter_context(ThreadPoolExecutor())
+                starts = [pool.submit(browser.start) for browser in ready.values()]
+                url, server = stack.enter_context(self._application(site))
+                for start in starts:
+                    start.result()
+                self._seed(site, url)
+                replay = Replay(ready, App(url, site.path, self.gate.options), secrets, folder, sign_in)
+                outcomes = list(replay.play_all(chosen, time.monotonic() + self.gate.timeout))
+                if server:
+                    server.is_listening()  # raises if another program has taken the port since
+            except SetupFailed as error:
+                raise SetupFailed(secrets.hide(str(error))) from None
+            return outcomes, secrets.hide(server.log()) if server else ""
+
+    def _sign_in(self, known: dict[str, Scenario]) -> Scenario | None:
+        if (name := self.gate.options.get("sign_in")) and name not in known:
+            raise SetupFailed(
+                f"gates.{self.gate.name}.sign_in: There is no scenario with the id '{name}' in {SCENARIOS}/. "
+                + suggestion(name, list(known))
+            )
+        return known[name] if name else None
+
+    def _site(self, stack: ExitStack) -> Site:
+        if self.url:
+            return Site(self.repo.root, {})
+        site = stack.enter_context(checkout(self.repo, self.config, self.commit))
+        slug = re.sub(r"[^a-z0-9]+", "-", self.branch.lower())[:63].strip("-")
+        names = {"HARNESS_BRANCH": self.branch, "HARNESS_BRANCH_SLUG": slug, "HARNESS_COMMIT": self.commit}
+        return replace(site, variables=site.variables | names)
+
+    @contextmanager
+    def _application(self, site: Site) -> Iterator[tuple[str, Server | None]]:
+        options = self.gate.options
+        seconds = options.get("start_timeout", START_SECONDS)
+        if self.url:
+            yield preview.wait_for(self.url, min(seconds, 5)), None
+        elif "url" in options:
+            yield preview.wait_for(Template(options["url"]).safe_substitute(os.environ | site.variables), seconds), None
+        elif "deploy" in options:
+            with preview.deployed(self.repo, site, self.gate) as url:
+                yield preview.wait_for(url, seconds), None
+        else:
+            try:
+                with serving(site, options["serve"], seconds) as server:
+                    yield server.url, server
+            finally:
+                if command := options.get("teardown"):
+                    site.run(command, self.gate.timeout)
+
+    def _seed(self, site: Site, url: str) -> None:
+        if (command := self.gate.options.get("seed")) and not self.url:
+            result = site.run(command, self.gate.timeout, HARNESS_URL=url)
+            if not result.ok:
+                raise SetupFailed(f"The seed command `{command}` {result.ending}.\n{tail(result.output)}")

@@ -1,0 +1,151 @@
+"""Carry out a scenario's steps. Each waits until it can succeed, or its time is up."""
+
+from __future__ import annotations
+
+import base64
+import mimetypes
+import time
+from collections.abc import Callable
+
+from harness.config import Json
+from harness.gates.browser import traffic
+from harness.gates.browser.driver import DriverError
+from harness.gates.browser.page import Page
+from harness.gates.browser.scenarios import Step
+from harness.gates.browser.secrets import Secrets
+
+STEP_SECONDS = 10
+MAX_UPLOAD = 5_000_000
+
+
+class StepFailed(Exception):
+    """The message is the reason, worded so that it stays the same from one run to the next."""
+
+
+class Player:
+    def __init__(self, page: Page, secrets: Secrets) -> None:
+        self.page, self.secrets = page, secrets
+        self.send = page.browser.send
+        self.phone = page.browser.device == "mobile"
+        self.responses: set[int] = set()  # those that a step has claimed
+
+    def play(self, step: Step) -> None:
+        verb = {"uncheck": "check", "select": "see"}.get(step.verb, step.verb)
+        try:
+            getattr(self, f"_{verb}")(step)
+        except DriverError as error:
+            raise StepFailed(str(error)) from None
+
+    def _open(self, step: Step) -> None:
+        before = len(self.page.requests())
+        self._navigate(["open", self.page.app.url + step.args["path"]], leaving=before > 0)
+        if "status" in step.args:
+            pages = [each for each in self.page.requests()[before:] if each["resourceType"] == "Document"]
+            if step.args["status"] not in (statuses := [each.get("status") for each in pages]):
+                raise StepFailed(f"it answered {next(filter(None, statuses), 'nothing')}")
+
+    def _go(self, step: Step) -> None:
+        self._navigate([step.args["to"]], leaving=True)
+
+    def _navigate(self, command: list[str], *, leaving: bool) -> None:
+        if leaving:
+            self.page.inspect()
+        self.send(command)
+        self.page.settle()
+
+    def _click(self, step: Step) -> None:
+        self._tap(self._find(step))
+
+    def _check(self, step: Step) -> None:
+        if not (found := self._find(step))["done"]:
+            self._tap(found)
+
+    def _tap(self, point: Json) -> None:
+        # A finger leaves the screen, so nothing stays hovered.
+        lift = [["mouse", "move", -1, -1]] if self.phone else []
+        self.send(["mouse", "move", point["x"], point["y"]], ["mouse", "down"], ["mouse", "up"], *lift)
+
+    def _hover(self, step: Step) -> None:
+        # A phone has no hover. The next step shows whether the control can be reached without one.
+        if not self.phone:
+            point = self._find(step)
+            self.send(["mouse", "move", point["x"], point["y"]])
+
+    def _fill(self, step: Step) -> None:
+        secret = step.args.get("secret")
+        text = self.secrets.read(secret) if secret else step.args["text"]
+        found = self._find(step, {"text": text, "secret": bool(secret)})
+        # Masking a shorter one, as typed to provoke an error, would blot out ordinary words.
+        if found.get("password") and len(text) >= 6:
+            self.secrets.add(text)
+        if not found.get("done"):
+            self.send(["keyboard", "inserttext", text] if text else ["press", "Delete"])
+
+    def _upload(self, step: Step) -> None:
+        root = self.page.app.root.resolve()
+        file = (root / step.args["file"]).resolve()
+        if not file.is_relative_to(root) or not file.is_file() or file.stat().st_size > MAX_UPLOAD:
+            raise StepFailed(f"{step.args['file']} is not a file of the repository under {MAX_UPLOAD // 10**6} MB")
+        content = base64.b64encode(file.read_bytes()).decode()
+        self._find(step, {"name": file.name, "type": mimetypes.guess_type(file.name)[0] or "", "content": content})
+
+    def _press(self, step: Step) -> None:
+        self.send(["press", step.args["key"]])
+
+    def _block(self, step: Step) -> None:
+        pattern = step.args["url"]
+        self.send(["network", "route", f"*{pattern}*", "--abort"])
+
+    def _see(self, step: Step) -> None:
+        self._find(step, step.args)
+
+    def _not_see(self, step: Step) -> None:
+        self.page.settle()  # anything is absent from a page that has not drawn yet
+        self._find(step)
+
+    def _see_url(self, step: Step) -> None:
+        def attempt() -> Json:
+            url = self.send(["get", "url"])[0]["url"]
+            here = url.removeprefix(self.page.app.url)
+            fits = traffic.fits(step.args["url"], here) or traffic.fits(step.args["url"], url)
+            return {} if fits else {"problem": f"the page is {traffic.without_query(here)}"}
+
+        self._until(attempt)
+
+    def _response(self, step: Step) -> None:
+        def attempt() -> Json:
+            statuses = {
+                number: each["status"]
+                for number, each in enumerate(self.page.requests())
+                if each.get("status") and number not in self.responses and traffic.fits(step.args["url"], each["url"])
+            }
+            for number, status in statuses.items():
+                if status == step.args["status"]:
+                    self.responses.add(number)
+                    return {}
+            return {"problem": f"it answered {[*statuses.values()][-1]}" if statuses else "no such request was made"}
+
+        self._until(attempt)
+
+    def _find(self, step: Step, entry: Json | None = None) -> Json:
+        found = self._until(lambda: self.page.ask("step", step.verb, step.target, entry))
+        if self.phone and found["overflow"] and step.verb == "see":
+            self.page.inspect()
+        return found
+
+    def _until(self, attempt: Callable[[], Json]) -> Json:
+        deadline = time.monotonic() + self.page.app.options.get("step_timeout", STEP_SECONDS)
+        while True:
+            # The last attempt starts after the deadline, so a stall of the machine fails nothing.
+            last = time.monotonic() > deadline
+            try:
+                result = attempt()
+            except DriverError:
+                if last:
+                    raise
+            else:  # otherwise the page was being replaced
+                if "problem" not in result:
+                    return result
+                if last:
+                    raise StepFailed(result["problem"])
+            time.sleep(0.02)

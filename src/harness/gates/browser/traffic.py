@@ -1,0 +1,70 @@
+"""Which of a page's requests failed, when no step and no setting expected that."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from urllib.parse import unquote, urlsplit
+
+from harness.config import Json
+from harness.gates.browser.scenarios import Step
+
+# Browsers ask for these of their own accord.
+ALWAYS_IGNORED = ("/favicon.ico", "/apple-touch-icon*", "/.well-known/*")
+
+
+def fits(pattern: str, url: str) -> bool:
+    """A pattern that starts with '/' is a whole path, and any other is part of the address. `*` is anything."""
+    literal = unquote(pattern).replace("[", "[[]").replace("?", "[?]")
+    if not pattern.startswith("/"):
+        return fnmatchcase(unquote(url), f"*{literal}*")
+    parts = urlsplit(url)
+    query = f"?{parts.query}" if "?" in pattern.partition("#")[0] else ""
+    fragment = f"#{parts.fragment}" if "#" in pattern else ""
+    return fnmatchcase(unquote(parts.path + query + fragment), literal)
+
+
+def ignored(url: str, patterns: Iterable[str]) -> bool:
+    return any(fits(pattern, url) for pattern in (*ALWAYS_IGNORED, *patterns))
+
+
+def in_flight(requests: list[Json], finished: list[str]) -> list[Json]:
+    """The driver gives a dropped request no status, like one still under way. The page knows which have ended."""
+    start = max((number for number, each in enumerate(requests) if each["resourceType"] == "Document"), default=0)
+    unfinished = Counter(each["url"] for each in requests[start:]) - Counter(finished)
+    return [each for each in requests[start:] if not each.get("status") and unfinished[each["url"]]]
+
+
+def failures(entries: list[Json], steps: Iterable[Step], patterns: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """The address of each unexpected failure in a HAR log, and a sentence about it."""
+    expected = [step for step in steps if step.expects_failure]
+    for entry in entries:
+        url, response = entry["request"]["url"], entry["response"]
+        if ignored(url, patterns) or any(_expects(step, url, response["status"]) for step in expected):
+            continue
+        if ending := _ending(response, entry.get("_resourceType", "")):
+            yield url, f"{entry['request']['method']} {without_query(url)} {ending}"
+
+
+def without_query(url: str) -> str:
+    """Queries carry tokens, and differ from one run to the next."""
+    return url.partition("?")[0].partition("#")[0]
+
+
+def _ending(response: Json, kind: str) -> str:
+    if response["status"] >= 400:
+        return f"answered {response['status']}"
+    # A page aborts its own requests when it moves on.
+    if response["statusText"].startswith("net::") and response["statusText"] != "net::ERR_ABORTED":
+        return f"failed with {response['statusText']}"
+    # The server of a single-page app answers every unknown path with the app's page.
+    sent_page = response["status"] == 200 and response["content"]["mimeType"] == "text/html"
+    return "is missing: the server sent a page instead" if sent_page and kind in ("Image", "Stylesheet", "Font") else ""
+
+
+def _expects(step: Step, url: str, status: int) -> bool:
+    if step.verb == "block":
+        return not status and fits(step.args["url"] + "*", url)
+    pattern = step.args.get("url") or "*" + without_query(step.args["path"])
+    return bool(status == step.args["status"] and fits(pattern, url))
