@@ -14,6 +14,7 @@ from harness.git import Repo
 Json = dict[str, Any]
 
 BUDGETS = {"repairs": 3, "workers": 4}
+SCENARIOS = ".harness/scenarios"
 GATE_SECONDS = 1800
 AGENT_SECONDS = 3600
 PLUGIN_AGENTS = frozenset(
@@ -31,7 +32,8 @@ class Gate:
     @property
     def paths(self) -> list[str]:
         """When the gate applies, and which changes void its verdict. Empty means everywhere."""
-        return list(self.options.get("paths", []))
+        paths = list(self.options.get("paths", []))
+        return [*paths, f"{SCENARIOS}/**"] if paths and self.kind == "browser" else paths
 
     @property
     def timeout(self) -> float:
@@ -64,6 +66,10 @@ class Config:
     @cached_property
     def gates(self) -> dict[str, Gate]:
         return {name: Gate(name, gate["kind"], tuple(gate["needs"]), gate) for name, gate in self.data["gates"].items()}
+
+    @property
+    def browser_gates(self) -> list[Gate]:
+        return [gate for gate in self.gates.values() if gate.kind == "browser"]
 
     @cached_property
     def budgets(self) -> Json:

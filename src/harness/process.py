@@ -43,6 +43,10 @@ class Result:
     def ok(self) -> bool:
         return self.status == 0 and not self.timed_out
 
+    @property
+    def ending(self) -> str:
+        return "timed out" if self.timed_out else f"exited {self.status}"
+
 
 def run(
     command: str | Sequence[str],
@@ -74,8 +78,7 @@ def run(
             finally:
                 timer.cancel()
             timer.join()
-        if _cancelled.is_set():
-            raise Cancelled
+        stop_if_cancelled()
         return Result(status, _read(out), _read(err), time.monotonic() - began, expired.is_set())
 
 
@@ -89,6 +92,12 @@ def background(
             yield child
         finally:
             _end(number, child)
+
+
+def stop_if_cancelled() -> None:
+    """For a loop that waits without running a program."""
+    if _cancelled.is_set():
+        raise Cancelled
 
 
 def cancel_all() -> None:
@@ -116,8 +125,7 @@ def _child(
     )
     _running[number] = child
     try:
-        if _cancelled.is_set():
-            raise Cancelled
+        stop_if_cancelled()
         yield number, child
     except BaseException:
         _end(number, child)

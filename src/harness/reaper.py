@@ -9,13 +9,18 @@ import psutil
 GRACE_SECONDS = 2
 
 
-def end_marked(mark: str, value: str | None = None) -> None:
+def marked(mark: str, value: str | None = None) -> set[psutil.Process]:
     found: set[psutil.Process] = set()
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
             carried = process.environ().get(mark)
             if carried is not None and value in (None, carried):
                 found.update([process, *process.children(recursive=True)])
+    return found
+
+
+def end_marked(mark: str, value: str | None = None) -> None:
+    found = marked(mark, value)
     for process in found:
         with suppress(psutil.Error):
             process.terminate()

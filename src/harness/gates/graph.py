@@ -25,6 +25,7 @@ from harness.provision import SetupFailed, copied_files
 # Each kind's module in this package, which has `run(work, gate) -> Report`. Cheapest first.
 RUNNERS = {
     "hygiene": "hygiene",
+    "coverage": "browser.coverage",
     "promises": "tests",
     "command": "command",
     "verify": "command",
@@ -43,7 +44,7 @@ def judge(
 
     Agent gates are never run, but are reported when skipped. At the door nothing waits for them.
     """
-    runnable = {"hygiene", "verify", "promises", *kinds} & RUNNERS.keys()
+    runnable = {"hygiene", "coverage", "verify", "promises", *kinds} & RUNNERS.keys()
     gates = order.gates_for(work)
     if work.at_door:
         gates = order.only_kinds(gates, runnable)

@@ -11,12 +11,13 @@ from harness.gates.work import Work
 
 # The names of built-in gates hold a space, so that no configured gate can have one.
 HYGIENE = Gate("secrets and conflict markers", "hygiene", (), {})
+COVERAGE = Gate("scenario coverage", "coverage", (), {})
 PROMISES = "promised tests"
 
 
 def gates_for(work: Work) -> dict[str, Gate]:
     """The built-in gates and the configured ones. No model or browser sees work that failed a built-in gate."""
-    built_in = [HYGIENE]
+    built_in = [HYGIENE, COVERAGE] if work.config.browser_gates else [HYGIENE]
     for promise in work.promises:
         if promise.verify:
             built_in.append(Gate(f"verify {promise.task}", "verify", (), {"run": promise.verify}))

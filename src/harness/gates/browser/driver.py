@@ -52,7 +52,11 @@ class Browser:
         self.address = self.first_tab = ""
         folder.mkdir()
         (folder / "config.json").write_text("{}")
-        flags = [*_FLAGS, f"--blink-settings={_POINTERS[device]}", *os.environ.get("AGENT_BROWSER_ARGS", "").splitlines()]
+        flags = [
+            *_FLAGS,
+            f"--blink-settings={_POINTERS[device]}",
+            *os.environ.get("AGENT_BROWSER_ARGS", "").splitlines(),
+        ]
         # The user's own settings could attach the driver to their everyday browser and its cookies.
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("AGENT_BROWSER_")} | {
             _HOME: str(folder),

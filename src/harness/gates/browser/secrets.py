@@ -26,7 +26,9 @@ class Secrets:
 
     def add_session(self, state: Json) -> None:
         """The cookies and the storage in a state that the driver saved."""
-        stored = [item for site in state["origins"] for kind in ("localStorage", "sessionStorage") for item in site[kind]]
+        stored = [
+            item for site in state["origins"] for kind in ("localStorage", "sessionStorage") for item in site[kind]
+        ]
         for item in (*state["cookies"], *stored):
             # A token is often one field of a JSON value. Short values are settings such as "dark".
             for part in {item["value"], *item["value"].split('"')}:
