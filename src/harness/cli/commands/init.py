@@ -1,0 +1,52 @@
+"""harness init"""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from pathlib import Path
+
+import click
+
+from harness.cli.context import Context, say, tell
+from harness.errors import Waiting
+
+
+@click.command("init")
+@click.option("-y", "--yes", is_flag=True, help="Write the files without asking.")
+@click.pass_obj
+def command(context: Context, yes: bool) -> None:
+    """Detect the stack and write a working config. Commits nothing.
+
+    It never overwrites a config. After you change one, run it again to add the permission rules that it needs.
+    """
+    from harness.onboarding import changes
+    from harness.optin import CONFIG_PATH
+
+    repo = context.repo
+    planned = changes.plan(repo)
+    if not planned.files:
+        say(f"Nothing to change: {CONFIG_PATH} is there, and Claude Code has the permission rules that it needs.")
+        return
+    names = ", ".join(planned.files)
+    if not yes:
+        say(planned.files.get(CONFIG_PATH, b"").decode())
+        if not sys.stdin.isatty():
+            raise Waiting(f"Nothing was written. To write {names}, run: harness init --yes")
+        click.confirm(f"Write {names}?", default=True, abort=True, err=True)
+    changes.write(repo, planned)
+    say(f"Wrote {names}.")
+    if CONFIG_PATH in planned.files:
+        say(f"Gates: {', '.join(planned.config.gates)}.")
+    for note in planned.notes:
+        tell(f"\nNote: {note}")
+
+    at_root = f"cd {shlex.quote(str(repo.root))} && " if Path.cwd() != repo.root else ""
+    shared = [name for name in planned.files if name == CONFIG_PATH or not changes.is_ignored(repo, name)]
+    force = "-f " if CONFIG_PATH in shared and changes.is_ignored(repo, CONFIG_PATH) else ""
+    if CONFIG_PATH in planned.files:
+        say(f"\nTry it out:\n  {at_root}harness check --config {CONFIG_PATH}")
+    if shared:
+        files = " ".join(shared)
+        say(f"\nThen commit it yourself, on {planned.config.branch}:")
+        say(f"  {at_root}git add {force}{files} && git commit -m 'Set up harness'")

@@ -1,0 +1,90 @@
+"""The files that `harness init` would write. Nothing is written until all of them are known."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass, field
+
+from harness import optin, permissions
+from harness.config import Config
+from harness.config_check import validated
+from harness.documents import read_bytes
+from harness.errors import BadInput
+from harness.git import Repo
+from harness.onboarding.detect import draft
+from harness.onboarding.survey import parse_table
+
+SETTINGS = ".claude/settings.json"
+WORKTREES = ".claude/worktrees/"
+
+
+@dataclass
+class Changes:
+    config: Config
+    files: dict[str, bytes] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def plan(repo: Repo) -> Changes:
+    path = repo.root / optin.CONFIG_PATH
+    ignore: dict[str, list[str]] = {}
+    if path.exists():
+        data = validated(read_bytes(path), optin.CONFIG_PATH)
+        changes = Changes(Config(f"refs/heads/{data.get('branch') or repo.branch()}", data))
+    elif committed := optin.committed_config(repo):
+        changes = Changes(Config(*committed))
+    else:
+        first = draft(repo)
+        source, ignore = first.text.encode(), first.ignore
+        config = Config(f"refs/heads/{first.data['branch']}", validated(source, optin.CONFIG_PATH))
+        changes = Changes(config, {optin.CONFIG_PATH: source}, first.notes)
+    changes.files |= _settings(repo, permissions.rules(changes.config))
+    unignored = [pattern for pattern in (WORKTREES, *ignore.get(".gitignore", ())) if not is_ignored(repo, pattern)]
+    for name, lines in (ignore | {".gitignore": unignored}).items():
+        changes.files |= _with_lines(repo, name, lines)
+    return changes
+
+
+def write(repo: Repo, changes: Changes) -> None:
+    for name, content in changes.files.items():
+        try:
+            (repo.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (repo.root / name).write_bytes(content)
+        except OSError as error:
+            raise BadInput(f"Cannot write {name}: {error.strerror}. Mend that, then run: harness init --yes") from None
+
+
+def is_ignored(repo: Repo, pattern: str) -> bool:
+    """Whether git ignores what a line of .gitignore would."""
+    sample = pattern.replace("*", "any") + ("any" if pattern.endswith("/") else "")
+    return repo.attempt("check-ignore", "--quiet", "--", sample).returncode == 0
+
+
+def _settings(repo: Repo, rules: list[str]) -> dict[str, bytes]:
+    path = repo.root / SETTINGS
+    settings = parse_table(repo.root, SETTINGS) if path.exists() else {}
+    granted = settings.setdefault("permissions", {})
+    allowed = granted.setdefault("allow", []) if isinstance(granted, dict) else None
+    if not isinstance(allowed, list):
+        raise BadInput(f'{SETTINGS}: permissions: It must look like {{"allow": [...]}}. Mend it, then run this again.')
+    if not (new := [rule for rule in rules if rule not in allowed]):
+        return {}
+    allowed += new
+    before = path.read_bytes() if path.exists() else b""
+    indent = re.search(rb'\n([ \t]+)"', before)
+    text = json.dumps(settings, indent=indent[1].decode() if indent else 2, ensure_ascii=False) + "\n"
+    return {SETTINGS: text.encode(errors="backslashreplace").replace(b"\n", _newline(before))}
+
+
+def _with_lines(repo: Repo, name: str, wanted: list[str]) -> dict[str, bytes]:
+    path = repo.root / name
+    before = path.read_bytes() if path.exists() else b""
+    if not (new := [line.encode() for line in wanted if line.encode() not in before.splitlines()]):
+        return {}
+    lines = [b"", *new] if before and not before.endswith(b"\n") else new
+    return {name: before + b"".join(line + _newline(before) for line in lines)}
+
+
+def _newline(content: bytes) -> bytes:
+    return b"\r\n" if b"\r\n" in content else b"\n"

@@ -1,0 +1,140 @@
+"""Check the installation, and the repository's set-up where there is one.
+
+To add a check, write a function that yields a Diagnosis for each thing it looks at, and list it below.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from harness import config, optin, permissions, provision
+from harness.config import Config
+from harness.errors import HarnessError
+from harness.git import Repo
+from harness.onboarding import changes, detect, stores
+from harness.onboarding.survey import Survey
+from harness.places import scratch_root
+from harness.text import count, one_line
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    status: Literal["ok", "note", "problem"]
+    subject: str
+    text: str  # the fact observed and, unless it is ok, the fix
+
+
+def examine(folder: Path) -> Iterator[Diagnosis]:
+    for check in MACHINE:
+        yield from check()
+    try:
+        repo = Repo.find(folder)
+    except (HarnessError, ValueError):
+        yield Diagnosis("note", "repository", "This is not a git working tree, so only the machine was checked.")
+        return
+    try:
+        rules = config.load(repo)
+    except HarnessError as error:
+        has_one = (repo.root / optin.CONFIG_PATH).exists()
+        yield Diagnosis("problem" if has_one else "note", "config", str(error))
+        return
+    yield Diagnosis("ok", "config", f"{count(len(rules.gates), 'gate')} before {rules.branch}")
+    for repository_check in REPOSITORY:
+        try:
+            yield from repository_check(repo, rules)
+        except HarnessError as error:
+            yield Diagnosis("problem", repository_check.__name__.strip("_").replace("_", " "), str(error))
+
+
+def program(subject: str, name: str, oldest: str, why: str, *, required: bool = False) -> Diagnosis:
+    """Whether a program is there and new enough. `why` says what harness needs it for."""
+    if not shutil.which(name):
+        missing = f"{name} was not found. Install {subject} {oldest} or newer {why}."
+        return Diagnosis("problem" if required else "note", subject, missing)
+    try:
+        done = subprocess.run([name, "--version"], input="", capture_output=True, errors="replace", timeout=30)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return Diagnosis("problem", subject, f"{name} does not start ({error}). Install it again.")
+    if done.returncode or not (version := re.search(r"\d+(\.\d+)+", done.stdout)):
+        said = one_line(done.stdout + done.stderr)
+        return Diagnosis("problem", subject, f"`{name} --version` gave no version ({said}). Install it again.")
+    return _version(subject, version[0], oldest, why)
+
+
+def _version(subject: str, version: str, oldest: str, why: str) -> Diagnosis:
+    if [*map(int, version.split("."))] < [*map(int, oldest.split("."))]:
+        return Diagnosis("problem", subject, f"{version} is too old. Install {oldest} or newer {why}.")
+    return Diagnosis("ok", subject, version)
+
+
+def _programs() -> Iterator[Diagnosis]:
+    yield _version("Python", ".".join(map(str, sys.version_info[:3])), "3.10", "to run harness")
+    yield program("git", "git", "2.38", "to merge without touching a checkout", required=True)
+    claude = os.environ.get("HARNESS_CLAUDE") or "claude"
+    yield program("Claude Code", claude, "2.1.295", "to run agents under hooks that block when they fail")
+    yield program("gh", "gh", "2.20", "to open and merge pull requests")
+
+
+def _cache() -> Iterator[Diagnosis]:
+    try:
+        yield Diagnosis("ok", "checkouts", str(scratch_root()))
+    except OSError as error:
+        yield Diagnosis("problem", "checkouts", str(error))
+
+
+def _identity(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
+    if repo.attempt("var", "GIT_COMMITTER_IDENT").returncode:
+        fix = "git config user.name NAME && git config user.email ADDRESS"
+        yield Diagnosis("problem", "identity", f"git does not know who you are, so workers cannot commit. Run: {fix}")
+
+
+def _permissions(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
+    if lacking := permissions.missing(repo, rules):
+        listed = one_line(", ".join(lacking), 300)
+        text = f"A mission would stall on a prompt for {listed}.\nAllow them with: harness init --yes"
+        yield Diagnosis("note", "permissions", text)
+    else:
+        yield Diagnosis("ok", "permissions", "a mission needs no prompt")
+    if not changes.is_ignored(repo, changes.WORKTREES):
+        yield Diagnosis("note", "worktrees", f"git does not ignore {changes.WORKTREES}. Run: harness init --yes")
+
+
+def _databases(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
+    if rules.data.get("databases"):
+        yield program("psql", "psql", "13", "to make each workspace's database", required=True)
+    kept = {*rules.data.get("databases", []), *rules.data.get("env", {})}
+    found = stores.detect(Survey(repo))
+    if provision.copied_files(repo, rules) and (shared := {*found.databases, *found.env} - kept):
+        text = f"Workspaces share your own {', '.join(sorted(shared))}. List it under `databases`, or set it in `env`."
+        yield Diagnosis("note", "databases", text)
+
+
+def _package_scopes(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
+    """Packages gain dependencies, and a gate's `paths` do not follow by themselves."""
+    if not any(gate.paths for gate in rules.gates.values() if ":" in gate.name):
+        return
+    for name, found in detect.draft(repo).data["gates"].items():
+        paths = rules.gates[name].paths if name in rules.gates else []
+        if paths and "**" not in paths and (lacking := [each for each in found.get("paths", []) if each not in paths]):
+            text = f"Its package now depends on more. Add to its `paths`: {', '.join(lacking)}"
+            yield Diagnosis("note", f"gate {name}", text)
+
+
+MACHINE: list[Callable[[], Iterator[Diagnosis]]] = [
+    _programs,
+    _cache,
+]
+REPOSITORY: list[Callable[[Repo, Config], Iterator[Diagnosis]]] = [
+    _identity,
+    _permissions,
+    _databases,
+    _package_scopes,
+]

@@ -1,0 +1,174 @@
+"""JavaScript and TypeScript: a package, or a workspace of npm, pnpm, Yarn or Bun."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+from harness.config import Json
+from harness.onboarding.proposal import Member, Project, dependencies
+from harness.onboarding.stacks.node_managers import Manager, manager_of
+from harness.onboarding.survey import Survey, dig, join, strings
+
+SCRIPTS = {
+    "format": ("format:check", "fmt:check", "prettier:check", "check:format", "format-check", "check-format", "format"),
+    "lint": ("lint", "lint:check", "check:lint", "eslint"),
+    "types": ("typecheck", "type-check", "check-types", "check:types", "check:type", "types:check", "test:types"),
+    "tests": ("test", "test:unit"),
+}
+MIGRATE = ("db:migrate:deploy", "migrate:deploy", "db:migrate", "migrate")
+# The package, the files that show that it is configured, and its command.
+TOOLS: dict[str, list[tuple[str, tuple[str, ...], str]]] = {
+    "format": [("prettier", ("/.prettierrc*", "/prettier.config.*"), "prettier --check .")],
+    "lint": [
+        ("eslint", ("/eslint.config.*", "/.eslintrc*"), "eslint ."),
+        ("@biomejs/biome", ("/biome.json*",), "biome check ."),
+    ],
+    "types": [("typescript", ("/tsconfig.json",), "tsc --noEmit")],
+}
+_UNFIT = re.compile(r"--fix\b|--write\b|--watch\b|\b(playwright|cypress)\b|no test specified|^echo [^&;|]*$")
+_FANS_OUT = re.compile(r"\b(turbo|lerna|nx|workspaces|foreach)\b|pnpm (.* )?(-r|--recursive|--filter)\b| -ws\b")
+
+
+def detect(survey: Survey, migrate: bool) -> list[Project]:
+    """`migrate` says that each workspace gets an empty database."""
+    projects: list[Project] = []
+    for folder in survey.projects("package.json"):
+        if not any(member.folder == folder for project in projects for member in project.members):
+            projects.append(_Workspace(survey, folder, migrate).project())
+    return [project for project in projects if project.commands]
+
+
+class _Workspace:
+    def __init__(self, survey: Survey, root: str, migrate: bool) -> None:
+        self.survey, self.root, self.migrate = survey, root, migrate
+        manifest = survey.table(root, "package.json")
+        self.manager: Manager = manager_of(survey, root, manifest)
+        patterns = survey.table(root, "pnpm-workspace.yaml").get("packages") or manifest.get("workspaces")
+        self.members = survey.members(root, "package.json", strings(patterns) or strings(dig(patterns).get("packages")))
+        self.manifests = {folder: survey.table(folder, "package.json") for folder in (root, *self.members)}
+        folders = {str(each["name"]): folder for folder, each in self.manifests.items() if "name" in each}
+        self.direct = {
+            folder: {folders[name] for name in _required(each) if name in folders} | _linked(folder, each)
+            for folder, each in self.manifests.items()
+        }
+
+    def project(self) -> Project:
+        manager = self.manager
+        project = Project("node", self.root, needs=dependencies(self.root, self.direct), litter=["node_modules/"])
+        project.members = [Member(folder, "", dependencies(folder, self.direct)) for folder in self.members]
+        if self.members or _required(self.manifests[self.root]):
+            project.setup.append(manager.install)
+        # Not `run *`: a script may deploy or publish.
+        project.allow = [f"{manager.name} install", f"{manager.add} *", f"{manager.run('test')} *"]
+        project.allow += [manager.run("build")] if "build" in self._scripts(self.root) else []
+        for purpose in SCRIPTS:
+            self._add(project, purpose)
+        has_code = self.survey.under(self.root, "*.[cm]js", "*.[jt]s", "*.[jt]sx") or self.survey.files == [
+            "package.json"
+        ]
+        if "tests" not in project.commands and (runner := self._runner(fallback=bool(has_code) and not self.root)):
+            project.commands["tests"] = runner
+        return project
+
+    def _add(self, project: Project, purpose: str) -> None:
+        own = self._script(self.root, purpose)
+        scripts = {folder: script for folder in self.members if (script := self._script(folder, purpose))}
+        fans_out = bool(own and _FANS_OUT.search(self._scripts(self.root)[own]))
+        # A check at the root, such as `eslint .`, covers the members. Tests at the root need not.
+        if not scripts or (own and not fans_out and purpose != "tests"):
+            if own:
+                project.commands[purpose] = self._prepared(purpose, [self.root, *self.members], self.manager.run(own))
+            elif tool := self._tool(purpose):
+                project.commands[purpose] = tool
+            return
+        # Each gate pays for a set-up of its own, which only tests are slow enough to be worth.
+        for member in project.members if purpose == "tests" else ():
+            if script := scripts.get(member.folder, ""):
+                command = self._run(member.folder, script)
+                member.tests = self._prepared(purpose, [member.folder], command)
+        if own and fans_out:
+            steps = [self.manager.run(own)]
+        elif self.manager.in_all:
+            steps = [self.manager.in_all.format(script=script) for script in sorted(set(scripts.values()))]
+        else:
+            steps = [self._run(folder, script) for folder, script in scripts.items()]
+        if own and not fans_out and self.survey.under(self.root, "/test/", "/tests/", "/src/"):
+            steps.append(self.manager.run(own))
+        project.commands[purpose] = self._prepared(purpose, self.members, " && ".join(steps))
+
+    def _scripts(self, folder: str) -> Json:
+        return {
+            name: body for name, body in dig(self.manifests.get(folder), "scripts").items() if isinstance(body, str)
+        }
+
+    def _script(self, folder: str, purpose: str) -> str:
+        """The package's script for this purpose, unless it would rewrite files, never end, drive a browser or do nothing."""
+        scripts = self._scripts(folder)
+        for name in SCRIPTS[purpose]:
+            if (
+                name in scripts
+                and not _UNFIT.search(scripts[name])
+                and (name != "format" or "--check" in scripts[name])
+            ):
+                return name
+        return ""
+
+    def _run(self, folder: str, script: str) -> str:
+        if folder == self.root:
+            return self.manager.run(script)
+        member = str(self.manifests[folder].get("name") or f"./{posixpath.relpath(folder, self.root or '.')}")
+        return self.manager.run(script, member)
+
+    def _prepared(self, purpose: str, folders: list[str], command: str) -> str:
+        """`command`, after what a clean checkout lacks: the packages that it imports built, and the tables made."""
+        needed = {need for folder in folders for need in dependencies(folder, self.direct)}
+        ordered = sorted(needed, key=lambda folder: (len(dependencies(folder, self.direct)), folder))
+        steps = [self._run(folder, "build") for folder in ordered if purpose != "format" and self._must_build(folder)]
+        if purpose == "tests" and self.migrate:
+            migrations = {
+                folder: script
+                for folder in (self.root, *ordered, *folders)
+                if (script := next((name for name in MIGRATE if name in self._scripts(folder)), ""))
+            }
+            runs_them = any(
+                "migrate" in self._scripts(f).get(name, "") for f in folders for name in ("pretest", "test")
+            )
+            chosen = [self.root] if self.root in migrations else list(migrations)
+            steps += [] if runs_them else [self._run(folder, migrations[folder]) for folder in chosen]
+        return " && ".join([*steps, command])
+
+    def _must_build(self, folder: str) -> bool:
+        manifest = self.manifests.get(folder, {})
+        entries = re.findall(r"[\w./@-]+\.[cm]?[jt]sx?\b", str([manifest.get(key) for key in ("main", "exports")]))
+        return "build" in self._scripts(folder) and any(not self.survey.has(folder, entry) for entry in entries)
+
+    def _tool(self, purpose: str) -> str:
+        """A tool that is installed and configured, and that no gate's script runs already."""
+        scripts = self._scripts(self.root)
+        covered = " ".join(scripts.get(self._script(self.root, each), "") for each in SCRIPTS).split()
+        for package, files, command in TOOLS.get(purpose, []):
+            is_used = package in _required(self.manifests[self.root]) and self.survey.under(self.root, *files)
+            if is_used and command.split()[0] not in covered:
+                return f"{self.manager.execute} {command}"
+        return ""
+
+    def _runner(self, fallback: bool) -> str:
+        """A test command for a package that has no script for one."""
+        required = _required(self.manifests[self.root])
+        for package, command in (("vitest", "vitest run"), ("jest", "jest")):
+            if package in required:
+                return f"{self.manager.execute} {command}"
+        if not fallback or self.survey.has(self.root, "pyproject.toml", "setup.py", "go.mod", "Cargo.toml"):
+            return ""
+        return "bun test" if self.manager.name == "bun" else "node --test"
+
+
+def _required(manifest: Json) -> Json:
+    kinds = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
+    return {name: version for kind in kinds for name, version in dig(manifest, kind).items()}
+
+
+def _linked(folder: str, manifest: Json) -> set[str]:
+    links = [re.match(r"(?:file|link|workspace):(\..*)", str(version)) for version in _required(manifest).values()]
+    return {path for link in links if link and not (path := join(folder, link[1])).startswith("..")}

@@ -1,0 +1,83 @@
+"""How each JavaScript package manager spells its commands."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from shlex import quote
+
+from harness.config import Json
+from harness.onboarding.survey import Survey
+
+
+@dataclass(frozen=True)
+class Manager:
+    name: str
+    locks: tuple[str, ...]
+    install: str
+    install_unlocked: str
+    add: str
+    execute: str
+    in_member: str
+    in_all: str  # empty where it cannot pass over the members that lack the script
+
+    def run(self, script: str, member: str = "") -> str:
+        if member:
+            return self.in_member.format(script=quote(script), member=quote(member))
+        # `bun test` is its own runner, not the script.
+        return f"{self.name} test" if script == "test" and self.name != "bun" else f"{self.name} run {quote(script)}"
+
+
+_MANAGERS = (
+    Manager(
+        name="pnpm",
+        locks=("pnpm-lock.yaml", "pnpm-workspace.yaml"),
+        install="pnpm install --frozen-lockfile",
+        install_unlocked="pnpm install --no-lockfile",
+        add="pnpm add",
+        execute="pnpm exec",
+        in_member="pnpm --fail-if-no-match --filter {member} run {script}",
+        in_all="pnpm -r run {script}",
+    ),
+    Manager(
+        name="yarn",
+        locks=("yarn.lock",),
+        install="yarn install --frozen-lockfile",
+        install_unlocked="yarn install",
+        add="yarn add",
+        execute="yarn run",
+        in_member="yarn workspace {member} run {script}",
+        in_all="",
+    ),
+    Manager(
+        name="bun",
+        locks=("bun.lock", "bun.lockb"),
+        install="bun install --frozen-lockfile",
+        install_unlocked="bun install --no-save",
+        add="bun add",
+        execute="bun run",
+        in_member="bun run --filter {member} {script}",
+        in_all="bun run --filter '*' {script}",
+    ),
+    Manager(
+        name="npm",
+        locks=("package-lock.json", "npm-shrinkwrap.json"),
+        install="npm ci",
+        install_unlocked="npm install --no-package-lock",
+        add="npm install",
+        execute="npx --no-install",
+        in_member="npm run {script} --workspace {member}",
+        in_all="npm run {script} --workspaces --if-present",
+    ),
+)
+
+
+def manager_of(survey: Survey, folder: str, manifest: Json) -> Manager:
+    named = str(manifest.get("packageManager", "")).partition("@")[0]
+    likely = [each for each in _MANAGERS if each.name == named]
+    likely += [each for each in _MANAGERS if survey.has(folder, *each.locks)]
+    manager = likely[0] if likely else _MANAGERS[-1]
+    if not survey.has(folder, *(lock for lock in manager.locks if "workspace" not in lock)):
+        return replace(manager, install=manager.install_unlocked)
+    if manager.name == "yarn" and survey.has(folder, ".yarnrc.yml"):
+        return replace(manager, install="yarn install --immutable", in_all="yarn workspaces foreach -A run {script}")
+    return manager

@@ -1,0 +1,68 @@
+"""Rust: a crate, or a Cargo workspace."""
+
+from __future__ import annotations
+
+import re
+import shlex
+
+from harness.config import Json
+from harness.onboarding.proposal import Member, Project, dependencies
+from harness.onboarding.survey import Survey, dig, is_within, join, strings
+
+FORMAT = "cargo fmt --all --check"
+
+
+def detect(survey: Survey) -> list[Project]:
+    projects: list[Project] = []
+    for folder in survey.projects("Cargo.toml"):
+        if not any(member.folder == folder for project in projects for member in project.members):
+            projects.append(_project(survey, folder))
+    return projects
+
+
+def _project(survey: Survey, folder: str) -> Project:
+    manifest = survey.table(folder, "Cargo.toml")
+    whole = " --workspace" if "workspace" in manifest else ""
+    project = Project("rust", folder, {"tests": f"cargo test{whole}"}, litter=["target/"])
+    project.allow = ["cargo add *", "cargo build *", "cargo check *", "cargo fmt *", "cargo test *"]
+    if not survey.has(folder, "Cargo.lock"):
+        project.litter.append("Cargo.lock")
+    if survey.passes(folder, FORMAT):
+        project.commands["format"] = FORMAT
+    else:
+        project.notes.append(f"There is no format gate, because `{project.shell(FORMAT)}` does not pass today.")
+    settings = survey.text(folder, "Cargo.toml") + survey.automation
+    if "clippy" in settings or survey.has(folder, "clippy.toml", ".clippy.toml"):
+        strict = " -- -D warnings" if re.search(r"clippy.*-D ?warnings", settings) else ""
+        project.commands["lint"] = f"cargo clippy{whole}{strict}"
+
+    workspace = dig(manifest, "workspace")
+    patterns = [*strings(workspace.get("members")), *(f"!{each}" for each in strings(workspace.get("exclude")))]
+    listed = survey.members(folder, "Cargo.toml", patterns)
+    direct: dict[str, set[str]] = {}
+    unread = {folder, *listed}
+    while unread:
+        crate = unread.pop()
+        direct[crate] = _path_dependencies(survey.table(crate, "Cargo.toml"), crate, workspace, folder)
+        unread |= direct[crate] - direct.keys()
+    project.needs = dependencies(folder, direct)
+    # A crate that a member depends on by its path is a member too.
+    for crate in sorted(direct.keys() - {folder}):
+        if whole and is_within(crate, folder):
+            name = dig(survey.table(crate, "Cargo.toml"), "package").get("name")
+            tested = name and survey.mentions(crate, r"#\[(\w+::)?test\b", "*.rs")
+            tests = f"cargo test -p {shlex.quote(str(name))}" if tested else ""
+            project.members.append(Member(crate, tests, dependencies(crate, direct)))
+    return project
+
+
+def _path_dependencies(manifest: Json, folder: str, workspace: Json, root: str) -> set[str]:
+    found = set()
+    for table in (manifest, *dig(manifest, "target").values()):
+        for kind in ("dependencies", "dev-dependencies", "build-dependencies"):
+            for name in dig(table, kind):
+                own, shared = dig(table, kind, name), dig(workspace, "dependencies", name)
+                origin, entry = (root, shared) if own.get("workspace") else (folder, own)
+                if isinstance(entry.get("path"), str):
+                    found.add(join(origin, entry["path"]))
+    return {path for path in found if not path.startswith(("..", "/"))}
