@@ -76,6 +76,12 @@ def lease(repo: Repo, config: Config, path: Path, name: str) -> Site:
 
 def prepare(repo: Repo, config: Config, site: Site) -> None:
     _copy_files(repo, config, site)
+    if command := config.data.get("teardown"):
+        # A run that was killed never undid its set-up, and what it left would make this one fail.
+        if (mark := _mark(repo, site)).exists():
+            site.run(command)
+        mark.parent.mkdir(parents=True, exist_ok=True)
+        mark.touch()
     for url, variable in _own_databases(config, site).items():
         with _about_database(variable):
             databases.create(url, site.variables["HARNESS_WORKSPACE"])
@@ -92,6 +98,7 @@ def release(repo: Repo, config: Config, site: Site) -> None:
     try:
         if (command := config.data.get("teardown")) and site.path.is_dir():
             site.run(command)
+            _mark(repo, site).unlink(missing_ok=True)
     finally:
         for url in _own_databases(config, site):
             with suppress(BadInput):
@@ -134,6 +141,11 @@ def _about_database(variable: str) -> Iterator[None]:
         yield
     except BadInput as error:
         raise SetupFailed(f"The workspace cannot have its own database for {variable}.\n{error}") from None
+
+
+def _mark(repo: Repo, site: Site) -> Path:
+    """Exists from a workspace's set-up until its teardown."""
+    return repo.state / "prepared" / digest(site.variables["HARNESS_WORKSPACE"])
 
 
 def _home(repo: Repo) -> Repo:

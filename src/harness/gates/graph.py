@@ -45,7 +45,7 @@ def judge(
     Agent gates are never run, but are reported when skipped. At the door nothing waits for them.
     """
     runnable = {"hygiene", "coverage", "verify", "promises", *kinds} & RUNNERS.keys()
-    gates = order.gates_for(work)
+    gates = order.gates_for(work.config, work.promises)
     if work.at_door:
         gates = order.only_kinds(gates, runnable)
     # A need that failed may have been waived since.
@@ -60,7 +60,7 @@ def due_reviews(work: Work, reports: Mapping[str, Report]) -> list[Gate]:
     """The agent gates that apply, have no report and whose needs are met."""
     return [
         work.config.gates[name]
-        for name, gate in order.gates_for(work).items()
+        for name, gate in order.gates_for(work.config, work.promises).items()
         if gate.kind == "agent" and work.touches(gate) and order.is_due(gate, reports)
     ]
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from harness.config import Gate
+from harness.config import Config, Gate
 from harness.gates.report import Report
-from harness.gates.work import Work
+from harness.gates.work import Promise, Work
 
 # The names of built-in gates hold a space, so that no configured gate can have one.
 HYGIENE = Gate("secrets and conflict markers", "hygiene", (), {})
@@ -15,19 +15,19 @@ COVERAGE = Gate("scenario coverage", "coverage", (), {})
 PROMISES = "promised tests"
 
 
-def gates_for(work: Work) -> dict[str, Gate]:
+def gates_for(config: Config, promises: Collection[Promise] = ()) -> dict[str, Gate]:
     """The built-in gates and the configured ones. No model or browser sees work that failed a built-in gate."""
-    built_in = [HYGIENE, COVERAGE] if work.config.browser_gates else [HYGIENE]
-    for promise in work.promises:
+    built_in = [HYGIENE, COVERAGE] if config.browser_gates else [HYGIENE]
+    for promise in promises:
         if promise.verify:
             built_in.append(Gate(f"verify {promise.task}", "verify", (), {"run": promise.verify}))
-    suites = tuple(name for name, gate in work.config.gates.items() if gate.kind == "tests")
-    if any(promise.tests or promise.needs_failing_test for promise in work.promises):
+    suites = tuple(name for name, gate in config.gates.items() if gate.kind == "tests")
+    if any(promise.tests or promise.needs_failing_test for promise in promises):
         built_in.append(Gate(PROMISES, "promises", suites, {}))
     gates = {gate.name: gate for gate in built_in}
     # A review that a suite waits for cannot itself wait for that suite's promises.
-    early = _all_needs(work.config.gates, suites)
-    for name, gate in work.config.gates.items():
+    early = all_needs(config.gates, suites)
+    for name, gate in config.gates.items():
         first = [other.name for other in built_in if not (other.name == PROMISES and name in early)]
         needs = (*gate.needs, *first) if gate.kind in ("agent", "browser") else gate.needs
         gates[name] = replace(gate, needs=needs)
@@ -66,7 +66,7 @@ def was_blocked(report: Report) -> bool:
     return report.outcome == "skipped" and "unmet" in report.details
 
 
-def _all_needs(gates: Mapping[str, Gate], names: Collection[str]) -> set[str]:
+def all_needs(gates: Mapping[str, Gate], names: Collection[str]) -> set[str]:
     """What these gates need, directly or not."""
     found: set[str] = set()
     while names := {need for name in names for need in gates[name].needs} - found:

@@ -1,0 +1,22 @@
+"""harness graph"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from harness.cli.context import Context, say
+
+
+@click.command("graph")
+@click.option("--mermaid", is_flag=True, help="Print a Mermaid flowchart.")
+@click.option("--config", "trial", type=click.Path(path_type=Path), help="Show this config file instead.")
+@click.pass_obj
+def command(context: Context, mermaid: bool, trial: Path | None) -> None:
+    """Print the delivery graph: which gates run, and in what order."""
+    from harness import config
+    from harness.gates import drawing
+
+    rules = config.trial(context.repo, trial) if trial else context.project.config
+    say(drawing.mermaid(rules) if mermaid else drawing.text(rules))
