@@ -1,0 +1,96 @@
+"""Missions whose workers and reviewers are shell programs."""
+
+import sqlite3
+import subprocess
+import time
+
+from support.repos import write_tree
+from support.tools import HARNESS
+
+COMMIT = 'git add -A && git commit -qm "Build $HARNESS_TASK"'
+WORKER = f'echo "$HARNESS_ATTEMPT" > "$HARNESS_TASK.txt" && {COMMIT}'
+APPROVE = "echo 'verdict: approve'"
+# Fails while any file says BAD, and names the line, so that two failures differ when their lines do.
+NO_BAD = {"run": "! git grep -n BAD -- '*.txt'"}
+
+
+def task(name, *needs, **fields):
+    return {"id": name, "title": f"Build {name}", "kind": "chore", "needs": list(needs), **fields}
+
+
+DIAMOND = [task("T1"), task("T2", "T1"), task("T3", "T1"), task("T4", "T1"), task("T5", "T2", "T3", "T4")]
+
+
+def set_up(box, worker=WORKER, reviewer=None, gates=None, files=None, **config):
+    """Opt in with programs for roles and no need for approval. `reviewer` adds the agent gate `review`."""
+    gates = {"lint": NO_BAD} if gates is None else dict(gates)
+    roles = {"worker": {"command": worker}} if worker else {}
+    if reviewer:
+        gates.setdefault("review", {"agent": "critic"})
+        roles["critic"] = {"command": reviewer}
+    box.env["OUT"] = str(box.folder)  # where the programs leave things for the test
+    box.opt_in(files, **{"gates": gates, "roles": roles, "approvals": {"plan": "auto"}, **config})
+
+
+def plan(box, *tasks, expect=0, **fields):
+    write_tree(box.folder, {"plan.yaml": {"title": "Test", "tasks": list(tasks or [task("T1")]), **fields}})
+    return box.harness("plan", box.folder / "plan.yaml", expect=expect)
+
+
+def status(box, *name):
+    return box.harness("status", "--json", *name).json
+
+
+def states(box, *name):
+    return {entry["id"]: entry["state"] for entry in status(box, *name)["tasks"]}
+
+
+def attempts(box, *name):
+    return {entry["id"]: entry["attempts"] for entry in status(box, *name)["tasks"]}
+
+
+def actions(box, *name):
+    return box.harness("next", "--json", *name).json["actions"]
+
+
+def events(box, kind):
+    """(task, data as JSON text, time) for each stored event of a kind."""
+    with sqlite3.connect(box.root / ".git/harness/state.db") as db:
+        return db.execute("SELECT task, data, at FROM events WHERE kind = ? ORDER BY number", (kind,)).fetchall()
+
+
+def claim(box, name, **options):
+    """Claim by hand, and return the workspace."""
+    brief = box.harness("claim", name, **options).out
+    return next(line.removeprefix("- Work only in ") for line in brief.splitlines() if "Work only in" in line)
+
+
+def build(box, name, files=None):
+    """Claim, commit and submit by hand."""
+    workspace = claim(box, name)
+    box.commit(files or {f"{name}.txt": "done\n"}, cwd=workspace)
+    box.harness("submit", name, cwd=workspace)
+
+
+def on_main(box):
+    return set(box.git("ls-tree", "-r", "--name-only", box.branch).splitlines())
+
+
+def assert_tidy(box):
+    assert box.git("status", "--porcelain") == ""
+    assert len(box.git("worktree", "list").splitlines()) == 1
+    assert box.git("branch", "--format=%(refname:short)") == box.branch
+
+
+def spawn(box, *args):
+    """Start bin/harness without waiting for it."""
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    return subprocess.Popen([HARNESS, *args], cwd=box.root, env=box.env, text=True, **pipes)
+
+
+def until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found
