@@ -38,7 +38,7 @@ class Identity(Record):
 
     @property
     def token(self) -> str:
-        return f"{self.id}.{self.secret}"
+        return f"{self.id}-{self.secret}"
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def assign(store: Store, identity: Identity, agent: Agent) -> None:
 
 def identify(project: Project, token: str) -> Caller:
     if token:
-        identity = project.store.get(Identity, token.partition(".")[0])
+        identity = project.store.get(Identity, token.partition("-")[0])
         if identity is None or identity.token != token:
             raise Refused("this token is not one that harness gave out in this repository.\nCall harness without it.")
         return of_identity(project, identity)
