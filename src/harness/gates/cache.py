@@ -25,7 +25,7 @@ def key(repo: Repo, config: Config, commit: str, *parts: str) -> str:
         name: digest(os.fsdecode(path.read_bytes())) for name, path in provision.copied_files(repo, config).items()
     }
     # Another PATH means other interpreters and tools, such as an activated virtual environment.
-    preparation = [__version__, config.data.get("setup"), config.data.get("env"), copied, os.environ.get("PATH")]
+    preparation = [__version__, *map(config.data.get, ("setup", "env", "databases")), copied, os.environ.get("PATH")]
     return digest(repo.git("rev-parse", f"{commit}^{{tree}}"), json.dumps(preparation, sort_keys=True), *parts)
 
 

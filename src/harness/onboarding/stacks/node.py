@@ -103,7 +103,7 @@ class _Workspace:
         }
 
     def _script(self, folder: str, purpose: str) -> str:
-        """The package's script for this purpose, unless it would rewrite files, never end, drive a browser or do nothing."""
+        """The script for this purpose, unless it rewrites files, watches, drives a browser or does nothing."""
         scripts = self._scripts(folder)
         for name in SCRIPTS[purpose]:
             if (
