@@ -1,0 +1,51 @@
+"""Any command as an outside action."""
+
+from __future__ import annotations
+
+import shlex
+import subprocess
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from harness import process, provision, workspaces
+from harness.door import ledger
+from harness.door.ledger import Action, NotDone
+from harness.errors import Refused
+from harness.project import Project
+from harness.provision import Site
+
+LOOKUP_SECONDS = 120
+
+
+def perform(project: Project, wanted: Action, argv: Sequence[str], timeout: float) -> Action:
+    """Run `argv` in the current folder, with the caller's terminal. An approval covers these files and no others."""
+    repo, site = project.repo, Site(Path.cwd(), {})
+    head = repo.git("rev-parse", "HEAD")
+    files = workspaces.snapshot(repo, frozenset(provision.copied_files(repo, project.config)))
+    terms = f"commit {head[:12]}" + ("" if files == head else f" with uncommitted changes ({files[:12]})")
+
+    def run() -> str:
+        try:
+            status = subprocess.run(argv, env=site.env, timeout=timeout, close_fds=False).returncode
+        except OSError as error:
+            raise NotDone(f"{argv[0]} could not be started: {error.strerror}.") from None
+        except subprocess.TimeoutExpired:
+            raise Refused(f"It was ended after {timeout:g} seconds.") from None
+        if status:
+            # A publish whose reply was lost fails just as one that was turned down does.
+            raise Refused(f"It exited {status}." if status > 0 else f"It was ended by signal {-status}.")
+        return ""
+
+    what = provision.without_secrets(repo, project.config, shlex.join(argv))
+    return ledger.perform(project, replace(wanted, what=what, terms=terms, folder=str(site.path)), run, look_up)
+
+
+def look_up(action: Action) -> bool | None:
+    """A status cannot answer: most programs exit 1 both for "not there" and for "could not ask"."""
+    if not action.lookup or not Path(action.folder).is_dir():
+        return None
+    site = Site(Path(action.folder), {})
+    result = process.run(action.lookup, cwd=site.path, env=site.env, timeout=LOOKUP_SECONDS, split=True)
+    answer = result.output.strip().rpartition("\n")[2].strip().lower()
+    return {"yes": True, "no": False}.get(answer) if result.ok else None

@@ -1,0 +1,188 @@
+"""The ledger of outside actions: each is recorded before it runs, and none is repeated on a guess."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.errors import Refused, Waiting
+from harness.locks import is_held, lock
+from harness.project import Project
+from harness.store import Record, Store
+from harness.text import digest, one_line
+
+ATTEMPTS_PER_APPROVAL = 3
+# Whether the action happened, or None where that cannot be told.
+Lookup = Callable[["Action"], bool | None]
+
+
+@dataclass(kw_only=True)
+class Action(Record):
+    """Its id is its key, which is unique in the repository."""
+
+    what: str  # as shown to the person who approves it
+    terms: str = ""  # whatever else an approval is bound to
+    about: str = ""  # the mission whose receipt lists it
+    lookup: str = ""  # for `harness act`: the command that tells whether it happened, and where it runs
+    folder: str = ""
+    state: str = "requested"  # approved, running, then done, failed (it did not happen) or unknown
+    detail: str = ""
+    by: str = ""  # who approved it
+    shown: bool = False  # whether code, rather than a model, has shown it to the person
+    attempts: int = 0
+    allowed: int = 0  # the number of attempts that approvals have covered
+    began: float = 0.0
+
+    @property
+    def hash(self) -> str:
+        return digest(self.what, self.terms, self.lookup, self.folder)
+
+    def describe(self) -> str:
+        facts = {"in": self.folder, "on": self.terms, "lookup": self.lookup}
+        return "\n".join([f"  {self.what}", *(f"  {name}: {value}" for name, value in facts.items() if value)])
+
+
+class NotDone(Refused):
+    """The action failed in a way that proves it had no effect."""
+
+
+def perform(project: Project, wanted: Action, run: Callable[[], str], look: Lookup) -> Action:
+    """Do `wanted` unless it is done. It is approved if it names who approved it, in `by`.
+
+    `run` returns a note on its success, or raises NotDone. Any other Refused leaves the result to `look`.
+    """
+    store = project.store
+    if (earlier := current(project, wanted.id)) and reconcile(project, earlier, look).state == "unknown":
+        raise _blocked(store.fresh(earlier))
+    with ExitStack() as alive:
+        with store.transaction():
+            action = _admit(project, wanted)
+            if action.state == "approved":
+                action.attempts, action.began = action.attempts + 1, time.time()
+                # The command inherits the lock, so that it counts as running even if it outlives harness.
+                alive.enter_context(lock(_lock_file(project, action), inherited=True))
+                _move(store, action, "running")
+        if action.state == "done":
+            return action
+        if action.state != "running":
+            raise Waiting(
+                f"{action.id} needs a person's approval.\n{action.describe()}\n"
+                f"They run `harness approve {action.id}`, or type /harness:approve {action.id}. Then run this again."
+            )
+        # A commit to the write-ahead log survives a crash of harness, but not yet one of the machine.
+        store.db.execute("PRAGMA wal_checkpoint(FULL)")
+        try:
+            return _move(store, action, "done", run())
+        except NotDone as error:
+            _move(store, action, "failed", str(error))
+            raise
+        except Refused as error:
+            _move(store, action, "unknown", str(error))
+    action = reconcile(project, action, look)
+    if action.state == "failed":
+        raise NotDone(f"{action.id} did not happen. {action.detail}")
+    if action.state != "done":
+        raise _blocked(action)
+    return action
+
+
+def current(project: Project, key: str) -> Action | None:
+    """The entry, once an attempt that died before it recorded a result is marked as unknown."""
+    with project.store.transaction():
+        action = project.store.get(Action, key)
+        if action and action.state == "running" and not is_held(_lock_file(project, action)):
+            _move(project.store, action, "unknown", "It was cut off before its result was recorded.")
+        return action
+
+
+def entries(project: Project) -> list[Action]:
+    return [current(project, action.id) or action for action in project.store.all(Action)]
+
+
+def reconcile(project: Project, action: Action, look: Lookup) -> Action:
+    """Ask the outside world about an unknown result. An inconclusive answer changes nothing."""
+    if action.state != "unknown" or (happened := look(action)) is None:
+        return action
+    with project.store.transaction():
+        now = project.store.fresh(action)
+        if (now.state, now.attempts) != ("unknown", action.attempts):
+            return now
+        found = f"{now.detail} A lookup found that it {'happened' if happened else 'did not happen'}."
+        return _move(project.store, now, "done" if happened else "failed", found)
+
+
+def resolve(project: Project, key: str, by: str, *, happened: bool) -> Action:
+    with project.store.transaction():
+        action = current(project, key)
+        if action is None or action.state not in ("unknown", "running"):
+            raise Refused(f"the result of {one_line(key)} is not in doubt.\nSee the ledger: harness act")
+        found = f"{by} found that it {'happened' if happened else 'did not happen'}."
+        return _move(project.store, action, "done" if happened else "failed", found)
+
+
+def approve(store: Store, action: Action, by: str) -> str:
+    """The person's yes, which counts only for what they were shown."""
+    with store.transaction():
+        action = store.fresh(action)
+        if action.state != "requested":
+            raise Refused(f"{action.id} is {action.state}, so it awaits no approval.\nSee: harness act {action.id}")
+        if action.shown:
+            _grant(store, action, by)
+            return f"Approved {action.id} (hash {action.hash[:8]}). It runs when it is asked for again.\n{action.describe()}"
+        action.shown = True
+        store.put(action)
+    raise Refused(f"you have not seen {action.id} as it is now.\n{action.describe()}\nApprove again if it is right.")
+
+
+def _admit(project: Project, wanted: Action) -> Action:
+    store = project.store
+    action = store.get(Action, wanted.id)
+    if action and action.state == "done":
+        if action.what != wanted.what:
+            raise Refused(f"the key {action.id} was used for: {action.what}\nGive this action a key of its own.")
+        return action
+    # A new key does not make it a new action.
+    for other in store.all(Action):
+        if other.state in ("running", "unknown") and (other.id == wanted.id or other.what == wanted.what):
+            raise _blocked(current(project, other.id) or other)
+    by = wanted.by
+    if action is None or action.hash != wanted.hash:
+        # Whoever was shown the earlier request has not seen this one.
+        wanted.shown, wanted.attempts, wanted.by = wanted.shown and not action, action.attempts if action else 0, ""
+        action = _move(store, wanted, "requested")
+    if by:
+        return _grant(store, action, by)
+    if action.state == "failed":
+        _move(store, action, "approved" if action.attempts < action.allowed else "requested")
+    return action
+
+
+def _grant(store: Store, action: Action, by: str) -> Action:
+    action.by, action.allowed = by, action.attempts + ATTEMPTS_PER_APPROVAL
+    return _move(store, action, "approved")
+
+
+def _move(store: Store, action: Action, state: str, detail: str = "") -> Action:
+    action.state, action.detail = state, detail
+    with store.transaction():
+        store.put(action)
+        facts = {"key": action.id, "what": action.what, "state": state, "by": action.by, "hash": action.hash}
+        store.log("action", action.about, **facts, attempt=action.attempts, detail=detail)
+    return action
+
+
+def _blocked(action: Action) -> Waiting | Refused:
+    if action.state == "running":
+        return Refused(f"{action.id} is running now.\nSee how it ends: harness act {action.id}")
+    return Waiting(
+        f"nobody knows whether {action.id} happened, so it will not run again. {action.detail}\n{action.describe()}\n"
+        f"A person finds out, then runs one of:\n  harness act {action.id} --happened\n"
+        f"  harness act {action.id} --did-not-happen"
+    )
+
+
+def _lock_file(project: Project, action: Action) -> Path:
+    return project.lock_file("action", digest(action.id), str(action.attempts))
