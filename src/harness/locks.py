@@ -8,10 +8,11 @@ from pathlib import Path
 
 
 @contextmanager
-def lock(path: Path, *, wait: bool = True) -> Iterator[bool]:
+def lock(path: Path, *, wait: bool = True, inherited: bool = False) -> Iterator[bool]:
     """Hold the lock and yield True, or yield False if it is taken and `wait` is off."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:
+        os.set_inheritable(file.fileno(), inherited)
         yield _take(file.fileno(), fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
 
 

@@ -131,7 +131,7 @@ def approve(store: Store, action: Action, by: str) -> str:
             raise Refused(f"{action.id} is {action.state}, so it awaits no approval.\nSee: harness act {action.id}")
         if action.shown:
             _grant(store, action, by)
-            return f"Approved {action.id} (hash {action.hash[:8]}). It runs when it is asked for again.\n{action.describe()}"
+            return f"Approved {action.id}. It runs when it is asked for again.\n{action.describe()}"
         action.shown = True
         store.put(action)
     raise Refused(f"you have not seen {action.id} as it is now.\n{action.describe()}\nApprove again if it is right.")

@@ -66,4 +66,4 @@ def _check_key(context: Context, key: str) -> None:
         raise BadInput(f"'{one_line(key, 80)}' cannot be a key. Use up to 128 letters, digits and any of _.@+-")
     store = context.project.store
     if store.get(Mission, key) or store.all(Task, id=key):
-        raise BadInput(f"{key} names a mission or a task, so `harness approve {key}` would be unclear. Use another key.")
+        raise BadInput(f"{key} names a mission or a task, which `harness approve` would confuse. Use another key.")

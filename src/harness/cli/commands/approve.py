@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from harness.cli.context import Context, say
+from harness.door import ledger
 from harness.errors import Refused
 from harness.mission import approvals, checkpoint, lookup, ownership
 from harness.mission.records import Mission, Task
@@ -12,7 +13,7 @@ from harness.report import plan
 
 
 @click.command("approve")
-@click.argument("name", metavar="[MISSION|TASK]", required=False)
+@click.argument("name", metavar="[MISSION|TASK|KEY]", required=False)
 @click.option("--waive", metavar="FINDING", help="Let one finding stand. Needs --reason.")
 @click.option("--reason", help="Why the finding may stand.")
 @click.option("--send-back", metavar="COMMENT", help="Give the task to a fresh worker, with your comment.")
@@ -28,7 +29,7 @@ def command(
     repairs: int | None,
     drop: bool,
 ) -> None:
-    """Approve a plan, or settle a task that waits for a person."""
+    """Approve a plan or an outside action, or settle a task that waits for a person."""
     project, caller = context.project, context.caller
     caller.require_person("approve")
     choices = sum((waive is not None, send_back is not None, repairs is not None, drop))
@@ -40,6 +41,9 @@ def command(
         raise click.UsageError(
             "Give at most one of: --waive with --reason, --send-back with a comment, --repairs, --drop."
         )
+    if name and not choices and (action := project.store.get(ledger.Action, name)):
+        say(ledger.approve(project.store, action, caller.name))
+        return
     found = context.mission_or_task(name) if name else approvals.the_one_waiting(project.store)
     if isinstance(found, Mission):
         if choices:
