@@ -81,7 +81,7 @@ def _place(project: Project, agent: Agent, task: Task) -> Workspace:
 
 def _prepare(project: Project, task: Task, workspace: Workspace) -> Workspace:
     repo = project.repo
-    tip = rounds.tip(project, lookup.mission_of(project.store, task))
+    tip = rounds.tip(project, lookup.mission_of(project.store, task), task)
     workspaces.create(repo, workspace, task.commit or tip)
     if task.commit:
         # The gates judged the work merged with the tip. A conflict is left in place for the worker to resolve.
@@ -142,7 +142,7 @@ def _submittable(project: Project, task: Task, workspace: Workspace) -> str:
     if dirty := workspaces.uncommitted(repo, secrets):
         raise refuse(f"the workspace has {count(len(dirty), 'uncommitted file')}", dirty, "Commit or delete them")
     commit = repo.git("rev-parse", "HEAD")
-    fork = repo.git("merge-base", rounds.tip(project, lookup.mission_of(project.store, task)), commit)
+    fork = repo.git("merge-base", rounds.tip(project, lookup.mission_of(project.store, task), task), commit)
     if not repo.changed(fork, commit):
         raise refuse("no commit changes anything", [], "Commit your work")
     if secrets and (leaked := secrets & set(repo.names("log", "--format=", "--name-only", f"{fork}..{commit}"))):

@@ -11,7 +11,7 @@ from harness.errors import BadInput
 from harness.gates import agent, graph, rules
 from harness.gates.report import Finding, Report, counts, merged_findings
 from harness.gates.work import Conflict, Work
-from harness.mission import rounds, states
+from harness.mission import delivery, rounds, states
 from harness.mission.records import JUDGING, Mission, Round, Task
 from harness.optin import CONFIG_PATH
 from harness.project import Project
@@ -20,13 +20,15 @@ from harness.text import digest, one_line
 
 def check(project: Project, mission: Mission, task: Task) -> None:
     store = project.store
+    if task.stage and task.state == "ready":
+        delivery.begin(project, mission, task)
     with store.transaction():
         task = store.fresh(task)
         if task.state not in JUDGING or task.reviews:
             return
         states.move(store, task, "checking")
     round = rounds.current(store, task)
-    tip = rounds.tip(project, mission)
+    tip = rounds.tip(project, mission, task)
     try:
         work = Work.merging(project.repo, project.config, tip, round.commit, rounds.promise(mission, task))
     except Conflict as error:
@@ -56,7 +58,12 @@ def _judge(project: Project, work: Work, task: Task, round: Round) -> tuple[Work
     excuses = rounds.excuses(task, round)
     reports = {gate: found for gate, found in rounds.reports(task, round).items() if found.outcome == "judged"}
     reports.pop(rules.GATE, None)
+    if as_merged := delivery.came_through_door(project, task):
+        work, reviews = delivery.as_reviewed(project, work, task)
+        reports |= reviews
     if touched := rules.report(work):
+        if as_merged:
+            excuses |= {finding.id: "a person approved each task's part of it" for finding in touched.findings}
         try:
             judge = judging_config(project, work)
         except BadInput as error:
@@ -128,7 +135,7 @@ def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[
 
 
 def conflicted(project: Project, mission: Mission, task: Task, paths: list[str]) -> None:
-    reason = one_line(f"It conflicts with {mission.target} in: {', '.join(paths)}.", 400)
+    reason = one_line(f"It conflicts with {rounds.target(project, mission, task)} in: {', '.join(paths)}.", 400)
     states.fault(project.store, task, "conflict", reason, retry="rejected")
     states.settle(project.store, mission.id)
 

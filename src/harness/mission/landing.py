@@ -7,7 +7,7 @@ from harness.door.branch import Landing
 from harness.door.queue import Entry, Outcome, Queue
 from harness.gates import rules
 from harness.locks import lock
-from harness.mission import checking, rounds, states
+from harness.mission import checking, delivery, lookup, rounds, states
 from harness.mission.records import Mission, Task
 from harness.optin import CONFIG_PATH
 from harness.project import Project
@@ -26,7 +26,10 @@ def land(project: Project, mission: Mission) -> None:
             same = approved == {(entry.task, entry.commit) for entry in entries}
             return same and store.fresh(mission).state == "running"
 
-        queue = Queue(project, config, mission.id, mission.target, lambda: rounds.tip(project, mission), still_wanted)
+        # A delivery comes after every other task, so it is alone in its batch.
+        first = next(iter(tasks), None)
+        branch = rounds.target(project, mission, first)
+        queue = Queue(project, config, mission.id, branch, lambda: rounds.tip(project, mission, first), still_wanted)
         for outcome in queue.process([_entry(project, mission, task) for task in tasks]):
             for entry in outcome.entries:
                 _record(project, mission, entry, outcome)
@@ -39,6 +42,9 @@ def reconcile(project: Project) -> None:
     store = project.store
     for landing in store.all(Landing):
         happened = landing.happened(project.repo)
+        last = store.get(Task, delivery.TASK, landing.mission)
+        if happened and last and last.stage and last.id in landing.merges:
+            delivery.clean_up(project, lookup.mission_of(store, last), last)
         with store.transaction():
             store.delete(landing)
             if not happened:
@@ -73,6 +79,7 @@ def _batch(project: Project, mission: Mission) -> tuple[configs.Config, list[Tas
 
 def _entry(project: Project, mission: Mission, task: Task) -> Entry:
     subject = task.title if mission.kind == "branch" else f"{task.id}: {task.title}"
+    subject = delivery.message(project.store, mission) if task.stage else subject
     message = f"{subject}\n\nHarness-Task: {task.ref}\nHarness-Receipt: {mission.id}\n"
     excuses = rounds.excuses(task, rounds.current(project.store, task))
     return Entry(task.id, task.commit, message, rounds.promise(mission, task), excuses)
@@ -100,7 +107,8 @@ def _record(project: Project, mission: Mission, entry: Entry, outcome: Outcome) 
         elif outcome.kind == "waiting":
             states.hold(store, task, "checkout", outcome.reason, back="approved")
         elif failed and late.isdisjoint(failed):
-            reason = f"It passed alone, but {', '.join(failed)} fails with what has reached {mission.target} since."
+            branch = rounds.target(project, mission, task)
+            reason = f"It passed alone, but {', '.join(failed)} fails with what has reached {branch} since."
             states.fault(store, task, "conflict", reason, retry="rejected")
         elif outcome.kind == "refused":
             checking.send_back(project, mission, task, outcome.reports.values(), retry="approved")

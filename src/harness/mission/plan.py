@@ -7,7 +7,7 @@ import time
 from graphlib import CycleError, TopologicalSorter
 
 from harness.documents import Document, parse, suggestion
-from harness.mission import approvals, ownership, states
+from harness.mission import approvals, delivery, ownership, states
 from harness.mission.callers import Caller
 from harness.mission.records import OPEN, Json, Mission, Task
 from harness.project import Project
@@ -23,12 +23,19 @@ def read(source: bytes, name: str) -> Json:
     return document.data
 
 
+def has_branch(plan: Json) -> bool:
+    """Whether the tasks land on a branch of the mission's own, to be delivered as a whole."""
+    return bool(plan.get("deliver", "tasks") != "tasks")
+
+
 def _check_graph(document: Document) -> None:
     tasks = document.data["tasks"]
     places: dict[str, int] = {}
     for number, task in enumerate(tasks):
         if places.setdefault(task["id"], number) != number:
             document.fail(("tasks", number, "id"), f"The id '{task['id']}' is a duplicate. Give each task its own.")
+        if task["id"] == delivery.TASK and has_branch(document.data):
+            document.fail(("tasks", number, "id"), "Harness uses this id for the mission's last step. Choose another.")
     for number, task in enumerate(tasks):
         for need in task.get("needs", []):
             if need not in places:
@@ -85,9 +92,13 @@ def freeze(project: Project, caller: Caller, plan: Json, source: str) -> Mission
             source=source,
             shown=not caller.session,
         )
+        tasks = tasks_of(plan, mission.id)
+        if has_branch(plan):
+            mission.target = delivery.branch_name(mission)
+            tasks.append(delivery.task_for(mission, tasks, config.branch))
         store.put(mission)
         store.log("plan", mission.id, hash=plan_hash, plan=plan, by=caller.name)
-        for task in tasks_of(plan, mission.id):
+        for task in tasks:
             store.put(task)
         ownership.take(project, mission, caller.session)
         if config.data.get("approvals", {}).get("plan") == "auto":

@@ -43,6 +43,7 @@ class Task(Record):
     reason: str = ""
     needs: list[str] = field(default_factory=list)
     spec: Json = field(default_factory=dict)  # the rest of its entry in the plan
+    stage: str = ""  # "delivery" or "milestone": its commit is the mission's branch, which no worker has to build
     rank: int = 1  # the length of the longest chain of tasks that starts here
     attempts: int = 0
     spent: int = 0  # attempts that failed through the worker's own fault

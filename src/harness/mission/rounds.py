@@ -12,20 +12,26 @@ from harness.project import Project
 from harness.store import Store
 
 
-def tip(project: Project, mission: Mission) -> str:
-    """The commit that the mission's work builds on and is judged against."""
-    return project.repo.resolve(f"refs/heads/{mission.target}") or project.config.tip(project.repo)
+def target(project: Project, mission: Mission, task: Task | None = None) -> str:
+    """The branch that the task lands on."""
+    return project.config.branch if task and task.stage == "delivery" else mission.target
+
+
+def tip(project: Project, mission: Mission, task: Task | None = None) -> str:
+    """The commit that the task builds on and is judged against. A mission's own branch starts with its first merge."""
+    return project.repo.resolve(f"refs/heads/{target(project, mission, task)}") or project.config.tip(project.repo)
 
 
 def promise(mission: Mission, task: Task) -> tuple[Promise, ...]:
     if mission.kind == "branch":
         return ()
     spec = task.spec
+    named = [criterion["test"] for criterion in spec.get("criteria", []) if "test" in criterion]
     return (
         Promise(
             task=task.id,
             needs_failing_test=spec.get("kind", "feature") in ("feature", "fix"),
-            tests=tuple(criterion["test"] for criterion in spec.get("criteria", []) if "test" in criterion),
+            tests=(*named, *spec.get("keeps_tests", [])),
             changes_tests=tuple(spec.get("changes_tests", [])),
             verify=spec.get("verify", ""),
         ),
@@ -39,7 +45,7 @@ def terms(project: Project, token: str) -> tuple[str, tuple[Promise, ...]]:
     if task is None:
         return project.config.tip(project.repo), ()
     mission = lookup.mission_of(project.store, task)
-    return tip(project, mission), promise(mission, task)
+    return tip(project, mission, task), promise(mission, task)
 
 
 def protect(project: Project, task: Task, commit: str) -> None:

@@ -67,7 +67,7 @@ def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
         return Agenda([], [], [], [], [_mission_question(mission)] if mission.state in OPEN else [])
     tasks = project.store.all(Task, mission.id, **({"id": only} if only else {}))
     agents = project.store.all(Agent, mission.id, gone=False)
-    due = [Job("check", mission.id, task.id) for task in tasks if task.state in JUDGING and not task.reviews]
+    due = [Job("check", mission.id, task.id) for task in tasks if _awaits_check(task)]
     if mission.lands and any(task.state == "approved" for task in tasks):
         due.insert(0, Job("door", mission.id))
     if any(orphaned(project, agent) for agent in agents) or finished_workspaces(project, mission, tasks, agents):
@@ -76,6 +76,10 @@ def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
     asks = [task_question(task) for task in tasks if task.state == "held"]
     starts = _reviews(project, tasks, agents) + _workers(project, mission, tasks, agents)
     return Agenda(starts, [job for job in due if job not in busy], busy, agents, asks)
+
+
+def _awaits_check(task: Task) -> bool:
+    return (task.state in JUDGING and not task.reviews) or (bool(task.stage) and task.state == "ready")
 
 
 def actions(plan: Agenda, *, in_session: bool) -> list[Json]:
@@ -132,7 +136,7 @@ def _reviews(project: Project, tasks: list[Task], agents: list[Agent]) -> list[S
 def _workers(project: Project, mission: Mission, tasks: list[Task], agents: list[Agent]) -> list[Start]:
     taken = {agent.task for agent in agents if agent.active and not agent.gate}
     room = project.config.budgets["workers"] - len(taken) if mission.kind == "plan" else 0
-    waiting = [task for task in tasks if task.state in STARTABLE and task.id not in taken]
+    waiting = [task for task in tasks if task.state in STARTABLE and task.id not in taken and not _awaits_check(task)]
     holders = lock_holders(project) if any("lock" in task.spec for task in waiting) else {}
     starts: list[Start] = []
     # The critical path first, then repairs, then the plan's order.

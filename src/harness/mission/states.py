@@ -14,7 +14,7 @@ from harness.workspaces import Workspace
 _SENT_BACK = ("rejected", "failed", "held", "dropped")
 TRANSITIONS = {
     "waiting": ("ready", "blocked", "dropped", "submitted"),
-    "ready": ("claimed", "rejected", "waiting", "held", "dropped"),
+    "ready": ("claimed", "rejected", "waiting", "held", "dropped", "submitted"),
     "claimed": ("in_progress", "ready", *_SENT_BACK),
     "in_progress": ("submitted", "ready", *_SENT_BACK),
     "submitted": ("checking", *_SENT_BACK),
@@ -103,12 +103,13 @@ def settle(store: Store, mission_id: str) -> Mission:
     tasks = store.all(Task, mission_id)
     stuck = _stuck(tasks)
     merged = {task.id for task in tasks if task.state == "merged"}
+    done = {task.id for task in tasks if task.state in DONE}
     for task in tasks:
         if task.state == "blocked" and task.id not in stuck:
             move(store, task, "waiting")
         if task.state == "waiting" and task.id in stuck:
             move(store, task, "blocked", f"It needs {stuck[task.id]}, which will not merge.")
-        elif task.state == "waiting" and merged.issuperset(task.needs):
+        elif task.state == "waiting" and (done if task.stage else merged).issuperset(task.needs):
             move(store, task, "ready")
     if mission.state == "running" and not store.count(Workspace, mission_id) and (end := _ending(mission, tasks)):
         move_mission(store, mission, *end)
@@ -118,9 +119,12 @@ def settle(store: Store, mission_id: str) -> Mission:
 def _stuck(tasks: list[Task]) -> dict[str, str]:
     """Each task that can never start, and the task that is the cause."""
     followers = defaultdict(list)
+    dropped = {task.id for task in tasks if task.state == "dropped"}
     for task in tasks:
         for need in task.needs:
-            followers[need].append(task.id)
+            # A stage takes the branch as it is, without what a person gave up.
+            if not (task.stage and need in dropped):
+                followers[need].append(task.id)
     stuck: dict[str, str] = {}
     queue = [(task.id, task.id) for task in tasks if task.state in ("failed", "dropped")]
     for name, cause in queue:
@@ -142,4 +146,6 @@ def _ending(mission: Mission, tasks: list[Task]) -> tuple[str, str] | None:
         return "budget_exhausted", one_line(f"Out of repairs: {', '.join(failed)}.")
     if blocked := [task.id for task in tasks if task.state not in DONE]:
         return "blocked", one_line(f"A dropped task is needed by: {', '.join(blocked)}.")
+    if any(task.stage == "delivery" and task.state == "dropped" and task.round for task in tasks):
+        return "stopped", f"Its delivery was dropped. The work is on {mission.target}."
     return "complete", ""

@@ -1,0 +1,107 @@
+"""A mission's own branch, and its delivery.
+
+The delivery is the mission's last task. Its commit is the branch, and it is judged against the protected branch. So
+it meets the same gates, door, holds and budgets as any task, and gets a worker only when it needs a repair.
+Once it is `approved`, `landing.land` hands it to the door: that is the place for any other way of delivering it.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from harness.gates.report import Report
+from harness.gates.work import Promise, Work
+from harness.mission import rounds, states
+from harness.mission.records import Mission, Task
+from harness.project import Project
+from harness.store import Store
+from harness.text import digest, one_line
+
+TASK = "delivery"
+REPAIR = (
+    "The mission's tasks are all here, and the whole must now merge into {branch}. Repair what stops it, and keep both "
+    "the mission's behaviour and that of {branch}, with the tests of both."
+)
+
+
+def branch_name(mission: Mission) -> str:
+    """Mission ids repeat between clones, so the name ends in something that does not."""
+    words = re.findall(r"[a-z0-9]+", mission.title.lower())[:5]
+    return f"harness/{'-'.join([mission.id, *words])[:50].rstrip('-')}-{digest(mission.hash, str(mission.created))[:6]}"
+
+
+def task_for(mission: Mission, others: list[Task], protected: str) -> Task:
+    return Task(
+        id=TASK,
+        mission=mission.id,
+        title=f"Deliver the whole to {protected}",
+        stage="delivery",
+        needs=[task.id for task in others],
+        spec={"kind": "chore", "description": REPAIR.format(branch=protected)},
+    )
+
+
+def begin(project: Project, mission: Mission, task: Task) -> None:
+    """Submit the mission's branch as it stands, for a stage whose needs are done."""
+    store, commit = project.store, rounds.tip(project, mission)
+    empty = not project.repo.resolve(f"refs/heads/{mission.target}")
+    rounds.protect(project, task, commit)
+    with store.transaction():
+        if (task := store.fresh(task)).state != "ready":
+            return
+        if empty:
+            states.move(store, task, "dropped", "No task merged, so there is nothing to deliver.")
+        else:
+            task.spec |= _inherited(store, task) if task.stage == "delivery" else {}
+            rounds.open_round(store, task, commit)
+        states.settle(store, mission.id)
+
+
+def _inherited(store: Store, task: Task) -> dict[str, list[str]]:
+    """What was declared, waived or cleared for a task holds for the whole."""
+    built = _built(store, task.mission)
+    for other in built:
+        task.waived |= rounds.excuses(other, rounds.current(store, other))
+    changed = list(dict.fromkeys(name for other in built for name in other.spec.get("changes_tests", [])))
+    named = [item["test"] for other in built for item in other.spec.get("criteria", []) if "test" in item]
+    return {"changes_tests": changed, "keeps_tests": [name for name in dict.fromkeys(named) if name not in changed]}
+
+
+def _built(store: Store, mission_id: str) -> list[Task]:
+    return store.all(Task, mission_id, state="merged", stage="")
+
+
+def came_through_door(project: Project, task: Task) -> bool:
+    """Whether this is a delivery that holds only what the door merged: no repair, and nobody's direct commit."""
+    if task.stage != "delivery":
+        return False
+    moves = [event.data for event in project.store.events(task.mission, kind="landed")]
+    unbroken = [move["new"] for move in moves] == [*(move["old"] for move in moves[1:]), task.commit]
+    return unbroken and project.repo.contains(project.config.ref, moves[0]["old"])
+
+
+def as_reviewed(project: Project, work: Work, task: Task) -> tuple[Work, dict[str, Report]]:
+    """For what came through the door: the reviews that every task has had, and so need no repeat."""
+    judged = [rounds.current(project.store, other).reports for other in _built(project.store, task.mission)]
+    reviews = {
+        name: Report(name, "each task was reviewed by itself")
+        for name, gate in work.config.gates.items()
+        if gate.kind == "agent" and all(name in reports for reports in judged)
+    }
+    # The door has already held each task to its named tests, and to any later change of them.
+    promises = tuple(Promise(each.task, changes_tests=each.changes_tests) for each in work.promises)
+    return replace(work, promises=promises), reviews
+
+
+def message(store: Store, mission: Mission) -> str:
+    """The subject and body of the commit that delivers it."""
+    return "\n".join([mission.title, "", *(one_line(f"{task.id}: {task.title}") for task in _built(store, mission.id))])
+
+
+def clean_up(project: Project, mission: Mission, task: Task) -> None:
+    """Remove the delivered branch, unless someone stands on it or has added to it. refs/harness/ keeps its commits."""
+    repo, ref = project.repo, f"refs/heads/{mission.target}"
+    tip = repo.resolve(ref)
+    if tip and repo.contains(task.commit, tip) and mission.target not in repo.worktrees().values():
+        repo.attempt("update-ref", "-d", ref, tip)
