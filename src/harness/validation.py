@@ -10,9 +10,12 @@ from pathlib import Path
 from harness import config_check, globs
 from harness.documents import read_bytes
 from harness.errors import BadInput
+from harness.gates.browser import scenarios
 from harness.knowledge.citations import Tree
 from harness.knowledge.specs import check_spec
 from harness.knowledge.upkeep import check_agents_file, check_page
+from harness.mission import plan
+from harness.optin import CONFIG_PATH
 
 # Takes the working tree, the file's bytes and its path from the root. Returns a few words, or raises BadInput.
 Check = Callable[[Tree, bytes, str], str]
@@ -28,12 +31,20 @@ def parsed_by(kind: str, parse: Callable[[bytes, str], object]) -> Check:
     return check
 
 
+def _check_scenario(tree: Tree, source: bytes, file: str) -> str:
+    gates = config_check.validated(read_bytes(tree.repo.root / CONFIG_PATH), CONFIG_PATH)["gates"]
+    scenarios.parse(source, file, [name for name, gate in gates.items() if gate["kind"] == "browser"])
+    return "scenario"
+
+
 # Patterns as in .gitignore. The first that matches decides.
 KINDS: dict[str, Check] = {
     ".harness/config.yaml": parsed_by("config", config_check.validated),
     ".harness/kb/**/*.md": check_page,
     ".harness/rules/**/*.md": check_page,
     ".harness/specs/*/spec.md": check_spec,
+    ".harness/scenarios/**/*.scenario.md": _check_scenario,
+    "plan.yaml": parsed_by("plan", plan.read),
     "/AGENTS.md": check_agents_file,
 }
 

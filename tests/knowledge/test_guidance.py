@@ -75,12 +75,12 @@ def test_a_broken_page_is_named_and_stops_nothing(box):
 
 def test_each_page_is_carried_whole_or_named_within_the_budget(box):
     chance = random.Random(5)
-    bodies = {f".harness/kb/{n}.md": f"start{n} {'é' * chance.randrange(50, 2500)} end{n}" for n in range(15)}
+    bodies = {f".harness/kb/{n}.md": f"start{n} {'é' * chance.randrange(50, 1200)} end{n}" for n in range(15)}
     entries = {file: page(body, paths="src/**") for file, body in bodies.items()}
-    box.opt_in(entries | {"src/a.py": "", "src/b.py": "", ".harness/kb/z.md": page("n" * 5000, paths="src/a.py")})
+    box.opt_in(entries | {"src/a.py": "", "src/b.py": "", ".harness/kb/z.md": page("n" * 3000, paths="src/a.py")})
     carried, left_out = box.harness("guidance", "worker", "src/a.py").out.split("Left out for size")
     assert BUDGET * 0.8 < len(carried.encode()) < BUDGET + 100
-    assert "n" * 5000 in carried, "the narrowest entry comes first"
+    assert "n" * 3000 in carried, "the narrowest entry comes first"
     for file, body in bodies.items():
         assert (body in carried) != (file in left_out)
 

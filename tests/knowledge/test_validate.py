@@ -57,6 +57,11 @@ FAULTS = {
     ": 7000 bytes would crowd": (ENTRY, entry("x" * 7000)),
     ": No agent or skill called 'shap' reads rules. Did you mean 'shape'?": (".harness/rules/shap.md", "Be brief."),
     ":3: gates.a: This key appears twice": (".harness/config.yaml", "version: 1\ngates: {a: {run: x},\n a: {run: y}}"),
+    ":2: tasks[0].needs: There is no task": (
+        ".harness/specs/x/plan.yaml",
+        "title: no\ntasks: [{id: 1, title: A, needs: 2}]",
+    ),
+    ":3: steps[0]: A scenario starts": (".harness/scenarios/a.scenario.md", "---\nid: HP-a\nsteps: [see: Hi]\n---\n"),
     " has 200 lines": ("AGENTS.md", "line\n" * 200),
     ":3: This rule does not say": ("AGENTS.md", "## Earned rules\n- A. (2025-03-01: it broke)\n- B. (2025-03-01)\n"),
 }
@@ -71,6 +76,14 @@ def test_every_fault_is_named_with_its_file_and_line(repo):
         err = repo.harness("validate", expect=2).err
         for file, expected in batch.items():
             assert file + expected in err
+
+
+def test_doctor_reports_vanished_files_and_an_overlong_agents_md(repo):
+    repo.commit({ENTRY: entry("See `src/orders/query.py`."), "AGENTS.md": "line\n", "CLAUDE.md": "@AGENTS.md\n"})
+    assert "ok      knowledge" in repo.harness("doctor", expect=None).out
+    repo.commit({"src/orders/query.py": None, "AGENTS.md": "line\n" * 250})
+    out = repo.harness("doctor", expect=None).out
+    assert f"{ENTRY}:4: `src/orders/query.py` does not exist" in out and "AGENTS.md has 250 lines" in out
 
 
 def test_what_only_looks_like_a_path_is_left_alone(repo):

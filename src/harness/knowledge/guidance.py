@@ -9,7 +9,7 @@ from harness.git import Repo
 from harness.knowledge.pages import Page, committed_pages
 from harness.text import one_line, plain
 
-BUDGET = 12_000  # bytes of pages in one brief, about 3,000 tokens
+BUDGET = 8000  # bytes of pages in a brief, which must also fit a diff into the 30,000 that Claude Code shows
 MAX_NAMED = 20
 
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
-from harness import config, globs
+from harness import globs
 from harness.config_check import validated
 from harness.documents import decode, read_bytes, suggestion
 from harness.errors import BadInput
 from harness.knowledge.citations import Tree
 from harness.knowledge.guidance import BUDGET
 from harness.knowledge.outline import sections
-from harness.knowledge.pages import EVERYONE, Page, addresses, parse_page
+from harness.knowledge.pages import EVERYONE, Page, addresses, is_page, parse_page
 from harness.optin import CONFIG_PATH
 from harness.places import plugin_root
 from harness.text import count
@@ -59,6 +60,16 @@ def check_agents_file(tree: Tree, source: bytes, file: str) -> str:
     return count(lines, "line")
 
 
+def all_faults(tree: Tree) -> Iterator[str]:
+    """What is wrong with the pages and AGENTS.md in a working tree."""
+    for file in tree.files:
+        try:
+            if check := check_page if is_page(file) else check_agents_file if file == "AGENTS.md" else None:
+                check(tree, read_bytes(tree.repo.root / file), file)
+        except BadInput as error:
+            yield from str(error).splitlines()
+
+
 def _is_imported(tree: Tree, file: str) -> bool:
     target = (tree.repo.root / file).resolve()
     return any(
@@ -82,9 +93,12 @@ def _unread(tree: Tree, page: Page) -> list[str]:
 
 
 def _readers(tree: Tree) -> list[str]:
-    names = {EVERYONE, *config.PLUGIN_AGENTS}
-    for skill in plugin_root().glob("skills/*/SKILL.md"):
-        names.update(re.findall(r"harness guidance ([a-z-]+)", skill.read_text(encoding="utf-8")))
+    names = {EVERYONE}
+    for prompt in (*plugin_root().glob("skills/*/SKILL.md"), *plugin_root().glob("agents/*.md")):
+        text = prompt.read_text(encoding="utf-8")
+        names.update(re.findall(r"harness guidance ([a-z-]+)", text))
+        if prompt.parent.name == "agents" and re.search(r"harness (brief|claim)", text):
+            names.add(prompt.stem)
     with suppress(BadInput):  # the config's faults are reported as its own
         data = validated(read_bytes(tree.repo.root / CONFIG_PATH), CONFIG_PATH)
         names.update(data.get("roles", {}), (gate["agent"] for gate in data["gates"].values() if "agent" in gate))

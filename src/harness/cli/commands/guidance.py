@@ -1,3 +1,5 @@
+"""harness guidance"""
+
 import click
 
 from harness.cli.context import Context, say

@@ -1,3 +1,5 @@
+"""harness validate"""
+
 from pathlib import Path
 
 import click
@@ -25,7 +27,8 @@ def command(context: Context, files: tuple[Path, ...]) -> None:
     faults = []
     for name in names:
         if not files and not validation.check_of(name):
-            say(f"not read  {name}")
+            if not name.endswith(".png"):  # a scenario's baseline
+                say(f"not read  {name}")
         elif (outcome := validation.validate(tree, name)).ok:
             say(f"ok        {name}: {outcome.text}")
         else:

@@ -1,0 +1,49 @@
+"""Recognise a prototype in a piece of work, whatever its branch is called by now."""
+
+from __future__ import annotations
+
+from harness.gates.report import Finding
+from harness.gates.work import Work
+from harness.git import Repo
+
+MARKER = ".harness-prototype"
+BRANCHES = "prototype"
+KEPT = "prototypes"
+
+
+def finding(work: Work) -> Finding | None:
+    if not (evidence := _evidence(work)):
+        return None
+    return Finding(
+        "P0",
+        "This work contains a prototype, and a prototype never merges.",
+        detail=f"{evidence}\nBuild it again, with tests, on a new branch: git switch -c NAME {work.config.branch}",
+    )
+
+
+def _evidence(work: Work) -> str:
+    repo, span = work.repo, (*work.commits, f"^{work.base}")
+    if commit := _marking_commit(repo, *span):
+        return f"Commit {commit[:10]} adds {MARKER}."
+    # Rebasing past the marker and cherry-picking both keep a commit's author, time and subject.
+    refs = repo.git("for-each-ref", "--format=%(refname)", f"refs/heads/{BRANCHES}/", f"refs/harness/{KEPT}/")
+    for ref in refs.splitlines():
+        if start := _marking_commit(repo, ref, f"^{work.base}"):
+            throwaway = _authored(repo, "--first-parent", ref, f"^{start}")
+            for authored, commit in _authored(repo, *span).items():
+                if authored in throwaway:
+                    return f"Commit {commit} was picked from {ref}."
+    return ""
+
+
+def _marking_commit(repo: Repo, *span: str) -> str:
+    """Found in history, since deleting the marker afterwards leaves the rest a prototype."""
+    options = ("--full-history", "--no-renames", "--diff-filter=A", "--no-patch", "--format=%H")
+    return repo.git("log", "--no-show-signature", "--no-follow", *options, *span, "--", f":(top){MARKER}").split("\n")[
+        0
+    ]
+
+
+def _authored(repo: Repo, *span: str) -> dict[str, str]:
+    lines = repo.git("rev-list", "--no-merges", "--no-commit-header", "--format=%h %ae %at %s", *span, "--")
+    return {authored: commit for commit, _, authored in (line.partition(" ") for line in lines.splitlines())}
