@@ -69,3 +69,9 @@ def test_a_slip_is_refused_with_its_cause(cause):
 def test_another_encoding_is_named(box):
     box.write({".harness/config.yaml": CLEAN.encode("cp1252", errors="replace")})
     assert "Save it as UTF-8" in box.harness("validate", expect=2).err
+
+
+def test_a_duplicate_gate_is_never_dropped(box):
+    box.commit({".harness/config.yaml": "version: 1\ngates:\n  lint: {run: 'false'}\n  lint: {run: 'true'}\n"})
+    for command in ("validate", "check"):
+        assert "config.yaml:4: gates.lint: This key appears twice" in box.harness(command, expect=2).err

@@ -56,7 +56,6 @@ FAULTS = {
     ":4: paths: This key appears twice": (ENTRY, "\n" + entry("Text.", "src/**\npaths: web/**")),
     ": 7000 bytes would crowd": (ENTRY, entry("x" * 7000)),
     ": No agent or skill called 'shap' reads rules. Did you mean 'shape'?": (".harness/rules/shap.md", "Be brief."),
-    ":3: gates.a: This key appears twice": (".harness/config.yaml", "version: 1\ngates: {a: {run: x},\n a: {run: y}}"),
     ":2: tasks[0].needs: There is no task": (
         ".harness/specs/x/plan.yaml",
         "title: no\ntasks: [{id: 1, title: A, needs: 2}]",

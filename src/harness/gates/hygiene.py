@@ -1,4 +1,4 @@
-"""The built-in gate: no commit of the work holds a new secret, and no conflict marker is left in."""
+"""The built-in gate: no commit of the work holds a new secret or a prototype, and no conflict marker is left in."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from harness import credentials, provision
 from harness.config import Gate
-from harness.gates import cache, history
+from harness.gates import cache, history, prototypes
 from harness.gates.history import Addition
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
@@ -21,6 +21,8 @@ _MARKER = re.compile(r"^(?:<{7}|>{7}|\|{7}) [^\r\n]*", re.MULTILINE)
 
 
 def run(work: Work, gate: Gate) -> Report:
+    if found := prototypes.finding(work):
+        return Report(gate.name, findings=(found,))
     key = cache.key(work.repo, work.config, work.head, gate.kind, work.base, *work.commits)
     if cache.load(work.repo, key) is not None:
         return Report(gate.name, details={"cached": True})

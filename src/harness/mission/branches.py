@@ -36,8 +36,13 @@ def commit_change(project: Project, message: str) -> str:
 
 
 def _in_hand(project: Project) -> list[str]:
-    secrets = frozenset(provision.copied_files(project.repo, project.config))
-    return [name for name in workspaces.uncommitted(project.repo, secrets) if not name.endswith("/")]
+    return [name for name in workspaces.uncommitted(project.repo, _left_out(project)) if not name.endswith("/")]
+
+
+def _left_out(project: Project) -> frozenset[str]:
+    """Copied secrets, and draft specs, which would hold an unrelated change for a person."""
+    drafts = project.repo.names("ls-files", "--others", "--", ".harness/specs")
+    return frozenset([*provision.copied_files(project.repo, project.config), *drafts])
 
 
 def offer(project: Project, caller: Caller, *, lands: bool, home: str = "") -> tuple[Mission, Task]:
@@ -78,7 +83,7 @@ def offer(project: Project, caller: Caller, *, lands: bool, home: str = "") -> t
 def _commit_to_judge(project: Project, lands: bool) -> str:
     repo = project.repo
     if not lands:
-        return workspaces.snapshot(repo, frozenset(provision.copied_files(repo, project.config)))
+        return workspaces.snapshot(repo, _left_out(project))
     if dirty := repo.names("diff", "--name-only", "HEAD"):
         raise Refused(
             f"{count(len(dirty), 'file')} here would be left out, uncommitted: {one_line(', '.join(dirty))}\n"

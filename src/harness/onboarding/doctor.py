@@ -19,6 +19,8 @@ from harness import config, optin, permissions, provision
 from harness.config import Config
 from harness.errors import HarnessError
 from harness.git import Repo
+from harness.knowledge import upkeep
+from harness.knowledge.citations import Tree
 from harness.onboarding import changes, detect, stores
 from harness.onboarding.survey import Survey
 from harness.places import scratch_root
@@ -128,6 +130,11 @@ def _package_scopes(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
             yield Diagnosis("note", f"gate {name}", text)
 
 
+def _knowledge(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
+    stale = [Diagnosis("note", "knowledge", fault) for fault in upkeep.all_faults(Tree(repo))]
+    yield from stale or [Diagnosis("ok", "knowledge", "no entry, rule or AGENTS.md is broken or cites a missing file")]
+
+
 MACHINE: list[Callable[[], Iterator[Diagnosis]]] = [
     _programs,
     _cache,
@@ -137,4 +144,5 @@ REPOSITORY: list[Callable[[Repo, Config], Iterator[Diagnosis]]] = [
     _permissions,
     _databases,
     _package_scopes,
+    _knowledge,
 ]
