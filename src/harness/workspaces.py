@@ -48,15 +48,44 @@ def create(repo: Repo, workspace: Workspace, commit: str) -> None:
     with lock(repo.state / "locks" / "worktrees"):
         if here.root != repo.root:
             repo.git("worktree", "add", "--quiet", "--force", "--no-checkout", "--detach", workspace.path, commit)
-    here.git("checkout", "--quiet", "--force", "--no-track", "-B", workspace.branch, commit)
+    switch = ("checkout", "--quiet", "--force", "--no-track", "-B", workspace.branch, commit)
+    if not sandbox_files(here):
+        here.git(*switch)
+        return
+    # The sandbox pins Claude Code's own settings. git writes everything else, and must not see those as edits.
+    here.attempt(*switch)
+    here.git("update-ref", f"refs/heads/{workspace.branch}", commit)
+    here.git("symbolic-ref", "HEAD", f"refs/heads/{workspace.branch}")
+    here.git("reset", "--quiet")
+    if pinned := [name for name in here.names("diff-files", "--name-only") if name.startswith(".")]:
+        here.git("update-index", "--skip-worktree", "--", *pinned)
+
+
+def sandbox_files(repo: Repo) -> list[str]:
+    """The names that the Bash sandbox covers with a device while a command runs. git lists them, but cannot add them."""
+    paths = (*repo.root.glob(".*"), *repo.root.glob(".claude/*"))
+    return [str(path.relative_to(repo.root)) for path in paths if path.is_char_device()]
+
+
+def ignore_also(repo: Repo, workspace: Workspace, names: list[str]) -> dict[str, str]:
+    """The variables that make git ignore these files too, in this workspace alone, so that `git add -A` is safe."""
+    if not names:
+        return {}
+    usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
+    own = Path(repo.attempt("config", "--type=path", "core.excludesFile").stdout.strip() or usual)
+    patterns = "".join(f"\n/{name}" for name in names).encode()
+    file = repo.state / workspace.mission / f"{workspace.id}.ignore"
+    file.parent.mkdir(exist_ok=True)
+    file.write_bytes((own.read_bytes() if own.is_file() else b"") + patterns)
+    slot = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    setting = {f"GIT_CONFIG_KEY_{slot}": "core.excludesFile", f"GIT_CONFIG_VALUE_{slot}": str(file)}
+    return {"GIT_CONFIG_COUNT": str(slot + 1), **setting}
 
 
 def uncommitted(repo: Repo, ignoring: frozenset[str] = frozenset()) -> list[str]:
     entries = repo.names("status", "--porcelain", "--no-renames", "--untracked-files=all")
-    # The Bash sandbox covers some names in the working folder with devices, which git lists but cannot add.
-    return [
-        entry[3:] for entry in entries if entry[3:] not in ignoring and not (repo.root / entry[3:]).is_char_device()
-    ]
+    ignored = ignoring.union(sandbox_files(repo))
+    return [entry[3:] for entry in entries if entry[3:] not in ignored]
 
 
 def snapshot(repo: Repo, secrets: frozenset[str] = frozenset()) -> str:

@@ -75,6 +75,8 @@ def _place(project: Project, agent: Agent, task: Task) -> Workspace:
         host_branch=left_behind if left_behind.startswith(workspaces.HOST_BRANCH_PREFIX) else "",
         variables=provision.lease(repo, project.config, path, name).variables,
     )
+    unwanted = [*provision.copied_files(repo, project.config), *(workspaces.sandbox_files(repo) if adopt else [])]
+    workspace.variables |= workspaces.ignore_also(repo, workspace, unwanted)
     project.store.put(workspace)
     return workspace
 
