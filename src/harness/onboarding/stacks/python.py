@@ -83,7 +83,7 @@ def _checks(survey: Survey, folder: str, pyproject: Json) -> dict[str, str]:
         found["format"] = "-m black --check ."
     if "mypy" in tools or "[mypy]" in ini or survey.has(folder, "mypy.ini", ".mypy.ini"):
         named = {"files", "packages", "modules"} & dig(tools, "mypy").keys() or re.search(
-            r"(?m)^files *=", survey.text(folder, "mypy.ini", ".mypy.ini", "setup.cfg")
+            r"(?m)^\[mypy\][^[]*^(files|packages|modules) *=", survey.text(folder, "mypy.ini", ".mypy.ini", "setup.cfg")
         )
         found["types"] = "-m mypy" if named else f"-m mypy {_sources(survey, folder)}"
     elif "pyright" in tools or survey.has(folder, "pyrightconfig.json"):
