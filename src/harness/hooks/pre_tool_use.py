@@ -38,7 +38,12 @@ def _roles(event: dict[str, Any], found: effects.Effects) -> dict[str, Any] | No
 def _concerns_roles(event: dict[str, Any], found: effects.Effects) -> bool:
     if event.get("tool_name") in ("Agent", "Task") or any(command.name == "harness" for command in found.commands):
         return True
-    return bool(found.writes or found.mutated_trees) and _roles_in_force(event)
+    return bool(found.writes or found.mutated_trees or _may_review(event)) and _roles_in_force(event)
+
+
+def _may_review(event: dict[str, Any]) -> bool:
+    """A reviewer is also limited in what it runs, since a program can write where no parser sees."""
+    return event.get("agent_type") not in (None, "harness:worker", "harness:lead")
 
 
 def _roles_in_force(event: dict[str, Any]) -> bool:
