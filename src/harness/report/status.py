@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from harness.mission import schedule
-from harness.mission.records import OPEN, Json, Mission, Task
+from harness.mission.records import Json, Mission, Task
 from harness.mission.states import repairs_left
 from harness.project import Project
 from harness.text import count, one_line
@@ -28,40 +27,25 @@ def as_json(project: Project, mission: Mission) -> Json:
 
 
 def of_mission(project: Project, mission: Mission) -> str:
-    from harness.mission import checkpoint
+    from harness.mission.history import History
+    from harness.report import board
 
-    tasks = project.store.all(Task, mission.id)
-    merged = sum(task.state == "merged" for task in tasks)
-    lines = [
-        f"{mission.id}: {mission.title}",
-        f"{mission.state}, {merged} of {len(tasks)} merged. {mission.reason}",
-        "",
-    ]
-    width = max(len(task.id) for task in tasks)
-    for task in tasks:
-        lines.append(f"  {task.id:{width}}  {task.state:11} {one_line(task.title, 60)}")
-        if task.reason and task.state != "merged":
-            lines.append(f"  {'':{width}}  {count(task.attempts, 'attempt')}. {one_line(task.reason)}")
-    for ask in schedule.agenda(project, mission).asks:
-        lines += ["", ask.question, f"  {ask.command}"]
-    for task in tasks:
-        if task.state == "failed":
-            lines += ["", f"Read why {task.id} failed: harness status {task.ref}"]
-            lines += [f"Let it try again: harness approve {task.ref} --repairs 1"]
-    if mission.state not in OPEN and (kept := checkpoint.kept_work(project, mission, tasks)):
-        lines += ["", "Work that did not merge is kept:", *(f"  {line}" for line in kept)]
-    return "\n".join(line.rstrip() for line in lines)
+    return board.as_text(board.lines(History(project, mission), board.Screen()))
 
 
 def of_task(project: Project, task: Task) -> str:
     """The merged report of its latest round."""
     from harness.gates.report import counts, render
-    from harness.mission import rounds
+    from harness.mission import rounds, waiting
+    from harness.report import board
 
     reports = rounds.latest_reports(project.store, task)
     lines = [f"{task.ref}: {task.title}", f"{task.state}, {count(task.attempts, 'attempt')}. {task.reason}".rstrip()]
+    lines += [f"note: {one_line(event.data['text'], 400)}" for event in project.store.events(task.mission, task.id, "note")]
     if reports:
         lines += ["", render(reports), "", f"Findings: {counts(reports)}"]
-    if task.state == "held":
-        lines.append(f"A person answers with: {schedule.task_question(task).command}")
+    if task.state in ("held", "failed"):
+        wait = waiting.of_task(project, task)._replace(question="A person answers with one of:")
+        lines += [f"See the change: harness show {task.ref} --diff"] if task.round else []
+        lines.append(board.as_text(board.question(wait)))
     return "\n".join(lines)

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+import sys
+
 import click
 
 from harness.cli.context import Context, say, say_json
 from harness.mission import lookup
 from harness.mission.records import OPEN, Mission, Task
 from harness.report import status
+from harness.text import one_line
 
 
 @click.command("status")
 @click.argument("name", metavar="[MISSION|TASK]", required=False)
 @click.option("--json", "as_json", is_flag=True, help="Print the mission as JSON.")
+@click.option("--watch", is_flag=True, help="Keep it up to date until the mission ends.")
 @click.pass_obj
-def command(context: Context, name: str | None, as_json: bool) -> None:
+def command(context: Context, name: str | None, as_json: bool, watch: bool) -> None:
     """Show a mission, or one task's report."""
     project = context.project
+    if as_json and watch:
+        raise click.UsageError("Give only one of --json and --watch.")
     if not name and not project.store.count(Mission):
         if as_json:
             say_json({"mission": None, "tasks": []})
@@ -24,12 +30,25 @@ def command(context: Context, name: str | None, as_json: bool) -> None:
             say("No mission yet. Start one with /harness:mission, or: harness plan FILE")
         return
     found = context.mission_or_task(name) if name else context.mission(None)
+    mission = lookup.mission_of(project.store, found) if isinstance(found, Task) else found
     if as_json:
-        say_json(status.as_json(project, lookup.mission_of(project.store, found) if isinstance(found, Task) else found))
-    elif isinstance(found, Task):
+        say_json(status.as_json(project, mission))
+    elif isinstance(found, Task) and not watch:
         say(status.of_task(project, found))
     else:
-        say(status.of_mission(project, found))
-        for other in project.store.all(Mission):
-            if other.state in OPEN and other.id != found.id:
-                say(f"Also open: {other.id} ({other.title}), {other.state}")
+        _show(context, mission, watch)
+
+
+def _show(context: Context, mission: Mission, watch: bool) -> None:
+    project = context.project
+    if watch or sys.stdout.isatty():
+        from harness.report import terminal
+
+        (terminal.watch if watch else terminal.show)(project, mission)
+    else:
+        say(status.of_mission(project, mission))
+    for other in project.store.all(Mission):
+        if other.state in OPEN and other.id != mission.id:
+            held = len(project.store.all(Task, other.id, state="held"))
+            state = f"{held} waiting for you" if held else other.state.replace("_", " ")
+            say(f"Also open: {other.id} ({one_line(other.title, 40)}), {state}")

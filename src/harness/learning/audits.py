@@ -1,0 +1,70 @@
+"""Samples of cleared merges for a person to read, and when the next is due."""
+
+from __future__ import annotations
+
+import random
+import time
+from dataclasses import dataclass, field
+
+from harness.errors import Refused
+from harness.mission import flags, history
+from harness.mission.callers import Caller
+from harness.mission.records import Task
+from harness.project import Project
+from harness.store import Record
+
+DEFAULTS = {"every": 25, "sample": 3}
+
+
+@dataclass(kw_only=True)
+class Audit(Record):
+    drawn: float
+    merges: int  # in the repository when it was drawn
+    verdicts: dict[str, str] = field(default_factory=dict)  # task -> sound, faulty, or empty until a person says
+
+    @property
+    def unread(self) -> list[str]:
+        return [ref for ref, verdict in self.verdicts.items() if not verdict]
+
+
+def setting(project: Project, name: str) -> int:
+    return int(project.config.data.get("audit", {}).get(name, DEFAULTS[name]))
+
+
+def overdue(project: Project) -> int:
+    """The number of merges since the last finished audit, or 0 if the next is not due."""
+    finished = [audit.merges for audit in project.store.all(Audit) if not audit.unread]
+    since = len(project.store.all(Task, state="merged")) - max(finished, default=0)
+    return since if 0 < setting(project, "every") <= since else 0
+
+
+def sample(project: Project) -> Audit:
+    """The audit under way, or a new one. Asking again draws nothing new, so nobody can pick the sample."""
+    store = project.store
+    merges = [(past, story) for past in history.of_every_mission(project) for story in past.merged]
+    merges.sort(key=lambda pair: pair[1].of_kind("transition")[-1].number)
+    cleared = {story.task.ref: number for number, (past, story) in enumerate(merges) if flags.is_cleared(past, story)}
+    with store.transaction():
+        earlier = store.all(Audit)
+        if earlier and (earlier[-1].unread or earlier[-1].merges >= len(merges)):
+            return earlier[-1]
+        new = [ref for ref, number in cleared.items() if number >= (earlier[-1].merges if earlier else 0)]
+        chosen = random.sample(new, min(len(new), setting(project, "sample")))
+        audit = Audit(id=str(len(earlier) + 1), drawn=time.time(), merges=len(merges))
+        audit.verdicts = {ref: "" for ref in new if ref in chosen}
+        store.put(audit)
+    return audit
+
+
+def judge(project: Project, caller: Caller, task: Task, fault: str) -> None:
+    """A person's verdict on any merge: sound, unless they name its `fault`."""
+    caller.require_person("judge a merge")
+    if task.state != "merged":
+        raise Refused(f"{task.id} is {task.state}, and an audit reads merges.\nSee the sample: harness audit")
+    store, verdict = project.store, "faulty" if fault else "sound"
+    with store.transaction():
+        store.log("audit", task.mission, task.id, verdict=verdict, reason=fault, by=caller.name, hash=task.merged)
+        for audit in store.all(Audit):
+            if task.ref in audit.verdicts:
+                audit.verdicts[task.ref] = verdict
+                store.put(audit)

@@ -1,0 +1,51 @@
+"""Why a task deserves a person's eyes. A merged task with no flag is cleared."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from harness.mission.attempts import outside_scope
+from harness.mission.history import History, Sighting, Story
+from harness.text import one_line
+
+UNFINISHED = ("held", "failed", "dropped", "blocked")  # the most pressing first
+_QUESTIONS = {"rules": "rules changed", "confidence": "reviewer unsure", "changed_test": "test changed"}
+
+
+class Flag(NamedTuple):
+    label: str
+    text: str
+    sighting: Sighting | None = None
+
+
+def of(history: History, story: Story) -> list[Flag]:
+    task = story.task
+    found = [Flag(task.state, task.reason)] if task.state in UNFINISHED else []
+    for seen in story.sightings:
+        if label := _label(seen, stuck=task.state in UNFINISHED):
+            found.append(Flag(label, seen.finding.summary, seen))
+    found += [
+        Flag("sent back", f"{event.data['by']}: {event.data['comment']}")
+        for event in story.of_kind("approval")
+        if event.data["decision"] == "send_back"
+    ]
+    if task.spec.get("paths") and (strays := outside_scope(task, history.changed[task.id])):
+        found.append(Flag("outside its paths", one_line(f"It also changes {', '.join(strays)}.", 400)))
+    return found
+
+
+def _label(seen: Sighting, *, stuck: bool) -> str:
+    """A P0 that was repaired needs no person, and neither does a reviewer's taste."""
+    finding = seen.finding
+    if finding.hold:
+        return _QUESTIONS.get(finding.hold, "question") if seen.fate != "repaired" else ""
+    if finding.severity == "P1" or (finding.severity == "P0" and stuck and seen.fate == "open"):
+        return f"{finding.severity} {'let stand' if seen.fate == 'excused' else seen.fate}"
+    # A program's P2, such as a flaky test or a shifted layout, is a fact about the work that nobody has looked at.
+    if finding.severity == "P2" and not seen.reviewed and seen.fate == "noted" and seen.current:
+        return f"{seen.gate} warning"
+    return ""
+
+
+def is_cleared(history: History, story: Story) -> bool:
+    return story.task.state == "merged" and not of(history, story)

@@ -1,0 +1,163 @@
+"""A mission as lines of styled text, for `status`."""
+
+from __future__ import annotations
+
+import textwrap
+from collections import Counter
+from typing import NamedTuple
+
+from harness.learning import audits
+from harness.mission import checkpoint, flags, waiting
+from harness.mission.history import History, Story
+from harness.mission.notify import Notified
+from harness.mission.states import repairs_left
+from harness.mission.waiting import Wait
+from harness.report import figures, lanes
+from harness.text import count, one_line
+
+Line = list[tuple[str, str]]  # pieces of text, each with a style of rich's
+WIDTH = 80
+_LOOKS = {
+    "merged": ("●", "green"),
+    "held": ("◆", "bold yellow"),
+    "failed": ("✗", "bold red"),
+    "blocked": ("○", "red"),
+    "dropped": ("○", "dim"),
+    "waiting": ("○", "dim"),
+    "ready": ("○", ""),
+}
+_UNDER_WAY = ("◐", "cyan")
+
+
+class Screen(NamedTuple):
+    width: int = WIDTH
+    graphic: bool = False  # a terminal, where lines can draw the graph
+    height: int = 0  # where it cannot scroll
+
+
+def lines(history: History, screen: Screen) -> list[Line]:
+    """What waits comes last, where the eye is when the command ends."""
+    head, foot = _head(history, screen.width), _foot(history, screen.width)
+    stories = [history.stories[task.id] for task in lanes.in_order([s.task for s in history.stories.values()])]
+    graph = lanes.draw([story.task for story in stories]) if screen.graphic else None
+    rows = _rows(history, stories, screen, graph)
+    room = max(screen.height - len(head) - len(foot) - 1, 5)
+    if screen.height and len(rows) > room:
+        quiet = {"waiting": 1, "ready": 1, "blocked": 2, "merged": 3, "dropped": 3}
+        stories.sort(key=lambda story: quiet.get(story.task.state, 0))
+        states = Counter(figures.words(story.task.state) for story in stories)
+        rest = f"  ... in all: {', '.join(f'{number} {state}' for state, number in states.items())}"
+        rows = [*_rows(history, stories[:room], screen, None)[: room - 1], [(rest, "dim")]]
+    return [*head, *rows, *foot]
+
+
+def _head(history: History, width: int) -> list[Line]:
+    mission = history.mission
+    facts = [figures.words(mission.state), f"{len(history.merged)} of {len(history.stories)} merged"]
+    facts += [figures.duration(history.seconds)] if history.agents else []
+    facts += [figures.cost(history.spend) or "cost unknown"] if history.agents else []
+    title = one_line(f"{mission.id}: {mission.title}", width)
+    return [[(title, "bold")], *_wrapped(f"{', '.join(facts)}. {mission.reason}", width), []]
+
+
+def _rows(history: History, stories: list[Story], screen: Screen, graph: dict[str, tuple[str, str]] | None) -> list[Line]:
+    names = min(max((len(story.task.id) for story in stories), default=0), 20)
+    states = max((len(story.task.state) for story in stories), default=0)
+    rows: list[Line] = []
+    for story in stories:
+        task = story.task
+        mark, style = _LOOKS.get(task.state, _UNDER_WAY)
+        row, filler = graph[task.id] if graph else (f"{lanes.NODE} " if screen.graphic else "  ", "  ")
+        before, node, after = row.partition(lanes.NODE)
+        name, state = f"{task.id:{names}}  ", f"{figures.words(task.state):{states}}  "
+        facts = _facts(history, story)
+        room = max(screen.width - len(row + name + state) - len(facts) - 2 * bool(facts), 12)
+        title = _fitted(task.title, room)
+        gap = " " * (room - _cells(title) + 2) if facts else ""
+        start: Line = [(before, "dim"), (mark if node else "", style), (after, "dim")]
+        rows.append([*start, (name, "bold"), (state, style), (title + gap, ""), (facts, "dim")])
+        indent = filler + " " * (names + 2)
+        for text, look in _remarks(history, story, needs=not graph):
+            rows.append([(indent, "dim"), (_fitted(text, screen.width - len(indent)), look)])
+    return rows
+
+
+def _facts(history: History, story: Story) -> str:
+    task, facts = story.task, []
+    if task.state == "merged":
+        facts += [count(task.attempts, "attempt")] if task.attempts > 1 else []
+    elif task.attempts and task.state != "dropped":
+        left = repairs_left(history.project.config, task) + (task.state in ("ready", "rejected", "failed"))
+        facts.append(f"attempt {task.attempts}, {max(0, left)} left")
+    return "  ".join(filter(None, [*facts, figures.cost(story.spend)]))
+
+
+def _remarks(history: History, story: Story, *, needs: bool) -> list[tuple[str, str]]:
+    task, found = story.task, []
+    if needs and task.needs and task.state != "merged":
+        found.append((f"after {', '.join(task.needs)}", "dim"))
+    if task.state == "merged" and (raised := flags.of(history, story)):
+        more = f" (and {len(raised) - 1} more)" if len(raised) > 1 else ""
+        found.append((f"{raised[0].label}{more}: {raised[0].text}", "yellow"))
+    elif task.reason and task.state not in ("merged", "held", "failed"):
+        found.append((task.reason, ""))
+    if story.notes:
+        found.append((f"note: {story.notes[-1]}", "dim"))
+    return found
+
+
+def _foot(history: History, width: int) -> list[Line]:
+    project, mission = history.project, history.mission
+    found: list[Line] = []
+    if history.is_over:
+        tasks = [story.task for story in history.stories.values()]
+        if kept := checkpoint.kept_work(project, mission, tasks):
+            found += [[], [("Work that did not merge is kept:", "")], *([(f"  {line}", "")] for line in kept)]
+    hints = []
+    if history.is_over and history.agents:
+        hints.append(f"Read the report: harness report {mission.id} --html report.html")
+    if mission.state == "stopped" and history.agents:
+        hints.append(f"Take it up again: harness resume {mission.id}")
+    if merges := audits.overdue(project):
+        hints.append(f"An audit is due, after {count(merges, 'merge')} without one: harness audit")
+    found += [[], *([(hint, "")] for hint in hints)] if hints else []
+    if error := project.store.fresh(Notified(id=mission.id)).error:
+        found += [[], *_wrapped(f"The notify command failed. {error}", width, "red")]
+    if waits := waiting.of_mission(project, mission):
+        found += [[], [("Waiting for you", "bold yellow")]]
+        for number, wait in enumerate(waits):
+            read = {"Read": f"harness status {mission.id}/{wait.task}"} if wait.task else {}
+            found += [[]] * bool(number) + question(wait._replace(answers=read | wait.answers), width)
+    return found
+
+
+def question(wait: Wait, width: int = WIDTH) -> list[Line]:
+    """A command is never wrapped or cut, so that it can be pasted."""
+    labels = {label: label.split()[0] if label.startswith("Waive") else label for label in wait.answers}
+    size = max(map(len, labels.values())) + 2
+    answers = [[(f"  {labels[label] + ':':{size}}", "dim"), (line, "cyan")] for label, line in wait.answers.items()]
+    return [*_wrapped(wait.question, width), *answers]
+
+
+def _wrapped(text: str, width: int, style: str = "") -> list[Line]:
+    return [[(line, style)] for line in textwrap.wrap(one_line(text, 600), width, break_on_hyphens=False)]
+
+
+def _cells(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def _fitted(text: str, width: int) -> str:
+    """One line that takes at most `width` columns, where some characters take two."""
+    size = width
+    while _cells(line := one_line(text, size)) > width and size > 4:
+        size -= 1
+    return line
+
+
+def as_text(found: list[Line]) -> str:
+    return "\n".join("".join(text for text, _ in line).rstrip() for line in found)
