@@ -64,7 +64,13 @@ class Report:
 
     def excusing(self, excuses: Mapping[str, str]) -> Report:
         """With the findings that were waived or cleared, by id, no longer in the way."""
-        findings = tuple(replace(found, excused=excuses.get(found.id, found.excused)) for found in self.findings)
+        # An id leaves out the severity, and a waived P1 that comes back as a P0 was never waived.
+        findings = tuple(
+            found
+            if found.severity == "P0" and not found.hold
+            else replace(found, excused=excuses.get(found.id, found.excused))
+            for found in self.findings
+        )
         return replace(self, findings=findings)
 
     def to_json(self) -> dict[str, Any]:

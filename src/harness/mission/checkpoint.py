@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from harness.locks import lock
-from harness.mission import rounds, schedule, tidying
+from harness.mission import notify, rounds, schedule, tidying
 from harness.mission.records import DONE, Agent, Mission, Task
 from harness.project import Project
 from harness.text import count, one_line
@@ -27,6 +27,7 @@ def write(project: Project, mission: Mission) -> Path:
         draft = target.with_suffix(".new")
         draft.write_text(_render(project, project.store.fresh(mission)), encoding="utf-8", errors="replace")
         draft.replace(target)
+    notify.flush(project, mission)
     return target
 
 

@@ -32,6 +32,8 @@ class Notified(Record):
 
 def flush(project: Project, mission: Mission) -> None:
     """Send what is new. Whatever the command does, the mission goes on."""
+    if "notify" not in project.config.data:
+        return
     store = project.store
     with lock(project.lock_file(mission.id, "notify")), suppress(process.Cancelled):
         state = store.fresh(Notified(id=mission.id))
@@ -52,7 +54,8 @@ def _notices(project: Project, mission: Mission) -> dict[str, Notice]:
     store, found = project.store, {}
     about = {"mission": mission.id, "title": mission.title, "state": mission.state}
     for wait in waiting.of_mission(project, mission):
-        moves = store.events(mission.id, wait.task, "transition") if wait.task else []
+        kind = "transition" if wait.task else "mission"
+        moves = store.events(mission.id, wait.task, kind) if wait.task or mission.state == "paused" else []
         message, command = f"{mission.id}: {wait.question}", next(iter(wait.answers.values()))
         key = digest(wait.question, str(len(moves)))
         found[key] = {"event": "waiting", **about, "task": wait.task, "message": message, "command": command}
@@ -62,7 +65,13 @@ def _notices(project: Project, mission: Mission) -> dict[str, Notice]:
         merged = f"{sum(task.state == 'merged' for task in tasks)} of {len(tasks)} merged"
         message = f"{mission.id} ({mission.title}) ended: {mission.state.replace('_', ' ')}, {merged}. {mission.reason}"
         key = digest("ended", str(len(store.events(mission.id, "", "mission"))))
-        found[key] = {"event": "ended", **about, "task": "", "message": message, "command": f"harness status {mission.id}"}
+        found[key] = {
+            "event": "ended",
+            **about,
+            "task": "",
+            "message": message,
+            "command": f"harness status {mission.id}",
+        }
     return found
 
 

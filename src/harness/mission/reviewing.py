@@ -7,7 +7,7 @@ from harness.documents import Document
 from harness.errors import BadInput, Refused
 from harness.gates import agent as agent_gate
 from harness.gates.report import Finding, Report
-from harness.mission import agents, rounds
+from harness.mission import agents, relaxing, rounds
 from harness.mission.callers import Caller
 from harness.mission.records import Agent, Round, Task
 from harness.project import Project
@@ -95,6 +95,7 @@ def _understand(project: Project, task: Task, gate: str, document: Document) -> 
     report = agent_gate.to_report(gate, document, round.commit, earlier)
     if last:
         report = agent_gate.converge(project.repo, report, earlier, last.head, round.head)
+    report = relaxing.relaxed(project.config, report, project.repo.changed(round.base, round.head))
     criteria = task.spec.get("criteria", [])
     cleared: dict[str, str] = {}
     for number, item in enumerate(document.data.get("test_changes", [])):

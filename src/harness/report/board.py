@@ -60,7 +60,9 @@ def _head(history: History, width: int) -> list[Line]:
     return [[(title, "bold")], *_wrapped(f"{', '.join(facts)}. {mission.reason}", width), []]
 
 
-def _rows(history: History, stories: list[Story], screen: Screen, graph: dict[str, tuple[str, str]] | None) -> list[Line]:
+def _rows(
+    history: History, stories: list[Story], screen: Screen, graph: dict[str, tuple[str, str]] | None
+) -> list[Line]:
     names = min(max((len(story.task.id) for story in stories), default=0), 20)
     states = max((len(story.task.state) for story in stories), default=0)
     rows: list[Line] = []

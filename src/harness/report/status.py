@@ -41,7 +41,9 @@ def of_task(project: Project, task: Task) -> str:
 
     reports = rounds.latest_reports(project.store, task)
     lines = [f"{task.ref}: {task.title}", f"{task.state}, {count(task.attempts, 'attempt')}. {task.reason}".rstrip()]
-    lines += [f"note: {one_line(event.data['text'], 400)}" for event in project.store.events(task.mission, task.id, "note")]
+    lines += [
+        f"note: {one_line(event.data['text'], 400)}" for event in project.store.events(task.mission, task.id, "note")
+    ]
     if reports:
         lines += ["", render(reports), "", f"Findings: {counts(reports)}"]
     if task.state in ("held", "failed"):

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from harness import process
 from harness.errors import Refused
 from harness.locks import lock
-from harness.mission import agents, checkpoint, jobs, schedule
+from harness.mission import agents, checkpoint, jobs, notify, schedule
 from harness.mission.records import OPEN, Mission
 from harness.mission.schedule import Agenda, Job, Start
 from harness.project import Project
@@ -103,3 +103,5 @@ class Driver:
         for event in self.project.store.events(self.mission.id, after=self.seen):
             self.seen = event.number
             self.watch(event)
+            if event.kind == "mission" or event.data.get("new") in ("held", "failed"):
+                notify.flush(self.project, self.mission)
