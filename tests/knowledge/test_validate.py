@@ -22,7 +22,7 @@ def entry(body, paths="src/**"):
 
 
 def grounded(reuse):
-    return f"{SHAPED}\n## Conflicts\nNone found.\n\n## Reuse\n- {reuse}\n"
+    return f"{SHAPED}\n## Conflicts\n- **None found.**\n\n## Reuse\n- {reuse}\n"
 
 
 def test_the_examples_in_the_skills_add_up_to_one_valid_spec(repo):
@@ -47,7 +47,7 @@ FAULTS = {
     ":1: The frontmatter is missing": (SPEC, "## Scope\n"),
     ":12: A choice needs two options": (SPEC, SHAPED + "## Options\n### Stream\nIt.\n## Decision\nStream.\n"),
     ":12: Problem, User and Success take 402": (SPEC, SHAPED + f"## Problem\n{'a ' * 400}\n## User\nb\n## Success\nc"),
-    ":17: `src/orders/csv.py` does not exist": (SPEC, grounded("`src/orders/csv.py:3` has it.")),
+    ":17: `src/orders/csv.py` does not exist": (SPEC, grounded("`src/orders/csv.py:write()` has it.")),
     ":17: This cites no file": (SPEC, grounded("The `filtered_orders` helper.")),
     ":4: `lib/old.py` does not exist": (ENTRY, entry("See `lib/old.py`.")),
     ":6: `src/billing/` does not exist": (ENTRY, entry("| Where |\n|---|\n| `src/billing/` |")),
@@ -87,7 +87,7 @@ def test_doctor_reports_vanished_files_and_an_overlong_agents_md(repo):
 
 def test_what_only_looks_like_a_path_is_left_alone(repo):
     spans = "application/json /api/orders console.log golang.org/x/net @prisma/client dist/main.js src/<name>/x.py"
-    spans += " orders/query.py src/app/[id]/page.tsx src/orders/query.py::filtered src/**/*.py https://a.test/b.js"
+    spans += " src/orders/query orders/query.py src/app/[id]/page.tsx src/orders/query.py::filtered src/**/*.py https://a.test/b.js"
     body = " ".join(f"`{span}`" for span in spans.split())
     rules = {f".harness/rules/{name}.md": "Text." for name in ("all", "reviewer", "reviewer-a11y", "Worker", "ground")}
     repo.write({ENTRY: entry(body), SPEC: grounded("`Makefile:3` builds it."), **rules})

@@ -5,7 +5,7 @@ import statistics
 
 import pytest
 
-from plugin import prompts
+from plugin import examples, prompts, wiring
 from support import tools
 from support.tools import ROOT
 
@@ -23,6 +23,14 @@ def test_claude_code_validates_the_plugin_strictly(box):
     for target in (ROOT, ROOT / ".claude-plugin/plugin.json"):
         done = box.run([tools.claude(), "plugin", "validate", "--strict", target], env=OFFLINE)
         assert done.status == 0, done.text
+
+
+def test_the_plugin_has_none_of_the_faults_that_validation_misses():
+    assert wiring.faults(ROOT) == []
+
+
+def test_every_command_and_yaml_example_fits_the_real_cli_and_schemas():
+    assert examples.faults(ROOT) == []
 
 
 def test_always_on_context_is_at_most_2000_bytes(box):

@@ -83,6 +83,10 @@ def _references(root, path):
     for variable, file in re.findall(r"\$\{CLAUDE_(PLUGIN_ROOT|SKILL_DIR)\}/([\w./-]*\w)", text):
         if not (folders[variable] / file).exists():
             yield f"no file {file}"
+    # The host asks before it reads a file of the plugin, so an unattended session would stall there.
+    for file in re.findall(r"(?i)\bread `?(\$\{CLAUDE_\w+\}/[\w./-]*\w)", text) if is_prompt else []:
+        if f"Read(/{file})" not in text:
+            yield f'reading {file} needs permission; attach it with @"{file}"'
     for file in re.findall(r"\]\((?!\w+:)([^)#\s]+)", re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text)):
         if not (path.parent / file).exists():
             yield f"no file {file}"

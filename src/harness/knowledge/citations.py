@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -11,7 +12,7 @@ from harness.git import Repo
 from harness.knowledge.outline import Passage
 
 # A path, then perhaps a place in it: `src/a.py:12`, `src/a.py::name`, `docs/a.md#part`.
-_CITATION = re.compile(r"(?:\./)?(?P<path>[\w.][\w.@+$*()\[\]/-]*)(?::[\w:.,-]+|#[\w-]+)?")
+_CITATION = re.compile(r"(?:\./)?(?P<path>[\w.][\w.@+$*()\[\]/-]*)(?::[\w:.,()-]+|#[\w-]+)?")
 
 
 class Tree:
@@ -27,9 +28,10 @@ class Tree:
 
     @cached_property
     def _paths(self) -> set[str]:
-        """Files and folders, also without their leading folders, since people cite `routes/auth.ts` for short."""
+        """Files and folders, also as people shorten them: without leading folders, or as an import names them."""
         whole = {str(path) for file in self.files for path in (file, *PurePosixPath(file).parents)}
-        return {path.split("/", cut)[-1] for path in whole for cut in range(path.count("/") + 1)}
+        tails = {path.split("/", cut)[-1] for path in whole for cut in range(path.count("/") + 1)}
+        return tails | {posixpath.splitext(file)[0] for file in self.files if "/" in file}
 
     @cached_property
     def _deleted_from_root(self) -> set[str]:

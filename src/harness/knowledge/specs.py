@@ -72,7 +72,7 @@ def _ungrounded(tree: Tree, claims: list[Section]) -> list[Fault]:
         if gone := tree.vanished(passage):
             fix = "Correct the path. Write a file that is still to come without backticks."
             faults += [(passage.line, f"`{path}` does not exist. {fix}") for path in gone]
-        elif passage.is_item and not tree.cited(passage) and not passage.text.startswith("None"):
+        elif passage.is_item and not tree.cited(passage) and not passage.text.lstrip("*_").startswith("None"):
             faults.append((passage.line, "This cites no file that exists. Add its path in backticks, or remove it."))
     return faults
 
