@@ -7,7 +7,8 @@ import os
 from harness.guard.options import Options
 from harness.guard.shell.command import Command
 
-CREATE, CHANGE, DELETE, MOVE, DISABLE = "create", "change", "delete", "move", "disable"
+# CREATE leaves what the file holds alone, and DISABLE takes its permission to run.
+CREATE, FOLDER, CHANGE, DELETE, MOVE, DISABLE = "create", "folder", "change", "delete", "move", "disable"
 _COPY = "t|target-directory= T|no-target-directory S|suffix="
 # Programs that act on every operand: how, their options, and how many operands come before the files.
 _EVERY = {
@@ -16,8 +17,8 @@ _EVERY = {
     "shred": (DELETE, "n= s=", 0),
     "rimraf": (DELETE, "", 0),
     "trash": (MOVE, "", 0),
-    "rmdir": (CHANGE, "", 0),
-    "mkdir": (CREATE, "m|mode=", 0),
+    "rmdir": (CREATE, "", 0),
+    "mkdir": (FOLDER, "m|mode=", 0),
     "touch": (CREATE, "d|date= r|reference= t=", 0),
     "tee": (CHANGE, "", 0),
     "sponge": (CHANGE, "", 0),

@@ -62,7 +62,7 @@ def _enter(state: State, arguments: list[str], env: dict[str, str]) -> None:
 
 
 def _program(walker: Walker, command: Command, state: State) -> list[State]:
-    walker.machine.see(command)
+    walker.machine.see(command, state)
     name, args = command.name, command.argv[1:]
     if wrapped := wrappers.unwrap(command.argv):
         return _wrapped(walker, command, wrapped, state)

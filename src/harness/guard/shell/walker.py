@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Machine:
     """Everything outside the shell. The walker tells it what would happen."""
 
-    def see(self, command: Command) -> None:
+    def see(self, command: Command, state: State) -> None:
         """A command would start: a wrapper, a builtin or a program."""
 
     def run(self, command: Command, state: State, walker: Walker) -> Outcome:
@@ -122,6 +122,11 @@ class Walker:
         self.steps += 1
         if self.steps > MAX_STEPS:
             raise TooComplex(f"runs more than {MAX_STEPS:,} commands")
+
+    def afford(self, steps: int) -> bool:
+        """Spend steps on an answer that the walk can do without."""
+        self.steps += steps if (enough := self.steps + steps < MAX_STEPS // 2) else 0
+        return enough
 
     def _statement(self, node: Node, states: list[State]) -> list[State]:
         chain = pipelines(node)

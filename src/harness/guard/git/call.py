@@ -1,0 +1,84 @@
+"""One git command in the repository that it acts on."""
+
+from __future__ import annotations
+
+from harness.guard.git.view import View
+from harness.guard.options import Options
+from harness.guard.shell.state import UNKNOWN, known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harness.guard.machine import Computer
+    from harness.guard.shell.command import Command
+    from harness.guard.shell.walker import Walker
+
+
+class Call:
+    def __init__(self, computer: Computer, walker: Walker, command: Command, view: View, cwd: str) -> None:
+        self.computer, self.walker, self.command, self.view, self.cwd = computer, walker, command, view, cwd
+        self.checkout, self.state = view.checkout, view.state
+        self.policy = computer.effects.policy(view.checkout)
+        self.verb = ""
+        self.args: list[str] = []
+        # A clone that this script makes is scratch: only what leaves it matters.
+        self.is_scratch = False
+
+    def options(self, spec: str) -> Options:
+        return Options(self.args, spec)
+
+    def flag(self, kind: str, fact: str, remedy: str = "") -> None:
+        if kind == "push" or not self.is_scratch:
+            self.computer.effects.flag(kind, self.checkout, self.command, fact, remedy)
+
+    def mutates(self) -> None:
+        self.computer.effects.mutated_trees.append(self.checkout.root)
+
+    def protects(self, branch: str) -> bool:
+        return bool(self.policy and branch == self.policy.branch)
+
+    def add_commits(self, kind: str = "commit", sources: list[str] | None = None) -> None:
+        """The current branch gains new commits, or takes in `sources`."""
+        branch = self.view.branch()
+        if not self.protects(branch):
+            self.view.set_head(UNKNOWN)
+        elif sources is None or not all(self._brings_nothing_new(branch, source) for source in sources):
+            self.flag(kind, f"{'commit on' if kind == 'commit' else 'merge into'} {branch} without the door")
+
+    def move(self, branch: str, revision: str) -> None:
+        """A branch is set to a revision, or deleted if that is empty."""
+        target = revision and self.view.resolve(revision)
+        if self.protects(branch) and (fact := self._wrong_with(branch, target)):
+            self.flag("move", fact)
+        elif target not in (branch, f"refs/heads/{branch}"):
+            self.view.set_ref(f"refs/heads/{branch}", target)
+
+    def _upstream_tips(self, branch: str) -> list[str]:
+        return [ref for ref in self.checkout.refs() if ref.startswith("refs/remotes/") and ref.split("/", 3)[3:] == [branch]]
+
+    def _brings_nothing_new(self, branch: str, source: str) -> bool:
+        target = self.view.resolve(source)
+        if (theirs := self.view.remote_branch(target)[1]) not in ("", "HEAD"):
+            return theirs == branch
+        commit = known(target) and self.checkout.commit(target)
+        tips = [f"refs/heads/{branch}", *self._upstream_tips(branch)]
+        return bool(commit and any(self.checkout.contains(tip, commit) for tip in tips))
+
+    def _wrong_with(self, branch: str, target: str) -> str | None:
+        """The protected branch may stay where it is or follow upstream, and must drop no commit that only it holds."""
+        ref, checkout = f"refs/heads/{branch}", self.checkout
+        if not target:
+            return f"delete {branch}"
+        if target in (branch, ref):
+            return None
+        if self.view.remote_branch(target)[1] != branch:
+            commit = known(target) and checkout.commit(target)
+            if not (commit and self._brings_nothing_new(branch, target)):
+                return f"move {branch} without the door"
+            if checkout.contains(commit, ref):
+                return None
+            if commit not in map(checkout.commit, self._upstream_tips(branch)):
+                return f"rewind {branch} without the door"
+        copied = any(key[0] == "ref" and value in (branch, ref) for key, value in self.state.world.items())
+        if not copied and checkout.ask("rev-list", "-1", ref, "--not", f"--exclude={branch}", "--branches", "--remotes"):
+            return f"drop commits that only {branch} holds"
+        return None

@@ -1,0 +1,155 @@
+"""Commands that change the index or the working tree, and what each would destroy."""
+
+from __future__ import annotations
+
+import os
+
+from harness.guard.git import changes
+from harness.guard.git.call import Call
+from harness.guard.git.changes import EDITED, EVERYTHING, STAGED, TRACKED, UNTRACKED
+from harness.guard.git.checkout import Checkout, inside
+from harness.guard.git.view import View
+from harness.guard.hazards import listed
+from harness.guard.shell.state import UNKNOWN, Outcome, State
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harness.guard.machine import Computer
+    from harness.guard.options import Options
+    from harness.guard.shell.command import Command
+
+
+def specs(call: Call, words: list[str], options: Options | None = None) -> tuple[str, ...]:
+    if options and (source := options.value("pathspec-from-file")):
+        text = call.command.stdin() if source == "-" else UNKNOWN
+        words = [line for line in text.replace("\0", "\n").splitlines() if line] or ["\n"]
+    return changes.pathspecs(call.checkout.root, call.cwd, words)
+
+
+def discard(call: Call, kinds: frozenset[str], paths: tuple[str, ...] = ()) -> None:
+    """These kinds of change, under these paths, would be overwritten."""
+    call.mutates()
+    if call.policy:
+        report(call.computer, call.command, call.checkout, call.command.cwd, changes.at_risk(call.view, kinds, paths))
+    changes.note(call.view, "clear", kinds, paths)
+
+
+def report(computer: Computer, subject: object, checkout: Checkout, cwd: str | None, lost: list[str]) -> None:
+    if not lost:
+        return
+    import shlex
+
+    place = [] if cwd and os.path.realpath(cwd) == checkout.root else ["-C", checkout.root]
+    remedy = shlex.join(["git", *place, "stash", "push", "-u", *(["--", *lost] if len(lost) <= 5 else [])])
+    for mark, verb in (("MERGE_HEAD", "merge"), ("CHERRY_PICK_HEAD", "cherry-pick"), ("REBASE_HEAD", "rebase")):
+        if os.path.exists(f"{checkout.private}/{mark}") and checkout.ask("ls-files", "--unmerged"):
+            remedy = shlex.join(["git", *place, verb, "--abort"])
+    computer.effects.flag("discard", checkout, subject, f"throw away uncommitted work in {listed(lost)}", remedy)
+
+
+def add(call: Call) -> None:
+    options = call.options("n|dry-run u|update A|all N|intent-to-add p|patch pathspec-from-file= chmod=")
+    if not options.has("dry-run"):
+        call.mutates()
+        paths = specs(call, options.operands, options)
+        if (paths or options.has("update", "all")) and not options.has("patch"):
+            changes.note(call.view, "add", frozenset({EDITED}) if options.has("update") else EVERYTHING, paths)
+
+
+stage = add
+
+
+def mv(call: Call) -> None:
+    options = call.options("f|force n|dry-run")
+    if not options.has("dry-run"):
+        call.mutates()
+        if options.has("force") and options.operands and not os.path.isdir(f"{call.cwd}/{options.operands[-1]}"):
+            discard(call, EVERYTHING, specs(call, options.operands[-1:]))
+
+
+def rm(call: Call) -> None:
+    options = call.options("f|force n|dry-run cached pathspec-from-file=")
+    if not options.has("dry-run"):
+        call.mutates()
+        if options.has("force") and not options.has("cached") and (paths := specs(call, options.operands, options)):
+            discard(call, TRACKED, paths)
+
+
+def restore(call: Call) -> None:
+    options = call.options("s|source= S|staged W|worktree p|patch pathspec-from-file= conflict=")
+    paths = specs(call, options.operands, options)
+    if not (paths or options.has("patch")):
+        return
+    if options.has("staged") and not options.has("worktree"):
+        call.mutates()
+        changes.note(call.view, "unstage", frozenset({STAGED}), paths)
+    else:
+        discard(call, TRACKED if options.has("staged") else frozenset({EDITED}), paths)
+
+
+def checkout_index(call: Call) -> None:
+    options = call.options("f|force a|all prefix= stdin")
+    if options.has("force") and not options.has("prefix") and (options.operands or options.has("all", "stdin")):
+        discard(call, frozenset({EDITED}), specs(call, options.operands or ["."]))
+
+
+def read_tree(call: Call) -> None:
+    call.mutates()
+    if (options := call.options("reset n|dry-run")).has("reset") and options.has("u") and not options.has("dry-run"):
+        discard(call, TRACKED)
+
+
+def apply(call: Call) -> None:
+    options = call.options("R|reverse check stat numstat cached p= C= directory= include= exclude=")
+    if options.has("check", "stat", "numstat"):
+        return
+    call.mutates()
+    # `git diff | git apply -R`: the only copy of the patch is in the pipe.
+    if options.has("reverse") and not options.has("cached") and options.operands in ([], ["-"]):
+        names = [line[6:].rstrip("\t") for line in call.command.stdin().splitlines() if line.startswith("+++ b/")]
+        if names and call.computer.listed:
+            discard(call, TRACKED, tuple(names))
+
+
+def clean(call: Call) -> Outcome | None:
+    options = call.options("f|force n|dry-run i|interactive e|exclude= q|quiet")
+    if options.has("dry-run"):
+        return None
+    call.mutates()
+    forced = options.has("force") or call.view.setting("clean.requireforce") == "false"
+    if not (call.policy and forced) or options.has("X"):
+        return None
+    paths = specs(call, options.operands or ["."])
+    lost = changes.at_risk(call.view, frozenset({UNTRACKED}), paths)
+    if lost and not (options.has("d") or options.operands):
+        folders = call.checkout.ask("ls-files", "-z", "--others", "--exclude-standard", "--directory").split("\0")
+        lost = [path for path in lost if not path.startswith(tuple(name for name in folders if name.endswith("/")))]
+    if options.has("exclude"):
+        from harness.globs import matching
+
+        spared = set(matching(options.values("exclude"), lost))
+        lost = [path for path in lost if path not in spared]
+    # One -f leaves a nested repository alone, and `git status` shows one as a folder.
+    lost = [path for path in lost if not path.endswith("/") or len(options.values("force")) > 1]
+    report(call.computer, call.command, call.checkout, call.command.cwd, lost)
+    return None
+
+
+def deleted(computer: Computer, subject: object, path: str, checkout: Checkout | None, state: State) -> None:
+    """Deleting a file by name is ordinary work. Deleting a whole working tree, or all that git lists, is not."""
+    home = computer.effects.home
+    trees = [tree for tree in home.siblings() if inside(tree.root, path)] if home and os.path.isdir(path) else []
+    for tree in trees or [checkout]:
+        if tree and (trees or tree.root == path or computer.listed) and computer.effects.policy(tree):
+            paths = () if inside(tree.root, path) else (os.path.relpath(path, tree.root),)
+            report(computer, subject, tree, state.cwd, changes.at_risk(View(tree, state), EVERYTHING, paths))
+
+
+def overwritten(computer: Computer, command: Command, path: str, state: State) -> None:
+    """`git show HEAD:file > file` is a checkout by other means."""
+    checkout = computer.checkout(path, state)
+    if checkout and {"show", "cat-file"} & set(command.argv) and computer.effects.policy(checkout):
+        name = os.path.relpath(os.path.realpath(path), checkout.root)
+        if command.argv[-1].endswith((f":{name}", f":./{os.path.basename(name)}")):
+            lost = changes.at_risk(View(checkout, state), frozenset({EDITED}), (name,))
+            report(computer, f"{command} > {name}", checkout, state.cwd, lost)

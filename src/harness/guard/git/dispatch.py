@@ -1,0 +1,131 @@
+"""Read git's own options, find the repository, expand aliases, and pass the command on."""
+
+from __future__ import annotations
+
+import os
+
+from harness.guard.git.call import Call
+from harness.guard.git.checkout import Checkout
+from harness.guard.git.view import View, setting_key
+from harness.guard.options import Options
+from harness.guard.shell import calls
+from harness.guard.shell.command import Command
+from harness.guard.shell.state import EITHER, FAILED, UNKNOWN, Outcome, State, absolute, known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harness.guard.machine import Computer
+    from harness.guard.shell.walker import Walker
+
+# The module that models each command, in a function of the command's name. Each is imported when first needed.
+_MODULES = {
+    "branches": "branch checkout switch symbolic-ref update-ref tag",
+    "history": "am cherry-pick commit filter-branch filter-repo merge rebase reset revert subtree",
+    "remotes": "fetch pull push remote",
+    "discards": "add stage apply checkout-index clean mv read-tree restore rm",
+    "stashes": "reflog stash",
+    "trees": "worktree",
+    "hooks": "config",
+}
+_HOMES = {verb: module for module, verbs in _MODULES.items() for verb in verbs.split()}
+# An alias cannot hide a real command, so these need no look-up.
+_READING = (
+    "blame cat-file describe diff diff-files diff-index diff-tree for-each-ref grep log ls-files ls-remote ls-tree "
+    "merge-base merge-tree rev-list rev-parse shortlog show show-ref status"
+)
+_MAX_ALIASES = 10
+
+
+def run(computer: Computer, command: Command, state: State, walker: Walker) -> Outcome:
+    if command.name != "git" and not command.name.startswith("git-"):
+        computer.match_rules(command, computer.checkout(command.cwd, state))
+        return Outcome(EITHER)
+    args = [*filter(None, [command.name[4:]]), *command.argv[1:]]
+    options = Options(args, "C= c= git-dir= work-tree= namespace= config-env= h|help v|version", ordered=True)
+    cwd = command.cwd
+    for folder in options.values("C"):
+        cwd = absolute(cwd, folder)
+    words = options.operands
+    if not words or options.has("help", "version") or words[1:2] in (["-h"], ["--help"]):
+        return Outcome()
+    if words[0] in ("init", "clone"):
+        from harness.guard.git import trees
+
+        return trees.create(computer, words, cwd, state)
+    checkout = _repository(computer, command, options, cwd, state)
+    if not (checkout and cwd):
+        computer.disturbed = True
+        return Outcome(EITHER)
+    view = View(checkout, state, _overrides(command, options))
+    call = Call(computer, walker, command, view, cwd)
+    call.is_scratch = ("scratch", checkout.private) in state.world
+    return _expanded(call, words)
+
+
+def _repository(computer: Computer, command: Command, options: Options, cwd: str | None, state: State) -> Checkout | None:
+    if not (cwd and computer.exists(cwd, state)):
+        return None
+    named = options.value("git-dir") or command.env.get("GIT_DIR")
+    tree = options.value("work-tree") or command.env.get("GIT_WORK_TREE")
+    if not (named or tree):
+        return computer.checkout(cwd, state)
+    root, place = absolute(cwd, tree or "."), absolute(cwd, named or ".")
+    found = computer.checkout(place, state)
+    if not (found and root and place):
+        return None
+    private = os.path.realpath(place) if named and os.path.isdir(place) else found.private
+    return Checkout(os.path.realpath(root), private)
+
+
+def _overrides(command: Command, options: Options) -> dict[str, str]:
+    env = command.env
+    pairs = [(value, env.get(name.replace("KEY", "VALUE"), "")) for name, value in env.items() if name.startswith("GIT_CONFIG_KEY_")]
+    inherited = env.get("GIT_CONFIG_PARAMETERS", "").replace("'='", "=").split("'")[1::2]
+    for entry in inherited + options.values("c"):
+        pairs.append(entry.partition("=")[::2])
+    for entry in options.values("config-env"):
+        key, _, name = entry.partition("=")
+        pairs.append((key, env.get(name, UNKNOWN)))
+    return {setting_key(key): value for key, value in pairs}
+
+
+def _expanded(call: Call, words: list[str]) -> Outcome:
+    for _ in range(_MAX_ALIASES):
+        call.verb, *call.args = words
+        call.computer.match_rules(Command(["git", *words], call.state, {}), call.checkout)
+        if module := _HOMES.get(call.verb):
+            handler = getattr(__import__(f"harness.guard.git.{module}", fromlist=["_"]), call.verb.replace("-", "_"))
+            outcome: Outcome | None = handler(call)
+            return outcome or Outcome()
+        alias = "" if call.verb in _READING.split() or not known(call.verb) else call.view.setting(f"alias.{call.verb.lower()}")
+        if not alias:
+            from harness.guard.git import queries
+
+            return queries.answer(call)
+        if alias.startswith("!"):
+            return in_shell(call, f'{alias[1:]} "$@"' if call.args else alias[1:], call.args)
+        import shlex
+
+        try:
+            options = Options([*shlex.split(alias), *call.args], "c=", ordered=True)
+        except ValueError:
+            break
+        call.view.overrides |= _overrides(call.command, options)
+        words = options.operands or ["help"]
+    return Outcome(FAILED)
+
+
+def in_shell(call: Call, text: str, arguments: list[str]) -> Outcome:
+    """Follow a script that git itself would start, from the top of the working tree."""
+
+    def body(states: list[State]) -> list[State]:
+        states[0].cwd = call.checkout.root
+        passed = " ".join(f"'{key}={value}'" for key, value in call.view.overrides.items())
+        return calls.shell(call.walker, text, arguments, states[0], call.command.env | {"GIT_CONFIG_PARAMETERS": passed})
+
+    if text in call.walker.calling:
+        return Outcome(FAILED)
+    call.walker.calling.append(text)
+    outcome = call.walker.captured(call.state, body)
+    call.walker.calling.pop()
+    return outcome

@@ -1,0 +1,73 @@
+"""The ways to run git without its hooks."""
+
+from __future__ import annotations
+
+import os
+
+from harness.guard.git.view import setting_key
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harness.guard.git.call import Call
+    from harness.guard.git.checkout import Checkout
+    from harness.guard.options import Options
+    from harness.guard.shell.state import Outcome
+
+_PATH = "core.hookspath"
+# What the hook managers read: some are off at 0, and the others at anything but 0.
+_ENABLING = ("HUSKY", "LEFTHOOK")
+_DISABLING = (
+    "SKIP PREK_SKIP HUSKY_SKIP_HOOKS LEFTHOOK_EXCLUDE OVERCOMMIT_DISABLE SKIP_SIMPLE_GIT_HOOKS GITHOOKS_DISABLE"
+)
+
+
+def folder(checkout: Checkout, setting: str) -> str:
+    path = os.path.join(checkout.root, os.path.expanduser(setting)) if setting else f"{checkout.common}/hooks"
+    return os.path.normpath(path)
+
+
+def active(place: str) -> list[str]:
+    names = os.listdir(place) if os.path.isdir(place) else []
+    return [f"{place}/{name}" for name in names if "." not in name]
+
+
+def judge(call: Call, options: Options) -> None:
+    """For a command that runs hooks."""
+    if not call.policy:
+        return
+    env, given = call.command.env, list(options.given)
+    if "no-verify" in given and "verify" not in given[given.index("no-verify") :]:
+        call.flag("skip", "skip the git hooks")
+    off = [name for name in _ENABLING if env.get(name) in ("0", "false")]
+    off += [name for name in _DISABLING.split() if env.get(name, "") not in ("", "0", "false")]
+    if off:
+        call.flag("skip", f"skip the git hooks, with {off[0]} set")
+    if (path := call.view.overrides.get(_PATH)) is not None and (not path or _displaces(call, path)):
+        call.flag("skip", "skip the git hooks, by changing core.hooksPath")
+
+
+def _displaces(call: Call, setting: str) -> bool:
+    """Pointing git at a folder of hooks is how many projects are set up, so only a loss of hooks counts."""
+    old, new = folder(call.checkout, call.view.setting(_PATH) if _PATH not in call.view.overrides else call.policy.hooks if call.policy else ""), folder(call.checkout, setting)
+    if old == new:
+        return False
+    kept = {os.path.basename(hook) for hook in active(new)}
+    return bool(setting and not kept) or any(os.path.basename(hook) not in kept for hook in active(old))
+
+
+def config(call: Call) -> Outcome | None:
+    options = call.options("f|file= type= default= comment= value= unset unset-all get get-all get-regexp remove-section")
+    words = options.operands
+    action = words.pop(0) if words[:1] in (["set"], ["unset"], ["get"], ["list"], ["remove-section"]) else ""
+    removes = action in ("unset", "remove-section") or options.has("unset", "unset-all", "remove-section")
+    if not words or not (removes or words[1:]) or action == "get" or options.has("get", "get-all", "get-regexp"):
+        from harness.guard.git import queries
+
+        return queries.answer(call) if options.has("get") and set(options.given) == {"get"} else None
+    if (file := options.value("file")) and not file.endswith((".git/config", ".gitconfig")):
+        return None
+    key, value = _PATH if words[0] == "core" else setting_key(words[0]), "" if removes else words[1]
+    if key == _PATH and call.policy and (not (value or removes) or _displaces(call, value)):
+        call.flag("hook", "switch the git hooks off, by changing core.hooksPath")
+    call.view.set_setting(key, value)
+    return None

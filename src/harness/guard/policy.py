@@ -1,0 +1,89 @@
+"""What a repository asks of the guard: its protected branch, its own rules, and whether a person paused it.
+
+harness.optin decides who opted in. Its answer is kept in a summary that hooks/triage.sh reads too:
+the refs that it depends on with their contents, the words to watch for, and the policy as JSON.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from harness.errors import BadInput
+from harness.guard.git.checkout import Checkout, first_line
+
+SUMMARY = "harness/guard-summary"
+PAUSE = "harness/guard-off"
+
+
+class Policy:
+    def __init__(self, branch: str, rules: list[dict[str, str]], hooks: str) -> None:
+        self.branch, self.rules = branch, rules
+        self.hooks = hooks  # core.hooksPath, or empty
+
+
+def paused_until(common: str) -> float | None:
+    until = first_line(f"{common}/{PAUSE}")
+    return float(until) if until.isdecimal() and float(until) > time.time() else None
+
+
+def of(checkout: Checkout) -> Policy | None:
+    """None where the repository did not opt in."""
+    return _remembered(checkout.common) or _read(checkout)
+
+
+def _stamps(common: str, refs: list[str]) -> str:
+    return " ".join(f"{ref}:{first_line(f'{common}/{ref}')}" for ref in refs)
+
+
+def _remembered(common: str) -> Policy | None:
+    try:
+        with open(f"{common}/{SUMMARY}", encoding="utf-8", errors="surrogateescape") as file:
+            written = os.fstat(file.fileno()).st_mtime_ns
+            stamps, _, body = file.read().splitlines()
+        policy = Policy(**json.loads(body))
+    except (OSError, ValueError, TypeError):
+        return None
+    others = (f"{common}/{name}" for name in ("packed-refs", "reftable", "config"))
+    if any(os.path.exists(path) and os.stat(path).st_mtime_ns > written for path in others):
+        return None
+    return policy if stamps == _stamps(common, [stamp.partition(":")[0] for stamp in stamps.split()]) else None
+
+
+def _read(checkout: Checkout) -> Policy | None:
+    from pathlib import Path
+
+    from harness import optin
+    from harness.git import Repo
+
+    common = checkout.common
+    if not checkout.refs():
+        return None
+    repo = Repo(Path(common), Path(common))
+    hooks = dict(checkout.settings()).get("core.hookspath", "")
+    try:
+        if not (found := optin.committed_config(repo)):
+            return None
+        branch = optin.branch_of(found[0])
+        stamps = _stamps(common, list(dict.fromkeys([found[0], *(f"refs/heads/{n}" for n in (branch, *optin.USUAL))])))
+        settled = found == optin.committed_config(repo)  # or the branch moved before the stamps were read
+    except BadInput:
+        # A broken config must not open the branch, nor stop the work that would repair it.
+        usual = [name for name in optin.USUAL if checkout.has_ref(f"refs/heads/{name}")]
+        return Policy(usual[0] if usual else checkout.branch(), [], hooks)
+    policy = Policy(branch, found[1].get("guard", {}).get("refuse", []), hooks)
+    if settled:
+        _remember(common, stamps, policy)
+    return policy
+
+
+def _remember(common: str, stamps: str, policy: Policy) -> None:
+    from contextlib import suppress
+
+    watched = [rule["command"].split()[0] for rule in policy.rules] + [os.path.basename(policy.hooks.rstrip("/"))]
+    draft = f"{common}/{SUMMARY}.{os.getpid()}"
+    with suppress(OSError):  # without a summary the guard is slower, and no less right
+        with open(draft, "w", encoding="utf-8", errors="surrogateescape") as file:
+            file.write(f"{stamps}\n{' '.join(watched)}\n{json.dumps(vars(policy))}\n")
+        os.replace(draft, f"{common}/{SUMMARY}")

@@ -1,0 +1,123 @@
+"""What the small programs that feed other commands would print."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from harness.guard.limits import MAX_BYTES
+from harness.guard.shell import calls
+from harness.guard.shell.state import EITHER, LIKELY, UNKNOWN, Outcome, State, known
+from harness.guard.shell.words import unescape
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from harness.guard.shell.command import Command
+    from harness.guard.shell.walker import Walker
+
+FILTERS = ("grep", "egrep", "head", "tail", "cut", "tr", "sort", "uniq", "wc", "sed", "awk")
+
+
+def run(walker: Walker, command: Command, state: State) -> Outcome | None:
+    """None for a program that may do anything."""
+    name, args = command.name, command.argv[1:]
+    if name in FILTERS:
+        return _filter(walker, command)
+    if name == "find":
+        return _find(walker, command, state)
+    if name == "cat":
+        before, words = state.copy(), [word for word in args if word[:1] != "-" or word == "-"] or ["-"]
+        return Outcome(LIKELY, lambda: _joined(walker, command, words, before))
+    if name == "mktemp":
+        path = f"/tmp/tmp.{os.urandom(8).hex()}"
+        state.remember(("file", path), UNKNOWN)
+        return Outcome(LIKELY, path)
+    if name in ("tee", "xargs"):
+        return Outcome(LIKELY, command.stdin)
+    if name in ("which", "command", "type"):
+        return Outcome(EITHER, f"{UNKNOWN}/{args[-1]}\n" if args else "")
+    printed = _printed(command, args)
+    return None if printed is None else Outcome(LIKELY, printed)
+
+
+def _joined(walker: Walker, command: Command, words: list[str], state: State) -> str:
+    text = ""
+    for word in words:
+        path = command.path(word)
+        text += command.stdin() if word == "-" else walker.machine.read(path, state) if path else UNKNOWN
+        if len(text) > MAX_BYTES:
+            return UNKNOWN
+    return text
+
+
+def _printed(command: Command, args: list[str]) -> str | None:
+    match command.name, args:
+        case "echo", ["-n" | "-e" | "-ne" | "-en" as flags, *rest]:
+            return (unescape if "e" in flags else str)(" ".join(rest)) + "\n" * ("n" not in flags)
+        case "echo", _:
+            return " ".join(args) + "\n"
+        case "printf", [form, *rest]:
+            return _formatted(unescape(form), rest)
+        case "pwd", _:
+            return command.cwd or UNKNOWN
+        case "basename", [path]:
+            return os.path.basename(path.rstrip("/"))
+        case "dirname", [path]:
+            return os.path.dirname(path.rstrip("/")) or "."
+        case "realpath" | "readlink", [*_, path]:
+            return command.path(path) or UNKNOWN
+        case "sleep" | "ls" | "date", _:
+            return UNKNOWN
+    return None
+
+
+def _formatted(form: str, values: list[str]) -> str:
+    first, *rest = form.split("%s")
+    if "%" in first + "".join(rest) or len(form) * len(values) > MAX_BYTES:
+        return UNKNOWN
+    rows = [values[at : at + len(rest)] for at in range(0, len(values) or 1, len(rest))] if rest else [[]]
+    return "".join(first + "".join(map(str.__add__, row + [""] * len(rest), rest)) for row in rows)
+
+
+def _filter(walker: Walker, command: Command) -> Outcome:
+    """Filters are really run, but only in forms that can touch no file, and only if their output is used."""
+    result: list[tuple[str, str]] = []
+
+    def ran() -> tuple[str, str]:
+        if not result:
+            from harness.guard.shell import filters
+
+            result.append(filters.run(walker, command))
+        return result[0]
+
+    return Outcome(lambda: ran()[0], lambda: ran()[1])
+
+
+def _find(walker: Walker, command: Command, state: State) -> Outcome:
+    args = command.argv[1:]
+    starts = args[: next((at for at, word in enumerate(args) if word[:1] in "-(!"), len(args))] or ["."]
+    items = _found(command, starts, args[len(starts) :])
+    if "-delete" in args:
+        calls.call_each(walker, [["rm", "-r", "--", *items]], state, {})
+    for at, word in enumerate(args):
+        if word in ("-exec", "-execdir"):
+            end = next((end for end in range(at, len(args)) if args[end] in (";", "+")), len(args))
+            argvs = [[part.replace("{}", item) for part in args[at + 1 : end]] for item in items]
+            walker.subshell([state], lambda inner, argvs=argvs: calls.call_each(walker, list(filter(None, argvs)), inner[0], {}))  # type: ignore[misc]
+    return Outcome(LIKELY, "".join(item + ("\0" if "-print0" in args else "\n") for item in items))
+
+
+def _found(command: Command, starts: list[str], tests: list[str]) -> list[str]:
+    """Inside git's directory, what a plain search finds. Elsewhere the tree may be huge, so it stays unknown."""
+    if not (known(*starts) and all(re.search(r"(^|/)\.(git|husky)(/|$)", start) for start in starts)):
+        return [UNKNOWN]
+    from fnmatch import fnmatchcase
+
+    name = tests[tests.index("-name") + 1] if "-name" in tests[:-1] else "*"
+    wanted = "!" not in tests and "-not" not in tests
+    found = []
+    for start in starts:
+        for folder, folders, names in os.walk(command.path(start) or ""):
+            folders[:] = [each for each in folders if each != "objects"]
+            found += [f"{folder}/{each}" for each in names if name == "*" or fnmatchcase(each, name) == wanted]
+    return found

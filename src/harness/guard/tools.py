@@ -1,0 +1,71 @@
+"""Read each kind of tool's input: shells, editors, and MCP servers for files, git and forges."""
+
+from __future__ import annotations
+
+from harness.guard import files
+from harness.guard.limits import MAX_NESTING, TooComplex
+from harness.guard.machine import Computer
+from harness.guard.shell import calls
+from harness.guard.shell.state import UNKNOWN, State, absolute
+from harness.guard.shell.walker import Walker
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from harness.guard.effects import Effects
+
+_WRITING = ("write", "edit", "create", "append", "replace", "insert", "patch", "delete", "remove", "move", "rename")
+
+
+def follow(effects: Effects, tool: str, given: dict[str, Any], cwd: str | None) -> None:
+    def text(*keys: str) -> str:
+        return next((given[key] for key in keys if isinstance(given.get(key), str)), "")
+
+    action = tool.rpartition("__")[2].lower()
+    state = State(absolute(cwd, text("cwd", "workdir", "working_directory", "repo_path") or "."))
+    script = text("command", "cmd", "script")
+    computer = Computer(effects, script)
+    try:
+        if isinstance(words := given.get("command"), list) or (script and isinstance(given.get("args"), list)):
+            argv = [*(words if isinstance(words, list) else [script]), *(given.get("args") or [])]
+            calls.call(Walker(computer), [str(word) for word in argv or ["true"]], state, {})
+        elif script:
+            Walker(computer).source(script, [state])
+        elif action.startswith("git_"):
+            calls.call(Walker(computer), _git_argv(action[4:], text), state, {})
+        elif tool.startswith("mcp__") and ("repo" in given or "project_id" in given):
+            from harness.guard import forge
+
+            forge.tool(effects, tool, action, f"{text('owner')}/{text('repo')}", text("branch"))
+        elif any(verb in action for verb in _WRITING):
+            _edit(computer, tool, action, given, state)
+    except RecursionError:
+        raise TooComplex(f"nests more than {MAX_NESTING} deep") from None
+
+
+def _git_argv(action: str, text: Any) -> list[str]:
+    """The command behind one of a git server's tools."""
+    if action == "create_branch":
+        return ["git", "branch", text("branch_name")]
+    operands = [text("remote") or "origin"] if action in ("push", "pull") else []
+    return ["git", action, *filter(None, [*operands, text("branch_name", "branch", "target")])]
+
+
+def _edit(computer: Computer, tool: str, action: str, given: dict[str, Any], state: State) -> None:
+    removes = "delete" in action or "remove" in action
+    for key in ("file_path", "notebook_path", "path", "source", "destination"):
+        if isinstance(given.get(key), str) and (path := absolute(state.cwd, given[key])):
+            how = files.MOVE if key == "source" else files.DELETE if removes else files.CHANGE
+            computer.write(tool, path, how, state, lambda path=path: _content(computer, path, given, state))  # type: ignore[misc]
+
+
+def _content(computer: Computer, path: str, given: dict[str, Any], state: State) -> str:
+    """What the file would hold afterwards."""
+    if isinstance(content := given.get("content"), str):
+        return content
+    text = computer.read(path, state).replace(UNKNOWN, "")
+    for edit in given.get("edits") or [given]:
+        old, new = (str(edit.get(f"{age}_string", edit.get(f"{age}Text", ""))) for age in ("old", "new"))
+        text = text.replace(old, new, -1 if edit.get("replace_all") else 1)
+    return text
