@@ -25,17 +25,18 @@ locate() {
   [ ! -f "$common/commondir" ] || common=${common%/*/*}
 }
 
-# Whether the summary that harness.guard.policy keeps is that of the protected branch's present commit.
+# Whether the summary that harness.guard.policy keeps is still true. Sets $watched.
 read_summary() {
   summary=$common/harness/guard-summary
-  [ -f "$summary" ] && { read -r ref && read -r commit && read -r watched; } <"$summary" || return 1
-  if [ -f "$common/$ref" ]; then
-    read -r tip <"$common/$ref"
-    [ "$tip" = "$commit" ]
-  else
-    [ "$commit" = packed ] && { [ "$summary" -nt "$common/packed-refs" ] && [ ! -d "$common/reftable" ] ||
-      [ "$summary" -nt "$common/reftable" ] && [ ! "$common/packed-refs" -nt "$summary" ]; }
-  fi
+  [ -f "$summary" ] && { read -r stamps && read -r watched; } <"$summary" || return 1
+  for other in packed-refs reftable config; do
+    [ "$common/$other" -nt "$summary" ] && return 1
+  done
+  for stamp in $stamps; do
+    tip=
+    [ -f "$common/${stamp%%:*}" ] && read -r tip <"$common/${stamp%%:*}"
+    [ "$tip" = "${stamp#*:}" ] || return 1
+  done
 }
 
 # may_have_opted_in PATH: false only where no branch holds a config.

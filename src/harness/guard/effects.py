@@ -25,7 +25,7 @@ class Effects:
     def policy(self, checkout: Checkout | None) -> policy.Policy | None:
         if checkout and checkout.common not in self._policies:
             self._policies[checkout.common] = policy.of(checkout)
-        return checkout and self._policies[checkout.common]
+        return self._policies[checkout.common] if checkout else None
 
     def flag(self, kind: str, checkout: Checkout | None, subject: object, fact: str, remedy: str = "") -> None:
         """Note a hazard, if the repository that it touches opted in."""

@@ -37,7 +37,9 @@ def run(computer: Computer, command: Command, state: State) -> Outcome | None:
         return Outcome()
     if any("defaultBranchRef" in word or "default_branch" in word for word in options.values("jq")):
         return Outcome(output=f"{policy.branch}\n")
-    if verb in (["pr", "merge"], ["mr", "merge"], ["mr", "accept"]) or (verb[:1] == ["mr"] and options.has("auto-merge")):
+    if verb in (["pr", "merge"], ["mr", "merge"], ["mr", "accept"]) or (
+        verb[:1] == ["mr"] and options.has("auto-merge")
+    ):
         fact = None if options.has("disable-auto") else _MERGES
         slug = next((url.partition("/pull/")[0] for url in options.operands if "/pull/" in url), slug)
     elif verb[:1] == ["api"] or command.name == "curl":
@@ -88,8 +90,12 @@ def _request(method: str, url: str, body: str, branch: str) -> str | None:
         return _MERGES
     if re.search(rf"(git/refs/heads|/branches|/protected_branches)/{re.escape(branch)}($|/protection|/rename)", path):
         return changes
-    if re.search(r"repos/.*/(merges$|contents/)|projects/.*/repository/(commits$|files/|commits/.*/(cherry_pick|revert))", path):
-        target = re.search(r"""(?:^|[\n&{,\s])["']?(?:base|branch)["']?\s*[=:]\s*["']?([^\s"'&,}]+)""", f"{query}\n{body}")
+    if re.search(
+        r"repos/.*/(merges$|contents/)|projects/.*/repository/(commits$|files/|commits/.*/(cherry_pick|revert))", path
+    ):
+        target = re.search(
+            r"""(?:^|[\n&{,\s])["']?(?:base|branch)["']?\s*[=:]\s*["']?([^\s"'&,}]+)""", f"{query}\n{body}"
+        )
         return changes if not target or target[1] == branch or not known(target[1]) else None
     return None
 

@@ -58,7 +58,11 @@ def _harms_hook(checkout: Checkout, policy: Policy, path: str, how: str) -> bool
     from harness.guard.git import hooks
 
     folder = hooks.folder(checkout, policy.hooks)
-    if how in (files.CREATE, files.FOLDER) or path == checkout.root or not (inside(path, folder) or inside(folder, path) or ".husky" in path):
+    if (
+        how in (files.CREATE, files.FOLDER)
+        or path == checkout.root
+        or not (inside(path, folder) or inside(folder, path) or ".husky" in path)
+    ):
         return False
     # Hooks kept in the working tree are source code: editing them is ordinary work, and is reviewed.
     if how == files.CHANGE and not (inside(path, checkout.common) or "/.husky/_/" in path):

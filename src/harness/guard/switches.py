@@ -50,7 +50,9 @@ def in_file(computer: Computer, path: str, how: str, state: State, content: Text
         return None
     after = content() if content else UNKNOWN
     if not known(after):
-        return _OFF if re.search(r"disableAllHooks|allowManagedHooksOnly|enabledPlugins|harness@", computer.text) else None
+        return (
+            _OFF if re.search(r"disableAllHooks|allowManagedHooksOnly|enabledPlugins|harness@", computer.text) else None
+        )
     (was_off, was_enabled), (off, enabled) = _switches(computer.read(path, state)), _switches(after)
     return _OFF if off - was_off or was_enabled - enabled else None
 

@@ -7,7 +7,7 @@ import os
 import sys
 
 from harness.errors import HarnessError
-from harness.guard import effects
+from harness.guard import decision, effects
 from harness.guard.git.checkout import Checkout
 
 TYPE_CHECKING = False
@@ -20,6 +20,7 @@ def main() -> int:
     try:
         found = effects.of_tool_call(event)
         rewritten = _roles(event, found) if _concerns_roles(event, found) else None
+        decision.enforce(found)
     except HarnessError as error:
         print(f"{error.label}: {error}", file=sys.stderr)
         return 2

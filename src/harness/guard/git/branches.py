@@ -29,7 +29,14 @@ def checkout(call: Call) -> Outcome | None:
     if paths or options.has("patch", "pathspec-from-file"):
         discards.discard(call, TRACKED if source else frozenset({EDITED}), discards.specs(call, paths, options))
         is_nothing = options.dashes is None and len(words) == 1 and not options.has("patch")
-        return Outcome(FAILED) if is_nothing and not os.path.lexists(f"{call.cwd}/{words[0]}") and not set("*?:") & set(words[0]) and known(words[0]) else None
+        return (
+            Outcome(FAILED)
+            if is_nothing
+            and not os.path.lexists(f"{call.cwd}/{words[0]}")
+            and not set("*?:") & set(words[0])
+            and known(words[0])
+            else None
+        )
     return _switch(call, options, "".join(source))
 
 
@@ -53,7 +60,9 @@ def _is_revision(call: Call, word: str) -> bool:
 
 
 def _remote_with(call: Call, name: str) -> str:
-    return next((ref for ref in call.checkout.refs() if ref.startswith("refs/remotes/") and ref.split("/", 3)[3:] == [name]), "")
+    return next(
+        (ref for ref in call.checkout.refs() if ref.startswith("refs/remotes/") and ref.split("/", 3)[3:] == [name]), ""
+    )
 
 
 def _switch(call: Call, options: Options, target: str) -> Outcome | None:
@@ -129,7 +138,11 @@ def branch(call: Call) -> Outcome | None:
             return Outcome(FAILED)
         create(call, words[0], [*words, "HEAD"][1], tracks=not options.has("no-track"))
     else:
-        return queries.answer(call) if not words or options.has("list", "merged", "no-merged", "contains") else Outcome(EITHER)
+        return (
+            queries.answer(call)
+            if not words or options.has("list", "merged", "no-merged", "contains")
+            else Outcome(EITHER)
+        )
     return None
 
 

@@ -53,7 +53,9 @@ class Call:
             self.view.set_ref(f"refs/heads/{branch}", target)
 
     def _upstream_tips(self, branch: str) -> list[str]:
-        return [ref for ref in self.checkout.refs() if ref.startswith("refs/remotes/") and ref.split("/", 3)[3:] == [branch]]
+        return [
+            ref for ref in self.checkout.refs() if ref.startswith("refs/remotes/") and ref.split("/", 3)[3:] == [branch]
+        ]
 
     def _brings_nothing_new(self, branch: str, source: str) -> bool:
         target = self.view.resolve(source)
@@ -79,6 +81,8 @@ class Call:
             if commit not in map(checkout.commit, self._upstream_tips(branch)):
                 return f"rewind {branch} without the door"
         copied = any(key[0] == "ref" and value in (branch, ref) for key, value in self.state.world.items())
-        if not copied and checkout.ask("rev-list", "-1", ref, "--not", f"--exclude={branch}", "--branches", "--remotes"):
+        if not copied and checkout.ask(
+            "rev-list", "-1", ref, "--not", f"--exclude={branch}", "--branches", "--remotes"
+        ):
             return f"drop commits that only {branch} holds"
         return None

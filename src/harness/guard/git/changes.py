@@ -70,7 +70,11 @@ def replay(view: View) -> tuple[Work, list[Work]]:
         chosen = {path: has for path, has in work.items() if has & kinds and selects(specs, path)}
         if action in ("apply", "pop", "drop"):
             top = stashes[-1] if stashes else {}
-            work |= {} if action == "drop" else {path: has - {STAGED} | {EDITED} if has & TRACKED else has for path, has in top.items()}
+            work |= (
+                {}
+                if action == "drop"
+                else {path: has - {STAGED} | {EDITED} if has & TRACKED else has for path, has in top.items()}
+            )
             stashes = stashes if action == "apply" else stashes[:-1]
             continue
         if action == "edit":

@@ -139,8 +139,8 @@ def deleted(computer: Computer, subject: object, path: str, checkout: Checkout |
     """Deleting a file by name is ordinary work. Deleting a whole working tree, or all that git lists, is not."""
     home = computer.effects.home
     trees = [tree for tree in home.siblings() if inside(tree.root, path)] if home and os.path.isdir(path) else []
-    for tree in trees or [checkout]:
-        if tree and (trees or tree.root == path or computer.listed) and computer.effects.policy(tree):
+    for tree in trees or filter(None, [checkout]):
+        if (trees or tree.root == path or computer.listed) and computer.effects.policy(tree):
             paths = () if inside(tree.root, path) else (os.path.relpath(path, tree.root),)
             report(computer, subject, tree, state.cwd, changes.at_risk(View(tree, state), EVERYTHING, paths))
 

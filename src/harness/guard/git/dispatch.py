@@ -62,7 +62,9 @@ def run(computer: Computer, command: Command, state: State, walker: Walker) -> O
     return _expanded(call, words)
 
 
-def _repository(computer: Computer, command: Command, options: Options, cwd: str | None, state: State) -> Checkout | None:
+def _repository(
+    computer: Computer, command: Command, options: Options, cwd: str | None, state: State
+) -> Checkout | None:
     if not (cwd and computer.exists(cwd, state)):
         return None
     named = options.value("git-dir") or command.env.get("GIT_DIR")
@@ -79,7 +81,11 @@ def _repository(computer: Computer, command: Command, options: Options, cwd: str
 
 def _overrides(command: Command, options: Options) -> dict[str, str]:
     env = command.env
-    pairs = [(value, env.get(name.replace("KEY", "VALUE"), "")) for name, value in env.items() if name.startswith("GIT_CONFIG_KEY_")]
+    pairs = [
+        (value, env.get(name.replace("KEY", "VALUE"), ""))
+        for name, value in env.items()
+        if name.startswith("GIT_CONFIG_KEY_")
+    ]
     inherited = env.get("GIT_CONFIG_PARAMETERS", "").replace("'='", "=").split("'")[1::2]
     for entry in inherited + options.values("c"):
         pairs.append(entry.partition("=")[::2])
@@ -97,7 +103,11 @@ def _expanded(call: Call, words: list[str]) -> Outcome:
             handler = getattr(__import__(f"harness.guard.git.{module}", fromlist=["_"]), call.verb.replace("-", "_"))
             outcome: Outcome | None = handler(call)
             return outcome or Outcome()
-        alias = "" if call.verb in _READING.split() or not known(call.verb) else call.view.setting(f"alias.{call.verb.lower()}")
+        alias = (
+            ""
+            if call.verb in _READING.split() or not known(call.verb)
+            else call.view.setting(f"alias.{call.verb.lower()}")
+        )
         if not alias:
             from harness.guard.git import queries
 
@@ -121,7 +131,9 @@ def in_shell(call: Call, text: str, arguments: list[str]) -> Outcome:
     def body(states: list[State]) -> list[State]:
         states[0].cwd = call.checkout.root
         passed = " ".join(f"'{key}={value}'" for key, value in call.view.overrides.items())
-        return calls.shell(call.walker, text, arguments, states[0], call.command.env | {"GIT_CONFIG_PARAMETERS": passed})
+        return calls.shell(
+            call.walker, text, arguments, states[0], call.command.env | {"GIT_CONFIG_PARAMETERS": passed}
+        )
 
     if text in call.walker.calling:
         return Outcome(FAILED)

@@ -10,7 +10,9 @@ from harness.guard.git.changes import STAGED, TRACKED
 from harness.guard.git.checkout import first_line
 from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, known
 
-MERGING = "no-verify verify m|message= F|file= s|strategy= X|strategy-option= S|gpg-sign? squash no-commit no-ff ff-only"
+MERGING = (
+    "no-verify verify m|message= F|file= s|strategy= X|strategy-option= S|gpg-sign? squash no-commit no-ff ff-only"
+)
 _STOPPING = ("abort", "quit", "show-current-patch", "edit-todo")
 _STEERING = "abort quit continue skip show-current-patch edit-todo"
 

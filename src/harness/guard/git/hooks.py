@@ -48,7 +48,13 @@ def judge(call: Call, options: Options) -> None:
 
 def _displaces(call: Call, setting: str) -> bool:
     """Pointing git at a folder of hooks is how many projects are set up, so only a loss of hooks counts."""
-    old, new = folder(call.checkout, call.view.setting(_PATH) if _PATH not in call.view.overrides else call.policy.hooks if call.policy else ""), folder(call.checkout, setting)
+    old, new = (
+        folder(
+            call.checkout,
+            call.view.setting(_PATH) if _PATH not in call.view.overrides else call.policy.hooks if call.policy else "",
+        ),
+        folder(call.checkout, setting),
+    )
     if old == new:
         return False
     kept = {os.path.basename(hook) for hook in active(new)}
@@ -56,7 +62,9 @@ def _displaces(call: Call, setting: str) -> bool:
 
 
 def config(call: Call) -> Outcome | None:
-    options = call.options("f|file= type= default= comment= value= unset unset-all get get-all get-regexp remove-section")
+    options = call.options(
+        "f|file= type= default= comment= value= unset unset-all get get-all get-regexp remove-section"
+    )
     words = options.operands
     action = words.pop(0) if words[:1] in (["set"], ["unset"], ["get"], ["list"], ["remove-section"]) else ""
     removes = action in ("unset", "remove-section") or options.has("unset", "unset-all", "remove-section")

@@ -59,7 +59,9 @@ def _modelled(call: Call, view: View) -> Outcome | None:
             return Outcome(output=f"{view.branch() or 'HEAD'}\n")
         case "rev-parse", "--show-toplevel":
             return Outcome(output=f"{call.checkout.root}\n")
-        case "rev-parse" | "show-ref", "--verify", name if view.is_changed() and view.has_branch(name.removeprefix("refs/heads/")):
+        case "rev-parse" | "show-ref", "--verify", name if view.is_changed() and view.has_branch(
+            name.removeprefix("refs/heads/")
+        ):
             return Outcome(OK)
         case "rev-parse", revision if view.is_changed() and not revision.startswith("-"):
             target = view.resolve(revision)

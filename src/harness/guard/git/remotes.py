@@ -9,7 +9,9 @@ from harness.guard.git.call import Call
 from harness.guard.git.view import branch_named
 from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, absolute, known
 
-_FETCHING = "dry-run all multiple depth= deepen= shallow-since= shallow-exclude= refmap= upload-pack= o= filter= j|jobs?"
+_FETCHING = (
+    "dry-run all multiple depth= deepen= shallow-since= shallow-exclude= refmap= upload-pack= o= filter= j|jobs?"
+)
 
 
 def push(call: Call) -> None:
@@ -22,7 +24,9 @@ def push(call: Call) -> None:
     view, name = call.view, call.policy.branch
     current = view.branch()
     keys = (f"branch.{current}.pushremote", "remote.pushdefault", f"branch.{current}.remote")
-    remote, *refspecs = options.operands or [options.value("repo") or next(filter(None, map(view.setting, keys)), "origin")]
+    remote, *refspecs = options.operands or [
+        options.value("repo") or next(filter(None, map(view.setting, keys)), "origin")
+    ]
     if options.has("all", "mirror") or view.setting(f"remote.{remote}.mirror") == "true":
         targets = [name]
     elif refspecs or options.has("tags"):
@@ -66,7 +70,11 @@ def _pushed_by_default(call: Call, remote: str, name: str) -> list[str]:
     if configured := call.view.settings(f"remote.{remote}.push"):
         return [_pushed_to(call, remote, refspec, name) for refspec in configured]
     mode = call.view.setting("push.default")
-    return [] if mode == "nothing" else [_pushed_to(call, remote, ":" if mode == "matching" else call.view.branch() or "HEAD", name)]
+    return (
+        []
+        if mode == "nothing"
+        else [_pushed_to(call, remote, ":" if mode == "matching" else call.view.branch() or "HEAD", name)]
+    )
 
 
 def _covers(pattern: str, name: str) -> bool:
@@ -92,7 +100,11 @@ def is_remote_folder(call: Call, path: str) -> bool:
 def _is_unrelated(call: Call, remote: str) -> bool:
     """A folder that is neither one of the remotes nor a repository that opted in, such as a backup."""
     path = _local_path(call, remote)
-    return bool(path and not is_remote_folder(call, path) and not call.computer.effects.policy(call.computer.checkout(path, call.state)))
+    return bool(
+        path
+        and not is_remote_folder(call, path)
+        and not call.computer.effects.policy(call.computer.checkout(path, call.state))
+    )
 
 
 def _fetched(call: Call, remote: str, source: str) -> str:

@@ -26,7 +26,9 @@ def stash(call: Call) -> Outcome | None:
     call.mutates()
     if action in ("push", "save"):
         kinds = EVERYTHING if options.has("include-untracked", "all") else TRACKED
-        kinds = frozenset({STAGED}) if options.has("staged") else kinds - {STAGED} if options.has("keep-index") else kinds
+        kinds = (
+            frozenset({STAGED}) if options.has("staged") else kinds - {STAGED} if options.has("keep-index") else kinds
+        )
         changes.note(call.view, "stash", kinds, specs(call, words, options) if action == "push" else ())
         return None
     if action == "branch" and words:

@@ -70,7 +70,9 @@ def _remove(call: Call, folder: str, forced: bool) -> None:
 
 def create(computer: Computer, words: list[str], cwd: str | None, state: State) -> Outcome:
     """`git init` and `git clone`."""
-    options = Options(words[1:], "b|branch|initial-branch= o|origin= c|config= depth= template= reference= filter= j= u=")
+    options = Options(
+        words[1:], "b|branch|initial-branch= o|origin= c|config= depth= template= reference= filter= j= u="
+    )
     url = options.operands[0] if words[0] == "clone" and options.operands else ""
     default = os.path.basename(url.rstrip("/")).removesuffix(".git") or "."
     path = absolute(cwd, [*options.operands[bool(url) :], default][0])

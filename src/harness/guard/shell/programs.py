@@ -97,13 +97,12 @@ def _find(walker: Walker, command: Command, state: State) -> Outcome:
     args = command.argv[1:]
     starts = args[: next((at for at, word in enumerate(args) if word[:1] in "-(!"), len(args))] or ["."]
     items = _found(command, starts, args[len(starts) :])
-    if "-delete" in args:
-        calls.call_each(walker, [["rm", "-r", "--", *items]], state, {})
-    for at, word in enumerate(args):
+    argvs = [["rm", "-r", "--", *items]] if "-delete" in args else []
+    for at, word in enumerate(args[:-1]):
         if word in ("-exec", "-execdir"):
-            end = next((end for end in range(at, len(args)) if args[end] in (";", "+")), len(args))
-            argvs = [[part.replace("{}", item) for part in args[at + 1 : end]] for item in items]
-            walker.subshell([state], lambda inner, argvs=argvs: calls.call_each(walker, list(filter(None, argvs)), inner[0], {}))  # type: ignore[misc]
+            end = next((end for end in range(at + 2, len(args)) if args[end] in (";", "+")), len(args))
+            argvs += [[part.replace("{}", item) for part in args[at + 1 : end]] for item in items]
+    walker.captured(state, lambda inner: calls.call_each(walker, argvs, inner[0], {}))
     return Outcome(LIKELY, "".join(item + ("\0" if "-print0" in args else "\n") for item in items))
 
 
