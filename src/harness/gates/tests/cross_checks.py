@@ -1,0 +1,121 @@
+"""Run one side's tests on the other side's code."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+
+from harness.gates.tests import affected, blocks, crossing
+from harness.gates.tests.compare import Comparison, compare
+from harness.gates.tests.names import function, leaf
+from harness.gates.tests.results import Run, Test
+from harness.gates.tests.sides import Sides
+from harness.gates.tests.suite import Selection, Suite
+from harness.provision import SetupFailed
+from harness.text import tail
+
+
+def weakened(suite: Suite, sides: Sides, base: Run, change: Comparison) -> dict[Test, str]:
+    """The tests whose old versions do not pass on the new code, each with the reason."""
+    found = _moved_and_edited(sides, change)
+    if not (wanted := affected.old_tests(sides, base)):
+        return found
+    commit = crossing.old_tests_on_new_code(sides)
+    if _same_tree(sides, commit, sides.work.base):
+        return found
+    only = _selection(wanted, base)
+    crossed = _run(suite, commit, only, base)
+    broken = _not_passing(sides, sides.work.base, base, wanted, crossed)
+    # Some tests pass only after others, so a failure among a few counts only if the same few pass on the base.
+    if broken and only and _not_passing(sides, sides.work.base, base, broken, _run(suite, sides.work.base, only, base)):
+        crossed = _run(suite, commit, None, base)
+        broken = _not_passing(sides, sides.work.base, base, wanted, crossed)
+    return found | {test: _why(crossed, test) for test in broken}
+
+
+def failing_first(suite: Suite, sides: Sides, base: Run, head: Run) -> list[Test]:
+    """Tests that pass on the work, and do not without its code."""
+    if mended := [test for test in base.failed if test in head.passed and test not in head.failed]:
+        return mended
+    if not (wanted := affected.new_tests(sides, head)):
+        return []
+    commit = crossing.new_tests_on_old_code(sides)
+    if _same_tree(sides, commit, sides.work.head):
+        return []
+    crossed = _run(suite, commit, _selection(wanted, head), head, rerun=False)
+    shared = {change.path for change in sides.changes if change.side == "shared"}
+    # A test that is missing could not be loaded, or lives in a file of code that the base does not have.
+    return [
+        test
+        for test in _not_passing(sides, sides.work.head, head, wanted, crossed)
+        if test in crossed.failed
+        or (test not in crossed.skipped and (crossed.status or crossed.failed - base.failed or test[0] in shared))
+    ]
+
+
+def before_and_after(sides: Sides, test: Test, now: Test, why: str) -> str:
+    """What a reviewer needs in order to say whether the change was called for."""
+    work = sides.work
+    old, new = _source(sides, work.base, test), _source(sides, work.head, now)
+    if old and new and old != new:
+        shown = f"Before:\n{old[:1500]}\nAfter:\n{new[:1500]}"
+    else:
+        paths = [change.path for change in sides.changes if change.status != "A" or change.side == "runner"]
+        paths = sorted(paths or [change.path for change in sides.changes], key=lambda path: path != test[0])[:20]
+        diffs = (
+            work.repo.git("--literal-pathspecs", "diff-tree", "-p", "-U1", work.base, work.head, "--", p)
+            for p in paths[:5]
+        )
+        lines = (line for diff in diffs for line in diff.splitlines() if not line.startswith(("diff ", "index ")))
+        shown = "Before (-) and after (+):\n" + "\n".join(lines)[:2500]
+    return f"{shown}\nThe old version, on the new code:\n{tail(why, 800)}"
+
+
+def _moved_and_edited(sides: Sides, change: Comparison) -> dict[Test, str]:
+    """A test that lived in a file of code, now deleted, has nowhere to be run in its old form."""
+    followed = {each.source for each in sides.changes if each.status == "A"}
+    deleted = {each.path for each in sides.changes if each.side == "shared" and each.status == "D"} - followed
+    return {
+        test: "It cannot be run, because the code that it shared a file with is gone."
+        for test, now in change.moved.items()
+        if test[0] in deleted
+        and _source(sides, sides.work.base, test).split() != _source(sides, sides.work.head, now).split()
+    }
+
+
+def _run(suite: Suite, commit: str, only: Selection, known: Run, rerun: bool = True) -> Run:
+    try:
+        return suite.run(commit, only, known=known, rerun=rerun)
+    except SetupFailed as error:
+        return Run(status=1, output=str(error))
+
+
+def _not_passing(sides: Sides, commit: str, run: Run, wanted: list[Test], other: Run) -> list[Test]:
+    """Of the `wanted` tests of `run`, those that the other run does not pass under any name."""
+    expected = Counter({test: run.passed[test] for test in (*wanted, *other.failed)})
+    unwanted = run.passed - expected
+    before = replace(run, passed=+expected, skipped=run.skipped + unwanted)
+    read = partial(sides.read, commit)
+    renamed = {path for each in sides.changes if each.side == "shared" for path in (each.path, each.source)}
+    change = compare(before, other, renamed, read, partial(read))
+    failing = [test for test, now in change.moved.items() if now in other.failed]
+    return [*(change.broken & expected), *change.skipped, *change.gone, *failing]
+
+
+def _selection(wanted: list[Test], run: Run) -> Selection:
+    return None if {file for file, _ in wanted} >= {file for file, _ in run.passed} else wanted
+
+
+def _why(run: Run, test: Test) -> str:
+    if test in run.skipped:
+        return "It is skipped."
+    return run.messages.get(test) or ("It timed out." if run.timed_out else run.explain((test[0], "")))
+
+
+def _same_tree(sides: Sides, one: str, other: str) -> bool:
+    return not sides.work.repo.changed(one, other)
+
+
+def _source(sides: Sides, commit: str, test: Test) -> str:
+    return blocks.source_of(test[0], sides.read(commit, test[0]), leaf((test[0], function(test)))) if test[0] else ""

@@ -1,0 +1,151 @@
+"""Judge the work by its suite, against the base's."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+from harness.config import Gate
+from harness.gates.report import Finding, Report
+from harness.gates.tests import cross_checks, findings, promised, proof, tally
+from harness.gates.tests.compare import Comparison, compare
+from harness.gates.tests.results import Run, Test
+from harness.gates.tests.sides import TEST_FILES, Sides
+from harness.gates.tests.suite import Suite
+from harness.gates.work import Work
+from harness.globs import matching
+from harness.provision import SetupFailed
+
+
+def run(work: Work, gate: Gate) -> Report:
+    suite = Suite(work, gate)
+    report = _Judge(work, gate, suite).report()
+    if report.status == "failed":
+        suite.forget(work.head)
+    if report.status != "error":
+        suite.save()
+    return replace(report, details={**report.details, "suite_runs": suite.full_runs})
+
+
+class _Judge:
+    def __init__(self, work: Work, gate: Gate, suite: Suite) -> None:
+        self.work, self.gate, self.suite = work, gate, suite
+        self.base = self._baseline()
+        self.head = suite.run(work.head, known=self.base) if work.changed else self.base
+        self.sides = Sides(work, gate, self.base.files | self.head.files)
+        self.change = self._compare(self.head)
+
+    def report(self) -> Report:
+        if drifted := self._drift():
+            fix = "Mend it, or take today's results as the base's with: harness check --fresh"
+            summary = f"tests that used to pass on the base no longer do, so the machine has changed. {fix}"
+            return self._report(findings.failures(drifted, self.head.explain), summary, error=True)
+        base, head, change = self.base, self.head, self.change
+        # With no work to charge, as on the protected branch itself, a red suite is simply red.
+        broken = change.broken if self.work.changed else head.failed
+        found = findings.failures(broken, head.explain)
+        flaws, old_flaws = proof.flaws(head, self.gate), proof.flaws(base, self.gate)
+        command = f"`{self.gate.options['tests'].strip()}`"
+        blamed = [Finding("P0", f"{command} {flaw}", detail=detail) for flaw, detail in flaws.items()]
+        if found:
+            found += [finding for finding in blamed if finding.detail]
+        elif flaws and not self._is_workers(flaws.keys() - old_flaws.keys()):
+            summary = f"it {next(iter(flaws))}, with or without this work. {proof.advice(head, self.gate)}"
+            return self._report(blamed + findings.failures(head.failed, head.explain), summary, error=True)
+        else:
+            found += blamed
+
+        lost = [*change.skipped, *change.gone]
+        if found:
+            return self._report(found + findings.note(lost, "passed on the base and did not run") + self._notes())
+        report = self._report(self._holds(lost) + self._notes())
+        if self.work.promises:
+            asked = promised.wants_failing_test(self.work)
+            first = cross_checks.failing_first(self.suite, self.sides, base, head) if asked else []
+            report.details["promised"] = promised.evidence(self.work, head, first)
+        return report
+
+    def _baseline(self) -> Run:
+        try:
+            return self.suite.run(self.work.base)
+        except SetupFailed as error:
+            if not self.work.changed:
+                raise
+            # The work may be what brings the project its first manifest.
+            return Run(status=1, output=str(error))
+
+    def _compare(self, run: Run) -> Comparison:
+        old, new = (partial(self.sides.read, commit) for commit in (self.work.base, self.work.head))
+        return compare(self.base, run, set(self.work.changed), old, new)
+
+    def _drift(self) -> list[Test]:
+        """Before the work is charged or excused on the word of a cached base, see that the base still says so."""
+        work, base, head, suite = self.work, self.base, self.head, self.suite
+        if suite.is_fresh(work.base) or not suite.is_fresh(work.head) or not base.whole:
+            return []
+        doubts = [test for test in self.change.broken if test in base.passed]
+        doubts += [test for test in self.change.skipped if test[0] not in work.changed]
+        doubts += [test for test in self.change.still_red if head.messages.get(test) != base.messages.get(test)]
+        unloaded = {file for file, name in self.change.broken if not name}
+        doubts += [test for test in self.change.gone if test[0] in unloaded or not head.tests]
+        if not doubts:
+            return []
+
+        def agrees(run: Run) -> bool:
+            return all(run.passed[test] == base.passed[test] for test in doubts)
+
+        if agrees(suite.execute(work.base, doubts)) or agrees(today := suite.execute(work.base)):
+            return []
+        if worse := [test for test in doubts if today.passed[test] < base.passed[test]]:
+            return worse
+        suite.replace(work.base, today)
+        self.base = today
+        self.change = self._compare(head)
+        return []
+
+    def _is_workers(self, new_flaws: set[str]) -> bool:
+        if not self.base.tests and not self.head.tests:
+            # Only a runner that harness can read could have shown the tests that the task was to bring.
+            return bool(self.head.runners) and promised.wants_failing_test(self.work)
+        return bool(new_flaws)
+
+    def _holds(self, lost: list[Test]) -> list[Finding]:
+        work, change = self.work, self.change
+        weakened = cross_checks.weakened(self.suite, self.sides, self.base, change)
+
+        def fate(test: Test) -> str:
+            also = f"\nThe old version does not pass on the new code:\n{weakened[test]}" if test in weakened else ""
+            return ("It is skipped now." if test in change.skipped else "It is missing now.") + also
+
+        def edit(test: Test) -> str:
+            return cross_checks.before_and_after(self.sides, test, change.moved.get(test, test), weakened[test])
+
+        found = findings.holds(lost, "lost_test", "passed on the base and no longer runs", fate, work.promises)
+        changed = weakened.keys() - lost
+        found += findings.holds(changed, "changed_test", "was changed, and as it was it fails now", edit, work.promises)
+        return found + self._without_baseline()
+
+    def _without_baseline(self) -> list[Finding]:
+        if self.base.whole:
+            return []
+        edited = [change.path for change in self.sides.changes if change.status != "A" and change.side == "whole"]
+        edited = [path for path in edited if path in self.head.files or matching(TEST_FILES, [path])]
+        if not (edited := matching(self.gate.paths, edited) if self.gate.paths else edited):
+            return []
+        summary = "The suite does not run on the base, so nothing shows that these edits keep its tests"
+        return [Finding("P1", summary, detail="\n".join([*edited[:50], self.base.output]), hold="no_baseline")]
+
+    def _notes(self) -> list[Finding]:
+        red = self.change.still_red if self.work.changed else ()
+        dropped = self.base.failed - self.head.passed - self.head.failed
+        return [
+            *findings.note(red, "failed on the base too, which is not charged to this work"),
+            *findings.note(self.head.flaky, "failed once and then passed: flaky"),
+            *findings.note([test for test in dropped if test[1]], "failed on the base and did not run"),
+        ]
+
+    def _report(self, found: list[Finding], summary: str = "", error: bool = False) -> Report:
+        tests = tally.details(self.base, self.head, self.change)
+        outcome: Literal["error", "judged"] = "error" if error else "judged"
+        return Report(self.gate.name, summary or tally.summary(tests), tuple(found), outcome, details={"tests": tests})

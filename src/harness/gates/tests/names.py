@@ -1,0 +1,55 @@
+"""Tests' names: their parts, and how people refer to them in a plan or a config."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from itertools import combinations
+
+from harness.gates.tests.results import Test
+
+_SEPARATOR = re.compile(r"::| > ")
+_JOINS = re.compile(r"(?:::|[\s>›./#:])+")  # noqa: RUF001
+
+
+def function(test: Test) -> str:
+    """The name without its parameters or subtests: what is written once in the file."""
+    file, name = test
+    if file.endswith(".go"):
+        return name.partition("/")[0]
+    return name.partition("[")[0] or name if name.endswith("]") else name
+
+
+def leaf(test: Test) -> str:
+    """The name without the classes, modules or groups around it."""
+    stem = function(test)
+    return _SEPARATOR.split(stem)[-1] + test[1][len(stem) :]
+
+
+def named(pattern: str, tests: Iterable[Test]) -> list[Test]:
+    """The tests that `pattern` names: a test, a group of them, a file or a folder. `*` stands for any text."""
+    wanted = _spaced(pattern)
+    glob = re.sub(r"[\[?]", r"[\g<0>]", wanted)
+    word = max(wanted.replace("*", " ").split(), key=len, default="")
+    return [
+        test
+        for test in tests
+        if (word in test[0] or word in test[1]) and any(fnmatchcase(form, glob) for form in _forms(test))
+    ]
+
+
+def _forms(test: Test) -> Iterator[str]:
+    """Every run of whole parts of the test's path and name, so that no word is matched within a sentence."""
+    file, name = test
+    stem = function(test)
+    *groups, last = _SEPARATOR.split(stem)
+    for path in (file, file.rpartition(".")[0]):  # tests/test_a.py::A::b is also tests.test_a.A.b
+        for ending in {last, last + name[len(stem) :]}:
+            parts = [_spaced(part) for part in (*path.split("/"), *groups, ending) if part]
+            yield from (" ".join(parts[start:end]) for start, end in combinations(range(len(parts) + 1), 2))
+
+
+def _spaced(name: str) -> str:
+    """Runners and people join the parts of a name in many ways."""
+    return _JOINS.sub(" ", name).strip()

@@ -1,0 +1,152 @@
+"""Run a test command with the adapters attached, and collect what they recorded.
+
+They are attached through the environment, so they reach a runner behind any number of scripts and task runners.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Callable, Collection, Iterator
+from functools import cache
+from pathlib import Path
+
+from harness.config import Gate
+from harness.gates.tests import junit
+from harness.gates.tests.results import Case, Run, Test
+from harness.gates.tests.runners.record import BUSY
+from harness.git import Repo
+from harness.globs import matching
+from harness.provision import Site
+from harness.text import digest, plain, tail
+
+RUNNERS = Path(__file__).with_name("runners")
+SHIMMED = ("go", "cargo", "node", "python", "python3", "pytest", "coverage", "uv", "poetry", "pdm", "pipenv")
+# A task runner would replay an old log in place of a run, hide these variables, or stop at the first red package.
+TASK_RUNNERS = {
+    "TURBO_FORCE": "true",
+    "TURBO_ENV_MODE": "loose",
+    "TURBO_DAEMON": "false",
+    "NX_SKIP_NX_CACHE": "true",
+    "npm_config_bail": "false",
+    "pnpm_config_bail": "false",
+}
+BUN_REPORT = ".harness-bun.xml"  # written in each folder where bun runs
+MAX_MESSAGES = 500
+
+
+@cache
+def version() -> str:
+    """Changes with the adapters, whose names for tests may change with them."""
+    return digest(*(file.read_text() for file in sorted(RUNNERS.glob("*.*"))))
+
+
+def record(
+    site: Site, gate: Gate, others: list[Path], only: Collection[Test] | None, mask: Callable[[str], str]
+) -> Run:
+    """Run the gate's command, asking for no more than the files of `only`. `others` are the other checkouts."""
+    # The same folder each time, because a changed PATH can void a build cache.
+    folder = site.path.with_name(site.path.name + ".recording")
+    variables = _attach(folder, site, others, only)
+    for stale in _reports(site.path, gate):
+        stale.unlink()
+    result = site.run(gate.options["tests"], gate.timeout, **variables)
+
+    records = [] if "junit" in gate.options else [_read(file) for file in sorted((folder / "records").iterdir())]
+    records += [("JUnit", junit.read(report, site.path), True) for report in _reports(site.path, gate)]
+
+    def shown(text: str, size: int) -> str:
+        return tail(site.anywhere(mask(plain(_without_frames(text[-100_000:], folder)))), size)
+
+    def tidy() -> Iterator[Case]:
+        root, room = str(site.path), MAX_MESSAGES
+        place = cache(lambda file: os.path.relpath(file, root) if file else "")
+        for file, name, outcome, message in (case for _, cases, _ in records for case in cases):
+            room -= bool(message)
+            yield Case(
+                place(file), name.replace(root, "."), outcome, (message and room > 0 and shown(message, 1500)) or ""
+            )
+
+    return Run.of(
+        tidy(),
+        runners=sorted({runner for runner, _, _ in records}),
+        unfinished=sorted({runner for runner, _, closed in records if not closed}),
+        status=result.status,
+        timed_out=result.timed_out,
+        output=shown(result.output, 3000),
+        seconds=result.seconds,
+    )
+
+
+def _attach(folder: Path, site: Site, others: list[Path], only: Collection[Test] | None) -> dict[str, str]:
+    env, adapters = site.env, folder / "harness_runners"
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(RUNNERS, adapters, ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile)
+    for made in ("bin", "records"):
+        (folder / made).mkdir()
+    (adapters / "shim.sh").chmod(0o755)
+    for name in SHIMMED:
+        if shutil.which(name, path=env.get("PATH")):
+            (folder / "bin" / name).symlink_to(adapters / "shim.sh")
+
+    # A command line holds only so much, and a test with no known file cannot be asked for.
+    selective = only is not None and all(file and not (site.path / file).is_dir() for file, _ in only)
+    files = sorted({file for file, _ in only or ()})
+    names = sorted({name for _, name in only or ()})
+    plan = {
+        "root": str(site.path),
+        "files": files if selective and len(files) <= 500 else None,
+        "names": names if selective and all(names) else None,
+    }
+    quoted = [json.dumps(str(adapters / name), ensure_ascii=False) for name in ("preload.cjs", "for_node.cjs")]
+    preload = f"--require {quoted[0]} --test-reporter={quoted[1]} --test-reporter-destination=stdout"
+    wrapper = (
+        f"import sys; sys.path.append({str(folder)!r}); "
+        "sys.exit(__import__('harness_runners.' + sys.argv[1], fromlist=['main']).main(*sys.argv[2:]))"
+    )
+    settings = {"folder": str(folder), "python": sys.executable, "preload": preload, "wrapper": wrapper}
+    written = {
+        "plan.json": json.dumps(plan),
+        "checkouts": "\0".join(map(str, [site.path, *others])),
+        "settings.sh": "".join(f"{name}={shlex.quote(value)}\n" for name, value in settings.items()),
+        "sitecustomize.py": "import sys\nif sys.version_info >= (3, 8):\n"
+        "    from harness_runners import python\n    python.start()\n",
+    }
+    for name, text in written.items():
+        (folder / name).write_bytes(os.fsencode(text))
+
+    def first(name: str, ours: object, separator: str) -> dict[str, str]:
+        return {name: separator.join(filter(None, [str(ours), env.get(name)]))}
+
+    return {
+        **TASK_RUNNERS,
+        **first("PATH", folder / "bin", ":"),
+        **first("PYTHONPATH", folder, ":"),
+        **first("NODE_OPTIONS", preload, " "),
+        **first("BUN_OPTIONS", f"--reporter=junit --reporter-outfile={BUN_REPORT}", " "),
+        BUSY: "",
+    }
+
+
+def _reports(root: Path, gate: Gate) -> list[Path]:
+    """The JUnit files in the checkout. Those that are there before the run, even committed ones, are stale."""
+    patterns = gate.options.get("junit", [BUN_REPORT])
+    skipped = ["--exclude=node_modules/", "--exclude=.venv/", *([] if "junit" in gate.options else ["-x", "target/"])]
+    names = Repo(root, root / ".git").names("ls-files", "--cached", "--others", *skipped)
+    return [root / name for name in matching(patterns, names) if (root / name).is_file()]
+
+
+def _read(file: Path) -> tuple[str, list[Case], bool]:
+    """A record's runner, its cases, and whether it was closed. A kill can leave half of a last line."""
+    runner, *rows = json.loads(b"[" + b",".join(file.read_bytes().split(b"\n")[:-1]) + b"]") or ["the runner"]
+    return runner, [Case(*row) for row in rows if row], rows[-1:] == [None]
+
+
+def _without_frames(text: str, folder: Path) -> str:
+    """Without the lines of a stack trace that are the runner's own."""
+    noise = ("node:internal", "node:async_hooks", "/node_modules/", str(folder))
+    lines = text.splitlines()
+    return "\n".join(line for line in lines if not (line.lstrip().startswith("at ") and any(n in line for n in noise)))

@@ -1,0 +1,101 @@
+"""go test: run it with -json, record the events, and print the text that they carry."""
+
+from __future__ import annotations
+
+import json
+import re
+import subprocess
+import sys
+from collections import defaultdict
+from functools import lru_cache
+from pathlib import Path
+
+from .record import Record, plan
+
+_OUTCOMES = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+
+
+def main(program: str, *arguments: str) -> int:
+    at = 3 if arguments[0] == "-C" else 1
+    if arguments[at - 1 : at] != ("test",) or {"-c", "-list", "-n"} & set(arguments):
+        return subprocess.call([program, *arguments])
+    wanted = plan()
+    # Go would answer from its own cache, which knows nothing of databases, and which would defeat a rerun.
+    options = ["-json", "-count=1"]
+    only = "|".join(sorted({re.escape(name.split("/")[0]) for name in wanted["names"] or ()}))
+    if only and len(only) < 100_000:
+        options.append(f"-run=^({only})$")
+    command = [program, *arguments[:at], *options, *(word for word in arguments[at:] if word != "-failfast")]
+    results = _Results(Path(wanted["root"]))
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", errors="replace") as child:
+        for line in child.stdout or ():
+            text = results.read(line)
+            sys.stdout.write(line if "-json" in arguments else text)
+    results.record.close()
+    return child.returncode
+
+
+class _Results:
+    def __init__(self, root: Path) -> None:
+        self.root, self.record = root, Record("go test")
+        self.output: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self.blamed: set[str] = set()
+
+    def read(self, line: str) -> str:
+        try:
+            event = json.loads(line)
+            action, package, test = event["Action"], event.get("Package", ""), event.get("Test", "")
+        except (ValueError, KeyError, TypeError):
+            if unbuilt := re.match(r"FAIL\s+(\S+) \[\w+ failed\]", line):
+                self.record.add(self._file(unbuilt[1], ""), "", "failed")
+            return line
+        text = str(event.get("Output", ""))
+        if action in _OUTCOMES and test:
+            self._finish(package, test, _OUTCOMES[action])
+        elif action in _OUTCOMES:
+            # A test that began and has no result ended the process.
+            for _, begun in [key for key in self.output if key[0] == package and key[1]]:
+                if not begun.startswith("Benchmark"):
+                    self._finish(package, begun, "failed")
+            if action == "fail" and package not in self.blamed:
+                self._finish(package, "", "failed")
+        elif action == "run" or not test or (package, test) in self.output:
+            self.output[package, test].append("" if text.startswith("=== ") else text)
+        return "" if text.lstrip().startswith(("=== ", "--- PASS")) else text
+
+    def _finish(self, package: str, test: str, outcome: str) -> None:
+        message = "".join(self.output.pop((package, test), []))
+        if outcome == "failed":
+            self.blamed.add(package)
+        self.record.add(self._file(package, test), test, outcome, message if outcome == "failed" else "")
+
+    def _file(self, package: str, test: str) -> str:
+        folder = _folder(self.root, package)
+        return str(_declared(folder).get(test.split("/")[0], folder))
+
+
+@lru_cache(None)
+def _folder(root: Path, package: str) -> Path:
+    modules = _modules(root)
+    owners = [module for module in modules if (package + "/").startswith(module + "/")]
+    if not owners:
+        return Path.cwd()
+    module = max(owners, key=len)
+    return modules[module] / package[len(module) + 1 :]
+
+
+@lru_cache(None)
+def _modules(root: Path) -> dict[str, Path]:
+    listed = subprocess.run(["git", "ls-files", "-z", "*go.mod"], cwd=root, capture_output=True, text=True).stdout
+    files = [root / name for name in sorted(listed.split("\0"), key=len, reverse=True) if name]
+    names = ((re.search(r'^module\s+"?([^\s"]+)', file.read_text(errors="replace"), re.M), file) for file in files)
+    return {name[1]: file.parent for name, file in names if name}
+
+
+@lru_cache(None)
+def _declared(folder: Path) -> dict[str, Path]:
+    return {
+        name: file
+        for file in sorted(folder.glob("*_test.go"))
+        for name in re.findall(r"^func (\w+)\(", file.read_text(errors="replace"), re.M)
+    }

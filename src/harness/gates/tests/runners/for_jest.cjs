@@ -1,0 +1,20 @@
+// jest: a reporter.
+const { record } = require("./record.cjs");
+
+module.exports = class {
+  onRunStart() {
+    this.record = record("jest");
+  }
+
+  onTestResult(_, { testFilePath, testResults, testExecError, failureMessage }) {
+    if (testExecError) this.record.add(testFilePath, [], "failed", failureMessage || testExecError.message);
+    for (const { ancestorTitles, title, status, failureMessages } of testResults) {
+      const outcome = status === "passed" || status === "failed" ? status : "skipped";
+      this.record.add(testFilePath, [...ancestorTitles, title], outcome, failureMessages.join("\n"));
+    }
+  }
+
+  onRunComplete() {
+    this.record.close();
+  }
+};

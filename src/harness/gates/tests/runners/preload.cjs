@@ -1,0 +1,72 @@
+// Runs as each Node process starts, and attaches an adapter if the process is a test runner.
+const fs = require("fs");
+const path = require("path");
+const { BUSY, folder, plan, record } = require("./record.cjs");
+
+const here = (name) => path.join(__dirname, name);
+
+function addOptions(...options) {
+  const end = process.argv.indexOf("--", 2);
+  process.argv.splice(end < 0 ? process.argv.length : end, 0, ...options);
+}
+
+function wantedFiles() {
+  const { root, files } = plan();
+  return files && files.map((file) => path.join(root, file));
+}
+
+function attachJest() {
+  const files = wantedFiles();
+  // Before the options, some of which would take these for their own values.
+  if (files) process.argv.splice(2, 0, ...files.map((file) => file.replace(/[^\w/-]/g, "\\$&") + "$"));
+  if (files) addOptions("--passWithNoTests");
+  process.argv = process.argv.filter((word) => !/^(-b|--bail(=\d+)?)$/.test(word));
+  addOptions("--bail=0", "--reporters=default", `--reporters=${here("for_jest.cjs")}`);
+}
+
+function attachVitest() {
+  if (["bench", "list", "init"].includes(process.argv[2])) return;
+  const files = wantedFiles();
+  if (files) process.argv.splice(process.argv[2] === "run" ? 3 : 2, 0, ...files);
+  if (files && !process.argv.includes("--passWithNoTests")) addOptions("--passWithNoTests");
+  if (!process.argv.some((word) => word.startsWith("--reporter"))) addOptions("--reporter=default");
+  addOptions(`--reporter=${here("for_vitest.mjs")}`);
+}
+
+// One test file of `node --test`, which calls it passed however it came to exit 0.
+function watchTestFile(file) {
+  const files = wantedFiles();
+  if (files && !files.includes(file)) process.exit(0);
+  const exit = process.exit;
+  process.exit = function (code) {
+    const usesRunner = process.moduleLoadList.includes("NativeModule test");
+    const byRunner = /node:internal\/test_runner/.test(new Error().stack.split("\n")[2]);
+    if (usesRunner && !byRunner && !code) {
+      const results = record("node --test");
+      results.add(file, [], "failed", "process.exit() ended this file, and the results of its tests with it.");
+      results.close();
+    }
+    return exit.apply(this, arguments);
+  };
+}
+
+function start() {
+  const script = process.argv[1] && fs.existsSync(process.argv[1]) ? fs.realpathSync(process.argv[1]) : "";
+  const shims = path.join(folder, "bin");
+  const entries = (process.env.PATH || "").split(":");
+  if (process.env.NODE_TEST_CONTEXT) {
+    watchTestFile(script);
+    process.env[BUSY] = "node --test";
+  } else if (/\/(jest(-cli)?\/bin\/jest\.js|react-scripts\/scripts\/test\.js)$/.test(script)) {
+    attachJest();
+    process.env[BUSY] = "jest";
+  } else if (/\/vitest\/vitest\.mjs$/.test(script)) {
+    attachVitest();
+    process.env[BUSY] = "vitest";
+  } else if (/\/turbo\/bin\/turbo$/.test(script) && !process.argv.some((word) => word.startsWith("--continue"))) {
+    addOptions("--continue");
+  }
+  if (!process.env[BUSY] && !entries.includes(shims)) process.env.PATH = [shims, ...entries].join(":");
+}
+
+if (!process.env[BUSY] && require("worker_threads").isMainThread) start();

@@ -1,0 +1,41 @@
+"""What every adapter written in Python shares: the plan that it reads and the record that it writes."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+FOLDER = Path(__file__).parents[1]
+# Set while a runner is recorded. Whatever its tests start, such as a sample suite, is no part of the results.
+BUSY = "HARNESS_RECORDING"
+
+
+def plan() -> dict[str, Any]:
+    """`root` is the checkout. `files` and `names` list the tests that are wanted, or are null for all of them."""
+    found: dict[str, Any] = json.loads((FOLDER / "plan.json").read_bytes())
+    return found
+
+
+class Record:
+    """One run of one runner, as lines of JSON. A record that is never closed shows a runner that stopped early."""
+
+    def __init__(self, runner: str) -> None:
+        os.environ[BUSY] = runner
+        descriptor, _ = tempfile.mkstemp(dir=FOLDER / "records")
+        self._file = os.fdopen(descriptor, "w", buffering=1, encoding="ascii")
+        self._write(runner)
+
+    def add(self, file: str, name: str, outcome: str, message: str = "") -> None:
+        """`outcome` is passed, failed or skipped. A failure with no name is that of a whole file."""
+        self._write([file, name, outcome, message])
+
+    def close(self) -> None:
+        self._write(None)
+        self._file.close()
+        os.environ.pop(BUSY, None)
+
+    def _write(self, value: object) -> None:
+        self._file.write(json.dumps(value) + "\n")

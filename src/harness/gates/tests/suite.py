@@ -1,0 +1,90 @@
+"""One gate's suite, run on any commit: through the cache, and with one rerun of what fails."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+from harness import checkouts, credentials
+from harness.config import Gate
+from harness.gates import cache
+from harness.gates.tests import recording
+from harness.gates.tests.results import Run, Test
+from harness.gates.work import Work
+from harness.provision import copied_files
+
+Selection = Collection[Test] | None  # None is the whole suite
+
+
+class Suite:
+    def __init__(self, work: Work, gate: Gate) -> None:
+        self.work, self.gate = work, gate
+        self.full_runs = 0
+        self._unsaved: dict[str, Run] = {}
+        self._mask = credentials.masker(copied_files(work.repo, work.config))
+
+    def run(self, commit: str, only: Selection = None, *, known: Run | None = None, rerun: bool = True) -> Run:
+        """The results on `commit`. Failures that `known` has too get no rerun. Raises SetupFailed."""
+        key = self._key(commit, only)
+        if key in self._unsaved:
+            return self._unsaved[key]
+        if (data := cache.load(self.work.repo, key)) and data["seconds"] <= self.gate.timeout:
+            return Run.from_json(data)
+        run = self.execute(commit, only)
+        suspects = run.failed - known.failed if known else run.failed
+        if rerun and suspects and run.whole and any(name for _, name in suspects):
+            run = self._second_chance(commit, only, run, known)
+        self._unsaved[key] = run
+        return run
+
+    def is_fresh(self, commit: str) -> bool:
+        """Whether the whole suite ran on `commit` just now."""
+        return self._key(commit, None) in self._unsaved
+
+    def forget(self, commit: str) -> None:
+        self._unsaved.pop(self._key(commit, None), None)
+
+    def replace(self, commit: str, run: Run) -> None:
+        self._unsaved[self._key(commit, None)] = run
+
+    def save(self) -> None:
+        """Called once the verdict is known, because what a broken machine showed must not outlive its repair."""
+        for key, run in self._unsaved.items():
+            if not run.timed_out:
+                cache.save(self.work.repo, key, run.to_json())
+
+    def execute(self, commit: str, only: Selection = None) -> Run:
+        repo = self.work.repo
+        self.full_runs += only is None or "junit" in self.gate.options
+        with checkouts.checkout(repo, self.work.config, commit) as site:
+            return recording.record(site, self.gate, checkouts.others(repo, site.path), only, self._mask)
+
+    def _second_chance(self, commit: str, only: Selection, first: Run, known: Run | None) -> Run:
+        # A test that another one spoils passes alone, so the files that the work changed run with it again.
+        files = {file for file, _ in first.failed}.union(self.work.changed if known else ())
+        again = [test for test in first.tests if test[0] in files]
+        second = self.execute(commit, only if first.files <= files else again)
+        if not first.files <= files and _recovered(first, second):
+            # `a && b` stops at a's failure, so a part that now passes may not be all that was left undone.
+            cut_short = not known or known.files - first.files or (second.status and not second.failed)
+            if cut_short:
+                second = self.execute(commit, only)
+                files |= first.files
+        if not second.whole or not (flaky := _recovered(first, second)):
+            return first
+        if first.files <= files and not second.failed - first.failed:
+            return replace(second, flaky=flaky)
+        failed = first.failed - flaky
+        return replace(first, passed=first.passed + flaky, failed=failed, flaky=flaky, status=int(bool(failed)))
+
+    def _key(self, commit: str, only: Selection) -> str:
+        options = self.gate.options
+        files = None if only is None or "junit" in options else sorted({file for file, _ in only})
+        how = json.dumps([options["tests"], options.get("junit"), files])
+        return cache.key(self.work.repo, self.work.config, commit, "tests", recording.version(), how)
+
+
+def _recovered(first: Run, second: Run) -> Counter[Test]:
+    return Counter({test: n for test, n in first.failed.items() if test in second.passed and test not in second.failed})
