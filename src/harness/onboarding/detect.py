@@ -68,12 +68,15 @@ def draft(repo: Repo) -> Draft:
             )
     gates |= {name: {"agent": f"reviewer-{name}"} for name in REVIEWERS}
 
-    steps = [(project, project.shell(" && ".join(project.setup))) for project in projects if project.setup]
+    setup = ["git submodule update --init --recursive --quiet"] if survey.has("", ".gitmodules") else []
+    for project in projects:
+        if steps := " && ".join(project.setup):
+            setup.append(f"({project.shell(steps)})" if project.folder else steps)
     python_path = ":".join(f"$PWD/{folder}" for project in projects for folder in project.python_path)
     data = {
         "version": 1,
         "branch": _protected_branch(repo),
-        "setup": " && ".join(f"({step})" if project.folder else step for project, step in steps),
+        "setup": " && ".join(setup),
         "copy": kept.copy,
         "databases": kept.databases,
         "env": kept.env | ({"PYTHONPATH": python_path} if python_path else {}),

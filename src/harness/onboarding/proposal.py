@@ -36,6 +36,7 @@ class Project:
     setup: list[str] = field(default_factory=list)
     allow: list[str] = field(default_factory=list)
     litter: list[str] = field(default_factory=list)  # what its tools leave behind, as in .gitignore
+    junit: list[str] = field(default_factory=list)  # the reports that its tests write, where harness needs them
     python_path: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -65,6 +66,7 @@ def gates(projects: list[Project]) -> dict[str, Json]:
             if purpose in project.commands:
                 paths = _project_paths(project, members, projects)
                 gate = {key: project.shell(project.commands[purpose]), **({"paths": paths} if paths else {})}
+                gate |= {"junit": project.junit} if project.junit and purpose == "tests" else {}
                 found[_name(found, purpose, project.folder, project.stack)] = gate
             for member in members:
                 paths = [_below(folder) for folder in (member.folder, *sorted(member.needs))]

@@ -69,7 +69,19 @@ class _Workspace:
         ]
         if "tests" not in project.commands and (runner := self._runner(fallback=bool(has_code) and not self.root)):
             project.commands["tests"] = runner
+        self._ask_for_junit(project)
         return project
+
+    def _ask_for_junit(self, project: Project) -> None:
+        """Some runners' results can be read only from a JUnit file."""
+        script = self._scripts(self.root).get(self._script(self.root, "tests"), "")
+        if re.search(r"\bmocha\b[^&|;]*$", script) and not self.members:
+            separator = " --" if self.manager.name == "npm" else ""
+            project.commands["tests"] += f"{separator} --reporter xunit --reporter-option output=junit.xml"
+            project.junit = [join(self.root, "junit.xml")]
+            project.litter.append("junit.xml")
+        elif runner := re.search(r"\b(mocha|ava|tap|tape|jasmine|karma|uvu|ng)\b", script):
+            project.notes.append(f"Make {runner[0]} write a JUnit file, and name that in the tests gate's `junit`.")
 
     def _add(self, project: Project, purpose: str) -> None:
         own = self._script(self.root, purpose)

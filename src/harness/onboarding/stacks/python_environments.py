@@ -54,6 +54,8 @@ def environment(survey: Survey, folder: str, pyproject: Json, tools: list[str]) 
         any(requirement.strip() not in tools for requirement in required)
         or re.search(r"install_requires|extras_require|entry.points|ext_modules|project\.scripts|maturin", declared)
         or survey.mentions(folder, r"importlib[._]metadata|importlib import metadata|\b_version import", "*.py")
+        # The tools may be on the path only because this is active now.
+        or any((survey.repo.root / folder / name / "pyvenv.cfg").exists() for name in (".venv", "venv"))
         or not survey.passes(folder, f"python3 -c {shlex.quote(_can_import(tools))}")
     )
     if not must_install:
