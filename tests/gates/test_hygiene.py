@@ -44,6 +44,18 @@ def test_each_kind_of_secret_is_named_with_its_place_and_never_shown(work):
     }
 
 
+def test_a_private_key_is_found_however_a_program_writes_it(work):
+    one, two = noise(64), noise(63)
+    forms = {
+        "escaped.json": f'{{"key": "{KEY_HEADER}\\n{one}\\n{two}"}}',
+        "joined.js": f'const key = "{KEY_HEADER}\\n" +\n  "{one}\\n" +\n  "{two}";',
+        "indented.yaml": f"key: |\n    {KEY_HEADER}\n    {one}\n    {two}\n",
+        "encrypted.pem": f"{KEY_HEADER}\r\nProc-Type: 4,ENCRYPTED\r\nDEK-Info: AES-128-CBC,AB\r\n\r\n{one}\r\n",
+    }
+    work.commit(forms)
+    assert sorted(each["file"] for each in findings(work, 1)) == sorted(forms)
+
+
 def test_a_secret_that_a_later_commit_removes_is_refused_until_the_history_is_rewritten(work):
     commit = work.commit({".gitattributes": "*.txt binary\n", "a.txt": TOKEN})
     work.commit({"a.txt": "gone"})
@@ -69,7 +81,7 @@ def test_what_only_looks_like_a_secret_passes(work):
         "postgres://postgres:postgres@localhost:5432/app",
         f"https://user:{noise(20)}1@example.com/",
         "ghp_" + "x" * 36,
-        f"if text.startswith('{KEY_HEADER}'):",
+        f"if text.startswith('{KEY_HEADER}'):  # since commit {noise(40)}",
         f'"integrity": "sha512-{noise(86)}=="',
         "password = 'correct horse'",
         "Title\n=======\n",

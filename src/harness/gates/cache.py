@@ -43,10 +43,12 @@ def save(repo: Repo, key: str, data: dict[str, Any]) -> None:
     """Never save a time-out or a failed set-up, nor a failure that a mended environment should get past."""
     folder = _folder(repo)
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as file:
-        file.write(json.dumps(data))
-    os.replace(file.name, folder / f"{key}.json")
-    _trim(folder)
+    # Another process may be clearing the cache.
+    with suppress(FileNotFoundError):
+        with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as file:
+            file.write(json.dumps(data))
+        os.replace(file.name, folder / f"{key}.json")
+        _trim(folder)
 
 
 def clear(repo: Repo) -> None:

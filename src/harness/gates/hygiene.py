@@ -13,6 +13,7 @@ from harness.gates import cache, history, prototypes
 from harness.gates.history import Addition
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
+from harness.text import digest
 
 MAX_FINDINGS = 30
 ALLOW = "pragma: allowlist secret"
@@ -66,7 +67,9 @@ def _secrets(
         line = _line(text, secret.offset) if addition.path else 0
         finding = Finding("P0", f"There is a secret in {place}: {secret.kind}.", addition.path, line)
         if secret.value not in known and ALLOW in _lines_with(work, work.head, secret.value, addition.path):
-            yield replace(finding, hold="secret", detail="It is marked as harmless. A person must agree.")
+            # The value is in the finding's id, so that a person's approval of one covers no other.
+            summary = f"This {secret.kind} is marked as made up (value {digest(secret.value)[:6]}). Is it?"
+            yield replace(finding, summary=summary, hold="secret")
             continue
         allow = f"If it is made up, put `{ALLOW}` in a comment on its line or the one before, for a person to confirm."
         yield replace(finding, detail=_how_to_remove(work, addition) + ("" if secret.value in known else f"\n{allow}"))

@@ -29,6 +29,10 @@ _DETECTORS = (
     SquareOAuthDetector(),
     StripeDetector(),
 )
+# The parts of a key, in a file of its own or in a program's strings.
+_GAP = r"""(?:\\[rn]|[\s"'`+,])"""
+_HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*(?=[\n\\])"
+_BASE64 = "[A-Za-z0-9+/]"
 # Formats that the library lacks, or finds only by reading files from disk.
 _MORE = {
     "Anthropic API Key": r"sk-ant-[a-z]+\d\d-[\w-]{40,}",
@@ -38,7 +42,8 @@ _MORE = {
     "Google OAuth Secret": r"GOCSPX-[\w-]{28}",
     "PyPI Token": r"pypi-AgEIcHlwaS5vcmc[\w-]{50,}",
     "Azure Storage Key": r"AccountKey=[A-Za-z0-9+/]{86}==",
-    "Private Key": r"PRIVATE KEY(?: BLOCK)?-----[\s\S]{1,200}?[A-Za-z0-9+/]{40,}(?:(?:\s|\\[rn])+[A-Za-z0-9+/]{16,})*",
+    "Private Key": rf"PRIVATE KEY(?: BLOCK)?-----(?:{_GAP}|{_HEADER}){{1,80}}{_BASE64}{{40,}}"
+    rf"(?:{_GAP}+{_BASE64}{{16,}})*",
     # A password with letters and digits, for a host with a public name.
     "Password in a URL": r"://[\w.%-]{1,64}:(?=[\w.~%+!-]{0,99}\d)(?=[\w.~%+!-]{0,99}[A-Za-z])[\w.~%+!-]{12,100}@"
     r"(?![\w.-]*(?:example|localhost|\.test\b|\.local\b|\.invalid\b))(?:[\w-]+\.)+[a-z]{2,}",

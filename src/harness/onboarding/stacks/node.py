@@ -101,10 +101,8 @@ class _Workspace:
                 member.tests = self._prepared(purpose, [member.folder], command)
         if own and fans_out:
             steps = [self.manager.run(own)]
-        elif self.manager.in_all:
-            steps = [self.manager.in_all.format(script=script) for script in sorted(set(scripts.values()))]
         else:
-            steps = [self._run(folder, script) for folder, script in scripts.items()]
+            steps = [self.manager.in_all.format(script=script) for script in sorted(set(scripts.values()))]
         if own and not fans_out and self.survey.under(self.root, "/test/", "/tests/", "/src/"):
             steps.append(self.manager.run(own))
         project.commands[purpose] = self._prepared(purpose, self.members, " && ".join(steps))

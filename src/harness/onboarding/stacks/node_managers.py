@@ -18,7 +18,7 @@ class Manager:
     add: str
     execute: str
     in_member: str
-    in_all: str  # empty where it cannot pass over the members that lack the script
+    in_all: str
 
     def run(self, script: str, member: str = "") -> str:
         if member:
@@ -46,7 +46,8 @@ _MANAGERS = (
         add="yarn add",
         execute="yarn run",
         in_member="yarn workspace {member} run {script}",
-        in_all="",
+        # Yarn 1 fails on a member that lacks the script.
+        in_all="npm run {script} --workspaces --if-present",
     ),
     Manager(
         name="bun",
