@@ -50,7 +50,7 @@ def run(work: Work, gate: Gate) -> Report:
     base = scenarios.load(work.repo, work.config, work.base)
     head = scenarios.load(work.repo, work.config, work.head)
     findings = (
-        *(Finding("P1", problem, path) for path, problem in head.invalid.items() if path in work.changed),
+        *(Finding("P1", problem, path) for path, problem in head.invalid.items() if base.invalid.get(path) != problem),
         *_uncovered(work, head),
         *_unfinished(work, base, head),
         *_lost(work, base, head),

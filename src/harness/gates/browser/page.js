@@ -2,6 +2,7 @@
 // The driver's own `find` does not wait, matches parts of names, and accepts elements that nobody can see.
 (() => {
   const FIELDS = "input, select, textarea, [contenteditable], [aria-label], [aria-labelledby], button, output";
+  const CONTROLS = "a, button, input, label, summary, [role=button]";
   const ROWS = "li, tr, article, [role=row], [role=listitem]";
   const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
   const frame = () => Promise.race([new Promise(requestAnimationFrame), pause(100)]);
@@ -19,20 +20,30 @@
     [...root.querySelectorAll("*")].flatMap((each) => (each.shadowRoot ? [each, ...everything(each.shadowRoot)] : each));
 
   // A number matches whole: "1 item" is not in "11 items".
-  function mentions(text, wanted) {
-    const pattern = tidy(wanted).replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-    return new RegExp(pattern.replace(/^\d/, "(?<!\\d)$&").replace(/\d$/, "$&(?!\\d)")).test(tidy(text));
+  function mentioning(wanted, texts) {
+    const literal = tidy(wanted).replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+    const pattern = new RegExp(literal.replace(/^\d/, "(?<!\\d)$&").replace(/\d$/, "$&(?!\\d)"));
+    return [...texts.keys()].filter((each) => pattern.test(tidy(texts.get(each))));
+  }
+
+  const drawn = (element) =>
+    getComputedStyle(element).display === "contents"
+      ? drawn(parent(element))
+      : element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+
+  // A closed panel, or text meant for screen readers.
+  function collapsed(element) {
+    const { width, height, right } = element.getBoundingClientRect();
+    const { overflow, display } = getComputedStyle(element);
+    if (display === "contents" || element.matches("html, body")) return false;
+    return right + scrollX < 0 || (Math.min(width, height) <= 1 && overflow !== "visible");
   }
 
   function visible(element) {
-    if (getComputedStyle(element).display === "contents") return visible(parent(element));
-    if (!element.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return false;
-    const box = element.getBoundingClientRect();
-    return box.right + scrollX > 0 && !clipped(element, box);
-  }
-
-  function clipped(element, box) {
-    return (box.width <= 1 || box.height <= 1) && (!element.textContent.trim() || getComputedStyle(element).overflow !== "visible");
+    if (!drawn(element)) return false;
+    for (let up = element; up; up = parent(up)) if (collapsed(up)) return false;
+    const { width, height } = element.getBoundingClientRect();
+    return width * height > 1 || !!element.textContent.trim();
   }
 
   // The text that a user can read in each element, in one pass.
@@ -41,8 +52,9 @@
     const read = (element) => {
       const { display } = getComputedStyle(element);
       if (element.localName === "br") return " ";
-      if (display === "none" || (display !== "contents" && element !== document.body && clipped(element, element.getBoundingClientRect()))) return "";
-      const shown = visible(element);
+      if (display === "none" || collapsed(element)) return "";
+      const shown = drawn(element) && !element.matches("details:not([open])");
+      texts.set(element, "");
       let text = children(element)
         .map((node) => (node instanceof Element ? read(node) : shown && node instanceof Text ? node.data : ""))
         .join("");
@@ -62,7 +74,7 @@
   }
 
   function near(elements, texts, words) {
-    const anchors = innermost([...texts.keys()].filter((each) => mentions(texts.get(each), words)));
+    const anchors = innermost(mentioning(words, texts));
     const whole = anchors.filter((each) => same(texts.get(each), words));
     const found = (whole.length ? whole : anchors).flatMap((anchor) => {
       for (let up = anchor; up; up = parent(up)) {
@@ -82,33 +94,40 @@
   const face = (element) =>
     [element, ...(/^(checkbox|radio|file)$/.test(element.type) ? element.labels : [])].find(visible);
 
-  function matches(target, acting) {
+  const labels = (element) => [element.computedName, ...[...(element.labels ?? [])].map((each) => each.innerText)];
+  const prefer = (elements, wanted) => (elements.some(wanted) ? elements.filter(wanted) : elements);
+
+  function matches(verb, target) {
     const texts = target.text || target.near ? readable() : null;
     const role = tidy(target.role).replace(/^img$/, "image");
-    let found = everything().filter(
+    let found = (target.text ? mentioning(target.text, texts) : everything()).filter(
       (each) =>
         (!target.testid || each.dataset?.testid === target.testid) &&
         (!target.placeholder || same(each.getAttribute("placeholder"), target.placeholder)) &&
-        (!target.text || mentions(texts.get(each), target.text)) &&
-        (!target.label || each.matches(FIELDS)) &&
-        face(each) &&
         (!role || each.computedRole === role) &&
         (!target.name || same(each.computedName, target.name)) &&
-        (!target.label || [each.computedName, ...[...(each.labels ?? [])].map((l) => l.innerText)].some((name) => same(name, target.label))),
+        (!target.label || (each.matches(FIELDS) && labels(each).some((name) => same(name, target.label)))) &&
+        face(each),
     );
     if (target.text || !role) found = innermost(found);
-    if (target.text && acting) found = found.filter((each) => same(texts.get(each), target.text));
     if (target.near) found = near(found, texts, target.near);
+    if (!verb.endsWith("see")) {
+      if (target.text) found = found.filter((each) => same(texts.get(each), target.text));
+      // The button "Sign in" rather than the heading, and the field "Search" rather than its button.
+      found = prefer(found, (each) => each.closest(verb === "click" ? CONTROLS : "input, select, textarea"));
+      if (target.name) found = prefer(found, (each) => tidy(each.computedName) === tidy(target.name));
+    }
     if (target.nth) found = found.slice(target.nth - 1, target.nth);
     return found.filter(
-      (each) => (!target.state || STATES[target.state](each)) && (target.value === undefined || value(each) === target.value),
+      (each) =>
+        (!target.state || STATES[target.state](each)) && (target.value === undefined || value(each) === target.value),
     );
   }
 
   function absence(target) {
     const words = target.name ?? target.label ?? target.text;
     const { value, state, ...plain } = target;
-    if ((state || value !== undefined) && matches(plain).length) return state ? `it is not ${state}` : "it holds another value";
+    if ((state || value !== undefined) && matches("see", plain).length) return state ? `it is not ${state}` : "it holds another value";
     const hidden = (each) => !visible(each) && !each.matches("head *, script, style") && [each.textContent, each.ariaLabel].some((text) => same(text, words));
     return words && everything().some(hidden) ? "it is in the page, but hidden" : "it is not on the page";
   }
@@ -126,7 +145,7 @@
       const x = Math.floor((Math.max(left, 0) + Math.min(right, innerWidth)) / 2);
       const y = Math.floor((Math.max(top, 0) + Math.min(bottom, innerHeight)) / 2);
       const hit = shown.getRootNode().elementFromPoint(x, y);
-      const control = shown.closest("a, button, label, [role=button]") ?? shown;
+      const control = shown.closest(CONTROLS) ?? shown;
       if ([control, ...(element.labels ?? [])].some((each) => inside(hit, each))) return { x, y };
     }
     return { problem: "something covers it, or it is off the screen" };
@@ -135,6 +154,10 @@
   function put(element, text) {
     // The prototype's setter, since React replaces the element's own and would miss the change.
     Object.getOwnPropertyDescriptor(Object.getPrototypeOf(element), "value").set.call(element, text);
+    return changed(element);
+  }
+
+  function changed(element) {
     for (const type of ["input", "change"]) element.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
     return { done: true };
   }
@@ -158,15 +181,14 @@
       const files = new DataTransfer();
       files.items.add(new File([Uint8Array.from(atob(content), (each) => each.charCodeAt(0))], name, { type }));
       element.files = files.files;
-      for (const kind of ["input", "change"]) element.dispatchEvent(new Event(kind, { bubbles: true, composed: true }));
-      return { done: true };
+      return changed(element);
     },
     check: (element) => ({ done: checked(element) }),
     uncheck: (element) => ({ done: !checked(element) }),
   };
 
   async function attempt(verb, target, input) {
-    const found = matches(target, !verb.endsWith("see"));
+    const found = matches(verb, target);
     if (verb === "not_see") return found.length ? { problem: "it is on the page" } : {};
     if (!found.length) return { problem: absence(target) };
     if (verb === "see") return target.count && target.count !== found.length ? { problem: `there are ${found.length}` } : {};
@@ -215,8 +237,8 @@
       const secret = (text) => typeof text === "string" && secrets.some((each) => text.includes(each));
       for (const element of everything()) {
         if (element.matches("input, textarea, [contenteditable]")) element.style.caretColor = "transparent";
-        const private_ = secret(element.value) || [...element.childNodes].some((node) => secret(node.data));
-        if (private_ || masks.some((each) => element.matches(each))) element.style.setProperty("opacity", "0", "important");
+        const telling = secret(element.value) || [...element.childNodes].some((node) => secret(node.data));
+        if (telling || masks.some((each) => element.matches(each))) element.style.setProperty("opacity", "0", "important");
       }
       return document.documentElement.scrollHeight;
     },

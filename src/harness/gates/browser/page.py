@@ -50,7 +50,11 @@ class Page:
         browser.send(*forget, ["network", "har", "start", "--content", "none"])
 
     def ask(self, function: str, *args: object) -> Any:
-        return self.browser.send(call(function, *args))[0].get("result")
+        try:
+            return self.browser.send(call(function, *args))[0].get("result")
+        except DriverError:
+            self.settle()  # a navigation ends the script that was running
+            return self.browser.send(call(function, *args))[0].get("result")
 
     def requests(self) -> list[Json]:
         found: list[Json] = self.browser.send(["network", "requests"])[0]["requests"]
@@ -64,7 +68,8 @@ class Page:
             try:
                 finished, log = self.browser.send(call("rest"), ["network", "requests"])
             except DriverError:
-                continue  # the page is being replaced
+                time.sleep(0.05)  # the page is being replaced
+                continue
             urls = {each["url"] for each in traffic.in_flight(log["requests"], finished.get("result") or [])}
             was_waiting = bool(waiting)
             waiting = {url for url in urls - self.slow if not traffic.ignored(url, self.ignored)}

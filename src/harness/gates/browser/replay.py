@@ -106,11 +106,12 @@ class Replay:
         """Take the screenshot, and if the scenario reached its end, compare it."""
         scenario = outcome.scenario
         page.inspect()
-        if reached and scenario == self.sign_in:
+        if scenario == self.sign_in or scenario.session == "own":
             saved = page.browser.folder / "session.json"
             page.browser.send(["state", "save", saved])
-            self.session = session = json.loads(saved.read_bytes())
-            self.secrets.add_session(session)
+            self.secrets.add_session(session := json.loads(saved.read_bytes()))
+            if reached and scenario == self.sign_in:
+                self.session = session
         file = self.folder / f"{scenario.id}.{outcome.device}.png"
         options = pictures.take(page, scenario, self.secrets.values, file)
         outcome.screenshot = file

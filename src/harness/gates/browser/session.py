@@ -14,6 +14,7 @@ from string import Template
 
 from harness.checkouts import checkout
 from harness.config import SCENARIOS, Config, Gate
+from harness.credentials import dotenv
 from harness.documents import suggestion
 from harness.gates.browser import preview
 from harness.gates.browser.driver import browsers
@@ -23,7 +24,7 @@ from harness.gates.browser.scenarios import Scenario
 from harness.gates.browser.secrets import Secrets
 from harness.gates.browser.server import Server, serving
 from harness.git import Repo
-from harness.provision import SetupFailed, Site
+from harness.provision import SetupFailed, Site, copied_files
 from harness.text import tail
 
 START_SECONDS = 120
@@ -47,7 +48,7 @@ class Run:
         with ExitStack() as stack:
             ready = stack.enter_context(browsers({device for each in chosen for device in each.devices}))
             site = self._site(stack)
-            secrets = Secrets(site.env)
+            secrets = Secrets(dotenv(copied_files(self.repo, self.config).values()) | site.env)
             for scenario in (*chosen, *([sign_in] if sign_in and any(s.session == "own" for s in chosen) else [])):
                 for step in scenario.steps:
                     if "secret" in step.args:

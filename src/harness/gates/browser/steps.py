@@ -93,8 +93,7 @@ class Player:
         self.send(["press", step.args["key"]])
 
     def _block(self, step: Step) -> None:
-        pattern = step.args["url"]
-        self.send(["network", "route", f"*{pattern}*", "--abort"])
+        self.send(["network", "route", f"*{step.args['url']}*", "--abort"])
 
     def _see(self, step: Step) -> None:
         self._find(step, step.args)
@@ -143,7 +142,7 @@ class Player:
             except DriverError:
                 if last:
                     raise
-            else:  # otherwise the page was being replaced
+            else:
                 if "problem" not in result:
                     return result
                 if last:

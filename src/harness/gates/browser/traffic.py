@@ -65,6 +65,6 @@ def _ending(response: Json, kind: str) -> str:
 
 def _expects(step: Step, url: str, status: int) -> bool:
     if step.verb == "block":
-        return not status and fits(step.args["url"] + "*", url)
+        return not status and fits("*" + step.args["url"], url)
     pattern = step.args.get("url") or "*" + without_query(step.args["path"])
     return bool(status == step.args["status"] and fits(pattern, url))

@@ -1,0 +1,127 @@
+"""What each step does in a real browser. One run holds many scenarios, since starting the browser is the cost."""
+
+from support.web import SITE, files_of, gate, qa, scenario, summaries, verdicts
+
+
+def test_every_kind_of_step_passes_on_a_page_that_works(web):
+    files = scenario(
+        "HP-controls",
+        "open: /",
+        "click: {role: button, name: Late}",
+        "see: {role: status, text: late}",
+        "see: 11 items, all fresh",
+        "not_see: 1 item",
+        "not_see: Transparent",
+        "not_see: For screen readers",
+        "not_see: Folded away",
+        """fill: {label: Name, text: '--json "é" $(x) \\ 🥛'}""",
+        """see: '[--json "é" $(x) \\ 🥛]'""",
+        "fill: {label: Name, text: ''}",
+        "see: {label: Name, value: ''}",
+        "fill: {placeholder: Search, text: 007}",
+        "press: Enter",
+        "see: searched 007",
+        "fill: {label: Day, text: 2030-01-02}",
+        "see: {role: status, text: 2030-01-02}",
+        "select: {label: Size, option: Large}",
+        "see: size l",
+        "check: Gift wrap",
+        "check: Gift wrap",
+        "see: {label: Gift wrap, state: checked}",
+        "uncheck: Gift wrap",
+        "see: {label: Gift wrap, state: unchecked}",
+        "upload: {label: Photo, file: README.md}",
+        "see: README.md holds hello",
+        "fill: {role: textbox, name: Notes, text: new}",
+        "see: {label: Notes, value: new}",
+        "click: {role: button, name: In a card}",
+        "see: shadow",
+        "click: {role: button, name: Drop, near: milk}",
+        "see: drop milk",
+        "click: {text: Drop, nth: 2}",
+        "see: drop oat",
+        "see: {role: listitem, count: 3}",
+        "see: {role: button, name: Pay, state: disabled}",
+        "click: {text: Erase, confirm: false}",
+        "see: kept",
+        "click: Erase",
+        "see: erased",
+        "click: Greet",
+        "see: alerted",
+        "click: Abort",
+        "click: Far down",
+        "see: {role: status, text: far}",
+    )
+    files |= scenario(
+        "HP-moving",
+        "open: /",
+        "click: {role: link, name: Elsewhere}",
+        "see_url: /other.html",
+        "see: Cookie [], storage []",
+        "go: reload",
+        "see: Cookie [seen=1], storage [1]",
+        "go: back",
+        "click: New tab",
+        "see: {role: heading, name: Other page}",
+    )
+    files |= scenario("HP-storage", "open: /other.html", "see: Cookie [], storage []", "see: Mouse at 1280")
+    files |= scenario("HP-phone", "open: /other.html", "see: Finger at 390", device="mobile")
+    files |= scenario(
+        "ERR-expected",
+        "open: {path: /status/404, status: 404}",
+        "open: /",
+        "click: Track",
+        "click: Reject",
+        "click: Send",
+        "response: {url: /slow-failure, status: 500}",
+    )
+    options = gate(ignore_requests=["/dropped", "key=abc"], ignore_errors="unhandled")
+    web.opt_in(files_of(SITE) | files, gates=options)
+    report = qa(web, expect=None)
+    assert summaries(report) == []
+    assert list(verdicts(report).values()) == ["passed"] * 5
+
+
+def test_a_step_that_cannot_be_done_fails_and_says_why(web):
+    reasons = {
+        "click: {role: button, name: Add}": "it is not on the page",
+        "click: Pay": "it is disabled",
+        "click: Buried": "something covers it, or it is off the screen",
+        "click: Drop": "2 elements match. Add near or nth",
+        "click: {text: Drop, near: eggs}": "it is not on the page",
+        "see: Transparent": "it is in the page, but hidden",
+        "see: {label: Name, value: new}": "it holds another value",
+        "not_see: eggs": "it is on the page",
+        "see_url: /other.html": "the page is /",
+        "response: {url: /api, status: 200}": "no such request was made",
+        "open: {path: /other.html, status: 403}": "it answered 200",
+        "upload: {label: Photo}": "outside is not a file of the repository under 5 MB",
+    }
+    files = {}
+    for number, step in enumerate(reasons, 10):
+        files |= scenario(f"EDG-{number}", "open: /", step.replace("Photo", "Photo, file: outside"), "see: More")
+    (web.root / "outside").symlink_to(web.home / ".gitconfig")
+    web.opt_in(files_of(SITE) | files, gates=gate(step_timeout=0.01))
+    report = qa(web, expect=1)
+    assert summaries(report) == [
+        f"P1 EDG-{number} fails at step 2 ({step}): {reason}"
+        for number, (step, reason) in enumerate(reasons.items(), 10)
+    ]
+    first = report["findings"][0]
+    assert (first["file"], first["line"]) == (".harness/scenarios/EDG-10.scenario.md", 5)
+    assert 'button "Add to cart"' in first["detail"]
+
+
+def test_faults_behind_a_page_that_looks_right_are_caught(web):
+    files = scenario("HP-late", "open: /", "click: Send", "see: sent")
+    files |= scenario("ERR-quiet", "open: /", "click: Track", "click: Reject", "click: Picture", "see: pictured")
+    files |= scenario("EDG-page", "open: /", "click: Broken", "see: Status page")
+    web.opt_in(files_of(SITE) | files, gates=gate())
+    assert summaries(qa(web, expect=1)) == [
+        "P0 GET /slow-failure answered 500",
+        "P1 GET /dropped failed with net::ERR_EMPTY_RESPONSE",
+        "P1 GET /fallback.png is missing: the server sent a page instead",
+        "P1 GET /status/404 answered 404",
+        "P1 GET /status/500 answered 500",
+        "P1 The page threw Error: unhandled",
+    ]
