@@ -28,10 +28,11 @@ def command(
 
     The app is started from a clean copy of this checkout, uncommitted files included. Exit status 1 means a P0 or P1.
     """
-    from harness import config, credentials
+    from harness import config, credentials, workspaces
     from harness.cli.commands.check import EXIT_STATUS
     from harness.errors import BadInput
     from harness.gates.browser import local
+    from harness.mission import rounds
     from harness.provision import copied_files
 
     repo = context.repo
@@ -43,13 +44,15 @@ def command(
         )
     if coverage and (names or update or url):
         raise click.UsageError("--coverage replays nothing. Leave out the scenarios, --update and --url.")
-    commit = local.snapshot(repo, rules)
+    copied = copied_files(repo, rules)
+    commit = workspaces.snapshot(repo, frozenset(copied))
     if coverage:
-        reports = [local.check_coverage(repo, rules, commit)]
+        tip, promises = (rules.tip(repo), ()) if trial else rounds.terms(context.project, context.token)
+        reports = [local.check_coverage(repo, rules, commit, tip, promises)]
     else:
         reports = list(local.replay(repo, rules, commit, names, url, update))
 
-    mask = credentials.masker(copied_files(repo, rules))
+    mask = credentials.masker(copied)
     status = next(each for each in EXIT_STATUS if each == "passed" or any(r.status == each for r in reports))
     if as_json:
         say_json({"status": status, "gates": [mask(each.to_json()) | {"status": each.status} for each in reports]})

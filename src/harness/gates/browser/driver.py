@@ -94,7 +94,9 @@ class Browser:
             # The stream is a port through which any local user could watch and steer the browser.
             *_, tabs, found = self.send(["open", "about:blank"], ["stream", "disable"], ["tab"], ["get", "cdp-url"])
         except DriverError as error:
-            raise SetupFailed(f"The browser did not start.\n{error}\nCheck it with: harness doctor") from None
+            raise SetupFailed(
+                f"The browser did not start.\n{error}\nInstall it with: {programs.INSTALL_CHROMIUM}"
+            ) from None
         self.first_tab, self.address = tabs["tabs"][0]["tabId"], found["cdpUrl"]
 
     @contextmanager

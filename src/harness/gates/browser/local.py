@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -17,25 +16,15 @@ from harness.gates.browser import coverage, pictures, scenarios, verdict
 from harness.gates.browser.replay import Outcome
 from harness.gates.browser.session import Run
 from harness.gates.report import Report
-from harness.gates.work import Work
+from harness.gates.work import Promise, Work
 from harness.git import Repo
 from harness.locks import lock
-from harness.provision import SetupFailed, copied_files
+from harness.provision import SetupFailed
 
 
-def snapshot(repo: Repo, config: Config) -> str:
-    """A commit of the working tree, with its uncommitted files, made without touching the user's index."""
-    with tempfile.TemporaryDirectory() as folder:
-        env = {"GIT_INDEX_FILE": f"{folder}/index"}
-        repo.git("read-tree", "HEAD", env=env)
-        secret = copied_files(repo, config).keys() & set(repo.names("ls-files", "--others", "--exclude-standard"))
-        repo.git("add", "--all", "--", ".", *(f":(exclude,literal){name}" for name in secret), env=env)
-        return repo.scratch_commit(repo.git("write-tree", env=env), "HEAD")
-
-
-def check_coverage(repo: Repo, config: Config, commit: str) -> Report:
-    base = repo.git("merge-base", config.tip(repo), commit)
-    return coverage.run(Work(repo, config, base, commit, (commit,)), order.COVERAGE)
+def check_coverage(repo: Repo, config: Config, commit: str, tip: str, promises: tuple[Promise, ...]) -> Report:
+    base = repo.git("merge-base", tip, commit)
+    return coverage.run(Work(repo, config, base, commit, (commit,), promises), order.COVERAGE)
 
 
 def replay(repo: Repo, config: Config, commit: str, names: Sequence[str], url: str, update: bool) -> Iterator[Report]:

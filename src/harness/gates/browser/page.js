@@ -75,7 +75,7 @@
 
   function near(elements, texts, words) {
     const anchors = innermost(mentioning(words, texts));
-    const whole = anchors.filter((each) => same(texts.get(each), words));
+    const whole = anchors.filter((each) => [texts.get(each), ...children(each).map((node) => node.data)].some((text) => same(text, words)));
     const found = (whole.length ? whole : anchors).flatMap((anchor) => {
       for (let up = anchor; up; up = parent(up)) {
         const within = elements.filter((each) => inside(each, up));

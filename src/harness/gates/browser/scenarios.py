@@ -7,11 +7,12 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from harness.config import SCENARIOS, Config, Json
+from harness.config import SCENARIOS, Config, Gate, Json
 from harness.documents import Document, parse_markdown, suggestion
 from harness.errors import BadInput
 from harness.gates.report import Severity
 from harness.git import Repo
+from harness.provision import SetupFailed
 
 SUFFIX = ".scenario.md"
 ASSERTIONS = ("see", "not_see", "see_url", "response")
@@ -96,6 +97,15 @@ def load(repo: Repo, config: Config, commit: str) -> Suite:
         except BadInput as error:
             suite.invalid[path] = str(error)
     return suite
+
+
+def sign_in(gate: Gate, known: dict[str, Scenario]) -> Scenario | None:
+    if (name := gate.options.get("sign_in")) and name not in known:
+        raise SetupFailed(
+            f"gates.{gate.name}.sign_in: There is no scenario with the id '{name}' in {SCENARIOS}/. "
+            + suggestion(name, list(known))
+        )
+    return known[name] if name else None
 
 
 def parse(source: bytes, path: str, gates: list[str]) -> Scenario:

@@ -13,10 +13,9 @@ from pathlib import Path
 from string import Template
 
 from harness.checkouts import checkout
-from harness.config import SCENARIOS, Config, Gate
+from harness.config import Config, Gate
 from harness.credentials import dotenv
-from harness.documents import suggestion
-from harness.gates.browser import preview
+from harness.gates.browser import preview, scenarios
 from harness.gates.browser.driver import browsers
 from harness.gates.browser.page import App
 from harness.gates.browser.replay import Outcome, Replay
@@ -41,7 +40,7 @@ class Run:
 
     def replay(self, known: dict[str, Scenario], wanted: list[str], folder: Path) -> tuple[list[Outcome], str]:
         """Each scenario's outcome on each of its devices, and the server's log. Raises SetupFailed."""
-        sign_in = self._sign_in(known)
+        sign_in = scenarios.sign_in(self.gate, known)
         chosen = [known[name] for name in sorted(wanted) if known[name] != sign_in]
         if sign_in and (sign_in.id in wanted or any(each.session == "shared" for each in chosen)):
             chosen.insert(0, sign_in)
@@ -68,14 +67,6 @@ class Run:
             except SetupFailed as error:
                 raise SetupFailed(secrets.hide(str(error))) from None
             return outcomes, secrets.hide(server.log()) if server else ""
-
-    def _sign_in(self, known: dict[str, Scenario]) -> Scenario | None:
-        if (name := self.gate.options.get("sign_in")) and name not in known:
-            raise SetupFailed(
-                f"gates.{self.gate.name}.sign_in: There is no scenario with the id '{name}' in {SCENARIOS}/. "
-                + suggestion(name, list(known))
-            )
-        return known[name] if name else None
 
     def _site(self, stack: ExitStack) -> Site:
         if self.url:
