@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from harness.config import SCENARIOS
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
 from harness.globs import matching
@@ -25,7 +26,6 @@ RULE_FILES = (
     "/azure-pipelines.yml",
     "/Jenkinsfile",
 )
-SCENARIOS = ".harness/scenarios/"
 
 
 def touched(work: Work) -> list[str]:
@@ -37,9 +37,10 @@ def touched(work: Work) -> list[str]:
     # A role's program runs in the work's checkout, so it would be the work's own version that judged.
     programs = " ".join(role.get("command", "") for role in config.data.get("roles", {}).values())
     found |= {word.removeprefix("./") for word in re.split(r"[\s'\";&|<>()=]+", programs)} & set(work.changed)
-    if scenarios := {path for path in found if path.startswith(SCENARIOS)}:
-        judged = any(gate.kind == "browser" for gate in config.gates.values())
-        found -= scenarios if judged else set(work.repo.changed(work.base, work.head, only="A")) & scenarios
+    if scenarios := {path for path in found if path.startswith(f"{SCENARIOS}/")}:
+        found -= (
+            scenarios if config.browser_gates else set(work.repo.changed(work.base, work.head, only="A")) & scenarios
+        )
     return sorted(found)
 
 

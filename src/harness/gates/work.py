@@ -27,6 +27,7 @@ class Promise:
     tests: tuple[str, ...] = ()  # named by its criteria
     changes_tests: tuple[str, ...] = ()
     verify: str = ""
+    gathers: bool = False  # it stands for several tasks, each of which was judged alone
 
 
 @dataclass(frozen=True)

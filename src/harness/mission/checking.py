@@ -119,7 +119,10 @@ def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[
     if failed := tuple(report.gate for report in reports if report.status == "failed"):
         blocking = [(gate, finding) for gate, finding in findings if finding.blocks]
         reason = f"{', '.join(failed)} failed ({counts(reports)}): {one_line(blocking[0][1].summary, 160)}"
-        failure = _signature(blocking) if mission.kind == "plan" else ""
+        # A browser's detail names its screenshot and quotes a log, which differ on every run.
+        browsers = {gate.name for gate in project.config.browser_gates}
+        steady = [(gate, replace(found, detail="") if gate in browsers else found) for gate, found in blocking]
+        failure = _signature(steady) if mission.kind == "plan" else ""
         states.reject(project, task, reason, gates=failed, failure=failure)
     elif broken := [report for report in reports if report.status == "error"]:
         states.fault(project.store, task, "setup", f"{broken[0].gate}: {broken[0].summary}", retry=retry)

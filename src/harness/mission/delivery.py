@@ -90,7 +90,7 @@ def as_reviewed(project: Project, work: Work, task: Task) -> tuple[Work, dict[st
         if gate.kind == "agent" and all(name in reports for reports in judged)
     }
     # The door has already held each task to its named tests, and to any later change of them.
-    promises = tuple(Promise(each.task, changes_tests=each.changes_tests) for each in work.promises)
+    promises = tuple(Promise(each.task, changes_tests=each.changes_tests, gathers=True) for each in work.promises)
     return replace(work, promises=promises), reviews
 
 

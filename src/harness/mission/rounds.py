@@ -34,6 +34,7 @@ def promise(mission: Mission, task: Task) -> tuple[Promise, ...]:
             tests=(*named, *spec.get("keeps_tests", [])),
             changes_tests=tuple(spec.get("changes_tests", [])),
             verify=spec.get("verify", ""),
+            gathers=bool(task.stage),
         ),
     )
 

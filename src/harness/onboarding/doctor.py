@@ -18,6 +18,7 @@ from typing import Literal
 from harness import config, optin, permissions, provision
 from harness.config import Config
 from harness.errors import HarnessError
+from harness.gates.browser import health
 from harness.git import Repo
 from harness.knowledge import upkeep
 from harness.knowledge.citations import Tree
@@ -135,6 +136,12 @@ def _knowledge(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
     yield from stale or [Diagnosis("ok", "knowledge", "no entry, rule or AGENTS.md is broken or cites a missing file")]
 
 
+def _browser(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
+    if rules.browser_gates:
+        problems = [Diagnosis("problem", "browser", fault) for fault in health.faults(repo, rules)]
+        yield from problems or [Diagnosis("ok", "browser", "Chromium starts, and the scenarios are valid")]
+
+
 MACHINE: list[Callable[[], Iterator[Diagnosis]]] = [
     _programs,
     _cache,
@@ -145,4 +152,5 @@ REPOSITORY: list[Callable[[Repo, Config], Iterator[Diagnosis]]] = [
     _databases,
     _package_scopes,
     _knowledge,
+    _browser,
 ]

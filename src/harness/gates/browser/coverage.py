@@ -76,8 +76,7 @@ def _uncovered(work: Work, head: Suite) -> Iterator[Finding]:
 
 def _unfinished(work: Work, base: Suite, head: Suite) -> Iterator[Finding]:
     new = sorted(head.scenarios.keys() - base.scenarios.keys())
-    # At the door the work is several tasks, each of which was counted on its own.
-    if len(new) > MAX_NEW * max(len(work.commits), len(work.promises)):
+    if len(new) > MAX_NEW * len(work.commits) and not any(promise.gathers for promise in work.promises):
         detail = f"New: {', '.join(new)}\nKeep the {MAX_NEW} that matter most. If all do, the task should be split."
         yield Finding("P1", f"The work adds {len(new)} scenarios, and the limit is {MAX_NEW} a task", detail=detail)
     for scenario in head.scenarios.values():
