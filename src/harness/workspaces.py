@@ -28,6 +28,9 @@ class Workspace(Record):
     def kept_ref(self) -> str:
         return f"refs/harness/{self.mission}/{self.task}-{self.id}"
 
+    def ignore_file(self, repo: Repo) -> Path:
+        return repo.state / self.mission / f"{self.id}.ignore"
+
 
 def adoptable(repo: Repo, host_id: str, protected: str) -> bool:
     """Whether the caller stands in a linked worktree that was made for it and holds nothing of anyone's."""
@@ -63,7 +66,7 @@ def create(repo: Repo, workspace: Workspace, commit: str) -> None:
 
 
 def sandbox_files(repo: Repo) -> list[str]:
-    """The names that the Bash sandbox covers with a device while a command runs. git lists them, but cannot add them."""
+    """The names that the Bash sandbox covers with a device. git lists them, but cannot add them."""
     paths = (*repo.root.glob(".*"), *repo.root.glob(".claude/*"))
     return [str(path.relative_to(repo.root)) for path in paths if path.is_char_device()]
 
@@ -74,8 +77,8 @@ def ignore_also(repo: Repo, workspace: Workspace, names: list[str]) -> dict[str,
         return {}
     usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
     own = Path(repo.attempt("config", "--type=path", "core.excludesFile").stdout.strip() or usual)
-    patterns = "".join(f"\n/{name}" for name in names).encode()
-    file = repo.state / workspace.mission / f"{workspace.id}.ignore"
+    patterns = "".join(f"\n/{name}\n" for name in names).encode()
+    file = workspace.ignore_file(repo)
     file.parent.mkdir(exist_ok=True)
     file.write_bytes((own.read_bytes() if own.is_file() else b"") + patterns)
     slot = int(os.environ.get("GIT_CONFIG_COUNT") or 0)

@@ -20,26 +20,29 @@ def test_a_failing_worker_is_bounded_even_when_resumed_and_others_still_merge(bo
     def worker(opening):
         name, attempt, workspace, _ = yield from actors.claim(opening)
         yield from actors.deliver(name, workspace, {f"{name}-{attempt}.txt": "BAD\n" if name == "T1" else "fine\n"})
-        while True:
-            heard = yield "submitted"
-            if "once more" in heard.said:
-                resumed.append((yield bash("harness claim T1")))
-                resumed.append((yield tool("Write", file_path=f"{box.root}/again.txt", content="x")))
+        while "once more" not in (yield "submitted").said:
+            pass
+        resumed.append((yield bash("harness claim T1")))
+        resumed.append((yield tool("Write", file_path=f"{workspace}/again.txt", content="x")))
 
     def main():
-        script, first, heard = actors.lead([task("T1"), task("T2"), task("T3", "T1")]), None, None
+        started = yield from ok(actors.launch(missions.actions(box)[0]))
+        while missions.states(box)["T1"] != "submitted" or not missions.events(box, "agent_ended"):
+            yield "waiting"
+        first = started.split("agentId: ")[1].split()[0]
+        yield from ok(tool("SendMessage", to=first, message="Try once more.", summary="again"))
+        while len(resumed) < 2:
+            yield "waiting"
+        script, heard = actors.lead(), None
         while (reply := script.send(heard)) != "The mission has ended.":
             heard = yield reply
-            if not first and "agentId: " in heard.text:
-                first = heard.text.split("agentId: ")[1].split()[0]
-        print((yield from ok(tool("SendMessage", to=first, message="Try once more.", summary="again"))))
-        print((yield "waiting"))
         again = {"agent": "harness:worker", "task": "T1", "prompt": "Build m1/T1. Run: harness claim m1/T1"}
         yield from refused(actors.launch(again), "spent its repair budget")
 
-    host.run(actors.cast(main, worker), "/harness:mission build it")
+    missions.plan(box, task("T1"), task("T2"), task("T3", "T1"))
+    host.run(actors.cast(main, worker), "/harness:resume")
     assert [heard.failed for heard in resumed] == [True, True]
-    assert "spent its repair budget" in resumed[0].text
+    assert "a worker makes only one" in resumed[0].text
     assert missions.status(box)["mission"]["state"] == "budget_exhausted"
     assert missions.states(box) == {"T1": "failed", "T2": "merged", "T3": "blocked"}
     assert missions.attempts(box)["T1"] == 2

@@ -11,6 +11,8 @@ from support.model import bash, tool
 def ok(reply):
     """Make tool calls that have to work."""
     heard = yield reply
+    while heard.text.startswith("Exit code 1\nbwrap: "):  # the host's sandboxes race each other as they start
+        heard = yield reply
     assert not heard.failed, f"{reply} failed:\n{heard.text}"
     return heard.text
 

@@ -55,8 +55,9 @@ def _take(project: Project, caller: Caller, task: Task) -> Agent:
         return held
     if identity is None:
         return agents.reserve(project, task, "", runs="hand")
-    if not identity.session:
-        raise Refused(f"this attempt at {task.id} is over.\nEnd your turn.")
+    if caller.agent:
+        # However it was resumed: a repair gets a fresh context and a fresh worktree.
+        raise Refused(f"your attempt at {caller.agent.task} is over, and a worker makes only one.\nEnd your turn.")
     return agents.take_in_session(project, identity, task, "")
 
 
