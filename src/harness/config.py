@@ -63,6 +63,10 @@ class Config:
     def branch(self) -> str:
         return optin.branch_of(self.ref)
 
+    @property
+    def pull_requests(self) -> bool:
+        return self.data.get("deliver") == "pr"
+
     @cached_property
     def gates(self) -> dict[str, Gate]:
         return {name: Gate(name, gate["kind"], tuple(gate["needs"]), gate) for name, gate in self.data["gates"].items()}
@@ -94,13 +98,22 @@ class Config:
 def load(repo: Repo) -> Config:
     """The config on the protected branch. Work under judgement never supplies it."""
     if found := optin.committed_config(repo):
-        return Config(*found)
+        return _as_fetched(repo, Config(*found))
     if (repo.root / optin.CONFIG_PATH).exists():
         raise BadInput(
             f"{optin.CONFIG_PATH} is not committed on the branch that it protects, so it does not count yet.\n"
             "Commit it there yourself: git add .harness .claude && git commit -m 'Set up harness'"
         )
     raise BadInput(f"This repository has no {optin.CONFIG_PATH}.\nWrite one with: harness init --yes")
+
+
+def _as_fetched(repo: Repo, local: Config) -> Config:
+    """With pull requests the protected branch is the remote's, as it was last fetched."""
+    ref = f"refs/remotes/origin/{local.branch}"
+    if not local.pull_requests or not (blob := repo.resolve(f"{ref}:{optin.CONFIG_PATH}")):
+        return local
+    fetched = Config(ref, optin.read_config(repo, blob, f"origin/{local.branch}:{optin.CONFIG_PATH}"))
+    return fetched if fetched.pull_requests else local
 
 
 def at_commit(repo: Repo, current: Config, commit: str) -> Config:

@@ -102,6 +102,11 @@ class Repo:
         tree, *conflicts = done.stdout.strip("\0").split("\0")
         return tree, conflicts
 
+    def commit(self, tree: str, *parents: str, message: str) -> str:
+        """A commit in the user's name, signed if theirs are."""
+        signed = ["-S"] if self.attempt("config", "--type=bool", "commit.gpgSign").stdout.strip() == "true" else []
+        return self.git("commit-tree", *signed, *(f"-p{parent}" for parent in parents), tree, stdin=message)
+
     def scratch_commit(self, tree: str, *parents: str, message: str = "harness: scratch") -> str:
         """A commit that never lands, so it needs no identity and is the same each time."""
         fixed = {"NAME": "harness", "EMAIL": "harness@localhost", "DATE": "2000-01-01T00:00:00Z"}

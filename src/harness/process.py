@@ -100,6 +100,12 @@ def stop_if_cancelled() -> None:
         raise Cancelled
 
 
+def pause(seconds: float) -> None:
+    """Sleep, unless harness is stopping."""
+    _cancelled.wait(seconds)
+    stop_if_cancelled()
+
+
 def cancel_all() -> None:
     """End every running program, and make the threads that wait for them raise Cancelled."""
     _cancelled.set()

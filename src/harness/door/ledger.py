@@ -123,6 +123,11 @@ def resolve(project: Project, key: str, by: str, *, happened: bool) -> Action:
         return _move(project.store, action, "done" if happened else "failed", found)
 
 
+def undone(project: Project, action: Action, reason: str) -> None:
+    """The outside world accepted the action, and has since reported that it gave it up."""
+    _move(project.store, action, "failed", reason)
+
+
 def approve(store: Store, action: Action, by: str) -> str:
     """The person's yes, which counts only for what they were shown."""
     with store.transaction():

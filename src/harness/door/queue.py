@@ -25,11 +25,12 @@ class Entry:
 
 @dataclass(frozen=True)
 class Outcome:
-    kind: str  # landed, conflict, refused (by its reports), moved or waiting
+    kind: str  # landed, conflict, refused (by its reports), moved, waiting, or passed: on `base`, with no branch moved
     entries: list[Entry]
     reports: dict[str, Report] = field(default_factory=dict)
     reason: str = ""
     paths: list[str] = field(default_factory=list)
+    base: str = ""
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Queue:
     branch: str
     tip: Callable[[], str]
     still_wanted: Callable[[list[Entry]], bool]
+    moves: bool = True  # False where GitHub merges
 
     def process(self, entries: list[Entry]) -> Iterator[Outcome]:
         """An entry that conflicts only with another in its batch gets no outcome, and waits for the next call."""
@@ -69,10 +71,8 @@ class Queue:
             yield outcome
 
     def _commit(self, tree: str, head: str, entry: Entry) -> str:
-        repo = self.project.repo
-        parents = ["-p", head] if self.config.data.get("merge") == "squash" else ["-p", head, "-p", entry.commit]
-        signed = ["-S"] if repo.attempt("config", "--type=bool", "commit.gpgSign").stdout.strip() == "true" else []
-        return repo.git("commit-tree", *signed, *parents, tree, stdin=entry.message)
+        parents = [head] if self.config.data.get("merge") == "squash" else [head, entry.commit]
+        return self.project.repo.commit(tree, *parents, message=entry.message)
 
     def _try(self, batch: list[Entry], landing: Landing) -> Outcome | None:
         repo, store = self.project.repo, self.project.store
@@ -88,6 +88,8 @@ class Queue:
         store.log("door", self.mission, tasks=list(landing.merges), passed=passed, suite_runs=runs)
         if not passed:
             return Outcome("refused", batch, reports)
+        if not self.moves:
+            return Outcome("passed", batch, reports, base=landing.old)
         with store.transaction():
             if not self.still_wanted(batch):
                 return None

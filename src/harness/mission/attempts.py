@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import provision, workspaces
 from harness.errors import BadInput, HarnessError, Refused
 from harness.globs import matching
-from harness.mission import agents, lookup, rounds, shell_env, states
+from harness.mission import agents, lookup, outgoing, rounds, shell_env, states
 from harness.mission.callers import Caller
 from harness.mission.records import Agent, Task
 from harness.places import scratch_root
@@ -84,7 +84,9 @@ def _place(project: Project, agent: Agent, task: Task) -> Workspace:
 
 def _prepare(project: Project, task: Task, workspace: Workspace) -> Workspace:
     repo = project.repo
-    tip = rounds.tip(project, lookup.mission_of(project.store, task), task)
+    mission = lookup.mission_of(project.store, task)
+    outgoing.refresh(project, mission, task)
+    tip = rounds.tip(project, mission, task)
     workspaces.create(repo, workspace, task.commit or tip)
     if task.commit:
         # The gates judged the work merged with the tip. A conflict is left in place for the worker to resolve.
@@ -134,26 +136,33 @@ def _holder(project: Project, caller: Caller, task: Task) -> Agent:
 
 def _submittable(project: Project, task: Task, workspace: Workspace) -> str:
     repo = project.repo.at(workspace.path)
-    secrets = frozenset(provision.copied_files(repo, project.config))
-
-    def refuse(fact: str, names: list[str], fix: str) -> Refused:
-        listed = "".join(f"\n  {name}" for name in names[:20])
-        return Refused(
-            f"{task.id} cannot be submitted, because {fact}.{listed}\n{fix}, then run: harness submit {task.ref}"
+    if dirty := workspaces.uncommitted(repo, frozenset(provision.copied_files(repo, project.config))):
+        raise _refusal(
+            task, f"the workspace has {count(len(dirty), 'uncommitted file')}", dirty, "Commit or delete them"
         )
+    return acceptable(project, task, repo.git("rev-parse", "HEAD"))
 
-    if dirty := workspaces.uncommitted(repo, secrets):
-        raise refuse(f"the workspace has {count(len(dirty), 'uncommitted file')}", dirty, "Commit or delete them")
-    commit = repo.git("rev-parse", "HEAD")
+
+def _refusal(task: Task, fact: str, names: list[str], fix: str) -> Refused:
+    listed = "".join(f"\n  {name}" for name in names[:20])
+    return Refused(
+        f"{task.id} cannot be submitted, because {fact}.{listed}\n{fix}, then run: harness submit {task.ref}"
+    )
+
+
+def acceptable(project: Project, task: Task, commit: str) -> str:
+    """The commit, unless it is no work on this task at all."""
+    repo = project.repo
+    secrets = frozenset(provision.copied_files(repo, project.config))
     fork = repo.git("merge-base", rounds.tip(project, lookup.mission_of(project.store, task), task), commit)
     if not repo.changed(fork, commit):
-        raise refuse("no commit changes anything", [], "Commit your work")
+        raise _refusal(task, "no commit changes anything", [], "Commit your work")
     if secrets and (leaked := secrets & set(repo.names("log", "--format=", "--name-only", f"{fork}..{commit}"))):
         fix = f"Take them out of the history (git reset {fork[:12]}, then commit the rest)"
-        raise refuse("its commits hold files that were copied in as secrets", sorted(leaked), fix)
+        raise _refusal(task, "its commits hold files that were copied in as secrets", sorted(leaked), fix)
     if deleted := outside_scope(task, repo.changed(fork, commit, only="D")):
         fix = f"Restore them (git checkout {fork[:12]} -- FILE) and commit"
-        raise refuse(f"it deletes files outside its paths ({', '.join(task.spec['paths'])})", deleted, fix)
+        raise _refusal(task, f"it deletes files outside its paths ({', '.join(task.spec['paths'])})", deleted, fix)
     return commit
 
 

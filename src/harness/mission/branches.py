@@ -6,7 +6,7 @@ import time
 
 from harness import provision, workspaces
 from harness.errors import BadInput, Refused
-from harness.mission import agents, control, ownership, rounds, states
+from harness.mission import agents, control, outgoing, ownership, rounds, states
 from harness.mission.callers import Caller
 from harness.mission.records import JUDGING, Mission, Task
 from harness.project import Project
@@ -47,6 +47,8 @@ def _left_out(project: Project) -> frozenset[str]:
 
 def offer(project: Project, caller: Caller, *, lands: bool, home: str = "") -> tuple[Mission, Task]:
     """Submit the current branch, or pick up where its last submission stands."""
+    if lands:
+        outgoing.prepare(project)
     repo, store, config = project.repo, project.store, project.config
     commit, tip = _commit_to_judge(project, lands), config.tip(repo)
     if repo.contains(tip, commit):

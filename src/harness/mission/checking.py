@@ -11,7 +11,7 @@ from harness.errors import BadInput
 from harness.gates import agent, graph, rules
 from harness.gates.report import Finding, Report, counts, merged_findings
 from harness.gates.work import Conflict, Work
-from harness.mission import delivery, rounds, states
+from harness.mission import delivery, outgoing, rounds, states
 from harness.mission.records import JUDGING, Mission, Round, Task
 from harness.optin import CONFIG_PATH
 from harness.project import Project
@@ -28,6 +28,7 @@ def check(project: Project, mission: Mission, task: Task) -> None:
             return
         states.move(store, task, "checking")
     round = rounds.current(store, task)
+    outgoing.refresh(project, mission, task)
     tip = rounds.tip(project, mission, task)
     try:
         work = Work.merging(project.repo, project.config, tip, round.commit, rounds.promise(mission, task))

@@ -41,7 +41,7 @@ def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
             approved = mission.kind == "branch" or store.events(mission.id, "", "approval")
             states.move_mission(store, mission, "running" if approved else "awaiting_approval")
         store.log("resumed", mission.id, by=caller.name)
-        retry(project, mission, "fault", "checkout")
+        retry(project, mission, "fault", "checkout", "merge")
         ownership.take(project, mission, caller.session)
         return states.settle(store, mission.id)
 

@@ -22,4 +22,9 @@ def run(project: Project, job: Job) -> None:
             branches.go_home(project, mission)
         elif task := project.store.get(Task, job.task, job.mission):
             project.reload()
-            checking.check(project, mission, task)
+            if job.kind in ("push", "watch"):
+                from harness.mission import publishing
+
+                publishing.run(project, mission, task, job.kind)
+            else:
+                checking.check(project, mission, task)

@@ -7,7 +7,7 @@ from harness.door.branch import Landing
 from harness.door.queue import Entry, Outcome, Queue
 from harness.gates import rules
 from harness.locks import lock
-from harness.mission import checking, delivery, lookup, rounds, states
+from harness.mission import checking, delivery, lookup, outgoing, rounds, states
 from harness.mission.records import Mission, Task
 from harness.optin import CONFIG_PATH
 from harness.project import Project
@@ -18,6 +18,8 @@ def land(project: Project, mission: Mission) -> None:
     with lock(project.lock_file("door")):
         reconcile(project)
         project.reload()
+        if project.config.pull_requests and (due := store.all(Task, mission.id, state="approved")):
+            outgoing.refresh(project, mission, due[0])
         config, tasks = _batch(project, mission)
 
         def still_wanted(entries: list[Entry]) -> bool:
@@ -29,7 +31,10 @@ def land(project: Project, mission: Mission) -> None:
         # A delivery comes after every other task, so it is alone in its batch.
         first = next(iter(tasks), None)
         branch = rounds.target(project, mission, first)
-        queue = Queue(project, config, mission.id, branch, lambda: rounds.tip(project, mission, first), still_wanted)
+        moves = not outgoing.goes_out(project, mission, first)
+        queue = Queue(
+            project, config, mission.id, branch, lambda: rounds.tip(project, mission, first), still_wanted, moves
+        )
         for outcome in queue.process([_entry(project, mission, task) for task in tasks]):
             for entry in outcome.entries:
                 _record(project, mission, entry, outcome)
@@ -63,6 +68,8 @@ def _batch(project: Project, mission: Mission) -> tuple[configs.Config, list[Tas
     store, repo = project.store, project.repo
     batch = []
     for task in sorted(store.all(Task, mission.id, state="approved"), key=lambda task: -task.rank):
+        if task.next_job != "door":
+            continue
         round = rounds.current(store, task)
         own_config = rules.GATE in round.reports and CONFIG_PATH in repo.changed(round.base, round.head)
         config = configs.at_commit(repo, project.config, round.head) if own_config else project.config
@@ -70,7 +77,7 @@ def _batch(project: Project, mission: Mission) -> tuple[configs.Config, list[Tas
             with store.transaction():
                 if (task := store.fresh(task)).state == "approved":
                     states.move(store, task, "submitted", "A gate was added after it passed.")
-        elif own_config:
+        elif own_config or outgoing.goes_out(project, mission, task):
             return config, [task]
         else:
             batch.append(task)
@@ -102,6 +109,9 @@ def _record(project: Project, mission: Mission, entry: Entry, outcome: Outcome) 
         failed = [gate for gate, report in news.items() if report.status == "failed"]
         if outcome.kind == "conflict":
             checking.conflicted(project, mission, task, outcome.paths)
+        elif outcome.kind == "passed" and task.commit == entry.commit:
+            task.pull |= {"round": task.round, "base": outcome.base, "job": "push"}
+            store.put(task)
         elif outcome.kind == "moved":
             states.fault(store, task, "moved", outcome.reason, retry="approved")
         elif outcome.kind == "waiting":

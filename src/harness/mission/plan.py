@@ -7,7 +7,8 @@ import time
 from graphlib import CycleError, TopologicalSorter
 
 from harness.documents import Document, parse, suggestion
-from harness.mission import approvals, delivery, ownership, states
+from harness.errors import BadInput
+from harness.mission import approvals, delivery, outgoing, ownership, states
 from harness.mission.callers import Caller
 from harness.mission.records import OPEN, Json, Mission, Task
 from harness.project import Project
@@ -72,7 +73,10 @@ def tasks_of(plan: Json, mission_id: str) -> list[Task]:
 
 def freeze(project: Project, caller: Caller, plan: Json, source: str) -> Mission:
     """Store the plan. It replaces an unapproved draft of itself, and a plan that is already open stays as it is."""
+    outgoing.prepare(project)
     store, config = project.store, project.config
+    if config.pull_requests and any(task["id"] == delivery.TASK for task in plan["tasks"]):
+        raise BadInput(f"{source}: Harness uses the id '{delivery.TASK}' for the mission's last step. Choose another.")
     plan_hash, base = digest(json.dumps(plan, sort_keys=True)), config.tip(project.repo)
     with store.transaction():
         for other in store.all(Mission):
@@ -93,7 +97,7 @@ def freeze(project: Project, caller: Caller, plan: Json, source: str) -> Mission
             shown=not caller.session,
         )
         tasks = tasks_of(plan, mission.id)
-        if has_branch(plan):
+        if has_branch(plan) or config.pull_requests:
             mission.target = delivery.branch_name(mission)
             tasks.append(delivery.task_for(mission, tasks, config.branch))
         store.put(mission)

@@ -57,6 +57,14 @@ class Task(Record):
     hold: Json = field(default_factory=dict)  # kind, the state to go `back` to, the `findings` in question
     waived: dict[str, str] = field(default_factory=dict)  # finding id -> why it no longer blocks
     merged: str = ""
+    # Its pull request: number, url, branch, the `head` pushed for `commit`, the `base` that the door's gates
+    # passed `round` on, and the `job` that is next.
+    pull: Json = field(default_factory=dict)
+
+    @property
+    def next_job(self) -> str:
+        """What an approved task waits for: door, push or watch."""
+        return str(self.pull["job"]) if self.pull.get("round") == self.round else "door"
 
     @property
     def ref(self) -> str:
@@ -87,7 +95,7 @@ class Agent(Record):
     attempt: int = 0
     state: str = "reserved"  # then working, then delivered or lost
     gone: bool = False  # its process has ended, so its workspace can go
-    # How it is known to be alive: "host" by Claude Code's list, "child" by a lock, "hand" not at all.
+    # How it is known to be alive: "host" by Claude Code's list, "child" by a lock, "hand" and "remote" not at all.
     runs: str
     session: str = ""
     host_id: str = ""

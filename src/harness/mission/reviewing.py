@@ -83,6 +83,8 @@ def record(project: Project, caller: Caller, task: Task, source: bytes, name: st
         for finding, why in cleared.items():
             round.cleared[finding] = why
             store.log("cleared", task.mission, task.id, finding=finding, why=why, by=agent.role)
+        if agent.runs == "remote":  # it has to travel to the store that counts
+            store.log("review", task.mission, task.id, agent=agent.id, document=document.data)
         rounds.record(store, task, round, {agent.gate: report})
         del task.reviews[agent.gate]
         store.put(task)

@@ -19,7 +19,9 @@ def target(project: Project, mission: Mission, task: Task | None = None) -> str:
 
 def tip(project: Project, mission: Mission, task: Task | None = None) -> str:
     """The commit that the task builds on and is judged against. A mission's own branch starts with its first merge."""
-    return project.repo.resolve(f"refs/heads/{target(project, mission, task)}") or project.config.tip(project.repo)
+    branch = target(project, mission, task)
+    own = branch != project.config.branch and project.repo.resolve(f"refs/heads/{branch}")
+    return own or project.config.tip(project.repo)
 
 
 def promise(mission: Mission, task: Task) -> tuple[Promise, ...]:

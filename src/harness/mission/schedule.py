@@ -30,7 +30,7 @@ class Start(NamedTuple):
 class Job(NamedTuple):
     """Work that needs no judgement. A free lock with no result means that it is still due."""
 
-    kind: str  # check, door or tidy
+    kind: str  # check, door or tidy; push or watch for a pull request
     mission: str
     task: str = ""
 
@@ -68,7 +68,9 @@ def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
     tasks = project.store.all(Task, mission.id, **({"id": only} if only else {}))
     agents = project.store.all(Agent, mission.id, gone=False)
     due = [Job("check", mission.id, task.id) for task in tasks if _awaits_check(task)]
-    if mission.lands and any(task.state == "approved" for task in tasks):
+    approved = [task for task in tasks if task.state == "approved" and mission.lands]
+    due += [Job(task.next_job, mission.id, task.id) for task in approved if task.next_job != "door"]
+    if any(task.next_job == "door" for task in approved):
         due.insert(0, Job("door", mission.id))
     if any(orphaned(project, agent) for agent in agents) or finished_workspaces(project, mission, tasks, agents):
         due.append(Job("tidy", mission.id))
@@ -111,6 +113,8 @@ def finished_workspaces(project: Project, mission: Mission, tasks: list[Task], a
 
 
 def task_question(task: Task) -> Ask:
+    if task.hold["kind"] == "merge":
+        return Ask(task.reason, f"harness merge {task.mission}", task.id)
     command = "harness approve" if task.hold["kind"] == "decision" else "harness resume"
     target = task.ref if task.hold["kind"] == "decision" else task.mission
     return Ask(one_line(f"{task.id} is held. {task.reason}", 400), f"{command} {target}", task.id)

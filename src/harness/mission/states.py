@@ -29,7 +29,16 @@ TRANSITIONS = {
     "dropped": (),
 }
 # Faults that are not the worker's spend no repair. Past its bound, each waits for a person.
-FAULT_BOUNDS = {"setup": 1, "start": 2, "permission": 1, "review": 2, "conflict": 4, "moved": 10}
+FAULT_BOUNDS = {
+    "setup": 1,
+    "start": 2,
+    "permission": 1,
+    "review": 2,
+    "conflict": 4,
+    "moved": 10,
+    "remote": 2,
+    "runner": 2,
+}
 
 
 def move(store: Store, task: Task, state: str, reason: str = "") -> None:
@@ -86,7 +95,9 @@ def fault(store: Store, task: Task, kind: str, reason: str, *, retry: str) -> No
 
 
 def hold(store: Store, task: Task, kind: str, reason: str, *, back: str, findings: tuple[str, ...] = ()) -> None:
-    """`kind` is "decision", "fault" (try again once it is fixed) or "checkout" (the user's edits are in the way)."""
+    """`kind` is "decision", "fault" (try again once it is fixed), "checkout" (the user's edits are in the way)
+    or "merge" (its pull request is ready).
+    """
     task.hold = {"kind": kind, "back": back, "findings": list(findings)}
     move(store, task, "held", reason)
 

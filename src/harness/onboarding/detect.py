@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import yaml
 
-from harness import optin
+from harness import optin, remote
 from harness.config import Json
 from harness.git import Repo
 from harness.onboarding import proposal, stores
@@ -17,6 +17,7 @@ from harness.onboarding.survey import Survey
 REVIEWERS = ("security", "correctness", "build")
 COMMENTS = {
     "branch": "Agents move this branch only through the door.",
+    "deliver": "Work reaches it as a pull request. With `local`, it is merged here and nothing is pushed.",
     "setup": "Prepares each workspace, which starts as a clean checkout.",
     "copy": "Ignored files that a workspace needs.",
     "databases": "Each workspace gets an empty database on the same server: NAME_$HARNESS_WORKSPACE.",
@@ -76,6 +77,7 @@ def draft(repo: Repo) -> Draft:
     data = {
         "version": 1,
         "branch": _protected_branch(repo),
+        "deliver": "pr" if remote.is_github(repo) else "",
         "setup": " && ".join(setup),
         "copy": kept.copy,
         "databases": kept.databases,

@@ -20,7 +20,8 @@ from harness.text import tail
 from harness.workspaces import Workspace
 
 
-def run(project: Project, agent: Agent, start: Start) -> None:
+def run(project: Project, agent: Agent, start: Start) -> tuple[str, str]:
+    """Returns the cause and the reason that the agent was ended with."""
     identity = callers.mint(
         project.store, f"child {agent.mission} {agent.id}", in_mission=agent.mission, agent=agent.id
     )
@@ -38,6 +39,7 @@ def run(project: Project, agent: Agent, start: Start) -> None:
         cause, reason = "setup", str(error)
     finally:
         agents.end(project, agent, cause, provision.without_secrets(project.repo, project.config, reason))
+    return cause, reason
 
 
 @contextmanager

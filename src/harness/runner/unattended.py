@@ -29,5 +29,5 @@ def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> M
                 holder = "a Claude Code session" if agent.runs == "host" else "someone who claimed it by hand"
                 raise Refused(f"{agent.task} is held by {holder}.\nTake it over with: harness resume {mission.id}")
         ownership.take(project, mission, "")
-        control.retry(project, mission, "fault", "checkout")
+        control.retry(project, mission, "fault", "checkout", "merge")
         return Driver(project, mission, lambda _: True, watch).drive()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from harness.cli import driving
+from harness.cli import driving, pull_requests
 from harness.cli.context import Context, say
 from harness.errors import Refused
 from harness.mission import branches, lookup, schedule
@@ -13,19 +13,29 @@ from harness.report import status
 
 
 @click.command("merge")
-@click.argument("name", metavar="[TASK]", required=False)
+@click.argument("name", metavar="[TASK|MISSION]", required=False)
 @click.option("-m", "--message", help="First commit the change in hand, on a new branch if this is the protected one.")
 @click.option("--dry-run", is_flag=True, help="Run the gates and reviews on the change in hand, and merge nothing.")
+@click.option("--pr", "number", type=click.IntRange(1), help="Merge this pull request.")
 @click.pass_obj
-def command(context: Context, name: str | None, message: str | None, dry_run: bool) -> int:
+def command(context: Context, name: str | None, message: str | None, dry_run: bool, number: int | None) -> int:
     """Take a task, or else the current branch, through the gates and the door."""
     project, caller = context.project, context.caller
     caller.require("merge", "person", "script", "session")
-    if sum((name is not None, message is not None, dry_run)) > 1:
-        raise click.UsageError("Give only one of TASK, --message and --dry-run.")
+    if sum((name is not None, message is not None, dry_run, number is not None)) > 1:
+        raise click.UsageError("Give only one of TASK, --message, --dry-run and --pr.")
     if caller.name == "harness:reviewer" and not dry_run:
         raise Refused("a reviewer cannot merge.\nReview the change with: harness merge --dry-run")
+    goes_out = bool(number or project.config.pull_requests) and not dry_run
+    if goes_out and message is None:
+        if out := pull_requests.meant(context, name, number):
+            return _conclude(context, lookup.mission_of(project.store, out), pull_requests.merge_task(context, out))
+        if number:
+            pull_requests.merge_number(context, number)
+            return 0
     if name:
+        if project.store.get(Mission, name):
+            raise Refused(f"{name} has no open pull request to merge.\nSee where it stands: harness status {name}")
         task = context.task(name)
         if task.state not in (*JUDGING, "approved", "held", "merged"):
             raise Refused(f"{task.id} cannot merge, because it is {task.state}.\nSee why: harness status {task.ref}")
@@ -34,7 +44,10 @@ def command(context: Context, name: str | None, message: str | None, dry_run: bo
         home = branches.commit_change(project, message) if message is not None else ""
         mission, task = branches.offer(project, caller, lands=not dry_run, home=home)
         mission = driving.step(context, mission) if caller.session else driving.run(context, mission)
-    return _conclude(context, mission, project.store.fresh(task))
+    task = project.store.fresh(task)
+    if goes_out and task.hold.get("kind") == "merge":
+        task = pull_requests.merge_task(context, task)
+    return _conclude(context, mission, task)
 
 
 def _conclude(context: Context, mission: Mission, task: Task) -> int:
