@@ -6,6 +6,15 @@ search=$root/src:$environment/site
 # A wheel brings its own interpreter and packages, and names them for the sessions that it starts.
 [ -z "${HARNESS_PYTHON-}" ] || python=$HARNESS_PYTHON search=$HARNESS_PYTHONPATH
 
+# `harness doctor` is the one repair: it has an environment that no longer works built again.
+if [ "${1-}" = doctor ] && [ -z "${HARNESS_PYTHON-}" ] && [ -L "$python" ]; then
+  "$python" -I -S -c '
+import sys
+sys.path.append(sys.argv[1])
+import click, frontmatter, jinja2, jsonschema, pathspec, psutil, rich, tree_sitter, tree_sitter_bash, yaml
+tree_sitter.Language(tree_sitter_bash.language())' "$environment/site" 2>/dev/null || rm -f "$python"
+fi
+
 ensure_environment() {
   [ -x "$python" ] && return
   for candidate in python3 python3.14 python3.13 python3.12 python3.11 python3.10 \

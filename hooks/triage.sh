@@ -25,10 +25,10 @@ locate() {
   [ ! -f "$common/commondir" ] || common=${common%/*/*}
 }
 
-# Whether the summary that harness.guard.policy keeps is still true. Sets $watched.
+# Whether the summary that harness.guard.policy keeps is still true. Sets $watched and $commit.
 read_summary() {
   summary=$common/harness/guard-summary
-  [ -f "$summary" ] && { read -r stamps && read -r watched; } <"$summary" || return 1
+  [ -f "$summary" ] && { read -r stamps && read -r watched && read -r commit; } <"$summary" || return 1
   for other in packed-refs reftable config; do
     [ "$common/$other" -nt "$summary" ] && return 1
   done
@@ -55,8 +55,8 @@ is_command() {
 runs_git() {
   case $input in
     *[!A-Za-z0-9_./-]git[\ \\\"\'\;\)\`]* | *\\[nt]git[\ \\\"\']* | *bin/git[\ \\\"\']* | */git\ [a-z-]*) ;;
-    *[!A-Za-z0-9_./-]git.exe* | *git-core/git* | *:-git\}*) ;;
-    *[!A-Za-z0-9_.-]gh[\ \\\']* | *\\[nt]gh\ * | *glab[\ \\\']* | *[!A-Za-z0-9_./-]hub\ *) ;;
+    *[!A-Za-z0-9_./-]git.exe* | *git-core/git* | *git-filter-* | *:-git\}*) ;;
+    *[!A-Za-z0-9_.-]gh[\ \\\']* | *\\[nt]gh\ * | *glab[\ \\\']*) ;;
     *) return 1 ;;
   esac
 }
@@ -139,6 +139,10 @@ tool_call_wanted() {
       may_have_opted_in "$cwd" || may_have_opted_in "${CLAUDE_PROJECT_DIR-}"
       return
       ;;
+    mcp__*__git_* | mcp__*erge* | mcp__*[Gg]it[HhLl]*)
+      may_have_opted_in "$cwd" || aims_elsewhere
+      return
+      ;;
     Write | Edit | MultiEdit | NotebookEdit) { field file_path || field notebook_path; } && input="\"file_path\":\"$value\"" ;;
     *) is_command && input=${input%%\",\"description\":*}\" ;;
   esac
@@ -147,6 +151,19 @@ tool_call_wanted() {
   else
     looks_opted_in "$cwd" && { roles_in_force || names_watched || removes_tree; } && may_have_opted_in "$cwd"
   fi
+}
+
+# Note where the protected branch stands at the first tool call of a turn, for harness.guard.turns.
+begin_turn() {
+  [ "$handler" = pre_tool_use ] && locate "$cwd" && read_summary || return 0
+  field prompt_id
+  prompt=$value
+  field agent_id && prompt= || field session_id
+  case $value in '' | */*) return 0 ;; esac
+  # A turn that was interrupted has no Stop, so a new prompt begins a new one.
+  [ -f "$common/harness/turns/$value" ] && read -r _ earlier <"$common/harness/turns/$value" &&
+    [ "$earlier" = "$prompt" ] && return 0
+  { echo "$commit $prompt" >"$common/harness/turns/$value"; } 2>/dev/null
 }
 
 wanted() {

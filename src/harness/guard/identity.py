@@ -5,7 +5,7 @@ from __future__ import annotations
 from harness.guard.limits import MAX_NESTING
 from harness.guard.shell import wrappers
 from harness.guard.shell.state import UNKNOWN, State
-from harness.guard.shell.syntax import Script, Stage, encode, pipelines
+from harness.guard.shell.syntax import Script, Stage, decode, encode, pipelines
 from harness.guard.shell.words import Words
 
 TYPE_CHECKING = False
@@ -27,7 +27,13 @@ def _places(text: str, depth: int) -> list[int]:
     if "harness" not in text or depth > MAX_NESTING:
         return []
     script = Script(text)
-    places, pending = [], [script.root]
+    pending = [script.root]
+    places = [
+        end - 1 - len(inner) + place
+        for end, inner in script.backquoted.items()
+        if b"\\" not in inner
+        for place in _places(decode(inner), depth + 1)
+    ]
     while pending:
         for _, stages in pipelines(pending.pop()):
             for stage in stages:

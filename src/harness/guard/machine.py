@@ -7,6 +7,7 @@ import os
 from harness.guard import files
 from harness.guard.git.checkout import Checkout, inside, upwards
 from harness.guard.limits import MAX_BYTES
+from harness.guard.options import Options
 from harness.guard.shell import programs
 from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, State
 from harness.guard.shell.walker import Machine, Walker
@@ -69,9 +70,13 @@ class Computer(Machine):
             from harness.guard import switches
 
             switches.run(self, command, state)
+        if command.name == "patch" and Options(command.argv[1:], "R|reverse p=").has("reverse"):
+            from harness.guard.git import discards
+
+            discards.reversed_patch(self, command, self.checkout(command.cwd, state), state)
         touched = files.touched(command)
         for word, how in touched:
-            if path := command.path(word):
+            if (path := command.path(word)) and not path.startswith("/dev/"):
                 self.write(command, path, how, state, self._incoming(command, state))
         outcome = programs.run(walker, command, state)
         self.disturbed |= bool(touched) or outcome is None

@@ -1,7 +1,7 @@
 """What a repository asks of the guard: its protected branch, its own rules, and whether a person paused it.
 
 harness.optin decides who opted in. Its answer is kept in a summary that hooks/triage.sh reads too:
-the refs that it depends on with their contents, the words to watch for, and the policy as JSON.
+the refs that it depends on with their contents, the words to watch for, the branch's commit, and the policy as JSON.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from harness.guard.git.checkout import Checkout, first_line
 
 SUMMARY = "harness/guard-summary"
 PAUSE = "harness/guard-off"
+TURNS = "harness/turns"
 
 
 class Policy:
@@ -41,7 +42,7 @@ def _remembered(common: str) -> Policy | None:
     try:
         with open(f"{common}/{SUMMARY}", encoding="utf-8", errors="surrogateescape") as file:
             written = os.fstat(file.fileno()).st_mtime_ns
-            stamps, _, body = file.read().splitlines()
+            stamps, _, _, body = file.read().splitlines()
         policy = Policy(**json.loads(body))
     except (OSError, ValueError, TypeError):
         return None
@@ -67,6 +68,7 @@ def _read(checkout: Checkout) -> Policy | None:
             return None
         branch = optin.branch_of(found[0])
         stamps = _stamps(common, list(dict.fromkeys([found[0], *(f"refs/heads/{n}" for n in (branch, *optin.USUAL))])))
+        tip = repo.resolve(found[0]) or ""
         settled = found == optin.committed_config(repo)  # or the branch moved before the stamps were read
     except BadInput:
         # A broken config must not open the branch, nor stop the work that would repair it.
@@ -74,16 +76,17 @@ def _read(checkout: Checkout) -> Policy | None:
         return Policy(usual[0] if usual else checkout.branch(), [], hooks)
     policy = Policy(branch, found[1].get("guard", {}).get("refuse", []), hooks)
     if settled:
-        _remember(common, stamps, policy)
+        _remember(common, stamps, tip, policy)
     return policy
 
 
-def _remember(common: str, stamps: str, policy: Policy) -> None:
+def _remember(common: str, stamps: str, tip: str, policy: Policy) -> None:
     from contextlib import suppress
 
     watched = [rule["command"].split()[0] for rule in policy.rules] + [os.path.basename(policy.hooks.rstrip("/"))]
     draft = f"{common}/{SUMMARY}.{os.getpid()}"
     with suppress(OSError):  # without a summary the guard is slower, and no less right
+        os.makedirs(f"{common}/{TURNS}", exist_ok=True)
         with open(draft, "w", encoding="utf-8", errors="surrogateescape") as file:
-            file.write(f"{stamps}\n{' '.join(watched)}\n{json.dumps(vars(policy))}\n")
+            file.write(f"{stamps}\n{' '.join(watched)}\n{tip}\n{json.dumps(vars(policy))}\n")
         os.replace(draft, f"{common}/{SUMMARY}")

@@ -31,7 +31,7 @@ def run(computer: Computer, command: Command, state: State) -> None:
     elif args[:1] in (["plugin"], ["plugins"]) and {"disable", "uninstall", "remove", "rm"} & set(args):
         if any(word.partition("@")[0] in ("harness", "--all", "-a") for word in args):
             effects.flag("settings", checkout if effects.policy(checkout) else effects.home, command, _OFF)
-    elif {"--bare", "--safe-mode"} & set(args) or any(word.startswith("{") and _switches(word)[0] for word in args):
+    elif {"--bare", "--safe-mode"} & set(args) or any(word.startswith("{") and in_settings(word)[0] for word in args):
         effects.flag("settings", checkout, command, "start an agent without harness's hooks")
 
 
@@ -44,7 +44,7 @@ def in_file(computer: Computer, path: str, how: str, state: State, content: Text
         return "change the installed harness plugin"
     if how in (files.DELETE, files.MOVE):
         doomed = [f"{path}/{each}" for each in _SETTINGS] if name == ".claude" else [path] * (name in _SETTINGS)
-        return _OFF if any(_switches(computer.read(each, state))[1] for each in doomed) else None
+        return _OFF if any(in_settings(computer.read(each, state))[1] for each in doomed) else None
     is_settings = name in _SETTINGS and (folder.endswith("/.claude") or folder == os.environ.get("CLAUDE_CONFIG_DIR"))
     if not (is_settings or name == "managed-settings.json"):
         return None
@@ -53,11 +53,11 @@ def in_file(computer: Computer, path: str, how: str, state: State, content: Text
         return (
             _OFF if re.search(r"disableAllHooks|allowManagedHooksOnly|enabledPlugins|harness@", computer.text) else None
         )
-    (was_off, was_enabled), (off, enabled) = _switches(computer.read(path, state)), _switches(after)
+    (was_off, was_enabled), (off, enabled) = in_settings(computer.read(path, state)), in_settings(after)
     return _OFF if off - was_off or was_enabled - enabled else None
 
 
-def _switches(text: str) -> tuple[set[str], set[str]]:
+def in_settings(text: str) -> tuple[set[str], set[str]]:
     """The entries of a settings file that turn the hooks off, and those that turn the plugin on."""
     try:
         data = json.loads(text.removeprefix("\ufeff"))

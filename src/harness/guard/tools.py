@@ -31,7 +31,7 @@ def follow(effects: Effects, tool: str, given: dict[str, Any], cwd: str | None) 
             argv = [*(words if isinstance(words, list) else [script]), *(given.get("args") or [])]
             calls.call(Walker(computer), [str(word) for word in argv or ["true"]], state, {})
         elif script:
-            Walker(computer).source(script, [state])
+            Walker(computer).program(script, state)
         elif action.startswith("git_"):
             calls.call(Walker(computer), _git_argv(action[4:], text), state, {})
         elif tool.startswith("mcp__") and ("repo" in given or "project_id" in given):

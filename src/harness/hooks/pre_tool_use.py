@@ -6,7 +6,7 @@ import json
 import os
 import sys
 
-from harness.errors import HarnessError
+from harness.errors import HarnessError, Refused
 from harness.guard import decision, effects
 from harness.guard.git.checkout import Checkout
 
@@ -20,7 +20,8 @@ def main() -> int:
     try:
         found = effects.of_tool_call(event)
         rewritten = _roles(event, found) if _concerns_roles(event, found) else None
-        decision.enforce(found)
+        if refusal := decision.refusal(found):
+            raise Refused(refusal)
     except HarnessError as error:
         print(f"{error.label}: {error}", file=sys.stderr)
         return 2

@@ -103,7 +103,7 @@ def is_elsewhere(call: Call, name: str) -> bool:
     """git refuses a branch that another working tree has checked out."""
     others = (tree for tree in call.checkout.siblings() if tree.private != call.checkout.private)
     present = (tree for tree in others if ("checkout", tree.root) not in call.state.world)
-    return bool(name) and not call.is_scratch and any(View(tree, call.state).branch() == name for tree in present)
+    return bool(name) and not call.only and any(View(tree, call.state).branch() == name for tree in present)
 
 
 def create(call: Call, name: str, start: str, tracks: bool = True) -> None:

@@ -20,18 +20,20 @@ class Call:
         self.policy = computer.effects.policy(view.checkout)
         self.verb = ""
         self.args: list[str] = []
-        # A clone that this script makes is scratch: only what leaves it matters.
-        self.is_scratch = False
+        # In a scratch tree, such as a clone that this script makes, only some kinds of hazard count.
+        kinds = self.state.world.get(("scratch", self.checkout.private))
+        self.only = kinds if isinstance(kinds, tuple) else None
 
     def options(self, spec: str) -> Options:
         return Options(self.args, spec)
 
     def flag(self, kind: str, fact: str, remedy: str = "") -> None:
-        if kind == "push" or not self.is_scratch:
+        if self.only is None or kind in self.only:
             self.computer.effects.flag(kind, self.checkout, self.command, fact, remedy)
 
     def mutates(self) -> None:
-        self.computer.effects.mutated_trees.append(self.checkout.root)
+        if self.only is None:
+            self.computer.effects.mutated_trees.append(self.checkout.root)
 
     def protects(self, branch: str) -> bool:
         return bool(self.policy and branch == self.policy.branch)

@@ -104,11 +104,15 @@ def apply(call: Call) -> None:
     if options.has("check", "stat", "numstat"):
         return
     call.mutates()
-    # `git diff | git apply -R`: the only copy of the patch is in the pipe.
     if options.has("reverse") and not options.has("cached") and options.operands in ([], ["-"]):
-        names = [line[6:].rstrip("\t") for line in call.command.stdin().splitlines() if line.startswith("+++ b/")]
-        if names and call.computer.listed:
-            discard(call, TRACKED, tuple(names))
+        reversed_patch(call.computer, call.command, call.checkout, call.state)
+
+
+def reversed_patch(computer: Computer, command: Command, checkout: Checkout | None, state: State) -> None:
+    """`git diff | git apply -R`: the only copy of the patch is in the pipe."""
+    names = tuple(line[6:].rstrip("\t") for line in command.stdin().splitlines() if line.startswith("+++ b/"))
+    if names and checkout and computer.listed and computer.effects.policy(checkout):
+        report(computer, command, checkout, command.cwd, changes.at_risk(View(checkout, state), TRACKED, names))
 
 
 def clean(call: Call) -> Outcome | None:
@@ -138,9 +142,12 @@ def clean(call: Call) -> Outcome | None:
 def deleted(computer: Computer, subject: object, path: str, checkout: Checkout | None, state: State) -> None:
     """Deleting a file by name is ordinary work. Deleting a whole working tree, or all that git lists, is not."""
     home = computer.effects.home
+    if computer.effects.hazards:
+        return
+    from_git = computer.listed and os.path.basename(path) not in computer.text
     trees = [tree for tree in home.siblings() if inside(tree.root, path)] if home and os.path.isdir(path) else []
     for tree in trees or filter(None, [checkout]):
-        if (trees or tree.root == path or computer.listed) and computer.effects.policy(tree):
+        if (trees or tree.root == path or from_git) and computer.effects.policy(tree):
             paths = () if inside(tree.root, path) else (os.path.relpath(path, tree.root),)
             report(computer, subject, tree, state.cwd, changes.at_risk(View(tree, state), EVERYTHING, paths))
 

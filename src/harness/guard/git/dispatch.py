@@ -53,12 +53,16 @@ def run(computer: Computer, command: Command, state: State, walker: Walker) -> O
 
         return trees.create(computer, words, cwd, state)
     checkout = _repository(computer, command, options, cwd, state)
+    if cwd is None and not checkout and (home := computer.effects.home):
+        # An unknown folder may well be this repository. Only what is wrong on any branch is judged there.
+        cwd, checkout = home.root, Checkout(home.root, f"{home.common}/unknown", home.common)
+        state.remember(("head", checkout.private), UNKNOWN)
+        state.remember(("scratch", checkout.private), ("push", "skip"))
     if not (checkout and cwd):
         computer.disturbed = True
         return Outcome(EITHER)
     view = View(checkout, state, _overrides(command, options))
     call = Call(computer, walker, command, view, cwd)
-    call.is_scratch = ("scratch", checkout.private) in state.world
     return _expanded(call, words)
 
 

@@ -45,6 +45,8 @@ def stash(call: Call) -> Outcome | None:
 def reflog(call: Call) -> Outcome:
     words = call.options("expire= expire-unreachable=").operands
     if words[:1] in (["delete"], ["expire"]) and "-n" not in call.args and "--dry-run" not in call.args:
+        if "--all" in call.args and {"--expire=now", "--expire=all"} & set(call.args):
+            drop(call, None)
         for name in (word for word in words[1:] if word.removeprefix("refs/").startswith("stash")):
             drop(call, name if words[0] == "delete" else None)
     return Outcome(EITHER)

@@ -87,6 +87,6 @@ def create(computer: Computer, words: list[str], cwd: str | None, state: State) 
         place = absolute(cwd, url.removeprefix("file://"))
         if url in sources or (place and os.path.realpath(place) in sources):
             made = _made(path, home.common, state)
-            state.remember(("scratch", made.private), True)
+            state.remember(("scratch", made.private), ("push",))
             View(made, state).switch(options.value("initial-branch") or policy.branch)
     return Outcome()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from harness.guard.options import Options
 from harness.guard.shell.state import EITHER, FAILED, LIKELY, OK, UNKNOWN, Outcome, State, absolute, known
@@ -22,6 +23,8 @@ def run(walker: Walker, name: str, args: list[str], state: State) -> Outcome | N
         return test(walker, args[:-1] if name == "[" else args, state)
     if name == "set":
         _set(args, state)
+    elif name == "trap":
+        state.traps += tuple(args[:1] if args[1:] else ())
     elif name == "shift":
         state.set_arguments(list(state.get("@") or ())[int(args[0][:4]) if args and args[0].isdecimal() else 1 :])
     elif name in ("read", "mapfile", "readarray"):
@@ -64,7 +67,7 @@ def _change_folder(walker: Walker, name: str, operands: list[str], state: State)
 
 
 def test(walker: Walker, args: list[str], state: State) -> Outcome:
-    answer = _holds(walker, args, state) if known(*args) and len(args) < 50 else None
+    answer = _holds(walker, args, state) if known(*args) and len(args) < 50 and sum(map(len, args)) < 2_000 else None
     return Outcome(EITHER if answer is None else OK if answer else FAILED, "")
 
 
@@ -83,6 +86,10 @@ def _holds(walker: Walker, args: list[str], state: State) -> bool | None:
         case ["-d" | "-e" | "-f" as operator, word] if path := absolute(state.cwd, word):
             exists = walker.machine.exists(path, state)
             return None if exists and operator != "-e" and os.path.isdir(path) != (operator == "-d") else exists
-        case [left, "=" | "==" | "!=" as operator, right] if not set("*?[") & set(right):
-            return (left == right) != (operator == "!=")
+        case [left, "=" | "==" | "!=" as operator, right]:
+            from fnmatch import fnmatchcase
+
+            return (left == right or fnmatchcase(left, right)) != (operator == "!=")
+        case [left, "=~", right] if re.fullmatch(r"\^?(\(([\w/-]+\|)*[\w/-]+\))?[\w/-]*\$?", right):
+            return bool(re.search(right, left))
     return None

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from harness.guard.limits import MAX_NESTING, TooComplex
+from harness.guard.options import Options
 from harness.guard.shell import builtins, compound, wrappers
 from harness.guard.shell.command import Command
 from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, State, absolute, known, merged, unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harness.guard.options import Options
     from harness.guard.shell.syntax import Stage
     from harness.guard.shell.walker import Body, Walker
 
@@ -84,13 +84,16 @@ def shell(walker: Walker, text: str, arguments: list[str], state: State, env: di
         (child,) = states
         child.variables, child.stops_on_error = {}, False
         _enter(child, arguments, env)
-        return walker.source(text, [child])
+        return walker.program(text, child)
 
     return walker.subshell([state], body)
 
 
 def _script(walker: Walker, command: Command, state: State) -> tuple[str, list[str]] | None:
     """The text and the arguments of the script that a shell would run, where they can be seen."""
+    if command.name in ("script", "su"):
+        text = Options(command.argv[1:], "c|command=").value("command") or ""
+        return (text, []) if text else None
     if command.name not in wrappers.SHELLS:
         text = _written(walker, command.argv[0], state) if "/" in command.argv[0] else ""
         first = text.partition("\n")[0]
@@ -121,8 +124,13 @@ def _wrapped(walker: Walker, command: Command, wrapped: wrappers.Wrapped, state:
     argv = wrapped.argv
     if command.name in ("command", "builtin", "time"):
         return call(walker, argv, state, env, command.fed)
-    if command.name == "flock" and argv[0] == "-c":
+    if argv[0] == "-c":  # flock FILE -c SCRIPT
         argv = ["sh", *argv]
+    elif command.name == "parallel":
+        argv, items = (argv[: argv.index(":::")], argv[argv.index(":::") + 1 :]) if ":::" in argv else (argv, None)
+        line = " ".join(argv) + " {}" * all("{}" not in word for word in argv)
+        lines = state.stdin().splitlines() if items is None else items
+        return call_each(walker, [["sh", "-c", line.replace("{}", item)] for item in lines[:MAX_RUNS]], state, env)
     elif command.name in ("watch", "env") and " " in argv[0]:
         argv = ["sh", "-c", " ".join(argv)]
 

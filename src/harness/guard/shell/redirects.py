@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from harness.guard.shell.heredocs import Heredoc
+    from harness.guard.shell.masking import Heredoc
     from harness.guard.shell.state import Text
     from harness.guard.shell.walker import Body, Walker
 

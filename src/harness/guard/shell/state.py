@@ -55,6 +55,7 @@ class State:
         self.exported: frozenset[str] = frozenset()
         self.functions: dict[str, tuple[Script, Node]] = {}
         self.world: dict[tuple[str, ...], object] = {}  # what earlier commands changed outside the shell
+        self.traps: tuple[str, ...] = ()
         self.stops_on_error = False
         self.leaving = ""  # break, continue, return or exit
         self.last = Outcome(OK, "")
@@ -120,6 +121,7 @@ def _absorb(state: State, other: State) -> None:
             name: ours[name] if ours.get(name) == theirs.get(name) else (UNKNOWN,) for name in ours | theirs
         }
     state.exported |= other.exported
+    state.traps = tuple(dict.fromkeys(state.traps + other.traps))
     state.functions = other.functions | state.functions
     if state.last is not other.last:
         state.last = Outcome(EITHER)

@@ -7,7 +7,7 @@ import sys
 from importlib.machinery import PathFinder
 
 from harness.guard.limits import MAX_BYTES, MAX_CODE_BYTES, TooComplex
-from harness.guard.shell import heredocs
+from harness.guard.shell.masking import Masked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +48,8 @@ class Script:
         source = encode(text)
         if len(source) > MAX_BYTES:
             raise TooComplex(f"is longer than {MAX_BYTES:,} bytes")
-        self.source, self.heredocs = heredocs.lift(source)
+        masked = Masked(source)
+        self.source, self.heredocs, self.backquoted = bytes(masked.text), masked.heredocs, masked.backquoted
         if len(source) - sum(len(heredoc.body) for heredoc in self.heredocs.values()) > MAX_CODE_BYTES:
             raise TooComplex(f"holds more than {MAX_CODE_BYTES:,} bytes outside heredocs")
         self.root: Node = _tree_sitter.Parser(_BASH).parse(self.source + b"\n").root_node

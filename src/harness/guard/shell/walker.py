@@ -5,7 +5,7 @@ from __future__ import annotations
 from harness.guard.limits import MAX_NESTING, MAX_STEPS, TooComplex
 from harness.guard.shell import calls, compound, redirects
 from harness.guard.shell.state import EITHER, FAILED, LIKELY, OK, UNKNOWN, Outcome, State, merged
-from harness.guard.shell.syntax import Script, Stage, pipelines
+from harness.guard.shell.syntax import Script, Stage, decode, pipelines
 from harness.guard.shell.words import Words
 
 TYPE_CHECKING = False
@@ -45,6 +45,17 @@ class Walker:
         self.steps = self._depth = 0
         self.testing = 0  # inside a condition, where `set -e` does not apply
         self.calling: list[str] = []
+
+    def program(self, text: str, state: State) -> list[State]:
+        """A whole shell's life: its script, then what it set with `trap`."""
+        state.traps = ()
+        ends = self.source(text, [state])
+        for end in ends:
+            for trap in end.traps:
+                last = end.copy()
+                last.leaving = ""
+                self.source(trap, [last])
+        return ends
 
     def source(self, text: str, states: list[State]) -> list[State]:
         script = Script(text)
@@ -113,8 +124,15 @@ class Walker:
         script = self.script
 
         def substitute(node: Node) -> str:
-            state.last = self.captured(state, lambda inner: self.within(script, node.children, inner))
-            return state.last.output().rstrip("\n") if node.type == "command_substitution" else UNKNOWN
+            if quoted := script.backquoted.get(node.end_byte):
+                text = decode(quoted).replace("\\`", "`").replace("\\$", "$")
+                state.last = self.captured(state, lambda inner: self.source(text, inner))
+            else:
+                state.last = self.captured(state, lambda inner: self.within(script, node.children, inner))
+            if node.type == "command_substitution":
+                return state.last.output().rstrip("\n")
+            state.remember(("file", pipe := f"/dev/fd/{node.start_byte}"), state.last.output)
+            return pipe
 
         return Words(script, state, substitute)
 

@@ -10,12 +10,15 @@ _WRAPPERS = {
     "arch": ("", 0),
     "builtin": ("", 0),
     "bundle exec": ("", 0),
+    "bunx": ("", 0),
+    "busybox": ("", 0),
     "caffeinate": ("t= w=", 0),
     "chronic": ("", 0),
     "command": ("", 0),
     "conda run": ("n|name= p|prefix= cwd|chdir=", 0),
     "coproc": ("", 0),
     "cross-env": ("", 0),
+    "devbox run": ("", 0),
     "direnv exec": ("", 1),
     "doas": ("u=", 0),
     "dotenv": ("e= f= v=", 0),
@@ -32,6 +35,8 @@ _WRAPPERS = {
     "nohup": ("", 0),
     "npm exec": ("p|package=", 0),
     "npx": ("p|package=", 0),
+    "op run": ("env-file=", 0),
+    "parallel": ("j|jobs= P=", 0),
     "pdm run": ("", 0),
     "pipenv run": ("", 0),
     "pixi run": ("e|environment=", 0),
@@ -39,12 +44,14 @@ _WRAPPERS = {
     "poetry run": ("", 0),
     "setsid": ("", 0),
     "stdbuf": ("i|input= o|output= e|error=", 0),
+    "strace": ("o= e= s=", 0),
     "sudo": ("u|user= g|group= p|prompt= C= D|chdir=", 0),
     "taskset": ("", 1),
     "time": ("f|format= o|output=", 0),
     "timeout": ("s|signal= k|kill-after=", 1),
     "unbuffer": ("", 0),
     "uv run": ("with= p|python= project= group= extra= package= env-file= directory|chdir=", 0),
+    "uvx": ("from= with= p|python=", 0),
     "watch": ("n|interval=", 0),
     "xargs": (
         "I= i|replace? n|max-args= L= P|max-procs= d|delimiter= a|arg-file= s= E= J= 0|null r|no-run-if-empty",
@@ -83,6 +90,8 @@ def unwrap(argv: list[str]) -> Wrapped | None:
     options = Options(argv[name.count(" ") + 1 :], spec, ordered=True)
     if name == "command" and options.has("v", "V"):
         return None
+    if name == "mise exec" and "--" in options.operands:
+        skipped = options.operands.index("--") + 1
     wrapped = Wrapped(options, options.operands[skipped:])
     return wrapped if wrapped.argv else None
 

@@ -1,0 +1,43 @@
+"""harness explain"""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+import click
+
+from harness.cli.context import say
+
+
+@click.command("explain")
+@click.argument("line", metavar="'COMMAND'")
+def command(line: str) -> int:
+    """Show whether the guard would let an agent run a shell command here, and why. Exits 1 if it would not.
+
+    The command is not run. Give `-` to read it from standard input.
+    """
+    from harness.guard import decision, effects, policy
+
+    text = sys.stdin.read() if line == "-" else line
+    found = effects.of_tool_call({"tool_name": "Bash", "cwd": os.getcwd(), "tool_input": {"command": text}})
+    if refusal := decision.refusal(found):
+        say(f"Refused: {refusal}")
+    elif found.hazards and (until := policy.paused_until(found.hazards[0].common)):
+        say(f"Allowed: the guard is off until {time.strftime('%H:%M', time.localtime(until))}.")
+        say(f"Otherwise {found.hazards[0]}")
+    elif own := found.policy(found.home):
+        say(f"Allowed: as far as can be seen, it leaves {own.branch}, the git hooks and uncommitted work alone.")
+    else:
+        say("Allowed: it touches no repository that opted in.")
+    say("\nRead as:")
+    for each in dict.fromkeys(_describe(str(each), each.cwd) for each in found.commands):
+        say(f"  {each}")
+    return 1 if refusal else 0
+
+
+def _describe(text: str, cwd: str | None) -> str:
+    from harness.text import one_line
+
+    return one_line(text, 100) + ("" if cwd == os.getcwd() else f"   (in {cwd or 'an unknown folder'})")
