@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from harness.guard.effects import Effects
-from harness.guard.policy import paused_until
+from harness.guard.policy import pause
 
 
 def refusal(effects: Effects) -> str | None:
     """The first hazard in a repository whose guard is on."""
     for hazard in effects.hazards:
-        if not paused_until(hazard.common):
+        if not pause(hazard.common):
             return str(hazard) + "\nNo part of this call runs." * (len(effects.commands) > 1)
     return None

@@ -24,9 +24,11 @@ class Policy:
         self.hooks = hooks  # core.hooksPath, or empty
 
 
-def paused_until(common: str) -> float | None:
+def pause(common: str) -> str:
+    """Such as "off until 14:30", or empty while the guard is on."""
     until = first_line(f"{common}/{PAUSE}")
-    return float(until) if until.isdecimal() and float(until) > time.time() else None
+    is_off = until.isdecimal() and int(until) > time.time()
+    return time.strftime("off until %H:%M", time.localtime(int(until))) if is_off else ""
 
 
 def of(checkout: Checkout) -> Policy | None:

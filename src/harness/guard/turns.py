@@ -14,7 +14,7 @@ from harness.git import Repo
 from harness.guard import policy
 from harness.mission.records import Mission
 from harness.project import Project
-from harness.report.strays import Stray
+from harness.guard.strays import Stray
 
 _PUSHED = "update by push"
 
@@ -46,7 +46,7 @@ def end(project: Project, agent: str, own_work_in: Path | None = None) -> None:
     except (OSError, IndexError):
         return
     repo = project.repo
-    if policy.paused_until(str(repo.common)):
+    if policy.pause(str(repo.common)):
         return
     for stray in (*_local(project, start), *_pushed(project, start, began)):
         if (own_work_in is None or _takes_in(repo.at(own_work_in), stray)) and not project.store.get(Stray, stray.id):

@@ -16,7 +16,7 @@ def handle(project: Project, event: Json) -> Json | None:
     file = Path(event.get("file_path", ""))
     if not (file.is_file() and turns.marker(project, event["session_id"]).exists()):
         return None
-    if policy.paused_until(str(project.repo.common)) or not switches.in_settings(file.read_text(errors="replace"))[0]:
+    if policy.pause(str(project.repo.common)) or not switches.in_settings(file.read_text(errors="replace"))[0]:
         return None
     reason = f"harness: {file} now switches the hooks off. This session ignores that; the next one will not."
     return {"decision": "block", "reason": reason, "systemMessage": reason}

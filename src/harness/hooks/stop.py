@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import os
+from pathlib import Path
+
+from harness.guard import strays, turns
 from harness.hooks.events import Json, running_tasks, serve_project
 from harness.mission import approvals, checkpoint, control, ownership, schedule, sessions
 from harness.mission.records import Mission
@@ -12,6 +16,16 @@ SCHEDULERS = ("harness:lead", "harness:reviewer")
 
 
 def handle(project: Project, event: Json) -> Json | None:
+    turns.end(project, event["session_id"], Path(event["cwd"]) if os.environ.get("HARNESS_TOKEN") else None)
+    answer = _steer(project, event) or {}
+    # Nobody reads what an unattended worker's session is shown.
+    if not os.environ.get("HARNESS_TOKEN") and (moves := strays.untold(project)):
+        notices = [f"harness: {move}" for move in moves]
+        answer["systemMessage"] = "\n\n".join(filter(None, [*notices, answer.get("systemMessage")]))
+    return answer
+
+
+def _steer(project: Project, event: Json) -> Json | None:
     session = event["session_id"]
     if not ownership.marker(project, session).exists():
         return None

@@ -5,6 +5,9 @@ This event is no proof of death: it also fires while an agent waits for a backgr
 
 from __future__ import annotations
 
+from pathlib import Path
+
+from harness.guard import turns
 from harness.hooks import stop
 from harness.hooks.events import Json, running_tasks, serve_project
 from harness.mission import agents, ownership, sessions
@@ -13,6 +16,8 @@ from harness.project import Project
 
 def handle(project: Project, event: Json) -> Json | None:
     session, host_id = event["session_id"], event.get("agent_id")
+    if host_id:
+        turns.end(project, host_id, own_work_in=Path(event["cwd"]))
     if not host_id or not ownership.marker(project, session).exists():
         return None
     running = {name: task for name, task in running_tasks(event).items() if name != host_id}

@@ -13,7 +13,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from harness.hooks.events import Json, context, serve
 
 # Each of these skills has `disable-model-invocation: true`.
-TYPED = ("approve", "stop", "resume")
+TYPED = ("approve", "stop", "resume", "off")
 
 
 def handle(event: Json) -> Json | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import time
 
 import click
 
@@ -24,8 +23,8 @@ def command(line: str) -> int:
     found = effects.of_tool_call({"tool_name": "Bash", "cwd": os.getcwd(), "tool_input": {"command": text}})
     if refusal := decision.refusal(found):
         say(f"Refused: {refusal}")
-    elif found.hazards and (until := policy.paused_until(found.hazards[0].common)):
-        say(f"Allowed: the guard is off until {time.strftime('%H:%M', time.localtime(until))}.")
+    elif found.hazards and (pause := policy.pause(found.hazards[0].common)):
+        say(f"Allowed: the guard is {pause}.")
         say(f"Otherwise {found.hazards[0]}")
     elif own := found.policy(found.home):
         say(f"Allowed: as far as can be seen, it leaves {own.branch}, the git hooks and uncommitted work alone.")

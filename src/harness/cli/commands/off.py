@@ -34,8 +34,8 @@ def command(context: Context, minutes: int, reason: tuple[str, ...]) -> None:
     until = int(time.time()) + 60 * minutes
     project.store.log("guard_off", by=caller.name, minutes=minutes, until=until, reason=" ".join(reason))
     (project.repo.common / policy.PAUSE).write_text(f"{until}\n")
-    if minutes:
-        say(f"The guard is off until {time.strftime('%H:%M', time.localtime(until))}: agents here can change {branch}.")
+    if pause := policy.pause(str(project.repo.common)):
+        say(f"The guard is {pause}: agents here can change {branch}.")
         say("Switch it on again with: harness off 0")
     else:
         say("The guard is on.")

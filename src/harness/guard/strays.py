@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass
 
+from harness.guard import policy
 from harness.project import Project
 from harness.store import Record
 from harness.text import one_line
@@ -31,6 +32,12 @@ class Stray(Record):
 
 def recent(project: Project) -> list[Stray]:
     return [stray for stray in project.store.all(Stray) if stray.at > time.time() - SHOWN_FOR]
+
+
+def notices(project: Project) -> list[str]:
+    """What `harness status` says of the guard."""
+    pause = policy.pause(str(project.repo.common))
+    return [*map(str, recent(project)), *([f"The guard is {pause}. Switch it on with: harness off 0"] if pause else [])]
 
 
 def untold(project: Project) -> list[Stray]:
