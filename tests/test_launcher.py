@@ -1,5 +1,41 @@
+"""The launchers on a machine that is not ready for them."""
+
+import shutil
+import subprocess
+
 from harness import __version__
+from support import missions, tools
+from support.repos import write_tree
 
 
-def test_the_launcher_starts_the_cli(box):
-    assert box.harness("--version").out == f"harness {__version__}\n"
+def test_concurrent_first_starts_build_the_environment_once(tmp_path):
+    env = tools.installer_env() | {"HARNESS_CACHE": str(tmp_path / "a cache")}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    starts = [subprocess.Popen([tools.HARNESS, "--version"], env=env, **pipes) for _ in range(4)]
+    said = "".join(start.communicate()[0] for start in starts)
+    assert (said.count(f"harness {__version__}"), said.count("first use")) == (4, 1)
+
+
+def test_the_first_line_of_the_pins_names_them(box):
+    stamp, pins = (tools.ROOT / "requirements.txt").read_text().split("\n", 1)
+    assert stamp == f"# {box.run(['git', 'hash-object', '--stdin'], stdin=pins).out[:12]}"
+
+
+def test_an_old_python_gets_one_line_that_says_what_to_do(box):
+    write_tree(box.folder, {"old/python3": "#!/bin/sh\nexit 1\n"})
+    done = box.harness("status", expect=2, env={"PATH": str(box.folder / "old"), "HARNESS_CACHE": str(box.home)})
+    assert done.err == "harness needs Python 3.10 or newer on PATH. Install it, then run: harness doctor\n"
+
+
+def test_a_version_named_folder_with_a_space_a_link_and_the_c_locale_all_work(box):
+    plugin = box.folder / "my plugins" / "0.1.0"
+    for name in ("bin", "hooks", "src"):
+        shutil.copytree(tools.ROOT / name, plugin / name)
+    shutil.copy(tools.ROOT / "requirements.txt", plugin)
+    (box.home / "harness").symlink_to(plugin / "bin/harness")
+    missions.set_up(box)
+    missions.plan(box, missions.task("T1", title="Caf\u00e9"))
+    c_locale = {"LANG": "C", "LC_ALL": "C"}
+    assert "Caf\u00e9" in box.run([box.home / "harness", "run"], env=c_locale).out
+    event = f'{{"cwd":"{box.root}","tool_name":"Bash","tool_input":{{"command":"git commit -m caf\u00e9"}}}}'
+    assert "harness merge" in box.run([plugin / "hooks/launch", "pre_tool_use"], stdin=event, env=c_locale).err

@@ -1,0 +1,114 @@
+import pytest
+
+from support import missions
+from support.missions import COMMIT, task
+from support.repos import Sandbox
+
+
+def test_master_with_no_remote_works(tmp_path):
+    box = Sandbox(tmp_path, "master", name="a folder")
+    missions.set_up(box)
+    missions.plan(box, *missions.DIAMOND)
+    box.harness("run")
+    assert "T5.txt" in missions.on_main(box)
+    missions.assert_tidy(box)
+
+
+def test_unrelated_edits_in_the_users_checkout_survive(box):
+    missions.set_up(box)
+    box.write({"README.md": "edited\n", "staged.txt": "s\n", "loose.txt": "l\n"})
+    box.git("add", "staged.txt")
+    before = box.git("status", "--porcelain")
+    missions.plan(box)
+    box.harness("run")
+    assert box.git("status", "--porcelain") == before
+    assert (box.root / "T1.txt").exists()
+
+
+@pytest.mark.parametrize("ignored", [False, True])
+def test_the_door_waits_for_overlapping_edits_and_says_so(box, ignored):
+    missions.set_up(box, f"echo x > T1.txt; git add -f T1.txt; {COMMIT}", files={".gitignore": "T1.txt\n" * ignored})
+    box.write({"T1.txt": "mine\n"})
+    missions.plan(box)
+    assert "in the way" in box.harness("run", expect=3).out
+    assert (box.root / "T1.txt").read_text() == "mine\n"
+    box.write({"T1.txt": None})
+    box.harness("run")
+
+
+def test_a_checkout_on_another_branch_is_left_alone(box):
+    missions.set_up(box)
+    box.git("switch", "-qc", "topic")
+    box.write({"T1.txt": "mine\n"})
+    head = box.git("rev-parse", "HEAD")
+    missions.plan(box)
+    box.harness("run")
+    assert "T1.txt" in missions.on_main(box)
+    assert (box.git("rev-parse", "HEAD"), (box.root / "T1.txt").read_text()) == (head, "mine\n")
+
+
+def test_two_tasks_that_pass_alone_and_fail_together_never_both_land(box):
+    missions.set_up(box, gates={"either": {"run": "test ! -e A.txt -o ! -e B.txt"}})
+    missions.plan(box, task("A"), task("B"), task("C"))
+    for name in "ABC":
+        missions.build(box, name)
+    box.harness("step")
+    assert sorted(missions.states(box).values()) == ["merged", "merged", "rejected"]
+    assert len({"A.txt", "B.txt"} & missions.on_main(box)) == 1
+
+
+def test_a_hotfix_ships_while_a_mission_runs(box):
+    missions.set_up(
+        box, f'touch "$OUT/began"; until [ -e "$OUT/go" ]; do sleep 0.05; done; {missions.WORKER}', missions.APPROVE
+    )
+    missions.plan(box)
+    run = missions.spawn(box, "run")
+    missions.until((box.folder / "began").exists)
+    box.write({"README.md": "hotfix\n"})
+    box.harness("merge", "-m", "Fix the greeting")
+    (box.folder / "go").touch()
+    assert run.wait() == 0, run.stdout.read()
+    assert box.git("show", "main:README.md") == "hotfix"
+    assert missions.states(box) == {"T1": "merged"}
+    missions.assert_tidy(box)
+
+
+def test_a_rejected_change_stays_on_its_branch_until_it_is_fixed(box):
+    missions.set_up(box)
+    tip = box.git("rev-parse", "main")
+    box.write({"a.txt": "BAD\n"})
+    assert "a.txt:1:BAD" in box.harness("merge", "-m", "Add a", expect=1).out
+    assert box.git("rev-parse", "main") == tip
+    box.write({"a.txt": "good\n"})
+    assert "would be left out" in box.harness("merge", expect=1).err
+    box.harness("merge", "--dry-run")
+    assert box.git("rev-parse", "main") == tip
+    box.harness("merge", "-m", "Fix a")
+    assert box.git("show", "main:a.txt") == "good"
+    missions.assert_tidy(box)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [".harness/config.yaml", ".claude/settings.json", "docs/CLAUDE.md", ".github/workflows/a.yml", "judge.sh", "kept"],
+)
+def test_work_that_touches_the_rules_is_held_for_a_person(box, path):
+    worker = f'mkdir -p "$(dirname {path})"; echo "# edited" >> {path}; {COMMIT}'
+    missions.set_up(box, worker, "sh judge.sh", files={"judge.sh": missions.APPROVE + "\n"}, protect=["kept"])
+    missions.plan(box)
+    assert path in box.harness("run", expect=3).out
+    assert missions.events(box, "landed") == []
+    box.person("approve", "T1")
+    box.harness("run")
+
+
+def test_an_approved_config_change_judges_itself_so_a_broken_gate_can_be_repaired(box):
+    missions.set_up(box, gates={"broken": {"run": "false"}})
+    box.git("switch", "-qc", "repair")
+    box.commit({".harness/config.yaml": {"version": 1, "gates": {"fine": {"run": "true"}}}})
+    box.harness("merge", expect=3)
+    box.person("approve")
+    box.commit({".harness/config.yaml": {"version": 1, "gates": {}}})
+    box.harness("merge", expect=3)  # the approval was for other content
+    box.person("approve")
+    box.harness("merge")
