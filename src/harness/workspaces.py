@@ -41,7 +41,7 @@ def adoptable(repo: Repo, host_id: str, protected: str) -> bool:
         return False
     if host_id:
         # Where isolation failed, a worker stands in the lead's folder, which may be a linked worktree too.
-        return host_id in repo.root.name and not uncommitted(repo)
+        return host_id in repo.root.name
     own_commits = repo.git("rev-list", "-1", "HEAD", "--not", f"--exclude={branch}", "--branches", "--remotes")
     return not own_commits and not repo.git("status", "--porcelain", "--ignored")
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from harness.config import SCENARIOS
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
@@ -34,9 +32,9 @@ def touched(work: Work) -> list[str]:
     folded = set(matching((pattern.lower() for pattern in RULE_FILES), (path.lower() for path in work.changed)))
     found = {path for path in work.changed if path.lower() in folded}
     found |= set(matching(config.data.get("protect", []), work.changed))
-    # A role's program runs in the work's checkout, so it would be the work's own version that judged.
-    programs = " ".join(role.get("command", "") for role in config.data.get("roles", {}).values())
-    found |= {word.removeprefix("./") for word in re.split(r"[\s'\";&|<>()=]+", programs)} & set(work.changed)
+    # A reviewer's program runs in the work's checkout, so it would be the work's own version that judged.
+    commands = [role.get("command", "") for name, role in config.data.get("roles", {}).items() if name != "worker"]
+    found |= {path for command in commands for path in _PROGRAM.findall(command)} & set(work.changed)
     if scenarios := {path for path in found if path.startswith(f"{SCENARIOS}/")}:
         found -= (
             scenarios if config.browser_gates else set(work.repo.changed(work.base, work.head, only="A")) & scenarios

@@ -12,9 +12,9 @@ from pathlib import Path
 from harness.door.branch import Landing
 from harness.git import Repo
 from harness.guard import policy
+from harness.guard.strays import Stray
 from harness.mission.records import Mission
 from harness.project import Project
-from harness.guard.strays import Stray
 
 _PUSHED = "update by push"
 
