@@ -17,7 +17,7 @@ def test_it_works_outside_a_repository_and_accepts_the_pinned_claude_code(box):
     ("program", "says", "expected"),
     [
         ("git", "git version 2.37.7", "git: 2.37.7 is too old. Install 2.38 or newer"),
-        ("gh", "gh version 2.4.0 (2021-12-21)", "gh: 2.4.0 is too old"),
+        ("gh", "gh version 1.14.0 (2021-08-04)", "gh: 1.14.0 is too old"),
         ("old-claude", "2.1.99 (Claude Code)", "Claude Code: 2.1.99 is too old"),
         ("old-claude", "no idea", "gave no version (no idea)"),
     ],

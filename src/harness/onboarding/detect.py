@@ -58,6 +58,8 @@ def draft(repo: Repo) -> Draft:
         suites = [gates.setdefault("tests", {"tests": "make test"})]
     if not suites:
         notes.append("No tests were found, so nothing proves the work. Add a gate such as `tests: {tests: make test}`.")
+    elif not survey.under("", "*test*", "*spec*", "*.rs"):
+        notes.append("There are no tests yet. The tests gate cannot pass until a change brings the first one.")
     for suite in suites if kept.take_turns else ():
         suite["lock"] = "database"
     if survey.under("", "/.github/workflows/*.y*ml"):

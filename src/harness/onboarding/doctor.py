@@ -83,7 +83,7 @@ def _programs() -> Iterator[Diagnosis]:
     yield program("git", "git", "2.38", "to merge without touching a checkout", required=True)
     claude = os.environ.get("HARNESS_CLAUDE") or "claude"
     yield program("Claude Code", claude, "2.1.295", "to run agents under hooks that block when they fail")
-    yield program("gh", "gh", "2.20", "to open and merge pull requests")
+    yield program("gh", "gh", "2.0", "to open and merge pull requests")
 
 
 def _cache() -> Iterator[Diagnosis]:

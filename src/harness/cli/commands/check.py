@@ -36,7 +36,7 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
     rules = config.trial(repo, trial) if trial else context.project.config
     base, promises = (rules.tip(repo), ()) if trial else rounds.terms(context.project, context.token)
     work = Work.merging(repo, rules, base, "HEAD", promises)
-    work = replace(work, at_door=door or not work.changed)
+    work = replace(work, at_door=door or not (work.changed or work.promises))
     if uncommitted := repo.names("status", "--porcelain", "--no-renames"):
         tell(f"Leaving out {count(len(uncommitted), 'uncommitted change')}. Only committed work is checked.")
     if fresh:

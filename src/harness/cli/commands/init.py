@@ -44,9 +44,9 @@ def command(context: Context, yes: bool) -> None:
     at_root = f"cd {shlex.quote(str(repo.root))} && " if Path.cwd() != repo.root else ""
     shared = [name for name in planned.files if name == CONFIG_PATH or not changes.is_ignored(repo, name)]
     force = "-f " if CONFIG_PATH in shared and changes.is_ignored(repo, CONFIG_PATH) else ""
-    if CONFIG_PATH in planned.files:
+    if CONFIG_PATH in planned.files and repo.resolve("HEAD"):
         say(f"\nTry it out:\n  {at_root}harness check --config {CONFIG_PATH}")
     if shared:
         files = " ".join(shared)
-        say(f"\nThen commit it yourself, on {planned.config.branch}:")
+        say(f"\nCommit it yourself, on {planned.config.branch}:")
         say(f"  {at_root}git add {force}{files} && git commit -m 'Set up harness'")
