@@ -10,6 +10,8 @@ from harness.git import Repo
 from harness.locks import lock
 from harness.store import Record
 
+# The sandbox forbids writing these, and leaves empty files in their place that come and go.
+SANDBOX_NAMES = (".claude/*", ".mcp.json")
 HOST_BRANCH_PREFIX = "worktree-agent-"
 
 
@@ -27,9 +29,6 @@ class Workspace(Record):
     @property
     def kept_ref(self) -> str:
         return f"refs/harness/{self.mission}/{self.task}-{self.id}"
-
-    def ignore_file(self, repo: Repo) -> Path:
-        return repo.state / self.mission / f"{self.id}.ignore"
 
 
 def adoptable(repo: Repo, host_id: str, protected: str) -> bool:
@@ -53,7 +52,7 @@ def create(repo: Repo, workspace: Workspace, commit: str) -> None:
         if here.root != repo.root:
             repo.git("worktree", "add", "--quiet", "--force", "--no-checkout", "--detach", workspace.path, commit)
     switch = ("checkout", "--quiet", "--force", "--no-track", "-B", workspace.branch, commit)
-    if not sandbox_files(here):
+    if not is_sandboxed():
         here.git(*switch)
         return
     # The sandbox pins Claude Code's own settings. git writes everything else, and must not see those as edits.
@@ -65,10 +64,22 @@ def create(repo: Repo, workspace: Workspace, commit: str) -> None:
         here.git("update-index", "--skip-worktree", "--", *pinned)
 
 
+def is_sandboxed() -> bool:
+    return os.environ.get("SANDBOX_RUNTIME") == "1"
+
+
 def sandbox_files(repo: Repo) -> list[str]:
-    """The names that the Bash sandbox covers with a device. git lists them, but cannot add them."""
-    paths = (*repo.root.glob(".*"), *repo.root.glob(".claude/*"))
-    return [str(path.relative_to(repo.root)) for path in paths if path.is_char_device()]
+    """The names that the Bash sandbox covers with a device or an empty file. They are nobody's work."""
+    devices = [path for path in repo.root.glob(".*") if path.is_char_device()]
+    empty = [path for name in SANDBOX_NAMES for path in repo.root.glob(name) if _is_empty(path)]
+    return [str(path.relative_to(repo.root)) for path in (*devices, *empty)]
+
+
+def _is_empty(path: Path) -> bool:
+    try:
+        return not path.is_dir() and not path.stat().st_size
+    except FileNotFoundError:
+        return True
 
 
 def ignore_also(repo: Repo, workspace: Workspace, names: list[str]) -> dict[str, str]:
@@ -78,7 +89,7 @@ def ignore_also(repo: Repo, workspace: Workspace, names: list[str]) -> dict[str,
     usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
     own = Path(repo.attempt("config", "--type=path", "core.excludesFile").stdout.strip() or usual)
     patterns = "".join(f"\n/{name}\n" for name in names).encode()
-    file = workspace.ignore_file(repo)
+    file = repo.state / workspace.mission / f"{workspace.id}.ignore"
     file.parent.mkdir(exist_ok=True)
     file.write_bytes((own.read_bytes() if own.is_file() else b"") + patterns)
     slot = int(os.environ.get("GIT_CONFIG_COUNT") or 0)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from harness.config import SCENARIOS
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
@@ -23,6 +25,12 @@ RULE_FILES = (
     "/.buildkite",
     "/azure-pipelines.yml",
     "/Jenkinsfile",
+)
+# The file that a shell line runs, itself or through an interpreter.
+_PROGRAM = re.compile(
+    r"""(?:^|[;&|(]|\b(?:\w*sh|python[\d.]*|node|tsx|bun|deno|ruby|perl|php|run|exec|source)(?:\s+-\S+)*\s)"""
+    r"""(?=\s*(?:\w+=\S*\s+)*["']?(?:\./)?([^\s"';&|<>()]+))""",
+    re.MULTILINE,
 )
 
 

@@ -76,8 +76,7 @@ def _place(project: Project, agent: Agent, task: Task) -> Workspace:
         host_branch=left_behind if left_behind.startswith(workspaces.HOST_BRANCH_PREFIX) else "",
         variables=provision.lease(repo, project.config, path, name).variables,
     )
-    # Whatever is already in a fresh worktree was put there by Claude Code's sandbox.
-    covered = [*workspaces.sandbox_files(repo), *workspaces.uncommitted(repo)] if adopt else []
+    covered = [*workspaces.SANDBOX_NAMES, *workspaces.sandbox_files(repo)] if workspaces.is_sandboxed() else []
     unwanted = [*provision.copied_files(repo, project.config), *covered]
     workspace.variables |= workspaces.ignore_also(repo, workspace, unwanted)
     project.store.put(workspace)

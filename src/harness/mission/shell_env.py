@@ -13,9 +13,6 @@ from harness.locks import lock
 from harness.project import Project
 from harness.workspaces import Workspace
 
-# Which names the sandbox covers changes from one call to the next.
-_LIST_SANDBOX_FILES = 'for name in .* .claude/*; do [ ! -c "$name" ] || echo "/$name"; done'
-
 
 def _script(project: Project) -> Path:
     return project.repo.state / "workspaces.sh"
@@ -29,17 +26,13 @@ def loader(project: Project) -> str:
 
 def write(project: Project) -> None:
     with lock(project.lock_file("shell-env")):
-        cases = [_case(project, workspace) for workspace in project.store.all(Workspace)]
+        cases = [_case(workspace) for workspace in project.store.all(Workspace)]
         draft = _script(project).with_suffix(".new")
         draft.touch(mode=0o600)
         draft.write_text(f'case "$(pwd -P)/" in\n{"".join(cases)}esac\n' if cases else "")
         draft.replace(_script(project))
 
 
-def _case(project: Project, workspace: Workspace) -> str:
-    top, ignore = shlex.quote(workspace.path), shlex.quote(str(workspace.ignore_file(project.repo)))
+def _case(workspace: Workspace) -> str:
     variables = " ".join(f"{name}={shlex.quote(value)}" for name, value in workspace.variables.items())
-    lines = [f"export {variables}"]
-    if workspace.ignore_file(project.repo).exists():
-        lines.append(f"(cd {top} && sh -c {shlex.quote(_LIST_SANDBOX_FILES)} >>{ignore}) 2>/dev/null")
-    return f"{top}/*) {'; '.join(lines)} ;;\n"
+    return f"{shlex.quote(workspace.path)}/*) export {variables} ;;\n"
