@@ -4,6 +4,7 @@ import json
 import statistics
 
 import pytest
+import yaml
 
 from plugin import examples, prompts, wiring
 from support import tools
@@ -69,3 +70,12 @@ def test_an_eval_case_stages_its_project(box, case):
         box.harness("validate", cwd=folder, expect=2 if case == "init-after-a-move" else 0)
     else:
         assert (folder / "bootstrap-harness.md").exists()
+
+
+def test_the_rule_that_the_bootstrap_shows_refuses_the_regretted_command(box):
+    blocks = prompts.code((ROOT / "bootstrap-harness.md").read_text())
+    (example,) = [yaml.safe_load(block.text) for block in blocks if block.text.startswith("guard:")]
+    box.opt_in(guard=example["guard"])
+    for command, status in (("npm run db:reset", 2), ("npx prisma migrate reset --force", 2), ("npm run lint", 0)):
+        done = box.hook("PreToolUse", tool_name="Bash", tool_input={"command": command})
+        assert (done.status, "wipes shared data" in done.text) == (status, bool(status)), command
