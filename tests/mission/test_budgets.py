@@ -82,3 +82,14 @@ def test_a_conflict_with_a_moved_tip_spends_no_repair(box):
     missions.plan(box, task("A"), task("B"))
     box.harness("run")
     assert sorted(missions.attempts(box).values()) == [1, 2]
+
+
+def test_a_job_that_cannot_run_pauses_the_mission_rather_than_being_offered_for_ever(box):
+    missions.set_up(box)
+    missions.plan(box)
+    missions.build(box, "T1")
+    nameless = {"GIT_AUTHOR_NAME": ""}
+    box.harness("step", expect=2, env=nameless)
+    assert [(action["do"], action["command"]) for action in missions.actions(box)] == [("ask", "harness resume m1")]
+    box.harness("resume")
+    box.harness("run")

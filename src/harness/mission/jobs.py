@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from harness.locks import lock
-from harness.mission import branches, checking, landing, tidying
+from harness.mission import branches, checking, landing, states, tidying
 from harness.mission.records import Mission, Task
 from harness.mission.schedule import Job
 from harness.project import Project
+from harness.text import one_line
 
 
 def run(project: Project, job: Job) -> None:
@@ -15,16 +16,28 @@ def run(project: Project, job: Job) -> None:
         mission = project.store.get(Mission, job.mission)
         if not mine or mission is None:
             return
-        if job.kind == "tidy":
-            tidying.tidy(project, mission)
-        elif job.kind == "door":
-            landing.land(project, mission)
-            branches.go_home(project, mission)
-        elif task := project.store.get(Task, job.task, job.mission):
-            project.reload()
-            if job.kind in ("push", "watch"):
-                from harness.mission import publishing
+        try:
+            _do(project, mission, job)
+        except Exception as error:
+            # The job would be due again at once, and a lead would run it for ever.
+            with project.store.transaction():
+                if (mission := project.store.fresh(mission)).state == "running":
+                    reason = one_line(f"The {job.kind} job could not run: {error}", 600)
+                    states.move_mission(project.store, mission, "paused", reason)
+            raise
 
-                publishing.run(project, mission, task, job.kind)
-            else:
-                checking.check(project, mission, task)
+
+def _do(project: Project, mission: Mission, job: Job) -> None:
+    if job.kind == "tidy":
+        tidying.tidy(project, mission)
+    elif job.kind == "door":
+        landing.land(project, mission)
+        branches.go_home(project, mission)
+    elif task := project.store.get(Task, job.task, job.mission):
+        project.reload()
+        if job.kind in ("push", "watch"):
+            from harness.mission import publishing
+
+            publishing.run(project, mission, task, job.kind)
+        else:
+            checking.check(project, mission, task)
