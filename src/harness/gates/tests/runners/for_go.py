@@ -65,6 +65,9 @@ class _Results:
 
     def _finish(self, package: str, test: str, outcome: str) -> None:
         message = "".join(self.output.pop((package, test), []))
+        # Before Go 1.20, a test that ends the process is given the process's own result.
+        if outcome == "passed" and "--- PASS" not in message and not test.startswith("Benchmark"):
+            outcome, message = "failed", "The process ended during this test."
         if outcome == "failed":
             self.blamed.add(package)
         self.record.add(self._file(package, test), test, outcome, message if outcome == "failed" else "")
