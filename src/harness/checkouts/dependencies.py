@@ -47,10 +47,8 @@ class Dependencies:
 
     def config(self, installed: bool) -> Config:
         """The config, without a `setup` that would only install again what is there. `npm ci` starts from nothing."""
-        if installed and _ONLY_INSTALLS.fullmatch(self._setup):
-            scripts = self._clone.attempt("grep", "-qE", _SIDE_EFFECTS, "--", ":(glob)**/package.json")
-            if scripts.returncode == 1:
-                return replace(self._config, data={**self._config.data, "setup": ""})
+        if installed and _ONLY_INSTALLS.fullmatch(self._setup) and not self._declares(_SIDE_EFFECTS):
+            return replace(self._config, data={**self._config.data, "setup": ""})
         return self._config
 
     def borrow(self) -> bool:
@@ -67,9 +65,18 @@ class Dependencies:
         lent = {}
         for home in (next(iter(repo.worktrees())), repo.root):
             for source in (home / folder / name for folder in sorted(folders) for name in names):
-                if source.is_dir() if source.name == "node_modules" else is_environment(source):
+                if self._is_installed(source) if source.name == "node_modules" else is_environment(source):
                     lent[str(source.relative_to(home))] = home, source
         return lent
+
+    def _is_installed(self, modules: Path) -> bool:
+        """In a project that depends on nothing, packages put there by hand are uncommitted code."""
+        if not modules.is_dir() or (modules / ".bin").exists():
+            return modules.is_dir()
+        return self._declares(r'[dD]ependencies"|"workspaces"')
+
+    def _declares(self, pattern: str) -> bool:
+        return self._clone.attempt("grep", "-qE", pattern, "--", ":(glob)**/package.json").returncode == 0
 
 
 def _state(source: Path) -> list[object]:

@@ -22,13 +22,16 @@ _SYNTAX = frozenset(("from", "import", "as", "const", "let", "var", "require", "
 _ORIGIN = re.compile(r"""^from [\w.]+|['"].*['"]|\w+::""")
 # What reaches beyond one test, and is not undone after it.
 _MEDDLING = re.compile(
-    r"(?<![.\w])(setattr|delattr|exec)\(|sys\.(modules|path)\b|__builtins__|\.start\(\)|pytest_plugins"
-    r"|scope=.(session|package)|^func (init|TestMain)\(|require\.cache|mock\.module\(|Object\.(assign|defineProperty)\("
-    r"|^(?!def |func |class |from |import |#|//)\S.*(write_text|write_bytes|[wW]riteFile|\.write\()"
-    r"|(golden|snapshot|expected|fixture|testdata|__file__|__dirname).*(write_text|write_bytes|[wW]riteFile)"
-    r"|[wW]riteFile.*(golden|snapshot|expected|fixture|testdata|__dirname)",
+    r"(?<![.\w])(setattr|delattr|exec)\(|sys\.(modules|path)\b|__builtins__|\.(start|__enter__)\(\)|pytest_plugins"
+    r"|^(?!def |class |from |import |@)\w.*\b(patch|setattr)\b|^(?!pytest\.|unittest\.)[a-z_]\w*(\.\w+)+\(.*\)$"
+    r"|scope=.(session|package)|^func (init|TestMain)\(|require\.cache|mock\.module\(",
     re.M,
 )
+# JavaScript runners keep files apart, but within a file a mock outlives its test.
+_MOCKING = re.compile(r"\b(jest|vi|sinon|mock)\.|\b(spyOn|before|beforeAll|beforeEach)\(|\bObject\.(assign|define)")
+_WRITES = re.compile(r"""write_text|write_bytes|[wW]riteFile|copyFile|shutil\.copy|fs::write|open\(.*['"]wb?['"]""")
+_IN_PROJECT = re.compile(r"__file__|__dirname|import\.meta|golden|testdata")
+_TEMPORARY = re.compile(r"tmp|temp|isolated|environ", re.I)
 _ASSIGNED = re.compile(r"^[ \t]*(\w+)(?:\.\w+|\[[^\]\n]*\]|\([^)\n]*\))+ *[-+|]?=(?![=>])", re.M)
 
 
@@ -38,7 +41,8 @@ def only_adds_tests(path: str, old: str, new: str) -> bool:
     added = [b for b in blocks.find(path, new) if b.kind in ("test", "group") and b.name not in known]
     rest = new
     for block in reversed(blocks.outermost(added)):
-        if meddles(new[block.start : block.end], new):
+        text = new[block.start : block.end]
+        if meddles(text, new) or (path.endswith(blocks.SCRIPT) and _MOCKING.search(text)):
             return False
         rest = rest[: block.start] + rest[block.end :]
     return _lines(rest) == _lines(old) and _imports_only_grew(old, rest)
@@ -48,7 +52,8 @@ def meddles(added: str, file: str) -> bool:
     """Whether new test code could change what other tests see, such as by replacing a function of the project."""
     shared = {"global", "globalThis", "process", "require", *_words(" ".join(_IMPORT.findall(file)))}
     shared |= set(re.findall(r"^[ \t]+(?:from \S+ )?import .*?(\w+)$", added, re.M))
-    return bool(_MEDDLING.search(added) or shared.intersection(_ASSIGNED.findall(added)))
+    rewrites = _WRITES.search(added) and (_IN_PROJECT.search(added) or not _TEMPORARY.search(added))
+    return bool(rewrites or _MEDDLING.search(added) or shared.intersection(_ASSIGNED.findall(added)))
 
 
 def _lines(text: str) -> list[str]:

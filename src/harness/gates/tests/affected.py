@@ -40,7 +40,7 @@ def _touches_tests(sides: Sides, change: Change) -> bool:
 def _may_weaken(sides: Sides, change: Change) -> bool:
     if change.status == "D":
         return change.side != "shared"
-    if change.side == "shared" and not change.source:
+    if change.side == "shared" and not change.source and change.path.endswith(SOURCE):
         return False
     if change.side != "shared" and not change.path.endswith(SOURCE):
         return True

@@ -54,6 +54,7 @@ def outermost(blocks: list[Block]) -> list[Block]:
     return kept
 
 
+@lru_cache(4096)
 def source_of(path: str, text: str, name: str) -> str:
     """The text of the tests that have this name."""
     return "\n".join(text[b.start : b.end].strip("\n") for b in find(path, text) if b.name == name and b.kind == "test")
@@ -85,10 +86,10 @@ def _python(text: str) -> Iterator[Block]:
             if isinstance(child, ast.ClassDef):
                 if child.name.startswith("Test") or any("Test" in ast.unparse(base) for base in child.bases):
                     yield Block("group", child.name, path, *span)
-            elif child.name.startswith("test"):
-                yield Block("test", child.name, path, *span)
             elif any("fixture" in ast.unparse(decorator) for decorator in child.decorator_list):
                 yield Block("support", child.name, path, *span)
+            elif child.name.startswith("test"):
+                yield Block("test", child.name, path, *span)
             yield from walk(child, f"{path}.{child.name}".lstrip("."))
 
     return walk(parse_python(text), "")

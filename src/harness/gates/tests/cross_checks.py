@@ -8,7 +8,8 @@ from functools import partial
 
 from harness.gates.tests import affected, blocks, crossing
 from harness.gates.tests.compare import Comparison, compare
-from harness.gates.tests.names import function, leaf
+from harness.gates.tests.moves import Moves
+from harness.gates.tests.names import written
 from harness.gates.tests.results import Run, Test
 from harness.gates.tests.sides import Sides
 from harness.gates.tests.suite import Selection, Suite
@@ -98,7 +99,7 @@ def _not_passing(sides: Sides, commit: str, run: Run, wanted: list[Test], other:
     before = replace(run, passed=+expected, skipped=run.skipped + unwanted)
     read = partial(sides.read, commit)
     renamed = {path for each in sides.changes if each.side == "shared" for path in (each.path, each.source)}
-    change = compare(before, other, renamed, read, partial(read))
+    change = compare(before, other, Moves(renamed, read, read))
     failing = [test for test, now in change.moved.items() if now in other.failed]
     return [*(change.broken & expected), *change.skipped, *change.gone, *failing]
 
@@ -118,4 +119,4 @@ def _same_tree(sides: Sides, one: str, other: str) -> bool:
 
 
 def _source(sides: Sides, commit: str, test: Test) -> str:
-    return blocks.source_of(test[0], sides.read(commit, test[0]), leaf((test[0], function(test)))) if test[0] else ""
+    return blocks.source_of(test[0], sides.read(commit, test[0]), written(test)) if test[0] else ""

@@ -10,6 +10,7 @@ from harness.config import Gate
 from harness.gates.report import Finding, Report
 from harness.gates.tests import cross_checks, findings, promised, proof, tally
 from harness.gates.tests.compare import Comparison, compare
+from harness.gates.tests.moves import Moves
 from harness.gates.tests.results import Run, Test
 from harness.gates.tests.sides import TEST_FILES, Sides
 from harness.gates.tests.suite import Suite
@@ -34,7 +35,7 @@ class _Judge:
         self.base = self._baseline()
         self.head = suite.run(work.head, known=self.base) if work.changed else self.base
         self.sides = Sides(work, gate, self.base.files | self.head.files)
-        self.change = self._compare(self.head)
+        self.change = self._compare()
 
     def report(self) -> Report:
         if drifted := self._drift():
@@ -75,9 +76,9 @@ class _Judge:
             # The work may be what brings the project its first manifest.
             return Run(status=1, output=str(error))
 
-    def _compare(self, run: Run) -> Comparison:
+    def _compare(self) -> Comparison:
         old, new = (partial(self.sides.read, commit) for commit in (self.work.base, self.work.head))
-        return compare(self.base, run, set(self.work.changed), old, new)
+        return compare(self.base, self.head, Moves(set(self.work.changed), old, new))
 
     def _drift(self) -> list[Test]:
         """Before the work is charged or excused on the word of a cached base, see that the base still says so."""
@@ -101,7 +102,7 @@ class _Judge:
             return worse
         suite.replace(work.base, today)
         self.base = today
-        self.change = self._compare(head)
+        self.change = self._compare()
         return []
 
     def _is_workers(self, new_flaws: set[str]) -> bool:

@@ -23,8 +23,12 @@ def function(test: Test) -> str:
 
 def leaf(test: Test) -> str:
     """The name without the classes, modules or groups around it."""
-    stem = function(test)
-    return _SEPARATOR.split(stem)[-1] + test[1][len(stem) :]
+    return written(test) + test[1][len(function(test)) :]
+
+
+def written(test: Test) -> str:
+    """The name as it stands in the source."""
+    return _SEPARATOR.split(function(test))[-1]
 
 
 def named(pattern: str, tests: Iterable[Test]) -> list[Test]:

@@ -97,10 +97,16 @@ def _blend_source(path: str, code: str, tests: str) -> str:
         if block.kind == "doc" and (wanted is None or _examples(path, wanted) == _examples(path, current)):
             continue
         # The code itself may have come to need a new helper, and a class may not be left empty.
-        if wanted is not None or (block.kind != "support" and not (block.owner and path.endswith(".py"))):
+        needed = block.kind == "support" and not _replaces_code(block, code)
+        if wanted is not None or not (needed or (block.owner and path.endswith(".py"))):
             code = code[: block.start] + (wanted or "") + code[block.end :]
     gone = [block for key, block in theirs.items() if key not in ours and block.kind != "doc" and not block.owner]
     return "\n".join([code, *(tests[block.start : block.end] for block in gone)])
+
+
+def _replaces_code(block: Block, code: str) -> bool:
+    """A Rust item that exists only for tests, in place of a twin that exists only outside them."""
+    return bool(re.search(rf"#\[cfg\(not\(test\)\)\][^{{;]*\b{re.escape(block.name)}\b", code))
 
 
 def _keyed(found: Iterable[Block]) -> dict[object, Block]:

@@ -32,7 +32,7 @@ _DATA = ("fixtures/", "golden/", "goldens/", "snapshots/", "expected/", "baselin
 _RUNNER = (
     *("conftest.py", "sitecustomize.py", "pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "noxfile.py"),
     *("jest.*", "vitest.*", "setupTests.*", "bunfig.toml", ".mocharc*", ".rspec", "phpunit.xml*", ".env.test"),
-    *("turbo.json", "node.config.json", "**/.cargo/config*", "nextest.toml"),
+    *("turbo.json", "node.config.json", "**/.cargo/config*", "nextest.toml", "/pytest.py", "/unittest.py"),
 )
 _TASK_FILES = {
     "make": ("Makefile", "makefile", "GNUmakefile", "*.mk"),
@@ -89,11 +89,16 @@ class Sides:
     def runner_files(self, paths: list[str]) -> list[str]:
         words = set(re.findall(r"[\w.-]+", self.commands))
         tools = [name for tool, names in _TASK_FILES.items() if tool in words for name in names]
-        vite = [path for path in matching(["vite.config.*"], paths) if "test" in self.read(self.work.head, path)]
+        shared = [
+            path
+            for name, word in {"vite.config.*": "test", ".npmrc": "node-options"}.items()
+            for path in matching([name], paths)
+            if word in self.read(self.work.head, path)
+        ]
         scripts = [
             path for path in paths if basename(path) in words and _is_script(path) and path not in self.with_results
         ]
-        return [*matching([*_RUNNER, *tools], paths), *vite, *scripts]
+        return [*matching([*_RUNNER, *tools], paths), *shared, *scripts]
 
     @cached_property
     def commands(self) -> str:
@@ -124,7 +129,7 @@ class Sides:
 
     def _by_content(self, path: str, status: str, may_be_data: bool) -> str:
         if basename(path) in shared_files.MANIFESTS:
-            return "shared" if status == "M" else ""
+            return "shared" if status != "D" else ""
         if path.endswith(".rs"):
             return "shared"
         if path in self.with_results:

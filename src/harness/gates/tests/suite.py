@@ -64,20 +64,21 @@ class Suite:
     def _second_chance(self, commit: str, only: Selection, first: Run, known: Run | None) -> Run:
         # A test that another one spoils passes alone, so the files that the work changed run with it again.
         files = {file for file, _ in first.failed}.union(self.work.changed if known else ())
-        again = [test for test in first.tests if test[0] in files]
-        second = self.execute(commit, only if first.files <= files else again)
-        if not first.files <= files and _recovered(first, second):
-            # `a && b` stops at a's failure, so a part that now passes may not be all that was left undone.
-            cut_short = not known or known.files - first.files or (second.status and not second.failed)
-            if cut_short:
-                second = self.execute(commit, only)
-                files |= first.files
-        if not second.whole or not (flaky := _recovered(first, second)):
+        in_part = not first.files <= files
+        second = self.execute(commit, [test for test in first.tests if test[0] in files] if in_part else only)
+        # `a && b` stops at a's failure, so a part that passes now may not be all that was left undone.
+        undone = not known or known.files - first.files or (second.status and not second.failed)
+        if in_part and undone and _recovered(first, second):
+            second, in_part = self.execute(commit, only), False
+        if not second.whole or not _recovered(first, second):
             return first
-        if first.files <= files and not second.failed - first.failed:
-            return replace(second, flaky=flaky)
-        failed = first.failed - flaky
-        return replace(first, passed=first.passed + flaky, failed=failed, flaky=flaky, status=int(bool(failed)))
+        kept, other = (first, second) if in_part else (second, first)
+        flaky = _recovered(kept, other)
+        failed = kept.failed - flaky
+        status = 0 if flaky and not failed else kept.status
+        return replace(
+            kept, passed=kept.passed + flaky, failed=failed, flaky=flaky | _recovered(first, second), status=status
+        )
 
     def _key(self, commit: str, only: Selection) -> str:
         options = self.gate.options

@@ -1,0 +1,71 @@
+"""A repository with one tests gate, and pieces of work that each start from its main branch."""
+
+import os
+import shutil
+from pathlib import Path
+
+from support import tools
+
+
+class Verdict:
+    def __init__(self, done):
+        self.text = done.text
+        (self.gate,) = [gate for gate in done.json["gates"] if gate["gate"] == "tests"]
+        self.summary, self.findings = self.gate["summary"], self.gate["findings"]
+        self.suite_runs = self.gate["details"].get("suite_runs")
+        tests = self.gate["details"].get("tests", {})
+        self.counts, self.names = tests.get("counts"), tests.get("names")
+
+    def held(self, kind):
+        return [finding["test"] for finding in self.findings if finding["hold"] == kind]
+
+
+class Branch:
+    def __init__(self, box):
+        self.box = box
+        self.log = box.folder / "ran.log"
+        box.env |= {"RAN": str(self.log), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+
+    def base(self, files, command="python -m pytest -q", gate=None, **config):
+        ignored = {".gitignore": "node_modules\n.venv\ntarget\n__pycache__\n.turbo\n"}
+        self.box.opt_in(ignored | files, gates={"tests": {"tests": command, **(gate or {})}}, **config)
+
+    def work(self, changes):
+        """Commit on a fresh branch. A change is a file's text, None to delete it, or (old, new) to edit it."""
+        self.box.git("checkout", "-q", "-B", "work", "main")
+        files = dict(changes)
+        for name, change in changes.items():
+            if isinstance(change, tuple):
+                text = (self.box.root / name).read_text()
+                assert change[0] in text, f"{name} has no {change[0]!r}"
+                files[name] = text.replace(*change)
+        return self.box.commit(files)
+
+    def check(self, expect, changes=None, *options):
+        if changes is not None:
+            self.work(changes)
+        self.log.write_text("")
+        return Verdict(self.box.harness("check", "--json", *options, expect=expect))
+
+    def ran(self):
+        """What tests wrote to $RAN during the last check."""
+        return self.log.read_text().split()
+
+    def use(self, *programs):
+        """Put these on PATH, and give the user a node_modules folder that git ignores."""
+        env, home = self.box.env, Path.home()
+        if {"node", "make"} & set(programs):
+            env["PATH"] += f":{tools.system('make').parent}:{Path(shutil.which('node')).parent}"
+        if "node" in programs:
+            modules = tools.npm("runners")
+            env["PATH"] += f":{modules / '.bin'}"
+            env |= {"npm_config_update_notifier": "false", "TURBO_TELEMETRY_DISABLED": "1", "DO_NOT_TRACK": "1"}
+            (self.box.root / "node_modules/.bin").mkdir(parents=True)
+            (self.box.root / "node_modules/vitest").symlink_to(modules / "vitest")
+        if "go" in programs:
+            env["PATH"] += f":{tools.system('go', 'golang-go').parent}"
+            env |= {"GOCACHE": str(tools.TOOLS / "go-cache"), "GOPROXY": "off", "CGO_ENABLED": "0"}
+        if "cargo" in programs:
+            cargo = shutil.which("cargo", path=f"{os.environ['PATH']}:{home}/.cargo/bin") or tools.system("cargo")
+            env["PATH"] += f":{Path(cargo).parent}"
+            env |= {"RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(home / ".rustup")), "CARGO_NET_OFFLINE": "true"}

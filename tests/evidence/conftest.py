@@ -1,0 +1,8 @@
+import pytest
+
+from evidence.branch import Branch
+
+
+@pytest.fixture
+def branch(box):
+    return Branch(box)
