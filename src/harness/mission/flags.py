@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from harness.gates.report import Report
 from harness.mission.attempts import outside_scope
 from harness.mission.history import History, Sighting, Story
 from harness.text import one_line
@@ -31,7 +32,17 @@ def of(history: History, story: Story) -> list[Flag]:
     ]
     if task.spec.get("paths") and (strays := outside_scope(task, history.changed[task.id])):
         found.append(Flag("outside its paths", one_line(f"It also changes {', '.join(strays)}.", 400)))
-    return found
+    return found + [flag for report in story.latest for flag in _warnings(report)]
+
+
+def _warnings(report: Report) -> list[Flag]:
+    """What a program noticed and let through, which nobody has looked at."""
+    scenarios = report.details.get("scenarios", [])
+    noticed = {
+        "flaky test": report.details.get("tests", {}).get("names", {}).get("flaky", []),
+        "looks different": [f"{run['id']} on {run['device']}" for run in scenarios if run["verdict"] == "drifted"],
+    }
+    return [Flag(label, one_line(", ".join(names), 400)) for label, names in noticed.items() if names]
 
 
 def _label(seen: Sighting, *, stuck: bool) -> str:
@@ -41,9 +52,6 @@ def _label(seen: Sighting, *, stuck: bool) -> str:
         return _QUESTIONS.get(finding.hold, "question") if seen.fate != "repaired" else ""
     if finding.severity == "P1" or (finding.severity == "P0" and stuck and seen.fate == "open"):
         return f"{finding.severity} {'let stand' if seen.fate == 'excused' else seen.fate}"
-    # A program's P2, such as a flaky test or a shifted layout, is a fact about the work that nobody has looked at.
-    if finding.severity == "P2" and not seen.reviewed and seen.fate == "noted" and seen.current:
-        return f"{seen.gate} warning"
     return ""
 
 

@@ -23,7 +23,6 @@ class Sighting(NamedTuple):
     round: Round
     fate: str  # open, repaired, excused, or noted for a P2 that stands
     reviewed: bool  # a reviewer's judgement, rather than a program's result
-    current: bool  # made in the task's latest round
 
 
 @dataclass
@@ -50,15 +49,14 @@ class Story:
         for round, reports in zip(self.rounds, self.reports, strict=True):
             judged = [report for report in reports if report.outcome == "judged"]
             # A gate that has not looked again has not seen a repair, unless the work passed without it.
-            current = round is self.rounds[-1]
-            passed = current and self.task.state in ("approved", "merged")
+            passed = round is self.rounds[-1] and self.task.state in ("approved", "merged")
             for key, old in found.items():
                 if old.fate == "open" and (passed or any(report.gate == old.gate for report in judged)):
                     found[key] = old._replace(fate="repaired")
             for report in judged:
                 for each in report.findings:
                     fate = "excused" if each.excused else "open" if each.blocks or each.holds else "noted"
-                    found[report.gate, each.id] = Sighting(report.gate, each, round, fate, is_review(report), current)
+                    found[report.gate, each.id] = Sighting(report.gate, each, round, fate, is_review(report))
         return sorted(found.values(), key=lambda seen: (seen.fate != "open", seen.finding.severity))
 
     def of_kind(self, kind: str) -> list[Event]:

@@ -117,7 +117,7 @@ def _foot(history: History, width: int) -> list[Line]:
             found += [[], [("Work that did not merge is kept:", "")], *([(f"  {line}", "")] for line in kept)]
     hints = []
     if history.is_over and history.agents:
-        hints.append(f"Read the report: harness report {mission.id} --html report.html")
+        hints.append(f"Read the report: harness report {mission.id} --open")
     if mission.state == "stopped" and history.agents:
         hints.append(f"Take it up again: harness resume {mission.id}")
     if merges := audits.overdue(project):

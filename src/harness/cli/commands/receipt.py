@@ -1,0 +1,34 @@
+"""harness receipt"""
+
+from __future__ import annotations
+
+import click
+
+from harness.cli.context import Context, say, say_json
+from harness.mission import lookup
+from harness.mission.records import Mission, Task
+
+
+@click.command("receipt")
+@click.argument("name", metavar="[MISSION|COMMIT]", required=False)
+@click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+@click.pass_obj
+def command(context: Context, name: str | None, as_json: bool) -> None:
+    """Print a mission's full record: its contract, agents, cost, findings, approvals and every transition."""
+    from harness.mission.history import History
+    from harness.mission.redaction import Redactor
+    from harness.report import receipt
+
+    facts = Redactor(context.project).within(receipt.facts(History(context.project, _named(context, name))))
+    if as_json:
+        say_json(facts)
+    else:
+        say(receipt.render(facts))
+
+
+def _named(context: Context, name: str | None) -> Mission:
+    store = context.project.store
+    if name and not store.get(Mission, name) and (commit := context.repo.resolve(f"{name}^{{commit}}")):
+        for task in store.all(Task, merged=commit):
+            return lookup.mission_of(store, task)
+    return context.mission(name)

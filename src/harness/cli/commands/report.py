@@ -1,0 +1,45 @@
+"""harness report"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from harness.cli.context import Context, say
+from harness.errors import BadInput
+
+
+@click.command("report")
+@click.argument("name", metavar="[MISSION]", required=False)
+@click.option(
+    "--html",
+    "file",
+    type=click.Path(path_type=Path, dir_okay=False, allow_dash=True),
+    help="Where to write it, or - for standard output. By default it goes with the run state, outside your work.",
+)
+@click.option("--open", "show", is_flag=True, help="Open it in your browser.")
+@click.pass_obj
+def command(context: Context, name: str | None, file: Path | None, show: bool) -> None:
+    """Write the mission as one self-contained page, with what needs your eyes first."""
+    from harness.mission.history import History
+    from harness.report import page
+
+    # The page holds the workers' notes and every file's diff, and this writes wherever it is told to.
+    context.caller.require("write a report", "person", "script", "session")
+    mission = context.mission(name)
+    content = page.render(History(context.project, mission)).encode(errors="replace")
+    if str(file) == "-":
+        click.echo(content)
+        return
+    target = (file or context.repo.state / mission.id / "report.html").absolute()
+    try:
+        if target.is_file() and target.stat().st_size and target.suffix.lower() not in (".html", ".htm"):
+            raise BadInput(f"{file} exists, and is not a page.\nGive a name that ends in .html.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(content)
+    except OSError as error:
+        raise BadInput(f"Cannot write {target}: {error.strerror}.\nGive --html a file that you can write.") from None
+    say(str(target))
+    if show:
+        click.launch(str(target))

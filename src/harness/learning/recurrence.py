@@ -1,0 +1,2 @@
+def of_mission(history):
+    return []

@@ -1,0 +1,67 @@
+"""Keep secrets out of what may be shared or committed: reports, receipts and lessons."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from harness import credentials
+from harness.gates import secrets
+from harness.project import Project
+from harness.provision import copied_files
+
+MASK = "[secret]"
+_NAME = r"(?:secret|token|api[_-]?key|access[_-]?key|private[_-]?key|_key|passw(?:or)?d|passphrase|_pass|credentials?)"
+_VALUE = r"""([^\s"'`,;&()<>{}\[\]\\$]{6,500})(?![^\s"'`,;&)<>}\]\\])"""
+# Guesses from the context. They would hide honest code in a diff, and are right for a transcript.
+_GUESSES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"""{_NAME}\\?["']?(?:[ \t]*[=:][ \t]*|[ \t]+is[ \t]+)\\?["'`]?{_VALUE}""",
+        rf"""--[a-z-]{{0,20}}{_NAME}[ \t]+["']?{_VALUE}""",
+        rf"\b(?:bearer|basic|authorization: token)[ \t]+{_VALUE}",
+        r"\b(eyJ[\w-]{8,2000}\.eyJ[\w-]{8,4000}\.[\w-]*)",
+    )
+]
+_CERTAIN = [
+    re.compile(r"://[^\s/:@]{0,100}:([^\s/@$]{4,200})@"),
+    re.compile(r"""(?:SECRET|TOKEN|_KEY|PASSW(?:OR)?D|_PASS)=["']?([^\s"'$`\\]{8,500})"""),
+]
+
+
+class Redactor:
+    """Masks known formats of credential, and the values in the files that `copy` names."""
+
+    def __init__(self, project: Project) -> None:
+        self._copied = credentials.masker(copied_files(project.repo, project.config))
+        self._values: set[str] = set()
+
+    def learn(self, texts: Iterable[str]) -> None:
+        """Whatever these texts or the environment show to be a secret is masked from now on, wherever it appears."""
+        for text in (*texts, *(f"{name}={value}" for name, value in os.environ.items())):
+            self._values.update(found.value for found in secrets.find(text, {}))
+            self._values.update(value for pattern in _GUESSES for value in pattern.findall(text) if _is_odd(value))
+            certain = (value for pattern in _CERTAIN for value in pattern.findall(text))
+            self._values.update(value for value in certain if _is_odd(value) or len(value) >= 12)
+
+    def __call__(self, text: str) -> str:
+        for value in sorted(self._values | {found.value for found in secrets.find(text, {})}, key=len, reverse=True):
+            # A key spans lines, and a diff must keep their number and their first columns.
+            text = text.replace(value, re.sub(r"(?m)(^[-+ ]?).+", rf"\1{MASK}", value) if "\n" in value else MASK)
+        return str(self._copied(text))
+
+    def within(self, data: Any) -> Any:
+        """JSON data with every text in it redacted."""
+        if isinstance(data, dict):
+            return {name: self.within(value) for name, value in data.items()}
+        if isinstance(data, list | tuple):
+            return [self.within(value) for value in data]
+        return self(data) if isinstance(data, str) else data
+
+
+def _is_odd(value: str) -> bool:
+    """Not a word, a number, a name from code or a path."""
+    mixed = re.search(r"[A-Za-z]", value) and re.search(r"[\d!@#%^*+]", value)
+    return bool(mixed) and not value.startswith(("/", "./", "~/"))

@@ -1,0 +1,47 @@
+"""The mission as one self-contained page. It holds no script, and its own policy forbids any."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from harness import __version__
+from harness.mission import waiting
+from harness.mission.history import History
+from harness.mission.redaction import Redactor
+from harness.report import figures, receipt
+from harness.report.page import cards, picture, timeline
+from harness.text import count, one_line, plain
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def render(history: History) -> str:
+    redact = Redactor(history.project)
+    clean = cache(lambda text: redact(plain(text)))
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: clean(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
+    )
+    templates.globals.update(figures=figures, count=count, one_line=lambda text, size: one_line(clean(text), size))
+    waits = waiting.of_mission(history.project, history.mission)
+    groups = cards.grouped(history, waits, redact)
+    by_task = {card.task.id: card for group in groups.values() for card in group}
+    return templates.get_template("page.html").render(
+        history=history,
+        mission=history.mission,
+        groups=groups,
+        cards=by_task,
+        questions=[wait for wait in waits if wait.task not in by_task],
+        graph=picture.lay_out([story.task for story in history.stories.values()]),
+        timeline=timeline.lay_out(history),
+        receipt=receipt.sections(receipt.facts(history)),
+        version=__version__,
+    )

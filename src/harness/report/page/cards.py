@@ -1,0 +1,124 @@
+"""What the page says of each task, within a size that a browser opens at once."""
+
+from __future__ import annotations
+
+import base64
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from harness.mission import flags
+from harness.mission.flags import Flag
+from harness.mission.history import History, Sighting, Story
+from harness.mission.records import Task
+from harness.mission.redaction import Redactor
+from harness.mission.waiting import Wait
+from harness.report.page import diffs
+
+# For the whole page. The flagged tasks draw on these first.
+DIFF_LINES = 30_000
+PICTURE_BYTES = 15_000_000
+EXCERPTS = 200
+TASK_DIFF_LINES = 1500
+MAX_FLAGS = 30
+
+
+class Shot(NamedTuple):
+    caption: str
+    verdict: str
+    source: Markup  # empty if the picture is gone or left out
+
+
+@dataclass
+class Card:
+    story: Story
+    anchor: str
+    flags: list[tuple[Flag, list[diffs.Row]]]  # each with the code that it is about
+    more_flags: int
+    others: list[Sighting]  # the findings that raise no flag
+    wait: Wait | None
+    files: list[diffs.File] | None  # None where git no longer has the commits
+    shots: list[Shot]
+
+    @property
+    def task(self) -> Task:
+        return self.story.task
+
+    @property
+    def tone(self) -> str:
+        if self.task.state == "merged":
+            return "warn" if self.flags else "good"
+        tones = {"held": "ask", "failed": "bad", "blocked": "idle", "dropped": "idle", "waiting": "idle"}
+        return tones.get(self.task.state, "busy")
+
+
+def grouped(history: History, waits: list[Wait], redact: Redactor) -> dict[str, list[Card]]:
+    answers = {wait.task: wait for wait in waits}
+    anchors = {name: f"task-{number}" for number, name in enumerate(history.stories, 1)}
+    raised = {name: flags.of(history, story) for name, story in history.stories.items()}
+    stories: dict[str, list[Story]] = {"waiting": [], "flagged": [], "cleared": [], "unfinished": []}
+    for name, story in history.stories.items():
+        flagged = raised[name] and story.task.state != "blocked"
+        rest = "cleared" if story.task.state == "merged" else "unfinished"
+        stories["waiting" if name in answers else "flagged" if flagged else rest].append(story)
+    # What reached the branch unrepaired comes before what was put right.
+    stories["flagged"].sort(key=lambda story: all(flag.label == "P1 repaired" for flag in raised[story.task.id]))
+    maker = _Maker(history, redact)
+    return {
+        group: [maker.card(each, anchors[each.task.id], raised[each.task.id], answers.get(each.task.id)) for each in own]
+        for group, own in stories.items()
+    }
+
+
+class _Maker:
+    def __init__(self, history: History, redact: Redactor) -> None:
+        self.repo, self.redact = history.project.repo, redact
+        self.lines, self.bytes, self.excerpts = DIFF_LINES, PICTURE_BYTES, EXCERPTS
+
+    def card(self, story: Story, anchor: str, raised: list[Flag], wait: Wait | None) -> Card:
+        files = diffs.of_task(self.repo, story, self.redact, min(self.lines, TASK_DIFF_LINES))
+        self.lines -= sum(len(file.rows) for file in files or [])
+        # The card's own heading says what state it is in, and why.
+        raised = [flag for flag in raised if flag.label != story.task.state]
+        flagged = {id(flag.sighting) for flag in raised}
+        return Card(
+            story,
+            anchor,
+            [(flag, self._excerpt(flag.sighting)) for flag in raised[:MAX_FLAGS]],
+            len(raised[MAX_FLAGS:]),
+            [seen for seen in story.sightings if id(seen) not in flagged],
+            wait,
+            files,
+            self._shots(story),
+        )
+
+    def _excerpt(self, seen: Sighting | None) -> list[diffs.Row]:
+        if not (seen and seen.finding.line and self.excerpts):
+            return []
+        self.excerpts -= 1
+        text = self.repo.read(seen.round.head or seen.round.commit, seen.finding.file)
+        return diffs.excerpt(seen.finding.file, self.redact(text or ""), seen.finding.line)
+
+    def _shots(self, story: Story) -> list[Shot]:
+        """Every picture of the latest round, and the failures of earlier ones."""
+        shots = []
+        for number, reports in reversed(list(enumerate(story.reports, 1))):
+            for run in (run for report in reports for run in report.details.get("scenarios", [])):
+                latest = number == len(story.reports)
+                if run["screenshot"] and (latest or run["verdict"] == "failed"):
+                    caption = f"{run['id']} on {run['device']}" + ("" if latest else f", round {number}")
+                    path = Path(run["screenshot"])
+                    shots.append(Shot(caption, run["verdict"], self._embedded(path)))
+                    if run["verdict"] == "drifted" and (marked := path.with_suffix(".diff.png")).exists():
+                        shots.append(Shot(f"{caption}: changes in red", "drifted", self._embedded(marked)))
+        return shots
+
+    def _embedded(self, path: Path) -> Markup:
+        """Only harness's own pictures, since the page may be sent to others."""
+        own = path.resolve().is_relative_to(self.repo.state.resolve()) and path.suffix == ".png"
+        if not own or not path.is_file() or path.stat().st_size > self.bytes:
+            return Markup()
+        self.bytes -= path.stat().st_size
+        return Markup("data:image/png;base64,") + base64.b64encode(path.read_bytes()).decode()

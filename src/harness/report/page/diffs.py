@@ -1,0 +1,117 @@
+"""A task's change, and the lines that a finding is about, as rows of coloured code."""
+
+from __future__ import annotations
+
+import io
+import re
+from functools import cache
+from typing import NamedTuple
+
+from markupsafe import Markup, escape
+from pygments import token
+from pygments.lexer import Lexer
+from pygments.lexers import TextLexer, find_lexer_class_for_filename
+from unidiff import PatchedFile, PatchSet
+
+from harness.gates.agent import PLAIN_DIFF
+from harness.git import Repo
+from harness.globs import matching
+from harness.mission.attempts import LOCK_FILES
+from harness.mission.history import Story
+from harness.mission.redaction import Redactor
+
+FILE_LINES = 500
+LINE_LENGTH = 400
+MAX_FILES = 200
+AROUND = 2
+_CLASSES = {token.Comment: "c", token.String: "s", token.Number: "n", token.Keyword: "k", token.Operator.Word: "k"}
+# Shown by number: dropping them would hide the very trick that a reader should see.
+_INVISIBLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+
+
+class Row(NamedTuple):
+    kind: str  # add, del, same, gap, or hit for the line of a finding
+    number: int | None
+    code: Markup
+
+
+class File(NamedTuple):
+    path: str
+    how: str  # new, deleted, binary, renamed from ..., or nothing
+    added: int
+    removed: int
+    rows: list[Row]
+    cut: bool
+
+
+def span(story: Story) -> list[str]:
+    """What `git diff` takes to show the task's change: as it merged, or else as it was last submitted."""
+    if story.task.merged:
+        return [f"{story.task.merged[:12]}^", story.task.merged[:12]]
+    last = story.rounds[-1]
+    return [last.base[:12], last.head[:12]] if last.head else [f"HEAD...{last.commit[:12]}"]
+
+
+def of_task(repo: Repo, story: Story, redact: Redactor, room: int) -> list[File] | None:
+    if not story.rounds:
+        return []
+    # The user's own settings could change the prefixes, or drop the space from an empty line.
+    form = ("-M", "--src-prefix=a/", "--dst-prefix=b/", "--no-relative", "--submodule=short")
+    done = repo.attempt("-c", "diff.suppressBlankEmpty=false", *PLAIN_DIFF, *form, *span(story), "--")
+    if done.returncode:
+        return None
+    files = []
+    for patch in PatchSet(io.StringIO(done.stdout, newline="\n")):
+        hidden = len(files) >= MAX_FILES or matching(LOCK_FILES, [patch.path])
+        files.append(_file(patch, redact, 0 if hidden else min(room, FILE_LINES)))
+        room -= len(files[-1].rows)
+    return files
+
+
+def _file(patch: PatchedFile, redact: Redactor, room: int) -> File:
+    rows: list[Row] = []
+    for hunk in patch:
+        if len(rows) >= room:
+            break
+        lines = [line for line in hunk if line.line_type in ("+", "-", " ")]
+        text = redact("\n".join(line.value.removesuffix("\n") for line in lines))
+        rows += [Row("gap", None, Markup())] if rows else []
+        for line, code in zip(lines, _coloured(patch.path, text.split("\n")[: room - len(rows)]), strict=False):
+            kind = "add" if line.is_added else "del" if line.is_removed else "same"
+            rows.append(Row(kind, line.target_line_no, code))
+    kinds = {
+        "binary": patch.is_binary_file,
+        f"renamed from {patch.source_file.removeprefix('a/')}": patch.is_rename,
+        "new": patch.source_file == "/dev/null",
+        "deleted": patch.target_file == "/dev/null",
+        "mode changed": "\nold mode " in str(patch.patch_info),
+    }
+    shown = sum(row.kind in ("add", "del") for row in rows)
+    how = ", ".join(kind for kind, applies in kinds.items() if applies)
+    return File(patch.path, how, patch.added, patch.removed, rows, shown < patch.added + patch.removed)
+
+
+def excerpt(path: str, text: str, line: int) -> list[Row]:
+    lines, first = text.removesuffix("\n").split("\n"), max(1, line - AROUND)
+    codes = _coloured(path, lines[first - 1 : line + AROUND]) if text and line <= len(lines) else []
+    return [Row("hit" if number == line else "same", number, code) for number, code in enumerate(codes, first)]
+
+
+def _coloured(path: str, lines: list[str]) -> list[Markup]:
+    cut = [line.removesuffix("\r")[:LINE_LENGTH] + " [cut]" * (len(line) > LINE_LENGTH) for line in lines]
+    text = "\n".join(_INVISIBLE.sub(lambda found: f"<U+{ord(found[0]):04X}>", line) for line in cut)
+    rows: list[list[str]] = [[]]
+    for kind, value in _lexer("x." + path.rpartition(".")[2]).get_tokens(text):
+        style = next((name for parent, name in _CLASSES.items() if kind in parent), "")
+        for number, part in enumerate(value.split("\n")):
+            rows += [[]] if number else []
+            rows[-1].append(f'<i class="{style}">{escape(part)}</i>' if style and part else escape(part))
+    return [Markup("".join(row)) for row in rows[: len(lines)]]
+
+
+@cache
+def _lexer(name: str) -> Lexer:
+    # Prose gains nothing from colour.
+    found = None if name.endswith((".md", ".txt")) else find_lexer_class_for_filename(name)
+    lexer: Lexer = (found or TextLexer)(stripnl=False)
+    return lexer

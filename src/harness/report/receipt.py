@@ -1,0 +1,134 @@
+"""The receipt: what was agreed, who did what, and what it cost. Everything in it is read from the record."""
+
+from __future__ import annotations
+
+import json
+
+from harness.learning import recurrence
+from harness.mission.history import History
+from harness.mission.records import Json
+from harness.report import figures, roles
+from harness.store import Event
+from harness.text import count, one_line
+
+# Events that the receipt shows under a heading of their own, or sums up. Any other is listed as it is.
+_SUMMED = ("plan", "agent_started", "agent_ended", "report", "usage", "submitted", "failure", "kept")
+_HEADED = {
+    "transitions": ("transition", "mission"),
+    "approvals": ("approval", "cleared", "audit"),
+    "outside_actions": ("action",),
+}
+
+
+def facts(history: History) -> Json:
+    mission = history.mission
+    plans = history.of_kind("plan")
+    known = {*_SUMMED, *(kind for kinds in _HEADED.values() for kind in kinds)}
+    return {
+        "mission": {name: getattr(mission, name) for name in ("id", "title", "kind", "state", "target", "base")},
+        "stop_reason": (mission.reason or "Every task merged or was dropped.") if history.is_over else None,
+        "contract": {"hash": mission.hash or None, "plan": plans[-1].data["plan"] if plans else None},
+        "roles": roles.of_mission(history),
+        "totals": {
+            "began": history.period[0],
+            "seconds": round(history.seconds, 3),
+            "gate_seconds": round(history.gate_seconds, 3),
+            "rounds": sum(len(story.rounds) for story in history.stories.values()),
+            **history.spend._asdict(),
+        },
+        "tasks": [
+            {
+                **{name: getattr(story.task, name) for name in ("id", "title", "state", "attempts", "merged")},
+                "rounds": len(story.rounds),
+                **story.spend._asdict(),
+            }
+            for story in history.stories.values()
+        ],
+        "findings": [
+            {"task": name, "gate": seen.gate, "id": seen.finding.id, "fate": seen.fate, **vars(seen.finding)}
+            for name, story in history.stories.items()
+            for seen in story.sightings
+        ],
+        **{name: [_event(e) for e in history.events if e.kind in kinds] for name, kinds in _HEADED.items()},
+        "other_events": [_event(event) for event in history.events if event.kind not in known],
+        "lessons": recurrence.of_mission(history),
+    }
+
+
+def _event(event: Event) -> Json:
+    return {**event.data, "at": event.at, "task": event.task, "event": event.kind}
+
+
+def sections(receipt: Json) -> dict[str, list[str]]:
+    found = {
+        "Contract": _contract(receipt),
+        "Agents": [line for role in receipt["roles"] for line in roles.describe(role)],
+        "Time and tokens": _totals(receipt["totals"]),
+        "Tasks": figures.table([_task(task) for task in receipt["tasks"]]),
+        "Findings": [_finding(finding) for finding in receipt["findings"]],
+        "Approvals": [_listed(event) for event in receipt["approvals"]],
+        "Outside actions": [_listed(event) for event in receipt["outside_actions"]],
+        "Lessons": [_lesson(lesson) for lesson in receipt["lessons"]],
+        "Transitions": [_transition(event) for event in receipt["transitions"]],
+        "Other events": [_listed(event) for event in receipt["other_events"]],
+    }
+    return {title: [" ".join(line.splitlines()) for line in lines] for title, lines in found.items()}
+
+
+def render(receipt: Json) -> str:
+    mission = receipt["mission"]
+    parts = [
+        f"Receipt {mission['id']}: {mission['title']}\n"
+        f"{figures.words(mission['state'])}. {receipt['stop_reason'] or 'It has not ended.'}"
+    ]
+    for title, lines in sections(receipt).items():
+        parts.append("\n  ".join([title, *(lines or ["none"])]))
+    return "\n\n".join(parts)
+
+
+def _contract(receipt: Json) -> list[str]:
+    import yaml
+
+    mission, contract = receipt["mission"], receipt["contract"]
+    place = f"on {mission['target']} from {mission['base'][:12]}"
+    if contract["plan"] is None:
+        return [f"A branch with no plan, {place}"]
+    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    plan = yaml.dump(contract["plan"], Dumper=dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    return [f"hash {contract['hash']}, {place}", *plan.splitlines()]
+
+
+def _totals(totals: Json) -> list[str]:
+    return [
+        f"began {figures.moment(totals['began'])}, took {figures.duration(totals['seconds'])}",
+        f"{count(totals['rounds'], 'round')}, {figures.duration(totals['gate_seconds'])} in gates",
+        f"tokens {figures.tokens(totals['tokens'])}, cost {figures.dollars(totals['dollars'])}",
+        f"models that answered: {', '.join(totals['models']) or figures.UNKNOWN}",
+    ]
+
+
+def _task(task: Json) -> list[str]:
+    cost = "" if task["dollars"] is None else figures.dollars(task["dollars"])
+    numbers = [count(task["attempts"], "attempt"), count(task["rounds"], "round"), cost]
+    return [task["id"], figures.words(task["state"]), task["merged"][:12], *numbers, one_line(task["title"], 80)]
+
+
+def _finding(finding: Json) -> str:
+    place = finding["file"] + (f":{finding['line']}" if finding["line"] else "")
+    words = (finding["task"], finding["severity"], finding["id"], f"{finding['gate']},", f"{finding['fate']}:", place)
+    return one_line(f"{' '.join(words)} {finding['summary']}", 500) + f" ({finding['excused']})" * bool(finding["excused"])
+
+
+def _transition(event: Json) -> str:
+    move = f"{event['task'] or 'mission'} {event['old']} -> {event['new']}"
+    return f"{figures.clock(event['at'])} {move}{': ' + event['reason'] if event['reason'] else ''}"
+
+
+def _listed(event: Json) -> str:
+    data = {name: value for name, value in event.items() if name not in ("at", "task", "event") and value not in ("", [])}
+    told = ", ".join(f"{name} {value if isinstance(value, str) else json.dumps(value)}" for name, value in data.items())
+    return one_line(f"{figures.clock(event['at'])} {event['task']} {event['event']}: {told}", 600)
+
+
+def _lesson(lesson: Json) -> str:
+    return f"{lesson['id']}: {lesson['state']}, for {lesson['target']} (in {lesson['solution']})"
