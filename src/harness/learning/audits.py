@@ -12,6 +12,7 @@ from harness.mission.callers import Caller
 from harness.mission.records import Task
 from harness.project import Project
 from harness.store import Record
+from harness.text import one_line
 
 DEFAULTS = {"every": 25, "sample": 3}
 
@@ -68,3 +69,18 @@ def judge(project: Project, caller: Caller, task: Task, fault: str) -> None:
             if task.ref in audit.verdicts:
                 audit.verdicts[task.ref] = verdict
                 store.put(audit)
+
+
+def describe(project: Project, audit: Audit) -> str:
+    if not audit.verdicts:
+        return "No merge has been cleared since the last audit, so there is nothing to sample."
+    lines = [f"A sample of what merged with nothing flagged ({len(audit.unread)} of {len(audit.verdicts)} to read):"]
+    for ref, verdict in audit.verdicts.items():
+        mission, _, name = ref.partition("/")
+        task = project.store.get(Task, name, mission)
+        assert task is not None
+        lines.append(f"  {ref}  {verdict or 'unread':6}  {one_line(task.title, 56)}")
+        lines += [] if verdict else [f"    harness show {ref} --diff"]
+    for ref in audit.unread[:1]:
+        lines += ["Give each a verdict:", f"  harness audit {ref} --sound", f'  harness audit {ref} --faulty "what is wrong"']
+    return "\n".join([*lines, "Test the reviewers on faults planted in these: harness audit --plant"])

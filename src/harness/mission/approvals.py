@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from harness.door.branch import Landing
 from harness.errors import BadInput, Refused
 from harness.mission import agents, lookup, rounds, states
 from harness.mission.callers import Caller
-from harness.mission.records import DONE, OPEN, Mission, Task
+from harness.mission.records import DONE, OPEN, Agent, Mission, Task
 from harness.project import Project
 from harness.store import Store
 
@@ -30,14 +31,18 @@ def mark_shown(store: Store, mission: Mission) -> None:
         store.put(mission)
 
 
-def the_one_waiting(store: Store) -> Mission | Task:
-    """What a bare `approve` means. It never guesses between two."""
+def the_one_waiting(store: Store, *, settling: bool) -> Mission | Task:
+    """What `approve` with no name means. It never guesses between two.
+
+    `settling` is any answer but yes, which no plan takes and a failed task does.
+    """
     found: list[Mission | Task] = []
     for mission in store.all(Mission):
-        if mission.state == "awaiting_approval":
+        if mission.state == "awaiting_approval" and not settling:
             found.append(mission)
-        elif mission.state in OPEN:
+        elif mission.state in (*OPEN, "budget_exhausted"):
             found += store.all(Task, mission.id, state="held")
+            found += store.all(Task, mission.id, state="failed") if settling else []
     if not found:
         raise Refused("nothing waits for approval.\nSee: harness status")
     if len(found) > 1:
@@ -46,11 +51,11 @@ def the_one_waiting(store: Store) -> Mission | Task:
     return found[0]
 
 
-def approve_task(project: Project, caller: Caller, task: Task) -> None:
+def approve_task(project: Project, caller: Caller, task: Task, reason: str) -> None:
     """Answer yes to what the task is held for."""
     store = project.store
     with store.transaction():
-        task = _decide(store, caller, task, "approve", ("held",), findings=task.hold.get("findings", []))
+        task = _decide(store, caller, task, "approve", ("held",), findings=task.hold.get("findings", []), reason=reason)
         if task.hold["findings"]:
             round = rounds.current(store, task)
             rule_changes = {f.id for r in rounds.reports(task, round).values() for f in r.findings if f.hold == "rules"}
@@ -63,7 +68,7 @@ def approve_task(project: Project, caller: Caller, task: Task) -> None:
 
 
 def waive(project: Project, caller: Caller, task: Task, finding_id: str, reason: str) -> None:
-    store = project.store
+    store, finding_id = project.store, finding_id.strip().capitalize()
     with store.transaction():
         task = _decide(store, caller, task, "waive", None, finding=finding_id, reason=reason)
         findings = {found.id: found for report in rounds.latest_reports(store, task) for found in report.findings}
@@ -71,11 +76,15 @@ def waive(project: Project, caller: Caller, task: Task, finding_id: str, reason:
             raise BadInput(f"{task.id} has no finding '{finding_id}'.\nList them with: harness status {task.ref}")
         if findings[finding_id].severity == "P0" and not findings[finding_id].hold:
             raise Refused(f"a P0 cannot be waived.\nGrant a repair instead: harness approve {task.ref} --repairs 1")
+        if not (findings[finding_id].blocks or findings[finding_id].holds):
+            raise Refused(f"{finding_id} is not in {task.id}'s way.\nSee what is: harness status {task.ref}")
         task.waived[finding_id] = f"waived by {caller.name}: {reason}"
         store.put(task)
         same_work = rounds.current(store, task).commit == task.commit
         passes = all(report.status != "failed" for report in rounds.latest_reports(store, task))
-        if task.state in ("rejected", "failed", "held") and same_work and passes:
+        # A worker that is on its way to a repair goes ahead, and the waiver holds for what it submits.
+        repairing = store.all(Agent, task.mission, task=task.id, gate="", state="reserved")
+        if task.state in ("rejected", "failed", "held") and same_work and passes and not repairing:
             states.move(store, task, "submitted")
             _reopen(store, task)
 
@@ -100,12 +109,12 @@ def grant(project: Project, caller: Caller, task: Task, repairs: int) -> None:
         _reopen(store, task)
 
 
-def drop(project: Project, caller: Caller, task: Task) -> None:
+def drop(project: Project, caller: Caller, task: Task, reason: str) -> None:
     store = project.store
     agents.interrupt(project, lookup.mission_of(store, task), task.id)
     with store.transaction():
-        task = _decide(store, caller, task, "drop", None)
-        states.move(store, task, "dropped", f"{caller.name} dropped it.")
+        task = _decide(store, caller, store.fresh(task), "drop", None, reason=reason)
+        states.move(store, task, "dropped", f"{caller.name} dropped it. {reason}".strip())
         _reopen(store, task)
 
 
@@ -116,8 +125,21 @@ def _decide(
     if task.state in DONE or (allowed and task.state not in allowed):
         hint = f"harness approve {task.ref} --repairs 1" if task.state == "failed" else f"harness status {task.ref}"
         raise Refused(f"{task.id} is {task.state}, so there is nothing to {decision.replace('_', ' ')}.\nTry: {hint}")
+    if any(task.id in landing.merges for landing in store.all(Landing, task.mission)):
+        raise Refused(f"{task.id} has passed the door, and is merging.\nLet that finish: harness step {task.mission}")
+    if decision in ("approve", "waive"):
+        require_commit(task, seen.commit)
     store.log("approval", task.mission, task.id, decision=decision, by=caller.name, hash=task.commit, **facts)
     return task
+
+
+def require_commit(task: Task, seen: str) -> None:
+    """A yes counts only for the work that the person saw."""
+    if not task.commit.startswith(seen):
+        raise Refused(
+            f"{task.id} now holds {task.commit[:8] or 'no work'}, and you answered for {seen[:8]}.\n"
+            f"Read it again: harness status {task.ref}"
+        )
 
 
 def _reopen(store: Store, task: Task) -> None:

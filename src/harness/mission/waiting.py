@@ -36,7 +36,7 @@ def of_task(project: Project, task: Task) -> Wait:
     # A command that is read now may be pasted much later, when the task holds other work.
     bound = f"{approve} --at {task.commit[:8]}" if task.commit else approve
     if task.state == "held" and task.hold["kind"] != "decision":
-        answers = {"Once fixed": schedule.task_question(task).command}
+        answers = {"Merge" if task.hold["kind"] == "merge" else "Once fixed": schedule.task_question(task).command}
     elif task.state == "held":
         answers = {"Approve": bound, "Send back": f'{approve} --send-back "what to change"'}
     else:

@@ -1,0 +1,24 @@
+"""Make a tree with some files changed, without touching a checkout."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Mapping, Sequence
+
+from harness.git import Repo
+
+
+def tree_with(repo: Repo, commit: str, files: Mapping[str, str | None], entries: Sequence[str] = ()) -> str:
+    """None deletes a file. `entries` are lines of `git ls-tree`, for files that come as they are from elsewhere."""
+    lines = list(entries)
+    for path, text in files.items():
+        if text is None:
+            lines.append(f"0 {'0' * len(repo.git('rev-parse', commit))}\t{path}")
+        else:
+            mode = repo.git("ls-tree", "--full-tree", commit, "--", f":(literal){path}")[:6] or "100644"
+            lines.append(f"{mode} {repo.git('hash-object', '-w', '--stdin', stdin=text)}\t{path}")
+    with tempfile.TemporaryDirectory() as folder:
+        index = {"GIT_INDEX_FILE": f"{folder}/index"}
+        repo.git("read-tree", commit, env=index)
+        repo.git("update-index", "-z", "--index-info", stdin="".join(f"{line}\0" for line in lines), env=index)
+        return repo.git("write-tree", env=index)

@@ -1,0 +1,94 @@
+"""What a finished mission has to teach: its failures, and the findings that could become lessons."""
+
+from __future__ import annotations
+
+import time
+from typing import NamedTuple
+
+from harness.knowledge import lessons
+from harness.knowledge.lessons import Solution
+from harness.learning import wording
+from harness.mission.history import History, Sighting
+from harness.mission.records import Mission
+from harness.text import one_line
+
+MAX_ITEMS = 40  # of each kind in one solution file, which somebody has to read
+# The causes that need no judgement, by the kind of fault.
+_CAUSES = {
+    "conflict": "collision",
+    "moved": "collision",
+    "permission": "unsafe_permissions",
+    "setup": "missing_context_or_tool",
+}
+
+
+class Failure(NamedTuple):
+    id: str
+    what: str
+    cause: str  # empty where it takes judgement
+
+
+def solution_file(mission: Mission) -> str:
+    day = time.strftime("%Y-%m-%d", time.gmtime(mission.created))
+    return f"{lessons.FOLDER}/{'-'.join(filter(None, (day, mission.id, wording.slug(mission.title))))}.md"
+
+
+def teaches(seen: Sighting) -> bool:
+    """A P1, or a reviewer's P2. Not a P0, a question, or what a person waived."""
+    finding = seen.finding
+    wanted = finding.severity == "P1" or (finding.severity == "P2" and seen.reviewed)
+    return wanted and not finding.hold and not finding.excused.startswith("waived")
+
+
+def findings(history: History) -> dict[str, Sighting]:
+    """By id, the P1s first."""
+    seen = [each for story in history.stories.values() for each in story.sightings if teaches(each)]
+    found: dict[str, Sighting] = {}
+    for each in sorted(seen, key=lambda each: each.finding.severity):
+        found.setdefault(each.finding.id, each)
+    return found
+
+
+def failures(history: History) -> list[Failure]:
+    found = []
+    for name, story in history.stories.items():
+        own: dict[str, str] = {}
+        for event in story.events:
+            if event.kind == "fault":
+                own[one_line(event.data["reason"], 300)] = _CAUSES.get(event.data["kind"], "")
+            elif event.kind == "transition" and event.data["new"] in ("rejected", "failed", "dropped"):
+                # A grant moves a failed task back with the same reason, and an interruption is nobody's failure.
+                if event.data["old"] != "failed" and "was interrupted" not in event.data["reason"]:
+                    own.setdefault(event.data["reason"], "")
+            elif event.kind == "audit" and event.data["verdict"] == "faulty":
+                own[one_line(f"An audit found a fault: {event.data['reason']}", 300)] = "weak_verification"
+        found += [Failure(f"{name}-{number}", *pair) for number, pair in enumerate(own.items(), 1)]
+    pauses = {event.data["reason"] for event in history.of_kind("mission") if event.data["new"] == "paused"}
+    found += [Failure(f"mission-{n}", what, "budget_or_rate_limit") for n, what in enumerate(sorted(pauses), 1)]
+    return found
+
+
+def is_about(solution: Solution, mission: Mission) -> bool:
+    """Mission ids begin again in each clone."""
+    data = solution.document.data
+    return bool(data["mission"] == mission.id and mission.base.startswith(data.get("base", "")))
+
+
+def check(solution: Solution, history: History) -> None:
+    """Refuse a solution that leaves part of the record out, or claims what is not in it."""
+    document, known = solution.document, findings(history)
+    for number, lesson in enumerate(solution.lessons):
+        for name in lesson.findings:
+            if name not in known:
+                problem = f"{history.mission.id} has no P1 or P2 finding {name}. A P0 or a waived one teaches nothing."
+                document.fail(("lessons", number, "findings"), problem)
+        if (worst := min(known[name].finding.severity for name in lesson.findings)) != lesson.severity:
+            document.fail(("lessons", number, "severity"), f"The record says {worst}. Write that.")
+    covered = {name for lesson in solution.lessons for name in lesson.findings}
+    if left := [name for name in list(known)[:MAX_ITEMS] if name not in covered]:
+        fix = "Add each to a lesson's `findings`, or give it a lesson with `skip`."
+        document.fail(("lessons",), f"No lesson accounts for {', '.join(left)}. {fix}")
+    classed = {failure.get("id") for failure in document.data.get("failures", [])}
+    for failure in failures(history)[:MAX_ITEMS]:
+        if failure.id not in classed:
+            document.fail(("failures",), f"{failure.id} is missing. Add it, with its cause: {failure.what}")

@@ -1,0 +1,167 @@
+"""Missions side by side, and the record of lessons, reviewers and people's decisions."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from pathlib import PurePosixPath
+
+from harness.learning import recurrence
+from harness.mission import history as histories
+from harness.mission import relaxing
+from harness.mission.history import History, Sighting, Story
+from harness.mission.records import Json
+from harness.project import Project
+from harness.report import figures
+from harness.text import count, one_line
+
+ENOUGH_DECISIONS = 5
+MAX_ROWS = 30
+
+
+def facts(project: Project) -> Json:
+    everything = histories.of_every_mission(project)
+    worked = [history for history in everything if history.agents or history.merged]
+    return {
+        "missions": [{"id": one.mission.id, "state": one.mission.state, **_figures([one])} for one in worked],
+        "total": _figures(worked),
+        "lessons": [
+            {"id": one.lesson.id, "commit": one.commit, "tasks": tasks, "recurred": recurred, "replaced_by": check}
+            for one, tasks, recurred, check in recurrence.tallies(project, everything)
+        ],
+        "reviewers": reviewers([event.data for event in project.store.events("", kind="trial")]),
+        "decisions": _decisions(everything),
+    }
+
+
+def _figures(group: list[History]) -> Json:
+    stories = [story for history in group for story in history.stories.values()]
+    merged = sum(len(history.merged) for history in group)
+    # A mission whose cost is not known would make the others look cheap.
+    priced = [history for history in group if history.spend.dollars is not None]
+    dollars, priced_merges = sum(one.spend.dollars or 0 for one in priced), sum(len(one.merged) for one in priced)
+    return {
+        "tasks": len(stories),
+        "merged": merged,
+        # Those that have passed or failed at least once.
+        "judged": sum(story.task.state == "merged" or story.task.spent > 0 for story in stories),
+        "first_pass": sum(story.first_pass for story in stories),
+        "repairs": sum(max(0, story.task.attempts - 1) for story in stories),
+        "seconds": round(sum(history.seconds for history in group), 3),
+        "gate_seconds": round(sum(history.gate_seconds for history in group), 3),
+        "dollars": dollars if priced else None,
+        "dollars_per_merge": dollars / priced_merges if priced_merges else None,
+    }
+
+
+def reviewers(trials: list[Json]) -> list[Json]:
+    results: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+    for trial in trials:
+        results[trial["gate"]][trial["kind"], trial["result"]] += 1
+    return [
+        {
+            "gate": gate,
+            "faults": {
+                kind: {"caught": own[kind, "caught"], "of": own[kind, "caught"] + own[kind, "missed"]}
+                for kind in sorted({kind for kind, _ in own if kind})
+            },
+            "false_alarms": own["", "false alarm"],
+            "clean": own["", "false alarm"] + own["", "quiet"],
+            "no_report": sum(number for (_, result), number in own.items() if result == "no report"),
+        }
+        for gate, own in results.items()
+    ]
+
+
+def _decisions(everything: list[History]) -> list[Json]:
+    """By folder and severity, what became of the findings that `approvals.relax` could let through."""
+    rows: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    audits: dict[str, Counter[str]] = defaultdict(Counter)
+    for history in everything:
+        for name, story in history.stories.items():
+            for seen in story.sightings:
+                if outcome := _outcome(story, seen):
+                    files = [seen.finding.file] if seen.finding.file else history.changed[name]
+                    for area in set(map(_area, files)):
+                        rows[area, seen.finding.severity][outcome] += 1
+            for event in story.of_kind("audit")[-1:]:
+                for area in set(map(_area, history.changed[name])):
+                    audits[area][event.data["verdict"]] += 1
+    keys = {*rows, *((area, "") for area in audits.keys() - {area for area, _ in rows})}
+    found = []
+    for area, severity in sorted(keys):
+        row = rows[area, severity] + audits[area]
+        numbers = {key: row[key] for key in ("let_stand", "upheld", "repaired", "relaxed", "sound", "faulty")}
+        earned = row["let_stand"] >= max(ENOUGH_DECISIONS, row["repaired"]) and not row["upheld"] + row["faulty"]
+        found.append({"paths": area, "severity": severity, **numbers, "could_relax": earned and not row["relaxed"]})
+    return found
+
+
+def _outcome(story: Story, seen: Sighting) -> str:
+    finding = seen.finding
+    if not seen.reviewed or not (finding.severity == "P1" or finding.hold):
+        return ""
+    if finding.excused:
+        by_person = finding.excused.startswith(("waived", "approved"))
+        return "let_stand" if by_person else "relaxed" if finding.excused == relaxing.EXCUSE else ""
+    decisions = [event.data["decision"] for event in story.of_kind("approval") if event.data["hash"] == seen.round.commit]
+    return "upheld" if {"send_back", "drop", "grant"} & set(decisions) else "repaired" if seen.fate == "repaired" else ""
+
+
+def _area(file: str) -> str:
+    folders = PurePosixPath(file).parts[:-1][:2]
+    return f"{'/'.join(folders)}/**" if folders else f"/{file}"
+
+
+def render(stats: Json) -> str:
+    if not stats["missions"]:
+        return "No mission has run yet. Try one with: harness demo"
+    head = ["mission", "merged", "first pass", "repairs", "time", "in gates", "cost", "per merge"]
+    rows = [_mission(one["id"], one) for one in stats["missions"][-MAX_ROWS:]]
+    parts = [figures.table([head, *rows, *[_mission("all", stats["total"])] * (len(rows) > 1)])]
+    if stats["lessons"]:
+        parts.append(["Lessons", *(line for lesson in stats["lessons"] for line in _lesson(lesson))])
+    if stats["reviewers"]:
+        parts.append(["Reviewers, on planted faults", *describe_reviewers(stats["reviewers"])])
+    if stats["decisions"]:
+        parts.append(["Reviewers' findings by path, and audits of what merged there", *_by_path(stats["decisions"])])
+    return "\n\n".join("\n".join(lines) for lines in parts)
+
+
+def _mission(name: str, one: Json) -> list[str]:
+    return [
+        name,
+        f"{one['merged']}/{one['tasks']}",
+        figures.share(one["first_pass"], one["judged"]),
+        str(one["repairs"]),
+        *(figures.duration(one[key]) for key in ("seconds", "gate_seconds")),
+        figures.dollars(one["dollars"]),
+        figures.dollars(one["dollars_per_merge"]) if one["merged"] else "-",
+    ]
+
+
+def _lesson(lesson: Json) -> list[str]:
+    again = lesson["recurred"]
+    line = f"  {lesson['id']}: recurred in {len(again)} of {count(lesson['tasks'], 'task')} since {lesson['commit'][:8]}"
+    if lesson["replaced_by"]:
+        return [line, f"    The check {lesson['replaced_by']} has replaced it."]
+    hint = f"    Words did not hold. Draft a gate or guard rule: harness learn {again[-1].partition('/')[0]}" if again else ""
+    return [line, hint] if again else [line]
+
+
+def describe_reviewers(rows: list[Json]) -> list[str]:
+    kinds = sorted({kind for row in rows for kind in row["faults"]})
+    table = [["gate", *(f"{kind} caught" for kind in kinds), "false alarms", ""]]
+    for row in rows:
+        caught = [figures.share(*row["faults"].get(kind, {"caught": 0, "of": 0}).values()) for kind in kinds]
+        silent = f"{row['no_report']} gave no report" if row["no_report"] else ""
+        table.append([row["gate"], *caught, figures.share(row["false_alarms"], row["clean"]), silent])
+    return [f"  {line}" for line in figures.table(table)]
+
+
+def _by_path(rows: list[Json]) -> list[str]:
+    keys = ("let_stand", "upheld", "repaired", "relaxed", "sound", "faulty")
+    table = [["paths", "", *map(figures.words, keys)]]
+    table += [[one_line(row["paths"], 40), row["severity"], *(str(row[key]) for key in keys)] for row in rows]
+    earned = [f'    - {{paths: ["{row["paths"]}"], severity: {row["severity"]}}}' for row in rows if row["could_relax"]]
+    advice = ["  People have let every one of these stand. To stop asking, add to approvals.relax:", *earned]
+    return [*(f"  {line}" for line in figures.table(table)), *(advice if earned else [])]
