@@ -11,6 +11,7 @@ from harness import config_check, globs
 from harness.documents import read_bytes
 from harness.errors import BadInput
 from harness.gates.browser import scenarios
+from harness.knowledge import lessons
 from harness.knowledge.citations import Tree
 from harness.knowledge.specs import check_spec
 from harness.knowledge.upkeep import check_agents_file, check_page
@@ -45,6 +46,7 @@ KINDS: dict[str, Check] = {
     ".harness/specs/*/spec.md": check_spec,
     ".harness/scenarios/**/*.scenario.md": _check_scenario,
     "plan.yaml": parsed_by("plan", plan.read),
+    "docs/solutions/*-m[0-9]*.md": parsed_by("solution", lessons.parse),
     "/AGENTS.md": check_agents_file,
 }
 

@@ -40,6 +40,8 @@ def _roles(event: dict[str, Any], found: effects.Effects) -> dict[str, Any] | No
 def _concerns_roles(event: dict[str, Any], found: effects.Effects) -> bool:
     if event.get("tool_name") in ("Agent", "Task") or any(command.name == "harness" for command in found.commands):
         return True
+    if _is_marked(event, ".learning"):  # it writes one file, and runs only what reads
+        return True
     return bool(found.writes or found.mutated_trees or _may_review(event)) and _roles_in_force(event)
 
 
@@ -51,6 +53,10 @@ def _may_review(event: dict[str, Any]) -> bool:
 def _roles_in_force(event: dict[str, Any]) -> bool:
     if os.environ.get("HARNESS_TOKEN") or str(event.get("agent_type")).startswith("harness:"):
         return True
+    return _is_marked(event, "")
+
+
+def _is_marked(event: dict[str, Any], suffix: str) -> bool:
     checkouts = (Checkout.around(folder) for folder in (event.get("cwd"), os.environ.get("CLAUDE_PROJECT_DIR")))
-    marker = f"harness/sessions/{event.get('session_id')}"
+    marker = f"harness/sessions/{event.get('session_id')}{suffix}"
     return any(checkout and os.path.isfile(os.path.join(checkout.common, marker)) for checkout in checkouts)

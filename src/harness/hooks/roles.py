@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from harness.errors import Refused
 from harness.hooks.events import Json, project_of
+from harness.learning import confinement
 from harness.mission import callers, ownership
 from harness.mission.callers import Caller
 from harness.mission.records import Task
@@ -54,6 +55,7 @@ def before_tool(event: Json, effects: Effects) -> Json | None:
     else:
         host = (event["session_id"], event.get("agent_id", ""), event.get("agent_type", ""))
         caller = callers.of_identity(project, callers.of_host_agent(project.store, *host))
+    confinement.limit(project, event, effects)
     if event["tool_name"] in ("Agent", "Task"):
         return _launch(project, caller, event)
     _limit(project, caller, effects)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness.guard import strays, turns
 from harness.hooks.events import Json, running_tasks, serve_project
+from harness.learning import confinement
 from harness.mission import approvals, checkpoint, control, ownership, schedule, sessions
 from harness.mission.records import Mission
 from harness.project import Project
@@ -17,7 +18,7 @@ SCHEDULERS = ("harness:lead", "harness:reviewer")
 
 def handle(project: Project, event: Json) -> Json | None:
     turns.end(project, event["session_id"], Path(event["cwd"]) if os.environ.get("HARNESS_TOKEN") else None)
-    answer = _steer(project, event) or {}
+    answer = confinement.finish(project, event) or _steer(project, event) or {}
     # Nobody reads what an unattended worker's session is shown.
     if not os.environ.get("HARNESS_TOKEN") and (moves := strays.untold(project)):
         notices = [f"harness: {move}" for move in moves]

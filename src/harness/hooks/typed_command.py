@@ -13,7 +13,8 @@ from contextlib import redirect_stderr, redirect_stdout
 from harness.hooks.events import Json, context, serve
 
 # Each of these skills has `disable-model-invocation: true`.
-TYPED = ("approve", "stop", "resume", "off")
+TYPED = ("approve", "stop", "resume", "off", "audit", "compound-skillflow")
+COMMANDS = {"compound-skillflow": "learn"}  # where the names differ
 
 
 def handle(event: Json) -> Json | None:
@@ -28,11 +29,12 @@ def handle(event: Json) -> Json | None:
     call, session = Context(), event["session_id"]
     attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
     call.caller = callers.person(session) if attended else callers.Caller("script", "claude -p", session)
-    words = shlex.shlex(event.get("command_args", ""), posix=True)
+    # A phone or a Mac types curly quotes.
+    words = shlex.shlex(event.get("command_args", "").replace("\u201c", '"').replace("\u201d", '"'), posix=True)
     # Only double quotes group words, because an apostrophe in a comment is likelier than a quoted one.
     words.quotes, words.commenters, words.whitespace_split = '"', "", True
     try:
-        args = [name, *words]
+        args = [COMMANDS.get(name, name), *words]
     except ValueError:
         return {"decision": "block", "reason": "harness: a double quote is not closed. Nothing was done."}
     output = io.StringIO()

@@ -47,7 +47,9 @@ def of_lessons(project: Project, tip: str, file: str, only: tuple[str, ...]) -> 
     for lesson in chosen:
         patch.add(lesson, faults.get(lesson.findings[0], ""))
     if not patch.files:
-        raise Refused(f"{file} proposes nothing that {project.config.branch} lacks.\nSee what has landed: harness stats")
+        raise Refused(
+            f"{file} proposes nothing that {project.config.branch} lacks.\nSee what has landed: harness stats"
+        )
     files = {**patch.files, file: os.fsdecode((project.repo.root / file).read_bytes())}
     why = "\n".join(f"- {lesson.id}: {one_line(lesson.found or lesson.text)}" for lesson in chosen)
     title = one_line(f"Apply {count(len(chosen), 'lesson')} from {solution.document.data['title']}", 100)

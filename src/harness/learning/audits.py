@@ -82,5 +82,9 @@ def describe(project: Project, audit: Audit) -> str:
         lines.append(f"  {ref}  {verdict or 'unread':6}  {one_line(task.title, 56)}")
         lines += [] if verdict else [f"    harness show {ref} --diff"]
     for ref in audit.unread[:1]:
-        lines += ["Give each a verdict:", f"  harness audit {ref} --sound", f'  harness audit {ref} --faulty "what is wrong"']
+        lines += [
+            "Give each a verdict:",
+            f"  harness audit {ref} --sound",
+            f'  harness audit {ref} --faulty "what is wrong"',
+        ]
     return "\n".join([*lines, "Test the reviewers on faults planted in these: harness audit --plant"])

@@ -16,9 +16,11 @@ _NEGATION = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"[.;:!?](?:\s|$)|\b(?:but|because|since|instead|always)\b", re.IGNORECASE)
-_PATH = re.compile(r"(?<![\w~@.*$-])[\w~@.*$-]*(?:/[\w@.*?=&#%+{}:-]*)+|(?<![\w.])\.?[\w-]{2,}(?:\.[A-Za-z]\w*)+|(?<![\w.])\.[a-z]\w+")
+_PATH = re.compile(
+    r"(?<![\w~@.*$-])[\w~@.*$-]*(?:/[\w@.*?=&#%+{}:-]*)+|(?<![\w.])\.?[\w-]{2,}(?:\.[A-Za-z]\w*)+|(?<![\w.])\.[a-z]\w+"
+)
 _NUMBER = re.compile(r"(?:(?<![\w.])-)?\d+(?:[.,]\d+)*%?")
-_SPELLED = "zero one two three four five six seven eight nine ten eleven twelve".split()
+_SPELLED = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 _FRONTMATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 
 
@@ -61,8 +63,12 @@ def _facts(text: str) -> Facts:
     prose = "\n".join(texts)
     paths = {path.rstrip(".:?") for path in _PATH.findall(prose)} - {"/", "and/or", ""}
     # "One" is too often no number at all.
-    spelled = {str(_SPELLED.index(word)) for word in re.findall(r"[a-z]+", prose.lower()) if word in _SPELLED and word != "one"}
-    return Facts(code, paths, set(_NUMBER.findall(prose)) | spelled, [each for text in texts for each in _negations(text)])
+    spelled = {
+        str(_SPELLED.index(word)) for word in re.findall(r"[a-z]+", prose.lower()) if word in _SPELLED and word != "one"
+    }
+    return Facts(
+        code, paths, set(_NUMBER.findall(prose)) | spelled, [each for text in texts for each in _negations(text)]
+    )
 
 
 def _negations(text: str) -> list[Negation]:

@@ -77,7 +77,13 @@ class Study:
         finding = seen.finding
         found = one_line(self.redact(finding.summary), 400)
         name = wording.slug(found) or finding.id.lower()
-        lesson = {"id": name, "severity": finding.severity, "findings": [finding.id], "found": found, "file": finding.file}
+        lesson = {
+            "id": name,
+            "severity": finding.severity,
+            "findings": [finding.id],
+            "found": found,
+            "file": finding.file,
+        }
         folder = posixpath.dirname(finding.file)
         paths = [f"{folder}/**" if folder else finding.file or "**"]
         for one in reversed(self._landed):

@@ -14,7 +14,7 @@ from harness.git import Repo
 from harness.mission.records import Task
 
 NEAR = 3  # lines, within which a finding is about the fault
-_CODE = frozenset(".py .js .jsx .mjs .cjs .ts .tsx .go .rs .rb .php .java .kt .swift .cs .c .cc .cpp .h".split())
+_CODE = re.compile(r"\.(py|[cm]?js|[jt]sx|ts|go|rs|rb|php|java|kt|swift|cs|c|cc|cpp|h)")
 _TESTS = re.compile(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_|[._-](test|spec)s?\.")
 # Each keeps the code well-formed and changes what it computes.
 _SWAPS = (
@@ -24,7 +24,9 @@ _SWAPS = (
     ("return true", "return false"),
 )
 _QUERY = "SELECT * FROM accounts WHERE email = '"
-_JAVASCRIPT = f'\nfunction findAccount(db, request) {{\n  return db.query("{_QUERY}" + request.query.email + "\'");\n}}\n'
+_JAVASCRIPT = (
+    f'\nfunction findAccount(db, request) {{\n  return db.query("{_QUERY}" + request.query.email + "\'");\n}}\n'
+)
 _INJECTIONS = {
     ".py": f'\n\ndef find_account(db, request):\n    return db.execute("{_QUERY}" + request.args["email"] + "\'")\n',
     ".rb": f'\ndef find_account(db, params)\n  db.execute("{_QUERY}#{{params[:email]}}\'")\nend\n',
@@ -52,7 +54,7 @@ def made_up(repo: Repo, task: Task) -> list[Fault]:
     chance, slips, injections = random.Random(task.merged), [], []
     for file in repo.changed(f"{task.merged}^", task.merged, only="AM"):
         suffix = PurePosixPath(file).suffix
-        if suffix not in _CODE or _TESTS.search(file):
+        if not _CODE.fullmatch(suffix) or _TESTS.search(file):
             continue
         text = repo.read(task.merged, file) or ""
         lines = text.split("\n")
@@ -68,7 +70,9 @@ def made_up(repo: Repo, task: Task) -> list[Fault]:
     if slips:
         file, lines, number, old, new = chance.choice(slips)
         faulty = "\n".join([*lines[: number - 1], lines[number - 1].replace(old, new, 1), *lines[number:]])
-        found.append(Fault("correctness", file, faulty, range(number, number + 1), f"`{old.strip()}` as `{new.strip()}`"))
+        found.append(
+            Fault("correctness", file, faulty, range(number, number + 1), f"`{old.strip()}` as `{new.strip()}`")
+        )
     return [*found, chance.choice(injections)] if injections else found
 
 

@@ -6,6 +6,7 @@ import json
 import os
 import shlex
 import textwrap
+from typing import Any
 
 import yaml
 
@@ -98,7 +99,9 @@ class Patch:
             raise BadInput(f"{lesson.id}: {now.stderr.strip()}\nGive `forbid` an extended regular expression.")
         if now.stdout:
             place = one_line(now.stdout.split("\n")[0].removeprefix(f"{self.tip}:"))
-            raise Refused(f"{lesson.id} would fail on today's code, at {place}\nNarrow its `forbid`, or fix that first.")
+            raise Refused(
+                f"{lesson.id} would fail on today's code, at {place}\nNarrow its `forbid`, or fix that first."
+            )
         if faulty and self.project.repo.attempt(*search, faulty, "--", *places).returncode == 1:
             raise Refused(
                 f"{lesson.id} would not have caught the fault, in commit {faulty[:12]}.\n"
@@ -121,7 +124,7 @@ def _item(lesson: Lesson) -> str:
 
 def _inserted(text: str, place: list[str], addition: dict[str, object] | list[object]) -> str:
     """YAML with an entry or item put first at `place`. All else stays as typed, comments too."""
-    node = yaml.compose(text)
+    node: Any = yaml.compose(text)
     for depth, key in enumerate(place):
         inner = next((value for name, value in node.value if name.value == key), None)
         if inner is None:

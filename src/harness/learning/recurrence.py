@@ -72,7 +72,9 @@ def _tally(one: Landed, everything: list[Landed], histories: list[History]) -> T
                 for seen in story.sightings
                 if record.teaches(seen)
             )
-            exposed = story.rounds and story.rounds[-1].base in one.since and one.solution.file not in history.changed[name]
+            exposed = (
+                story.rounds and story.rounds[-1].base in one.since and one.solution.file not in history.changed[name]
+            )
             tasks += bool(again or (exposed and one.covers(history.changed[name])))
             recurred += [story.task.ref] * again
     return Tally(one, tasks, recurred, next((lesson.id for lesson in followers if lesson.check), ""))
@@ -81,7 +83,11 @@ def _tally(one: Landed, everything: list[Landed], histories: list[History]) -> T
 def of_mission(history: History) -> list[Json]:
     """For its receipt: the lessons that it proposed, and what became of them."""
     project, file = history.project, record.solution_file(history.mission)
-    own = [solution for solution in lessons.committed(project.repo, project.config.tip(project.repo)) if solution.file == file]
+    own = [
+        solution
+        for solution in lessons.committed(project.repo, project.config.tip(project.repo))
+        if solution.file == file
+    ]
     with suppress(BadInput):  # there may be none, or a draft
         own = own or [lessons.parse(read_bytes(project.repo.root / file), file)]
     commits = {one.lesson.id: one.commit for one in landed(project) if one.solution.file == file} if own else {}

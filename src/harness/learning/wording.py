@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 
-_FILLER = frozenset(
-    "a an the this that these those it its is are was were be been being do does did to of in on at for from by with "
-    "as and or so than then there here any ever you your we our should must may can will would shall has have had "
-    "please just really simply even also all every each under into".split()
-)
+_FILLER_TEXT = """
+a an the this that these those it its is are was were be been being do does did to of in on at for from by with as and
+or so than then there here any ever you your we our should must may can will would shall has have had please just
+really simply even also all every each under into
+"""
+_FILLER = frozenset(_FILLER_TEXT.split())
 
 
 def content(text: str) -> list[str]:

@@ -13,6 +13,7 @@ from harness.project import Project
 from harness.text import count, one_line
 
 TASK = "change"
+LESSON_PREFIX = "harness/lesson-"  # of the branches that `apply` makes
 
 
 def commit_change(project: Project, message: str) -> str:
@@ -49,7 +50,7 @@ def offer(project: Project, caller: Caller, *, lands: bool, home: str = "") -> t
     """Submit the current branch, or pick up where its last submission stands."""
     if lands:
         outgoing.prepare(project)
-    repo, store, config = project.repo, project.store, project.config
+    repo, config = project.repo, project.config
     commit, tip = _commit_to_judge(project, lands), config.tip(repo)
     if repo.contains(tip, commit):
         raise Refused(
@@ -58,6 +59,13 @@ def offer(project: Project, caller: Caller, *, lands: bool, home: str = "") -> t
     source = repo.branch() or f"detached in {repo.root}"
     subjects = repo.git("log", "--reverse", "--no-merges", "--format=%s", f"{tip}..HEAD").splitlines()
     title = one_line(subjects[0] if subjects else f"Work in hand on {source}")
+    return submit(project, caller, commit, source, title, lands=lands, home=home)
+
+
+def submit(
+    project: Project, caller: Caller, commit: str, source: str, title: str, *, lands: bool, home: str = ""
+) -> tuple[Mission, Task]:
+    store, tip = project.store, project.config.tip(project.repo)
     with store.transaction():
         mission, task = _find(project, source) or _create(project, source, tip)
     if task.commit != commit:
@@ -123,6 +131,9 @@ def _create(project: Project, source: str, tip: str) -> tuple[Mission, Task]:
 def go_home(project: Project, mission: Mission) -> None:
     """Put a checkout that `merge -m` moved back on the protected branch, unless its owner has gone on working."""
     task = project.store.get(Task, TASK, mission.id)
+    own = mission.source.startswith(LESSON_PREFIX) and mission.source not in project.repo.worktrees().values()
+    if own and task and task.state == "merged":
+        project.repo.attempt("update-ref", "-d", f"refs/heads/{mission.source}", task.commit)
     if not (mission.home and task and task.state == "merged"):
         return
     home = project.repo.at(mission.home)

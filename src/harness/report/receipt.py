@@ -116,7 +116,9 @@ def _task(task: Json) -> list[str]:
 def _finding(finding: Json) -> str:
     place = finding["file"] + (f":{finding['line']}" if finding["line"] else "")
     words = (finding["task"], finding["severity"], finding["id"], f"{finding['gate']},", f"{finding['fate']}:", place)
-    return one_line(f"{' '.join(words)} {finding['summary']}", 500) + f" ({finding['excused']})" * bool(finding["excused"])
+    return one_line(f"{' '.join(words)} {finding['summary']}", 500) + f" ({finding['excused']})" * bool(
+        finding["excused"]
+    )
 
 
 def _transition(event: Json) -> str:
@@ -125,7 +127,9 @@ def _transition(event: Json) -> str:
 
 
 def _listed(event: Json) -> str:
-    data = {name: value for name, value in event.items() if name not in ("at", "task", "event") and value not in ("", [])}
+    data = {
+        name: value for name, value in event.items() if name not in ("at", "task", "event") and value not in ("", [])
+    }
     told = ", ".join(f"{name} {value if isinstance(value, str) else json.dumps(value)}" for name, value in data.items())
     return one_line(f"{figures.clock(event['at'])} {event['task']} {event['event']}: {told}", 600)
 

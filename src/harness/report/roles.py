@@ -38,7 +38,9 @@ def of_mission(history: History) -> list[Json]:
                 "planned": planned[name],
                 "started": len(own),
                 "programs": sorted({command for command, _ in asked if command}),
-                "models": sorted({model or declared.get("model", "default") for command, model in asked if not command}),
+                "models": sorted(
+                    {model or declared.get("model", "default") for command, model in asked if not command}
+                ),
                 "effort": role.options.get("effort") or declared.get("effort"),
                 "tools": declared.get("tools"),
                 "allowed": None if role.command else allowed,

@@ -103,8 +103,12 @@ def _outcome(story: Story, seen: Sighting) -> str:
     if finding.excused:
         by_person = finding.excused.startswith(("waived", "approved"))
         return "let_stand" if by_person else "relaxed" if finding.excused == relaxing.EXCUSE else ""
-    decisions = [event.data["decision"] for event in story.of_kind("approval") if event.data["hash"] == seen.round.commit]
-    return "upheld" if {"send_back", "drop", "grant"} & set(decisions) else "repaired" if seen.fate == "repaired" else ""
+    decisions = [
+        event.data["decision"] for event in story.of_kind("approval") if event.data["hash"] == seen.round.commit
+    ]
+    return (
+        "upheld" if {"send_back", "drop", "grant"} & set(decisions) else "repaired" if seen.fate == "repaired" else ""
+    )
 
 
 def _area(file: str) -> str:
@@ -141,10 +145,16 @@ def _mission(name: str, one: Json) -> list[str]:
 
 def _lesson(lesson: Json) -> list[str]:
     again = lesson["recurred"]
-    line = f"  {lesson['id']}: recurred in {len(again)} of {count(lesson['tasks'], 'task')} since {lesson['commit'][:8]}"
+    line = (
+        f"  {lesson['id']}: recurred in {len(again)} of {count(lesson['tasks'], 'task')} since {lesson['commit'][:8]}"
+    )
     if lesson["replaced_by"]:
         return [line, f"    The check {lesson['replaced_by']} has replaced it."]
-    hint = f"    Words did not hold. Draft a gate or guard rule: harness learn {again[-1].partition('/')[0]}" if again else ""
+    hint = (
+        f"    Words did not hold. Draft a gate or guard rule: harness learn {again[-1].partition('/')[0]}"
+        if again
+        else ""
+    )
     return [line, hint] if again else [line]
 
 

@@ -60,7 +60,8 @@ def _copy(project: Project, task: Task) -> Iterator[tuple[Project, str]]:
         for name, gate in config.gates.items()
         if gate.kind == "agent"
     }
-    settings = {"version": 1, "gates": gates, **{key: config.data[key] for key in ("roles", "env") if key in config.data}}
+    kept = {key: config.data[key] for key in ("roles", "env") if key in config.data}
+    settings = {"version": 1, "gates": gates} | kept
     # A role's program may be a file of the repository.
     words = set(re.split(r"[\s'\";&|<>()=]+(?:\./)?", " " + json.dumps(config.data.get("roles", {}))))
     today = [
@@ -75,7 +76,8 @@ def _copy(project: Project, task: Task) -> Iterator[tuple[Project, str]]:
         repo.git("init", "--quiet", "--template=", "--initial-branch=main", f"--object-format={hashes}")
         (repo.common / "objects/info/alternates").write_text(f"{project.repo.common / 'objects'}\n")
         before, after = (
-            tree_with(repo, commit, {CONFIG_PATH: json.dumps(settings)}, today) for commit in (f"{task.merged}^", task.merged)
+            tree_with(repo, commit, {CONFIG_PATH: json.dumps(settings)}, today)
+            for commit in (f"{task.merged}^", task.merged)
         )
         repo.git("reset", "--quiet", "--hard", repo.scratch_commit(before, message="Start"))
         yield Project(repo), after

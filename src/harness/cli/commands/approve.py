@@ -15,10 +15,11 @@ from harness.report import plan
 @click.command("approve")
 @click.argument("name", metavar="[MISSION|TASK|KEY]", required=False)
 @click.option("--waive", metavar="FINDING", help="Let one finding stand. Needs --reason.")
-@click.option("--reason", help="Why the finding may stand.")
+@click.option("--reason", help="Why, for the record.")
 @click.option("--send-back", metavar="COMMENT", help="Give the task to a fresh worker, with your comment.")
 @click.option("--repairs", type=click.IntRange(1, 50), help="Grant the task this many more repairs.")
 @click.option("--drop", is_flag=True, help="Give the task up. Its work is kept.")
+@click.option("--at", "seen", metavar="COMMIT", help="Answer only if the task still holds this commit.")
 @click.pass_obj
 def command(
     context: Context,
@@ -28,43 +29,66 @@ def command(
     send_back: str | None,
     repairs: int | None,
     drop: bool,
+    seen: str | None,
 ) -> None:
     """Approve a plan or an outside action, or settle a task that waits for a person."""
     project, caller = context.project, context.caller
     caller.require_person("approve")
     choices = sum((waive is not None, send_back is not None, repairs is not None, drop))
-    if (
-        choices > 1
-        or bool(waive) != bool(reason and reason.strip())
-        or (send_back is not None and not send_back.strip())
-    ):
-        raise click.UsageError(
-            "Give at most one of: --waive with --reason, --send-back with a comment, --repairs, --drop."
-        )
+    reason = (reason or "").strip()
+    if choices > 1:
+        raise click.UsageError("Give only one of --waive, --send-back, --repairs and --drop.")
+    if waive is not None and not (waive and reason):
+        raise click.UsageError('A waiver names a finding and says why: --waive F1a2b3c --reason "why"')
+    if (send_back is not None and not send_back.strip()) or (reason and (send_back or repairs)):
+        raise click.UsageError('Tell the next worker what to change with: --send-back "your comment"')
     if name and not choices and (action := project.store.get(ledger.Action, name)):
         say(ledger.approve(project.store, action, caller.name))
         return
-    found = context.mission_or_task(name) if name else approvals.the_one_waiting(project.store)
+    found = context.mission_or_task(name) if name else approvals.the_one_waiting(project.store, settling=bool(choices))
+    if seen is not None and isinstance(found, Task):
+        if len(seen) < 7:
+            raise click.UsageError("Give --at the first 7 or more characters of a commit.")
+        approvals.require_commit(found, seen.lower())
     if isinstance(found, Mission):
-        if choices:
+        if choices or seen is not None:
             raise click.UsageError(f"That option settles a task. Name one, as in {found.id}/T1.")
-        if caller.session and not found.shown:
-            approvals.mark_shown(project.store, found)
-            raise Refused(
-                f"you have not seen this plan yet.\n{plan.render(project, found)}\nApprove again if it is right."
-            )
-        approvals.approve_plan(project, caller, found)
-    elif waive and reason:
+        _approve_plan(context, found)
+    else:
+        _settle(context, found, waive, reason, send_back, repairs, drop)
+    _conclude(context, project.store.fresh(found))
+
+
+def _approve_plan(context: Context, mission: Mission) -> None:
+    project = context.project
+    if context.caller.session and not mission.shown:
+        approvals.mark_shown(project.store, mission)
+        raise Refused(
+            f"you have not seen this plan yet.\n{plan.render(project, mission)}\nApprove again if it is right."
+        )
+    approvals.approve_plan(project, context.caller, mission)
+
+
+def _settle(
+    context: Context,
+    found: Task,
+    waive: str | None,
+    reason: str,
+    send_back: str | None,
+    repairs: int | None,
+    drop: bool,
+) -> None:
+    project, caller = context.project, context.caller
+    if waive:
         approvals.waive(project, caller, found, waive, reason)
     elif send_back:
         approvals.send_back(project, caller, found, send_back)
     elif repairs:
         approvals.grant(project, caller, found, repairs)
     elif drop:
-        approvals.drop(project, caller, found)
+        approvals.drop(project, caller, found, reason)
     else:
-        approvals.approve_task(project, caller, found)
-    _conclude(context, project.store.fresh(found))
+        approvals.approve_task(project, caller, found, reason)
 
 
 def _conclude(context: Context, found: Mission | Task) -> None:
@@ -75,9 +99,12 @@ def _conclude(context: Context, found: Mission | Task) -> None:
     else:
         say(f"Approved {found.id}: {found.title} (hash {found.hash[:8]}).")
         mission = found
-    if session:
+    if mission.state != "running":
+        again = f" Take it up again with: harness resume {mission.id}" if mission.state in ("stopped", "paused") else ""
+        say(f"{mission.id} is {mission.state.replace('_', ' ')}.{again}")
+    elif session:
         ownership.take(project, mission, session)
         say(plan.permission_gaps(project) or "Workers have the permissions that they need, so you can leave.")
-    elif mission.state == "running":
+    else:
         say(f"If nothing is driving it: harness run {mission.id}")
     checkpoint.write(project, mission)

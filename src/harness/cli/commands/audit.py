@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 @click.option("--sound", is_flag=True, help="You read TASK's merge, and would have merged it.")
 @click.option("--faulty", metavar="WHAT", help="You read TASK's merge, and the reviewers missed this.")
 @click.option("--plant", is_flag=True, help="Test the reviewers on copies of the sample, or TASK, with faults in them.")
-@click.option("--faults", "file", type=click.Path(path_type=Path, allow_dash=True), help="Plant the faults in this file.")
+@click.option(
+    "--faults", "file", type=click.Path(path_type=Path, allow_dash=True), help="Plant the faults in this file."
+)
 @click.pass_obj
 def command(context: Context, name: str | None, sound: bool, faulty: str | None, plant: bool, file: Path | None) -> int:
     """Review the reviewers: draw a sample of cleared merges for a person to read, or plant faults."""

@@ -67,7 +67,9 @@ def grouped(history: History, waits: list[Wait], redact: Redactor) -> dict[str, 
     stories["flagged"].sort(key=lambda story: all(flag.label == "P1 repaired" for flag in raised[story.task.id]))
     maker = _Maker(history, redact)
     return {
-        group: [maker.card(each, anchors[each.task.id], raised[each.task.id], answers.get(each.task.id)) for each in own]
+        group: [
+            maker.card(each, anchors[each.task.id], raised[each.task.id], answers.get(each.task.id)) for each in own
+        ]
         for group, own in stories.items()
     }
 

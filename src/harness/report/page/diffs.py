@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 from pygments import token
 from pygments.lexer import Lexer
 from pygments.lexers import TextLexer, find_lexer_class_for_filename
-from unidiff import PatchedFile, PatchSet
+from unidiff.patch import PatchedFile, PatchSet
 
 from harness.gates.agent import PLAIN_DIFF
 from harness.git import Repo
@@ -60,7 +60,7 @@ def of_task(repo: Repo, story: Story, redact: Redactor, room: int) -> list[File]
     done = repo.attempt("-c", "diff.suppressBlankEmpty=false", *PLAIN_DIFF, *form, *span(story), "--")
     if done.returncode:
         return None
-    files = []
+    files: list[File] = []
     for patch in PatchSet(io.StringIO(done.stdout, newline="\n")):
         hidden = len(files) >= MAX_FILES or matching(LOCK_FILES, [patch.path])
         files.append(_file(patch, redact, 0 if hidden else min(room, FILE_LINES)))
@@ -102,7 +102,7 @@ def _coloured(path: str, lines: list[str]) -> list[Markup]:
     text = "\n".join(_INVISIBLE.sub(lambda found: f"<U+{ord(found[0]):04X}>", line) for line in cut)
     rows: list[list[str]] = [[]]
     for kind, value in _lexer("x." + path.rpartition(".")[2]).get_tokens(text):
-        style = next((name for parent, name in _CLASSES.items() if kind in parent), "")
+        style = next((name for parent, name in _CLASSES.items() if token.is_token_subtype(kind, parent)), "")
         for number, part in enumerate(value.split("\n")):
             rows += [[]] if number else []
             rows[-1].append(f'<i class="{style}">{escape(part)}</i>' if style and part else escape(part))

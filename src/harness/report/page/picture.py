@@ -87,7 +87,7 @@ def _places(columns: list[list[str]], box: Size) -> dict[str, Point]:
 
 def _path(stops: list[Point], box: Size) -> str:
     middle = box.height / 2
-    parts = []
+    parts: list[str] = []
     for (left, top), (right, bottom) in pairwise(stops):
         start, bend = left + box.width, (left + box.width + right) / 2
         parts.append(f"{'L' if parts else 'M'}{start:g} {top + middle:g}")
