@@ -28,6 +28,8 @@ locate() {
 # Whether the summary that harness.guard.policy keeps is still true. Sets $watched and $commit.
 read_summary() {
   summary=$common/harness/guard-summary
+  [ "$summary" != "${checked-}" ] || return 0
+  checked=
   [ -f "$summary" ] && { read -r stamps && read -r watched && read -r commit; } <"$summary" || return 1
   for other in packed-refs reftable config; do
     [ "$common/$other" -nt "$summary" ] && return 1
@@ -37,6 +39,7 @@ read_summary() {
     [ -f "$common/${stamp%%:*}" ] && read -r tip <"$common/${stamp%%:*}"
     [ "$tip" = "${stamp#*:}" ] || return 1
   done
+  checked=$summary
 }
 
 # may_have_opted_in PATH: false only where no branch holds a config.

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
+import gc
 import os
 import sys
 
 from harness.errors import HarnessError, Refused
-from harness.guard import decision, effects
+from harness.guard import decision, effects, quickjson
 from harness.guard.git.checkout import Checkout
 
 TYPE_CHECKING = False
@@ -16,7 +16,14 @@ if TYPE_CHECKING:
 
 
 def main() -> int:
-    event = json.loads(sys.stdin.buffer.read().decode(errors="replace"))
+    gc.disable()  # the process is short, and collecting would be a tenth of it
+    status = _answer()
+    gc.freeze()
+    return status
+
+
+def _answer() -> int:
+    event = quickjson.loads(sys.stdin.buffer.read().decode(errors="replace"))
     try:
         found = effects.of_tool_call(event)
         rewritten = _roles(event, found) if _concerns_roles(event, found) else None
@@ -26,6 +33,8 @@ def main() -> int:
         print(f"{error.label}: {error}", file=sys.stderr)
         return 2
     if rewritten is not None:
+        import json
+
         # No permissionDecision: the user's own permission rules still judge the call.
         print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": rewritten}}))
     return 0

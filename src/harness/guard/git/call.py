@@ -63,7 +63,18 @@ class Call:
         target = self.view.resolve(source)
         if (theirs := self.view.remote_branch(target)[1]) not in ("", "HEAD"):
             return theirs == branch
-        commit = known(target) and self.checkout.commit(target)
+        # One question settles the usual case. Its pattern is looser than the names of the tips.
+        beyond = (
+            "rev-list",
+            "-1",
+            "--not",
+            f"--branches={branch[:-1]}[{branch[-1]}]",
+            f"--remotes=*/{branch}",
+            "--not",
+        )
+        if not known(target) or self.checkout.ask(*beyond, "--end-of-options", target, "--"):
+            return False
+        commit = self.checkout.commit(target)
         tips = [f"refs/heads/{branch}", *self._upstream_tips(branch)]
         return bool(commit and any(self.checkout.contains(tip, commit) for tip in tips))
 

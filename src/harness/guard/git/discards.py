@@ -10,6 +10,7 @@ from harness.guard.git.changes import EDITED, EVERYTHING, STAGED, TRACKED, UNTRA
 from harness.guard.git.checkout import Checkout, inside
 from harness.guard.git.view import View
 from harness.guard.hazards import listed
+from harness.guard.shell.command import joined
 from harness.guard.shell.state import UNKNOWN, Outcome, State
 
 TYPE_CHECKING = False
@@ -37,13 +38,11 @@ def discard(call: Call, kinds: frozenset[str], paths: tuple[str, ...] = ()) -> N
 def report(computer: Computer, subject: object, checkout: Checkout, cwd: str | None, lost: list[str]) -> None:
     if not lost:
         return
-    import shlex
-
     place = [] if cwd and os.path.realpath(cwd) == checkout.root else ["-C", checkout.root]
-    remedy = shlex.join(["git", *place, "stash", "push", "-u", *(["--", *lost] if len(lost) <= 5 else [])])
+    remedy = joined(["git", *place, "stash", "push", "-u", *(["--", *lost] if len(lost) <= 5 else [])])
     for mark, verb in (("MERGE_HEAD", "merge"), ("CHERRY_PICK_HEAD", "cherry-pick"), ("REBASE_HEAD", "rebase")):
         if os.path.exists(f"{checkout.private}/{mark}") and checkout.ask("ls-files", "--unmerged"):
-            remedy = shlex.join(["git", *place, verb, "--abort"])
+            remedy = joined(["git", *place, verb, "--abort"])
     computer.effects.flag("discard", checkout, subject, f"throw away uncommitted work in {listed(lost)}", remedy)
 
 

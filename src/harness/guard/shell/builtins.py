@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 
 from harness.guard.options import Options
 from harness.guard.shell.state import EITHER, FAILED, LIKELY, OK, UNKNOWN, Outcome, State, absolute, known
@@ -90,6 +89,9 @@ def _holds(walker: Walker, args: list[str], state: State) -> bool | None:
             from fnmatch import fnmatchcase
 
             return (left == right or fnmatchcase(left, right)) != (operator == "!=")
-        case [left, "=~", right] if re.fullmatch(r"\^?(\(([\w/-]+\|)*[\w/-]+\))?[\w/-]*\$?", right):
-            return bool(re.search(right, left))
+        case [left, "=~", right]:
+            import re
+
+            is_plain = re.fullmatch(r"\^?(\(([\w/-]+\|)*[\w/-]+\))?[\w/-]*\$?", right)
+            return bool(re.search(right, left)) if is_plain else None
     return None

@@ -5,6 +5,8 @@ from __future__ import annotations
 from harness.guard.shell.state import UNKNOWN, State, absolute
 from harness.guard.shell.wrappers import program
 
+_SAFE = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-"
+
 
 class Command:
     """Text that cannot be known beforehand appears in `argv` as state.UNKNOWN."""
@@ -19,6 +21,13 @@ class Command:
         return absolute(self.cwd, word)
 
     def __str__(self) -> str:
-        import shlex
+        return joined([word.replace(UNKNOWN, "...") for word in self.argv])
 
-        return shlex.join(word.replace(UNKNOWN, "...") for word in self.argv)
+
+def joined(words: list[str]) -> str:
+    """Quoted for a shell. shlex imports `re`, so it is left out where no word needs it."""
+    if all(word and not word.strip(_SAFE) for word in words):
+        return " ".join(words)
+    import shlex
+
+    return shlex.join(words)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 
 from harness.guard.limits import MAX_BYTES
 from harness.guard.shell import calls
@@ -108,7 +107,7 @@ def _find(walker: Walker, command: Command, state: State) -> Outcome:
 
 def _found(command: Command, starts: list[str], tests: list[str]) -> list[str]:
     """Inside git's directory, what a plain search finds. Elsewhere the tree may be huge, so it stays unknown."""
-    if not (known(*starts) and all(re.search(r"(^|/)\.(git|husky)(/|$)", start) for start in starts)):
+    if not (known(*starts) and all({".git", ".husky"} & set(start.split("/")) for start in starts)):
         return [UNKNOWN]
     from fnmatch import fnmatchcase
 

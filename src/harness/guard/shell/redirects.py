@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from harness.guard.shell.state import UNKNOWN, Outcome, State, absolute, unknown
 from harness.guard.shell.syntax import Script, decode, targets
 
@@ -54,12 +52,13 @@ def _input(walker: Walker, operator: Node, word: list[Node], state: State) -> Te
 
 
 def _heredoc(walker: Walker, heredoc: Heredoc, state: State) -> str:
-    """The body, with each line that holds an expansion read as a double-quoted word."""
+    """The body, with each expansion in it read as a double-quoted word."""
     body = decode(heredoc.body)
     if heredoc.strips_tabs:
-        body = re.sub(r"(?m)^\t+", "", body)
+        body = "\n".join(line.lstrip("\t") for line in body.split("\n"))
     if not (heredoc.expands and ("$" in body or "`" in body)):
         return body
+    import re
 
     def expanded(match: re.Match[str]) -> str:
         if match[0].startswith("\\"):

@@ -2,37 +2,16 @@
 
 from __future__ import annotations
 
-import os
-import sys
-from importlib.machinery import PathFinder
-
 from harness.guard.limits import MAX_BYTES, MAX_CODE_BYTES, TooComplex
+from harness.guard.shell import grammar
 from harness.guard.shell.masking import Masked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import ModuleType
-
     from tree_sitter import Node
 
 REDIRECTS = ("file_redirect", "herestring_redirect", "heredoc_redirect")
 SUBSTITUTIONS = ("command_substitution", "process_substitution")
-
-
-def _binding(package: str) -> ModuleType:
-    """A package's compiled half alone. Its Python half costs more to import than all the rest of the guard."""
-    name = f"{package}._binding"
-    if name in sys.modules:
-        return sys.modules[name]
-    spec = PathFinder.find_spec(name, [os.path.join(folder, package) for folder in reversed(sys.path)])
-    if not (spec and spec.loader and (module := spec.loader.create_module(spec))):
-        raise ImportError(f"{package} is not installed")
-    spec.loader.exec_module(module)
-    return module
-
-
-_tree_sitter = _binding("tree_sitter")
-_BASH = _tree_sitter.Language(_binding("tree_sitter_bash").language())
 
 
 def encode(text: str) -> bytes:
@@ -49,10 +28,10 @@ class Script:
         if len(source) > MAX_BYTES:
             raise TooComplex(f"is longer than {MAX_BYTES:,} bytes")
         masked = Masked(source)
-        self.source, self.heredocs, self.backquoted = bytes(masked.text), masked.heredocs, masked.backquoted
-        if len(source) - sum(len(heredoc.body) for heredoc in self.heredocs.values()) > MAX_CODE_BYTES:
+        self.source, self.heredocs, self.backquoted = source, masked.heredocs, masked.backquoted
+        if not masked.scan(MAX_CODE_BYTES):
             raise TooComplex(f"holds more than {MAX_CODE_BYTES:,} bytes outside heredocs")
-        self.root: Node = _tree_sitter.Parser(_BASH).parse(self.source + b"\n").root_node
+        self.root = grammar.parse(bytes(masked.text) + b"\n")
 
     def text(self, node: Node) -> str:
         return self.between(node.start_byte, node.end_byte)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from harness.guard.limits import MAX_BYTES, MAX_NESTING, TooComplex
 from harness.guard.shell import parameters
 from harness.guard.shell.state import UNKNOWN, State, known
@@ -35,8 +33,8 @@ class Words:
     def fields(self, nodes: list[Node]) -> list[str]:
         found: list[str] = []
         for word in self.script.words(nodes):
-            for variant in _braces(self._join(word)):
-                for field in variant.replace("\t", " ").replace("\n", " ").split(" "):
+            for chunk in self._join(word).replace("\t", " ").replace("\n", " ").split(" "):
+                for field in _braces(chunk):
                     found += self._glob(self._home(field)) if field else []
         return found
 
@@ -76,10 +74,7 @@ class Words:
             return UNKNOWN
         if node.child_count:
             return self._join(node.children, quoted)
-        text = self.script.text(node).strip("\n")
-        return (
-            re.sub(r"(?s)\\(.)", lambda match: match[1].strip("\n").translate(_QUOTE), text) if "\\" in text else text
-        )
+        return _unescaped(self.script.text(node).strip("\n"), lambda character: character.translate(_QUOTE))
 
     def _double_quoted(self, node: Node) -> str:
         pieces, at = [], node.start_byte + 1
@@ -92,7 +87,7 @@ class Words:
 
     def _literal(self, start: int, end: int) -> str:
         text = self.script.between(start, end)
-        return (re.sub(r'\\(?:([$`"\\])|\n)', r"\1", text) if "\\" in text else text).translate(_QUOTE)
+        return _unescaped(text, lambda character: "\\" * (character not in '$`"\\') + character).translate(_QUOTE)
 
     def _home(self, field: str) -> str:
         if field == "~" or field.startswith("~/"):
@@ -111,9 +106,20 @@ class Words:
         return sorted(islice(glob.iglob(pattern, root_dir=self.state.cwd), MAX_FIELDS)) or [plain]
 
 
+def _unescaped(text: str, meaning: Callable[[str], str]) -> str:
+    """`meaning` says what an escaped character stands for. An escaped newline is nothing."""
+    runs = []
+    for run in text.split("\\\\"):
+        first, *rest = run.split("\\")
+        runs.append(first + "".join((meaning(part[:1]) if part[:1] != "\n" else "") + part[1:] for part in rest))
+    return "\\".join(runs)
+
+
 def _braces(word: str) -> list[str]:
     if not ("{" in word and "," in word) or len(word) > MAX_PATTERN:
         return [word]
+    import re
+
     done: list[str] = []
     pending = [word]
     for _ in range(MAX_FIELDS):
@@ -130,10 +136,14 @@ def _braces(word: str) -> list[str]:
 def unescape(text: str) -> str:
     """Backslash escapes as `$'...'`, `printf` and `echo -e` read them."""
 
+    if "\\" not in text:
+        return text
+    import re
+
     def character(match: re.Match[str]) -> str:
         code = match[1]
         if code[0] in "01234567" or len(code) > 1:
             return chr(int(code[1:], 16) if code[0] == "x" else int(code, 8))
         return {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}.get(code, match[0])
 
-    return re.sub(r"\\(x[0-9a-fA-F]{2}|[0-7]{1,3}|.)", character, text) if "\\" in text else text
+    return re.sub(r"\\(x[0-9a-fA-F]{2}|[0-7]{1,3}|.)", character, text)

@@ -1,0 +1,53 @@
+"""Load tree-sitter and its bash grammar in a fraction of the time that importing them takes."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+
+    from tree_sitter import Node
+
+
+def _compiled(package: str) -> ModuleType:
+    """A package's compiled half alone. Its Python half brings in typing and importlib.resources."""
+    name = f"{package}._binding"
+    if name in sys.modules:
+        return sys.modules[name]
+    folders = [os.path.join(folder, package) for folder in reversed(sys.path)]
+    spec = next(filter(None, (finder.find_spec(name, folders) for finder in reversed(sys.meta_path))), None)
+    if not (spec and spec.loader and (module := spec.loader.create_module(spec))):
+        raise ImportError(f"{package} is not installed")
+    spec.loader.exec_module(module)
+    return module
+
+
+def _without_queries_or_logs(package: str) -> ModuleType:
+    """tree-sitter imports `re` for queries and `enum` for logs, which cost as much as the rest of the guard.
+
+    Parsing uses neither, so in a process that has not paid for them it is lent blanks while it loads.
+    """
+    if "re" in sys.modules or "enum" in sys.modules:
+        return _compiled(package)
+    blank = type(sys)("blank")
+    vars(blank).update(compile=None, IntEnum=lambda *_args, **_options: type("LogType", (), {}))
+    sys.modules.update(re=blank, enum=blank)
+    try:
+        return _compiled(package)
+    finally:
+        del sys.modules["re"], sys.modules["enum"]
+
+
+try:
+    _tree_sitter = _without_queries_or_logs("tree_sitter")
+except (AttributeError, TypeError):  # a release that needs more of them
+    _tree_sitter = _compiled("tree_sitter")
+_BASH = _tree_sitter.Language(_compiled("tree_sitter_bash").language())
+
+
+def parse(source: bytes) -> Node:
+    root: Node = _tree_sitter.Parser(_BASH).parse(source).root_node
+    return root
