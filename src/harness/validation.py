@@ -16,6 +16,7 @@ from harness.knowledge.citations import Tree
 from harness.knowledge.specs import check_spec
 from harness.knowledge.upkeep import check_agents_file, check_page
 from harness.mission import plan
+from harness.mission.evaluation import contract, rubric
 from harness.optin import CONFIG_PATH
 
 # Takes the working tree, the file's bytes and its path from the root. Returns a few words, or raises BadInput.
@@ -38,6 +39,11 @@ def _check_scenario(tree: Tree, source: bytes, file: str) -> str:
     return "scenario"
 
 
+def check_plan(tree: Tree, source: bytes, file: str) -> str:
+    plan.read(source, file, tree.repo.root)
+    return "plan"
+
+
 # Patterns as in .gitignore. The first that matches decides.
 KINDS: dict[str, Check] = {
     ".harness/config.yaml": parsed_by("config", config_check.validated),
@@ -45,7 +51,9 @@ KINDS: dict[str, Check] = {
     ".harness/rules/**/*.md": check_page,
     ".harness/specs/*/spec.md": check_spec,
     ".harness/scenarios/**/*.scenario.md": _check_scenario,
-    "plan.yaml": parsed_by("plan", plan.read),
+    "plan.yaml": check_plan,
+    "CONTRACT.md": parsed_by("contract", contract.read),
+    "rubric.yaml": parsed_by("rubric", rubric.read),
     "docs/solutions/*-m[0-9]*.md": parsed_by("solution", lessons.parse),
     "/AGENTS.md": check_agents_file,
 }

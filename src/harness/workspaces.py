@@ -45,6 +45,17 @@ def adoptable(repo: Repo, host_id: str, protected: str) -> bool:
     return not own_commits and not repo.git("status", "--porcelain", "--ignored")
 
 
+def editable_folder(repo: Repo, name: str) -> Path:
+    """The one place where Claude Code lets an agent edit a second checkout without asking."""
+    return next(iter(repo.worktrees())) / ".claude/worktrees" / name
+
+
+def hide(repo: Repo, folder: Path) -> None:
+    """Keep an editable folder out of the main checkout's status."""
+    if repo.at(folder.parents[2]).attempt("check-ignore", "--quiet", str(folder)).returncode:
+        (folder.parent / ".gitignore").write_text("*\n")
+
+
 def create(repo: Repo, workspace: Workspace, commit: str) -> None:
     here = repo.at(workspace.path)
     # Concurrent `worktree add` and `remove` corrupt each other's bookkeeping. Writing the files needs no lock.

@@ -89,6 +89,8 @@ def _limit(project: Project, caller: Caller, effects: Effects) -> None:
     targets = [path for path in targets if not path.is_relative_to("/dev")]
     if caller.kind == "reviewer":
         programs = {Path(command.argv[0]).name for command in effects.commands if command.argv}
+        if (targets or not programs <= _READERS) and caller.name.endswith("evaluator"):
+            raise Refused("an evaluator changes nothing here.\nRun the product with: harness try TASK 'SCRIPT'")
         if targets or not programs <= _READERS:
             raise Refused(
                 "a reviewer cannot edit files or run the code.\n"
@@ -101,6 +103,10 @@ def _limit(project: Project, caller: Caller, effects: Effects) -> None:
             "this session leads a running mission, and a lead never edits.\n"
             "Start the agents that `harness next` names. For other changes use a second session."
         )
+    elif targets and any(found.iteration for found in ownership.owned(project, caller.session)):
+        from harness.mission import iterating
+
+        iterating.limit(project, caller.session, [tree for path in targets if (tree := _worktree_of(project, path))])
 
 
 def _limit_worker(project: Project, caller: Caller, targets: list[Path]) -> None:

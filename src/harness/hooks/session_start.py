@@ -29,6 +29,9 @@ def handle(project: Project, event: Json) -> Json | None:
     parts = []
     for mission in ownership.owned(project, session):
         ownership.take(project, mission, session)
+        if mission.iteration:
+            parts += [f"{mission.id}: {mission.title}.", *checkpoint.next_steps(project, mission)]
+            continue
         parts += [
             f"You lead the harness mission {mission.id} ({mission.title}). You schedule and never edit: do what "
             f"`harness next` says. The checkpoint is {checkpoint.write(project, mission)}. Next:",

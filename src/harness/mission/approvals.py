@@ -38,9 +38,9 @@ def the_one_waiting(store: Store, *, settling: bool) -> Mission | Task:
     """
     found: list[Mission | Task] = []
     for mission in store.all(Mission):
-        if mission.state == "awaiting_approval" and not settling:
+        if (mission.state == "awaiting_approval" and not settling) or mission.amendment:
             found.append(mission)
-        elif mission.state in (*OPEN, "budget_exhausted"):
+        if mission.state in (*OPEN, "budget_exhausted"):
             found += store.all(Task, mission.id, state="held")
             found += store.all(Task, mission.id, state="failed") if settling else []
     if not found:
@@ -106,6 +106,8 @@ def grant(project: Project, caller: Caller, task: Task, repairs: int) -> None:
         task = _decide(store, caller, task, "grant", None, repairs=repairs)
         task.granted, task.failure = task.granted + repairs, ""
         states.move(store, task, "rejected" if task.state == "failed" else task.state, task.reason)
+        if task.stage and task.hold.get("kind") == "decision":
+            states.release(store, task)  # to another round of fixes, if that is what it lacked
         _reopen(store, task)
 
 

@@ -21,7 +21,7 @@ def commit_change(project: Project, message: str) -> str:
     repo = project.repo
     if not message.strip():
         raise BadInput('The message is empty.\nSay what the change does: harness merge -m "Fix the rounding"')
-    names = _in_hand(project)
+    names = in_hand(project)
     if not names:
         return ""
     on_protected = repo.branch() == project.config.branch
@@ -31,16 +31,16 @@ def commit_change(project: Project, message: str) -> str:
     done = repo.attempt("commit", "--quiet", "--file=-", stdin=message)
     if done.returncode:
         if on_protected:
-            _leave(project, str(repo.root), repo.branch() or "")
+            leave(project, str(repo.root), repo.branch() or "")
         raise Refused(f"git would not commit the change.\n{done.stdout}{done.stderr}Fix that, then run this again.")
     return str(repo.root) if on_protected else ""
 
 
-def _in_hand(project: Project) -> list[str]:
-    return [name for name in workspaces.uncommitted(project.repo, _left_out(project)) if not name.endswith("/")]
+def in_hand(project: Project) -> list[str]:
+    return [name for name in workspaces.uncommitted(project.repo, left_out(project)) if not name.endswith("/")]
 
 
-def _left_out(project: Project) -> frozenset[str]:
+def left_out(project: Project) -> frozenset[str]:
     """Copied secrets, and draft specs, which would hold an unrelated change for a person."""
     drafts = project.repo.names("ls-files", "--others", "--", ".harness/specs")
     return frozenset([*provision.copied_files(project.repo, project.config), *drafts])
@@ -93,7 +93,7 @@ def submit(
 def _commit_to_judge(project: Project, lands: bool) -> str:
     repo = project.repo
     if not lands:
-        return workspaces.snapshot(repo, _left_out(project))
+        return workspaces.snapshot(repo, left_out(project))
     if dirty := repo.names("diff", "--name-only", "HEAD"):
         raise Refused(
             f"{count(len(dirty), 'file')} here would be left out, uncommitted: {one_line(', '.join(dirty))}\n"
@@ -138,10 +138,10 @@ def go_home(project: Project, mission: Mission) -> None:
         return
     home = project.repo.at(mission.home)
     if home.branch() == mission.source and home.resolve("HEAD") == task.commit:
-        _leave(project, mission.home, mission.source)
+        leave(project, mission.home, mission.source)
 
 
-def _leave(project: Project, folder: str, branch: str) -> None:
+def leave(project: Project, folder: str, branch: str) -> None:
     home = project.repo.at(folder)
     if home.attempt("switch", "--quiet", "--no-overwrite-ignore", project.config.branch).returncode == 0:
         home.git("update-ref", "-d", f"refs/heads/{branch}")

@@ -8,6 +8,7 @@ from harness.gates.report import render
 from harness.knowledge.guidance import for_brief
 from harness.mission import lookup, reading, reviewing, rounds
 from harness.mission.attempts import outside_scope
+from harness.mission.evaluation import brief, judging, terms
 from harness.mission.neighbours import neighbours
 from harness.mission.records import Mission, Task
 from harness.mission.states import repairs_left
@@ -40,6 +41,7 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
             "Workspace": _workspace(project, task, workspace) if workspace else "",
             **_task_parts(mission, task),
             "What to repair": _repairs(project, task),
+            "The whole": terms.for_builder(project.store, mission),
             "What earlier tasks left": _upstream(project, task),
             "Notes on this task": _notes(project, task),
             "Gates": _bullets(f"{name}: `{command}`" for name, command in commands.items() if command),
@@ -50,6 +52,8 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
 
 def for_reviewer(project: Project, task: Task, gate: str, role: str, *, program: bool = False) -> str:
     """The worker's notes are left out: a reviewer judges the change, not its author's account of it."""
+    if judging.is_evaluation(task, gate):
+        return brief.render(project, task, program=program)
     repo = project.repo
     base, head = reading.span(project, task)
     changed = repo.changed(base, head)

@@ -118,6 +118,7 @@ def of_identity(project: Project, identity: Identity) -> Caller:
     agent = project.store.get(Agent, identity.agent, identity.in_mission) if identity.agent else None
     config = project.config
     reviewers = {config.role(gate.options["agent"]).agent for gate in config.gates.values() if gate.kind == "agent"}
+    reviewers |= {"harness:evaluator", config.role("evaluator").agent}
     if agent:
         kind = "reviewer" if agent.gate else "worker"
     elif identity.agent_type in ("harness:worker", config.role("worker").agent):

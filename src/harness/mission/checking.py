@@ -11,7 +11,9 @@ from harness.errors import BadInput
 from harness.gates import agent, graph, rules
 from harness.gates.report import Finding, Report, counts, merged_findings
 from harness.gates.work import Conflict, Work
-from harness.mission import delivery, outgoing, rounds, states
+from harness.mission import delivery, outgoing, pauses, rounds, states
+from harness.mission.evaluation import fixes, judging
+from harness.mission.evaluation.terms import GATE as EVALUATION
 from harness.mission.records import JUDGING, Mission, Round, Task
 from harness.optin import CONFIG_PATH
 from harness.project import Project
@@ -24,7 +26,7 @@ def check(project: Project, mission: Mission, task: Task) -> None:
         delivery.begin(project, mission, task)
     with store.transaction():
         task = store.fresh(task)
-        if task.state not in JUDGING or task.reviews:
+        if task.state not in JUDGING or task.reviews or pauses.hold(store, mission, task, "work"):
             return
         states.move(store, task, "checking")
     round = rounds.current(store, task)
@@ -40,6 +42,8 @@ def check(project: Project, mission: Mission, task: Task) -> None:
     work, reports = _judge(project, work, task, round)
     due = graph.due_reviews(work, reports) if _may_go_on(reports) else []
     bindings = {gate.name: agent.binding(work, gate) for gate in due}
+    reviews = {gate.name: vars(work.config.role(gate.options["agent"])) for gate in due}
+    repaired = bool(task.stage) and not project.repo.contains(rounds.tip(project, mission), round.commit)
     with store.transaction():
         judged, task = task.round, store.fresh(task)
         if task.state != "checking" or task.round != judged:
@@ -47,19 +51,28 @@ def check(project: Project, mission: Mission, task: Task) -> None:
         round.base, round.head, round.bindings = work.base, work.head, round.bindings | bindings
         round.reports = {gate: data for gate, data in round.reports.items() if gate in reports}
         rounds.record(store, task, round, reports)
-        if due:
-            task.reviews = {gate.name: vars(work.config.role(gate.options["agent"])) for gate in due}
+        if reviews := reviews or judging.due(project, task, reports):
+            task.reviews = reviews
             states.move(store, task, "in_review")
+        elif "terms" in task.spec and EVALUATION in reports and reports[EVALUATION].status == "failed":
+            fixes.follow(project, mission, task, reports[EVALUATION], repaired=repaired)
         elif not send_back(project, mission, task, reports.values(), retry="submitted"):
-            states.move(store, task, "approved")
+            _passed(project, mission, task, repaired=repaired)
         states.settle(store, mission.id)
+
+
+def _passed(project: Project, mission: Mission, task: Task, *, repaired: bool) -> None:
+    if not pauses.hold(project.store, mission, task, "review", "summary"):
+        states.move(project.store, task, "approved")
+        if task.stage == "milestone" and not repaired:
+            states.move(project.store, task, "merged", "It is reached.")  # it has nothing of its own for the door
 
 
 def _judge(project: Project, work: Work, task: Task, round: Round) -> tuple[Work, dict[str, Report]]:
     excuses = rounds.excuses(task, round)
     reports = {gate: found for gate, found in rounds.reports(task, round).items() if found.outcome == "judged"}
     reports.pop(rules.GATE, None)
-    if as_merged := delivery.came_through_door(project, task):
+    if as_merged := delivery.came_through_door(project, task) or (task.stage == "milestone" and not work.changed):
         work, reviews = delivery.as_reviewed(project, work, task)
         reports |= reviews
     if touched := rules.report(work):
@@ -97,7 +110,7 @@ def judging_config(project: Project, work: Work) -> configs.Config:
 
 def _carried(project: Project, work: Work, task: Task, round: Round, reports: dict[str, Report]) -> dict[str, Report]:
     """Earlier verdicts on a diff that has not changed since."""
-    earlier = rounds.history(project.store, task)[:-1]
+    earlier = rounds.earlier(project.store, task)
     carried = {}
     for gate in graph.due_reviews(work, reports) if earlier else []:
         binding = agent.binding(work, gate)

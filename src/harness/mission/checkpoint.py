@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.locks import lock
 from harness.mission import notify, rounds, schedule, tidying
-from harness.mission.records import DONE, Agent, Mission, Task
+from harness.mission.records import DONE, OPEN, Agent, Mission, Task
 from harness.project import Project
 from harness.text import count, one_line
 
@@ -35,6 +35,8 @@ def next_steps(project: Project, mission: Mission, *, in_session: bool = True) -
     actions = schedule.actions(schedule.agenda(project, mission), in_session=in_session)
     if mission.state == "complete":
         return ["Nothing: the mission is complete."]
+    if mission.iteration and mission.state in OPEN:
+        return ["This is a change that you make yourself. See where it stands: harness iterate"]
     ended = f"The mission is {mission.state}. A person reads `harness status {mission.id}` and decides."
     return [schedule.describe(action) for action in actions] or [ended]
 

@@ -38,7 +38,7 @@ def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
     with store.transaction():
         mission = store.fresh(mission)
         if mission.state not in ("running", "awaiting_approval"):
-            approved = mission.kind == "branch" or store.events(mission.id, "", "approval")
+            approved = (mission.kind == "branch" and not mission.iteration) or store.events(mission.id, "", "approval")
             states.move_mission(store, mission, "running" if approved else "awaiting_approval")
         store.log("resumed", mission.id, by=caller.name)
         retry(project, mission, "fault", "checkout", "merge")

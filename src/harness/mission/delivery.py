@@ -69,7 +69,7 @@ def _inherited(store: Store, task: Task) -> dict[str, list[str]]:
 
 
 def _built(store: Store, mission_id: str) -> list[Task]:
-    return store.all(Task, mission_id, state="merged", stage="")
+    return [task for task in store.all(Task, mission_id, state="merged") if task.merged]
 
 
 def came_through_door(project: Project, task: Task) -> bool:
@@ -77,6 +77,7 @@ def came_through_door(project: Project, task: Task) -> bool:
     if task.stage != "delivery":
         return False
     moves = [event.data for event in project.store.events(task.mission, kind="landed")]
+    moves = [move for move in moves if move["branch"] != project.config.branch]
     unbroken = [move["new"] for move in moves] == [*(move["old"] for move in moves[1:]), task.commit]
     return unbroken and project.repo.contains(project.config.ref, moves[0]["old"])
 
@@ -87,7 +88,7 @@ def as_reviewed(project: Project, work: Work, task: Task) -> tuple[Work, dict[st
     reviews = {
         name: Report(name, "each task was reviewed by itself")
         for name, gate in work.config.gates.items()
-        if gate.kind == "agent" and all(name in reports for reports in judged)
+        if gate.kind == "agent" and (not work.changed or all(name in reports for reports in judged))
     }
     # The door has already held each task to its named tests, and to any later change of them.
     promises = tuple(Promise(each.task, changes_tests=each.changes_tests, gathers=True) for each in work.promises)

@@ -68,7 +68,7 @@ def _batch(project: Project, mission: Mission) -> tuple[configs.Config, list[Tas
     store, repo = project.store, project.repo
     batch = []
     for task in sorted(store.all(Task, mission.id, state="approved"), key=lambda task: -task.rank):
-        if task.next_job != "door":
+        if task.next_job != "door" or task.id in mission.amendment.get("frozen", []):
             continue
         round = rounds.current(store, task)
         own_config = rules.GATE in round.reports and CONFIG_PATH in repo.changed(round.base, round.head)
@@ -86,7 +86,9 @@ def _batch(project: Project, mission: Mission) -> tuple[configs.Config, list[Tas
 
 def _entry(project: Project, mission: Mission, task: Task) -> Entry:
     subject = task.title if mission.kind == "branch" else f"{task.id}: {task.title}"
-    subject = delivery.message(project.store, mission) if task.stage else subject
+    subject = (
+        delivery.message(project.store, mission) if task.stage == "delivery" else task.spec.get("summary", subject)
+    )
     message = f"{subject}\n\nHarness-Task: {task.ref}\nHarness-Receipt: {mission.id}\n"
     excuses = rounds.excuses(task, rounds.current(project.store, task))
     return Entry(task.id, task.commit, message, rounds.promise(mission, task), excuses)

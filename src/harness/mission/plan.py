@@ -5,70 +5,127 @@ from __future__ import annotations
 import json
 import time
 from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
 
 from harness.documents import Document, parse, suggestion
 from harness.errors import BadInput
+from harness.globs import matching
 from harness.mission import approvals, delivery, outgoing, ownership, states
 from harness.mission.callers import Caller
+from harness.mission.evaluation import negotiation, terms
 from harness.mission.records import OPEN, Json, Mission, Task
 from harness.project import Project
+from harness.store import Store
 from harness.text import digest, one_line
 
+AUTOMATIC = "approvals.plan: auto"
 
-def read(source: bytes, name: str) -> Json:
+
+def read(source: bytes, name: str, root: Path = Path()) -> Json:
+    """`root` is the repository's, where the plan's contract and rubric are looked for."""
     document = parse(source, name, "plan")
     _check_graph(document)
-    for task in document.data["tasks"]:
-        if "criteria" in task:
-            task["criteria"] = [{"text": item} if isinstance(item, str) else item for item in task["criteria"]]
+    _check_paths(document)
+    for entry in entries(document.data):
+        if "criteria" in entry:
+            entry["criteria"] = [{"text": item} if isinstance(item, str) else item for item in entry["criteria"]]
+    terms.freeze_into(document, root)
     return document.data
+
+
+def entries(plan: Json) -> list[Json]:
+    return [*plan["tasks"], *plan.get("milestones", [])]
 
 
 def has_branch(plan: Json) -> bool:
     """Whether the tasks land on a branch of the mission's own, to be delivered as a whole."""
-    return bool(plan.get("deliver", "tasks") != "tasks")
+    return plan.get("deliver") == "whole" or any(map(plan.get, ("contract", "rubric", "milestones")))
 
 
 def _check_graph(document: Document) -> None:
-    tasks = document.data["tasks"]
-    places: dict[str, int] = {}
-    for number, task in enumerate(tasks):
-        if places.setdefault(task["id"], number) != number:
-            document.fail(("tasks", number, "id"), f"The id '{task['id']}' is a duplicate. Give each task its own.")
-        if task["id"] == delivery.TASK and has_branch(document.data):
-            document.fail(("tasks", number, "id"), "Harness uses this id for the mission's last step. Choose another.")
-    for number, task in enumerate(tasks):
-        for need in task.get("needs", []):
+    plan = document.data
+    if plan.get("deliver") == "tasks" and has_branch(plan):
+        document.fail(("deliver",), "What is evaluated reaches the protected branch as a whole. Remove this line.")
+    listed = [((key, n), entry) for key in ("tasks", "milestones") for n, entry in enumerate(plan.get(key, []))]
+    places: dict[str, tuple[str, int]] = {}
+    for place, entry in listed:
+        if places.setdefault(entry["id"], place) != place:
+            document.fail((*place, "id"), f"The id '{entry['id']}' is a duplicate. Give each task its own.")
+        if entry["id"] == delivery.TASK and has_branch(plan):
+            document.fail((*place, "id"), "Harness uses this id for the mission's last step. Choose another.")
+    for place, entry in listed:
+        for need in entry.get("needs", []):
             if need not in places:
                 fix = "Write a list, as in [T1, T2]." if "," in need else suggestion(need, list(places))
-                document.fail(("tasks", number, "needs"), f"There is no task '{one_line(need, 80)}'. {fix}")
+                document.fail((*place, "needs"), f"There is no task '{one_line(need, 80)}'. {fix}")
     try:
-        _in_order(tasks)
+        TopologicalSorter({entry["id"]: entry.get("needs", []) for _, entry in listed}).prepare()
     except CycleError as error:
         cycle = error.args[1]
         problem = f"These tasks form a cycle: {one_line(' -> '.join(cycle), 300)}. Remove one of the needs."
-        document.fail(("tasks", places[cycle[0]], "needs"), problem)
+        document.fail((*places[cycle[0]], "needs"), problem)
 
 
-def _in_order(tasks: list[Json]) -> list[str]:
-    return list(TopologicalSorter({task["id"]: task.get("needs", []) for task in tasks}).static_order())
+def _check_paths(document: Document) -> None:
+    for number, task in enumerate(document.data["tasks"]):
+        for pattern in (pattern for pattern in task.get("paths", []) if set(pattern) & set("\\![")):
+            try:
+                matching([pattern], [])
+            except ValueError:
+                problem = f"'{one_line(pattern, 80)}' is not a pattern. Write it as in .gitignore, with '/'."
+                document.fail(("tasks", number, "paths"), problem)
 
 
-def tasks_of(plan: Json, mission_id: str) -> list[Task]:
-    tasks = {
-        entry["id"]: Task(
-            id=entry["id"],
-            mission=mission_id,
-            title=one_line(entry["title"], 500),
-            needs=list(dict.fromkeys(entry.get("needs", []))),
-            spec={key: value for key, value in entry.items() if key not in ("id", "title", "needs")},
+def tasks_of(project: Project, plan: Json, mission: Mission) -> list[Task]:
+    agreed, config = terms.agreed(plan), project.config
+    tasks: list[Task] = []
+    for entry in entries(plan):
+        spec = {key: value for key, value in entry.items() if key not in ("id", "title", "needs")}
+        task = Task(id=entry["id"], mission=mission.id, title=one_line(entry["title"], 500), spec=spec)
+        task.needs = list(dict.fromkeys(entry.get("needs", [])))
+        if len(tasks) >= len(plan["tasks"]):
+            task.stage, task.spec = "milestone", {"kind": "chore", "terms": terms.of_milestone(plan, entry)}
+        elif covers := entry.get("covers"):
+            spec["criteria"] = [*entry.get("criteria", []), *({"text": agreed[n], "number": n} for n in covers)]
+        tasks.append(task)
+    by_id = {task.id: task for task in tasks}
+    for name in reversed(list(TopologicalSorter({task.id: task.needs for task in tasks}).static_order())):
+        for need in by_id[name].needs:
+            by_id[need].rank = max(by_id[need].rank, by_id[name].rank + 1)
+    if has_branch(plan) or config.pull_requests or mission.target != config.branch:
+        last = delivery.task_for(mission, tasks, config.branch)
+        last.spec |= {"terms": terms.of_whole(plan["frozen"])} if "frozen" in plan else {}
+        tasks.append(last)
+    return tasks
+
+
+def hash_of(plan: Json) -> str:
+    return digest(json.dumps(plan, sort_keys=True))
+
+
+def current(store: Store, mission: Mission) -> Json:
+    """The plan in force, with the content of its contract and rubric under `frozen`."""
+    return dict(store.events(mission.id, kind="plan")[-1].data["plan"])
+
+
+def needs_nobody(project: Project, plan: Json) -> bool:
+    """Where builder and evaluator could not agree, a person decides even if plans need no approval."""
+    contract = plan.get("frozen", {}).get("contract")
+    disputed = contract and negotiation.unsettled(project.store, contract)
+    return project.config.data.get("approvals", {}).get("plan") == "auto" and not disputed
+
+
+def adopt(project: Project, mission: Mission, plan: Json, by: str) -> None:
+    """Make it the mission's plan. The caller stores its tasks."""
+    if has_branch(plan) and terms.GATE in project.config.gates:
+        raise BadInput(
+            f"The config has a gate named {terms.GATE}, which is the evaluator's name for its own. Rename it."
         )
-        for entry in plan["tasks"]
-    }
-    for name in reversed(_in_order(plan["tasks"])):
-        for need in tasks[name].needs:
-            tasks[need].rank = max(tasks[need].rank, tasks[name].rank + 1)
-    return list(tasks.values())
+    mission.title, mission.goal, mission.hash = one_line(plan["title"], 500), plan.get("goal", ""), hash_of(plan)
+    if mission.target == project.config.branch and (has_branch(plan) or project.config.pull_requests):
+        mission.target = delivery.branch_name(mission)
+    project.store.put(mission)
+    project.store.log("plan", mission.id, hash=mission.hash, plan=plan, by=by)
 
 
 def freeze(project: Project, caller: Caller, plan: Json, source: str) -> Mission:
@@ -77,7 +134,7 @@ def freeze(project: Project, caller: Caller, plan: Json, source: str) -> Mission
     store, config = project.store, project.config
     if config.pull_requests and any(task["id"] == delivery.TASK for task in plan["tasks"]):
         raise BadInput(f"{source}: Harness uses the id '{delivery.TASK}' for the mission's last step. Choose another.")
-    plan_hash, base = digest(json.dumps(plan, sort_keys=True)), config.tip(project.repo)
+    plan_hash, base = hash_of(plan), config.tip(project.repo)
     with store.transaction():
         for other in store.all(Mission):
             if other.hash == plan_hash and other.state in OPEN:
@@ -87,24 +144,17 @@ def freeze(project: Project, caller: Caller, plan: Json, source: str) -> Mission
                 states.move_mission(store, other, "stopped", "A newer plan replaced it before it was approved.")
         mission = Mission(
             id=f"m{store.count(Mission) + 1}",
-            title=one_line(plan["title"], 500),
-            goal=plan.get("goal", ""),
+            title="",
             target=config.branch,
             base=base,
             created=time.time(),
-            hash=plan_hash,
             source=source,
             shown=not caller.session,
         )
-        tasks = tasks_of(plan, mission.id)
-        if has_branch(plan) or config.pull_requests:
-            mission.target = delivery.branch_name(mission)
-            tasks.append(delivery.task_for(mission, tasks, config.branch))
-        store.put(mission)
-        store.log("plan", mission.id, hash=plan_hash, plan=plan, by=caller.name)
-        for task in tasks:
+        adopt(project, mission, plan, caller.name)
+        for task in tasks_of(project, plan, mission):
             store.put(task)
         ownership.take(project, mission, caller.session)
-        if config.data.get("approvals", {}).get("plan") == "auto":
-            approvals.start(store, mission, "approvals.plan: auto")
+        if needs_nobody(project, plan):
+            approvals.start(store, mission, AUTOMATIC)
         return states.settle(store, mission.id)

@@ -22,8 +22,7 @@ class Prototype:
             raise BadInput(f"'{one_line(name, 60)}' cannot name a prototype. Use up to 40 of a-z, 0-9 and '-'.")
         self.repo, self.config, self.name = repo, config, name
         self.branch = f"{BRANCHES}/{name}"
-        # The one place where Claude Code lets an agent edit a second checkout without asking.
-        self.path = next(iter(repo.worktrees())) / ".claude/worktrees" / f"prototype-{name}"
+        self.path = workspaces.editable_folder(repo, f"prototype-{name}")
         self.exports = repo.state / KEPT / f"{name}.sh"
         self.home = repo.at(self.path.parents[2])
 
@@ -64,8 +63,7 @@ class Prototype:
             self.repo.git("branch", "--no-track", self.branch, self._marked(head))
         with lock(self.repo.state / "locks" / "worktrees"):
             self.repo.git("worktree", "add", "--quiet", "--force", str(self.path), self.branch)
-        if self.home.attempt("check-ignore", "--quiet", str(self.path)).returncode:
-            (self.path.parent / ".gitignore").write_text("*\n")
+        workspaces.hide(self.repo, self.path)
 
     def _marked(self, head: str) -> str:
         blob = self.repo.git("hash-object", "-w", "--stdin", stdin="This is a prototype. It never merges.\n")

@@ -19,6 +19,8 @@ def span(project: Project, task: Task) -> tuple[str, str]:
     if not task.round:
         raise Refused(f"{task.id} has submitted nothing yet.\nSee: harness status {task.ref}")
     round = rounds.current(project.store, task)
+    if task.stage == "milestone" and round.head and round.head == round.base:
+        return project.repo.git("merge-base", project.config.ref, round.head), round.head
     if round.head:
         return round.base, round.head
     return project.repo.git("merge-base", project.config.ref, round.commit), round.commit
@@ -37,7 +39,8 @@ def file(project: Project, caller: Caller, task: Task, path: str, *, before: boo
             f"There is no file {one_line(path)} in that commit.\nSearch it: harness show {task.ref} --grep TEXT"
         )
     changed = project.repo.changed(base, head)
-    if caller.kind == "reviewer" and path not in changed and path not in neighbours(project.repo, head, changed):
+    confined = caller.kind == "reviewer" and not task.stage
+    if confined and path not in changed and path not in neighbours(project.repo, head, changed):
         raise Refused(
             f"{path} is over one import away from the change.\nSearch it: harness show {task.ref} --grep TEXT"
         )

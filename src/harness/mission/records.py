@@ -32,6 +32,8 @@ class Mission(Record):
     shown: bool = True  # whether code, rather than a model, has shown the plan to the person
     lands: bool = True  # False for a branch that is only reviewed
     home: str = ""  # a checkout that `merge -m` took off the protected branch, to put back
+    amendment: Json = field(default_factory=dict)  # one that awaits approval: its `hash`, and the `frozen` tasks
+    iteration: Json = field(default_factory=dict)  # for a change made with the person present: `pauses`, `trivial`
     owner: str = ""  # the session that the Stop hook keeps going
     nudged: int = 0  # the last event at the time when the Stop hook blocked
 
@@ -43,7 +45,7 @@ class Task(Record):
     reason: str = ""
     needs: list[str] = field(default_factory=list)
     spec: Json = field(default_factory=dict)  # the rest of its entry in the plan
-    stage: str = ""  # "delivery" or "milestone": its commit is the mission's branch, which no worker has to build
+    stage: str = ""  # delivery, milestone or trial: its commit is a whole branch, which no worker has to build
     rank: int = 1  # the length of the longest chain of tasks that starts here
     attempts: int = 0
     spent: int = 0  # attempts that failed through the worker's own fault
@@ -53,6 +55,7 @@ class Task(Record):
     failure: str = ""  # a digest of the last round's failure
     commit: str = ""  # the newest work, submitted or not
     round: int = 0  # how many times it was submitted
+    since: int = 0  # the rounds up to this one judged it before an amendment
     reviews: dict[str, Json] = field(default_factory=dict)  # gates that await a reviewer, and the role of each
     hold: Json = field(default_factory=dict)  # kind, the state to go `back` to, the `findings` in question
     waived: dict[str, str] = field(default_factory=dict)  # finding id -> why it no longer blocks

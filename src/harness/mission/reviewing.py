@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from harness import provision
-from harness.documents import Document
+from harness.documents import Document, parse
 from harness.errors import BadInput, Refused
 from harness.gates import agent as agent_gate
 from harness.gates.report import Finding, Report
 from harness.mission import agents, relaxing, rounds
 from harness.mission.callers import Caller
+from harness.mission.evaluation import judging
 from harness.mission.records import Agent, Round, Task
 from harness.project import Project
 
@@ -45,7 +46,7 @@ def earlier_review(project: Project, task: Task, gate: str) -> tuple[Round | Non
     """The last earlier round that the gate judged, and everything that it has found so far."""
     last = None
     found: dict[str, Finding] = {}
-    for old in rounds.history(project.store, task)[:-1]:
+    for old in rounds.earlier(project.store, task):
         report = rounds.reports(task, old).get(gate)
         if report and report.outcome == "judged":
             last = old
@@ -61,15 +62,20 @@ def changed_tests(project: Project, task: Task) -> list[Finding]:
 
 def record(project: Project, caller: Caller, task: Task, source: bytes, name: str, gate: str | None = None) -> Report:
     store = project.store
-    document = agent_gate.read(source, name)
-    for item in document.data.get("findings", []):
-        for key in item.keys() & {"summary", "detail"}:
+    awaited = [caller.agent.gate] if caller.agent else task.reviews
+    evaluating = any(judging.is_evaluation(task, each) for each in awaited)
+    document = parse(source, name, "evaluation") if evaluating else agent_gate.read(source, name)
+    for item in (item for key in ("findings", "problems", "criteria", "scores") for item in document.data.get(key, [])):
+        for key in item.keys() & {"summary", "detail", "evidence"}:
             item[key] = provision.without_secrets(project.repo, project.config, item[key])
     # A reviewer that was replaced keeps its old place, so that its late report is refused.
     late = caller.agent and (caller.agent.mission, caller.agent.task) == (task.mission, task.id)
     agent = caller.agent if late and caller.agent else take(project, caller, task, gate)
     try:
-        report, cleared = _understand(project, task, agent.gate, document)
+        if evaluating:
+            report, cleared = judging.understand(project, task, agent, document), dict[str, str]()
+        else:
+            report, cleared = _understand(project, task, agent.gate, document)
     except BadInput:
         if agent.runs == "hand":
             agents.end(project, agent, "interrupted")
@@ -88,6 +94,8 @@ def record(project: Project, caller: Caller, task: Task, source: bytes, name: st
         rounds.record(store, task, round, {agent.gate: report})
         del task.reviews[agent.gate]
         store.put(task)
+        if task.stage == "trial":
+            judging.end_trial(project, task)
     return report
 
 

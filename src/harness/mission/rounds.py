@@ -68,6 +68,11 @@ def history(store: Store, task: Task) -> list[Round]:
     return [found for n in range(task.round) if (found := store.get(Round, f"{task.id}#{n + 1}", task.mission))]
 
 
+def earlier(store: Store, task: Task) -> list[Round]:
+    """The rounds before this one that judged the task as it now stands."""
+    return history(store, task)[task.since : -1]
+
+
 def current(store: Store, task: Task) -> Round:
     found = store.get(Round, f"{task.id}#{task.round}", task.mission)
     assert found is not None

@@ -67,8 +67,10 @@ def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
         return Agenda([], [], [], [], [_mission_question(mission)] if mission.state in OPEN else [])
     tasks = project.store.all(Task, mission.id, **({"id": only} if only else {}))
     agents = project.store.all(Agent, mission.id, gone=False)
-    due = [Job("check", mission.id, task.id) for task in tasks if _awaits_check(task)]
-    approved = [task for task in tasks if task.state == "approved" and mission.lands]
+    frozen = set(mission.amendment.get("frozen", []))
+    movable = [task for task in tasks if task.id not in frozen]
+    due = [Job("check", mission.id, task.id) for task in movable if _awaits_check(task)]
+    approved = [task for task in movable if task.state == "approved" and mission.lands]
     due += [Job(task.next_job, mission.id, task.id) for task in approved if task.next_job != "door"]
     if any(task.next_job == "door" for task in approved):
         due.insert(0, Job("door", mission.id))
@@ -76,7 +78,8 @@ def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
         due.append(Job("tidy", mission.id))
     busy = [job for job in due if is_held(job.lock_file(project))]
     asks = [task_question(task) for task in tasks if task.state == "held"]
-    starts = _reviews(project, tasks, agents) + _workers(project, mission, tasks, agents)
+    asks += [_mission_question(mission)] if mission.amendment else []
+    starts = _reviews(project, movable, agents) + _workers(project, mission, movable, agents)
     return Agenda(starts, [job for job in due if job not in busy], busy, agents, asks)
 
 
@@ -109,6 +112,7 @@ def finished_workspaces(project: Project, mission: Mission, tasks: list[Task], a
     """A worker may still be writing its last message after it submits, so its folder stays until it is gone."""
     over = {task.id for task in tasks if task.state in OVER}
     in_use = {agent.id for agent in agents if agent.task not in over}
+    in_use |= {task.id for task in tasks if mission.iteration and task.id not in over}
     return [workspace for workspace in project.store.all(Workspace, mission.id) if workspace.id not in in_use]
 
 
@@ -123,7 +127,8 @@ def task_question(task: Task) -> Ask:
 def _mission_question(mission: Mission) -> Ask:
     if mission.state == "paused":
         return Ask(f"{mission.id} is paused. {mission.reason}", f"harness resume {mission.id}")
-    return Ask(f"The plan of {mission.id} needs approval.", f"harness approve {mission.id}")
+    what = "An amendment to" if mission.amendment else "The plan of"
+    return Ask(f"{what} {mission.id} needs approval.", f"harness approve {mission.id}")
 
 
 def _reviews(project: Project, tasks: list[Task], agents: list[Agent]) -> list[Start]:

@@ -43,7 +43,8 @@ FAULT_BOUNDS = {
 
 def move(store: Store, task: Task, state: str, reason: str = "") -> None:
     if state != task.state:
-        if state not in TRANSITIONS[task.state]:
+        # An amendment, or a failed evaluation, sends anything that has not merged back to wait for its needs.
+        if state not in TRANSITIONS[task.state] and (state != "waiting" or task.state == "merged"):
             raise AssertionError(f"{task.ref} cannot go from {task.state} to {state}")
         store.log("transition", task.mission, task.id, old=task.state, new=state, reason=one_line(reason, 300))
     task.state, task.reason = state, reason
@@ -147,7 +148,9 @@ def _stuck(tasks: list[Task]) -> dict[str, str]:
 
 
 def _ending(mission: Mission, tasks: list[Task]) -> tuple[str, str] | None:
-    if mission.kind == "branch" and tasks[0].state == "rejected":
+    if mission.amendment:
+        return None
+    if mission.kind == "branch" and tasks[0].state == "rejected" and not mission.iteration:
         return "blocked", "The change was rejected."
     if not mission.lands and tasks[0].state == "approved":
         return "stopped", "The change passed, and was not asked to merge."

@@ -3,34 +3,121 @@
 from __future__ import annotations
 
 from harness import permissions
-from harness.mission.records import Mission, Task
+from harness.mission import amending, foresight, plan
+from harness.mission.evaluation import negotiation, terms
+from harness.mission.records import DONE, Json, Mission, Task
 from harness.project import Project
+from harness.report import iteration
 from harness.text import count, one_line
 
 MAX_TASKS_SHOWN = 100
+MAX_WAVES_SHOWN = 20
+MAX_WARNINGS = 12
 
 
 def render(project: Project, mission: Mission) -> str:
-    tasks = project.store.all(Task, mission.id)
-    lines = [f"{mission.id}: {mission.title} ({count(len(tasks), 'task')}, hash {mission.hash[:8]})"]
-    for task in tasks[:MAX_TASKS_SHOWN]:
-        spec = task.spec
-        lines.append(f"  {task.id}  {task.title}" + (f"  (after {', '.join(task.needs)})" if task.needs else ""))
-        lines += [f"      - {one_line(item['text'])}" for item in spec.get("criteria", [])]
-        facts = {
-            "kind": spec.get("kind", ""),
-            "paths": ", ".join(spec.get("paths", [])),
-            "may change the tests": ", ".join(spec.get("changes_tests", [])),
-            "verify": spec.get("verify", ""),
-        }
-        lines += [f"      {name}: {one_line(value, 2000)}" for name, value in facts.items() if value]
-    if len(tasks) > MAX_TASKS_SHOWN:
-        lines.append(f"  and {len(tasks) - MAX_TASKS_SHOWN} more: harness status {mission.id}")
-    return "\n".join(lines)
+    if mission.iteration:
+        return iteration.render(project, mission)
+    if mission.amendment:
+        return _amendment(project, mission)
+    return _whole(project, mission, plan.current(project.store, mission))
+
+
+def preview(project: Project, content: Json) -> str:
+    draft = Mission(id="Not stored", title="", target=project.config.branch, created=0)
+    return _whole(project, draft, content)
+
+
+def _whole(project: Project, mission: Mission, content: Json) -> str:
+    tasks = plan.tasks_of(project, content, mission)
+    facts = f"{count(len(content['tasks']), 'task')}, hash {plan.hash_of(content)[:8]}"
+    lines = [f"{mission.id}: {one_line(content['title'], 500)} ({facts})", *_goal(content)]
+    listed = [task for task in tasks if task.stage != "delivery"]
+    for task in listed[:MAX_TASKS_SHOWN]:
+        lines += _task(task)
+    if len(listed) > MAX_TASKS_SHOWN:
+        lines.append(f"  and {len(listed) - MAX_TASKS_SHOWN} more: harness plan --export yaml")
+    if len(listed) < len(tasks):
+        after = ", once the evaluator has passed them" if "frozen" in content else ""
+        lines.append(f"The tasks land on a branch of their own, and go to {project.config.branch} as a whole{after}.")
+    return "\n".join([*lines, *_terms(project, content), *_outlook(project, mission, content, tasks)])
+
+
+def _amendment(project: Project, mission: Mission) -> str:
+    old, new = plan.current(project.store, mission), amending.proposed(project, mission)
+    before, after = ({task.id: task for task in plan.tasks_of(project, each, mission)} for each in (old, new))
+    lines = [f"Amendment to {mission.id}: {one_line(new['title'], 500)} (hash {mission.amendment['hash'][:8]})"]
+    lines += _goal(new) if new.get("goal") != old.get("goal") else []
+    for verb in ("added", "changed", "removed"):
+        lines += [f"{verb.title()}:"] if mission.amendment[verb] else []
+        for name in mission.amendment[verb]:
+            lines += _task(before[name])[:1] if verb == "removed" else _task(after[name])
+    for kind in ("contract", "rubric"):
+        was, now = (each.get("frozen", {}).get(kind) for each in (old, new))
+        if was != now:
+            lines.append(f"The {kind} is {'changed' if was and now else 'added' if now else 'removed'}.")
+    gone = {n: text for n, text in terms.agreed(old).items() if terms.agreed(new).get(n) != text}
+    lines += [f"  no longer: {number}. {one_line(text, 400)}" for number, text in gone.items()]
+    lines += _terms(project, new) if old.get("frozen") != new.get("frozen") else []
+    others = (old.keys() | new.keys()) - {"title", "goal", "tasks", "milestones", "contract", "rubric", "frozen"}
+    lines += [f"{key}: {new.get(key, 'the default')}" for key in sorted(others) if old.get(key) != new.get(key)]
+    lines.append("Merged work stays. The tasks listed here wait for your decision, and the others go on.")
+    return "\n".join([*lines, *_outlook(project, mission, new, list(after.values()))])
+
+
+def _goal(content: Json) -> list[str]:
+    return [one_line(content["goal"], 1000)] if content.get("goal") else []
+
+
+def _task(task: Task) -> list[str]:
+    spec, title = task.spec, f"Milestone: {task.title}" if task.stage else task.title
+    lines = [f"  {task.id}  {title}" + (f"  (after {one_line(', '.join(task.needs))})" if task.needs else "")]
+    lines += [f"      - {one_line(item['text'])}" for item in spec.get("criteria", []) if "number" not in item]
+    asked = spec["terms"]["criteria"] if task.stage else {}
+    lines += [f"      - {name}. {one_line(text)}" for name, text in asked.items()]
+    facts = {
+        "covers": ", ".join(spec.get("covers", [])),
+        "kind": "" if task.stage else spec.get("kind", ""),
+        "paths": ", ".join(spec.get("paths", [])),
+        "lock": spec.get("lock", ""),
+        "may change the tests": ", ".join(spec.get("changes_tests", [])),
+        "verify": spec.get("verify", ""),
+    }
+    return lines + [f"      {name}: {one_line(value, 2000)}" for name, value in facts.items() if value]
+
+
+def _terms(project: Project, content: Json) -> list[str]:
+    frozen, lines = content.get("frozen", {}), []
+    if contract := frozen.get("contract"):
+        answer = negotiation.of(project.store, contract["file"]).objections_to(contract["text"])
+        standing = "not seen by" if answer is None else "disputed by" if answer else "agreed with"
+        lines.append(f"Contract {contract['file']}, {standing} the evaluator:")
+        lines += [f"  {number}. {one_line(text, 400)}" for number, text in contract["criteria"].items()]
+        if objections := negotiation.unsettled(project.store, contract):
+            lines += ["Its last objections, which you overrule by approving:", negotiation.listed(objections)]
+    if rubric := frozen.get("rubric"):
+        bars = [f"{each['name']} {each['threshold']} (weight {each['weight']:g})" for each in rubric["dimensions"]]
+        bars += [f"weighted mean {rubric['pass_mark']:g}"] if "pass_mark" in rubric else []
+        lines.append(f"Rubric {rubric['file']}. The least that passes, of 5: {', '.join(bars)}")
+    return lines
+
+
+def _outlook(project: Project, mission: Mission, content: Json, tasks: list[Task]) -> list[str]:
+    waves = foresight.waves(tasks)
+    lines = ["Order, with the tasks that can run together on one line:"] if len(waves) > 1 else []
+    for number, wave in enumerate(waves[:MAX_WAVES_SHOWN] if lines else [], 1):
+        lines.append(f"  {number}. {one_line('  '.join(wave), 110)}")
+    lines += [f"  and {len(waves) - MAX_WAVES_SHOWN} more steps"] if len(waves) > MAX_WAVES_SHOWN else []
+    done = {task.id for task in project.store.all(Task, mission.id) if task.state in DONE}
+    warnings = foresight.warnings(project, content, [task for task in tasks if task.id not in done])
+    more = [f"and {len(warnings) - MAX_WARNINGS} more"] if len(warnings) > MAX_WARNINGS else []
+    return lines + [f"Warning: {warning}" for warning in (*warnings[:MAX_WARNINGS], *more)]
 
 
 def how_to_go_on(project: Project, mission: Mission, *, in_session: bool) -> str:
-    if mission.state == "awaiting_approval":
+    if mission.iteration:
+        return iteration.how_to_go_on(project, mission, in_session=in_session)
+    if mission.state == "awaiting_approval" or mission.amendment:
         step = (
             f"To approve it, type: /harness:approve {mission.id}"
             if in_session

@@ -11,6 +11,7 @@ from harness.config import Config
 from harness.errors import HarnessError
 from harness.mission import agents, attempts, briefs, callers, reading, reviewing
 from harness.mission.callers import Identity
+from harness.mission.evaluation import bench, judging
 from harness.mission.records import Agent
 from harness.mission.schedule import Start
 from harness.project import Project
@@ -47,6 +48,11 @@ def _site(project: Project, identity: Identity, start: Start) -> Iterator[Site]:
     if not start.gate:
         workspace = attempts.claim(project, callers.of_identity(project, identity), start.task)
         yield Site(Path(workspace.path), workspace.variables)
+    elif start.role.command and judging.is_evaluation(start.task, start.gate):
+        agent = project.store.get(Agent, identity.agent, identity.in_mission)
+        assert agent is not None
+        with bench.site(project, agent, start.task) as site:
+            yield site
     elif start.role.command:
         # A reviewer only reads, so it needs neither the dependencies nor the secrets.
         data = {key: value for key, value in project.config.data.items() if key not in ("setup", "teardown", "copy")}

@@ -7,7 +7,7 @@ import click
 from harness.cli.context import Context, say
 from harness.door import ledger
 from harness.errors import Refused
-from harness.mission import approvals, checkpoint, lookup, ownership
+from harness.mission import amending, approvals, checkpoint, lookup, ownership
 from harness.mission.records import Mission, Task
 from harness.report import plan
 
@@ -50,6 +50,10 @@ def command(
         if len(seen) < 7:
             raise click.UsageError("Give --at the first 7 or more characters of a commit.")
         approvals.require_commit(found, seen.lower())
+    if isinstance(found, Mission) and found.amendment and drop:
+        amending.reject(project, found, caller.name)
+        say(f"The amendment is dropped, and {found.id} keeps its plan.")
+        return
     if isinstance(found, Mission):
         if choices or seen is not None:
             raise click.UsageError(f"That option settles a task. Name one, as in {found.id}/T1.")
@@ -66,7 +70,10 @@ def _approve_plan(context: Context, mission: Mission) -> None:
         raise Refused(
             f"you have not seen this plan yet.\n{plan.render(project, mission)}\nApprove again if it is right."
         )
-    approvals.approve_plan(project, context.caller, mission)
+    if mission.amendment:
+        amending.approve(project, mission, context.caller.name)
+    else:
+        approvals.approve_plan(project, context.caller, mission)
 
 
 def _settle(
@@ -102,6 +109,9 @@ def _conclude(context: Context, found: Mission | Task) -> None:
     if mission.state != "running":
         again = f" Take it up again with: harness resume {mission.id}" if mission.state in ("stopped", "paused") else ""
         say(f"{mission.id} is {mission.state.replace('_', ' ')}.{again}")
+    elif mission.iteration:
+        ownership.take(project, mission, session or mission.owner)
+        say("Go on with: harness iterate")
     elif session:
         ownership.take(project, mission, session)
         say(plan.permission_gaps(project) or "Workers have the permissions that they need, so you can leave.")

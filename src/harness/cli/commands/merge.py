@@ -7,7 +7,7 @@ import click
 from harness.cli import driving, pull_requests
 from harness.cli.context import Context, say
 from harness.errors import Refused
-from harness.mission import branches, lookup, schedule
+from harness.mission import branches, iterating, lookup, schedule
 from harness.mission.records import JUDGING, Mission, Task
 from harness.report import status
 
@@ -41,6 +41,7 @@ def command(context: Context, name: str | None, message: str | None, dry_run: bo
             raise Refused(f"{task.id} cannot merge, because it is {task.state}.\nSee why: harness status {task.ref}")
         mission = driving.step(context, lookup.mission_of(project.store, task))
     else:
+        iterating.refuse_shortcut(project, caller)
         home = branches.commit_change(project, message) if message is not None else ""
         mission, task = branches.offer(project, caller, lands=not dry_run, home=home)
         mission = driving.step(context, mission) if caller.session else driving.run(context, mission)

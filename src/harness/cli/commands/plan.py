@@ -2,25 +2,83 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 
 import click
 
-from harness.cli.context import Context, read_input, say
+from harness.cli.context import Context, read_input, say, tell
+from harness.mission.records import Json
 
 
 @click.command("plan")
-@click.argument("file", type=click.Path(path_type=Path, allow_dash=True))
+@click.argument("file", metavar="FILE", required=False)
+@click.option("--beads", is_flag=True, help="FILE is a Beads export. Its open issues are the tasks.")
+@click.option("--amend", metavar="MISSION", help="FILE is the whole new plan of a mission that is under way.")
+@click.option("--dry-run", is_flag=True, help="Show the plan and its warnings, and store nothing.")
+@click.option("--export", type=click.Choice(["yaml", "beads"]), help="Print a mission, named in place of FILE.")
 @click.pass_obj
-def command(context: Context, file: Path) -> None:
+def command(
+    context: Context, file: str | None, beads: bool, amend: str | None, dry_run: bool, export: str | None
+) -> None:
     """Validate a plan and freeze it as a mission. FILE may be - for standard input."""
-    from harness.mission import notify, plan
+    from harness.mission import amending, notify, plan
     from harness.report import plan as view
 
+    if export and (beads or amend or dry_run):
+        raise click.UsageError("Give --export by itself, with a mission or none.")
+    if export:
+        click.echo(_exported(context, file, export), nl=False)
+        return
+    if file is None:
+        raise click.UsageError("Give the plan's FILE, or - for standard input.")
     project, caller = context.project, context.caller
     caller.require("store a plan", "person", "script", "session")
-    source, name = read_input(file)
-    mission = plan.freeze(project, caller, plan.read(source, name), name)
+    source, name = read_input(Path(file))
+    content, issues = _from_beads(context, source, name) if beads else (plan.read(source, name, project.repo.root), {})
+    if dry_run:
+        say(view.preview(project, content))
+        return
+    if amend:
+        mission = amending.propose(project, caller, context.mission(amend), content)
+    else:
+        mission = plan.freeze(project, caller, content, name)
+    if issues:
+        project.store.log("beads", mission.id, **issues)
     notify.flush(project, mission)
     say(view.render(project, mission))
     say(view.how_to_go_on(project, mission, in_session=bool(caller.session)))
+
+
+def _from_beads(context: Context, source: bytes, name: str) -> tuple[Json, Json]:
+    """The plan, and the issues that became its tasks."""
+    from harness.mission import plan
+    from harness.mission.beads import importing, issues
+
+    found = issues.read(source, name)
+    draft, notes = importing.to_plan(found, name)
+    for note in notes:
+        tell(note)
+    written = json.dumps(draft, ensure_ascii=False).encode(errors="replace")
+    content = plan.read(written, f"the plan from {name}", context.repo.root)
+    return content, {task["id"]: found[task["id"]] for task in content["tasks"]}
+
+
+def _exported(context: Context, name: str | None, form: str) -> str:
+    import yaml
+
+    from harness.errors import Refused
+    from harness.mission import plan
+    from harness.mission.beads import exporting
+
+    store, mission = context.project.store, context.mission(name)
+    if mission.kind != "plan":
+        raise Refused(
+            f"{mission.id} is one change, and has no plan.\nName another: harness plan --export {form} MISSION"
+        )
+    if form == "beads":
+        return "".join(f"{line}\n" for line in exporting.lines(store, mission))
+    written = {key: value for key, value in plan.current(store, mission).items() if key != "frozen"}
+    for entry in (entry for entry in plan.entries(written) if "criteria" in entry):
+        entry["criteria"] = [item if "test" in item else item["text"] for item in entry["criteria"]]
+    return yaml.safe_dump(written, sort_keys=False, allow_unicode=True, width=120)

@@ -99,12 +99,16 @@ class Browser:
             ) from None
         self.first_tab, self.address = tabs["tabs"][0]["tabId"], found["cdpUrl"]
 
+    def fit(self, *first: Sequence[object]) -> None:
+        """Give the window the device's screen."""
+        phone = [["set", "device", "Pixel 7"]] if self.device == "mobile" else []
+        self.send(*first, *phone, ["set", "viewport", *VIEWPORTS[self.device], 1])
+
     @contextmanager
     def window(self) -> Iterator[None]:
         """A window that shares no cookies, storage or cache with any other."""
-        phone = [["set", "device", "Pixel 7"]] if self.device == "mobile" else []
         try:
-            self.send(["window", "new"], *phone, ["set", "viewport", *VIEWPORTS[self.device], 1])
+            self.fit(["window", "new"])
             yield
             tabs, found, _ = self.send(["tab"], ["get", "cdp-url"], ["network", "unroute"])
             # The driver replaces a browser that died without a word, and the page would get the blame.

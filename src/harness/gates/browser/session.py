@@ -56,10 +56,10 @@ class Run:
                 # The browsers start while the server does.
                 pool = stack.enter_context(ThreadPoolExecutor())
                 starts = [pool.submit(browser.start) for browser in ready.values()]
-                url, server = stack.enter_context(self._application(site))
+                url, server = stack.enter_context(self.application(site))
                 for start in starts:
                     start.result()
-                self._seed(site, url)
+                self.seed(site, url)
                 replay = Replay(ready, App(url, site.path, self.gate.options), secrets, folder, sign_in)
                 outcomes = list(replay.play_all(chosen, time.monotonic() + self.gate.timeout))
                 if server:
@@ -71,13 +71,15 @@ class Run:
     def _site(self, stack: ExitStack) -> Site:
         if self.url:
             return Site(self.repo.root, {})
-        site = stack.enter_context(checkout(self.repo, self.config, self.commit))
+        return self.named(stack.enter_context(checkout(self.repo, self.config, self.commit)))
+
+    def named(self, site: Site) -> Site:
         slug = re.sub(r"[^a-z0-9]+", "-", self.branch.lower())[:63].strip("-")
         names = {"HARNESS_BRANCH": self.branch, "HARNESS_BRANCH_SLUG": slug, "HARNESS_COMMIT": self.commit}
         return replace(site, variables=site.variables | names)
 
     @contextmanager
-    def _application(self, site: Site) -> Iterator[tuple[str, Server | None]]:
+    def application(self, site: Site) -> Iterator[tuple[str, Server | None]]:
         options = self.gate.options
         seconds = options.get("start_timeout", START_SECONDS)
         if self.url:
@@ -95,7 +97,7 @@ class Run:
                 if command := options.get("teardown"):
                     site.run(command, self.gate.timeout)
 
-    def _seed(self, site: Site, url: str) -> None:
+    def seed(self, site: Site, url: str) -> None:
         if (command := self.gate.options.get("seed")) and not self.url:
             result = site.run(command, self.gate.timeout, HARNESS_URL=url)
             if not result.ok:

@@ -1,0 +1,71 @@
+"""harness iterate"""
+
+from __future__ import annotations
+
+import os
+
+import click
+
+from harness.cli import driving
+from harness.cli.context import Context, say
+from harness.errors import BadInput
+from harness.mission import iterating, pauses, schedule
+from harness.mission.records import DONE, Mission
+from harness.project import Project
+from harness.report import iteration, status
+
+
+@click.command("iterate")
+@click.argument("title", required=False)
+@click.option("--plan", default="", help="What you will change and how you will check it, in a few lines.")
+@click.option("--trivial", is_flag=True, help="Make it in place. Over 2 files or 20 lines it moves to a worktree.")
+@click.option("--submit", "summary", metavar="SUMMARY", help="Commit the work. SUMMARY becomes the merge's message.")
+@click.pass_obj
+def command(context: Context, title: str | None, plan: str, trivial: bool, summary: str | None) -> int:
+    """Make one change with the person present. TITLE starts it; with none, it goes on to its next pause."""
+    caller = context.caller
+    caller.require("make a change with iterate", "person", "script", "session")
+    if (title is None and (plan or trivial)) or (title is not None and (summary is not None or not title.strip())):
+        raise click.UsageError('Start with: harness iterate "TITLE" --plan "PLAN". Give --submit by itself.')
+    if summary is not None and not summary.strip():
+        raise click.UsageError("Say in the summary what the change does.")
+    if context.repo.root.name.startswith("iterate-"):
+        # The change's own worktree is removed when it merges.
+        context.project = Project(context.repo.at(next(iter(context.repo.worktrees()))))
+        os.chdir(context.project.repo.root)
+    project = context.project
+    mission = (
+        iterating.start(project, caller, title, plan, trivial=trivial)
+        if title
+        else iterating.of_caller(project, caller)
+    )
+    if mission is None:
+        raise BadInput('No change is under way here.\nStart one with: harness iterate "TITLE" --plan "PLAN"')
+    mission = iterating.prepare(project, mission)
+    if summary is not None:
+        mission = iterating.submit(project, mission, summary)
+    if mission.state == "running":
+        mission = driving.step(context, mission) if caller.session else driving.run(context, mission)
+    return _conclude(context, mission)
+
+
+def _conclude(context: Context, mission: Mission) -> int:
+    project, in_session = context.project, bool(context.caller.session)
+    task = iterating.task_of(project, mission)
+    if pause := pauses.current(mission, task):
+        if in_session:
+            say(f"Paused at {pause}. End your turn: harness shows it to the person, who types /harness:approve.")
+            if pause == "review":
+                say(iteration.render(project, mission))
+        else:
+            say(f"{iteration.render(project, mission)}\n{iteration.how_to_go_on(project, mission, in_session=False)}")
+        return 3
+    if task.round:
+        say(status.of_task(project, task))
+    if task.state in ("ready", "rejected"):
+        say(f'Work only in {iterating.folder(project, mission)}\nThen run: harness iterate --submit "SUMMARY"')
+    elif task.state == "in_review":
+        for action in schedule.actions(schedule.agenda(project, mission), in_session=in_session):
+            say(schedule.describe(action))
+        say("When they have finished, run: harness iterate")
+    return 0 if task.state in (*DONE, "ready") else 3 if task.state in ("held", "failed") else 1
