@@ -43,7 +43,7 @@ class Check:
     output: str = ""
 
     def describe(self) -> str:
-        return one_line(f"{self.state:8}{self.name}{': ' if self.note else ''}{self.note} {self.url}", 400)
+        return f"{self.state:8}" + one_line(f"{self.name}{': ' if self.note else ''}{self.note} {self.url}", 400)
 
 
 @dataclass(frozen=True)

@@ -128,7 +128,7 @@ class GitHub:
             stdin=json.dumps(body),
             split=True,
         )
-        if done.status == _NOT_SIGNED_IN:
+        if done.status == _NOT_SIGNED_IN or re.match(r"HTTP/\S+ 401", done.output):
             fix = "Give this step GH_TOKEN." if os.environ.get("GITHUB_ACTIONS") else "Run: gh auth login"
             raise Declined(401, f"gh is not signed in to {self.host}.\n{fix}")
         head, _, text = done.output.partition("\r\n\r\n")

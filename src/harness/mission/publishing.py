@@ -82,20 +82,25 @@ def await_merge(project: Project, task: Task) -> None:
 
 def settled_elsewhere(project: Project, mission: Mission, task: Task, pull: Json) -> bool:
     """Take note if someone merged the pull request, or pushed to it. Their commits are judged like any others."""
-    head = pull["head"]["sha"]
-    if pull["merged"]:
-        sweeping.record_merge(project, mission, task, pull)
-    elif head != task.pull["head"]:
-        remote.fetch(project.repo, f"refs/pull/{pull['number']}/head")
-        if not project.repo.contains(head, task.pull["head"]):
-            raise Refused(f"Someone replaced the commits of {pull['html_url']}. Push {task.pull['head']} to it again.")
-        rounds.protect(project, task, head)
-        with project.store.transaction():
-            if now := _unchanged(project, task):
-                now.pull |= {"head": head, "commit": head}
-                rounds.open_round(project.store, now, head)
-    else:
+    repo, store, head = project.repo, project.store, pull["head"]["sha"]
+    if head == task.pull["head"] and not pull["merged"]:
         return False
+    remote.fetch(repo, f"refs/pull/{pull['number']}/head")
+    holds_the_work = repo.contains(head, task.commit)
+    if pull["merged"] and holds_the_work:
+        sweeping.record_merge(project, mission, task, pull)
+        return True
+    if pull["state"] == "open" and not holds_the_work:
+        raise Refused(f"Someone replaced the commits of {pull['html_url']}. Push {task.pull['head']} to it again.")
+    rounds.protect(project, task, head)
+    with store.transaction():
+        if (now := _unchanged(project, task)) and pull["state"] == "open":
+            now.pull |= {"head": head, "commit": head}
+            rounds.open_round(store, now, head)
+        elif now:
+            # It ended before this work was pushed, so the work needs a pull request of its own.
+            now.pull = {key: value for key, value in now.pull.items() if key != "number"} | {"job": "push"}
+            states.move(store, now, "approved")
     return True
 
 

@@ -58,7 +58,7 @@ def command(
         caller.require("choose another lookup", "person", instead=f"Use the approved one: harness act {key}")
     found = ledger.reconcile(project, replace(found, lookup=lookup or found.lookup), commands.look_up)
     say(f"{found.id}: {found.state}. {found.detail}".strip() + f"\n{found.describe()}")
-    return EXIT_STATUS.get(found.state, 1)
+    return EXIT_STATUS.get(found.state, 1) if happened is None else 0
 
 
 def _check_key(context: Context, key: str) -> None:

@@ -1,0 +1,1 @@
+"""Harness on GitHub Actions: the gate for pull requests, and missions on many runners."""

@@ -1,0 +1,53 @@
+"""What a step on GitHub Actions is given, and what it hands on."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+from harness.door.github import GitHub, Json
+from harness.errors import BadInput
+from harness.text import plain
+
+
+def setting(name: str) -> str:
+    if not (value := os.environ.get(name)):
+        raise BadInput(f"{name} is not set. This command is a step of the workflows that `harness ci init` writes.")
+    return value
+
+
+def event() -> Json:
+    found: Json = json.loads(Path(setting("GITHUB_EVENT_PATH")).read_bytes())
+    return found
+
+
+def run_url(github: GitHub) -> str:
+    return f"{setting('GITHUB_SERVER_URL')}/{github.name}/actions/runs/{setting('GITHUB_RUN_ID')}"
+
+
+def output(**values: object) -> None:
+    """Anything but text goes as JSON, which holds no line break."""
+    with open(setting("GITHUB_OUTPUT"), "a", encoding="utf-8") as file:
+        for name, value in values.items():
+            file.write(f"{name}={value if isinstance(value, str) else json.dumps(value)}\n")
+
+
+def summarise(markdown: str) -> None:
+    """On the run's page. In the log, a line of somebody else's text could pass for a command to the runner."""
+    with open(setting("GITHUB_STEP_SUMMARY"), "a", encoding="utf-8") as file:
+        file.write(plain(markdown) + "\n")
+
+
+def secrets() -> list[str]:
+    """The keys that this step was given."""
+    return [value for name, value in os.environ.items() if name.endswith(("_KEY", "_TOKEN")) and len(value) >= 12]
+
+
+def write_artifact(path: Path, content: Json) -> None:
+    """GitHub masks secrets in logs, and not in artifacts."""
+    text = plain(json.dumps(content, ensure_ascii=False))
+    for secret in secrets():
+        text = text.replace(secret, "***")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")

@@ -1,0 +1,105 @@
+"""Drive missions a wave at a time. The agenda decides, as it does for every driver; GitHub only supplies machines."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import PurePath
+
+from harness import remote
+from harness.ci import actions, state
+from harness.ci.runners import name_of
+from harness.ci.workflows import MISSION_WORKFLOW
+from harness.door import checks
+from harness.door.github import GitHub
+from harness.errors import BadInput, Refused
+from harness.mission import agents, approvals, jobs, plan, schedule
+from harness.mission.callers import Caller
+from harness.mission.records import Json, Mission, Task
+from harness.project import Project
+from harness.text import one_line
+
+MAX_MATRIX = 256
+OUTWARD = ("push", "watch")
+
+
+def take_up(project: Project) -> str:
+    """Restore the saved state, if there is one, and return its commit. Agents that it still lists are over."""
+    if not project.config.pull_requests:
+        raise BadInput("A mission on GitHub ends in a pull request.\nAdd `deliver: pr` to the config.")
+    if saved := remote.tip(project.repo, state.REF):
+        remote.fetch(project.repo, state.REF)
+        state.restore(project, saved)
+    for mission in project.store.all(Mission):
+        agents.interrupt(project, mission)
+    return saved
+
+
+def start(project: Project, person: Caller, path: str) -> None:
+    """The plan has been merged, and a person has named it. That is its approval."""
+    text = project.repo.read(project.config.ref, path.removeprefix("./"))
+    if text is None:
+        raise BadInput(f"{project.config.branch} has no file {one_line(path)}.\nMerge the plan first.")
+    mission = plan.freeze(project, person, plan.read(text.encode(errors="surrogateescape"), path), path)
+    if mission.state == "awaiting_approval":
+        approvals.approve_plan(project, person, mission)
+
+
+def reserve(project: Project) -> list[Json]:
+    """The matrix: one entry for each agent that can start."""
+    matrix: list[Json] = []
+    for mission in project.store.all(Mission, state="running"):
+        for task, role, gate in schedule.agenda(project, mission).starts[: MAX_MATRIX - len(matrix)]:
+            with suppress(Refused):  # another mission's task has just taken its lock
+                agent = agents.reserve(project, task, gate, runs="remote")
+                matrix.append({"agent": name_of(agent), "name": f"{task.ref} {role.name}", "claude": not role.command})
+    return matrix
+
+
+def run_gates(project: Project) -> None:
+    """Every check before the door, so that it takes the wave as one batch."""
+    with ThreadPoolExecutor(project.config.budgets["workers"]) as pool:
+        while due := [job for job in _jobs(project) if job.kind not in OUTWARD]:
+            list(pool.map(partial(jobs.run, project), [job for job in due if job.kind == "check"] or due))
+
+
+def deliver(project: Project, saved: str, *, start_gate: bool) -> None:
+    """The state is saved before anything else leaves, so that a lost job loses no work and a late one does nothing."""
+    github, saved = GitHub.of(project.repo), state.save(project, saved)
+    gated = start_gate and project.repo.resolve(f"{project.config.ref}:{checks.GATE_WORKFLOW}")
+    for kind in OUTWARD:
+        for job in _jobs(project, [kind]):
+            before = _task(project, job)
+            jobs.run(project, job)
+            saved = state.save(project, saved)
+            task = _task(project, job)
+            moved = kind == "push" or task.pull.get("head") != before.pull.get("head")
+            if gated and moved and (task.state, task.next_job) == ("approved", "watch"):
+                _dispatch(project, github, checks.GATE_WORKFLOW, number=str(task.pull["number"]))
+    plans = [schedule.agenda(project, mission) for mission in project.store.all(Mission)]
+    # GitHub keeps one waiting run for each concurrency group, and it may hold a person's decision.
+    if any(each.starts or each.jobs for each in plans) and not _another_run_waits(github):
+        _dispatch(project, github, MISSION_WORKFLOW)
+
+
+def _jobs(project: Project, kinds: Collection[str] = ()) -> list[schedule.Job]:
+    due = [job for mission in project.store.all(Mission) for job in schedule.agenda(project, mission).jobs]
+    return [job for job in due if not kinds or job.kind in kinds]
+
+
+def _task(project: Project, job: schedule.Job) -> Task:
+    task = project.store.get(Task, job.task, job.mission)
+    assert task is not None
+    return task
+
+
+def _another_run_waits(github: GitHub) -> bool:
+    return any(str(run) != actions.setting("GITHUB_RUN_ID") for run in checks.under_way(github, MISSION_WORKFLOW))
+
+
+def _dispatch(project: Project, github: GitHub, workflow: str, **inputs: str) -> None:
+    github.send(
+        "POST", f"actions/workflows/{PurePath(workflow).name}/dispatches", ref=project.config.branch, inputs=inputs
+    )

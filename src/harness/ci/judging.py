@@ -1,0 +1,81 @@
+"""The untrusted jobs of the gate workflow. Each leaves one artifact, bound to the commits that it judged."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+import time
+from pathlib import Path
+
+from harness.ci import actions
+from harness.ci.subject import Subject, artifact_name
+from harness.errors import Refused
+from harness.gates import graph, rules
+from harness.gates.work import Work
+from harness.git import Repo
+from harness.mission import agents, branches, rounds, schedule
+from harness.mission.records import Json, Mission, Round, Task
+from harness.project import Project
+from harness.runner import children
+
+ARTIFACT = "report.json"
+
+
+def run_gates(project: Project, subject: Subject, folder: Path) -> bool:
+    """Whether the reviews should follow."""
+    work = subject.work(project)
+    reports = graph.judge(work, subject.passed_over(work)).values()
+    found = [{key: value for key, value in report.to_json().items() if key != "details"} for report in reports]
+    _leave(subject, "", folder, reports=found)
+    return all(report.status not in ("failed", "error") for report in reports)
+
+
+def run_review(project: Project, subject: Subject, gate: str, folder: Path) -> None:
+    """The reviewer meets the same brief and commands as on a laptop, over a store that is thrown away."""
+    work, store = subject.work(project), project.store
+    role = work.config.role(work.config.gates[gate].options["agent"])
+    head = work.head if rules.GATE in subject.waived else _under_the_base_rules(work)
+    subjects = work.repo.git("log", "--reverse", "--no-merges", "--format=%s", f"{work.base}..{subject.head}")
+    title = subjects.partition("\n")[0][:200]
+    mission = Mission(
+        id="m1", title=title, kind="branch", state="running", target=work.config.branch, created=time.time()
+    )
+    task = Task(
+        id=branches.TASK, mission="m1", title=title, state="in_review", round=1, attempts=1, commit=subject.head
+    )
+    task.reviews = {gate: vars(role)}
+    for record in (
+        mission,
+        task,
+        Round(id=f"{task.id}#1", mission="m1", commit=subject.head, base=work.base, head=head),
+    ):
+        store.put(record)
+    rounds.protect(project, task, head)
+    while starts := schedule.agenda(project, mission).starts:
+        children.run(project, agents.reserve(project, task, gate, runs="remote"), starts[0])
+    if not (reviews := store.events(mission.id, kind="review")):
+        raise Refused(store.fresh(task).reason)
+    _leave(subject, gate, folder, review=json.dumps(reviews[-1].data["document"], ensure_ascii=False))
+
+
+def _under_the_base_rules(work: Work) -> str:
+    """Until a person has approved the work's rule files, a reviewer's program must not find them in its checkout."""
+    touched = rules.touched(work)
+    return with_files_of(work.repo, work.head, work.base, touched) if touched else work.head
+
+
+def with_files_of(repo: Repo, commit: str, other: str, paths: list[str]) -> str:
+    """One commit on top of `other`, with the files of `commit`, except that `paths` are left as they were."""
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": os.path.join(folder, "index"), "GIT_LITERAL_PATHSPECS": "1"}
+        repo.git("read-tree", commit, env=env)
+        if paths:
+            listed = "\0".join(paths)
+            repo.git("reset", "--quiet", other, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed, env=env)
+        return repo.commit(repo.git("write-tree", env=env), other, message="The work so far\n")
+
+
+def _leave(subject: Subject, gate: str, folder: Path, **content: object) -> None:
+    binding: Json = {"artifact": artifact_name(gate), "head": subject.head, "base": subject.base}
+    actions.write_artifact(folder / ARTIFACT, binding | content)
