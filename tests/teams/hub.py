@@ -56,8 +56,15 @@ class Hub(Server):
     def open(self, head, base="main", author="dev", fork=False, **fields):
         number = len(self.pulls) + 1
         self.pulls[number] = {
-            **{"number": number, "node_id": f"PR_{number}", "html_url": f"{URL}/pull/{number}", "user": user(author)},
-            **{"state": "open", "draft": False, "merged": False, "merge_commit_sha": None, "updated_at": now()},
+            "number": number,
+            "node_id": f"PR_{number}",
+            "html_url": f"{URL}/pull/{number}",
+            "user": user(author),
+            "state": "open",
+            "draft": False,
+            "merged": False,
+            "merge_commit_sha": None,
+            "updated_at": now(),
             "head": {"ref": head, "sha": "", "repo": {"full_name": f"{author}/app" if fork else NAME}},
             "base": {"ref": base, "repo": {"full_name": NAME}},
             **fields,
