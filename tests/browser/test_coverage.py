@@ -39,7 +39,7 @@ def test_only_the_changed_ui_needs_a_scenario_and_the_finding_shows_how_to_write
 
 def test_without_paths_the_ui_is_known_by_its_file_names(box):
     box.opt_in(gates=gate())
-    box.write({"src/Cart.tsx": "", "src/db.ts": "", "static/app.js": "", "api.py": ""})
+    box.write({"src/Cart.tsx": "", "src/db.ts": "", "static/app.js": "", "api.py": "", "docs/a.html": ""})
     assert summaries(qa(box, "--coverage", expect=1)) == ["P1 No scenario covers src/Cart.tsx, static/app.js"]
 
 

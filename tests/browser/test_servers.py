@@ -1,5 +1,6 @@
 """Where the app runs: the work's own server, an address, or a preview. And what is left afterwards."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -9,6 +10,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
+from support import tools
+from support.host import Host
+from support.model import bash
 from support.tools import HARNESS
 from support.web import SITE, alive, eventually, example, gate, processes, qa, scenario, verdicts
 
@@ -142,3 +146,20 @@ def test_a_deploy_whose_result_is_unknown_is_not_repeated_until_it_is_torn_down(
     works.touch()
     assert "printed no address" in qa(web, expect=2)["summary"]
     assert log.read_text() == "up\ndown\nup\ndown\n"
+
+
+def test_inside_the_bash_sandbox_the_error_names_the_setting_that_makes_it_work(web):
+    tools.system("bwrap", "bubblewrap")
+    tools.system("socat")
+    web.opt_in(example("VIS-home"), gates=gate())
+    host, heard = Host(web), []
+
+    def session(opening):
+        heard.append((yield bash("harness qa")).text)
+        yield "done"
+
+    for network in ({}, {"allowAllUnixSockets": True}):
+        sandbox = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False, "network": network}
+        host.run(session, "Run QA", f"--settings={json.dumps({'sandbox': sandbox})}")
+    assert "sandbox.network.allowAllUnixSockets" in heard[0]
+    assert "1 passed" in heard[1]

@@ -46,6 +46,8 @@ def test_every_kind_of_step_passes_on_a_page_that_works(web):
         "see: kept",
         "click: Erase",
         "see: erased",
+        "click: {text: Rename, answer: tea}",
+        "see: renamed tea",
         "click: Greet",
         "see: alerted",
         "click: Abort",

@@ -19,9 +19,10 @@ MAX_NEW = 6
 _ENDINGS = "html htm css scss sass less jsx tsx vue svelte astro mdx erb haml slim jinja jinja2 j2 hbs ejs njk twig"
 _UI = [*(f"*.{ending}" for ending in _ENDINGS.split()), "*.blade.php", "*.heex", "*.cshtml", "*.razor"]
 _UI += [f"**/{folder}/**/*.[jt]s" for folder in ("web", "public", "static", "frontend", "components")]
+_UI += ["!/docs/**"]
 _NOT_UI = [
     *("*.test.*", "*.spec.*", "*.stories.*", "*.snap", "*.d.ts", "test_*", "*_test.*"),
-    *("test/", "tests/", "__tests__/", "__mocks__/", "e2e/", "/docs/"),
+    *("test/", "tests/", "__tests__/", "__mocks__/", "e2e/"),
     *(".*", "README*", "CHANGELOG*", "LICENSE*", "*.lock", "*-lock.*", "package.json", "tsconfig*.json"),
 ]
 

@@ -4,22 +4,17 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
-import tempfile
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from harness import process
 from harness.config import Json
 from harness.gates.browser import programs
-from harness.locks import is_held, lock
 from harness.provision import SetupFailed
-from harness.reaper import end_marked
 from harness.text import tail
 
-NAVIGATION_SECONDS = 60
+COMMAND_SECONDS = 120  # the driver gives up on a page well before
 VIEWPORTS = {"desktop": (1280, 800), "mobile": (390, 844)}
 # Headless Chromium reports no pointer at all, and the driver's devices leave that alone.
 _POINTERS = {
@@ -39,11 +34,15 @@ _FLAGS = (
     "--disable-features=Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,"
     "WebUIReloadButton,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,BackForwardCache",
 )
-_HOME = "AGENT_BROWSER_SOCKET_DIR"
+MARK = "HARNESS_BROWSERS"
 
 
 class DriverError(Exception):
     """A command failed. The page may be to blame."""
+
+
+class Frozen(DriverError):
+    """The page has stopped answering, and every further question would wait as long."""
 
 
 class Browser:
@@ -59,24 +58,24 @@ class Browser:
         ]
         # The user's own settings could attach the driver to their everyday browser and its cookies.
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("AGENT_BROWSER_")} | {
-            _HOME: str(folder),
+            MARK: str(folder.parent),
+            "AGENT_BROWSER_SOCKET_DIR": str(folder),
             "TMPDIR": str(folder),
             "AGENT_BROWSER_CONFIG": str(folder / "config.json"),
             "AGENT_BROWSER_EXECUTABLE_PATH": chromium,
             "AGENT_BROWSER_ARGS": "\n".join(flags),
-            "AGENT_BROWSER_DEFAULT_TIMEOUT": str(NAVIGATION_SECONDS * 1000),
             "AGENT_BROWSER_DOWNLOAD_PATH": str(folder),
             "AGENT_BROWSER_NO_VERSION_CHECK": "1",
         }
 
-    def send(self, *commands: Sequence[object]) -> list[Json]:
-        """Run commands in order, and return each one's result."""
+    def send(self, *commands: Sequence[object], dialogs: int = 5) -> list[Json]:
+        """Run commands in order, and return each one's result. A dialog that is in the way is accepted."""
         # On standard input, so that nothing typed shows in the process list or is read as an option.
         done = process.run(
             [self.driver, "batch", "--bail", "--json", "--omit-command"],
             cwd=self.folder,
             env=self.env,
-            timeout=2 * NAVIGATION_SECONDS,
+            timeout=COMMAND_SECONDS,
             stdin=json.dumps([[str(word) for word in command] for command in commands]),
             split=True,
         )
@@ -85,9 +84,16 @@ class Browser:
         except ValueError:
             raise DriverError("no answer" if done.timed_out else tail(done.errors + done.output)) from None
         rows = answer if isinstance(answer, list) else [answer]
-        if failed := next((row for row in rows if not row.get("success")), None):
-            raise DriverError(tail(str(failed.get("error"))))
-        return [row["result"] or {} for row in rows]
+        results = [row["result"] or {} for row in rows if row.get("success")]
+        if len(results) == len(rows):
+            return results
+        error = tail(str(rows[-1].get("error")))
+        if "dialog is blocking the page" in error and dialogs:
+            self.send(["dialog", "accept"], dialogs=0)
+            return results + self.send(*commands[len(results) :], dialogs=dialogs - 1)
+        if "CDP command timed out" in error or "no response came back" in error:
+            raise Frozen("the page stopped responding")
+        raise DriverError(error)
 
     def start(self) -> None:
         try:
@@ -117,30 +123,3 @@ class Browser:
             self.send(*(["tab", "close", tab["tabId"]] for tab in tabs["tabs"] if tab["tabId"] != self.first_tab))
         except DriverError as error:
             raise SetupFailed(f"The browser stopped working. {error}\nCheck it with: harness doctor") from None
-
-
-@contextmanager
-def browsers(devices: set[str]) -> Iterator[dict[str, Browser]]:
-    """A browser for each device, not yet started. None outlives the block, and nor do its files."""
-    driver, chromium = programs.driver(), programs.chromium()
-    # Sockets live here, and their paths cannot be longer than about a hundred bytes.
-    parent = Path(tempfile.gettempdir() if len(tempfile.gettempdir()) <= 24 else "/tmp")
-    _sweep(parent)
-    home = Path(tempfile.mkdtemp(prefix="harness-qa-", dir=parent))
-    made = {device: Browser(device, home / device[0], driver, chromium) for device in sorted(devices)}
-    with lock(home / "lock"):
-        try:
-            yield made
-        finally:
-            for browser in made.values():
-                end_marked(_HOME, str(browser.folder))
-            shutil.rmtree(home, ignore_errors=True)
-
-
-def _sweep(parent: Path) -> None:
-    """Remove what killed runs left: their profiles hold cookies."""
-    for home in parent.glob("harness-qa-*"):
-        with suppress(OSError):
-            facts = (home / "lock").lstat()
-            if facts.st_uid == os.getuid() and time.time() - facts.st_mtime > 60 and not is_held(home / "lock"):
-                shutil.rmtree(home)

@@ -29,7 +29,9 @@ def run(work: Work, gate: Gate) -> Report:
     if report.status != "failed" or "serve" not in gate.options or not work.changed:
         return report
     inherited = _faults_of_base(replace(replay, commit=work.base), outcomes)
-    own = report.excusing(dict.fromkeys(inherited, f"{work.config.branch} has this fault too"))
+    reason = f"{work.config.branch} has this fault too"
+    findings = (replace(each, excused=reason) if each.id in inherited else each for each in report.findings)
+    own = replace(report, findings=tuple(findings))
     if own.status == "failed":
         return own
     summary = f"it fails the same way without this work. Fix that on {work.config.branch}, or fix the gate's set-up."

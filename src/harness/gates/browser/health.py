@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from harness.config import Config
 from harness.gates.browser import programs, scenarios
-from harness.gates.browser.driver import browsers
+from harness.gates.browser.browsers import browsers
 from harness.git import Repo
 from harness.provision import SetupFailed
 

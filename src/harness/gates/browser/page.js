@@ -187,6 +187,12 @@
     uncheck: (element) => ({ done: !checked(element) }),
   };
 
+  // A real dialog would block the click that opened it.
+  function answer({ confirm = true, answer }) {
+    window.confirm = () => confirm;
+    window.prompt = (_, suggested) => (confirm ? (answer ?? suggested ?? "") : null);
+  }
+
   async function attempt(verb, target, input) {
     const found = matches(verb, target);
     if (verb === "not_see") return found.length ? { problem: "it is on the page" } : {};
@@ -196,14 +202,15 @@
     if (disabled(found[0]) && verb !== "hover") return { problem: "it is disabled" };
     const point = await aim(found[0]);
     if (point.problem) return point;
-    // A real dialog would block the driver until it is answered.
-    window.confirm = () => target.confirm ?? true;
+    answer(target);
     return { ...point, ...PREPARE[verb]?.(found[0], input) };
   }
 
   const overflow = () => document.documentElement.scrollWidth - document.documentElement.clientWidth > 1;
 
   return {
+    answer,
+
     async step(verb, target, input) {
       for (const end = performance.now() + 500; ; await pause(25)) {
         const result = await attempt(verb, target, input);

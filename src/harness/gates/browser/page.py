@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import re
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,7 +14,7 @@ from typing import Any
 
 from harness.config import Json
 from harness.gates.browser import traffic
-from harness.gates.browser.driver import VIEWPORTS, Browser, DriverError
+from harness.gates.browser.driver import VIEWPORTS, Browser, DriverError, Frozen
 from harness.gates.browser.scenarios import Step
 from harness.gates.report import Finding, Severity
 
@@ -42,6 +44,7 @@ class Page:
     def __init__(self, browser: Browser, app: App) -> None:
         self.browser, self.app = browser, app
         self.ignored: list[str] = app.options.get("ignore_requests", [])
+        self.frozen = False
         self.slow: set[str] = set()
         self.too_wide: dict[str, Json] = {}
         self.broken_images: set[str] = set()
@@ -52,6 +55,8 @@ class Page:
     def ask(self, function: str, *args: object) -> Any:
         try:
             return self.browser.send(call(function, *args))[0].get("result")
+        except Frozen:
+            raise
         except DriverError:
             self.settle()  # a navigation ends the script that was running
             return self.browser.send(call(function, *args))[0].get("result")
@@ -60,6 +65,14 @@ class Page:
         found: list[Json] = self.browser.send(["network", "requests"])[0]["requests"]
         return found
 
+    def outline(self) -> str:
+        """Roles, names and text, from which a worker can correct a step without a picture."""
+        with suppress(DriverError):
+            if not self.frozen:
+                tree = self.browser.send(["snapshot"])[0]["snapshot"]
+                return "The page showed:\n" + re.sub(r" \[ref=e\d+\]|, ref=e\d+", "", tree)
+        return ""
+
     def settle(self) -> None:
         """Wait until the requests under way have ended and the page has drawn their results."""
         deadline = time.monotonic() + QUIET_SECONDS
@@ -67,6 +80,8 @@ class Page:
         while time.monotonic() < deadline:
             try:
                 finished, log = self.browser.send(call("rest"), ["network", "requests"])
+            except Frozen:
+                raise
             except DriverError:
                 time.sleep(0.05)  # the page is being replaced
                 continue

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -78,7 +77,7 @@ class Replay:
             parts = [self.sign_in, scenario] if self.sign_in and own else [scenario]
             stuck = self._steps(page, parts)
             try:
-                drift = self._finish(page, outcome, reached=not stuck)
+                drift = None if page.frozen else self._finish(page, outcome, reached=not stuck)
             except DriverError as error:
                 summary = f"{scenario.id} left a page that cannot be inspected"
                 drift, stuck = None, stuck or Finding(scenario.severity, summary, scenario.path, detail=str(error))
@@ -95,11 +94,8 @@ class Replay:
                 try:
                     player.play(step)
                 except StepFailed as failure:
-                    outline = ""
-                    with suppress(DriverError):
-                        outline = "The page showed:\n" + page.browser.send(["snapshot", "--compact"])[0]["snapshot"]
                     summary = f"{part.id} fails at step {number} ({step}): {failure}"
-                    return Finding(parts[-1].severity, summary, part.path, step.line, outline)
+                    return Finding(parts[-1].severity, summary, part.path, step.line, page.outline())
         return None
 
     def _finish(self, page: Page, outcome: Outcome, *, reached: bool) -> Finding | None:

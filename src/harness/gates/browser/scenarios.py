@@ -24,7 +24,7 @@ _BARE |= {"uncheck": "label"}
 _INPUTS = {"fill": ("text", "secret"), "select": ("option",), "upload": ("file",)}
 _FINDING = ("click", "hover", "check", "uncheck", "see", "not_see", *_INPUTS)
 _ONLY = {"value": ("see", "not_see"), "state": ("see", "not_see"), "count": ("see",), "confirm": ("click",)}
-_ONLY |= {"secret": ("fill",), "option": ("select",), "file": ("upload",)}
+_ONLY |= {"answer": ("click",), "secret": ("fill",), "option": ("select",), "file": ("upload",)}
 
 
 @dataclass(frozen=True)

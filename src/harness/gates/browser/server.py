@@ -76,8 +76,8 @@ class Server:
 
 
 @contextmanager
-def serving(site: Site, command: str, seconds: float) -> Iterator[Server]:
-    with tempfile.NamedTemporaryFile(prefix="harness-server-", suffix=".log") as log:
+def serving(site: Site, command: str, seconds: float, logs: Path | None) -> Iterator[Server]:
+    with tempfile.NamedTemporaryFile(prefix="harness-server-", suffix=".log", dir=logs) as log:
         server = Server(site, command, Path(log.name))
         env = {"BROWSER": "none", "PYTHONUNBUFFERED": "1"} | site.env | {_MARK: server.mark}
         with process.background(command, cwd=site.path, env=env, log=server.log_file) as child:

@@ -16,7 +16,7 @@ from harness.checkouts import checkout
 from harness.config import Config, Gate
 from harness.credentials import dotenv
 from harness.gates.browser import preview, scenarios
-from harness.gates.browser.driver import browsers
+from harness.gates.browser.browsers import browsers
 from harness.gates.browser.page import App
 from harness.gates.browser.replay import Outcome, Replay
 from harness.gates.browser.scenarios import Scenario
@@ -46,6 +46,7 @@ class Run:
             chosen.insert(0, sign_in)
         with ExitStack() as stack:
             ready = stack.enter_context(browsers({device for each in chosen for device in each.devices}))
+            private = next(iter(ready.values())).folder  # swept away even after a kill
             site = self._site(stack)
             secrets = Secrets(dotenv(copied_files(self.repo, self.config).values()) | site.env)
             for scenario in (*chosen, *([sign_in] if sign_in and any(s.session == "own" for s in chosen) else [])):
@@ -56,7 +57,7 @@ class Run:
                 # The browsers start while the server does.
                 pool = stack.enter_context(ThreadPoolExecutor())
                 starts = [pool.submit(browser.start) for browser in ready.values()]
-                url, server = stack.enter_context(self.application(site))
+                url, server = stack.enter_context(self.application(site, private))
                 for start in starts:
                     start.result()
                 self.seed(site, url)
@@ -79,7 +80,7 @@ class Run:
         return replace(site, variables=site.variables | names)
 
     @contextmanager
-    def application(self, site: Site) -> Iterator[tuple[str, Server | None]]:
+    def application(self, site: Site, logs: Path | None = None) -> Iterator[tuple[str, Server | None]]:
         options = self.gate.options
         seconds = options.get("start_timeout", START_SECONDS)
         if self.url:
@@ -91,7 +92,7 @@ class Run:
                 yield preview.wait_for(url, seconds), None
         else:
             try:
-                with serving(site, options["serve"], seconds) as server:
+                with serving(site, options["serve"], seconds, logs) as server:
                     yield server.url, server
             finally:
                 if command := options.get("teardown"):

@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 from harness.config import Json
 from harness.gates.browser import traffic
-from harness.gates.browser.driver import DriverError
-from harness.gates.browser.page import Page
+from harness.gates.browser.driver import DriverError, Frozen
+from harness.gates.browser.page import Page, call
 from harness.gates.browser.scenarios import Step
 from harness.gates.browser.secrets import Secrets
 
@@ -34,6 +34,7 @@ class Player:
         try:
             getattr(self, f"_{verb}")(step)
         except DriverError as error:
+            self.page.frozen = isinstance(error, Frozen)
             raise StepFailed(str(error)) from None
 
     def _open(self, step: Step) -> None:
@@ -50,7 +51,12 @@ class Player:
     def _navigate(self, command: list[str], *, leaving: bool) -> None:
         if leaving:
             self.page.inspect()
-        self.send(command)
+        try:
+            self.send(command)
+        except DriverError as error:
+            # One slow image holds the load event back. The next step waits for what it needs.
+            if "waiting for load state" not in str(error):
+                raise
         self.page.settle()
 
     def _click(self, step: Step) -> None:
@@ -90,7 +96,7 @@ class Player:
         self._find(step, {"name": file.name, "type": mimetypes.guess_type(file.name)[0] or "", "content": content})
 
     def _press(self, step: Step) -> None:
-        self.send(["press", step.args["key"]])
+        self.send(call("answer", {}), ["press", step.args["key"]])
 
     def _block(self, step: Step) -> None:
         self.send(["network", "route", f"*{step.args['url']}*", "--abort"])
@@ -139,8 +145,8 @@ class Player:
             last = time.monotonic() > deadline
             try:
                 result = attempt()
-            except DriverError:
-                if last:
+            except DriverError as error:
+                if last or isinstance(error, Frozen):
                     raise
             else:
                 if "problem" not in result:
