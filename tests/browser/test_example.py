@@ -33,12 +33,6 @@ FAULTS = {
         "P0 HP-add fails at step 2 (see: 0 to buy): it is not on the page",
     ),
     "a missing image": ("HP-add", {"web/basket.svg": None}, "P0 GET /basket.svg answered 404"),
-    "a corrupt image": ("ERR-empty", {"web/basket.svg": "<svg"}, "P1 The image /basket.svg cannot be shown"),
-    "sideways overflow": (
-        "EDG-long-title",
-        edited("web/style.css", "overflow-wrap: anywhere;", ""),
-        "P1 The page / scrolls sideways on a phone",
-    ),
 }
 
 
@@ -48,6 +42,15 @@ def test_a_fault_is_caught(web, fault):
     web.opt_in(example(name), gates=gate(step_timeout=3))
     web.write(change)
     assert finding in summaries(qa(web, expect=1))
+
+
+def test_a_corrupt_image_and_sideways_overflow_are_caught(web):
+    web.opt_in(example("EDG-long-title"), gates=gate())
+    web.write({"web/basket.svg": "<svg"} | edited("web/style.css", "overflow-wrap: anywhere;", ""))
+    assert summaries(qa(web, expect=1)) == [
+        "P1 The image /basket.svg cannot be shown",
+        "P1 The page / scrolls sideways on a phone",
+    ]
 
 
 def test_a_control_shown_only_on_hover_fails_on_a_phone_alone(web):

@@ -160,6 +160,6 @@ def test_inside_the_bash_sandbox_the_error_names_the_setting_that_makes_it_work(
 
     for network in ({}, {"allowAllUnixSockets": True}):
         sandbox = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False, "network": network}
-        host.run(session, "Run QA", f"--settings={json.dumps({'sandbox': sandbox})}")
+        host.run(session, "Run QA", "--allowedTools=Bash(harness *)", f"--settings={json.dumps({'sandbox': sandbox})}")
     assert "sandbox.network.allowAllUnixSockets" in heard[0]
     assert "1 passed" in heard[1]
