@@ -95,17 +95,21 @@ def test_a_step_that_cannot_be_done_fails_and_says_why(web):
         "see: {label: Name, value: new}": "it holds another value",
         "not_see: eggs": "it is on the page",
         "see_url: /other.html": "the page is /",
-        "response: {url: /api, status: 200}": "no such request was made",
+        "response: {url: /api, status: 200}": "no such request was answered",
         "open: {path: /other.html, status: 403}": "it answered 200",
         "upload: {label: Photo}": "outside is not a file of the repository under 5 MB",
     }
     files = {}
     for number, step in enumerate(reasons, 10):
         files |= scenario(f"EDG-{number}", "open: /", step.replace("Photo", "Photo, file: outside"), "see: More")
+    # The page itself answered 200, but that was before the click.
+    files |= scenario("ERR-stale", "open: /", "click: Greet", "response: {url: /, status: 200}")
     (web.root / "outside").symlink_to(web.home / ".gitconfig")
     web.opt_in(files_of(SITE) | files, gates=gate(step_timeout=0.01))
     report = qa(web, expect=1)
-    assert summaries(report) == [
+    *found, stale = summaries(report)
+    assert stale.endswith("no such request was answered")
+    assert found == [
         f"P1 EDG-{number} fails at step 2 ({step}): {reason}"
         for number, (step, reason) in enumerate(reasons.items(), 10)
     ]

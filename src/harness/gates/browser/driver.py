@@ -34,7 +34,7 @@ _FLAGS = (
     "--disable-features=Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,"
     "WebUIReloadButton,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,BackForwardCache",
 )
-MARK = "HARNESS_BROWSERS"
+MARK = "AGENT_BROWSER_HARNESS_RUN"  # named so that it travels with the driver's settings
 
 
 class DriverError(Exception):

@@ -11,7 +11,7 @@ from harness.config import Json
 from harness.gates.browser import traffic
 from harness.gates.browser.driver import DriverError, Frozen
 from harness.gates.browser.page import Page, call
-from harness.gates.browser.scenarios import Step
+from harness.gates.browser.scenarios import ASSERTIONS, Step
 from harness.gates.browser.secrets import Secrets
 
 STEP_SECONDS = 10
@@ -27,21 +27,22 @@ class Player:
         self.page, self.secrets = page, secrets
         self.send = page.browser.send
         self.phone = page.browser.device == "mobile"
-        self.responses: set[int] = set()  # those that a step has claimed
+        self.earlier = 0  # how many requests came before the last action
 
     def play(self, step: Step) -> None:
         verb = {"uncheck": "check", "select": "see"}.get(step.verb, step.verb)
         try:
+            if step.verb not in ASSERTIONS:
+                self.earlier = len(self.page.requests())
             getattr(self, f"_{verb}")(step)
         except DriverError as error:
             self.page.frozen = isinstance(error, Frozen)
             raise StepFailed(str(error)) from None
 
     def _open(self, step: Step) -> None:
-        before = len(self.page.requests())
-        self._navigate(["open", self.page.app.url + step.args["path"]], leaving=before > 0)
+        self._navigate(["open", self.page.app.url + step.args["path"]], leaving=self.earlier > 0)
         if "status" in step.args:
-            pages = [each for each in self.page.requests()[before:] if each["resourceType"] == "Document"]
+            pages = [each for each in self.page.requests()[self.earlier :] if each["resourceType"] == "Document"]
             if step.args["status"] not in (statuses := [each.get("status") for each in pages]):
                 raise StepFailed(f"it answered {next(filter(None, statuses), 'nothing')}")
 
@@ -119,16 +120,13 @@ class Player:
 
     def _response(self, step: Step) -> None:
         def attempt() -> Json:
-            statuses = {
-                number: each["status"]
-                for number, each in enumerate(self.page.requests())
-                if each.get("status") and number not in self.responses and traffic.fits(step.args["url"], each["url"])
-            }
-            for number, status in statuses.items():
-                if status == step.args["status"]:
-                    self.responses.add(number)
-                    return {}
-            return {"problem": f"it answered {[*statuses.values()][-1]}" if statuses else "no such request was made"}
+            made = [
+                each for each in self.page.requests()[self.earlier :] if traffic.fits(step.args["url"], each["url"])
+            ]
+            statuses = [each["status"] for each in made if each.get("status")]
+            if step.args["status"] in statuses:
+                return {}
+            return {"problem": f"it answered {statuses[-1]}" if statuses else "no such request was answered"}
 
         self._until(attempt)
 
