@@ -12,6 +12,8 @@ Severity = Literal["P0", "P1", "P2"]
 SEVERITIES: tuple[Severity, ...] = ("P0", "P1", "P2")
 # error: the gate could not judge (set-up, a base that is already red). It is never the worker's fault.
 Status = Literal["passed", "failed", "held", "skipped", "error"]
+# The first of these that any gate shows stands for them all.
+EXIT_STATUS = {"failed": 1, "error": 2, "held": 3, "passed": 0}
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,10 @@ def merged_findings(reports: Iterable[Report]) -> list[tuple[str, Finding]]:
     for gate, finding in pairs:
         distinct.setdefault((finding.id, finding.line), (gate, finding))
     return list(distinct.values())
+
+
+def overall(reports: list[Report]) -> str:
+    return next(each for each in EXIT_STATUS if each == "passed" or any(r.status == each for r in reports))
 
 
 def counts(reports: Iterable[Report]) -> str:

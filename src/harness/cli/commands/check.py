@@ -9,9 +9,6 @@ import click
 
 from harness.cli.context import Context, say, say_json, tell
 
-# The first of these that any gate shows decides the exit status.
-EXIT_STATUS = {"failed": 1, "error": 2, "held": 3, "passed": 0}
-
 
 @click.command("check")
 @click.option("--config", "trial", type=click.Path(path_type=Path), help="Try out this config file instead.")
@@ -26,7 +23,7 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
     """
     from harness import config
     from harness.gates import cache, graph
-    from harness.gates.report import Report, render
+    from harness.gates.report import EXIT_STATUS, Report, overall, render
     from harness.gates.rules import report as rule_changes
     from harness.gates.work import Work
     from harness.mission import rounds
@@ -51,7 +48,7 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
             decided[name] = Report(name, "it runs after a review. To run it now: harness check --door", (), "skipped")
     reports = [*decided.values(), *filter(None, [rule_changes(work)])]
 
-    status = next(each for each in EXIT_STATUS if each == "passed" or any(r.status == each for r in reports))
+    status = overall(reports)
     if as_json:
         gates = [{**report.to_json(), "status": report.status} for report in reports]
         say_json({"status": status, "base": work.base, "head": work.head, "gates": gates})

@@ -29,9 +29,9 @@ def command(
     The app is started from a clean copy of this checkout, uncommitted files included. Exit status 1 means a P0 or P1.
     """
     from harness import config, credentials, workspaces
-    from harness.cli.commands.check import EXIT_STATUS
     from harness.errors import BadInput
     from harness.gates.browser import local
+    from harness.gates.report import EXIT_STATUS, overall
     from harness.mission import rounds
     from harness.provision import copied_files
 
@@ -53,7 +53,7 @@ def command(
         reports = list(local.replay(repo, rules, commit, names, url, update))
 
     mask = credentials.masker(copied)
-    status = next(each for each in EXIT_STATUS if each == "passed" or any(r.status == each for r in reports))
+    status = overall(reports)
     if as_json:
         say_json({"status": status, "gates": [mask(each.to_json()) | {"status": each.status} for each in reports]})
     else:

@@ -126,7 +126,7 @@ def _serving(project: Project, task: Task, place: Site, head: str, seeded: Path)
 @contextmanager
 def _browsing(place: Site, device: str) -> Iterator[Site]:
     """With the pinned driver on PATH, attached to a browser of this script's own."""
-    from harness.gates.browser.driver import browsers
+    from harness.gates.browser.browsers import browsers
 
     with browsers({device}) as made:
         browser = made[device]
