@@ -162,3 +162,11 @@ def remove(repo: Repo, workspace: Workspace) -> None:
             home.attempt("worktree", "remove", "-ff", workspace.path)
         for branch in filter(None, (workspace.branch, workspace.host_branch)):
             home.git("update-ref", "-d", f"refs/heads/{branch}")
+
+
+def forget_removed(repo: Repo) -> None:
+    """Finish the removals that began in the sandbox, where git's own list of worktrees is read-only."""
+    with lock(repo.state / "locks" / "worktrees"):
+        for path, branch in repo.worktrees().items():
+            if branch.startswith("harness/") and not path.exists():
+                repo.attempt("worktree", "remove", "-ff", str(path))

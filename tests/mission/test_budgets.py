@@ -12,7 +12,7 @@ def test_a_worker_that_always_fails_makes_repairs_plus_one_attempts(box):
     missions.set_up(box, worker, budgets={"repairs": 2})
     missions.plan(box, task("T1"), task("T2"), task("T3", "T1"))
     report = box.harness("run", expect=1).out
-    assert "budget_exhausted" in report and "No repair is left" in report
+    assert "No repair is left" in report and missions.status(box)["mission"]["state"] == "budget_exhausted"
     assert missions.states(box) == {"T1": "failed", "T2": "merged", "T3": "blocked"}
     box.harness("resume")
     box.harness("run", expect=1)

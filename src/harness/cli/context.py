@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from functools import cached_property
 from pathlib import Path
@@ -22,7 +23,7 @@ class Context:
 
     @cached_property
     def repo(self) -> Repo:
-        return Repo.find(Path.cwd())
+        return Repo.find(Path(os.environ.get("HARNESS_REPOSITORY") or Path.cwd()))
 
     @cached_property
     def project(self) -> Project:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from harness import workspaces
 from harness.guard import strays, turns
 from harness.hooks.events import Json, running_tasks, serve_project
 from harness.learning import confinement
@@ -33,6 +34,7 @@ def _steer(project: Project, event: Json) -> Json | None:
     running = running_tasks(event)
     before = ownership.owned(project, session)
     sessions.reap(project, session, running)
+    workspaces.forget_removed(project.repo)
     for mission in before:
         checkpoint.write(project, mission)
     missions = ownership.owned(project, session)

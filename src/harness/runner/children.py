@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +16,7 @@ from harness.mission.callers import Identity
 from harness.mission.evaluation import bench, judging
 from harness.mission.records import Agent
 from harness.mission.schedule import Start
+from harness.places import plugin_root
 from harness.project import Project
 from harness.provision import Site
 from harness.runner import claude
@@ -31,7 +34,8 @@ def run(project: Project, agent: Agent, start: Start) -> tuple[str, str]:
         with _site(project, identity, start) as site:
             task = project.store.fresh(start.task)
             own = {"HARNESS_TASK": task.id, "HARNESS_ATTEMPT": str(task.attempts), "HARNESS_TOKEN": identity.token}
-            site = Site(site.path, site.variables | own)
+            own["PATH"] = f"{site.env.get('PATH', os.defpath)}:{plugin_root() / 'bin'}"
+            site = Site(site.path, site.variables | own | _interpreter())
             if start.role.command:
                 cause, reason = _program(project, identity, start._replace(task=task), site)
             else:
@@ -41,6 +45,11 @@ def run(project: Project, agent: Agent, start: Start) -> tuple[str, str]:
     finally:
         agents.end(project, agent, cause, provision.without_secrets(project.repo, project.config, reason))
     return cause, reason
+
+
+def _interpreter() -> dict[str, str]:
+    """The child's hooks and `harness` calls use this interpreter, however harness was installed."""
+    return {"HARNESS_PYTHON": sys.executable, "HARNESS_PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
 
 
 @contextmanager
@@ -58,7 +67,8 @@ def _site(project: Project, identity: Identity, start: Start) -> Iterator[Site]:
         data = {key: value for key, value in project.config.data.items() if key not in ("setup", "teardown", "copy")}
         head = reading.span(project, start.task)[1]
         with checkouts.checkout(project.repo, Config(project.config.ref, data), head) as site:
-            yield site
+            # The checkout is a clone, so `harness show` has to be told where the mission is.
+            yield Site(site.path, site.variables | {"HARNESS_REPOSITORY": str(project.repo.root)})
     else:
         # Not the work's folder, whose CLAUDE.md and settings would steer its own reviewer.
         yield Site(project.repo.root, {})

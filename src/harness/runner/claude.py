@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import shutil
-import sys
 
 from harness import permissions, process
 from harness.errors import BadInput
@@ -40,9 +39,7 @@ def run(project: Project, agent: Agent, start: Start, site: Site) -> tuple[str, 
         f"--settings={json.dumps({'permissions': {'allow': allowed}})}",
         *([f"--model={role.model}"] if role.model else []),
     ]
-    # The child's hooks and `harness` calls use this interpreter, however harness was installed.
-    own = {"HARNESS_PYTHON": sys.executable, "HARNESS_PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    done = process.run(argv, cwd=site.path, env=site.env | own, timeout=role.timeout, stdin=start.prompt, split=True)
+    done = process.run(argv, cwd=site.path, env=site.env, timeout=role.timeout, stdin=start.prompt, split=True)
     if done.timed_out:
         return "own", f"It was ended after {role.timeout:g} seconds."
     result = _result(done.output)

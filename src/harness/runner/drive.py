@@ -48,16 +48,17 @@ class Driver:
         return project.store.fresh(self.mission)
 
     def _loop(self, pool: ThreadPoolExecutor) -> None:
-        first = True
+        known: set[tuple[str, str]] | None = None
         while True:
             mission = self.project.store.fresh(self.mission)
             if mission.state == "stopped" and mission.lands:
                 return
             plan = schedule.agenda(self.project, mission)
-            # Nothing detaches, so once the lead has an agent to start, finish what is running and add nothing.
-            handing_over = not all(map(self.starts, plan.starts))
-            began = self._begin(pool, plan) if first or not handing_over else False
-            first = False
+            others = {(start.task.id, start.gate) for start in plan.starts if not self.starts(start)}
+            known = others if known is None else known & others  # `next` has offered these already
+            # Nothing detaches, so once the lead has a new agent to start, finish what is running and add nothing.
+            handing_over = others != known
+            began = not handing_over and self._begin(pool, plan)
             if self.running:
                 done, _ = wait(self.running, POLL_SECONDS, FIRST_COMPLETED)
                 for future in done:
@@ -80,7 +81,7 @@ class Driver:
                 self.running[pool.submit(jobs.run, self.project, job)] = job
         for start in filter(self.starts, plan.starts):
             self._start(pool, start)
-        return bool(plan.starts)
+        return any(map(self.starts, plan.starts))
 
     def _start(self, pool: ThreadPoolExecutor, start: Start) -> None:
         project = self.project
