@@ -106,7 +106,7 @@ def _outlook(project: Project, mission: Mission, content: Json, tasks: list[Task
     waves = foresight.waves(tasks)
     lines = ["Order, with the tasks that can run together on one line:"] if len(waves) > 1 else []
     for number, wave in enumerate(waves[:MAX_WAVES_SHOWN] if lines else [], 1):
-        lines.append(f"  {number}. {one_line('  '.join(wave), 110)}")
+        lines.append(f"  {number}. {one_line(', '.join(wave), 110)}")
     lines += [f"  and {len(waves) - MAX_WAVES_SHOWN} more steps"] if len(waves) > MAX_WAVES_SHOWN else []
     done = {task.id for task in project.store.all(Task, mission.id) if task.state in DONE}
     warnings = foresight.warnings(project, content, [task for task in tasks if task.id not in done])

@@ -14,7 +14,7 @@ MAX_CRITERIA = 60
 MAX_CHARACTERS = 16_000
 _HEADINGS = ("criteria", "acceptancecriteria")
 _NUMBER = re.compile(r"[\s>]*(\d{1,9})[.)](\s|$)")
-_LOOKS_NUMBERED = re.compile(r"\W*[A-Z]{0,2}-?\d+[.):]")
+_LOOKS_NUMBERED = re.compile(r"\W*[A-Z]{0,2}-?\d+([.):]|\W*$)")
 _FORM = "Write each criterion as one item of a numbered list, as in '1. An empty cart totals 0.00.'"
 
 
