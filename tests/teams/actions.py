@@ -9,12 +9,14 @@ from pathlib import Path
 
 import yaml
 
+from support import tools
 from support.repos import Sandbox
 from support.tools import HARNESS
 from teams.hub import URL, user
 from teams.server import HOST
 
 SECRETS = {"ANTHROPIC_API_KEY": "dummy-model-key-0123", "HARNESS_MIRROR_TOKEN": "dummy-mirror-token"}
+SCRIPTED_MODEL = ("ANTHROPIC_BASE_URL", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_TMPDIR")
 
 
 def install(box):
@@ -112,6 +114,7 @@ class Run:
         runner.env |= {"RUNNER_TEMP": str(temp), "GITHUB_ACTIONS": "true", "GITHUB_RUN_ID": str(self.github["run_id"])}
         runner.env |= {"GITHUB_SERVER_URL": f"http://{HOST}", "GITHUB_EVENT_PATH": str(temp / "event.json")}
         runner.env |= {"GITHUB_STEP_SUMMARY": str(self.artifacts.with_suffix(".md")), **self.workflow.get("env", {})}
+        runner.env |= {name: value for name, value in hub.box.env.items() if name in SCRIPTED_MODEL}
         ok = True
         for step in job["steps"]:
             if applies(step, contexts, ok):
@@ -126,8 +129,12 @@ class Run:
             return True
         env = {name: expand(value, contexts) for name, value in step.get("env", {}).items()}
         output.write_text("")
-        folder = expand(step.get("working-directory", runner.root), contexts)
-        done = runner.run(["bash", "-e", "-c", step["run"]], cwd=folder, env=env | {"GITHUB_OUTPUT": str(output)})
+        if step["run"].startswith("npm ci"):  # the same build is installed already, and a runner here has no registry
+            folder = Path(expand(step["working-directory"], contexts))
+            folder.mkdir(parents=True)
+            (folder / "node_modules").symlink_to(tools.npm("claude"))
+            return True
+        done = runner.run(["bash", "-e", "-c", step["run"]], env=env | {"GITHUB_OUTPUT": str(output)})
         self.log += f"## {step['name']}: {done.status}\n{done.text}"
         contexts["steps"][step.get("id")] = {"outputs": dict(x.split("=", 1) for x in output.read_text().splitlines())}
         return done.status == 0

@@ -63,7 +63,13 @@ class Server:
     def env(self):
         """With the stand-in as its proxy, gh can reach nothing else."""
         proxy = f"http://127.0.0.1:{self.http.server_port}"
-        return {"GH_HOST": HOST, "HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "DO_NOT_TRACK": "1"}
+        return {
+            "GH_HOST": HOST,
+            "HTTP_PROXY": proxy,
+            "HTTPS_PROXY": proxy,
+            "NO_PROXY": "127.0.0.1",
+            "DO_NOT_TRACK": "1",
+        }
 
     def close(self):
         self.http.shutdown()

@@ -2,7 +2,8 @@
 
 import shutil
 
-from support import missions
+from support import actors, missions
+from support.host import Host
 from support.missions import task
 from support.repos import Sandbox
 from teams import actions
@@ -97,3 +98,18 @@ def test_a_secret_never_leaves_its_runner_and_a_person_can_stop_the_mission(box,
     assert reader.git("show", f"{status['tasks'][0]['commit']}:T1.txt") == "1"
     assert "dummy-model-key" not in reader.git("log", "--all", "--patch")
     assert "run state of its own" in reader.harness("ci", "state", expect=1).err
+
+
+def test_claude_code_builds_reviews_and_gates_on_runners(box, hub):
+    def cast(opening):
+        return (actors.reviewer if "harness brief" in opening.prompt else actors.worker)(opening)
+
+    set_up(box, hub, [task("T1")], worker=None, gates={"security": {"agent": "reviewer-security"}})
+    with Host(box).model(cast):
+        built = actions.dispatched(hub, WORKFLOW, plan="plans/big.yaml")
+        reviewed = next_wave(hub)
+        assert hub.pulls, built.log + reviewed.log
+        gated = actions.dispatched(hub, "harness-gate.yml", "github-actions[bot]", number="1")
+    assert hub.status(hub.pulls[1]["head"]["sha"])["state"] == "success", gated.log
+    assert "passed  security" in hub.comments[0]["body"]
+    assert len(missions.events(saved_state(box, hub), "usage")) == 2

@@ -116,6 +116,27 @@ def test_a_plain_change_takes_the_same_door(box, hub):
     missions.assert_tidy(box)
 
 
+def test_work_added_after_its_pull_request_merged_gets_another(box, hub):
+    set_up(box, hub)
+    box.git("switch", "-qc", "topic")
+    box.commit({"first.txt": "1\n"})
+    box.harness("merge", expect=3)
+    hub.merge(1, "squash")
+    box.commit({"second.txt": "2\n"})
+    assert "/pull/2" in box.person("merge").out
+    assert "second.txt" in hub.files()
+
+
+def test_a_push_that_is_turned_down_waits_for_a_person_and_is_not_in_doubt(box, hub):
+    set_up(box, hub)
+    box.write({".git/hooks/pre-push": "#!/bin/sh\necho Not on a Friday; exit 1\n", "fix.txt": "fixed\n"})
+    assert "Not on a Friday" in box.person("merge", "-m", "Fix it", expect=3).out
+    assert box.harness("act").out.startswith("failed")
+    box.write({".git/hooks/pre-push": None})
+    box.person("merge")
+    assert "fix.txt" in hub.files()
+
+
 def test_check_works_offline_and_work_waits_for_a_pushed_config(box, hub):
     missions.set_up(box, deliver="pr")
     assert "git push origin main" in missions.plan(box, expect=2).err

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -62,7 +63,7 @@ def run_gates(project: Project) -> None:
     """Every check before the door, so that it takes the wave as one batch."""
     with ThreadPoolExecutor(project.config.budgets["workers"]) as pool:
         while due := [job for job in _jobs(project) if job.kind not in OUTWARD]:
-            list(pool.map(partial(jobs.run, project), [job for job in due if job.kind == "check"] or due))
+            list(pool.map(partial(_run, project), [job for job in due if job.kind == "check"] or due))
 
 
 def deliver(project: Project, saved: str, *, start_gate: bool) -> None:
@@ -72,7 +73,7 @@ def deliver(project: Project, saved: str, *, start_gate: bool) -> None:
     for kind in OUTWARD:
         for job in _jobs(project, [kind]):
             before = _task(project, job)
-            jobs.run(project, job)
+            _run(project, job)
             saved = state.save(project, saved)
             task = _task(project, job)
             moved = kind == "push" or task.pull.get("head") != before.pull.get("head")
@@ -82,6 +83,14 @@ def deliver(project: Project, saved: str, *, start_gate: bool) -> None:
     # GitHub keeps one waiting run for each concurrency group, and it may hold a person's decision.
     if any(each.starts or each.jobs for each in plans) and not _another_run_waits(github):
         _dispatch(project, github, MISSION_WORKFLOW)
+
+
+def _run(project: Project, job: schedule.Job) -> None:
+    """A job that breaks has paused its mission, with the reason. The state must still be saved."""
+    try:
+        jobs.run(project, job)
+    except Exception:
+        traceback.print_exc()
 
 
 def _jobs(project: Project, kinds: Collection[str] = ()) -> list[schedule.Job]:

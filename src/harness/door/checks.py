@@ -107,7 +107,8 @@ def watch(
     while True:
         found = standing(github, config, number)
         waited = time.monotonic() - began
-        lagging = head not in ("", found.pull["head"]["sha"]) and waited < _grace(config)
+        behind = found.pull["state"] == "open" and head not in ("", found.pull["head"]["sha"])
+        lagging = behind and waited < _grace(config)
         tell(found)
         if (found.state != "pending" and not lagging) or waited >= seconds:
             return found

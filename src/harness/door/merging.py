@@ -35,7 +35,7 @@ def merge(project: Project, github: GitHub, number: int, head: str, asked: Actio
     pull = _with_mergeability(github, found.pull)
     head, base = head or found.pull["head"]["sha"], pull["base"]["ref"]
     what = f"merge {pull['html_url']} at {head} into {base}"
-    wanted = replace(asked, id=f"merge-{number}-{head[:12]}", what=what)
+    wanted = replace(asked, id=_key(number, head), what=what)
 
     def look(action: Action) -> bool | None:
         try:
@@ -64,6 +64,16 @@ def merge(project: Project, github: GitHub, number: int, head: str, asked: Actio
         return str(github.send("PUT", f"pulls/{number}/merge", sha=head, merge_method=method)["message"])
 
     return _confirmed(project, github, pull, ledger.perform(project, wanted, run, look), queue=queue)
+
+
+def note_merged(project: Project, pull: Json) -> None:
+    """Settle an attempt of unknown result, now that the pull request is seen to be merged."""
+    if earlier := ledger.current(project, _key(pull["number"], pull["head"]["sha"])):
+        ledger.reconcile(project, earlier, lambda _: True)
+
+
+def _key(number: int, head: str) -> str:
+    return f"merge-{number}-{head[:12]}"
 
 
 def _obstacles(github: GitHub, config: Config, found: checks.Standing, head: str, *, queue: bool) -> list[str]:

@@ -16,6 +16,8 @@ from harness.text import digest, plain, tail
 # GitHub ends a request after 10 seconds. Well past that, what it does not show did not happen.
 SETTLED_SECONDS = 60
 MAX_TEXT = 60_000  # GitHub takes 65,536 characters
+_NEVER_SENT = re.compile(r"Could not resolve|Failed to connect|read Username|Authentication failed|error: 40[13]")
+_CUT_OFF = re.compile(r"fatal:|remote failure|RPC failed|disconnect|timed out")
 
 
 def absent(action: Action) -> bool | None:
@@ -42,7 +44,8 @@ def push(project: Project, mission: str, commit: str, branch: str, by: str, repl
         if done.returncode == 0:
             return ""
         said = tail(done.stdout + done.stderr, 600)
-        turned_down = re.search(r"\[(remote )?rejected\]|error: 40[13]|Permission .*denied|Authentication fail", said)
+        # With no word of the connection, a status of 1 is a refusal: the remote's, or the user's own hook's.
+        turned_down = _NEVER_SENT.search(said) or (done.returncode == 1 and not _CUT_OFF.search(said))
         raise (NotDone if turned_down else Refused)(f"git could not push {branch}.\n{said}")
 
     def look(action: Action) -> bool | None:
@@ -66,7 +69,7 @@ def find(github: GitHub, branch: str) -> Json | None:
     return max(found, key=lambda pull: pull["number"], default=None)
 
 
-def create(project: Project, github: GitHub, mission: str, by: str, fields: Json) -> Json:
+def create(project: Project, github: GitHub, mission: str, commit: str, by: str, fields: Json) -> Json:
     """`fields` are GitHub's own: head, base, title, body and draft."""
     made: list[Json] = []
 
@@ -86,7 +89,7 @@ def create(project: Project, github: GitHub, mission: str, by: str, fields: Json
             return None
 
     what = f"open a pull request from {fields['head']}"
-    wanted = Action(id=f"open-{mission}-{digest(what)[:8]}", what=what, about=mission, by=by)
+    wanted = Action(id=f"open-{mission}-{digest(what, commit)[:8]}", what=what, about=mission, by=by)
     # An attempt whose reply was lost is settled first, so that the ledger agrees with what is found.
     if earlier := ledger.current(project, wanted.id):
         ledger.reconcile(project, earlier, look)

@@ -37,8 +37,12 @@ def prepare(project: Project) -> None:
     if config.pull_requests and config.ref != remote.tracking(config.branch):
         raise BadInput(
             f"With `deliver: pr`, work builds on origin/{config.branch}, whose {CONFIG_PATH} does not say so.\n"
-            f"Get the config there first: git push origin {config.branch}"
+            f"Set `deliver: local` to merge here instead, or get the config there: git push origin {config.branch}"
         )
+    if config.pull_requests:
+        from harness.door.github import GitHub
+
+        GitHub.of(project.repo)  # raises now, rather than when the work is done and nobody is there
 
 
 def _fetch(project: Project) -> None:

@@ -40,9 +40,8 @@ def _push(project: Project, github: GitHub, mission: Mission, task: Task) -> Non
     if "number" not in task.pull:
         title = mission.title if task.stage else task.title
         fields = {"head": branch, "base": project.config.branch, "title": title[:250], "draft": mission.kind == "plan"}
-        pull = pulls.create(
-            project, github, mission.id, _authority(mission), fields | {"body": _body(project, mission, task)}
-        )
+        fields["body"] = _body(project, mission, task)
+        pull = pulls.create(project, github, mission.id, head, _authority(mission), fields)
         project.store.log("pull_request", mission.id, task.id, number=pull["number"], url=pull["html_url"])
         _note(project, task, number=pull["number"], url=pull["html_url"])
     _note(project, task, job="watch")

@@ -29,14 +29,11 @@ def of_task(project: Project, caller: Caller, task: Task) -> Json | None:
     store, github, mission = project.store, GitHub.of(project.repo), lookup.mission_of(project.store, task)
     tip = remote.fetch_branch(project.repo, project.config.branch)
     pull = github.get(f"pulls/{task.pull['number']}")
-    if not pull["merged"]:
-        if publishing.settled_elsewhere(project, mission, task, pull):
-            return None
-        if tip != task.pull["base"]:
-            task = _gate_again(project, task)
-            if not is_out(task):
-                return None
-        publishing.bring_up_to_date(project, mission, task, pull)
+    if publishing.settled_elsewhere(project, mission, task, pull):
+        return pull if store.fresh(task).state == "merged" else None
+    if tip != task.pull["base"] and not is_out(task := _gate_again(project, task)):
+        return None
+    publishing.bring_up_to_date(project, mission, task, pull)
     pull = merging.merge(project, github, pull["number"], task.pull["head"], _request(project, caller, mission.id))
     sweeping.record_merge(project, mission, store.fresh(task), pull)
     return pull

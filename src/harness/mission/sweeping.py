@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness import provision, remote
+from harness.door import merging
 from harness.door.branch import advance
 from harness.door.github import Json
 from harness.errors import HarnessError
@@ -21,6 +22,7 @@ _REBUILT = re.compile(r"(^|/)(node_modules|\.?venv|__pycache__|\.\w+_cache|targe
 
 def record_merge(project: Project, mission: Mission, task: Task, pull: Json) -> None:
     store, branch, commit = project.store, pull["base"]["ref"], pull["merge_commit_sha"]
+    merging.note_merged(project, pull)
     with store.transaction():
         task = store.fresh(task)
         if task.state == "held" and task.hold["back"] == "approved":
