@@ -78,13 +78,17 @@ def test_one_approval_covers_three_attempts_that_did_not_happen(box, sent):
     assert len(sent()) == 3
 
 
-def test_a_command_that_outlives_harness_still_counts_as_running(box, sent):
+@pytest.mark.parametrize(
+    ("ending", "said"), [("kill -9 $PPID; read x <{}", "is running now"), ("(read x <{}) & exit 1", "nobody knows")]
+)
+def test_no_lookup_clears_a_command_that_is_still_at_work(box, sent, ending, said):
     gate = box.folder / "gate"
     box.run(["mkfifo", gate])
-    call = ["act", "v1", "--lookup", "echo no", *send(f"exec >&- 2>&-; kill -9 $PPID; read x <{gate}")]
-    box.person(*call, expect=-9)
-    assert "is running now" in box.harness(*call, expect=1).err
+    call = ["act", "v1", "--lookup", "echo no", *send(f"exec >&- 2>&-; {ending.format(gate)}")]
+    box.person(*call, expect=None)
+    again = box.harness(*call, expect=None)
     gate.write_text("\n")
+    assert said in again.err
     assert sent() == ["sent"]
 
 

@@ -12,7 +12,9 @@ def set_up(box, hub, ci=lambda head: "success", **config):
     missions.set_up(box, deliver="pr", ci={"grace": 0}, **config)
     box.git("push", "-q", "origin", "main")
     hub.require("build")
-    hub.ci = lambda head: hub.check(head, "build", ci(head), "2027-01-01T00:00:00.0Z boom\n##[error]exit 1\nclean-up")
+    hub.ci = lambda head: hub.check(
+        head, "build", ci(head), "2027-01-01T00:00:00.0Z \x1b[31mboom\x1b[0m\n##[error]exit 1\nclean-up"
+    )
 
 
 def publish(box, hub, **config):

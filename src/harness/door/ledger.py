@@ -104,7 +104,11 @@ def entries(project: Project) -> list[Action]:
 
 def reconcile(project: Project, action: Action, look: Lookup) -> Action:
     """Ask the outside world about an unknown result. An inconclusive answer changes nothing."""
-    if action.state != "unknown" or (happened := look(action)) is None:
+    if action.state != "unknown":
+        return action
+    # While a process of the attempt lives on, what has not happened still may.
+    lingering, happened = is_held(_lock_file(project, action)), look(action)
+    if happened is None or (lingering and not happened):
         return action
     with project.store.transaction():
         now = project.store.fresh(action)
