@@ -39,6 +39,8 @@ def _take(project: Project, agent: Agent, result: Json, bundle: Path) -> None:
     assert task is not None
     for usage in result.get("usage", []):
         store.log("usage", agent.mission, agent.task, agent=agent.id, **usage)
+    for run in result.get("tried", []):
+        store.log("tried", agent.mission, agent.task, **run | {"agent": agent.id})
     # Every cause has a bound, so no runner can keep a mission going for ever.
     cause, reason = result["cause"] if result["cause"] in ("own", *states.FAULT_BOUNDS) else "runner", result["reason"]
     if not agent.gate:

@@ -36,6 +36,7 @@ def work(project: Project, saved: str, name: str, folder: Path) -> None:
     result: Json = {"agent": name, "state": saved, "cause": cause, "reason": tail(reason)}
     result["notes"] = [event.data["text"] for event in events if event.kind == "note"][:200]
     result["usage"] = [_usage(event.data) for event in events if event.kind == "usage"]
+    result["tried"] = [event.data for event in events if event.kind == "tried"]  # an evaluator's evidence
     for event in events:
         if event.kind == "review":
             result["review"] = json.dumps(event.data["document"], ensure_ascii=False)

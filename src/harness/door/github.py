@@ -6,8 +6,10 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import time
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 from urllib.parse import urlencode
 
@@ -118,6 +120,7 @@ class GitHub:
 
     def _once(self, method: str, path: str, body: object) -> _Reply:
         argv = ["gh", "api", "--include", f"--hostname={self.host}", f"--method={method}", path]
+        argv += _raw_output() if path.endswith("/logs") else []
         steering = ("GH_FORCE_TTY", "CLICOLOR_FORCE", "GH_DEBUG")
         env = {name: value for name, value in clean_environment().items() if name not in steering}
         done = process.run(
@@ -137,6 +140,13 @@ class GitHub:
             return _Reply(0, {}, done.errors or f"gh {done.ending}")
         headers = {name.lower(): value for name, value in re.findall(r"^([\w-]+): (.*?)\r?$", head, re.M)}
         return _Reply(int(status[1]), headers, text)
+
+
+@cache
+def _raw_output() -> list[str]:
+    """A newer gh prints no log that has colours in it unless it is told to, and an older one lacks the option."""
+    option = "--allow-escape-sequences"
+    return [option] if option in subprocess.run(["gh", "api", "--help"], capture_output=True, text=True).stdout else []
 
 
 def _limited_for(reply: _Reply) -> float | None:
