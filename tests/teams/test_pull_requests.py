@@ -141,6 +141,7 @@ def test_a_push_that_is_turned_down_waits_for_a_person_and_is_not_in_doubt(box, 
 
 def test_check_works_offline_and_work_waits_for_a_pushed_config(box, hub):
     missions.set_up(box, deliver="pr")
+    assert "git push origin main" in box.harness("doctor", expect=None).out
     assert "git push origin main" in missions.plan(box, expect=2).err
     box.git("push", "-q", "origin", "main")
     hub.bare.rename(box.folder / "gone")

@@ -15,8 +15,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from harness import config, optin, permissions, provision
+from harness import config, optin, permissions, provision, remote
 from harness.config import Config
+from harness.door.github import GitHub
 from harness.errors import HarnessError
 from harness.gates.browser import health
 from harness.git import Repo
@@ -142,6 +143,14 @@ def _browser(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
         yield from problems or [Diagnosis("ok", "browser", "Chromium starts, and the scenarios are valid")]
 
 
+def _pull_requests(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
+    if rules.pull_requests and rules.ref != remote.tracking(rules.branch):
+        text = f"No work can start until the config is on origin. Run: git push origin {rules.branch}"
+        yield Diagnosis("note", "pull requests", text)
+    elif rules.pull_requests:
+        yield Diagnosis("ok", "pull requests", f"they go to {GitHub.of(repo).name}")
+
+
 MACHINE: list[Callable[[], Iterator[Diagnosis]]] = [
     _programs,
     _cache,
@@ -153,4 +162,5 @@ REPOSITORY: list[Callable[[Repo, Config], Iterator[Diagnosis]]] = [
     _package_scopes,
     _knowledge,
     _browser,
+    _pull_requests,
 ]

@@ -50,3 +50,5 @@ def command(context: Context, yes: bool) -> None:
         files = " ".join(shared)
         say(f"\nCommit it yourself, on {planned.config.branch}:")
         say(f"  {at_root}git add {force}{files} && git commit -m 'Set up harness'")
+    if CONFIG_PATH in planned.files and planned.config.pull_requests:
+        say(f"\nWork will go out as pull requests, judged by the config on origin/{planned.config.branch}, so push it.")
