@@ -1,0 +1,69 @@
+"""Start again from a damaged database: each plan is also a file, and git knows which tasks merged."""
+
+from __future__ import annotations
+
+import json
+import re
+import sqlite3
+import time
+from contextlib import closing
+from pathlib import Path
+
+from harness.errors import Refused
+from harness.locks import is_held
+from harness.mission import plan as plans
+from harness.mission import delivery, states
+from harness.mission.callers import Caller
+from harness.mission.records import LostMissions, Task
+from harness.project import Project
+from harness.text import count
+
+
+def recover(project: Project, caller: Caller) -> list[str]:
+    """Set the database aside and plan again what had not merged. Returns what to tell the person."""
+    repo, store = project.repo, project.store
+    if _is_sound(store.path):
+        raise Refused("the run state is sound, so there is nothing to recover.\nSee: harness status")
+    if any(map(is_held, (repo.state / "locks").glob("*"))):
+        raise Refused("a harness process is still at work here.\nEnd it, then run: harness doctor --recover")
+    aside = repo.state / f"damaged-{int(time.time())}"
+    aside.mkdir()
+    for file in repo.state.glob(f"{store.path.name}*"):
+        file.rename(aside / file.name)
+    # Old numbers stay taken, since they name kept work and stand in commits' trailers.
+    names = f"{' '.join(path.name for path in repo.state.iterdir())} {repo.git('for-each-ref', 'refs/harness')}"
+    store.put(LostMissions(id="all", count=max(map(int, re.findall(r"\bm(\d+)\b", names)), default=0)))
+    lines = [f"The damaged database is in {aside}. Its history, verdicts and approvals are not carried over."]
+    for saved in sorted(repo.state.glob(f"m*/{plans.SAVED}"), key=lambda file: int(file.parent.name[1:])):
+        lines += _plan_again(project, caller, saved)
+    left = [str(path) for path, branch in repo.worktrees().items() if branch.startswith("harness/")]
+    lines += [f"This worktree is left as it was: {path}" for path in left]
+    return [*lines, "List the work that did not merge with: git for-each-ref refs/harness"]
+
+
+def _is_sound(database: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(database)) as db:
+            return bool(db.execute("PRAGMA integrity_check").fetchone()[0] == "ok")
+    except sqlite3.DatabaseError:
+        return False
+
+
+def _plan_again(project: Project, caller: Caller, saved: Path) -> list[str]:
+    store, old = project.store, saved.parent.name
+    plan = json.loads(saved.read_bytes())
+    log = project.repo.git("log", "--format=%H %(trailers:key=Harness-Task,valueonly,separator=)", project.config.ref)
+    merged = {task: commit for commit, task in re.findall(rf"^(\w+) {old}/(\S+)$", log, re.MULTILINE)}
+    saved.rename(saved.with_suffix(".recovered"))
+    if merged.keys() >= {task["id"] for task in plan["tasks"]} or delivery.TASK in merged:
+        return []
+    with store.transaction():
+        mission = plans.freeze(project, caller, plan, str(saved))
+        for task in store.all(Task, mission.id):
+            if task.id in merged:
+                task.state, task.merged = "merged", merged[task.id]
+                store.put(task)
+        # It may have been stopped or never approved, so a person says whether it goes on.
+        states.move_mission(store, states.settle(store, mission.id), "stopped", f"It was recovered from {old}.")
+    done = count(len(merged), "task")
+    return [f"{old} is now {mission.id}, with {done} merged. Take it up with: harness resume {mission.id}"]

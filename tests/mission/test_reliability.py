@@ -1,0 +1,67 @@
+"""Crashes, races, a full disk and a damaged database."""
+
+import sqlite3
+
+import pytest
+
+from support import crashes, missions, tools
+from support.missions import task
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_run_killed_at_a_seeded_point_ends_with_the_same_tree(box, seed):
+    crashes.kill_and_finish(box, seed)
+
+
+def test_sixteen_processes_racing_for_a_claim_and_for_the_door_have_one_winner_each(box):
+    missions.set_up(box)
+    missions.plan(box)
+    assert sorted(racer.wait() for racer in [missions.spawn(box, "claim", "T1") for _ in range(16)]) == [0] + [1] * 15
+    box.commit({"T1.txt": "x\n"}, cwd=box.git("worktree", "list").splitlines()[1].split()[0])
+    box.harness("submit", "T1")
+    assert {racer.wait() for racer in [missions.spawn(box, "merge", "T1") for _ in range(16)]} == {0}
+    assert box.git("log", "--format=%B").count("Harness-Task: m1/T1") == 1
+    assert len(missions.events(box, "landed")) == 1
+
+
+def test_a_commit_that_a_person_makes_while_the_door_tests_is_kept_and_tested(box):
+    person = f'test -e "$OUT/once" || {{ touch "$OUT/once"; cd "{box.root}"; echo x > mine.txt; {missions.COMMIT}; }}'
+    gates = {"late": {"run": f'ls > "$OUT/tested"; {person}', "only": "door"}}
+    missions.set_up(box, gates=gates)
+    missions.plan(box)
+    box.harness("run")
+    assert {"mine.txt", "T1.txt"} <= missions.on_main(box) & set((box.folder / "tested").read_text().split())
+    assert missions.attempts(box) == {"T1": 1}
+
+
+def test_a_full_disk_is_a_clear_refusal_that_spends_nothing(box):
+    missions.set_up(box, f'test -e "$OUT/once" || {{ touch "$OUT/once"; cat /dev/zero > "$OUT/repo/.git/filler"; }}; {missions.WORKER}', budgets={"repairs": 0})
+    missions.plan(box)
+    script = """cp -a repo copy && mount -t tmpfs -o size=40m none repo && cp -a copy/. repo && cd repo
+        harness run; echo "first $?"; rm .git/filler; harness resume; harness run; echo "second $?"; cat T1.txt"""
+    done = box.run([tools.system("unshare", "util-linux"), "-rm", "sh", "-c", script], cwd=box.folder)
+    assert "first 2" in done.out and done.out.endswith("second 0\n1\n"), done.text
+    assert "The disk is full" in done.err and "bug" not in done.err
+
+
+def test_a_damaged_database_is_refused_with_a_way_to_recover(box):
+    missions.set_up(box, f'echo "$HARNESS_TASK" >> "$OUT/built"; {missions.WORKER}')
+    missions.plan(box, task("T1"), task("T2", "T1"))
+    missions.build(box, "T1")
+    box.harness("merge", "T1")
+    assert "nothing to recover" in box.harness("doctor", "--recover", expect=1).err
+    (box.root / ".git/harness/state.db").write_bytes(b"damaged" * 1000)
+    assert "harness doctor --recover" in box.harness("run", expect=2).err
+    assert "m1 is now m2, with 1 task merged" in box.harness("doctor", "--recover").out
+    box.harness("resume")
+    box.harness("run")
+    assert (box.folder / "built").read_text() == "T2\n"
+    assert {"T1.txt", "T2.txt"} <= missions.on_main(box)
+
+
+def test_a_store_in_a_newer_format_is_refused(box):
+    missions.set_up(box)
+    missions.plan(box)
+    with sqlite3.connect(box.root / ".git/harness/state.db") as db:
+        db.execute("PRAGMA user_version = 99")
+    assert "format 99" in box.harness("status", expect=2).err
