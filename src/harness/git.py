@@ -7,13 +7,15 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from harness.errors import BadInput
+from harness.errors import FULL_DISK, BadInput
+from harness.locks import held_here
 
 # Inherited from a git hook or alias, these would point every call at some other repository or index.
 _LOCATORS = frozenset(
     f"GIT_{name}"
     for name in ("DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY", "PREFIX", "NAMESPACE")
 )
+_MAY_PROMPT = ("commit", "commit-tree", "fetch", "push", "ls-remote")
 
 
 class GitError(BadInput):
@@ -49,12 +51,17 @@ class Repo:
         self, *args: str, stdin: str = "", env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[str]:
         """Run git, whatever its exit status."""
+        # Killed half-way, git leaves lock files or half a merge. So it finishes even if harness is killed, and
+        # keeps harness's locks until then. Only what may ask for a passphrase stays with the terminal.
+        apart = args[0] not in _MAY_PROMPT or (args[0] == "fetch" and "." in args)
         try:
             done = subprocess.run(
                 ["git", "-C", str(self.root), "-c", "core.quotePath=false", *args],
                 input=os.fsencode(stdin),
                 env={**clean_environment(), "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
                 capture_output=True,
+                start_new_session=apart,
+                pass_fds=held_here() if apart else (),
             )
         except FileNotFoundError:
             raise BadInput("git is not on PATH. Install git 2.38 or newer.") from None
@@ -63,6 +70,8 @@ class Repo:
     def git(self, *args: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
         """Run git and return its output without the final newline."""
         done = self.attempt(*args, stdin=stdin, env=env)
+        if done.returncode and "No space left" in done.stderr:
+            raise GitError(FULL_DISK)
         if done.returncode:
             raise GitError(f"git {' '.join(args)} failed in {self.root}:\n{(done.stderr or done.stdout).strip()}")
         return done.stdout.removesuffix("\n")

@@ -5,6 +5,9 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import get_ident
+
+_holders: dict[int, int] = {}
 
 
 @contextmanager
@@ -13,7 +16,20 @@ def lock(path: Path, *, wait: bool = True, inherited: bool = False) -> Iterator[
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:
         os.set_inheritable(file.fileno(), inherited)
-        yield _take(file.fileno(), fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        if not _take(file.fileno(), fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB)):
+            yield False
+            return
+        _holders[file.fileno()] = get_ident()
+        try:
+            yield True
+        finally:
+            del _holders[file.fileno()]
+            fcntl.flock(file, fcntl.LOCK_UN)  # closing is not enough, if a child still has the descriptor
+
+
+def held_here() -> list[int]:
+    """This thread's locks. A child that is given them keeps them taken if harness dies before it does."""
+    return [descriptor for descriptor, thread in list(_holders.items()) if thread == get_ident()]
 
 
 def is_held(path: Path) -> bool:

@@ -35,3 +35,8 @@ def scratch_root() -> Path:
         if os.access(folder, os.W_OK) and folder.stat().st_uid == os.getuid():
             return folder.resolve()
     raise PermissionError(f"Cannot write {cache}. Set HARNESS_CACHE to a folder that harness can write.")
+
+
+def is_full(folder: Path) -> bool:
+    disk = os.statvfs(folder)
+    return disk.f_blocks > 0 and disk.f_bavail * disk.f_frsize < 4_000_000

@@ -35,7 +35,11 @@ def test_a_commit_that_a_person_makes_while_the_door_tests_is_kept_and_tested(bo
 
 
 def test_a_full_disk_is_a_clear_refusal_that_spends_nothing(box):
-    missions.set_up(box, f'test -e "$OUT/once" || {{ touch "$OUT/once"; cat /dev/zero > "$OUT/repo/.git/filler"; }}; {missions.WORKER}', budgets={"repairs": 0})
+    missions.set_up(
+        box,
+        f'test -e "$OUT/once" || {{ touch "$OUT/once"; cat /dev/zero > "$OUT/repo/.git/filler"; }}; {missions.WORKER}',
+        budgets={"repairs": 0},
+    )
     missions.plan(box)
     script = """cp -a repo copy && mount -t tmpfs -o size=40m none repo && cp -a copy/. repo && cd repo
         harness run; echo "first $?"; rm .git/filler; harness resume; harness run; echo "second $?"; cat T1.txt"""

@@ -55,7 +55,9 @@ def kill_and_finish(box, seed):
 
 def _processes_in(box):
     found = psutil.process_iter(["environ", "status"])
-    return [p for p in found if (p.info["environ"] or {}).get("OUT") == str(box.folder) and p.info["status"] != "zombie"]
+    return [
+        p for p in found if (p.info["environ"] or {}).get("OUT") == str(box.folder) and p.info["status"] != "zombie"
+    ]
 
 
 def _check(box):
@@ -67,6 +69,9 @@ def _check(box):
     reports = [(name, json.loads(data)) for name, data, _ in missions.events(box, "report")]
     verdicts = sorted((name, data["status"]) for name, data in reports if data["gate"] == "review")
     assert [verdict for verdict in verdicts if verdict[1] != "skipped"] == [
-        ("A", "passed"), ("B", "failed"), ("B", "passed"), ("C", "passed")
+        ("A", "passed"),
+        ("B", "failed"),
+        ("B", "passed"),
+        ("C", "passed"),
     ]
     missions.assert_tidy(box)

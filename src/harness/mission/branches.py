@@ -8,7 +8,7 @@ from harness import provision, workspaces
 from harness.errors import BadInput, Refused
 from harness.mission import agents, control, outgoing, ownership, rounds, states
 from harness.mission.callers import Caller
-from harness.mission.records import JUDGING, Mission, Task
+from harness.mission.records import JUDGING, Mission, Task, new_mission_id
 from harness.project import Project
 from harness.text import count, one_line
 
@@ -113,7 +113,7 @@ def _find(project: Project, source: str) -> tuple[Mission, Task] | None:
 def _create(project: Project, source: str, tip: str) -> tuple[Mission, Task]:
     store = project.store
     mission = Mission(
-        id=f"m{store.count(Mission) + 1}",
+        id=new_mission_id(store),
         title=source,
         kind="branch",
         state="stopped",

@@ -95,14 +95,18 @@ def identify(project: Project, token: str) -> Caller:
         if identity is None or identity.token != token:
             raise Refused("this token is not one that harness gave out in this repository.\nCall harness without it.")
         return of_identity(project, identity)
-    if os.environ.get("CLAUDECODE"):
-        return Caller("unknown", "unknown")
-    if os.isatty(0):
-        return person()
+    if (caller := without_token()).kind != "script":
+        return caller
     # A script that stands in a task's workspace is that task's worker, with or without its token.
     for workspace in project.store.all(Workspace, path=str(project.repo.root)):
         return Caller("worker", "worker", agent=project.store.get(Agent, workspace.id, workspace.mission))
-    return Caller("script", "script")
+    return caller
+
+
+def without_token() -> Caller:
+    if os.environ.get("CLAUDECODE"):
+        return Caller("unknown", "unknown")
+    return person() if os.isatty(0) else Caller("script", "script")
 
 
 def person(session: str = "") -> Caller:

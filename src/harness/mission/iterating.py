@@ -11,7 +11,7 @@ from harness.errors import BadInput, HarnessError, Refused, Waiting
 from harness.mission import agents, approvals, branches, outgoing, ownership, pauses, rounds, shell_env, states
 from harness.mission.branches import TASK
 from harness.mission.callers import Caller
-from harness.mission.records import DONE, OPEN, Mission, Task
+from harness.mission.records import DONE, OPEN, Mission, Task, new_mission_id
 from harness.project import Project
 from harness.text import digest, one_line
 from harness.workspaces import Workspace
@@ -46,7 +46,7 @@ def start(project: Project, caller: Caller, title: str, plan: str, *, trivial: b
                 f"The person can give it up with: /harness:approve {other.id}/{TASK} --drop"
             )
         mission = Mission(
-            id=f"m{store.count(Mission) + 1}",
+            id=new_mission_id(store),
             title=one_line(title),
             goal=plan.strip(),
             kind="branch",

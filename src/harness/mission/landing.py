@@ -58,7 +58,8 @@ def reconcile(project: Project) -> None:
             for task_id, commit in landing.merges.items():
                 task = store.get(Task, task_id, landing.mission)
                 assert task is not None
-                task.merged = commit
+                # It is on the branch, whatever a person decided between a crash and now.
+                task.state, task.merged = "approved", commit
                 states.move(store, task, "merged", f"{commit[:8]} on {landing.branch}")
             states.settle(store, landing.mission)
 

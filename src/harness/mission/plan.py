@@ -13,11 +13,12 @@ from harness.globs import matching
 from harness.mission import approvals, delivery, outgoing, ownership, states
 from harness.mission.callers import Caller
 from harness.mission.evaluation import negotiation, terms
-from harness.mission.records import OPEN, Json, Mission, Task
+from harness.mission.records import OPEN, Json, Mission, Task, new_mission_id
 from harness.project import Project
 from harness.store import Store
 from harness.text import digest, one_line
 
+SAVED = "plan.json"  # a copy outside the database, to recover from
 AUTOMATIC = "approvals.plan: auto"
 
 
@@ -126,6 +127,8 @@ def adopt(project: Project, mission: Mission, plan: Json, by: str) -> None:
         mission.target = delivery.branch_name(mission)
     project.store.put(mission)
     project.store.log("plan", mission.id, hash=mission.hash, plan=plan, by=by)
+    (project.repo.state / mission.id).mkdir(exist_ok=True)
+    (project.repo.state / mission.id / SAVED).write_text(json.dumps(plan))
 
 
 def freeze(project: Project, caller: Caller, plan: Json, source: str) -> Mission:
@@ -143,7 +146,7 @@ def freeze(project: Project, caller: Caller, plan: Json, source: str) -> Mission
             if other.state == "awaiting_approval" and same_author:
                 states.move_mission(store, other, "stopped", "A newer plan replaced it before it was approved.")
         mission = Mission(
-            id=f"m{store.count(Mission) + 1}",
+            id=new_mission_id(store),
             title="",
             target=config.branch,
             base=base,

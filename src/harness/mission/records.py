@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from harness.store import Record
+from harness.store import Record, Store
 
 Json = dict[str, Any]
 
@@ -36,6 +36,17 @@ class Mission(Record):
     iteration: Json = field(default_factory=dict)  # for a change made with the person present: `pauses`, `trivial`
     owner: str = ""  # the session that the Stop hook keeps going
     nudged: int = 0  # the last event at the time when the Stop hook blocked
+
+
+@dataclass(kw_only=True)
+class LostMissions(Record):
+    """How many mission ids a damaged database had given out."""
+
+    count: int
+
+
+def new_mission_id(store: Store) -> str:
+    return f"m{store.count(Mission) + sum(lost.count for lost in store.all(LostMissions)) + 1}"
 
 
 @dataclass(kw_only=True)

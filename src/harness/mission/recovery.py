@@ -11,8 +11,8 @@ from pathlib import Path
 
 from harness.errors import Refused
 from harness.locks import is_held
-from harness.mission import plan as plans
 from harness.mission import delivery, states
+from harness.mission import plan as plans
 from harness.mission.callers import Caller
 from harness.mission.records import LostMissions, Task
 from harness.project import Project

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 
 from harness.config import Config
+from harness.errors import FULL_DISK, BadInput
 from harness.mission.records import DONE, JUDGING, OVER, Mission, Task
+from harness.places import is_full, scratch_root
 from harness.project import Project
 from harness.store import Store
 from harness.text import count, one_line
@@ -68,6 +70,8 @@ def repairs_left(config: Config, task: Task) -> int:
 
 def reject(project: Project, task: Task, reason: str, *, gates: tuple[str, ...] = (), failure: str = "") -> None:
     """The worker's own failure: it spends a repair, or ends the task."""
+    if is_full(project.repo.state) or is_full(scratch_root()):
+        raise BadInput(FULL_DISK)  # which makes anything fail
     config = project.config
     task.spent += 1
     for gate in gates:

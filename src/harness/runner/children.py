@@ -40,7 +40,7 @@ def run(project: Project, agent: Agent, start: Start) -> tuple[str, str]:
                 cause, reason = _program(project, identity, start._replace(task=task), site)
             else:
                 cause, reason = claude.run(project, agent, start, site)
-    except HarnessError as error:
+    except (HarnessError, OSError) as error:
         cause, reason = "setup", str(error)
     finally:
         agents.end(project, agent, cause, provision.without_secrets(project.repo, project.config, reason))

@@ -12,7 +12,7 @@ from harness.mission import ownership, rounds, states
 from harness.mission.callers import Caller
 from harness.mission.evaluation import bench, verdict
 from harness.mission.evaluation.terms import GATE, ROLE
-from harness.mission.records import Agent, Json, Mission, Task
+from harness.mission.records import Agent, Json, Mission, Task, new_mission_id
 from harness.project import Project
 
 
@@ -42,7 +42,7 @@ def trial(project: Project, caller: Caller, terms: Json, left_out: frozenset[str
     base = repo.git("merge-base", project.config.ref, commit)
     with store.transaction():
         mission = Mission(
-            id=f"m{store.count(Mission) + 1}",
+            id=new_mission_id(store),
             title=f"Evaluation of {source}",
             kind="branch",
             state="running",
