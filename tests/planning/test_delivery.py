@@ -83,3 +83,18 @@ def test_a_commit_put_straight_on_the_branch_is_judged_as_new_work(box):
     box.harness("run", expect=3)
     assert m.states(box)["delivery"] == "held"
     assert "AGENTS.md" not in m.on_main(box)
+
+
+def test_a_repair_cannot_drop_a_test_that_the_mission_added(box):
+    def case(name):
+        return f"import unittest\nclass T(unittest.TestCase):\n    def test_{name}(self):\n        assert '{name}'\n"
+
+    files = {"test_old.py": case("old"), "test_kept.py": case("kept"), ".gitignore": "__pycache__\n"}
+    worker = repairing(box, "echo both > T1.txt && git rm -q test_new.py")
+    m.set_up(box, worker, gates={"tests": {"tests": "python -m unittest"}}, files=files)
+    built_by_hand(box, {"T1.txt": "ours\n", "test_new.py": case("new")})
+    box.commit({"T1.txt": "main's own\n", "test_old.py": None})
+    box.harness("run", expect=3)
+    said = box.harness("status", "delivery").out
+    assert "test_new passed on the base and no longer runs" in said
+    assert "test_old" not in said

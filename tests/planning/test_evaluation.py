@@ -69,6 +69,7 @@ def test_later_tasks_wait_behind_a_milestone(box):
     box.harness("run")
     assert left(box, "built").split() == ["T1", "fix1", "T2"]
     assert "T1.txt" in left(box, "brief1")
+    box.harness("report", "--html", box.folder / "report.html")
     m.assert_tidy(box)
 
 
@@ -109,6 +110,7 @@ def test_a_checkout_is_evaluated_alone_and_nothing_merges(box):
     said = box.harness("evaluate", box.folder, expect=1).out
     assert "quality scored 2, and needs 3" in said
     assert "weighted 4.70" in said
+    assert "pass          2. It counts.\n              Saw 2." in said
     assert "draft.txt" in left(box, "saw1")
     box.harness("evaluate", box.folder / "rubric.yaml", box.folder / "CONTRACT.md")
     assert box.git("rev-parse", "main") == before

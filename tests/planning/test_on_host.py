@@ -59,6 +59,7 @@ def test_the_evaluator_agrees_a_contract_then_uses_the_running_application(box, 
         assert "A pass needs a run" in (yield heredoc("harness review delivery", answer)).text
         assert "changes nothing here" in (yield bash("touch T1.txt")).text
         assert "Refused" in (yield bash("harness try delivery 'git update-ref refs/heads/main HEAD'")).text
+        assert "somebody else's" in (yield bash(f"harness try delivery 'touch {box.root}/x'")).text
         seen = yield from ok(heredoc("harness try delivery", JOURNEY))
         assert "Added oat milk" in seen
         yield from ok(tool("Read", file_path=re.search(r"^shot (.*)", seen, re.M)[1]))

@@ -98,7 +98,7 @@ def _limit(project: Project, caller: Caller, effects: Effects) -> None:
             )
     elif targets and caller.kind == "worker":
         _limit_worker(project, caller, targets)
-    elif targets and _is_leading(project, caller) and any(_worktree_of(project, path) for path in targets):
+    elif targets and _is_leading(project, caller) and any(_is_product(project, path) for path in targets):
         raise Refused(
             "this session leads a running mission, and a lead never edits.\n"
             "Start the agents that `harness next` names. For other changes use a second session."
@@ -133,6 +133,12 @@ def _is_leading(project: Project, caller: Caller) -> bool:
     if caller.identity and caller.identity.agent_type in ("harness:lead", "harness:reviewer"):
         return True
     return any(found.kind == "plan" and found.state == "running" for found in ownership.owned(project, caller.session))
+
+
+def _is_product(project: Project, path: Path) -> bool:
+    """A lead drafts an amendment under .harness/specs, where nothing counts until it is approved."""
+    tree = _worktree_of(project, path)
+    return tree is not None and not path.is_relative_to(tree / ".harness/specs")
 
 
 def _worktree_of(project: Project, path: Path) -> Path | None:

@@ -40,10 +40,12 @@ def check(project: Project, mission: Mission, task: Task) -> None:
                 conflicted(project, mission, task, error.paths)
         return
     work, reports = _judge(project, work, task, round)
+    repaired = bool(task.stage) and not project.repo.contains(rounds.tip(project, mission), round.commit)
+    if repaired and task.stage == "delivery" and delivery.OWN_TESTS not in reports and _may_go_on(reports):
+        reports[delivery.OWN_TESTS] = delivery.own_tests(project, mission, work)
     due = graph.due_reviews(work, reports) if _may_go_on(reports) else []
     bindings = {gate.name: agent.binding(work, gate) for gate in due}
     reviews = {gate.name: vars(work.config.role(gate.options["agent"])) for gate in due}
-    repaired = bool(task.stage) and not project.repo.contains(rounds.tip(project, mission), round.commit)
     with store.transaction():
         judged, task = task.round, store.fresh(task)
         if task.state != "checking" or task.round != judged:
@@ -73,8 +75,7 @@ def _judge(project: Project, work: Work, task: Task, round: Round) -> tuple[Work
     reports = {gate: found for gate, found in rounds.reports(task, round).items() if found.outcome == "judged"}
     reports.pop(rules.GATE, None)
     if as_merged := delivery.came_through_door(project, task) or (task.stage == "milestone" and not work.changed):
-        work, reviews = delivery.as_reviewed(project, work, task)
-        reports |= reviews
+        reports |= delivery.as_reviewed(project, work, task)
     if touched := rules.report(work):
         if as_merged:
             excuses |= {finding.id: "a person approved each task's part of it" for finding in touched.findings}

@@ -8,10 +8,10 @@ Once it is `approved`, `landing.land` hands it to the door: that is the place fo
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
-from harness.gates.report import Report
-from harness.gates.work import Promise, Work
+from harness.gates import graph
+from harness.gates.report import Finding, Report
+from harness.gates.work import Work
 from harness.mission import rounds, states
 from harness.mission.records import Mission, Task
 from harness.project import Project
@@ -19,6 +19,7 @@ from harness.store import Store
 from harness.text import digest, one_line
 
 TASK = "delivery"
+OWN_TESTS = "the mission's own tests"
 REPAIR = (
     "The mission's tasks are all here, and the whole must now merge into {branch}. Repair what stops it, and keep both "
     "the mission's behaviour and that of {branch}, with the tests of both."
@@ -53,19 +54,18 @@ def begin(project: Project, mission: Mission, task: Task) -> None:
         if empty:
             states.move(store, task, "dropped", "No task merged, so there is nothing to deliver.")
         else:
-            task.spec |= _inherited(store, task) if task.stage == "delivery" else {}
+            if task.stage == "delivery":
+                _inherit(store, task)
             rounds.open_round(store, task, commit)
         states.settle(store, mission.id)
 
 
-def _inherited(store: Store, task: Task) -> dict[str, list[str]]:
+def _inherit(store: Store, task: Task) -> None:
     """What was declared, waived or cleared for a task holds for the whole."""
     built = _built(store, task.mission)
     for other in built:
         task.waived |= rounds.excuses(other, rounds.current(store, other))
-    changed = list(dict.fromkeys(name for other in built for name in other.spec.get("changes_tests", [])))
-    named = [item["test"] for other in built for item in other.spec.get("criteria", []) if "test" in item]
-    return {"changes_tests": changed, "keeps_tests": [name for name in dict.fromkeys(named) if name not in changed]}
+    task.spec["changes_tests"] = sorted({name for other in built for name in other.spec.get("changes_tests", [])})
 
 
 def _built(store: Store, mission_id: str) -> list[Task]:
@@ -82,17 +82,28 @@ def came_through_door(project: Project, task: Task) -> bool:
     return unbroken and project.repo.contains(project.config.ref, moves[0]["old"])
 
 
-def as_reviewed(project: Project, work: Work, task: Task) -> tuple[Work, dict[str, Report]]:
+def as_reviewed(project: Project, work: Work, task: Task) -> dict[str, Report]:
     """For what came through the door: the reviews that every task has had, and so need no repeat."""
     judged = [rounds.current(project.store, other).reports for other in _built(project.store, task.mission)]
-    reviews = {
+    return {
         name: Report(name, "each task was reviewed by itself")
         for name, gate in work.config.gates.items()
         if gate.kind == "agent" and (not work.changed or all(name in reports for reports in judged))
     }
-    # The door has already held each task to its named tests, and to any later change of them.
-    promises = tuple(Promise(each.task, changes_tests=each.changes_tests, gathers=True) for each in work.promises)
-    return replace(work, promises=promises), reviews
+
+
+def own_tests(project: Project, mission: Mission, work: Work) -> Report:
+    """What a repair did to the tests that the mission added, of which the protected branch knows nothing."""
+
+    def questions(base: str, head: str) -> dict[str, Finding]:
+        reports = graph.judge(Work(work.repo, work.config, base, head, (head,), at_door=True), kinds=("tests",))
+        return {each.id: each for report in reports.values() for each in report.findings if each.holds and each.test}
+
+    tip = rounds.tip(project, mission)
+    found = questions(tip, work.head)
+    # What the protected branch did to its own tests in the meantime is not the repair's doing.
+    theirs = questions(work.repo.git("merge-base", tip, work.base), work.base) if found else {}
+    return Report(OWN_TESTS, findings=tuple(each for name, each in found.items() if name not in theirs))
 
 
 def message(store: Store, mission: Mission) -> str:

@@ -56,4 +56,4 @@ def _label(seen: Sighting, *, stuck: bool) -> str:
 
 
 def is_cleared(history: History, story: Story) -> bool:
-    return story.task.state == "merged" and not of(history, story)
+    return bool(story.task.merged) and not of(history, story)

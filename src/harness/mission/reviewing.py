@@ -73,7 +73,7 @@ def record(project: Project, caller: Caller, task: Task, source: bytes, name: st
     agent = caller.agent if late and caller.agent else take(project, caller, task, gate)
     try:
         if evaluating:
-            report, cleared = judging.understand(project, task, agent, document), dict[str, str]()
+            report, cleared = judging.understand(project, caller, task, agent, document), dict[str, str]()
         else:
             report, cleared = _understand(project, task, agent.gate, document)
     except BadInput:

@@ -28,12 +28,11 @@ def promise(mission: Mission, task: Task) -> tuple[Promise, ...]:
     if mission.kind == "branch":
         return ()
     spec = task.spec
-    named = [criterion["test"] for criterion in spec.get("criteria", []) if "test" in criterion]
     return (
         Promise(
             task=task.id,
             needs_failing_test=spec.get("kind", "feature") in ("feature", "fix"),
-            tests=(*named, *spec.get("keeps_tests", [])),
+            tests=tuple(criterion["test"] for criterion in spec.get("criteria", []) if "test" in criterion),
             changes_tests=tuple(spec.get("changes_tests", [])),
             verify=spec.get("verify", ""),
             gathers=bool(task.stage),

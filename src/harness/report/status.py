@@ -37,7 +37,7 @@ def of_task(project: Project, task: Task) -> str:
     """The merged report of its latest round."""
     from harness.gates.report import counts, render
     from harness.mission import rounds, waiting
-    from harness.report import board
+    from harness.report import board, evaluation
 
     reports = rounds.latest_reports(project.store, task)
     lines = [f"{task.ref}: {task.title}", f"{task.state}, {count(task.attempts, 'attempt')}. {task.reason}".rstrip()]
@@ -45,7 +45,7 @@ def of_task(project: Project, task: Task) -> str:
         f"note: {one_line(event.data['text'], 400)}" for event in project.store.events(task.mission, task.id, "note")
     ]
     if reports:
-        lines += ["", render(reports), "", f"Findings: {counts(reports)}"]
+        lines += ["", render(reports), *evaluation.evidence(reports), "", f"Findings: {counts(reports)}"]
     if task.state in ("held", "failed"):
         wait = waiting.of_task(project, task)._replace(question="A person answers with one of:")
         lines += [f"See the change: harness show {task.ref} --diff"] if task.round else []

@@ -7,6 +7,7 @@ import click
 from harness.cli.context import Context, say
 from harness.errors import BadInput
 from harness.mission import briefs, reviewing
+from harness.mission.evaluation import judging, terms
 from harness.workspaces import Workspace
 
 
@@ -20,6 +21,8 @@ def command(context: Context, name: str, gate: str | None) -> None:
     if caller.kind == "reviewer":
         agent = reviewing.take(project, caller, task, gate)
         say(briefs.for_reviewer(project, task, agent.gate, agent.role))
+    elif gate and judging.is_evaluation(task, gate):
+        say(briefs.for_reviewer(project, task, gate, terms.ROLE))
     elif gate:
         found = project.config.gates.get(gate)
         if found is None or found.kind != "agent":

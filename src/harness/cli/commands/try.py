@@ -32,8 +32,17 @@ def command(context: Context, name: str, script: str | None, no_app: bool, mobil
     script = script or decode(*read_input(Path("-")))
     if not script.strip():
         raise BadInput(f"The script is empty.\nGive one, as in: harness try {task.ref} 'ls'")
-    # The hook saw only a call of harness, so the guard has not read this script yet.
-    call = {"tool_name": "Bash", "tool_input": {"command": script}, "cwd": str(bench.folder(project, agent, task))}
-    if refusal := decision.refusal(effects.of_tool_call(call)):
-        raise Refused(refusal)
+    _guard(context, script, bench.folder(project, agent, task))
     say(bench.run(project, agent, task, script, serve=not no_app, device="mobile" if mobile else "desktop"))
+
+
+def _guard(context: Context, script: str, folder: Path) -> None:
+    """The hook saw only a call of harness, so nothing has read the script yet."""
+    found = effects.of_tool_call({"tool_name": "Bash", "tool_input": {"command": script}, "cwd": str(folder)})
+    if refusal := decision.refusal(found):
+        raise Refused(refusal)
+    others = [tree.resolve() for tree in context.repo.worktrees() if tree.resolve() != folder.resolve()]
+    for path in (Path(name).resolve() for name in (*found.writes, *found.mutated_trees)):
+        own = path.is_relative_to(folder.resolve()) or path.is_relative_to(context.repo.state.resolve())
+        if not own and any(map(path.is_relative_to, others)):
+            raise Refused(f"{path} is in somebody else's checkout.\nWrite only in the folder where the script starts.")

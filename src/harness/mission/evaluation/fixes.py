@@ -63,6 +63,7 @@ def _tasks(store: Store, stage: Task, faults: list[Finding]) -> list[Task]:
                 # A low score or a matter of looks may have no test that fails first.
                 "kind": "fix" if group[0].severity == "P0" else "chore",
                 "description": "\n\n".join([_ASK, *(f"{fault.describe(2000)}\n{fault.detail}" for fault in group)]),
+                "criteria": [{"text": f"This is no longer so: {one_line(fault.summary, 400)}"} for fault in group],
                 "lock": f"{GATE} of {stage.ref}",
                 "fixes": stage.id,
             },

@@ -26,9 +26,10 @@ def is_evaluation(task: Task, gate: str) -> bool:
     return gate == GATE and "terms" in task.spec
 
 
-def understand(project: Project, task: Task, agent: Agent, document: Document) -> Report:
+def understand(project: Project, caller: Caller, task: Task, agent: Agent, document: Document) -> Report:
     runs = {event.data["number"]: event.data for event in bench.runs(project, agent)}
-    by_itself = agent.runs == "hand" or bool(task.reviews.get(GATE, {}).get("command"))
+    # A person or a program runs things unseen, and a report from another machine was held to its runs there.
+    by_itself = caller.identity is None or bool(task.reviews.get(GATE, {}).get("command"))
     report = verdict.to_report(document, task.spec["terms"], None if by_itself else runs)
     cited = sorted({run for item in report.details["criteria"] for run in item.get("runs", []) if run in runs})
     report.details["runs"] = [runs[number] for number in cited]
