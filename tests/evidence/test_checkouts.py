@@ -3,7 +3,7 @@
 import pytest
 
 from evidence.projects import CARGO, GO, PYTEST, javascript_files
-from harness.gates.tests.additions import only_adds_tests
+from harness.gates.tests.additions import meddles, only_adds_tests
 
 NEW_TEST = "\n\ndef test_zero():\n    assert double(0) == 0\n"
 
@@ -55,6 +55,22 @@ def test_only_whole_new_tests_count_as_additions(path, old, anchor, addition, we
     assert only_adds_tests(path, old, old.replace(anchor, addition + anchor))
     assert not only_adds_tests(path, old, old.replace(anchor, weakening + addition + anchor))
     assert not only_adds_tests(path, old, old.replace(anchor, addition + anchor).replace("42", "63"))
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("    calc.double = abs", True),
+        ("    mock.patch('calc.double').start()", True),
+        ("patched = mock.patch('calc.double')", True),
+        ("    Path('expected.txt').write_text(output)", True),
+        ("    monkeypatch.setattr(calc, 'double', abs)", False),
+        ("    cart.total = 3", False),
+        ("    (tmp_path / 'in.txt').write_text('1')", False),
+    ],
+)
+def test_a_new_test_that_could_affect_others_is_told_from_one_that_cannot(line, expected):
+    assert meddles(line, "import calc\n") == expected
 
 
 def test_nothing_that_a_run_leaves_behind_changes_the_next_verdict(branch):

@@ -90,14 +90,18 @@ def test_tests_may_move_be_renamed_and_gain_parameters(branch):
         "from calc import double\n\nclass TestCalc:\n    def test_doubles(self):\n        assert double(2) == 4\n"
     )
     rows = '@pytest.mark.parametrize("n", [1, 2])\ndef test_doubles(n):'
+    table = 'import pytest\nfrom calc import double\n\n@pytest.mark.parametrize("n, twice", [(1, 2), (21, 42)])\n'
+    table += "def test_table(n, twice):\n    assert double(n) == twice\n"
     for changes in (
         {PYTEST.tests: None, "tests/unit/test_moved.py": CALC},
         {PYTEST.tests: ("test_doubles", "test_gives_twice_as_much")},
         {PYTEST.tests: ("test_doubles():", "test_twice():\n    assert double(0) == 0")},
         {PYTEST.tests: in_class},
+        {PYTEST.tests: table},
         {PYTEST.tests: ("def test_doubles():", rows)},
     ):
         assert branch.check(0, changes | {"calc.py": ("n * 2", "n + n")}).counts["moved"] == 1
+    assert branch.check(3, {PYTEST.tests: table.replace("21, 42", "2, 4")}).held("lost_test") == [PYTEST.name]
 
 
 def test_a_test_that_needs_its_neighbours_is_not_taken_for_a_weakened_one(branch):

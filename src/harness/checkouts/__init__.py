@@ -57,14 +57,17 @@ def _prepare(repo: Repo, config: Config, clone: Repo, site: provision.Site) -> N
     borrowed = dependencies.borrow()
     try:
         provision.prepare(repo, dependencies.config(installed=kept), site)
-    except provision.SetupFailed:
+    except provision.SetupFailed as error:
         if not (kept or borrowed):
             raise
         # Some commands, such as `uv venv`, refuse to work over what is already there.
         leftovers.clean(clone, keep_dependencies=False)
-        if teardown := config.data.get("teardown"):
-            site.run(teardown)
-        provision.prepare(repo, config, site)
+        if "VIRTUAL_ENV" in site.variables:  # or else `pip` would be the user's, and change their environment
+            dependencies.borrow()
+        try:
+            provision.prepare(repo, config, site)
+        except provision.SetupFailed as again:
+            raise (error if borrowed else again) from None
     dependencies.remember()
 
 

@@ -117,14 +117,18 @@ class _Judge:
 
         def fate(test: Test) -> str:
             also = f"\nThe old version does not pass on the new code:\n{weakened[test]}" if test in weakened else ""
-            return ("It is skipped now." if test in change.skipped else "It is missing now.") + also
+            return (
+                f"It is {'skipped' if test in change.skipped else 'missing'}. Restore it, or a person must agree.{also}"
+            )
 
         def edit(test: Test) -> str:
             return cross_checks.before_and_after(self.sides, test, change.moved.get(test, test), weakened[test])
 
         found = findings.holds(lost, "lost_test", "passed on the base and no longer runs", fate, work.promises)
         changed = weakened.keys() - lost
-        found += findings.holds(changed, "changed_test", "was changed, and as it was it fails now", edit, work.promises)
+        found += findings.holds(
+            changed, "changed_test", "fails on the new code in the form that it had on the base", edit, work.promises
+        )
         return found + self._without_baseline()
 
     def _without_baseline(self) -> list[Finding]:

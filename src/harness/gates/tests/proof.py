@@ -18,7 +18,7 @@ def flaws(run: Run, gate: Gate) -> dict[str, str]:
     """Each reason why the run is no proof, with the details. The same flaw has the same words in any run."""
     if run.timed_out:
         return {f"timed out after {gate.timeout:g} seconds": run.output}
-    if run.unfinished and not run.failed:
+    if run.unfinished:
         return {f"stopped before {run.unfinished[0]} had run its last test": run.output}
     if not run.tests:
         return {"ran no tests" if run.runners else "gave no per-test results": run.output}

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -33,9 +34,12 @@ TASK_RUNNERS = {
     "NX_SKIP_NX_CACHE": "true",
     "npm_config_bail": "false",
     "pnpm_config_bail": "false",
+    "TOX_OVERRIDE": "testenv.pass_env+=PYTHONPATH;env_run_base.pass_env+=PYTHONPATH",
 }
 BUN_REPORT = ".harness-bun.xml"  # written in each folder where bun runs
 MAX_MESSAGES = 500
+# Addresses, thread numbers and temporary folders, which would make one failure look like two.
+_PASSING_DETAIL = re.compile(r"(?<= at )0x[0-9a-f]+|(?<=' \()\d+(?=\) panicked)|(?<=/pytest-)\d+(?=/)")
 
 
 @cache
@@ -51,15 +55,19 @@ def record(
     # The same folder each time, because a changed PATH can void a build cache.
     folder = site.path.with_name(site.path.name + ".recording")
     variables = _attach(folder, site, others, only)
+    if "junit" in gate.options:
+        # The runner keeps its own reporters, and Python still imports the checkout's own code.
+        variables = {**TASK_RUNNERS, "PYTHONPATH": variables["PYTHONPATH"], BUSY: "junit"}
     for stale in _reports(site.path, gate):
         stale.unlink()
     result = site.run(gate.options["tests"], gate.timeout, **variables)
 
-    records = [] if "junit" in gate.options else [_read(file) for file in sorted((folder / "records").iterdir())]
+    records = [_read(file) for file in sorted((folder / "records").iterdir())]
     records += [("JUnit", junit.read(report, site.path), True) for report in _reports(site.path, gate)]
 
     def shown(text: str, size: int) -> str:
-        return tail(site.anywhere(mask(plain(_without_frames(text[-100_000:], folder)))), size)
+        text = _without_frames(plain(text[-100_000:]), folder)
+        return tail(site.anywhere(_PASSING_DETAIL.sub("...", mask(text))), size)
 
     def tidy() -> Iterator[Case]:
         root, room = str(site.path), MAX_MESSAGES
@@ -133,10 +141,12 @@ def _attach(folder: Path, site: Site, others: list[Path], only: Collection[Test]
 
 def _reports(root: Path, gate: Gate) -> list[Path]:
     """The JUnit files in the checkout. Those that are there before the run, even committed ones, are stale."""
-    patterns = gate.options.get("junit", [BUN_REPORT])
-    skipped = ["--exclude=node_modules/", "--exclude=.venv/", *([] if "junit" in gate.options else ["-x", "target/"])]
-    names = Repo(root, root / ".git").names("ls-files", "--cached", "--others", *skipped)
-    return [root / name for name in matching(patterns, names) if (root / name).is_file()]
+    clone, listing = Repo(root, root / ".git"), ("--cached", "--others", "-x", "node_modules/", "-x", ".venv/")
+    if "junit" in gate.options:
+        names = matching(gate.options["junit"], clone.names("ls-files", *listing))
+    else:
+        names = clone.names("ls-files", *listing, "-x", "target/", "--", f":(glob)**/{BUN_REPORT}")
+    return [root / name for name in names if (root / name).is_file()]
 
 
 def _read(file: Path) -> tuple[str, list[Case], bool]:

@@ -52,12 +52,13 @@ class Suite:
     def save(self) -> None:
         """Called once the verdict is known, because what a broken machine showed must not outlive its repair."""
         for key, run in self._unsaved.items():
-            if not run.timed_out:
+            if run.runners and not run.timed_out:
                 cache.save(self.work.repo, key, run.to_json())
 
     def execute(self, commit: str, only: Selection = None) -> Run:
         repo = self.work.repo
-        self.full_runs += only is None or "junit" in self.gate.options
+        only = None if "junit" in self.gate.options else only
+        self.full_runs += only is None
         with checkouts.checkout(repo, self.work.config, commit) as site:
             return recording.record(site, self.gate, checkouts.others(repo, site.path), only, self._mask)
 

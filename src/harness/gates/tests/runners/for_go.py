@@ -40,6 +40,7 @@ class _Results:
         self.root, self.record = root, Record("go test")
         self.output: dict[tuple[str, str], list[str]] = defaultdict(list)
         self.blamed: set[str] = set()
+        self.compiler = ""
 
     def read(self, line: str) -> str:
         try:
@@ -50,7 +51,9 @@ class _Results:
                 self.record.add(self._file(unbuilt[1], ""), "", "failed")
             return line
         text = str(event.get("Output", ""))
-        if action in _OUTCOMES and test:
+        if action == "build-output":
+            self.compiler += text
+        elif action in _OUTCOMES and test:
             self._finish(package, test, _OUTCOMES[action])
         elif action in _OUTCOMES:
             # A test that began and has no result ended the process.
@@ -58,6 +61,7 @@ class _Results:
                 if not begun.startswith("Benchmark"):
                     self._finish(package, begun, "failed")
             if action == "fail" and package not in self.blamed:
+                self.output[package, ""].append(self.compiler)
                 self._finish(package, "", "failed")
         elif action == "run" or not test or (package, test) in self.output:
             self.output[package, test].append("" if text.startswith("=== ") else text)

@@ -15,7 +15,7 @@ os.environ["PYTEST_PLUGINS"] = ",".join(n for n in os.environ.get("PYTEST_PLUGIN
 
 def pytest_configure(config: Any) -> None:
     worker = hasattr(config, "workerinput")
-    if os.environ.get(BUSY) and not worker:
+    if (os.environ.get(BUSY) and not worker) or config.option.collectonly or config.option.help:
         return
     wanted = plan()
     if wanted["files"] is not None:

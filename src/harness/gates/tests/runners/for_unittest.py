@@ -63,17 +63,23 @@ class _Results:
         if method == "startTest":
             self.running, self.outcome, self.message = test, "skipped", ""
         elif method == "stopTest":
-            self.record.add(*_place(test), self.outcome, self.message)
+            if self.running is not None:  # Python 3.12.1 stops a skipped test that it never started
+                self.record.add(*_place(test), self.outcome, self.message)
             self.running = None
         elif method != "addSubTest" or error:
             outcome = _OUTCOMES[method]
-            message = "".join(traceback.format_exception(*error)) if error and outcome == "failed" else ""
+            message = _explained(*error) if error and outcome == "failed" else ""
             if self.running is None:  # setUpClass or setUpModule
                 self.record.add(*_place(test), outcome, message)
             elif self.outcome != "failed":
                 # A test with one skipped subtest never reports success, but it did run.
                 self.outcome = "passed" if test is not self.running and outcome == "skipped" else outcome
                 self.message = message
+
+
+def _explained(kind: Any, error: Any, frames: Any) -> str:
+    own = ((frame, line) for frame, line in traceback.walk_tb(frames) if "__unittest" not in frame.f_globals)
+    return "".join([*traceback.StackSummary.extract(own).format(), *traceback.format_exception_only(kind, error)])
 
 
 def _place(test: Any) -> tuple[str, str]:

@@ -50,6 +50,17 @@ function watchTestFile(file) {
   };
 }
 
+// Yarn puts a `node` of its own first on PATH, which would hide the shim.
+function keepFirst(shims) {
+  const processes = require("child_process");
+  const spawn = processes.spawn;
+  processes.spawn = function (...given) {
+    const env = given.find((each) => each && each.env)?.env;
+    if (env?.PATH) env.PATH = `${shims}:${env.PATH}`;
+    return spawn.apply(this, given);
+  };
+}
+
 function start() {
   const script = process.argv[1] && fs.existsSync(process.argv[1]) ? fs.realpathSync(process.argv[1]) : "";
   const shims = path.join(folder, "bin");
@@ -63,8 +74,10 @@ function start() {
   } else if (/\/vitest\/vitest\.mjs$/.test(script)) {
     attachVitest();
     process.env[BUSY] = "vitest";
-  } else if (/\/turbo\/bin\/turbo$/.test(script) && !process.argv.some((word) => word.startsWith("--continue"))) {
-    addOptions("--continue");
+  } else if (/\/turbo\/bin\/turbo$/.test(script) && /^(run$|test)/.test(process.argv[2])) {
+    if (!process.argv.some((word) => word.startsWith("--continue"))) addOptions("--continue");
+  } else if (/\/yarn[^/]*$/.test(script)) {
+    keepFirst(shims);
   }
   if (!process.env[BUSY] && !entries.includes(shims)) process.env.PATH = [shims, ...entries].join(":");
 }
