@@ -1,6 +1,7 @@
 # Sourced by hooks/launch: `wanted` says whether $event is worth starting Python for.
 # It errs towards yes. Who opted in, and what is refused, is decided in Python alone.
 
+only_to_summarise= checked=
 LONG=32768 # past this, cutting strings in the shell costs more than Python does
 
 # field NAME: set $value to the first JSON string of that name.
@@ -16,6 +17,7 @@ field() {
 locate() {
   top=$1
   until [ -e "$top/.git" ]; do
+    case $top in *[!/].git) [ -d "$top/objects" ] && common=$top && return ;; esac
     case $top in */*) top=${top%/*} ;; *) return 1 ;; esac
   done
   common=$top/.git
@@ -28,7 +30,7 @@ locate() {
 # Whether the summary that harness.guard.policy keeps is still true. Sets $watched and $commit.
 read_summary() {
   summary=$common/harness/guard-summary
-  [ "$summary" != "${checked-}" ] || return 0
+  [ "$summary" != "$checked" ] || return 0
   checked=
   [ -f "$summary" ] && { read -r stamps && read -r watched && read -r commit; } <"$summary" || return 1
   for other in packed-refs reftable config; do
@@ -59,7 +61,7 @@ runs_git() {
   case $input in
     *[!A-Za-z0-9_./-]git[\ \\\"\'\;\)\`]* | *\\[nt]git[\ \\\"\']* | *bin/git[\ \\\"\']* | */git\ [a-z-]*) ;;
     *[!A-Za-z0-9_./-]git.exe* | *git-core/git* | *git-filter-* | *:-git\}*) ;;
-    *[!A-Za-z0-9_.-]gh[\ \\\']* | *\\[nt]gh\ * | *glab[\ \\\']*) ;;
+    *[!A-Za-z0-9_.-]gh[\ \\\'\;]* | *\\[nt]gh\ * | *glab[\ \\\']*) ;;
     *) return 1 ;;
   esac
 }
@@ -81,7 +83,7 @@ names_protected() {
 
 # A recursive delete that may take a whole working tree.
 removes_tree() {
-  case $input in *rm\ -*) ;; *) return 1 ;; esac
+  case $input in *rm\ -* | *\ -delete*) ;; *) return 1 ;; esac
   case $input in *..* | *\ .[\ \"\\]* | *\ ./[\ \"\\*]* | *\ \*[\ \"\\]* | *PWD* | *pwd* | *"${top##*/}"[\ \"\\]* | *"${top##*/}"/[\ \"\\*]*) return ;; esac
   for tree in "$common"/worktrees/*; do
     case $input in *"${tree##*/}"*) [ -d "$tree" ] && return ;; esac
@@ -91,7 +93,7 @@ removes_tree() {
 
 # The first words of the team's own rules, and the folder that holds the git hooks.
 names_watched() {
-  read_summary || return 0
+  read_summary || { only_to_summarise=1 && return; }
   for word in $watched; do
     case $input in *[!A-Za-z0-9_-]"$word"[!A-Za-z0-9_-]* | *\\[nt]"$word"[!A-Za-z0-9_-]*) return ;; esac
   done
@@ -120,7 +122,8 @@ aims_elsewhere() {
 
 roles_in_force() {
   field agent_type && case $value in harness:*) return ;; esac
-  field session_id && [ -n "$value" ] && [ -e "$common/harness/sessions/$value" ]
+  field session_id && [ -n "$value" ] || return 1
+  [ -e "$common/harness/sessions/$value" ] || [ -e "$common/harness/sessions/$value.learning" ]
 }
 
 # Without starting git: whether harness has been here, or its config is in the working tree.
@@ -147,12 +150,12 @@ tool_call_wanted() {
       return
       ;;
     Write | Edit | MultiEdit | NotebookEdit) { field file_path || field notebook_path; } && input="\"file_path\":\"$value\"" ;;
-    *) is_command && input=${input%%\",\"description\":*}\" ;;
+    *) case $input in \{\"command\":*) input=${input%%\",\"description\":*}\" ;; esac ;;
   esac
   if runs_git || runs_harness || names_protected; then
     may_have_opted_in "$cwd" || aims_elsewhere
   else
-    looks_opted_in "$cwd" && { roles_in_force || names_watched || removes_tree; } && may_have_opted_in "$cwd"
+    looks_opted_in "$cwd" && { roles_in_force || removes_tree || names_watched; } && may_have_opted_in "$cwd"
   fi
 }
 
@@ -172,7 +175,7 @@ begin_turn() {
 wanted() {
   field cwd
   cwd=$value
-  [ -d "$cwd" ] || cwd=$PWD
+  [ -n "$cwd" ] && cd -P -- "$cwd" 2>/dev/null && cwd=$PWD && cd "$OLDPWD" || cwd=$PWD
   case $handler in
     pre_tool_use) tool_call_wanted ;;
     typed_command) field command_name && case $value in harness:*) ;; *) return 1 ;; esac ;;

@@ -59,11 +59,12 @@ def test_a_megabyte_heredoc_is_text_and_what_follows_it_is_judged(guarded, marke
         ("env " * 100 + "git status", "nests more than 64"),
         ('X=\'eval "$X"\'; eval "$X"; git status', "nests more than 64"),
         ("git add " + "a " * 300_000, "500,000 bytes"),
-        ("git status; " + "for a in 1 2 3 4 5 6 7 8; do " * 8 + ":" + "; done" * 8, "20,000 commands"),
+        ("git status; " + "for a in 1 2 3 4 5 6 7 8; do " * 8 + ":" + "; done" * 8, "more than"),
         ("git add " + "{a,b}" * 30, "5,000 words"),
         ("a=git; git status; " + "a=$a$a; " * 60, "8,000,000 bytes"),
+        ("git status; " + "a=(" * 100_000, "seconds to parse"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_past_a_limit_the_refusal_names_it(guarded, command, fact):
     done = guarded.ask(command)

@@ -49,12 +49,7 @@ def touched(command: Command) -> list[tuple[str, str]]:
         return [(word, CHANGE) for word in _edited(name, args)]
     if name == "chmod":
         mode, *words = [word for word in args if word not in ("-R", "-v", "-f", "--")] or [""]
-        runs = (
-            mode[-3:-2] in ("1", "3", "5", "7")
-            if mode.isdecimal()
-            else "-" not in mode and ("+" in mode or "x" in mode)
-        )
-        return [(word, CREATE if runs else DISABLE) for word in words]
+        return [(word, DISABLE if _disables(mode) else CREATE) for word in words]
     if name == "sqlite3" and "-readonly" not in args:
         words = [word for word in args if not word.startswith("-")]
         reads = words[1:] and all(
@@ -62,6 +57,12 @@ def touched(command: Command) -> list[tuple[str, str]]:
         )
         return [] if reads else [(word, CHANGE) for word in words[:1]]
     return [(word[3:], CHANGE) for word in args if name == "dd" and word.startswith("of=")]
+
+
+def _disables(mode: str) -> bool:
+    if mode.isdecimal():
+        return mode[-3:-2] not in ("1", "3", "5", "7")
+    return "x" in mode.partition("-")[2] or ("=" in mode and "x" not in mode)
 
 
 def _copied(command: Command) -> list[tuple[str, str]]:

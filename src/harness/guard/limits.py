@@ -6,6 +6,7 @@ MAX_BYTES = 8_000_000
 MAX_CODE_BYTES = 500_000  # what is left without the bodies of heredocs
 MAX_NESTING = 64
 MAX_STEPS = 20_000  # commands, counting each turn of a loop
+MAX_SECONDS = 3  # of processor time, for one parse or one walk
 MAX_QUESTIONS = 500  # put to git about one working tree
 
 

@@ -10,7 +10,7 @@ from harness.guard.limits import MAX_BYTES
 from harness.guard.options import Options
 from harness.guard.shell import programs
 from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, State
-from harness.guard.shell.walker import Machine, Walker
+from harness.guard.shell.walker import Walker
 from harness.guard.shell.wrappers import unwrap
 
 TYPE_CHECKING = False
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _FORGES = ("gh", "glab", "curl")
 
 
-class Computer(Machine):
+class Computer:
     def __init__(self, effects: Effects, text: str) -> None:
         self.effects = effects
         self.text = text  # the whole script
@@ -78,9 +78,21 @@ class Computer(Machine):
         for word, how in touched:
             if (path := command.path(word)) and not path.startswith("/dev/"):
                 self.write(command, path, how, state, self._incoming(command, state))
+        if command.name == "rm" and len(touched) > 1:
+            self._emptied(command, [word for word, _ in touched], state)
         outcome = programs.run(walker, command, state)
         self.disturbed |= bool(touched) or outcome is None
         return outcome or (Outcome() if touched else Outcome(EITHER))
+
+    def _emptied(self, command: Command, words: list[str], state: State) -> None:
+        """`rm -rf *` at the top is as good as deleting the working tree."""
+        tree = self.checkout(command.cwd, state)
+        if tree and "*" in self.text and os.path.isdir(tree.root):
+            paths = {os.path.realpath(path) for path in map(command.path, words) if path}
+            if all(os.path.realpath(entry) in paths for entry in os.scandir(tree.root) if entry.name[0] != "."):
+                from harness.guard.git import discards
+
+                discards.deleted(self, command, tree.root, tree, state)
 
     def _incoming(self, command: Command, state: State) -> Text | None:
         """What a program puts in the file that it writes, where that can be told."""

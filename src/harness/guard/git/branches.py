@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from harness.guard.options import Options
 
-_SWITCHING = "f|discard-changes|force detach orphan= t|track? no-track conflict= ignore-other-worktrees"
+_SWITCHING = "f|discard-changes|force d|detach orphan= t|track? no-track conflict= ignore-other-worktrees"
 
 
 def checkout(call: Call) -> Outcome | None:
@@ -28,24 +28,23 @@ def checkout(call: Call) -> Outcome | None:
         source, paths = [], words
     if paths or options.has("patch", "pathspec-from-file"):
         discards.discard(call, TRACKED if source else frozenset({EDITED}), discards.specs(call, paths, options))
-        is_nothing = options.dashes is None and len(words) == 1 and not options.has("patch")
-        return (
-            Outcome(FAILED)
-            if is_nothing
-            and not os.path.lexists(f"{call.cwd}/{words[0]}")
-            and not set("*?:") & set(words[0])
-            and known(words[0])
-            else None
-        )
+        is_lone = options.dashes is None and len(words) == 1 and not options.has("patch")
+        return Outcome(FAILED) if is_lone and not _is_path(call, words[0]) else None
     return _switch(call, options, "".join(source))
 
 
 def switch(call: Call) -> Outcome | None:
-    options = call.options(f"{_SWITCHING} c|create= C|force-create= d|detach")
+    options = call.options(f"{_SWITCHING} c|create= C|force-create=")
     target = "".join(options.operands[:1])
     if not (options.has("create", "force-create", "orphan") or _is_revision(call, target)):
         return Outcome(FAILED)
     return _switch(call, options, target)
+
+
+def _is_path(call: Call, word: str) -> bool:
+    if not known(word) or os.path.lexists(os.path.join(call.cwd, word)) or set("*?:") & set(word):
+        return True
+    return bool(call.checkout.attempt("ls-files", "--", word, cwd=call.cwd)[1])
 
 
 def _is_revision(call: Call, word: str) -> bool:
@@ -53,16 +52,11 @@ def _is_revision(call: Call, word: str) -> bool:
         return not call.command.fed
     if word in ("-", "HEAD", "@", "FETCH_HEAD") or call.view.has_branch(word) or call.view.resolve(word) != word:
         return True
-    if os.path.lexists(os.path.join(call.cwd, word)) or set("*?:") & set(word):
+    if _is_path(call, word):
         return False
-    # A branch that a fetch or another program has just brought cannot be seen yet.
-    return call.computer.disturbed or bool(_remote_with(call, word) or call.checkout.commit(word))
-
-
-def _remote_with(call: Call, name: str) -> str:
-    return next(
-        (ref for ref in call.checkout.refs() if ref.startswith("refs/remotes/") and ref.split("/", 3)[3:] == [name]), ""
-    )
+    # A fetch or another program may just have brought a branch, though hardly a second default one.
+    may_be_new = call.computer.disturbed and word not in ("main", "master")
+    return may_be_new or bool(call.checkout.remote_tips(word) or call.checkout.commit(word))
 
 
 def _switch(call: Call, options: Options, target: str) -> Outcome | None:
@@ -85,6 +79,7 @@ def _switch(call: Call, options: Options, target: str) -> Outcome | None:
         view.switch("", view.resolve(target or "HEAD"))
     elif target not in ("", "HEAD", "@"):
         enter(call, view, target)
+    call.computer.disturbed |= bool(target)  # other files are there now
     return None
 
 
@@ -92,8 +87,8 @@ def enter(call: Call, view: View, target: str) -> None:
     """Check out a branch, a remote's branch by its bare name, or any other revision."""
     if not known(target) or view.has_branch(target):
         view.switch(target)
-    elif theirs := _remote_with(call, target):
-        create(call, target, theirs)
+    elif theirs := call.checkout.remote_tips(target):
+        create(call, target, theirs[0])
         view.switch(target)
     else:
         view.switch("", call.view.resolve(target))

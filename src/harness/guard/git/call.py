@@ -54,11 +54,6 @@ class Call:
         elif target not in (branch, f"refs/heads/{branch}"):
             self.view.set_ref(f"refs/heads/{branch}", target)
 
-    def _upstream_tips(self, branch: str) -> list[str]:
-        return [
-            ref for ref in self.checkout.refs() if ref.startswith("refs/remotes/") and ref.split("/", 3)[3:] == [branch]
-        ]
-
     def _brings_nothing_new(self, branch: str, source: str) -> bool:
         target = self.view.resolve(source)
         if (theirs := self.view.remote_branch(target)[1]) not in ("", "HEAD"):
@@ -75,7 +70,7 @@ class Call:
         if not known(target) or self.checkout.ask(*beyond, "--end-of-options", target, "--"):
             return False
         commit = self.checkout.commit(target)
-        tips = [f"refs/heads/{branch}", *self._upstream_tips(branch)]
+        tips = [f"refs/heads/{branch}", *self.checkout.remote_tips(branch)]
         return bool(commit and any(self.checkout.contains(tip, commit) for tip in tips))
 
     def _wrong_with(self, branch: str, target: str) -> str | None:
@@ -91,7 +86,7 @@ class Call:
                 return f"move {branch} without the door"
             if checkout.contains(commit, ref):
                 return None
-            if commit not in map(checkout.commit, self._upstream_tips(branch)):
+            if commit not in map(checkout.commit, checkout.remote_tips(branch)):
                 return f"rewind {branch} without the door"
         copied = any(key[0] == "ref" and value in (branch, ref) for key, value in self.state.world.items())
         if not copied and checkout.ask(

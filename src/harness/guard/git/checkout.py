@@ -27,6 +27,8 @@ class Checkout:
         dot_git = os.path.join(root, ".git")
         if os.path.isdir(dot_git):
             return cls(root, dot_git)
+        if root.endswith(".git") and not root.endswith("/.git") and os.path.isdir(f"{root}/objects"):
+            return cls(root, root)  # a bare repository
         link = first_line(dot_git).removeprefix("gitdir: ")
         return cls(root, os.path.realpath(os.path.join(root, link))) if link else None
 
@@ -65,6 +67,10 @@ class Checkout:
 
     def refs(self) -> list[str]:
         return self.ask("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes").splitlines()
+
+    def remote_tips(self, branch: str) -> list[str]:
+        """The refs of each remote's branch of this name."""
+        return [ref for ref in self.refs() if ref.startswith("refs/remotes/") and ref.split("/", 3)[3:] == [branch]]
 
     def has_ref(self, ref: str) -> bool:
         return os.path.isfile(f"{self.common}/{ref}") or ref in self.refs()

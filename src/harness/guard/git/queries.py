@@ -16,15 +16,17 @@ _HARMLESS = """
     --format --get --git-common-dir --git-dir --git-path --heads --is-ancestor --is-inside-work-tree --list --merged
     --modified --name-only --name-status --no-merged --others --path-format --porcelain --quiet --relative --short
     --show-toplevel --absolute-git-dir --sort --staged --symbolic-full-name --untracked-files --verify
-    -- -a -d -m -mo -n -nd -o -om -q -r -s -u -uall -uno -z
+    --exclude --full-name --ignored --no-renames --unmerged --verbose -- -uall -uno
 """
+_HARMLESS_LETTERS = "adimnoqrsuvxz"
 
 
 def answer(call: Call) -> Outcome:
     verb, args, view = call.verb, call.args, View(call.checkout, call.state.copy())
     if modelled := _modelled(call, view):
         return modelled
-    harmless = all(word.partition("=")[0] in _HARMLESS.split() for word in args if word.startswith("-"))
+    options = [word for word in args if word.startswith("-") and word[1:].strip(_HARMLESS_LETTERS)]
+    harmless = all(word.partition("=")[0] in _HARMLESS.split() for word in options)
     if verb not in (*_LISTS_CHANGES, *_ABOUT_REFS, "worktree", "stash") or not (harmless and known(*args)):
         return Outcome(EITHER)
     if verb in ("diff", "diff-files", "diff-index"):

@@ -141,8 +141,8 @@ def _fetch(call: Call, words: list[str]) -> list[str]:
 def fetch(call: Call) -> None:
     options = call.options(_FETCHING)
     call.computer.disturbed = True
-    if call.policy and options.operands and not options.has("dry-run", "all", "multiple"):
-        _fetch(call, options.operands)
+    if call.policy and not options.has("dry-run", "multiple"):
+        _fetch(call, options.operands or ["origin"])
 
 
 def pull(call: Call) -> None:

@@ -93,6 +93,9 @@ def _only_in(call: Call, commit: str) -> list[str]:
     """The files whose stashed change is not in the working tree. By lines, as a conflict may have moved them."""
     if call.view.noted("stash", call.checkout.common, commit) == "applied":
         return []
+    named = any(key[0] == "ref" and value in ("stash", "stash@{0}") for key, value in call.state.world.items())
+    if named or call.checkout.ask("for-each-ref", "--contains", commit, "refs/heads", "refs/tags"):
+        return []
     ask = ("diff-tree", "-r", "-U0", "--root", "--no-renames", "--no-commit-id")
     patch = call.checkout.ask(*ask, f"{commit}^", commit) + "\n" + call.checkout.ask(*ask, f"{commit}^3")
     lost = []

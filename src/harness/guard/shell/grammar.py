@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
+import time
+
+from harness.guard.limits import MAX_SECONDS, TooComplex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,5 +52,13 @@ _BASH = _tree_sitter.Language(_compiled("tree_sitter_bash").language())
 
 
 def parse(source: bytes) -> Node:
-    root: Node = _tree_sitter.Parser(_BASH).parse(source).root_node
+    """On some broken input, recovering from errors takes quadratic time and memory."""
+    parser, deadline = _tree_sitter.Parser(_BASH), time.process_time() + MAX_SECONDS
+    try:
+        tree = parser.parse(
+            lambda at, _: source[at : at + 65536], progress_callback=lambda *_: time.process_time() > deadline
+        )
+    except ValueError:
+        raise TooComplex(f"takes more than {MAX_SECONDS} seconds to parse") from None
+    root: Node = tree.root_node
     return root

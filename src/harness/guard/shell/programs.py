@@ -107,6 +107,8 @@ def _find(walker: Walker, command: Command, state: State) -> Outcome:
 
 def _found(command: Command, starts: list[str], tests: list[str]) -> list[str]:
     """Inside git's directory, what a plain search finds. Elsewhere the tree may be huge, so it stays unknown."""
+    if tests in (["-delete"], ["-mindepth", "1", "-delete"], ["-type", "f", "-delete"]):
+        return starts
     if not (known(*starts) and all({".git", ".husky"} & set(start.split("/")) for start in starts)):
         return [UNKNOWN]
     from fnmatch import fnmatchcase

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from harness.guard.limits import MAX_NESTING, MAX_STEPS, TooComplex
+import time
+
+from harness.guard.limits import MAX_NESTING, MAX_SECONDS, MAX_STEPS, TooComplex
 from harness.guard.shell import calls, compound, redirects
-from harness.guard.shell.state import EITHER, FAILED, LIKELY, OK, UNKNOWN, Outcome, State, merged
+from harness.guard.shell.state import EITHER, FAILED, LIKELY, OK, Outcome, State, merged
 from harness.guard.shell.syntax import Script, Stage, decode, pipelines
 from harness.guard.shell.words import Words
 
@@ -14,28 +16,9 @@ if TYPE_CHECKING:
 
     from tree_sitter import Node
 
-    from harness.guard.shell.command import Command
+    from harness.guard.shell.outside import Machine
 
     Body = Callable[[list[State]], list[State]]
-
-
-class Machine:
-    """Everything outside the shell. The walker tells it what would happen."""
-
-    def see(self, command: Command, state: State) -> None:
-        """A command would start: a wrapper, a builtin or a program."""
-
-    def run(self, command: Command, state: State, walker: Walker) -> Outcome:
-        return Outcome(EITHER)
-
-    def redirect(self, path: str, content: Outcome, appends: bool, state: State) -> None:
-        """Output would go to a file."""
-
-    def read(self, path: str, state: State) -> str:
-        return UNKNOWN
-
-    def exists(self, path: str, state: State) -> bool | None:
-        return None
 
 
 class Walker:
@@ -43,6 +26,7 @@ class Walker:
         self.machine = machine
         self.script: Script
         self.steps = self._depth = 0
+        self._deadline = time.process_time() + MAX_SECONDS
         self.testing = 0  # inside a condition, where `set -e` does not apply
         self.calling: list[str] = []
 
@@ -140,6 +124,8 @@ class Walker:
         self.steps += 1
         if self.steps > MAX_STEPS:
             raise TooComplex(f"runs more than {MAX_STEPS:,} commands")
+        if time.process_time() > self._deadline:
+            raise TooComplex(f"takes more than {MAX_SECONDS} seconds to follow")
 
     def afford(self, steps: int) -> bool:
         """Spend steps on an answer that the walk can do without."""
