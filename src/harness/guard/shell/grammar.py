@@ -20,7 +20,7 @@ def _compiled(package: str) -> ModuleType:
     name = f"{package}._binding"
     if name in sys.modules:
         return sys.modules[name]
-    folders = [os.path.join(folder, package) for folder in reversed(sys.path)]
+    folders = [os.path.join(folder, package) for folder in sys.path]
     spec = next(filter(None, (finder.find_spec(name, folders) for finder in reversed(sys.meta_path))), None)
     if not (spec and spec.loader and (module := spec.loader.create_module(spec))):
         raise ImportError(f"{package} is not installed")
