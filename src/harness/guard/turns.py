@@ -123,6 +123,7 @@ def _pushed(project: Project, start: str, began: float) -> list[Stray]:
         log = _reflog(project.repo, ref)
         for entry, old in zip(log, [*(entry.commit for entry in log[1:]), start], strict=False):
             is_new = entry.how == _PUSHED and entry.at >= int(began)
-            if is_new and not project.repo.contains(f"refs/heads/{project.config.branch}", entry.commit):
+            held_by = (start, f"refs/heads/{project.config.branch}")
+            if is_new and not any(project.repo.contains(commit, entry.commit) for commit in held_by):
                 found.append(_stray(ref.removeprefix("refs/remotes/"), old, entry.commit, "push"))
     return found
