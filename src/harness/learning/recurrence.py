@@ -50,7 +50,7 @@ def landed(project: Project) -> list[Landed]:
         for lesson in solution.proposals:
             search = ("--first-parent", "--diff-merges=first-parent", "--no-patch", "--format=%H", f"-S{lesson.mark}")
             if changes := repo.git("log", *search, tip, "--", f":(top,literal){lesson.target}").split():
-                later = repo.git("rev-list", "--ancestry-path", "--branches", tip, f"^{changes[-1]}").split()
+                later = repo.git("rev-list", "--ancestry-path", "--glob=refs/harness", tip, f"^{changes[-1]}").split()
                 found.append(Landed(lesson, solution, changes[-1], frozenset([changes[-1], *later])))
     return found
 

@@ -10,7 +10,14 @@ from harness.mission.history import History, Sighting, Story
 from harness.text import one_line
 
 UNFINISHED = ("held", "failed", "dropped", "blocked")  # the most pressing first
-_QUESTIONS = {"rules": "rules changed", "confidence": "reviewer unsure", "changed_test": "test changed"}
+_QUESTIONS = {
+    "rules": "rules changed",
+    "confidence": "reviewer unsure",
+    "changed_test": "test changed",
+    "lost_scenario": "scenario changed",
+    "unverified": "not verified",
+    "secret": "looks like a secret",
+}
 
 
 class Flag(NamedTuple):
@@ -56,4 +63,4 @@ def _label(seen: Sighting, *, stuck: bool) -> str:
 
 
 def is_cleared(history: History, story: Story) -> bool:
-    return bool(story.task.merged) and not of(history, story)
+    return bool(story.task.merged) and not story.task.stage and not of(history, story)

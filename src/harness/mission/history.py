@@ -74,7 +74,7 @@ class Story:
 
 
 def is_review(report: Report) -> bool:
-    return "confidence" in report.details
+    return "confidence" in report.details or "criteria" in report.details
 
 
 class History:
@@ -98,6 +98,15 @@ class History:
 
     def of_kind(self, kind: str) -> list[Event]:
         return [event for event in self.events if event.kind == kind]
+
+    @property
+    def built(self) -> list[Story]:
+        """Without the stages, such as a milestone, which only judge what other tasks built."""
+        return [story for story in self.stories.values() if not story.task.stage]
+
+    @property
+    def begun(self) -> bool:
+        return bool(self.agents) or any(story.rounds for story in self.stories.values())
 
     @property
     def merged(self) -> list[Story]:

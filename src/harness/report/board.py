@@ -54,8 +54,8 @@ def lines(history: History, screen: Screen) -> list[Line]:
 def _head(history: History, width: int) -> list[Line]:
     mission = history.mission
     facts = [figures.words(mission.state), f"{len(history.merged)} of {len(history.stories)} merged"]
-    facts += [figures.duration(history.seconds)] if history.agents else []
-    facts += [figures.cost(history.spend) or "cost unknown"] if history.agents else []
+    facts += [figures.duration(history.seconds)] if history.begun else []
+    facts += [figures.cost(history.spend) or "cost unknown"] if history.begun else []
     title = one_line(f"{mission.id}: {mission.title}", width)
     return [[(title, "bold")], *_wrapped(f"{', '.join(facts)}. {mission.reason}", width), []]
 
@@ -116,9 +116,9 @@ def _foot(history: History, width: int) -> list[Line]:
         if kept := checkpoint.kept_work(project, mission, tasks):
             found += [[], [("Work that did not merge is kept:", "")], *([(f"  {line}", "")] for line in kept)]
     hints = []
-    if history.is_over and history.agents:
+    if history.is_over and history.begun:
         hints.append(f"Read the report: harness report {mission.id} --open")
-    if mission.state == "stopped" and history.agents:
+    if mission.state == "stopped" and history.begun:
         hints.append(f"Take it up again: harness resume {mission.id}")
     if merges := audits.overdue(project):
         hints.append(f"An audit is due, after {count(merges, 'merge')} without one: harness audit")

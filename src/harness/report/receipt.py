@@ -12,11 +12,11 @@ from harness.store import Event
 from harness.text import count, one_line
 
 # Events that the receipt shows under a heading of their own, or sums up. Any other is listed as it is.
-_SUMMED = ("plan", "agent_started", "agent_ended", "report", "usage", "submitted", "failure", "kept")
+_SUMMED = ("plan", "amendment", "review", "tried", "agent_started", "agent_ended", "report", "usage", "submitted", "failure", "kept")
 _HEADED = {
     "transitions": ("transition", "mission"),
     "approvals": ("approval", "cleared", "audit"),
-    "outside_actions": ("action",),
+    "outside_actions": ("action", "pull_request"),
 }
 
 
@@ -27,7 +27,8 @@ def facts(history: History) -> Json:
     return {
         "mission": {name: getattr(mission, name) for name in ("id", "title", "kind", "state", "target", "base")},
         "stop_reason": (mission.reason or "Every task merged or was dropped.") if history.is_over else None,
-        "contract": {"hash": mission.hash or None, "plan": plans[-1].data["plan"] if plans else None},
+        "contract": {"hash": mission.hash or None, "plan": plans[-1].data["plan"] if plans else None}
+        | {"earlier_hashes": [event.data["hash"] for event in plans[:-1]]},
         "roles": roles.of_mission(history),
         "totals": {
             "began": history.period[0],
@@ -43,6 +44,12 @@ def facts(history: History) -> Json:
                 **story.spend._asdict(),
             }
             for story in history.stories.values()
+        ],
+        "evaluations": [
+            {"task": name, "criteria": report.details["criteria"], "scores": report.details["scores"]}
+            for name, story in history.stories.items()
+            for report in story.latest
+            if "criteria" in report.details
         ],
         "findings": [
             {"task": name, "gate": seen.gate, "id": seen.finding.id, "fate": seen.fate, **vars(seen.finding)}
@@ -65,6 +72,7 @@ def sections(receipt: Json) -> dict[str, list[str]]:
         "Agents": [line for role in receipt["roles"] for line in roles.describe(role)],
         "Time and tokens": _totals(receipt["totals"]),
         "Tasks": figures.table([_task(task) for task in receipt["tasks"]]),
+        "Evaluation": [line for evaluation in receipt["evaluations"] for line in _evaluation(evaluation)],
         "Findings": [_finding(finding) for finding in receipt["findings"]],
         "Approvals": [_listed(event) for event in receipt["approvals"]],
         "Outside actions": [_listed(event) for event in receipt["outside_actions"]],
@@ -95,7 +103,8 @@ def _contract(receipt: Json) -> list[str]:
         return [f"A branch with no plan, {place}"]
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     plan = yaml.dump(contract["plan"], Dumper=dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
-    return [f"hash {contract['hash']}, {place}", *plan.splitlines()]
+    amended = [f"amended from {earlier}" for earlier in reversed(contract["earlier_hashes"])]
+    return [f"hash {contract['hash']}, {place}", *amended, *plan.splitlines()]
 
 
 def _totals(totals: Json) -> list[str]:
@@ -111,6 +120,12 @@ def _task(task: Json) -> list[str]:
     cost = "" if task["dollars"] is None else figures.dollars(task["dollars"])
     numbers = [count(task["attempts"], "attempt"), count(task["rounds"], "round"), cost]
     return [task["id"], figures.words(task["state"]), task["merged"][:12], *numbers, one_line(task["title"], 80)]
+
+
+def _evaluation(evaluation: Json) -> list[str]:
+    task = evaluation["task"]
+    lines = [f"{task} {each['id']}. {each['result']}: {each['text']}" for each in evaluation["criteria"]]
+    return lines + [f"{task} {each['name']}: {each['score']} of 5" for each in evaluation["scores"]]
 
 
 def _finding(finding: Json) -> str:

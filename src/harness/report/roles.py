@@ -21,9 +21,10 @@ def of_mission(history: History) -> list[Json]:
     except BadInput:  # a later harness may not read that day's config
         config = project.config
     # One of each for a task that passes first time.
-    planned = Counter({"worker": len(history.stories)} if mission.kind != "branch" else {})
+    planned = Counter({"worker": len(history.built)} if mission.kind != "branch" else {})
+    planned += Counter(evaluator=sum("terms" in story.task.spec for story in history.stories.values()))
     for gate in (gate for gate in config.gates.values() if gate.kind == "agent"):
-        scopes = (history.changed[name] or story.task.spec.get("paths") for name, story in history.stories.items())
+        scopes = (history.changed[story.task.id] or story.task.spec.get("paths") for story in history.built)
         planned[gate.options["agent"]] += sum(not (gate.paths and s) or bool(matching(gate.paths, s)) for s in scopes)
     starts = [event.data for event in history.of_kind("agent_started")]
     found = []

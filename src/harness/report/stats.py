@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from harness.learning import recurrence
 from harness.mission import history as histories
 from harness.mission import relaxing
+from harness.mission.evaluation.terms import GATE as EVALUATION
 from harness.mission.history import History, Sighting, Story
 from harness.mission.records import Json
 from harness.project import Project
@@ -20,7 +21,7 @@ MAX_ROWS = 30
 
 def facts(project: Project) -> Json:
     everything = histories.of_every_mission(project)
-    worked = [history for history in everything if history.agents or history.merged]
+    worked = [history for history in everything if history.begun]
     return {
         "missions": [{"id": one.mission.id, "state": one.mission.state, **_figures([one])} for one in worked],
         "total": _figures(worked),
@@ -28,17 +29,18 @@ def facts(project: Project) -> Json:
             {"id": one.lesson.id, "commit": one.commit, "tasks": tasks, "recurred": recurred, "replaced_by": check}
             for one, tasks, recurred, check in recurrence.tallies(project, everything)
         ],
-        "reviewers": reviewers([event.data for event in project.store.events("", kind="trial")]),
+        "reviewers": reviewers([event.data for event in project.store.events("", kind="planted")]),
         "decisions": _decisions(everything),
     }
 
 
 def _figures(group: list[History]) -> Json:
-    stories = [story for history in group for story in history.stories.values()]
-    merged = sum(len(history.merged) for history in group)
+    stories = [story for history in group for story in history.built]
+    merged = sum(story.task.state == "merged" for story in stories)
     # A mission whose cost is not known would make the others look cheap.
     priced = [history for history in group if history.spend.dollars is not None]
-    dollars, priced_merges = sum(one.spend.dollars or 0 for one in priced), sum(len(one.merged) for one in priced)
+    dollars = sum(history.spend.dollars or 0 for history in priced)
+    priced_merges = sum(story.task.state == "merged" for history in priced for story in history.built)
     return {
         "tasks": len(stories),
         "merged": merged,
@@ -98,7 +100,7 @@ def _decisions(everything: list[History]) -> list[Json]:
 
 def _outcome(story: Story, seen: Sighting) -> str:
     finding = seen.finding
-    if not seen.reviewed or not (finding.severity == "P1" or finding.hold):
+    if not seen.reviewed or seen.gate == EVALUATION or not (finding.severity == "P1" or finding.hold):
         return ""
     if finding.excused:
         by_person = finding.excused.startswith(("waived", "approved"))

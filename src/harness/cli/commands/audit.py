@@ -29,14 +29,14 @@ def command(context: Context, name: str | None, sound: bool, faulty: str | None,
     """Review the reviewers: draw a sample of cleared merges for a person to read, or plant faults."""
     from harness.learning import audits
 
-    caller, planting, judging = context.caller, plant or file is not None, sound or faulty is not None
+    caller, testing, judging = context.caller, plant or file is not None, sound or faulty is not None
     caller.require("audit", "person", "script", "session")
-    wrong_verdict = judging and (planting or not name or sound == bool(faulty and faulty.strip()))
+    wrong_verdict = judging and (testing or not name or sound == bool(faulty and faulty.strip()))
     if wrong_verdict or (name and file) or (name and not judging and not plant):
         raise click.UsageError('Name a task, with one of: --sound, --faulty "what is wrong", --plant.')
-    if planting and caller.session and caller.kind != "session":
+    if testing and caller.session and caller.kind != "session":
         say("Planting outlasts a hook, so Claude runs it.")
-    elif planting:
+    elif testing:
         return _plant(context, name, file)
     else:
         if name:
@@ -48,7 +48,7 @@ def command(context: Context, name: str | None, sound: bool, faulty: str | None,
 
 def _plant(context: Context, name: str | None, file: Path | None) -> int:
     from harness.report import stats
-    from harness.runner import trials
+    from harness.runner import planting
 
     project = context.project
     reviewers = [gate for gate in project.config.gates.values() if gate.kind == "agent"]
@@ -59,7 +59,7 @@ def _plant(context: Context, name: str | None, file: Path | None) -> int:
     tell(f"Up to {count(reviews, 'review')}, in copies that are thrown away.")
     results = []
     for task, faults in cases:
-        for trial in trials.run(project, task, faults):
+        for trial in planting.run(project, task, faults):
             said = f" ({trial['said']})" if trial["said"] and trial["result"] != "caught" else ""
             tell(one_line(f"{task.ref} {trial['gate']} {trial['result']}: {trial['fault'] or 'as merged'}{said}", 400))
             results.append(trial)

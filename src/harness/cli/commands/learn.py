@@ -47,4 +47,4 @@ def _last_finished(context: Context) -> Mission:
     over = [one for one in store.all(Mission) if one.state not in OPEN and not one.source.startswith(LESSON_PREFIX)]
     if not over:
         raise Refused("no mission has ended yet, so there is nothing to learn from.\nSee: harness status")
-    return max(over, key=lambda mission: (mission.kind != "branch", mission.created))
+    return max(over, key=lambda mission: (mission.kind != "branch" or bool(mission.iteration), mission.created))

@@ -88,7 +88,7 @@ class _Maker:
         return Card(
             story,
             anchor,
-            [(flag, self._excerpt(flag.sighting)) for flag in raised[:MAX_FLAGS]],
+            [(flag, self._excerpt(story, flag.sighting)) for flag in raised[:MAX_FLAGS]],
             len(raised[MAX_FLAGS:]),
             [seen for seen in story.sightings if id(seen) not in flagged],
             wait,
@@ -96,11 +96,15 @@ class _Maker:
             self._shots(story),
         )
 
-    def _excerpt(self, seen: Sighting | None) -> list[diffs.Row]:
+    def _excerpt(self, story: Story, seen: Sighting | None) -> list[diffs.Row]:
+        """The lines that the finding names, and what became of them if it was repaired."""
         if not (seen and seen.finding.line and self.excerpts):
             return []
         self.excerpts -= 1
-        text = self.repo.read(seen.round.head or seen.round.commit, seen.finding.file)
+        judged, last = (each.head or each.commit for each in (seen.round, story.rounds[-1]))
+        if seen.fate == "repaired" and (rows := diffs.repair(self.repo, judged, last, seen.finding, self.redact)):
+            return rows
+        text = self.repo.read(judged, seen.finding.file)
         return diffs.excerpt(seen.finding.file, self.redact(text or ""), seen.finding.line)
 
     def _shots(self, story: Story) -> list[Shot]:

@@ -11,9 +11,10 @@ from markupsafe import Markup, escape
 from pygments import token
 from pygments.lexer import Lexer
 from pygments.lexers import TextLexer, find_lexer_class_for_filename
-from unidiff.patch import PatchedFile, PatchSet
+from unidiff.patch import Hunk, PatchedFile, PatchSet
 
 from harness.gates.agent import PLAIN_DIFF
+from harness.gates.report import Finding
 from harness.git import Repo
 from harness.globs import matching
 from harness.mission.attempts import LOCK_FILES
@@ -24,6 +25,8 @@ FILE_LINES = 500
 LINE_LENGTH = 400
 MAX_FILES = 200
 AROUND = 2
+REPAIR_LINES = 30
+_KINDS = {"+": "add", "-": "del", " ": "same"}
 _CLASSES = {token.Comment: "c", token.String: "s", token.Number: "n", token.Keyword: "k", token.Operator.Word: "k"}
 # Shown by number: dropping them would hide the very trick that a reader should see.
 _INVISIBLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
@@ -53,32 +56,45 @@ def span(story: Story) -> list[str]:
 
 
 def of_task(repo: Repo, story: Story, redact: Redactor, room: int) -> list[File] | None:
-    if not story.rounds:
-        return []
-    # The user's own settings could change the prefixes, or drop the space from an empty line.
-    form = ("-M", "--src-prefix=a/", "--dst-prefix=b/", "--no-relative", "--submodule=short")
-    done = repo.attempt("-c", "diff.suppressBlankEmpty=false", *PLAIN_DIFF, *form, *span(story), "--")
-    if done.returncode:
+    patches = _patches(repo, *span(story), "--") if story.rounds else []
+    if patches is None:
         return None
     files: list[File] = []
-    for patch in PatchSet(io.StringIO(done.stdout, newline="\n")):
+    for patch in patches:
         hidden = len(files) >= MAX_FILES or matching(LOCK_FILES, [patch.path])
         files.append(_file(patch, redact, 0 if hidden else min(room, FILE_LINES)))
         room -= len(files[-1].rows)
     return files
 
 
+def repair(repo: Repo, old: str, new: str, finding: Finding, redact: Redactor) -> list[Row]:
+    """The change since, at the line of a finding."""
+    for patch in _patches(repo, f"-U{AROUND}", old, new, "--", f":(top,literal){finding.file}") or []:
+        for hunk in patch:
+            if hunk.source_start <= finding.line < hunk.source_start + hunk.source_length:
+                return _rows(patch.path, hunk, redact, REPAIR_LINES)
+    return []
+
+
+def _patches(repo: Repo, *args: str) -> list[PatchedFile] | None:
+    # The user's own settings could change the prefixes, or drop the space from an empty line.
+    form = ("-M", "--src-prefix=a/", "--dst-prefix=b/", "--no-relative", "--submodule=short")
+    done = repo.attempt("-c", "diff.suppressBlankEmpty=false", *PLAIN_DIFF, *form, *args)
+    return None if done.returncode else list(PatchSet(io.StringIO(done.stdout, newline="\n")))
+
+
+def _rows(path: str, hunk: Hunk, redact: Redactor, room: int) -> list[Row]:
+    lines = [line for line in hunk if line.line_type in _KINDS]
+    text = redact("\n".join(line.value.removesuffix("\n") for line in lines))
+    codes = _coloured(path, text.split("\n")[:room])
+    return [Row(_KINDS[line.line_type], line.target_line_no, code) for line, code in zip(lines, codes, strict=False)]
+
+
 def _file(patch: PatchedFile, redact: Redactor, room: int) -> File:
     rows: list[Row] = []
     for hunk in patch:
-        if len(rows) >= room:
-            break
-        lines = [line for line in hunk if line.line_type in ("+", "-", " ")]
-        text = redact("\n".join(line.value.removesuffix("\n") for line in lines))
-        rows += [Row("gap", None, Markup())] if rows else []
-        for line, code in zip(lines, _coloured(patch.path, text.split("\n")[: room - len(rows)]), strict=False):
-            kind = "add" if line.is_added else "del" if line.is_removed else "same"
-            rows.append(Row(kind, line.target_line_no, code))
+        if len(rows) < room:
+            rows += [Row("gap", None, Markup())] * bool(rows) + _rows(patch.path, hunk, redact, room - len(rows))
     kinds = {
         "binary": patch.is_binary_file,
         f"renamed from {patch.source_file.removeprefix('a/')}": patch.is_rename,

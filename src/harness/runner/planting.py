@@ -47,7 +47,7 @@ def run(project: Project, task: Task, faults: list[Fault]) -> Iterator[Json]:
                 trial = {"on": task.ref, "gate": name, "kind": fault.kind if fault else "", "result": result}
                 trial |= {"fault": f"{fault.file}:{fault.lines.start} {fault.what}" if fault else ""}
                 trial |= {"said": "; ".join(f.describe(160) for f in report.findings[:3]) if report else judged.reason}
-                project.store.log("trial", **trial, dollars=cost and cost / len(copy.config.gates))
+                project.store.log("planted", **trial, dollars=cost and cost / len(copy.config.gates))
                 yield trial
 
 
@@ -92,7 +92,8 @@ def _review(copy: Project, name: str, original: Task, commit: str) -> Task:
         id=name, title=original.title, kind="branch", state="running", target="main", base=base, created=time.time()
     )
     mission.lands = False
-    task = Task(id=original.id, mission=name, title=original.title, spec=original.spec, attempts=1)
+    spec = {key: value for key, value in original.spec.items() if key != "terms"}  # those are for the evaluator
+    task = Task(id=original.id, mission=name, title=original.title, spec=spec, attempts=1)
     with store.transaction():
         store.put(mission)
         rounds.open_round(store, task, commit)
