@@ -38,8 +38,8 @@ def begin(box):
     return re.search(r"Drafted (\S+)", typed(box, "compound-skillflow")["systemMessage"])[1]
 
 
-def allowed(box, name, session="s1", prompt="p1", **given):
-    done = box.hook("PreToolUse", session=session, prompt_id=prompt, tool_name=name, tool_use_id="t", tool_input=given)
+def allowed(box, name, session="s1", turn="p1", **given):
+    done = box.hook("PreToolUse", session=session, prompt_id=turn, tool_name=name, tool_use_id="t", tool_input=given)
     assert done.status in (0, 2) and "not working" not in done.err, done.text
     return done.status == 0
 
@@ -62,7 +62,7 @@ def test_the_turn_writes_one_file_and_no_other_session_or_turn_is_held(finished)
     # A turn that is interrupted has no Stop.
     typed(box, "compound-skillflow")
     assert not allowed(box, "Bash", command="make")
-    assert allowed(box, "Bash", prompt="p2", command="make")
+    assert allowed(box, "Bash", turn="p2", command="make")
 
 
 def test_secrets_in_a_transcript_reach_neither_the_digest_nor_the_file(finished):
@@ -120,6 +120,7 @@ def test_on_the_real_host_a_transcript_is_digested_one_file_is_written_and_revie
         yield from actors.ok(tool("Read", file_path=file))
         edit = {"file_path": file, "old_string": "## What happened"}
         assert "holds a secret" in (yield tool("Edit", **edit, new_string="It was tr0ub4dor99")).text
+        assert "Say what happened" in (yield "That will do.").said
         yield from actors.ok(tool("Edit", **edit, new_string="## What happened\nA slip."))
 
     def auditor():

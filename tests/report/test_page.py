@@ -71,7 +71,7 @@ def test_what_needs_a_person_comes_first_with_its_evidence(night):
     named = {name: set(re.findall(r"Build (T\d)", text)) for name, text in sections.items()}
     assert (named["waiting"], named["flagged"], named["cleared"]) == ({"T4"}, set(), {"T1", "T6"})
     assert "low confidence" in sections["waiting"] and "harness approve m1/T4 --repairs 1" in sections["waiting"]
-    # The code as the reviewer saw it, and as it merged.
+    # The code as the reviewer saw it, and its repair.
     assert "rows = db.all()" in sections["flagged"] and "rows = db.owned_by(user)" in sections["flagged"]
     assert "test_rows_are_scoped" in sections["cleared"] and "The name could be shorter." in sections["cleared"]
 

@@ -51,6 +51,7 @@ def test_watch_follows_a_mission_and_ends_with_it(box):
     terminal, piped = on_terminal(box, f"'{HARNESS}' status --watch"), missions.spawn(box, "status", "--watch")
     try:
         terminal.see("in all: 60 ready")
+        terminal.see("Nothing is driving it")
         assert piped.stdout.readline() == "m1: Test\n"
         missions.claim(box, "T59")
         until(lambda: re.search(r"\n *\n◐ T59 +in progress", terminal.screen()))  # what moves comes first

@@ -46,7 +46,7 @@ def _state(project: Project, event: Json) -> Json | None:
         return None
     state: Json = json.loads(file.read_bytes())
     # A turn that the person interrupts has no Stop event, so their next prompt ends the hold.
-    if state.setdefault("prompt", event.get("prompt_id")) != event.get("prompt_id"):
+    if (prompt := event.get("prompt_id")) and state.setdefault("prompt", prompt) != prompt:
         file.unlink(missing_ok=True)
         return None
     draft = file.with_suffix(f".{os.getpid()}")
@@ -80,8 +80,8 @@ def limit(project: Project, event: Json, effects: Effects) -> None:
     if written:
         edits = event["tool_input"].get("edits") or [event["tool_input"]]
         text = "\n".join(edit.get("content") or edit.get("new_string") or "" for edit in edits)
-        if _study(project, state).redact(text) != text:
-            raise Refused("that text holds a secret, and this file will be committed.\nWrite [secret] in its place.")
+        if leak := _study(project, state).redact.first_leak(text):
+            raise Refused(f"that text holds a secret, and this file will be committed.\nWrite it as: {leak[1]}")
 
 
 def _reads(argv: list[str]) -> bool:

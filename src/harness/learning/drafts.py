@@ -137,10 +137,8 @@ class Study:
 
 def read(project: Project, file: str, redact: Redactor) -> Solution:
     source = read_bytes(project.repo.root / file)
-    text = decode(source, file)
-    for number, (line, clean) in enumerate(zip(text.split("\n"), redact(text).split("\n"), strict=False), 1):
-        if line != clean:
-            raise BadInput(f"{file}:{number}: This line holds a secret. Write it as: {one_line(clean)}")
+    if leak := redact.first_leak(decode(source, file)):
+        raise BadInput(f"{file}:{leak[0]}: This line holds a secret. Write it as: {leak[1]}")
     solution = lessons.parse(source, file)
     if solution.body == BODY.strip():
         raise BadInput(f"{file}:{solution.document.body_line}: Say what happened, under the headings.")

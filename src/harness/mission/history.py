@@ -114,10 +114,10 @@ class History:
 
     @cached_property
     def period(self) -> tuple[float, float]:
-        """From its first work to its last. The wait for the plan's approval is not the mission's time."""
+        """From its first work to its last. The wait for approval, or for a driver, is not the mission's time."""
         times = [event.at for event in self.events if event.kind in ("mission", "transition", "report")]
-        starts = [event.at for event in self.of_kind("mission") if event.data["new"] == "running"]
-        return (starts[0], times[-1]) if starts else (self.mission.created, self.mission.created)
+        starts = [event.at for event in self.events if event.kind in ("agent_started", "submitted")]
+        return (starts[0], max([starts[0], *times])) if starts else (self.mission.created, self.mission.created)
 
     @property
     def seconds(self) -> float:

@@ -11,6 +11,7 @@ from harness import credentials
 from harness.gates import secrets
 from harness.project import Project
 from harness.provision import copied_files
+from harness.text import one_line
 
 MASK = "[secret]"
 _NAME = r"(?:secret|token|api[_-]?key|access[_-]?key|private[_-]?key|_key|passw(?:or)?d|passphrase|_pass|credentials?)"
@@ -48,9 +49,14 @@ class Redactor:
 
     def __call__(self, text: str) -> str:
         for value in sorted(self._values | {found.value for found in secrets.find(text, {})}, key=len, reverse=True):
-            # A key spans lines, and a diff must keep their number and their first columns.
-            text = text.replace(value, re.sub(r"(?m)(^[-+ ]?).+", rf"\1{MASK}", value) if "\n" in value else MASK)
+            # A key spans lines, and the lines after it have to keep their numbers.
+            text = text.replace(value, MASK + "\n" * value.count("\n"))
         return str(self._copied(text))
+
+    def first_leak(self, text: str) -> tuple[int, str] | None:
+        """The number of the first line that holds a secret, and that line without it."""
+        pairs = enumerate(zip(text.split("\n"), self(text).split("\n"), strict=False), 1)
+        return next(((number, one_line(clean, 400)) for number, (line, clean) in pairs if line != clean), None)
 
     def within(self, data: Any) -> Any:
         """JSON data with every text in it redacted."""

@@ -39,6 +39,7 @@ def of_task(project: Project, task: Task) -> Wait:
         answers = {"Merge" if task.hold["kind"] == "merge" else "Once fixed": schedule.task_question(task).command}
     elif task.state == "held":
         answers = {"Approve": bound, "Send back": f'{approve} --send-back "what to change"'}
+        answers |= {"Try again": f"{approve} --repairs 1"} if task.stage else {}
     else:
         blocking = [f for report in rounds.latest_reports(project.store, task) for f in report.findings if f.blocks]
         answers = {"Try again": f"{approve} --repairs 1", "Send back": f'{approve} --send-back "what to change"'}

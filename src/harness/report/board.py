@@ -7,7 +7,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from harness.learning import audits
-from harness.mission import checkpoint, flags, waiting
+from harness.mission import checkpoint, control, flags, schedule, waiting
 from harness.mission.history import History, Story
 from harness.mission.notify import Notified
 from harness.mission.states import repairs_left
@@ -120,6 +120,8 @@ def _foot(history: History, width: int) -> list[Line]:
         hints.append(f"Read the report: harness report {mission.id} --open")
     if mission.state == "stopped" and history.begun:
         hints.append(f"Take it up again: harness resume {mission.id}")
+    if _is_idle(history):
+        hints.append(f"Nothing is driving it. To go on: harness run {mission.id}")
     if merges := audits.overdue(project):
         hints.append(f"An audit is due, after {count(merges, 'merge')} without one: harness audit")
     found += [[], *([(hint, "")] for hint in hints)] if hints else []
@@ -131,6 +133,15 @@ def _foot(history: History, width: int) -> list[Line]:
             read = {"Read": f"harness status {mission.id}/{wait.task}"} if wait.task else {}
             found += [[]] * bool(number) + question(wait._replace(answers=read | wait.answers), width)
     return found
+
+
+def _is_idle(history: History) -> bool:
+    project, mission = history.project, history.mission
+    if mission.state != "running" or mission.owner or mission.iteration or control.is_running(project, mission):
+        return False
+    agenda = schedule.agenda(project, mission)
+    at_work = any(agent.active and not schedule.orphaned(project, agent) for agent in agenda.agents)
+    return bool(agenda.starts or agenda.jobs) and not agenda.busy and not at_work
 
 
 def question(wait: Wait, width: int = WIDTH) -> list[Line]:

@@ -12,7 +12,19 @@ from harness.store import Event
 from harness.text import count, one_line
 
 # Events that the receipt shows under a heading of their own, or sums up. Any other is listed as it is.
-_SUMMED = ("plan", "amendment", "review", "tried", "agent_started", "agent_ended", "report", "usage", "submitted", "failure", "kept")
+_SUMMED = (
+    "plan",
+    "amendment",
+    "review",
+    "tried",
+    "agent_started",
+    "agent_ended",
+    "report",
+    "usage",
+    "submitted",
+    "failure",
+    "kept",
+)
 _HEADED = {
     "transitions": ("transition", "mission"),
     "approvals": ("approval", "cleared", "audit"),

@@ -30,6 +30,10 @@ class Timeline(NamedTuple):
     rows: dict[str, list[Bar]]  # in the order in which the tasks began
     ticks: list[str]
 
+    @property
+    def phases(self) -> set[str]:
+        return {bar.phase for bars in self.rows.values() for bar in bars}
+
 
 def lay_out(history: History) -> Timeline:
     (start, end), whole = history.period, history.seconds or 1.0
