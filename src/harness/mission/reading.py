@@ -19,6 +19,9 @@ def span(project: Project, task: Task) -> tuple[str, str]:
     if not task.round:
         raise Refused(f"{task.id} has submitted nothing yet.\nSee: harness status {task.ref}")
     round = rounds.current(project.store, task)
+    # git prunes the trial merge in time, and keeps the real one.
+    if task.merged and not project.repo.resolve(f"{round.head}^{{commit}}"):
+        return f"{task.merged}^", task.merged
     if task.stage == "milestone" and round.head and round.head == round.base:
         return project.repo.git("merge-base", project.config.ref, round.head), round.head
     if round.head:
