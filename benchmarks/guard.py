@@ -54,13 +54,14 @@ def main(folder):
     assert timed(box, ours, "git reset --hard")[1].status == 2
     assert "deny" in timed(box, peer, "git reset --hard")[1].out
 
-    print(f"{'median of ' + str(ROUNDS) + ', ms':52}{'harness':>9}{'peer':>9}{'ratio':>7}")
+    print(f"{'median of ' + str(ROUNDS) + ', ms':52}{'harness':>9}{'peer':>9}{'ratio':>7}{'of best':>9}")
     for group, commands in COMMANDS.items():
         print(group)
         for command in commands:
             samples = [[timed(box, argv, command)[0] for argv in (ours, peer)] for _ in range(ROUNDS)]
             mine, theirs = map(statistics.median, zip(*samples, strict=True))
-            print(f"  {command.splitlines()[0]:50}{mine:9.1f}{theirs:9.1f}{theirs / mine:7.1f}")
+            best = min(pair[1] for pair in samples) / min(pair[0] for pair in samples)
+            print(f"  {command.splitlines()[0]:50}{mine:9.1f}{theirs:9.1f}{theirs / mine:7.1f}{best:9.1f}")
     body = "git push origin main; it's $HOME\n" * 32_000
     for marker in ("'EOF'", "EOF"):
         heredoc = f"cat > notes.md <<{marker}\n{body}EOF\ngit add notes.md"
