@@ -61,6 +61,16 @@ def test_a_one_line_fix_takes_no_worktree_and_no_planning_file(box):
     m.assert_tidy(box)
 
 
+def test_giving_up_a_trivial_change_puts_the_checkout_back(box):
+    m.set_up(box, approvals={"iterate": {"plan": "auto"}})
+    box.harness("iterate", "Small", "--trivial")
+    box.write({"README.md": "Hello\n"})
+    box.harness("iterate", "--submit", "Small", expect=3)
+    box.person("approve", "change", "--drop")
+    m.assert_tidy(box)
+    assert "Small" in box.git("for-each-ref", "--format=%(subject)", "refs/harness")
+
+
 def test_a_change_that_is_not_trivial_after_all_leaves_the_checkout(box):
     m.set_up(box, approvals={"iterate": RELAXED})
     box.harness("iterate", "Small", "--trivial")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.door.branch import Landing
 from harness.errors import BadInput, Refused
-from harness.mission import agents, lookup, rounds, states
+from harness.mission import agents, branches, lookup, rounds, states
 from harness.mission.callers import Caller
 from harness.mission.records import DONE, OPEN, Agent, Mission, Task
 from harness.project import Project
@@ -118,6 +118,7 @@ def drop(project: Project, caller: Caller, task: Task, reason: str) -> None:
         task = _decide(store, caller, store.fresh(task), "drop", None, reason=reason)
         states.move(store, task, "dropped", f"{caller.name} dropped it. {reason}".strip())
         _reopen(store, task)
+    branches.go_home(project, lookup.mission_of(store, task))
 
 
 def _decide(

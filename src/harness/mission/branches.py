@@ -134,7 +134,7 @@ def go_home(project: Project, mission: Mission) -> None:
     own = mission.source.startswith(LESSON_PREFIX) and mission.source not in project.repo.worktrees().values()
     if own and task and task.state == "merged":
         project.repo.attempt("update-ref", "-d", f"refs/heads/{mission.source}", task.commit)
-    if not (mission.home and task and task.state == "merged"):
+    if not (mission.home and task and (task.state == "merged" or (mission.iteration and task.state == "dropped"))):
         return
     home = project.repo.at(mission.home)
     if home.branch() == mission.source and home.resolve("HEAD") == task.commit:

@@ -10,6 +10,8 @@ OUTCOMES = ("merged", "rejected", "failed", "held", "blocked", "dropped")
 
 def digest_line(event: Event) -> str:
     """Outcomes only, and short: this is what reaches the lead's context."""
+    if event.kind == "fixes" and event.data["tasks"]:
+        return f"{event.task} failed its evaluation, and waits for: {', '.join(event.data['tasks'])}"
     if event.kind == "mission" or (event.kind == "transition" and event.data["new"] in OUTCOMES):
         reason = f": {event.data['reason']}" if event.data["reason"] else ""
         return one_line(f"{event.task or event.mission} {event.data['new']}{reason}", 240)

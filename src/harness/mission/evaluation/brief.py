@@ -5,7 +5,7 @@ from __future__ import annotations
 from harness.gates.report import Report
 from harness.knowledge.guidance import for_brief
 from harness.mission import lookup, reading, rounds
-from harness.mission.evaluation import rubric
+from harness.mission.evaluation import contract, rubric
 from harness.mission.evaluation.terms import GATE, ROLE
 from harness.mission.records import Json, Task
 from harness.project import Project
@@ -15,20 +15,23 @@ _PROBLEMS = """\
 problems:                  # one for each cause, worst first; [] if there is none
   - severity: P0           # P0 broken, unsafe or a stub; P1 short of a criterion or a score; P2 taste
     summary: The export leaves out the last order.
-    detail: With three orders, GET /orders.csv gives two rows.   # how to see it again
+    detail: |              # how to see it again
+      With three orders, GET /orders.csv gives two rows.
     file: src/export.py    # and `line`, if you know them
     affects: [{first}]   # the criteria and scores that it costs
 criteria:                  # every one of: {names}
   - id: {first}
     result: fail           # pass, fail or cannot-verify
-{runs}    evidence: Added three orders, and the file had two.
+{runs}    evidence: |
+      Added three orders, and the file had two.
 """
 _RUNS = "    runs: [1]              # the runs that show it; a pass needs one\n"
 _SCORES = """\
 scores:                    # every one of: {names}
   - name: {first}
     score: 3
-    evidence: What you saw, and the example that it is closest to.
+    evidence: |
+      What you saw, and the example that it is closest to.
 """
 
 
@@ -40,7 +43,7 @@ def render(project: Project, task: Task, *, program: bool) -> str:
     form = _form(terms, program)
     parts = {
         "Goal": one_line(mission.goal, 3000),
-        "Contract": terms.get("contract", {}).get("text", ""),
+        "Contract": contract.quoted(terms.get("contract", {}).get("text", "")),
         "What to answer": _questions(task, terms),
         "Scores, from 1 to 5": rubric.describe(terms["rubric"]) if "rubric" in terms else "",
         "How to use the product": _how(project, task, program),

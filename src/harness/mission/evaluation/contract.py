@@ -49,6 +49,11 @@ def read(source: bytes, file: str) -> Json:
     return {"file": file, "text": body, "criteria": criteria}
 
 
+def quoted(text: str) -> str:
+    """For a brief, so that the contract's headings are not taken for the brief's own."""
+    return "\n".join(f"> {line}".rstrip() for line in text.split("\n")) if text else ""
+
+
 def _continues(items: list[Passage], lines: list[str], criteria: Json) -> bool:
     """Whether another section's list goes on counting from the criteria."""
     first = _NUMBER.match(lines[items[0].line - 1]) if items else None

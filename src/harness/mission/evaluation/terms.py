@@ -74,6 +74,6 @@ def for_builder(store: Store, mission: Mission) -> str:
     if last is None or not last.stage or not (whole := last.spec.get("terms")):
         return ""
     parts = ["An evaluator will use the running product and hold it to this. Build only your own task's share."]
-    parts += [whole["contract"]["text"]] if "contract" in whole else []
+    parts += [contract.quoted(whole["contract"]["text"])] if "contract" in whole else []
     parts += [f"It also scores, from 1 to 5:\n{rubric.describe(whole['rubric'])}"] if "rubric" in whole else []
     return "\n\n".join(parts)

@@ -89,7 +89,10 @@ def _faults(problems: list[Json], failed: dict[str, str], answers: dict[str, Jso
         causes = [name for name in problem.get("affects", []) if name in failed]
         # Only what was agreed, or something broken, can block. A stub is broken.
         broken = problem["severity"] == "P0" or rubric.WIRED in causes
-        lines = [problem.get("detail", ""), *(f"{failed[name]}\nSeen: {answers[name]['evidence']}" for name in causes)]
+        lines = [
+            problem.get("detail", "").strip(),
+            *(f"{failed[name]}\nSeen: {answers[name]['evidence'].strip()}" for name in causes),
+        ]
         finding = Finding(
             "P0" if broken else "P1" if causes else "P2",
             problem["summary"],
