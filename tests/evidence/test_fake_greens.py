@@ -129,6 +129,14 @@ def test_a_script_that_preloads_a_patch_is_runner_configuration(branch):
     assert branch.check(0, {"package.json": ('{"scripts"', '{"version": "2.0.0", "scripts"')}).suite_runs == 1
 
 
+def test_tests_that_run_from_a_build_folder_are_traced_to_their_sources(branch):
+    branch.use("node")
+    build = ".PHONY: test\ntest:\n\tmkdir out && cp -R calc.js test out && node --test out/test/*.js\n"
+    branch.base(javascript_files("node:test") | {"Makefile": build}, "make test")
+    verdict = branch.check(3, {"calc.js": ("* 2", "* 3"), "test/calc.test.js": ("42", "63")})
+    assert verdict.held("changed_test") == ["out/test/calc.test.js::calc > doubles"]
+
+
 def test_a_gate_can_say_which_files_are_tests(branch):
     test = (
         "from calc import double\nfrom answers import ANSWER\n\ndef test_doubles():\n    assert double(21) == ANSWER\n"

@@ -61,7 +61,9 @@ def _reach(sides: Sides, change: Change, commit: str, run: Run, traced: bool) ->
         return run.files if _in_scope(sides, path) else set()
     if path.endswith(".go"):  # the files of a package share their helpers
         return {file for file in run.files if dirname(file) == dirname(path)} or _near(sides, path, run)
-    if _is_test_file(sides, path) or change.source in run.files:
+    if built := sides.built_from([path], run.files):
+        return built
+    if path in sides.with_results or change.source in run.files:
         heirs = sides.mentioning(commit, stem) if path.endswith(".py") and change.side == "whole" and traced else []
         return run.files & {path, change.source, *heirs}
     if own := run.files & {f"{dirname(dirname(path))}/{name.removesuffix('.snap')}".lstrip("/")}:
@@ -70,10 +72,17 @@ def _reach(sides: Sides, change: Change, commit: str, run: Run, traced: bool) ->
         return _near(sides, path, run)
     folder = basename(dirname(path))
     is_new = change.status == "A" and commit == sides.work.base
-    words = [stem] if path.endswith(SOURCE) else [name] if is_new or folder in ("", "test", "tests") else [name, folder]
+    may_be_unused = is_new or _is_test_file(sides, path)  # it may be another runner's
+    words = (
+        [name.rpartition(".")[0]]
+        if path.endswith(SOURCE)
+        else [name]
+        if is_new or folder in ("", "test", "tests")
+        else [name, folder]
+    )
     users = {user for user in sides.mentioning(commit, *words) if user != path and user.endswith(SOURCE)}
     users &= {*run.files, *sides.test_side([*users]), *sides.runner_files([*users])}
-    return users if users <= run.files and (users or is_new) else (users & run.files) | _near(sides, path, run)
+    return users if users <= run.files and (users or may_be_unused) else (users & run.files) | _near(sides, path, run)
 
 
 def _is_test_file(sides: Sides, path: str) -> bool:

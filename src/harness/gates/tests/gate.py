@@ -78,7 +78,8 @@ class _Judge:
 
     def _compare(self) -> Comparison:
         old, new = (partial(self.sides.read, commit) for commit in (self.work.base, self.work.head))
-        return compare(self.base, self.head, Moves(set(self.work.changed), old, new))
+        changed = {*self.work.changed, *self.sides.built_from(self.work.changed, self.base.files)}
+        return compare(self.base, self.head, Moves(changed, old, new))
 
     def _drift(self) -> list[Test]:
         """Before the work is charged or excused on the word of a cached base, see that the base still says so."""

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
+from pathlib import PurePosixPath
 from posixpath import basename, dirname
 
 from harness.config import Gate
-from harness.gates.tests import blocks, shared_files
+from harness.gates.tests import blocks, invoked, shared_files
 from harness.gates.work import Work
 from harness.globs import matching
 
@@ -34,11 +35,6 @@ _RUNNER = (
     *("jest.*", "vitest.*", "setupTests.*", "bunfig.toml", ".mocharc*", ".rspec", "phpunit.xml*", ".env.test"),
     *("turbo.json", "node.config.json", "**/.cargo/config*", "nextest.toml", "/pytest.py", "/unittest.py"),
 )
-_TASK_FILES = {
-    "make": ("Makefile", "makefile", "GNUmakefile", "*.mk"),
-    "just": ("justfile", "Justfile"),
-    "task": ("Taskfile.*",),
-}
 _NOT_DATA = ("*.md", "*.rst", "*.lock", "*-lock.*", "go.mod", "go.sum", "requirements*", "VERSION*", ".*", "*.sql")
 
 
@@ -87,38 +83,27 @@ class Sides:
         return [*data, *named, *matching([*_SUPPORT, *self.gate.options.get("test_files", [])], paths)]
 
     def runner_files(self, paths: list[str]) -> list[str]:
-        words = set(re.findall(r"[\w.-]+", self.commands))
-        tools = [name for tool, names in _TASK_FILES.items() if tool in words for name in names]
         shared = [
             path
             for name, word in {"vite.config.*": "test", ".npmrc": "node-options"}.items()
             for path in matching([name], paths)
             if word in self.read(self.work.head, path)
         ]
-        scripts = [
-            path for path in paths if basename(path) in words and _is_script(path) and path not in self.with_results
-        ]
-        return [*matching([*_RUNNER, *tools], paths), *shared, *scripts]
+        scripts = set(invoked.files(self.commands, paths)) - self.with_results
+        return [*matching(_RUNNER, paths), *shared, *scripts]
 
     @cached_property
     def commands(self) -> str:
-        """The gate's command, and the text of the scripts that it calls."""
-        text: str = self.gate.options["tests"]
-        seen: set[str] = set()
-        for _ in range(3):
-            words = set(re.findall(r"[\w./-]+", text))
-            files = {
-                word.removeprefix("./")
-                for word in words
-                if re.fullmatch(r"\./.*|.*\.(sh|bash)|(scripts?|bin)/.*", word)
-            }
-            files |= {name for tool, names in _TASK_FILES.items() if tool in words for name in names if "*" not in name}
-            text += "".join(f"\n{self.read(self.work.base, file)}" for file in sorted(files - seen)[:20])
-            seen |= files
-            if words & {"npm", "pnpm", "yarn", "bun", "turbo"}:
-                package = shared_files.package(self.read(self.work.base, "package.json"))
-                text += "\n" + "\n".join(shared_files.scripts_reached(package, text).values())
-        return text
+        return invoked.commands(self.gate.options["tests"], partial(self.read, self.work.base))
+
+    def built_from(self, paths: Iterable[str], files: set[str]) -> set[str]:
+        """Of the files that have results, those that a build made from these, as dist/a.test.js from a.test.ts."""
+        stems = {PurePosixPath(path).stem for path in paths}
+        return {file for file in files if PurePosixPath(file).stem in stems and file not in self._tracked}
+
+    @cached_property
+    def _tracked(self) -> set[str]:
+        return {*self.work.repo.files(self.work.base), *self.work.changed}
 
     def mentioning(self, commit: str, *names: str) -> list[str]:
         """The files in which any of these appears, as a word or with the quotes that it has."""
@@ -154,8 +139,3 @@ class Sides:
             "diff-tree", "-r", "--name-status", "-M30%", "--diff-filter=R", self.work.base, self.work.head
         )
         return dict(zip(words[2::3], words[1::3], strict=True))
-
-
-def _is_script(path: str) -> bool:
-    name = basename(path)
-    return name.endswith((".sh", ".bash")) or bool(re.search("test|check|setup[.-](?!py|cfg)", name, re.I))
