@@ -34,7 +34,7 @@ def claim(project: Project, caller: Caller, task: Task) -> Workspace:
     if workspace and task.state == "in_progress":
         return workspace
     try:
-        workspace = _prepare(project, task, workspace or _place(project, agent, task))
+        workspace = _prepare(project, task, workspace or place(project, agent, task))
     except (HarnessError, OSError) as error:
         agents.end(project, agent, "setup", str(error))
         raise
@@ -61,10 +61,10 @@ def _take(project: Project, caller: Caller, task: Task) -> Agent:
     return agents.take_in_session(project, identity, task, "")
 
 
-def _place(project: Project, agent: Agent, task: Task) -> Workspace:
+def place(project: Project, agent: Agent, task: Task) -> Workspace:
     repo = project.repo
     name = f"{task.mission}_{agent.id}"
-    adopt = agent.runs != "child" and workspaces.adoptable(repo, agent.host_id, project.config.branch)
+    adopt = not agent.gate and agent.runs != "child" and workspaces.adoptable(repo, agent.host_id, project.config.branch)
     path = repo.root if adopt else scratch_root() / provision.repository_key(repo) / name
     left_behind = (repo.branch() or "") if adopt else ""
     workspace = Workspace(
@@ -75,6 +75,7 @@ def _place(project: Project, agent: Agent, task: Task) -> Workspace:
         branch=f"harness/{task.mission}-{task.id}-{agent.id}",
         host_branch=left_behind if left_behind.startswith(workspaces.HOST_BRANCH_PREFIX) else "",
         variables=provision.lease(repo, project.config, path, name).variables,
+        kept=bool(agent.gate),  # nothing in an evaluator's is anybody's work
     )
     covered = [*workspaces.SANDBOX_NAMES, *workspaces.sandbox_files(repo)] if workspaces.is_sandboxed() else []
     unwanted = [*provision.copied_files(repo, project.config), *covered]

@@ -11,9 +11,8 @@ from pathlib import Path
 from harness import provision, workspaces
 from harness.errors import Refused
 from harness.locks import lock
-from harness.mission import lookup, reading
+from harness.mission import attempts, lookup, reading
 from harness.mission.records import Agent, Task
-from harness.places import scratch_root
 from harness.project import Project
 from harness.provision import Site
 from harness.store import Event
@@ -53,7 +52,7 @@ def run(project: Project, agent: Agent, task: Task, script: str, *, serve: bool,
 def site(project: Project, agent: Agent, task: Task, *, serve: bool = True, device: str = "") -> Iterator[Site]:
     """The commit under evaluation, ready to use. Raises SetupFailed."""
     base, head = reading.span(project, task)
-    workspace = _workspace(project, agent, head)
+    workspace = _workspace(project, agent, task)
     evidence = evidence_folder(project, agent)
     evidence.mkdir(parents=True, exist_ok=True)
     own = {"HARNESS_BASE": base, "HARNESS_EVIDENCE": str(evidence)}
@@ -69,7 +68,7 @@ def site(project: Project, agent: Agent, task: Task, *, serve: bool = True, devi
 def folder(project: Project, agent: Agent, task: Task) -> Path:
     """Where scripts start."""
     with lock(project.lock_file(agent.mission, "workspace", agent.id)):
-        return Path(_workspace(project, agent, reading.span(project, task)[1]).path)
+        return Path(_workspace(project, agent, task).path)
 
 
 def evidence_folder(project: Project, agent: Agent) -> Path:
@@ -77,29 +76,17 @@ def evidence_folder(project: Project, agent: Agent) -> Path:
     return project.repo.state / agent.mission / "evidence" / agent.id
 
 
-def _workspace(project: Project, agent: Agent, head: str) -> Workspace:
+def _workspace(project: Project, agent: Agent, task: Task) -> Workspace:
     repo, store, config = project.repo, project.store, project.config
     if not store.fresh(agent).active:
         raise Refused(f"this evaluation of {agent.task} is over.\nEnd your turn.")
-    ready = evidence_folder(project, agent) / ".ready"
+    head, ready = reading.span(project, task)[1], evidence_folder(project, agent) / ".ready"
     workspace = store.get(Workspace, agent.id, agent.mission)
     if workspace and ready.exists():
         # Data stays from one run to the next, and edits do not: what is evaluated is the commit.
         repo.at(workspace.path).git("checkout", "--quiet", "--force", "--no-track", "-B", workspace.branch, head)
         return workspace
-    if workspace is None:
-        name = f"{agent.mission}_{agent.id}"
-        path = scratch_root() / provision.repository_key(repo) / name
-        workspace = Workspace(
-            id=agent.id,
-            mission=agent.mission,
-            task=agent.task,
-            path=str(path),
-            branch=f"harness/{agent.mission}-{agent.task}-{agent.id}",
-            variables=provision.lease(repo, config, path, name).variables,
-            kept=True,  # nothing in it is anybody's work
-        )
-        store.put(workspace)
+    workspace = workspace or attempts.place(project, agent, task)
     workspaces.create(repo.at(workspace.path) if Path(workspace.path, ".git").exists() else repo, workspace, head)
     provision.prepare(repo, config, Site(Path(workspace.path), workspace.variables))
     ready.parent.mkdir(parents=True, exist_ok=True)
