@@ -1,5 +1,7 @@
 """A mission with a contract or a rubric reaches main only once the evaluator has passed it."""
 
+import json
+
 import pytest
 
 from planning.terms import WORKER, answers, left, report, set_up
@@ -53,11 +55,16 @@ def test_after_three_rounds_a_person_decides(box):
     assert "fix3.txt" in m.on_main(box)
 
 
-def test_what_cannot_be_verified_waits_for_a_person(box):
+def test_what_cannot_be_verified_waits_for_a_person_and_has_no_way_round(box):
     set_up(box)
     answers(box, report(unsure=["2"]))
     m.plan(box, contract="CONTRACT.md")
     assert "Criterion 2 could not be verified" in box.harness("run", expect=3).text
+    without_contract = json.dumps({"title": "Test", "tasks": [task("T1")]})
+    assert "The contract is removed" in box.harness("plan", "-", "--amend", "m1", stdin=without_contract).out
+    box.harness("run", expect=3)
+    box.git("switch", "-qc", "copy", m.status(box)["mission"]["target"])
+    assert "has to pass its evaluator" in box.harness("merge", expect=1).err
     assert "T1.txt" not in m.on_main(box)
 
 

@@ -29,10 +29,16 @@ def propose(project: Project, caller: Caller, mission: Mission, new: Json) -> Mi
         if caller.session and not mission.owner:
             ownership.take(project, mission, caller.session)
         states.settle(store, mission.id)
-    amended = len(store.events(mission.id, kind="plan")) - 1
-    if mission.amendment and amended < MAX_AUTOMATIC and plan.needs_nobody(project, new):
+    if mission.amendment and _needs_nobody(project, mission, new):
         approve(project, mission, plan.AUTOMATIC)
     return store.fresh(mission)
+
+
+def _needs_nobody(project: Project, mission: Mission, new: Json) -> bool:
+    """Whatever the config says, a mission cannot change what it is evaluated against without a person."""
+    old, amended = plan.current(project.store, mission), len(project.store.events(mission.id, kind="plan")) - 1
+    same_terms = all(old[key] == new.get(key) for key in ("frozen", "milestones") if key in old)
+    return same_terms and amended < MAX_AUTOMATIC and plan.needs_nobody(project, new)
 
 
 def proposed(project: Project, mission: Mission) -> Json:

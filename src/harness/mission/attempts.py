@@ -64,7 +64,9 @@ def _take(project: Project, caller: Caller, task: Task) -> Agent:
 def place(project: Project, agent: Agent, task: Task) -> Workspace:
     repo = project.repo
     name = f"{task.mission}_{agent.id}"
-    adopt = not agent.gate and agent.runs != "child" and workspaces.adoptable(repo, agent.host_id, project.config.branch)
+    adopt = (
+        not agent.gate and agent.runs != "child" and workspaces.adoptable(repo, agent.host_id, project.config.branch)
+    )
     path = repo.root if adopt else scratch_root() / provision.repository_key(repo) / name
     left_behind = (repo.branch() or "") if adopt else ""
     workspace = Workspace(

@@ -6,7 +6,7 @@ import time
 
 from harness import provision, workspaces
 from harness.errors import BadInput, Refused
-from harness.mission import agents, control, outgoing, ownership, rounds, states
+from harness.mission import agents, control, delivery, outgoing, ownership, rounds, states
 from harness.mission.callers import Caller
 from harness.mission.records import JUDGING, Mission, Task, new_mission_id
 from harness.project import Project
@@ -56,6 +56,8 @@ def offer(project: Project, caller: Caller, *, lands: bool, home: str = "") -> t
         raise Refused(
             f"there is nothing here that {config.branch} lacks.\nMake a change, then run: harness merge -m MESSAGE"
         )
+    if lands and caller.kind != "person":
+        delivery.refuse_unevaluated(project, commit, tip)
     source = repo.branch() or f"detached in {repo.root}"
     subjects = repo.git("log", "--reverse", "--no-merges", "--format=%s", f"{tip}..HEAD").splitlines()
     title = one_line(subjects[0] if subjects else f"Work in hand on {source}")

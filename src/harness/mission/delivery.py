@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 
+from harness.errors import Refused
 from harness.gates import graph
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
@@ -104,6 +105,21 @@ def own_tests(project: Project, mission: Mission, work: Work) -> Report:
     # What the protected branch did to its own tests in the meantime is not the repair's doing.
     theirs = questions(work.repo.git("merge-base", tip, work.base), work.base) if found else {}
     return Report(OWN_TESTS, findings=tuple(each for name, each in found.items() if name not in theirs))
+
+
+def refuse_unevaluated(project: Project, commit: str, tip: str) -> None:
+    """A mission's work must not reach the door as a plain branch, which no evaluator sees."""
+    repo, store = project.repo, project.store
+    for task in store.all(Task, stage="delivery"):
+        if "terms" not in task.spec or task.state == "merged":
+            continue
+        moves = [event.data for event in store.events(task.mission, kind="landed")]
+        first = next((move["new"] for move in moves if move["branch"] != project.config.branch), None)
+        if first and repo.contains(commit, first) and not repo.contains(tip, first):
+            raise Refused(
+                f"this branch holds the work of {task.mission}, which has to pass its evaluator first.\n"
+                f"See where that stands: harness status {task.ref}"
+            )
 
 
 def message(store: Store, mission: Mission) -> str:
