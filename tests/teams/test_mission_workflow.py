@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from support import actors, missions
 from support.host import Host
 from support.missions import task
@@ -30,6 +32,7 @@ def saved_state(box, hub):
     return reader
 
 
+@pytest.mark.timeout(900)
 def test_twelve_tasks_on_three_runners_with_one_killed(box, hub):
     worker = f"""test "$HARNESS_TASK" = T5 && mkdir "$OUT/killed" && kill -9 $PPID && exit
         test "$HARNESS_TASK" != T12 || test -f T1.txt -a -f T5.txt -a -f T9.txt || exit

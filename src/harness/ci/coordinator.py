@@ -12,7 +12,6 @@ from pathlib import PurePath
 from harness import remote
 from harness.ci import actions, state
 from harness.ci.runners import name_of
-from harness.ci.workflows import MISSION_WORKFLOW
 from harness.door import checks
 from harness.door.github import GitHub
 from harness.errors import BadInput, Refused
@@ -23,6 +22,7 @@ from harness.project import Project
 from harness.text import one_line
 
 MAX_MATRIX = 256
+MISSION_WORKFLOW = ".github/workflows/harness-mission.yml"
 OUTWARD = ("push", "watch")
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import jinja2
 
 from harness import remote
+from harness.ci.coordinator import MISSION_WORKFLOW
 from harness.config import Config
 from harness.door.checks import GATE_CHECK, GATE_WORKFLOW
 from harness.errors import BadInput, Refused
@@ -19,7 +20,6 @@ from harness.git import Repo
 from harness.places import plugin_root
 from harness.text import one_line
 
-MISSION_WORKFLOW = ".github/workflows/harness-mission.yml"
 REQUEST_WORKFLOW = ".github/workflows/harness-request.yml"
 ACTIONS_APP = 15368  # GitHub Actions, as the app that reports a check
 _HOW = "Say where the workflows get harness: harness ci init --source URL[#REF], or a folder of this repository."
