@@ -12,7 +12,10 @@ _holders: dict[int, int] = {}
 
 @contextmanager
 def lock(path: Path, *, wait: bool = True, inherited: bool = False) -> Iterator[bool]:
-    """Hold the lock and yield True, or yield False if it is taken and `wait` is off."""
+    """Hold the lock and yield True, or yield False if it is taken and `wait` is off.
+
+    An `inherited` lock stays taken for as long as any child that was given it lives.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:
         os.set_inheritable(file.fileno(), inherited)
@@ -24,7 +27,8 @@ def lock(path: Path, *, wait: bool = True, inherited: bool = False) -> Iterator[
             yield True
         finally:
             del _holders[file.fileno()]
-            fcntl.flock(file, fcntl.LOCK_UN)  # closing is not enough, if a child still has the descriptor
+            if not inherited:
+                fcntl.flock(file, fcntl.LOCK_UN)  # closing is not enough, if a child still has the descriptor
 
 
 def held_here() -> list[int]:
