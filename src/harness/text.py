@@ -1,6 +1,5 @@
 """Text from agents, repositories and programs, made safe and short enough to show."""
 
-import hashlib
 import re
 
 _ESCAPES = r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -28,4 +27,6 @@ def count(number: int, noun: str) -> str:
 
 def digest(*parts: str) -> str:
     """A short, stable name for some content."""
+    import hashlib
+
     return hashlib.sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()[:16]

@@ -8,7 +8,7 @@ import click
 import yaml
 
 from harness import config_check, documents
-from harness.cli.main import cli
+from harness.cli.parser import cli
 from harness.errors import BadInput
 from plugin import prompts
 

@@ -8,8 +8,6 @@ import sys
 from functools import cached_property
 from pathlib import Path
 
-import click
-
 from harness.git import Repo
 from harness.mission import callers, lookup
 from harness.mission.callers import Caller
@@ -45,16 +43,16 @@ class Context:
 
 def say(text: str) -> None:
     """An answer, on standard output."""
-    click.echo(plain(text))
+    print(plain(text), flush=True)
 
 
 def say_json(value: object) -> None:
-    click.echo(json.dumps(value))
+    print(json.dumps(value), flush=True)
 
 
 def tell(text: str) -> None:
     """Narration, on standard error."""
-    click.echo(plain(text), err=True)
+    print(plain(text), file=sys.stderr, flush=True)
 
 
 def read_input(path: Path) -> tuple[bytes, str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import click
 
+from harness.cli import frequent
 from harness.cli.context import Context, say, say_json
 from harness.mission import schedule
 
@@ -15,7 +16,7 @@ from harness.mission import schedule
 def command(context: Context, name: str | None, as_json: bool) -> None:
     """Say what can happen now: start an agent, step, wait or ask a person."""
     mission = context.mission(name)
-    actions = schedule.actions(schedule.agenda(context.project, mission), in_session=bool(context.caller.session))
+    actions = frequent.actions(context, mission)
     if as_json:
         say_json({"actions": actions})
     else:

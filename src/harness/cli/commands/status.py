@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from harness.cli import frequent
 from harness.cli.context import Context, say, say_json
 from harness.guard import strays
 from harness.mission import lookup
@@ -24,21 +25,17 @@ def command(context: Context, name: str | None, as_json: bool, watch: bool) -> N
     project = context.project
     if as_json and watch:
         raise click.UsageError("Give only one of --json and --watch.")
-    moves = [vars(move) for move in strays.recent(project)]
-    guard = {"unexplained_moves": moves} if moves else {}
-    for notice in [] if as_json else strays.notices(project):
+    if as_json:
+        say_json(frequent.status(context, name))
+        return
+    for notice in strays.notices(project):
         say(f"{notice}\n")
     if not name and not project.store.count(Mission):
-        if as_json:
-            say_json({"mission": None, "tasks": []} | guard)
-        else:
-            say("No mission yet. Start one with /harness:mission, or: harness plan FILE")
+        say("No mission yet. Start one with /harness:mission, or: harness plan FILE")
         return
     found = context.mission_or_task(name) if name else context.mission(None)
     mission = lookup.mission_of(project.store, found) if isinstance(found, Task) else found
-    if as_json:
-        say_json(status.as_json(project, mission) | guard)
-    elif isinstance(found, Task) and not watch:
+    if isinstance(found, Task) and not watch:
         say(status.of_task(project, found))
     else:
         _show(context, mission, watch)

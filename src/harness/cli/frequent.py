@@ -1,0 +1,47 @@
+"""The calls that agents make on every turn. In their usual form they skip click, which doubles their start-up."""
+
+from __future__ import annotations
+
+from harness.cli.context import Context, say, say_json
+from harness.mission import lookup
+from harness.mission.records import Json, Mission, Task
+
+
+def answer(args: list[str], context: Context) -> bool:
+    match args:
+        case ["next", "--json"]:
+            say_json({"actions": actions(context, context.mission(None))})
+        case ["status", "--json"]:
+            say_json(status(context, None))
+        case ["claim", name] if not name.startswith("-"):
+            say(claim(context, name))
+        case _:
+            return False
+    return True
+
+
+def actions(context: Context, mission: Mission) -> list[Json]:
+    from harness.mission import schedule
+
+    return schedule.actions(schedule.agenda(context.project, mission), in_session=bool(context.caller.session))
+
+
+def status(context: Context, name: str | None) -> Json:
+    from harness.guard import strays
+    from harness.report.status import as_json
+
+    project = context.project
+    moves = [vars(move) for move in strays.recent(project)]
+    guard = {"unexplained_moves": moves} if moves else {}
+    if not name and not project.store.count(Mission):
+        return {"mission": None, "tasks": [], **guard}
+    found = context.mission_or_task(name) if name else context.mission(None)
+    return as_json(project, lookup.mission_of(project.store, found) if isinstance(found, Task) else found) | guard
+
+
+def claim(context: Context, name: str) -> str:
+    from harness.mission import attempts, briefs
+
+    project, task = context.project, context.task(name)
+    workspace = attempts.claim(project, context.caller, task)
+    return briefs.for_worker(project, project.store.fresh(task), workspace)
