@@ -1,0 +1,72 @@
+"""harness loop"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from harness.cli.context import Context, read_input, say
+from harness.errors import BadInput
+from harness.mission.records import OPEN, Mission
+from harness.places import plugin_root
+
+
+@click.command("loop")
+@click.argument("name", metavar="[FILE|MISSION]", required=False)
+@click.option("--show", is_flag=True, help="Say where a loop that the session works on stands. The default with no FILE.")
+@click.option("--check", is_flag=True, help="End a round of such a loop: run its acceptance commands.")
+@click.option("--save", is_flag=True, help="Keep a loop that is complete as a skill in .claude/skills/.")
+@click.pass_obj
+def command(context: Context, name: str | None, show: bool, check: bool, save: bool) -> int:
+    """Validate and freeze a loop's contract. FILE may be - for standard input."""
+    from harness.mission import checkpoint
+    from harness.mission.loops import saving, solo
+
+    if show + check + save > 1:
+        raise click.UsageError("Give only one of --show, --check and --save.")
+    project = context.project
+    context.caller.require("run a loop", "person", "script", "session")
+    if name and not (show or check or save):
+        _freeze(context, name)
+        return 0
+    mission = _meant(context, name, saving=save)
+    if save:
+        folder = saving.save(project, mission)
+        say(f"Saved {folder}. Commit it yourself, then run it again with: /{folder.name}")
+        return 0
+    failures = solo.check(project, mission) if check else []
+    mission = project.store.fresh(mission)
+    if check:
+        checkpoint.write(project, mission)
+    say("\n\n".join([*failures, solo.brief(project, mission)]))
+    return 1 if failures else 3 if check and solo.is_held(project, mission) else 0
+
+
+def _meant(context: Context, name: str | None, *, saving: bool) -> Mission:
+    store, session = context.project.store, context.caller.session
+    found = [context.mission(name)] if name else store.all(Mission)
+    found = [each for each in found if each.kind == "loop" or (saving and (name or each.kind == "plan"))]
+    if not found:
+        raise BadInput("There is no such loop.\nStart one with /harness:loop, or see a plan with: harness status")
+    return max(found, key=lambda each: (not saving and each.state in OPEN and each.owner == session, each.created))
+
+
+def _freeze(context: Context, file: str) -> None:
+    from harness.mission import notify
+    from harness.mission.loops import contract, solo
+    from harness.report import plan as view
+
+    project = context.project
+    loop = contract.freeze(project.store, contract.read(*read_input(Path(file))))
+    shape = loop.terms["shape"]
+    if shape in contract.IN_SESSION:
+        mission = solo.start(project, context.caller, loop)
+        notify.flush(project, mission)
+        say(view.render(project, mission))
+        say(view.how_to_go_on(project, mission, in_session=bool(context.caller.session)))
+        return
+    say(f"Frozen: {loop.id}. Name it in a plan with `loop: {loop.name}`, then run: harness plan FILE")
+    # The model would need permission to read these itself.
+    for guide in ["planning", *["fan-out"] * (shape != "verifier")] if context.caller.session else []:
+        say("\n" + (plugin_root() / f"skills/loop/references/{guide}.md").read_text(encoding="utf-8"))

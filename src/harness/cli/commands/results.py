@@ -1,0 +1,41 @@
+"""harness results"""
+
+from __future__ import annotations
+
+import click
+
+from harness.cli.context import Context, say, say_json
+from harness.errors import BadInput
+from harness.mission.records import Mission, Task
+
+
+@click.command("results")
+@click.argument("names", metavar="[MISSION|TASK...]", nargs=-1)
+@click.option("--page", type=click.IntRange(1), default=1, help="Long lists come in pages.")
+@click.option("--json", "as_json", is_flag=True, help="Print all the verified results as JSON.")
+@click.pass_obj
+def command(context: Context, names: tuple[str, ...], page: int, as_json: bool) -> None:
+    """Print what read-only tasks found, verified and without duplicates. For a mission, what its last ones found."""
+    from harness.mission.loops import results
+
+    store = context.project.store
+    named = [context.mission_or_task(name) for name in names] or [context.mission(None)]
+    tasks = [task for each in named for task in (_last(context, each) if isinstance(each, Mission) else [each])]
+    if not tasks or not all(map(results.has_results, tasks)):
+        raise BadInput("Only a read-only task has results: one with an `output`.\nSee the tasks: harness status")
+    joined = results.join(store, tasks)
+    if as_json:
+        say_json(vars(joined))
+        return
+    unverified = len(tasks) == 1 and tasks[0].read_only and tasks[0].state != "merged"
+    lines = results.numbered(store, tasks[0]) if unverified else results.lines(joined)
+    say(results.page(lines, page, [task.ref for task in tasks]))
+
+
+def _last(context: Context, mission: Mission) -> list[Task]:
+    """Those whose results no other read-only task takes further."""
+    from harness.mission.loops import results
+
+    tasks = [task for task in context.project.store.all(Task, mission.id) if results.has_results(task)]
+    taken = {need for task in tasks for need in task.needs}
+    return [task for task in tasks if task.id not in taken]

@@ -1,0 +1,63 @@
+"""A read-only task's attempt: it reads one commit, needs no workspace, and submits results in place of a commit."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from harness import provision
+from harness.documents import parse, schema
+from harness.errors import Refused
+from harness.mission import agents, attempts, lookup, rounds, states
+from harness.mission.callers import Caller
+from harness.mission.loops import stages
+from harness.mission.loops.results import PAGE_SIZE, Answer
+from harness.mission.records import Json, Task
+from harness.project import Project
+
+
+def claim(project: Project, caller: Caller, task: Task) -> None:
+    store, tip = project.store, rounds.tip(project, lookup.mission_of(project.store, task))
+    with store.transaction():
+        attempts.begin(project, caller, task)
+        if (task := store.fresh(task)).state == "claimed":
+            task.commit = tip
+            states.move(store, task, "in_progress")
+
+
+def submit(project: Project, caller: Caller, task: Task, source: bytes, name: str) -> list[Json]:
+    store, mission = project.store, lookup.mission_of(project.store, task)
+    agent = attempts.holder(project, caller, task)
+    found = _read(project, task, source, name)
+    commit = store.fresh(task).commit or rounds.tip(project, mission)
+    with store.transaction():
+        agents.deliver(project, agent)
+        if (task := store.fresh(task)).state != "in_progress":
+            raise Refused(f"{task.id} is {task.state}, so nothing more from this attempt counts.\nEnd your turn.")
+        rounds.open_round(store, task, commit)
+        round = rounds.current(store, task)
+        round.base = round.head = commit
+        store.put(round)
+        store.put(Answer(id=round.id, mission=task.mission, results=found))
+        if agent.runs == "remote":  # it has to travel to the store that counts
+            store.log("review", task.mission, task.id, agent=agent.id, document={"results": found})
+        stages.advance(project, mission, task)
+    return found
+
+
+def _read(project: Project, task: Task, source: bytes, name: str) -> list[Json]:
+    rules = schema("results")
+    one = {"additionalProperties": False} | task.spec["output"]
+    document = parse(source, name, rules | {"properties": {"results": rules["properties"]["results"] | {"items": one}}})
+    for number, result in enumerate(document.data["results"]):
+        if len(json.dumps(result, ensure_ascii=False)) > PAGE_SIZE:
+            document.fail(("results", number), f"A result has at most {PAGE_SIZE} characters. Shorten or split it.")
+
+    def clean(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: clean(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [clean(inner) for inner in value]
+        return provision.without_secrets(project.repo, project.config, value) if isinstance(value, str) else value
+
+    return list(clean(document.data["results"]))

@@ -1,0 +1,118 @@
+"""What read-only tasks found: only what a verifier confirmed, with duplicates joined."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+
+from harness.mission import rounds
+from harness.mission.records import VERIFICATION, Json, Task
+from harness.store import Record, Store
+from harness.text import count, one_line
+
+PAGE_SIZE = 10000
+
+
+@dataclass(kw_only=True)
+class Answer(Record):
+    """The results that one round submitted. It has that round's id."""
+
+    results: list[Json]
+
+
+@dataclass
+class Joined:
+    """`found` has each distinct `result`, the tasks that it came `from`, and any `variants` that share its key."""
+
+    found: list[Json] = field(default_factory=list)
+    submitted: int = 0
+    refuted: int = 0
+    duplicates: int = 0
+    gaps: list[str] = field(default_factory=list)
+
+    @property
+    def disputed(self) -> int:
+        return sum("disputed" in each for each in self.found)
+
+    def summary(self) -> str:
+        dropped = f"{self.refuted} refuted, {count(self.duplicates, 'duplicate')}"
+        gaps = f", {count(len(self.gaps), 'gap')}" if self.gaps else ""
+        return f"{count(len(self.found), 'verified result')} ({dropped}{gaps})"
+
+
+def has_results(task: Task) -> bool:
+    return task.read_only or (task.stage == "gather" and "unique" in task.spec)
+
+
+def submitted(store: Store, task: Task) -> list[Json]:
+    answer = store.get(Answer, f"{task.id}#{task.round}", task.mission)
+    return answer.results if answer else []
+
+
+def needs_of(store: Store, task: Task) -> list[Task]:
+    return [need for name in task.needs if (need := store.get(Task, name, task.mission))]
+
+
+def join(store: Store, sources: list[Task]) -> Joined:
+    """A gather stands for its copies. Whatever did not finish is named as a gap, never passed over."""
+    joined, refutations = Joined(), {}
+    distinct: dict[str, Json] = {}
+    for task in (task for source in sources for task in (needs_of(store, source) if source.stage else [source])):
+        if task.state != "merged":
+            joined.gaps.append(f"{task.spec.get('item', task.id)} has no verified results: its task is {task.state}.")
+            continue
+        details = rounds.current(store, task).reports[VERIFICATION]["details"]
+        joined.gaps += [f"The verifier of {task.id} thinks it missed: {text}" for text in details["missed"]]
+        for result, verdict in zip(submitted(store, task), details["verdicts"], strict=True):
+            fields = task.spec.get("unique", [])
+            # Results that lack a field of the key are not thereby the same.
+            key = _canonical({name: result[name] for name in fields} if fields and result.keys() >= {*fields} else result)
+            joined.submitted += 1
+            if not verdict["holds"]:
+                joined.refuted, refutations[key] = joined.refuted + 1, verdict["evidence"]
+            elif key in distinct:
+                joined.duplicates += 1
+                _add(distinct[key], result, task.id)
+            else:
+                distinct[key] = {"result": result, "from": [task.id]}
+    for key in distinct.keys() & refutations.keys():
+        distinct[key]["disputed"] = refutations[key]
+    joined.found = list(distinct.values())
+    return joined
+
+
+def _add(entry: Json, result: Json, task_id: str) -> None:
+    entry["from"] += [task_id] * (task_id not in entry["from"])
+    if _canonical(result) not in map(_canonical, [entry["result"], *entry.get("variants", [])]):
+        entry.setdefault("variants", []).append(result)
+
+
+def _canonical(result: Json) -> str:
+    tidy = {k: " ".join(v.split()).removeprefix("./") if isinstance(v, str) else v for k, v in result.items()}
+    return json.dumps(tidy, sort_keys=True)
+
+
+def lines(joined: Joined) -> list[str]:
+    """As JSON, one to a line, so that no text in a result can pass for anything else."""
+    found = [json.dumps(each | {"from": each["from"][:3]}, ensure_ascii=False) for each in joined.found]
+    return [joined.summary(), *(f"Gap: {one_line(gap, 600)}" for gap in joined.gaps), *found]
+
+
+def numbered(store: Store, task: Task) -> list[str]:
+    found = [f"{n}. {json.dumps(each, ensure_ascii=False)}" for n, each in enumerate(submitted(store, task), 1)]
+    return [f"{count(len(found), 'result')}, not verified", *found]
+
+
+def page(every: list[str], number: int, names: list[str]) -> str:
+    """Claude Code cuts a long output short, so results come in pages that each name the next."""
+    pages: list[list[str]] = [[]]
+    size = 0
+    for line in every:
+        if size and size + len(line) > PAGE_SIZE:
+            pages.append([])
+            size = 0
+        pages[-1].append(line)
+        size += len(line)
+    more = f"[page {number} of {len(pages)}; read on with: harness results {' '.join(names)} --page {number + 1}]"
+    shown = pages[number - 1] if number <= len(pages) else [f"The last page is {len(pages)}."]
+    return "\n".join([*shown, *[more] * (number < len(pages))])

@@ -1,0 +1,160 @@
+"""A loop that the session works on itself, in its own checkout. The contract's commands say when it is done."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+
+from harness import provision, workspaces
+from harness.errors import Refused
+from harness.locks import lock
+from harness.mission import approvals, ownership, plan, states
+from harness.mission.callers import Caller
+from harness.mission.loops import contract, limits, outside, stages
+from harness.mission.loops.contract import Loop
+from harness.mission.records import OPEN, STARTABLE, Json, Mission, Task
+from harness.project import Project
+from harness.text import count, one_line, tail
+
+TASK = "work"
+
+
+def start(project: Project, caller: Caller, loop: Loop) -> Mission:
+    """Its commands will run with no permission prompt, so it is approved as a plan is."""
+    store, terms, here = project.store, loop.terms, str(project.repo.root)
+    content = {"title": one_line(terms["objective"], 200), "loop": loop.id, "tasks": []}
+    content |= {"limits": terms["limits"], "budgets": contract.budgets(terms)}
+    before = _snapshot(project)
+    with store.transaction():
+        for other in store.all(Mission, kind="loop", source=here):
+            if other.state in OPEN and other.hash == plan.hash_of(content):
+                return other
+            if other.state == "awaiting_approval" and other.owner == caller.session:
+                states.move_mission(store, other, "stopped", "A newer contract replaced it before it was approved.")
+            elif other.state in OPEN and other.limits["write"] and terms["limits"]["write"]:
+                raise Refused(
+                    f"{other.id} also writes in this checkout, and nothing would isolate the two.\n"
+                    f"Use `shape: verifier`, which gets a workspace, or have the person run: harness stop {other.id}"
+                )
+        name, branch = f"m{store.count(Mission) + 1}", project.config.branch
+        mission = Mission(id=name, title="", kind="loop", target=branch, base=before, created=time.time(), source=here)
+        mission.shown = not caller.session
+        plan.adopt(project, mission, content, caller.name)
+        spec = {"kind": "chore", **{key: terms[key] for key in ("every",) if key in terms}}
+        store.put(Task(id=TASK, mission=name, title=mission.title, spec=spec, commit=before))
+        ownership.take(project, mission, caller.session)
+        if plan.needs_nobody(project, content):
+            approvals.start(store, mission, plan.AUTOMATIC)
+        mission = states.settle(store, name)
+    project.repo.git("update-ref", _kept(mission), before)
+    return mission
+
+
+def _kept(mission: Mission) -> str:
+    return f"refs/harness/{mission.id}/before"
+
+
+def _snapshot(project: Project) -> str:
+    return workspaces.snapshot(project.repo, frozenset(provision.copied_files(project.repo, project.config)))
+
+
+def _parts(project: Project, mission: Mission) -> tuple[Task, Json]:
+    task = project.store.get(Task, TASK, mission.id)
+    loop = contract.of_plan(project.store, plan.current(project.store, mission))
+    assert task is not None and loop is not None
+    return task, loop.terms
+
+
+def is_held(project: Project, mission: Mission) -> bool:
+    return _parts(project, mission)[0].state == "held"
+
+
+def check(project: Project, mission: Mission) -> list[str]:
+    """Spend one round on the acceptance commands. Returns what failed."""
+    store = project.store
+    with lock(project.lock_file(mission.id, "check", TASK)):
+        mission, (task, terms) = store.fresh(mission), _parts(project, mission)
+        if mission.state != "running" or task.state not in STARTABLE:
+            raise Refused(f"no round of {mission.id} is open.\n{brief(project, mission)}")
+        if mission.source != str(project.repo.root):
+            raise Refused(f"{mission.id} works in another checkout.\nRun this in: {mission.source}")
+        if "every" not in terms and _hold_strays(project, mission, task):
+            return []
+        site, failures = provision.Site(Path(mission.source), {}), []
+        for line in contract.commands(terms):
+            if not (done := site.run(line)).ok:
+                failures.append(f"`{one_line(line)}` {done.ending}.\n{tail(done.output, 3000)}".strip())
+        failures = [provision.without_secrets(project.repo, project.config, text) for text in failures]
+        after = _snapshot(project)
+        with store.transaction():
+            if (task := store.fresh(task)).state in STARTABLE:
+                task.commit = after  # what the commands themselves wrote is no stray
+                _record(project, task, terms, failures)
+                states.settle(store, mission.id)
+    return failures
+
+
+def _hold_strays(project: Project, mission: Mission, task: Task) -> bool:
+    """A program can write where no hook sees. But so can the person, so nothing is undone without them."""
+    now = _snapshot(project)
+    if strays := limits.forbidden(mission.limits, project.repo.changed(task.commit, now)):
+        with project.store.transaction():
+            task = project.store.fresh(task)
+            task.commit = now
+            reason = f"These changed, and the contract does not allow it: {one_line(', '.join(strays), 300)}"
+            states.hold(project.store, task, "decision", reason, back=task.state)
+    return bool(strays)
+
+
+def _record(project: Project, task: Task, terms: Json, failures: list[str]) -> None:
+    store = project.store
+    task.attempts, task.spent = task.attempts + 1, task.spent + 1
+    store.log("acceptance", task.mission, task.id, round=task.attempts, failed=[one_line(text) for text in failures])
+    last = task.attempts >= terms["budgets"]["rounds"] + task.granted
+    states.move(store, task, "submitted")
+    states.move(store, task, "checking")
+    if not failures and (last or "every" not in terms):
+        task.spent -= 1
+        stages.finish(store, task, "Every acceptance command passed.")
+    elif not failures:
+        states.move(store, task, "waiting")
+        states.move(store, task, "ready", f"Round {task.attempts} passed. The next begins at the next tick.")
+    else:
+        over = f"No round is left after {task.attempts}. " if last else ""
+        states.move(store, task, "failed" if last else "rejected", over + failures[0].partition("\n")[0])
+
+
+def brief(project: Project, mission: Mission) -> str:
+    """Where the loop stands, and what the session does now."""
+    task, terms = _parts(project, mission)
+    call = f"harness loop --show {mission.id}"
+    if mission.state == "awaiting_approval" or task.state == "held":
+        return f"{mission.id} waits for the person. {task.reason}\nThey answer with: harness approve " + (
+            task.ref if task.state == "held" else mission.id
+        )
+    if mission.state != "running":
+        lines = [f"{mission.id} is {mission.state.replace('_', ' ')}. {task.reason or mission.reason}"]
+        lines += ["Cancel its schedule, and do no more."] * ("every" in terms)
+        if mission.state == "complete":
+            return "\n".join([*lines, *(f"Next: {outside.command(each)}" for each in terms.get("outside_actions", []))])
+        return "\n".join([*lines, f"Rollback: {terms['rollback']}", f"The files as they were: {_kept(mission)}"])
+    lines = [*filter(None, [task.reason]), contract.for_agents(terms), *limits.describe(mission.limits)]
+    left = count(terms["budgets"]["rounds"] + task.granted - task.attempts, "round")
+    lines.append(f"You do this work yourself, with {left} left. End each with: harness loop --check {mission.id}")
+    if "every" in terms:
+        lines.append(f"One round for each tick of: /loop {terms['every']} Run `{call}` and do as it says.")
+    return "\n".join(lines)
+
+
+def limit(missions: list[Mission], path: Path, tree: Path | None) -> None:
+    """Refuse a session's write that its running loop does not allow. `tree` is the worktree around the path."""
+    for mission in missions:
+        if mission.kind == "loop" and mission.state == "running" and tree and path != tree:
+            name = path.relative_to(tree).as_posix()
+            # A folder is allowed if the files in it are.
+            if tree != Path(mission.source).resolve() or len(limits.forbidden(mission.limits, [name, f"{name}/x"])) > 1:
+                allowed = ", ".join(mission.limits["write"]) or "nothing"
+                raise Refused(
+                    f"the contract of {mission.id} lets this session write {allowed}, and not {name}.\n"
+                    f"Do without it, or ask the person to type: /harness:stop {mission.id}"
+                )

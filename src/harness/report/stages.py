@@ -1,0 +1,88 @@
+"""For the receipt: how far each stage of a loop came."""
+
+from __future__ import annotations
+
+from harness.mission.history import History
+from harness.mission.loops import contract, results
+from harness.mission.loops.pilot import Figures
+from harness.mission.records import DONE, Json, Task
+from harness.report import figures
+from harness.text import count, one_line
+
+UNUSED = ("not used", "")
+State = tuple[str, str]  # how far it came, and the facts
+
+
+def of_mission(history: History, lessons: list[Json]) -> list[Json]:
+    """Empty for a mission that is no loop: it has no contract, fan-out, read-only task or human gate."""
+    store, mission = history.project.store, history.mission
+    plans = history.of_kind("plan")
+    loop = contract.of_plan(store, plans[-1].data["plan"]) if plans else None
+    tasks = [story.task for story in history.stories.values()]
+    if not loop and not any(task.read_only or task.stage in ("gather", "ask") for task in tasks):
+        return []
+    sources = {task.id for task in tasks if results.has_results(task)}
+    copies = [task for task in tasks if "item" in task.spec]
+    summaries = [task for task in tasks if task.read_only and sources.intersection(task.needs)]
+    writers = [task for task in tasks if not task.read_only and task.stage in ("", "delivery")]
+    approvals = [event.data for event in history.of_kind("approval") if not event.task]
+    stages = {
+        "contract": ("done", f"{loop.id}, shape {loop.terms['shape']}") if loop else UNUSED,
+        "pilot": _of(history, [task for task in tasks if task.stage == "pilot"], _pilots(history)),
+        "plan": ("done", f"approved by {approvals[0]['by']}") if approvals else ("waiting", ""),
+        "fan-out": _of(history, copies, _done(copies, "item")),
+        "verify": _verify(history, [task for task in tasks if not task.stage]),
+        "synthesise": _of(history, summaries, "; ".join(f"{task.id}: {task.reason or task.state}" for task in summaries)),
+        "human gate": _gates(history, tasks, loop.terms if loop else {}),
+        "apply": _of(history, writers, _done(writers, "change")),
+        "learn": ("done", count(len(lessons), "lesson")) if lessons else ("not done", f"harness learn {mission.id}"),
+        "complete": ("done", "") if mission.state == "complete" else (figures.words(mission.state), mission.reason),
+    }
+    return [{"stage": name, "state": state, "detail": detail} for name, (state, detail) in stages.items()]
+
+
+def _of(history: History, tasks: list[Task], detail: str) -> State:
+    states = {task.state for task in tasks}
+    if not tasks:
+        return UNUSED
+    if states <= {*DONE}:
+        return "done" if "merged" in states else "dropped", detail
+    if states <= {"waiting", "ready", "blocked"}:
+        return "not reached", ""
+    return "waiting" if "held" in states else "unfinished" if history.is_over else "under way", detail
+
+
+def _done(tasks: list[Task], noun: str) -> str:
+    return f"{sum(task.state == 'merged' for task in tasks)} of {count(len(tasks), noun)}"
+
+
+def _pilots(history: History) -> str:
+    latest = {event.task: Figures(**event.data) for event in history.of_kind("pilot")}
+    return " ".join(each.describe() for each in latest.values())
+
+
+def _verify(history: History, tasks: list[Task]) -> State:
+    facts = []
+    sources = {task.id for task in tasks if task.read_only} | {task.spec.get("fan") for task in tasks if task.read_only}
+    if first := [task for task in tasks if task.read_only and task.state == "merged" and sources.isdisjoint(task.needs)]:
+        facts.append(results.join(history.project.store, first).summary())
+    if reports := history.of_kind("report"):
+        facts.append(count(len(reports), "report"))
+    if rounds := history.of_kind("acceptance"):
+        facts.append(f"{count(len(rounds), 'round')} of acceptance commands")
+    return _of(history, tasks, ", ".join(facts))
+
+
+def _gates(history: History, tasks: list[Task], terms: Json) -> State:
+    gates = [task for task in tasks if task.stage == "ask"]
+    actions = {action["key"]: "not asked for" for action in terms.get("outside_actions", [])}
+    actions |= {e.data["key"]: e.data["state"] for e in history.of_kind("action") if e.data["key"] in actions}
+    told = [*(f"{task.id}: {task.reason or task.state}" for task in gates), *(f"{k}: {v}" for k, v in actions.items())]
+    state, detail = _of(history, gates, "; ".join(told))
+    if actions and state in ("done", "not used"):
+        return "done" if set(actions.values()) == {"done"} else "waiting", "; ".join(told)
+    return state, detail
+
+
+def lines(stages: list[Json]) -> list[str]:
+    return figures.table([[each["stage"], each["state"], one_line(each["detail"], 600)] for each in stages])
