@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from harness.mission.history import History
 from harness.mission.loops import contract, results
+from harness.mission.loops.contract import Loop
 from harness.mission.loops.pilot import Figures
 from harness.mission.records import DONE, Json, Task
 from harness.report import figures
@@ -13,11 +14,21 @@ UNUSED = ("not used", "")
 State = tuple[str, str]  # how far it came, and the facts
 
 
-def of_mission(history: History, lessons: list[Json]) -> list[Json]:
-    """Empty for a mission that is no loop: it has no contract, fan-out, read-only task or human gate."""
-    store, mission = history.project.store, history.mission
+def facts(history: History, lessons: list[Json]) -> Json:
     plans = history.of_kind("plan")
-    loop = contract.of_plan(store, plans[-1].data["plan"]) if plans else None
+    loop = contract.of_plan(history.project.store, plans[-1].data["plan"]) if plans else None
+    return {"loop": vars(loop) if loop else None, "stages": _stages(history, loop, lessons)}
+
+
+def sections(receipt: Json) -> dict[str, list[str]]:
+    rows = [[each["stage"], each["state"], one_line(each["detail"], 600)] for each in receipt["stages"]]
+    found = {"Stages": figures.table(rows), "Loop": contract.describe(Loop(**receipt["loop"])) if receipt["loop"] else []}
+    return {title: lines for title, lines in found.items() if lines}
+
+
+def _stages(history: History, loop: Loop | None, lessons: list[Json]) -> list[Json]:
+    """Empty for a mission that is no loop: it has no contract, fan-out, read-only task or human gate."""
+    mission = history.mission
     tasks = [story.task for story in history.stories.values()]
     if not loop and not any(task.read_only or task.stage in ("gather", "ask") for task in tasks):
         return []
@@ -82,7 +93,3 @@ def _gates(history: History, tasks: list[Task], terms: Json) -> State:
     if actions and state in ("done", "not used"):
         return "done" if set(actions.values()) == {"done"} else "waiting", "; ".join(told)
     return state, detail
-
-
-def lines(stages: list[Json]) -> list[str]:
-    return figures.table([[each["stage"], each["state"], one_line(each["detail"], 600)] for each in stages])

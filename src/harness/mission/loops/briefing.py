@@ -43,8 +43,13 @@ def for_researcher(project: Project, task: Task, *, program: bool) -> dict[str, 
     }
 
 
-def for_verifier(project: Project, task: Task, *, program: bool) -> dict[str, str]:
-    return {
+def for_verifier(project: Project, mission: Mission, task: Task, *, program: bool) -> dict[str, str]:
+    """The task's inputs are only named, so that its results fit in what Claude Code shows."""
+    given = for_any(project, mission, task, program=program)
+    if given[INPUTS] and not program:
+        sources = [need.ref for need in results.needs_of(project.store, task) if results.has_results(need)]
+        given[INPUTS] = f"Read them with: harness results {' '.join(sources)}"
+    return given | {
         JUDGED: _listed(results.numbered(project.store, task), [task], program=program),
         "Reading": _reading(project, task, program=program),
         "Your report": _how(f"harness review {task.ref}", _VERDICTS, program=program),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from itertools import product
 from pathlib import Path
 
 from harness import provision, workspaces
@@ -12,7 +13,7 @@ from harness.mission import approvals, ownership, plan, states
 from harness.mission.callers import Caller
 from harness.mission.loops import contract, limits, outside, stages
 from harness.mission.loops.contract import Loop
-from harness.mission.records import OPEN, STARTABLE, Json, Mission, Task
+from harness.mission.records import OPEN, STARTABLE, Json, Mission, Task, new_mission_id
 from harness.project import Project
 from harness.text import count, one_line, tail
 
@@ -36,7 +37,7 @@ def start(project: Project, caller: Caller, loop: Loop) -> Mission:
                     f"{other.id} also writes in this checkout, and nothing would isolate the two.\n"
                     f"Use `shape: verifier`, which gets a workspace, or have the person run: harness stop {other.id}"
                 )
-        name, branch = f"m{store.count(Mission) + 1}", project.config.branch
+        name, branch = new_mission_id(store), project.config.branch
         mission = Mission(id=name, title="", kind="loop", target=branch, base=before, created=time.time(), source=here)
         mission.shown = not caller.session
         plan.adopt(project, mission, content, caller.name)
@@ -146,10 +147,10 @@ def brief(project: Project, mission: Mission) -> str:
     return "\n".join(lines)
 
 
-def limit(missions: list[Mission], path: Path, tree: Path | None) -> None:
-    """Refuse a session's write that its running loop does not allow. `tree` is the worktree around the path."""
-    for mission in missions:
-        if mission.kind == "loop" and mission.state == "running" and tree and path != tree:
+def limit(missions: list[Mission], targets: dict[Path, Path | None]) -> None:
+    """Refuse a session's write that its running loop does not allow. Each target comes with its worktree."""
+    for mission, (path, tree) in product(missions, targets.items()):
+        if mission.state == "running" and tree and path != tree:
             name = path.relative_to(tree).as_posix()
             # A folder is allowed if the files in it are.
             if tree != Path(mission.source).resolve() or len(limits.forbidden(mission.limits, [name, f"{name}/x"])) > 1:

@@ -1,0 +1,38 @@
+"""What a loop adds to a plan as the person sees it."""
+
+from __future__ import annotations
+
+from harness.mission.loops import contract, fanout, limits
+from harness.mission.records import Json, Task
+from harness.project import Project
+from harness.text import count, one_line
+
+
+def terms(project: Project, content: Json) -> list[str]:
+    loop = contract.of_plan(project.store, content)
+    accept = [f"The whole must pass: {one_line(line, 2000)}" for line in content.get("accept", [])]
+    return [*(contract.describe(loop) if loop else accept), *limits.describe(content.get("limits", {}))]
+
+
+def as_written(content: Json, tasks: list[Task]) -> list[Task]:
+    """Each fan-out and human gate as the one task that the plan has for it."""
+    real = {task.id: task for task in tasks}
+    shown = [
+        Task(id=entry["id"], title=one_line(entry["title"], 500), needs=entry.get("needs", []), spec=entry)
+        if entry.keys() & {"each", "ask"}
+        else real[entry["id"]]
+        for entry in content["tasks"]
+    ]
+    return shown + [task for task in tasks if task.stage == "milestone"]
+
+
+def of_task(spec: Json) -> dict[str, str]:
+    each = spec.get("each", {})
+    items, pilot = each.get("items", []), fanout.pilot_size(each)
+    return {
+        "for each": f"{count(len(items), 'item')}: {one_line(', '.join(items), 600)}" if items else "",
+        "pilot": f"{pilot} of them run first" if pilot else "",
+        "read-only, with results of": ", ".join(spec.get("output", {}).get("properties", [])),
+        "shares": ", ".join(spec.get("shares", [])),
+        "asks you first": spec.get("ask", ""),
+    }
