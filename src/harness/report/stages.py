@@ -22,7 +22,10 @@ def facts(history: History, lessons: list[Json]) -> Json:
 
 def sections(receipt: Json) -> dict[str, list[str]]:
     rows = [[each["stage"], each["state"], one_line(each["detail"], 600)] for each in receipt["stages"]]
-    found = {"Stages": figures.table(rows), "Loop": contract.describe(Loop(**receipt["loop"])) if receipt["loop"] else []}
+    found = {
+        "Stages": figures.table(rows),
+        "Loop": contract.describe(Loop(**receipt["loop"])) if receipt["loop"] else [],
+    }
     return {title: lines for title, lines in found.items() if lines}
 
 
@@ -43,7 +46,9 @@ def _stages(history: History, loop: Loop | None, lessons: list[Json]) -> list[Js
         "plan": ("done", f"approved by {approvals[0]['by']}") if approvals else ("waiting", ""),
         "fan-out": _of(history, copies, _done(copies, "item")),
         "verify": _verify(history, [task for task in tasks if not task.stage]),
-        "synthesise": _of(history, summaries, "; ".join(f"{task.id}: {task.reason or task.state}" for task in summaries)),
+        "synthesise": _of(
+            history, summaries, "; ".join(f"{task.id}: {task.reason or task.state}" for task in summaries)
+        ),
         "human gate": _gates(history, tasks, loop.terms if loop else {}),
         "apply": _of(history, writers, _done(writers, "change")),
         "learn": ("done", count(len(lessons), "lesson")) if lessons else ("not done", f"harness learn {mission.id}"),
@@ -75,7 +80,9 @@ def _pilots(history: History) -> str:
 def _verify(history: History, tasks: list[Task]) -> State:
     facts = []
     sources = {task.id for task in tasks if task.read_only} | {task.spec.get("fan") for task in tasks if task.read_only}
-    if first := [task for task in tasks if task.read_only and task.state == "merged" and sources.isdisjoint(task.needs)]:
+    if first := [
+        task for task in tasks if task.read_only and task.state == "merged" and sources.isdisjoint(task.needs)
+    ]:
         facts.append(results.join(history.project.store, first).summary())
     if reports := history.of_kind("report"):
         facts.append(count(len(reports), "report"))

@@ -14,7 +14,9 @@ from harness.places import plugin_root
 
 @click.command("loop")
 @click.argument("name", metavar="[FILE|MISSION]", required=False)
-@click.option("--show", is_flag=True, help="Say where a loop that the session works on stands. The default with no FILE.")
+@click.option(
+    "--show", is_flag=True, help="Say where a loop that the session works on stands. The default with no FILE."
+)
 @click.option("--check", is_flag=True, help="End a round of such a loop: run its acceptance commands.")
 @click.option("--save", is_flag=True, help="Keep a loop that is complete as a skill in .claude/skills/.")
 @click.pass_obj

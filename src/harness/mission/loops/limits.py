@@ -36,7 +36,9 @@ def describe(limits: Json) -> list[str]:
     if not limits:
         return []
     kinds = {"tools": "Tools", "network": "Network", "write": "May write"}
-    told = [(label, ", ".join(limits[key]) or "none" if key in limits else "not limited") for key, label in kinds.items()]
+    told = [
+        (label, ", ".join(limits[key]) or "none" if key in limits else "not limited") for key, label in kinds.items()
+    ]
     return [". ".join(f"{label}: {text}" for label, text in told)]
 
 
@@ -49,7 +51,7 @@ def flags(limits: Json) -> list[str]:
 
 def settings(limits: Json, allowed: list[str], workspace: Repo | None) -> Json:
     """`allowed` are the role's usual rules. An agent with no `workspace` writes nothing in any case."""
-    allow, deny, found = list(allowed), [], {}
+    allow, deny, found = list(allowed), list[str](), {}
     if "network" in limits:
         hosts = limits["network"]
         allow += [f"WebFetch(domain:{host})" for host in hosts]

@@ -66,17 +66,20 @@ def join(store: Store, sources: list[Task]) -> Joined:
         for result, verdict in zip(submitted(store, task), details["verdicts"], strict=True):
             fields = task.spec.get("unique", [])
             # Results that lack a field of the key are not thereby the same.
-            key = _canonical({name: result[name] for name in fields} if fields and result.keys() >= {*fields} else result)
+            key = _canonical(
+                {name: result[name] for name in fields} if fields and result.keys() >= {*fields} else result
+            )
             joined.submitted += 1
             if not verdict["holds"]:
-                joined.refuted, refutations[key] = joined.refuted + 1, verdict["evidence"]
+                joined.refuted, refutations[key, task.id] = joined.refuted + 1, verdict["evidence"]
             elif key in distinct:
                 joined.duplicates += 1
                 _add(distinct[key], result, task.id)
             else:
                 distinct[key] = {"result": result, "from": [task.id]}
-    for key in distinct.keys() & refutations.keys():
-        distinct[key]["disputed"] = refutations[key]
+    for (key, task_id), evidence in refutations.items():
+        if key in distinct and task_id not in distinct[key]["from"]:  # one verifier confirmed what another refuted
+            distinct[key]["disputed"] = evidence
     joined.found = list(distinct.values())
     return joined
 

@@ -37,7 +37,9 @@ _DRIVE = {
 def save(project: Project, mission: Mission) -> Path:
     written = plan.as_written(project.store, mission) if mission.kind != "branch" else {}
     if (loop := contract.of_plan(project.store, written)) is None:
-        raise Refused(f"{mission.id} has no loop contract.\nPrint its plan with: harness plan --export yaml {mission.id}")
+        raise Refused(
+            f"{mission.id} has no loop contract.\nPrint its plan with: harness plan --export yaml {mission.id}"
+        )
     if mission.state != "complete":
         raise Refused(f"{mission.id} is not complete, so it has proved nothing yet.\nSee: harness status {mission.id}")
     folder, alone = f".claude/skills/{loop.name}", mission.kind == "loop"

@@ -23,11 +23,11 @@ TASK = "work"
 def start(project: Project, caller: Caller, loop: Loop) -> Mission:
     """Its commands will run with no permission prompt, so it is approved as a plan is."""
     store, terms, here = project.store, loop.terms, str(project.repo.root)
-    content = {"title": one_line(terms["objective"], 200), "loop": loop.id, "tasks": []}
+    content: Json = {"title": one_line(terms["objective"], 200), "loop": loop.id, "tasks": []}
     content |= {"limits": terms["limits"], "budgets": contract.budgets(terms)}
     before = _snapshot(project)
     with store.transaction():
-        for other in store.all(Mission, kind="loop", source=here):
+        for other in (other for other in store.all(Mission, source=here) if other.kind == "loop"):
             if other.state in OPEN and other.hash == plan.hash_of(content):
                 return other
             if other.state == "awaiting_approval" and other.owner == caller.session:

@@ -53,7 +53,7 @@ def _bind(document: Document, project: Project) -> None:
         if not _writers(plan):
             problem = "Every task is read-only, so the contract's `run` commands would have nothing to judge."
             document.fail(("loop",), f"{problem} Freeze it with acceptance in words, which the verifier applies.")
-        given["accept"] = commands  # type: ignore[assignment]
+        given["accept"] = commands
     for key, value in given.items():
         if plan.setdefault(key, value) != value:
             document.fail((key,), "The contract sets this. Remove it here, or freeze a new contract.")
@@ -142,7 +142,9 @@ def _check_limits(document: Document, project: Project) -> None:
     plan = document.data
     given, writers = plan.get("limits", {}), _writers(plan)
     if writers and given.get("write") == []:
-        document.fail(("tasks", writers[0][0]), "The limits allow no writes. Give this task an `output`, or widen them.")
+        document.fail(
+            ("tasks", writers[0][0]), "The limits allow no writes. Give this task an `output`, or widen them."
+        )
     roles = ["worker"] * bool(writers) + [RESEARCHER, VERIFIER] * (len(writers) < len(plan["tasks"]))
     for name in roles if given.keys() & {"tools", "network"} else []:
         if project.config.role(name).command:
