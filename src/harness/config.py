@@ -19,7 +19,7 @@ GATE_SECONDS = 1800
 AGENT_SECONDS = 3600
 PLUGIN_AGENTS = frozenset(
     ("lead", "pilot", "worker", "evaluator", "reviewer", "reviewer-security", "reviewer-correctness", "reviewer-build")
-)
+) | {"researcher", "verifier"}
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,12 @@ class Role:
     command: str | None  # a program that stands in for the agent
     timeout: float
     options: Json  # as written in the config
+    limited: bool = False  # by its mission, in ways that only a Claude Code process of its own can be
+
+    @property
+    def runs_apart(self) -> bool:
+        """Whether harness starts it, even when a session leads."""
+        return bool(self.command) or self.limited
 
 
 @dataclass(frozen=True)

@@ -62,10 +62,10 @@ def read_bytes(path: Path) -> bytes:
         raise BadInput(f"{path}: {error.strerror}. Give the path of a file that you can read.") from None
 
 
-def parse(source: bytes, name: str, schema_name: str) -> Document:
-    """`name` is what errors call the source."""
+def parse(source: bytes, name: str, kind: str | Json) -> Document:
+    """`name` is what errors call the source. `kind` is a schema, or the name of one."""
     _check_size(source, name)
-    document, rules = Document(name, source=source), schema(schema_name)
+    document, rules = Document(name, source=source), schema(kind) if isinstance(kind, str) else kind
     node = _compose(source, name)
     if node is None:
         document.fail((), f"This is empty. It needs: {', '.join(rules.get('required', ['some keys']))}.")

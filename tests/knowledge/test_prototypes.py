@@ -31,7 +31,7 @@ def test_the_door_never_merges_a_prototype(box, disguise):
 
 
 def test_a_task_cannot_bring_a_prototype_in(box):
-    missions.set_up(box, worker="git merge --no-edit prototype/spike", gates={}, budgets={"repairs": 0})
+    missions.set_up(box, worker="git merge --no-edit prototype/spike", budgets={"repairs": 0})
     box.commit({"hack.txt": "quick\n"}, "Hack", cwd=start(box)[0])
     missions.plan(box)
     box.harness("run", expect=1)

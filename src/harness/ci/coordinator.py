@@ -43,7 +43,7 @@ def start(project: Project, person: Caller, path: str) -> None:
     text = project.repo.read(project.config.ref, path.removeprefix("./"))
     if text is None:
         raise BadInput(f"{project.config.branch} has no file {one_line(path)}.\nMerge the plan first.")
-    content = plan.read(text.encode(errors="surrogateescape"), path, project.repo.root)
+    content = plan.read(text.encode(errors="surrogateescape"), path, project.repo.root, project)
     mission = plan.freeze(project, person, content, path)
     if mission.state == "awaiting_approval":
         approvals.approve_plan(project, person, mission)

@@ -10,6 +10,7 @@ from harness.documents import Json, parse, read_bytes
 from harness.errors import BadInput, HarnessError
 from harness.mission import agents, attempts, reviewing, rounds, states
 from harness.mission.callers import Caller
+from harness.mission.loops import research
 from harness.mission.records import Agent, Task
 from harness.project import Project
 from harness.text import one_line
@@ -49,7 +50,10 @@ def _take(project: Project, agent: Agent, result: Json, bundle: Path) -> None:
         if agent.gate and "review" in result:
             caller = Caller("reviewer", agent.role, agent=agent)
             reviewing.record(project, caller, task, result["review"].encode(), f"the review by {agent.role}")
-        elif not agent.gate and result.get("submitted") and "commit" in result:
+        elif task.read_only and "review" in result:
+            caller = Caller("worker", agent.role, agent=agent)
+            research.submit(project, caller, task, result["review"].encode(), f"the results of {agent.role}")
+        elif not agent.gate and not task.read_only and result.get("submitted") and "commit" in result:
             commit = attempts.acceptable(project, task, result["commit"])
             with store.transaction():
                 agents.deliver(project, agent)

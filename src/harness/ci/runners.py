@@ -42,7 +42,7 @@ def work(project: Project, saved: str, name: str, folder: Path) -> None:
             result["review"] = json.dumps(event.data["document"], ensure_ascii=False)
         elif event.kind == "kept":
             result["kept"] = event.data["commit"]
-    if not agent.gate and (task := store.fresh(task)).commit:
+    if not agent.gate and not task.read_only and (task := store.fresh(task)).commit:
         result |= {"commit": task.commit, "submitted": store.fresh(agent).state == "delivered"}
         _hand_over(project, task, result, folder / f"{name}.bundle")
     actions.write_artifact(folder / f"{name}.json", result)

@@ -21,7 +21,7 @@ def step(context: Context, mission: Mission) -> Mission:
             say(line)
 
     control.retry(context.project, mission, "checkout")
-    return Driver(context.project, mission, lambda start: in_session and bool(start.role.command), watch).drive()
+    return Driver(context.project, mission, lambda start: in_session and start.role.runs_apart, watch).drive()
 
 
 def run(context: Context, mission: Mission) -> Mission:

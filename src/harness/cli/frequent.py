@@ -43,5 +43,11 @@ def claim(context: Context, name: str) -> str:
     from harness.mission import attempts, briefs
 
     project, task = context.project, context.task(name)
-    workspace = attempts.claim(project, context.caller, task)
+    workspace = None
+    if task.read_only:
+        from harness.mission.loops import research
+
+        research.claim(project, context.caller, task)
+    else:
+        workspace = attempts.claim(project, context.caller, task)
     return briefs.for_worker(project, project.store.fresh(task), workspace)

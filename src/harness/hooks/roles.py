@@ -11,7 +11,7 @@ from harness.hooks.events import Json, project_of
 from harness.learning import confinement
 from harness.mission import callers, ownership
 from harness.mission.callers import Caller
-from harness.mission.records import Task
+from harness.mission.records import RESEARCHER, Task
 from harness.project import Project
 from harness.workspaces import Workspace
 
@@ -87,10 +87,13 @@ def _launch(project: Project, caller: Caller, event: Json) -> Json | None:
 def _limit(project: Project, caller: Caller, effects: Effects) -> None:
     targets = [Path(os.path.realpath(path)) for path in (*effects.writes, *effects.mutated_trees)]
     targets = [path for path in targets if not path.is_relative_to("/dev")]
-    if caller.kind == "reviewer":
+    researches = caller.agent.role == RESEARCHER if caller.agent else caller.name == f"harness:{RESEARCHER}"
+    if caller.kind == "reviewer" or researches:
         programs = {Path(command.argv[0]).name for command in effects.commands if command.argv}
         if (targets or not programs <= _READERS) and caller.name.endswith("evaluator"):
             raise Refused("an evaluator changes nothing here.\nRun the product with: harness try TASK 'SCRIPT'")
+        if (targets or not programs <= _READERS) and researches:
+            raise Refused("this task is read-only.\nRead with `harness show TASK FILE`, then: harness submit TASK")
         if targets or not programs <= _READERS:
             raise Refused(
                 "a reviewer cannot edit files or run the code.\n"
@@ -103,6 +106,10 @@ def _limit(project: Project, caller: Caller, effects: Effects) -> None:
             "this session leads a running mission, and a lead never edits.\n"
             "Start the agents that `harness next` names. For other changes use a second session."
         )
+    elif targets and (loops := [found for found in ownership.owned(project, caller.session) if found.kind == "loop"]):
+        from harness.mission.loops import solo
+
+        solo.limit(loops, {path: _worktree_of(project, path) for path in targets})
     elif targets and any(found.iteration for found in ownership.owned(project, caller.session)):
         from harness.mission import iterating
 

@@ -29,7 +29,7 @@ def handle(project: Project, event: Json) -> Json | None:
     parts = []
     for mission in ownership.owned(project, session):
         ownership.take(project, mission, session)
-        if mission.iteration:
+        if mission.iteration or mission.kind == "loop":
             parts += [f"{mission.id}: {mission.title}.", *checkpoint.next_steps(project, mission)]
             continue
         parts += [

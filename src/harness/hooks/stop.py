@@ -14,6 +14,7 @@ from harness.mission.records import Mission
 from harness.project import Project
 from harness.report import plan
 
+DUE = ("agent", "step", "work")
 SCHEDULERS = ("harness:lead", "harness:reviewer")
 
 
@@ -65,7 +66,7 @@ def nudge(project: Project, missions: list[Mission], running: dict[str, Json]) -
             if mission.nudged == state or control.is_running(project, mission):
                 continue
             agenda = schedule.agenda(project, mission)
-            due = [action for action in schedule.actions(agenda, in_session=True) if action["do"] in ("agent", "step")]
+            due = [action for action in schedule.actions(agenda, in_session=True) if action["do"] in DUE]
             if stepping:
                 due = [action for action in due if action["do"] == "agent"]
             elif not due and not running and (agenda.busy or any(agent.runs == "child" for agent in agenda.agents)):

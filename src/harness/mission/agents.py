@@ -19,6 +19,8 @@ def reserve(project: Project, task: Task, gate: str, *, runs: str, **known: str)
         start = next((start for start in plan.starts if start.gate == gate), None)
         if start is None:
             raise Refused(f"{_obstacle(project, mission, task, gate, plan)}\nSee what can happen now: harness next")
+        if start.role.limited and runs == "host":
+            raise Refused(f"a subagent cannot be held to {mission.id}'s limits.\nRun in the background: harness step")
         agent = Agent(
             id=f"a{store.count(Agent, mission.id) + 1}",
             mission=mission.id,
@@ -38,7 +40,7 @@ def reserve(project: Project, task: Task, gate: str, *, runs: str, **known: str)
 
 
 def role_of(project: Project, task: Task, gate: str) -> Role:
-    return Role(**task.reviews[gate]) if gate else project.config.role("worker")
+    return Role(**task.reviews[gate]) if gate else project.config.role(task.role)
 
 
 def take_in_session(project: Project, identity: Identity, task: Task, gate: str) -> Agent:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from harness.errors import Refused
 from harness.mission import agents, delivery, ownership, plan, states
 from harness.mission.callers import Caller
+from harness.mission.loops import fanout
 from harness.mission.records import DONE, Json, Mission, Task
 from harness.project import Project
 
@@ -49,9 +50,10 @@ def _difference(project: Project, mission: Mission, new: Json) -> Json:
     """The ids that are `added`, `changed` and `removed`, and all that are `frozen` until a person decides."""
     old = plan.current(project.store, mission)
     stored = {task.id: task for task in project.store.all(Task, mission.id)}
-    written, rewritten = ({entry["id"]: entry for entry in plan.entries(each)} for each in (old, new))
+    written, rewritten = ({entry["id"]: entry for entry in plan.entries(fanout.spread(each))} for each in (old, new))
     for name, task in stored.items():
-        if task.state == "merged" and written.get(name) != rewritten.get(name):
+        # What a pilot has done stays, and what it taught changes the rest of its fan-out.
+        if task.state == "merged" and "fan" not in task.spec and written.get(name) != rewritten.get(name):
             raise Refused(
                 f"{name} has merged, so it stays as it is. To change what it built, add a task.\n"
                 f"Start from the plan as it stands: harness plan --export yaml {mission.id}"

@@ -6,6 +6,7 @@ from harness.door.branch import Landing
 from harness.errors import BadInput, Refused
 from harness.mission import agents, branches, lookup, rounds, states
 from harness.mission.callers import Caller
+from harness.mission.loops.fanout import STAGES
 from harness.mission.records import DONE, OPEN, Agent, Mission, Task
 from harness.project import Project
 from harness.store import Store
@@ -92,6 +93,11 @@ def waive(project: Project, caller: Caller, task: Task, finding_id: str, reason:
 def send_back(project: Project, caller: Caller, task: Task, comment: str) -> None:
     """A person's change of mind is not the worker's failure, so it spends no repair."""
     store = project.store
+    if task.stage in STAGES:
+        raise Refused(
+            f"{task.id} has no work to send back.\nApprove or drop it, or change what follows it: "
+            f"harness plan FILE --amend {task.mission}"
+        )
     with store.transaction():
         task = _decide(store, caller, task, "send_back", ("held", "approved", "failed", "rejected"), comment=comment)
         task.granted += max(0, -states.repairs_left(project.config, task))

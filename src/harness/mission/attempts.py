@@ -9,6 +9,7 @@ from harness.errors import BadInput, HarnessError, Refused
 from harness.globs import matching
 from harness.mission import agents, lookup, outgoing, rounds, shell_env, states
 from harness.mission.callers import Caller
+from harness.mission.loops import limits
 from harness.mission.records import Agent, Task
 from harness.places import scratch_root
 from harness.project import Project
@@ -19,8 +20,8 @@ MAX_NOTE = 4000
 LOCK_FILES = ("*.lock", "*.lockb", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum")
 
 
-def claim(project: Project, caller: Caller, task: Task) -> Workspace:
-    """Count the attempt and prepare its workspace. The holder may call this again."""
+def begin(project: Project, caller: Caller, task: Task) -> Agent:
+    """Count the attempt. The holder may call this again."""
     caller.require("claim a task", "worker", "script", "person", instead="Start the worker that `harness next` names.")
     store = project.store
     with store.transaction():
@@ -30,6 +31,13 @@ def claim(project: Project, caller: Caller, task: Task) -> Workspace:
             agent.state, task.attempts = "working", task.attempts + 1
             store.put(agent)
             states.move(store, task, "claimed")
+    return agent
+
+
+def claim(project: Project, caller: Caller, task: Task) -> Workspace:
+    """Begin the attempt, and prepare its workspace."""
+    store, agent = project.store, begin(project, caller, task)
+    task = store.fresh(task)
     workspace = store.get(Workspace, agent.id, agent.mission)
     if workspace and task.state == "in_progress":
         return workspace
@@ -114,7 +122,7 @@ def submit(project: Project, caller: Caller, task: Task) -> Task:
     """Record the workspace's commit. Judging it is a job of its own."""
     caller.require("submit a task", "worker", "script", "person", instead="Its worker does.")
     store = project.store
-    agent = _holder(project, caller, task)
+    agent = holder(project, caller, task)
     workspace = store.get(Workspace, agent.id, agent.mission)
     if workspace is None or not agent.active or task.state != "in_progress":
         past = "is already submitted" if agent.state == "delivered" else "was ended or replaced"
@@ -128,7 +136,7 @@ def submit(project: Project, caller: Caller, task: Task) -> Task:
     return task
 
 
-def _holder(project: Project, caller: Caller, task: Task) -> Agent:
+def holder(project: Project, caller: Caller, task: Task) -> Agent:
     agent = caller.agent
     if agent is None and caller.identity is None:
         by_hand = project.store.all(Agent, task.mission, task=task.id, runs="hand", gate="")
@@ -164,6 +172,10 @@ def acceptable(project: Project, task: Task, commit: str) -> str:
     if secrets and (leaked := secrets & set(repo.names("log", "--format=", "--name-only", f"{fork}..{commit}"))):
         fix = f"Take them out of the history (git reset {fork[:12]}, then commit the rest)"
         raise _refusal(task, "its commits hold files that were copied in as secrets", sorted(leaked), fix)
+    allowed = lookup.mission_of(project.store, task).limits
+    if "write" in allowed and (beyond := limits.forbidden(allowed, repo.changed(fork, commit))):
+        fact = f"it changes files outside what the mission may write ({', '.join(allowed['write'])})"
+        raise _refusal(task, fact, beyond, "Undo those changes and commit")
     if deleted := outside_scope(task, repo.changed(fork, commit, only="D")):
         fix = f"Restore them (git checkout {fork[:12]} -- FILE) and commit"
         raise _refusal(task, f"it deletes files outside its paths ({', '.join(task.spec['paths'])})", deleted, fix)

@@ -9,6 +9,7 @@ from harness.knowledge.guidance import for_brief
 from harness.mission import lookup, reading, reviewing, rounds
 from harness.mission.attempts import outside_scope
 from harness.mission.evaluation import brief, judging, terms
+from harness.mission.loops import briefing
 from harness.mission.neighbours import neighbours
 from harness.mission.records import Mission, Task
 from harness.mission.states import repairs_left
@@ -33,6 +34,14 @@ findings:                  # P0 broken or unsafe, P1 against a convention or a c
 def for_worker(project: Project, task: Task, workspace: Workspace | None = None) -> str:
     mission = lookup.mission_of(project.store, task)
     config = project.config
+    program = bool(config.role(task.role).command)
+    given = briefing.for_any(project, mission, task, program=program)
+    if task.read_only:
+        parts = _task_parts(mission, task) | {"What to repair": _repairs(project, task)} | given
+        parts["Team knowledge"] = for_brief(
+            project.repo, config.tip(project.repo), task.role, task.spec.get("paths", [])
+        )
+        return _page(task, f"{task.ref}: {task.title}", parts | briefing.for_researcher(project, task, program=program))
     commands = {name: gate.options.get("run") or gate.options.get("tests") for name, gate in config.gates.items()}
     return _page(
         task,
@@ -42,6 +51,7 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
             **_task_parts(mission, task),
             "What to repair": _repairs(project, task),
             "The whole": terms.for_builder(project.store, mission),
+            **given,
             "What earlier tasks left": _upstream(project, task),
             "Notes on this task": _notes(project, task),
             "Gates": _bullets(f"{name}: `{command}`" for name, command in commands.items() if command),
@@ -54,6 +64,10 @@ def for_reviewer(project: Project, task: Task, gate: str, role: str, *, program:
     """The worker's notes are left out: a reviewer judges the change, not its author's account of it."""
     if judging.is_evaluation(task, gate):
         return brief.render(project, task, program=program)
+    if task.read_only:
+        mission = lookup.mission_of(project.store, task)
+        parts = _task_parts(mission, task) | briefing.for_verifier(project, mission, task, program=program)
+        return _page(task, f"Verify {task.ref}: {task.title}", parts)
     repo = project.repo
     base, head = reading.span(project, task)
     changed = repo.changed(base, head)
@@ -91,7 +105,8 @@ def _task_parts(mission: Mission, task: Task) -> dict[str, str]:
         for number, item in enumerate(spec.get("criteria", []), 1)
     ]
     facts = {
-        "Kind": spec.get("kind", "feature") if mission.kind == "plan" else "",
+        "Kind": spec.get("kind", "feature") if mission.kind == "plan" and not task.read_only else "",
+        "Item": spec.get("item", ""),
         "Paths": ", ".join(spec.get("paths", [])),
         "Existing tests that it may change": ", ".join(spec.get("changes_tests", [])),
         "Verify": spec.get("verify", ""),
@@ -189,7 +204,7 @@ def _cut(text: str, size: int, hint: str) -> str:
 
 def _page(task: Task, title: str, parts: dict[str, str]) -> str:
     hint = f"see: harness status {task.ref}"
-    whole = ("Mission", "Task", "Criteria", "Team knowledge")
+    whole = ("Mission", "Task", "Criteria", "Team knowledge", *briefing.WHOLE)
     bodies = [
         f"## {name}\n{text if name in whole else _cut(text, PART_SIZE, hint)}" for name, text in parts.items() if text
     ]

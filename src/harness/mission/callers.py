@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 
 from harness.errors import Refused
-from harness.mission.records import Agent
+from harness.mission.records import RESEARCHER, VERIFIER, Agent
 from harness.project import Project
 from harness.store import Record, Store
 from harness.text import digest
@@ -122,10 +122,10 @@ def of_identity(project: Project, identity: Identity) -> Caller:
     agent = project.store.get(Agent, identity.agent, identity.in_mission) if identity.agent else None
     config = project.config
     reviewers = {config.role(gate.options["agent"]).agent for gate in config.gates.values() if gate.kind == "agent"}
-    reviewers |= {"harness:evaluator", config.role("evaluator").agent}
+    reviewers |= {"harness:evaluator", config.role("evaluator").agent, config.role(VERIFIER).agent}
     if agent:
         kind = "reviewer" if agent.gate else "worker"
-    elif identity.agent_type in ("harness:worker", config.role("worker").agent):
+    elif identity.agent_type in ("harness:worker", config.role("worker").agent, config.role(RESEARCHER).agent):
         kind = "worker"
     elif identity.agent_type in reviewers or identity.agent_type.startswith("harness:reviewer-"):
         kind = "reviewer"

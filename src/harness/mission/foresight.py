@@ -55,7 +55,7 @@ def overlaps(tasks: list[Task], files: list[str]) -> list[tuple[str, list[str]]]
     owners: dict[str, int] = defaultdict(int)  # a set of tasks is one bit for each, since a plan may have thousands
     for number, task in enumerate(tasks):
         for pattern in task.spec.get("paths", []):
-            if not pattern.startswith("!") and not _TEST_FOLDER.fullmatch(pattern):
+            if not task.read_only and not pattern.startswith("!") and not _TEST_FOLDER.fullmatch(pattern):
                 owners[pattern.removeprefix("./").strip("/")] |= 1 << number
     # A pattern also stands for files that do not exist yet, so it counts as the name of one.
     samples = {_WILD.sub("x", pattern): pattern for pattern in owners}
@@ -68,7 +68,7 @@ def overlaps(tasks: list[Task], files: list[str]) -> list[tuple[str, list[str]]]
     for name in sorted(sharing, key=lambda name: name not in samples):
         if sharing[name].bit_count() > 1:
             places.setdefault(sharing[name], samples.get(name, name))
-    apart = _kept_apart(tasks) if places else []
+    apart = kept_apart(tasks) if places else []
     found: dict[tuple[str, ...], str] = {}
     for members, place in places.items():
         if rivals := tuple(tasks[number].id for number in _numbers(members) if members & ~apart[number]):
@@ -85,7 +85,7 @@ def _named(pattern: str, names: list[str]) -> list[str]:
     return matching([pattern], near)
 
 
-def _kept_apart(tasks: list[Task]) -> list[int]:
+def kept_apart(tasks: list[Task]) -> list[int]:
     """For each task, those that never run beside it: itself, all before and after it, and those with its lock."""
     number = {task.id: place for place, task in enumerate(tasks)}
     needs = {place: [number[need] for need in task.needs if need in number] for place, task in enumerate(tasks)}
@@ -116,7 +116,7 @@ def _unknown_ground(project: Project, tip: str, tasks: list[Task], files: list[s
     for task in tasks if entries else []:
         patterns = [each.removeprefix("./").strip("/") for each in task.spec.get("paths", [])]
         touched = [name for each in patterns if not _TEST_FOLDER.fullmatch(each) for name in _named(each, names)]
-        if touched and known.isdisjoint(touched) and task.spec.get("kind") != "docs":
+        if touched and known.isdisjoint(touched) and task.spec.get("kind") != "docs" and not task.read_only:
             strangers.append(task.id)
     return strangers
 

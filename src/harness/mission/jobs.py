@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from harness.locks import lock
 from harness.mission import branches, checking, landing, states, tidying
+from harness.mission.loops import stages
 from harness.mission.records import Mission, Task
 from harness.mission.schedule import Job
 from harness.project import Project
@@ -39,5 +40,7 @@ def _do(project: Project, mission: Mission, job: Job) -> None:
             from harness.mission import publishing
 
             publishing.run(project, mission, task, job.kind)
+        elif stages.concerns(task):
+            stages.advance(project, mission, task)
         else:
             checking.check(project, mission, task)

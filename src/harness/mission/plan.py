@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shlex
 import time
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -13,6 +14,8 @@ from harness.globs import matching
 from harness.mission import approvals, delivery, outgoing, ownership, states
 from harness.mission.callers import Caller
 from harness.mission.evaluation import negotiation, terms
+from harness.mission.loops import contract as loops
+from harness.mission.loops import fanout, vetting
 from harness.mission.records import OPEN, Json, Mission, Task, new_mission_id
 from harness.project import Project
 from harness.store import Store
@@ -22,8 +25,8 @@ SAVED = "plan.json"  # a copy outside the database, to recover from
 AUTOMATIC = "approvals.plan: auto"
 
 
-def read(source: bytes, name: str, root: Path = Path()) -> Json:
-    """`root` is the repository's, where the plan's contract and rubric are looked for."""
+def read(source: bytes, name: str, root: Path = Path(), project: Project | None = None) -> Json:
+    """`root` is the repository's, where the plan's contract and rubric are looked for. To run, it needs `project`."""
     document = parse(source, name, "plan")
     _check_graph(document)
     _check_paths(document)
@@ -31,6 +34,9 @@ def read(source: bytes, name: str, root: Path = Path()) -> Json:
         if "criteria" in entry:
             entry["criteria"] = [{"text": item} if isinstance(item, str) else item for item in entry["criteria"]]
     terms.freeze_into(document, root)
+    vetting.vet(document, project)
+    if "loop" in document.data:
+        _check_graph(document)  # with what the contract added
     return document.data
 
 
@@ -40,7 +46,7 @@ def entries(plan: Json) -> list[Json]:
 
 def has_branch(plan: Json) -> bool:
     """Whether the tasks land on a branch of the mission's own, to be delivered as a whole."""
-    return plan.get("deliver") == "whole" or any(map(plan.get, ("contract", "rubric", "milestones")))
+    return plan.get("deliver") == "whole" or any(map(plan.get, ("contract", "rubric", "milestones", "accept")))
 
 
 def _check_graph(document: Document) -> None:
@@ -80,11 +86,12 @@ def _check_paths(document: Document) -> None:
 def tasks_of(project: Project, plan: Json, mission: Mission) -> list[Task]:
     agreed, config = terms.agreed(plan), project.config
     tasks: list[Task] = []
-    for entry in entries(plan):
-        spec = {key: value for key, value in entry.items() if key not in ("id", "title", "needs")}
+    spread = fanout.spread(plan)
+    for entry in entries(spread):
+        spec = {key: value for key, value in entry.items() if key not in ("id", "title", "needs", "stage")}
         task = Task(id=entry["id"], mission=mission.id, title=one_line(entry["title"], 500), spec=spec)
-        task.needs = list(dict.fromkeys(entry.get("needs", [])))
-        if len(tasks) >= len(plan["tasks"]):
+        task.needs, task.stage = list(dict.fromkeys(entry.get("needs", []))), entry.get("stage", "")
+        if len(tasks) >= len(spread["tasks"]):
             task.stage, task.spec = "milestone", {"kind": "chore", "terms": terms.of_milestone(plan, entry)}
         elif covers := entry.get("covers"):
             spec["criteria"] = [*entry.get("criteria", []), *({"text": agreed[n], "number": n} for n in covers)]
@@ -96,6 +103,9 @@ def tasks_of(project: Project, plan: Json, mission: Mission) -> list[Task]:
     if has_branch(plan) or config.pull_requests or mission.target != config.branch:
         last = delivery.task_for(mission, tasks, config.branch)
         last.spec |= {"terms": terms.of_whole(plan["frozen"])} if "frozen" in plan else {}
+        if accept := plan.get("accept"):
+            lines = [shlex.join(["sh", "-c", line]) for line in accept] if len(accept) > 1 else accept
+            last.spec["verify"] = " && ".join(lines)
         tasks.append(last)
     return tasks
 
@@ -107,6 +117,14 @@ def hash_of(plan: Json) -> str:
 def current(store: Store, mission: Mission) -> Json:
     """The plan in force, with the content of its contract and rubric under `frozen`."""
     return dict(store.events(mission.id, kind="plan")[-1].data["plan"])
+
+
+def as_written(store: Store, mission: Mission) -> Json:
+    """The plan in force, in the form that `read` takes."""
+    written = {key: value for key, value in current(store, mission).items() if key != "frozen"}
+    for entry in (entry for entry in entries(written) if "criteria" in entry):
+        entry["criteria"] = [item if "test" in item else item["text"] for item in entry["criteria"]]
+    return written
 
 
 def needs_nobody(project: Project, plan: Json) -> bool:
@@ -123,7 +141,11 @@ def adopt(project: Project, mission: Mission, plan: Json, by: str) -> None:
             f"The config has a gate named {terms.GATE}, which is the evaluator's name for its own. Rename it."
         )
     mission.title, mission.goal, mission.hash = one_line(plan["title"], 500), plan.get("goal", ""), hash_of(plan)
-    if mission.target == project.config.branch and (has_branch(plan) or project.config.pull_requests):
+    mission.limits = plan.get("limits", {})
+    if loop := loops.of_plan(project.store, plan):
+        mission.goal = f"{mission.goal}\n{loops.for_agents(loop.terms)}".strip()
+    own_branch = has_branch(plan) or (project.config.pull_requests and mission.kind != "loop")
+    if mission.target == project.config.branch and own_branch:
         mission.target = delivery.branch_name(mission)
     project.store.put(mission)
     project.store.log("plan", mission.id, hash=mission.hash, plan=plan, by=by)

@@ -16,6 +16,8 @@ MAX_MATCHES = 100
 
 def span(project: Project, task: Task) -> tuple[str, str]:
     """The tip that the task was judged against, and the task merged with it."""
+    if task.read_only and task.commit:
+        return task.commit, task.commit
     if not task.round:
         raise Refused(f"{task.id} has submitted nothing yet.\nSee: harness status {task.ref}")
     round = rounds.current(project.store, task)
@@ -42,7 +44,7 @@ def file(project: Project, caller: Caller, task: Task, path: str, *, before: boo
             f"There is no file {one_line(path)} in that commit.\nSearch it: harness show {task.ref} --grep TEXT"
         )
     changed = project.repo.changed(base, head)
-    confined = caller.kind == "reviewer" and not task.stage
+    confined = caller.kind == "reviewer" and not task.stage and not task.read_only
     if confined and path not in changed and path not in neighbours(project.repo, head, changed):
         raise Refused(
             f"{path} is over one import away from the change.\nSearch it: harness show {task.ref} --grep TEXT"

@@ -15,13 +15,15 @@ WORKING = ("claimed", "in_progress")
 JUDGING = ("submitted", "checking", "in_review")
 DONE = ("merged", "dropped")
 OVER = (*DONE, "failed", "blocked")
+# Who works on a read-only task, who checks its results, and the name of that check.
+RESEARCHER, VERIFIER, VERIFICATION = "researcher", "verifier", "verification"
 
 
 @dataclass(kw_only=True)
 class Mission(Record):
     title: str
     goal: str = ""
-    kind: str = "plan"  # or "branch": one existing change, with no plan and no worker
+    kind: str = "plan"  # or "branch": one existing change, with no plan and no worker; or "loop": the session's work
     state: str = "awaiting_approval"
     reason: str = ""
     target: str  # the branch that its tasks land on
@@ -34,6 +36,7 @@ class Mission(Record):
     home: str = ""  # a checkout that `merge -m` took off the protected branch, to put back
     amendment: Json = field(default_factory=dict)  # one that awaits approval: its `hash`, and the `frozen` tasks
     iteration: Json = field(default_factory=dict)  # for a change made with the person present: `pauses`, `trivial`
+    limits: Json = field(default_factory=dict)  # the `tools`, `network` and `write` paths that its agents may use
     owner: str = ""  # the session that the Stop hook keeps going
     nudged: int = 0  # the last event at the time when the Stop hook blocked
 
@@ -56,7 +59,9 @@ class Task(Record):
     reason: str = ""
     needs: list[str] = field(default_factory=list)
     spec: Json = field(default_factory=dict)  # the rest of its entry in the plan
-    stage: str = ""  # delivery, milestone or trial: its commit is a whole branch, which no worker has to build
+    # No worker has to build a stage. The commit of a delivery, milestone or trial is a whole branch. A pilot,
+    # gather or ask has none.
+    stage: str = ""
     rank: int = 1  # the length of the longest chain of tasks that starts here
     attempts: int = 0
     spent: int = 0  # attempts that failed through the worker's own fault
@@ -79,6 +84,15 @@ class Task(Record):
     def next_job(self) -> str:
         """What an approved task waits for: door, push or watch."""
         return str(self.pull["job"]) if self.pull.get("round") == self.round else "door"
+
+    @property
+    def read_only(self) -> bool:
+        """It submits results rather than a commit, and is `merged` once they are verified."""
+        return "output" in self.spec
+
+    @property
+    def role(self) -> str:
+        return RESEARCHER if self.read_only else "worker"
 
     @property
     def ref(self) -> str:

@@ -10,6 +10,7 @@ from harness.gates.report import Finding, Report
 from harness.mission import agents, relaxing, rounds
 from harness.mission.callers import Caller
 from harness.mission.evaluation import judging
+from harness.mission.loops import verifying
 from harness.mission.records import Agent, Round, Task
 from harness.project import Project
 
@@ -64,8 +65,10 @@ def record(project: Project, caller: Caller, task: Task, source: bytes, name: st
     store = project.store
     awaited = [caller.agent.gate] if caller.agent else task.reviews
     evaluating = any(judging.is_evaluation(task, each) for each in awaited)
-    document = parse(source, name, "evaluation") if evaluating else agent_gate.read(source, name)
-    for item in (item for key in ("findings", "problems", "criteria", "scores") for item in document.data.get(key, [])):
+    kind = "evaluation" if evaluating else "verification" if task.read_only else ""
+    document = parse(source, name, kind) if kind else agent_gate.read(source, name)
+    lists = ("findings", "problems", "criteria", "scores", "verdicts")
+    for item in (item for key in lists for item in document.data.get(key, [])):
         for key in item.keys() & {"summary", "detail", "evidence"}:
             item[key] = provision.without_secrets(project.repo, project.config, item[key])
     # A reviewer that was replaced keeps its old place, so that its late report is refused.
@@ -74,6 +77,8 @@ def record(project: Project, caller: Caller, task: Task, source: bytes, name: st
     try:
         if evaluating:
             report, cleared = judging.understand(project, caller, task, agent, document), dict[str, str]()
+        elif task.read_only:
+            report, cleared = verifying.understand(project, task, document), {}
         else:
             report, cleared = _understand(project, task, agent.gate, document)
     except BadInput:

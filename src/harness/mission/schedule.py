@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from harness.config import Role
 from harness.locks import is_held
-from harness.mission.records import JUDGING, OPEN, OVER, STARTABLE, Agent, Json, Mission, Task
+from harness.mission.records import JUDGING, OPEN, OVER, STARTABLE, VERIFICATION, Agent, Json, Mission, Task
 from harness.project import Project
 from harness.text import one_line
 from harness.workspaces import Workspace
@@ -24,7 +25,7 @@ class Start(NamedTuple):
     def prompt(self) -> str:
         if self.gate:
             return f"Review {self.task.ref} for {self.gate}. Run: harness brief {self.task.ref}"
-        return f"Build {self.task.ref}. Run: harness claim {self.task.ref}"
+        return f"{'Research' if self.task.read_only else 'Build'} {self.task.ref}. Run: harness claim {self.task.ref}"
 
 
 class Job(NamedTuple):
@@ -50,6 +51,7 @@ class Agenda(NamedTuple):
     busy: list[Job]  # being run
     agents: list[Agent]  # not known to be gone
     asks: list[Ask]
+    own: tuple[Task, ...] = ()  # what the session has to work on itself
 
 
 def agent_lock(project: Project, agent: Agent) -> Path:
@@ -80,7 +82,14 @@ def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
     asks = [task_question(task) for task in tasks if task.state == "held"]
     asks += [_mission_question(mission)] if mission.amendment else []
     starts = _reviews(project, movable, agents) + _workers(project, mission, movable, agents)
-    return Agenda(starts, [job for job in due if job not in busy], busy, agents, asks)
+    starts = [_limited(start) for start in starts] if mission.limits else starts
+    own = tuple(task for task in tasks if task.state in STARTABLE) if mission.kind == "loop" else ()
+    return Agenda(starts, [job for job in due if job not in busy], busy, agents, asks, own)
+
+
+def _limited(start: Start) -> Start:
+    """A subagent has its session's permissions. Other reviewers can do less than any limit allows."""
+    return start._replace(role=replace(start.role, limited=True)) if start.gate in ("", VERIFICATION) else start
 
 
 def _awaits_check(task: Task) -> bool:
@@ -89,13 +98,18 @@ def _awaits_check(task: Task) -> bool:
 
 def actions(plan: Agenda, *, in_session: bool) -> list[Json]:
     """The agenda as `next` prints it. A lead can start only Claude Code's agents, so its `step` starts programs."""
-    offered = [start for start in plan.starts if not (in_session and start.role.command)]
+    offered = [start for start in plan.starts if not (in_session and start.role.runs_apart)]
     found: list[Json] = [
         {"do": "agent", "agent": start.role.agent, "task": start.task.id, "prompt": start.prompt} for start in offered
     ]
     if plan.jobs or len(offered) < len(plan.starts):
         found.append({"do": "step"})
-    if not found and (plan.busy or any(agent.active for agent in plan.agents)):
+    found += [
+        {"do": "work", "task": task.id, "command": f"harness loop --show {task.mission}"}
+        for task in plan.own
+        if "every" not in task.spec  # that one waits for its next tick
+    ]
+    if not found and (plan.own or plan.busy or any(agent.active for agent in plan.agents)):
         found.append({"do": "wait"})
     return found + [{"do": "ask", **ask._asdict()} for ask in plan.asks]
 
@@ -103,6 +117,8 @@ def actions(plan: Agenda, *, in_session: bool) -> list[Json]:
 def describe(action: Json) -> str:
     if action["do"] == "agent":
         return f"Start the agent {action['agent']} with the prompt: {action['prompt']}"
+    if action["do"] == "work":
+        return f"Go on with the work yourself, as this says: {action['command']}"
     if action["do"] == "ask":
         return f"Ask the person: {action['question']} They answer with: {action['command']}"
     return "Run in the background: harness step" if action["do"] == "step" else "Wait: work is under way."
@@ -153,7 +169,7 @@ def _workers(project: Project, mission: Mission, tasks: list[Task], agents: list
         if len(starts) >= room:
             break
         if "lock" not in task.spec or holders.setdefault(task.spec["lock"], task.ref) == task.ref:
-            starts.append(Start(task, project.config.role("worker")))
+            starts.append(Start(task, project.config.role(task.role)))
     return starts
 
 

@@ -11,7 +11,7 @@ from harness.mission.callers import Caller
 from harness.mission.records import Agent, Mission, Task
 from harness.project import Project
 
-_TICKET = re.compile(r"\b(?:Build|Review) (m\d+)/([\w.-]+?)(?: for ([\w:.-]+?))?\. Run: harness ")
+_TICKET = re.compile(r"\b(?:Build|Research|Review) (m\d+)/([\w.-]+?)(?: for ([\w:.-]+?))?\. Run: harness ")
 
 
 def launching(project: Project, caller: Caller, agent_type: str, prompt: str, call: str) -> Agent | None:

@@ -120,12 +120,14 @@ def settle(store: Store, mission_id: str) -> Mission:
     stuck = _stuck(tasks)
     merged = {task.id for task in tasks if task.state == "merged"}
     done = {task.id for task in tasks if task.state in DONE}
+    tried = done | {task.id for task in tasks if task.state == "failed"}  # a pilot counts its failures
+    enough = {"": merged, "pilot": tried}
     for task in tasks:
         if task.state == "blocked" and task.id not in stuck:
             move(store, task, "waiting")
         if task.state == "waiting" and task.id in stuck:
             move(store, task, "blocked", f"It needs {stuck[task.id]}, which will not merge.")
-        elif task.state == "waiting" and (done if task.stage else merged).issuperset(task.needs):
+        elif task.state == "waiting" and enough.get(task.stage, done).issuperset(task.needs):
             move(store, task, "ready")
     if mission.state == "running" and not store.count(Workspace, mission_id) and (end := _ending(mission, tasks)):
         move_mission(store, mission, *end)
@@ -136,10 +138,11 @@ def _stuck(tasks: list[Task]) -> dict[str, str]:
     """Each task that can never start, and the task that is the cause."""
     followers = defaultdict(list)
     dropped = {task.id for task in tasks if task.state == "dropped"}
+    failed = {task.id for task in tasks if task.state == "failed"}
     for task in tasks:
         for need in task.needs:
             # A stage takes the branch as it is, without what a person gave up.
-            if not (task.stage and need in dropped):
+            if not (task.stage and need in dropped) and not (task.stage == "pilot" and need in failed):
                 followers[need].append(task.id)
     stuck: dict[str, str] = {}
     queue = [(task.id, task.id) for task in tasks if task.state in ("failed", "dropped")]

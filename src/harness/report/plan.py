@@ -5,9 +5,10 @@ from __future__ import annotations
 from harness import permissions
 from harness.mission import amending, foresight, plan
 from harness.mission.evaluation import negotiation, terms
+from harness.mission.loops import fanout
 from harness.mission.records import DONE, Json, Mission, Task
 from harness.project import Project
-from harness.report import iteration
+from harness.report import iteration, loop
 from harness.text import count, one_line
 
 MAX_TASKS_SHOWN = 100
@@ -18,6 +19,8 @@ MAX_WARNINGS = 12
 def render(project: Project, mission: Mission) -> str:
     if mission.iteration:
         return iteration.render(project, mission)
+    if mission.kind == "loop":
+        return "\n".join([f"{mission.id}: {mission.title}", *loop.terms(project, plan.current(project.store, mission))])
     if mission.amendment:
         return _amendment(project, mission)
     return _whole(project, mission, plan.current(project.store, mission))
@@ -32,12 +35,13 @@ def _whole(project: Project, mission: Mission, content: Json) -> str:
     tasks = plan.tasks_of(project, content, mission)
     facts = f"{count(len(content['tasks']), 'task')}, hash {plan.hash_of(content)[:8]}"
     lines = [f"{mission.id}: {one_line(content['title'], 500)} ({facts})", *_goal(content)]
-    listed = [task for task in tasks if task.stage != "delivery"]
+    lines += loop.terms(project, content)
+    listed = loop.as_written(content, tasks)
     for task in listed[:MAX_TASKS_SHOWN]:
         lines += _task(task)
     if len(listed) > MAX_TASKS_SHOWN:
         lines.append(f"  and {len(listed) - MAX_TASKS_SHOWN} more: harness plan --export yaml")
-    if len(listed) < len(tasks):
+    if tasks[-1].stage == "delivery":
         after = ", once the evaluator has passed them" if "frozen" in content else ""
         lines.append(f"The tasks land on a branch of their own, and go to {project.config.branch} as a whole{after}.")
     return "\n".join([*lines, *_terms(project, content), *_outlook(project, mission, content, tasks)])
@@ -60,6 +64,7 @@ def _amendment(project: Project, mission: Mission) -> str:
     lines += [f"  no longer: {number}. {one_line(text, 400)}" for number, text in gone.items()]
     lines += _terms(project, new) if old.get("frozen") != new.get("frozen") else []
     others = (old.keys() | new.keys()) - {"title", "goal", "tasks", "milestones", "contract", "rubric", "frozen"}
+    lines += loop.terms(project, new) if old.get("loop") != new.get("loop") else []
     lines += [f"{key}: {new.get(key, 'the default')}" for key in sorted(others) if old.get(key) != new.get(key)]
     lines.append("Merged work stays. The tasks listed here wait for your decision, and the others go on.")
     return "\n".join([*lines, *_outlook(project, mission, new, list(after.values()))])
@@ -70,6 +75,8 @@ def _goal(content: Json) -> list[str]:
 
 
 def _task(task: Task) -> list[str]:
+    if task.stage in fanout.STAGES:
+        return [f"  {task.id}  {task.title}"]
     spec, title = task.spec, f"Milestone: {task.title}" if task.stage else task.title
     lines = [f"  {task.id}  {title}" + (f"  (after {one_line(', '.join(task.needs))})" if task.needs else "")]
     lines += [f"      - {one_line(item['text'])}" for item in spec.get("criteria", []) if "number" not in item]
@@ -82,6 +89,7 @@ def _task(task: Task) -> list[str]:
         "lock": spec.get("lock", ""),
         "may change the tests": ", ".join(spec.get("changes_tests", [])),
         "verify": spec.get("verify", ""),
+        **loop.of_task(spec),
     }
     return lines + [f"      {name}: {one_line(value, 2000)}" for name, value in facts.items() if value]
 
@@ -124,8 +132,10 @@ def how_to_go_on(project: Project, mission: Mission, *, in_session: bool) -> str
             else f"Approve it: harness approve {mission.id}"
         )
     else:
+        if mission.kind == "loop":
+            return f"It is approved. Go on with: harness loop --show {mission.id}"
         step = "It is approved." + ("" if in_session else f" Drive it: harness run {mission.id}")
-    return f"{permission_gaps(project) if in_session else ''}\n{step}".strip()
+    return f"{permission_gaps(project) if in_session and mission.kind != 'loop' else ''}\n{step}".strip()
 
 
 def permission_gaps(project: Project) -> str:

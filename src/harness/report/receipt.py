@@ -7,7 +7,7 @@ import json
 from harness.learning import recurrence
 from harness.mission.history import History
 from harness.mission.records import Json
-from harness.report import figures, roles
+from harness.report import figures, roles, stages
 from harness.store import Event
 from harness.text import count, one_line
 
@@ -17,6 +17,7 @@ _SUMMED = (
     "amendment",
     "review",
     "tried",
+    "pilot",
     "agent_started",
     "agent_ended",
     "report",
@@ -35,12 +36,14 @@ _HEADED = {
 def facts(history: History) -> Json:
     mission = history.mission
     plans = history.of_kind("plan")
+    lessons = recurrence.of_mission(history)
     known = {*_SUMMED, *(kind for kinds in _HEADED.values() for kind in kinds)}
     return {
         "mission": {name: getattr(mission, name) for name in ("id", "title", "kind", "state", "target", "base")},
         "stop_reason": (mission.reason or "Every task merged or was dropped.") if history.is_over else None,
         "contract": {"hash": mission.hash or None, "plan": plans[-1].data["plan"] if plans else None}
         | {"earlier_hashes": [event.data["hash"] for event in plans[:-1]]},
+        **stages.facts(history, lessons),
         "roles": roles.of_mission(history),
         "totals": {
             "began": history.period[0],
@@ -70,7 +73,7 @@ def facts(history: History) -> Json:
         ],
         **{name: [_event(e) for e in history.events if e.kind in kinds] for name, kinds in _HEADED.items()},
         "other_events": [_event(event) for event in history.events if event.kind not in known],
-        "lessons": recurrence.of_mission(history),
+        "lessons": lessons,
     }
 
 
@@ -80,6 +83,7 @@ def _event(event: Event) -> Json:
 
 def sections(receipt: Json) -> dict[str, list[str]]:
     found = {
+        **stages.sections(receipt),
         "Contract": _contract(receipt),
         "Agents": [line for role in receipt["roles"] for line in roles.describe(role)],
         "Time and tokens": _totals(receipt["totals"]),

@@ -10,7 +10,7 @@ from harness.config import PLUGIN_AGENTS, Role
 from harness.errors import BadInput
 from harness.globs import matching
 from harness.mission.history import History
-from harness.mission.records import Json
+from harness.mission.records import RESEARCHER, VERIFIER, Json
 from harness.places import plugin_root
 
 
@@ -21,10 +21,12 @@ def of_mission(history: History) -> list[Json]:
     except BadInput:  # a later harness may not read that day's config
         config = project.config
     # One of each for a task that passes first time.
-    planned = Counter({"worker": len(history.built)} if mission.kind != "branch" else {})
+    planned = Counter(story.task.role for story in history.built if mission.kind == "plan")
+    planned += Counter({VERIFIER: planned[RESEARCHER]})
+    written = [story for story in history.built if not story.task.read_only and mission.kind != "loop"]
     planned += Counter(evaluator=sum("terms" in story.task.spec for story in history.stories.values()))
     for gate in (gate for gate in config.gates.values() if gate.kind == "agent"):
-        scopes = (history.changed[story.task.id] or story.task.spec.get("paths") for story in history.built)
+        scopes = (history.changed[story.task.id] or story.task.spec.get("paths") for story in written)
         planned[gate.options["agent"]] += sum(not (gate.paths and s) or bool(matching(gate.paths, s)) for s in scopes)
     starts = [event.data for event in history.of_kind("agent_started")]
     found = []

@@ -14,6 +14,7 @@ from harness.errors import HarnessError
 from harness.mission import agents, attempts, briefs, callers, reading, reviewing
 from harness.mission.callers import Identity
 from harness.mission.evaluation import bench, judging
+from harness.mission.loops import research
 from harness.mission.records import Agent
 from harness.mission.schedule import Start
 from harness.places import plugin_root
@@ -54,7 +55,9 @@ def _interpreter() -> dict[str, str]:
 
 @contextmanager
 def _site(project: Project, identity: Identity, start: Start) -> Iterator[Site]:
-    if not start.gate:
+    if not start.gate and start.task.read_only:
+        research.claim(project, callers.of_identity(project, identity), start.task)
+    if not start.gate and not start.task.read_only:
         workspace = attempts.claim(project, callers.of_identity(project, identity), start.task)
         yield Site(Path(workspace.path), workspace.variables)
     elif start.role.command and judging.is_evaluation(start.task, start.gate):
@@ -65,7 +68,7 @@ def _site(project: Project, identity: Identity, start: Start) -> Iterator[Site]:
     elif start.role.command:
         # A reviewer only reads, so it needs neither the dependencies nor the secrets.
         data = {key: value for key, value in project.config.data.items() if key not in ("setup", "teardown", "copy")}
-        head = reading.span(project, start.task)[1]
+        head = reading.span(project, project.store.fresh(start.task))[1]
         with checkouts.checkout(project.repo, Config(project.config.ref, data), head) as site:
             # The checkout is a clone, so `harness show` has to be told where the mission is.
             yield Site(site.path, site.variables | {"HARNESS_REPOSITORY": str(project.repo.root)})
@@ -81,7 +84,8 @@ def _program(project: Project, identity: Identity, start: Start, site: Site) -> 
         brief = briefs.for_reviewer(project, task, gate, role.name, program=True)
     else:
         brief = briefs.for_worker(project, task, project.store.get(Workspace, identity.agent, task.mission))
-    result = process.run(role.command, cwd=site.path, env=site.env, timeout=role.timeout, stdin=brief, split=bool(gate))
+    answers = bool(gate) or task.read_only
+    result = process.run(role.command, cwd=site.path, env=site.env, timeout=role.timeout, stdin=brief, split=answers)
     said = tail(result.output + result.errors, 2000)
     if result.timed_out:
         return "own", f"It was ended after {role.timeout:g} seconds.\n{said}"
@@ -92,6 +96,8 @@ def _program(project: Project, identity: Identity, start: Start, site: Site) -> 
     try:
         if gate:
             reviewing.record(project, caller, task, result.output.encode(), f"the output of {role.name}")
+        elif task.read_only:
+            research.submit(project, caller, task, result.output.encode(), f"the output of {role.name}")
         else:
             attempts.submit(project, caller, project.store.fresh(task))
     except HarnessError as error:

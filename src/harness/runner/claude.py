@@ -8,7 +8,9 @@ import shutil
 
 from harness import permissions, process
 from harness.errors import BadInput
-from harness.mission.records import Agent, Json
+from harness.mission import lookup
+from harness.mission.loops import limits
+from harness.mission.records import VERIFICATION, Agent, Json
 from harness.mission.schedule import Start
 from harness.places import plugin_root
 from harness.project import Project
@@ -27,16 +29,20 @@ def run(project: Project, agent: Agent, start: Start, site: Site) -> tuple[str, 
     """The cause and the reason for `agents.end`, which ignores them if the agent delivered."""
     role = start.role
     # An untrusted folder's own settings are ignored under -p, so the rules go as flags.
-    allowed = [permissions.HARNESS] if start.gate else permissions.rules(project.config)
+    writes = not (start.gate or start.task.read_only)
+    allowed = permissions.rules(project.config) if writes else [permissions.HARNESS]
+    limited = lookup.mission_of(project.store, start.task).limits if start.gate in ("", VERIFICATION) else {}
+    settings = limits.settings(limited, allowed, project.repo.at(site.path) if writes else None)
     argv = [
         program(),
         "--print",
         "--output-format=json",
         f"--plugin-dir={plugin_root()}",
         f"--agent={role.agent}",
-        f"--permission-mode={'manual' if start.gate else 'acceptEdits'}",
+        f"--permission-mode={'acceptEdits' if writes and 'write' not in limited else 'manual'}",
         "--permission-prompts=none",
-        f"--settings={json.dumps({'permissions': {'allow': allowed}})}",
+        f"--settings={json.dumps(settings)}",
+        *limits.flags(limited),
         *([f"--model={role.model}"] if role.model else []),
     ]
     done = process.run(argv, cwd=site.path, env=site.env, timeout=role.timeout, stdin=start.prompt, split=True)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from harness.errors import Refused
 from harness.locks import lock
 from harness.mission import control, ownership
-from harness.mission.records import Agent, Mission
+from harness.mission.records import RESEARCHER, VERIFIER, Agent, Mission, Task
 from harness.project import Project
 from harness.runner import claude
 from harness.runner.drive import Driver
@@ -17,9 +17,13 @@ from harness.store import Event
 def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> Mission:
     if mission.state != "running":
         return mission
+    if mission.kind == "loop":
+        raise Refused(f"{mission.id} is work that a session does itself.\nSee: harness loop --show {mission.id}")
     config = project.config
-    roles = [gate.options["agent"] for gate in config.gates.values() if gate.kind == "agent"]
-    if not all(config.role(name).command for name in (*roles, *(["worker"] if mission.kind == "plan" else []))):
+    roles = {task.role for task in project.store.all(Task, mission.id, stage="")} if mission.kind == "plan" else set()
+    if roles != {RESEARCHER}:
+        roles |= {gate.options["agent"] for gate in config.gates.values() if gate.kind == "agent"}
+    if not all(config.role(name).command for name in (*roles, *[VERIFIER] * (RESEARCHER in roles))):
         claude.program()
     with lock(project.lock_file(mission.id, "run"), wait=False) as alone:
         if not alone:

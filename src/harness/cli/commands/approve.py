@@ -109,9 +109,9 @@ def _conclude(context: Context, found: Mission | Task) -> None:
     if mission.state != "running":
         again = f" Take it up again with: harness resume {mission.id}" if mission.state in ("stopped", "paused") else ""
         say(f"{mission.id} is {mission.state.replace('_', ' ')}.{again}")
-    elif mission.iteration:
+    elif mission.iteration or mission.kind == "loop":
         ownership.take(project, mission, session or mission.owner)
-        say("Go on with: harness iterate")
+        say(f"Go on with: harness {'iterate' if mission.iteration else 'loop --show ' + mission.id}")
     elif session:
         ownership.take(project, mission, session)
         say(plan.permission_gaps(project) or "Workers have the permissions that they need, so you can leave.")

@@ -35,7 +35,8 @@ def command(
     project, caller = context.project, context.caller
     caller.require("store a plan", "person", "script", "session")
     source, name = read_input(Path(file))
-    content, issues = _from_beads(context, source, name) if beads else (plan.read(source, name, project.repo.root), {})
+    root = project.repo.root
+    content, issues = _from_beads(context, source, name) if beads else (plan.read(source, name, root, project), {})
     if dry_run:
         say(view.preview(project, content))
         return
@@ -60,7 +61,7 @@ def _from_beads(context: Context, source: bytes, name: str) -> tuple[Json, Json]
     for note in notes:
         tell(note)
     written = json.dumps(draft, ensure_ascii=False).encode(errors="replace")
-    content = plan.read(written, f"the plan from {name}", context.repo.root)
+    content = plan.read(written, f"the plan from {name}", context.repo.root, context.project)
     return content, {task["id"]: found[task["id"]] for task in content["tasks"]}
 
 
@@ -78,7 +79,4 @@ def _exported(context: Context, name: str | None, form: str) -> str:
         )
     if form == "beads":
         return "".join(f"{line}\n" for line in exporting.lines(store, mission))
-    written = {key: value for key, value in plan.current(store, mission).items() if key != "frozen"}
-    for entry in (entry for entry in plan.entries(written) if "criteria" in entry):
-        entry["criteria"] = [item if "test" in item else item["text"] for item in entry["criteria"]]
-    return yaml.safe_dump(written, sort_keys=False, allow_unicode=True, width=120)
+    return yaml.safe_dump(plan.as_written(store, mission), sort_keys=False, allow_unicode=True, width=120)

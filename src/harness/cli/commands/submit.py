@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import click
 
-from harness.cli.context import Context, say
+from harness.cli.context import Context, read_input, say
 from harness.mission import attempts
+from harness.text import count
 
 
 @click.command("submit")
 @click.argument("name", metavar="TASK")
+@click.argument("file", type=click.Path(path_type=Path, allow_dash=True), required=False)
 @click.pass_obj
-def command(context: Context, name: str) -> None:
-    """Hand the workspace's commit to the gates."""
-    task = attempts.submit(context.project, context.caller, context.task(name))
+def command(context: Context, name: str, file: Path | None) -> None:
+    """Hand the workspace's commit to the gates, or a read-only task's results from FILE or standard input."""
+    task = context.task(name)
+    if task.read_only:
+        from harness.mission.loops import research
+
+        found = research.submit(context.project, context.caller, task, *read_input(file or Path("-")))
+        say(f"{task.id} is submitted with {count(len(found), 'result')}. Your part is done.")
+        return
+    if file:
+        raise click.UsageError(f"{task.id} submits its workspace's commit. Give no FILE.")
+    task = attempts.submit(context.project, context.caller, task)
     say(f"{task.id} is submitted at {task.commit[:8]}. Your part is done; the gates take it from here.")

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 import shlex
+from typing import TYPE_CHECKING
 
-from harness.documents import Document
 from harness.globs import matching
 from harness.mission.records import Json
 from harness.text import count, digest, one_line
+
+if TYPE_CHECKING:
+    from harness.documents import Document
 
 STAGES = ("pilot", "gather", "ask")  # tasks that no agent works on
 LARGE = 20  # a fan-out of more items than this always has a pilot

@@ -5,11 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
-from harness.documents import Document
 from harness.git import Repo
 from harness.globs import matching
 from harness.mission.records import Json
+
+if TYPE_CHECKING:
+    from harness.documents import Document
 
 WEB_TOOLS = ("WebFetch", "WebSearch")
 MAX_DENIED = 300  # each is a mount in the sandbox. Past this, the deepest are left to the check at submission
