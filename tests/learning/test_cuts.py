@@ -39,7 +39,10 @@ make db
         ("`make check`", "make check", "the code `make check` is lost"),
         ("make db", "make", "the code `make db` is lost"),
         (" in db/migrations/", "", "the path `db/migrations/` is lost"),
-        ("30 seconds", "3 seconds", "the number `30` is lost"),
+        ("30 seconds", "3 seconds", "the number `30 s` is lost"),
+        ("30 seconds", "30 minutes", "the number `30 s` is lost"),
+        ("30 seconds", "30s", None),
+        ("migrations in db/migrations/.", "migrations. See db/migrations/.", "never edit a migration"),
         (", with 2 retries", "", "the number `2` is lost"),
         ("Don't edit", "Edit", "never edit a migration"),
         (" or sleep", "", "Do not use sleep"),
@@ -77,7 +80,7 @@ def test_a_cut_needs_a_real_saving_and_then_a_person(counting):
 
     clipped = LONG.replace("important", "imprtnt").replace("remember", "rmmbr").replace("before", "b/f")
     assert len(clipped) < len(LONG) and "saves nothing" in cut(clipped, 1)
-    assert "`30` is lost" in cut(SHORT.replace("30", "some"), 1)
+    assert "`30 s` is lost" in cut(SHORT.replace("30", "some"), 1)
     cut(SHORT, 2, file="README.md")
     cut("", 2)
     assert "HARNESS_TOKENIZER" in cut(SHORT, 2, env={"HARNESS_TOKENIZER": "missing.json"})

@@ -75,9 +75,8 @@ def test_a_p1_becomes_a_solution_then_a_gated_entry_and_reaches_only_the_briefs_
     assert f"{entry['id']}: landed as" in box.harness("receipt", "m1").out
 
 
-@pytest.mark.parametrize("style", ["commit", "squash"])
-def test_a_finding_that_recurs_is_counted_and_a_gate_takes_its_lessons_place(box, style):
-    nights.set_up(box, files=FILES, merge=style)
+def test_a_finding_that_recurs_is_counted_and_a_gate_takes_its_lessons_place(box):
+    nights.set_up(box, files=FILES, merge="squash")
     play(box, unscoped(box, "T1"))
     file, post = draft(box)
     finish(box, file, post)

@@ -11,6 +11,7 @@ from harness.gates.report import Finding, Report
 from harness.mission import rounds, states
 from harness.mission.records import Round, Task
 from harness.store import Store
+from planning import terms
 from support import missions, nights, web
 from support.missions import task
 
@@ -115,10 +116,21 @@ def test_screenshots_are_embedded_and_no_other_file_is(box):
     assert "looks different VIS-a on mobile" in Page(source).sections["flagged"]
 
 
+def test_an_evaluators_verdicts_are_shown_with_their_evidence(box):
+    terms.set_up(box)
+    terms.answers(box, terms.report(unsure=["2"], quality=4, function=5))
+    nights.play(box, contract="CONTRACT.md", rubric="rubric.yaml", expect=3)
+    sections = Page(box.harness("report", "--html", "-").out).sections
+    assert "not verified Criterion 2" in sections["waiting"]
+    assert re.search(r"It counts. cannot-verify\s+Saw 2.", sections["evaluation-of-task-2"])
+    receipt = box.harness("receipt").out
+    assert "delivery 1. pass: It greets." in receipt and "evaluator: 1 planned, 1 started" in receipt
+
+
 def crowd(box, size=300):
     """A mission of many tasks, put straight into the store: running it would take minutes."""
     missions.set_up(box)
-    base, head = box.git("rev-parse", "HEAD"), box.commit({"src/big.py": "total = price * 2  # each\n" * 200})
+    base, head = box.git("rev-parse", "HEAD"), box.commit({"src/big.py": "total = price * 2  # each\n" * 30})
     needs = [{f"T{number - 20}", f"T{number - 20 - number % 7}"} if number >= 27 else () for number in range(size)]
     missions.plan(box, *(task(f"T{number}", *sorted(needs[number])) for number in range(size)))
     store = Store(box.root / ".git/harness")
@@ -138,7 +150,7 @@ def crowd(box, size=300):
 def test_in_a_browser_it_fits_a_phone_in_both_schemes_with_6_tasks_and_with_300(night, box):
     crowd(box)
     pages = {6: night.harness("report").out.strip(), 300: box.harness("report").out.strip()}
-    assert (box.root / ".git/harness/m1/report.html").stat().st_size < 6_000_000
+    assert (box.root / ".git/harness/m1/report.html").stat().st_size < 3_000_000
     with browser(box) as ask:
         backgrounds = set()
         for size, width, scheme in ((6, 1280, "light"), (6, 360, "dark"), (300, 360, "light")):

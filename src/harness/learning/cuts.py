@@ -17,15 +17,28 @@ _NEGATION = re.compile(
 )
 _CLAUSE_END = re.compile(r"[.;:!?](?:\s|$)|\b(?:but|because|since|instead|always)\b", re.IGNORECASE)
 _PATH = re.compile(
-    r"(?<![\w~@.*$-])[\w~@.*$-]*(?:/[\w@.*?=&#%+{}:-]*)+|(?<![\w.])\.?[\w-]{2,}(?:\.[A-Za-z]\w*)+|(?<![\w.])\.[a-z]\w+"
+    r"(?<![\w~@.*$-])[\w~@.*$-]*(?:/[\w@.*?=&#%+{}:-]*)+|(?<![\w.-])\.?[\w-]{2,}(?:\.[A-Za-z]\w*)+|(?<![\w.])\.[a-z]\w+"
 )
-_NUMBER = re.compile(r"(?:(?<![\w.])-)?\d+(?:[.,]\d+)*%?")
-_SPELLED = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_NUMBER = re.compile(
+    r"((?:(?<![\w.])-)?\d+(?:[.,]\d+)*)[ -]?(%|(?:m?s|millis|sec|min|h|hour|day|week|month|year|[kmg]i?b)(?:\w*conds?|utes?|s)?\b)?",
+    re.IGNORECASE,
+)
+_UNITS = {"ms": "ms", "mil": "ms", "s": "s", "sec": "s", "hou": "h"}
+_SPELLED = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+# Not the "one" of "this one" or "one of".
+_WORD_NUMBER = re.compile(
+    rf"\b(?:(?:the|this|that|no|each|any|which|a new) one\b|one (?:of|that)\b|({'|'.join(_SPELLED)})\b)", re.IGNORECASE
+)
+_EMPHASIS = re.compile(
+    r"\b(?:under any circumstances|in any case|for any reason|allowed|permitted|circumstances)\b", re.I
+)
+SCOPE = 300  # characters
 _FRONTMATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 
 
 class Negation(NamedTuple):
-    about: list[str]  # the words that it denies
+    scope: frozenset[str]  # every word that it denies
+    points: frozenset[frozenset[str]]  # the groups of them that have to stay denied
     quote: str
 
 
@@ -48,8 +61,7 @@ def losses(old: str, new: str) -> list[str]:
 
 
 def _kept(negation: Negation, facts: Facts) -> bool:
-    """Some negation there denies the same first two words: usually a verb and its object."""
-    return any(set(negation.about[:2]) <= set(other.about) for other in facts.negations)
+    return all(any(point <= other.scope for other in facts.negations) for point in negation.points)
 
 
 def _facts(text: str) -> Facts:
@@ -62,22 +74,29 @@ def _facts(text: str) -> Facts:
     texts = [token.content for token in tokens if token.type in ("inline", "html_block")]
     prose = "\n".join(texts)
     paths = {path.rstrip(".:?") for path in _PATH.findall(prose)} - {"/", "and/or", ""}
-    # "One" is too often no number at all.
-    spelled = {
-        str(_SPELLED.index(word)) for word in re.findall(r"[a-z]+", prose.lower()) if word in _SPELLED and word != "one"
-    }
-    return Facts(
-        code, paths, set(_NUMBER.findall(prose)) | spelled, [each for text in texts for each in _negations(text)]
-    )
+    negations = list(dict.fromkeys(each for text in texts for each in _negations(text)))
+    return Facts(code, paths, _numbers(prose), negations)
+
+
+def _numbers(prose: str) -> set[str]:
+    """Each with its unit of time or size, however that is written."""
+    prose = _WORD_NUMBER.sub(lambda word: str(_SPELLED.index(word[1].lower())) if word[1] else word[0], prose)
+    found = ((number, unit.lower()[:3]) for number, unit in _NUMBER.findall(prose))
+    return {f"{number} {_UNITS.get(unit, unit)}".strip() for number, unit in found}
 
 
 def _negations(text: str) -> list[Negation]:
     found = []
-    for clause in _CLAUSE_END.split(text):
+    for clause in _CLAUSE_END.split(_EMPHASIS.sub("", text)):
         for match in _NEGATION.finditer(clause):
-            after, before = clause[match.end() :], clause[: match.start()]
-            about = wording.content(_NEGATION.sub("", after))
-            # "Mocks are not allowed" says what it is about first.
-            about += wording.content(_NEGATION.sub("", before))[::-1] if len(about) < 2 else []
-            found.append(Negation(about, one_line(clause, 100)))
+            after = _NEGATION.sub("", clause[match.end() : match.end() + SCOPE])
+            before = wording.content(_NEGATION.sub("", clause[max(0, match.start() - SCOPE) : match.start()]))
+            first, *others = (wording.content(part) for part in re.split(r"\bor\b", after))
+            # "Mocks are not allowed in tests" says what it is about first.
+            subject = before[-1:] if len(first) < 2 else []
+            named = [*re.findall(r"`[^`]+`", after), *_PATH.findall(after)]
+            # Its verb and object, each thing joined on with "or", and each span of code or path.
+            points = [[*first[:2], *subject], *(other[:1] for other in others), *map(wording.content, named)]
+            scope = frozenset([*wording.content(after), *subject])
+            found.append(Negation(scope, frozenset(map(frozenset, points)), one_line(clause[: 4 * SCOPE], 100)))
     return found
