@@ -20,7 +20,8 @@ _PATH = re.compile(
     r"(?<![\w~@.*$-])[\w~@.*$-]*(?:/[\w@.*?=&#%+{}:-]*)+|(?<![\w.-])\.?[\w-]{2,}(?:\.[A-Za-z]\w*)+|(?<![\w.])\.[a-z]\w+"
 )
 _NUMBER = re.compile(
-    r"((?:(?<![\w.])-)?\d+(?:[.,]\d+)*)[ -]?(%|(?:m?s|millis|sec|min|h|hour|day|week|month|year|[kmg]i?b)(?:\w*conds?|utes?|s)?\b)?",
+    r"((?:(?<![\w.])-)?\d+(?:[.,]\d+)*)[ -]?"
+    r"(%|(?:m?s|millis|sec|min|h|hour|day|week|month|year|[kmg]i?b)(?:\w*conds?|utes?|s)?\b)?",
     re.IGNORECASE,
 )
 _UNITS = {"ms": "ms", "mil": "ms", "s": "s", "sec": "s", "hou": "h"}

@@ -40,7 +40,7 @@ def render(history: History) -> str:
         groups=groups,
         cards=by_task,
         questions=[wait for wait in waits if wait.task not in by_task],
-        graph=picture.lay_out([story.task for story in history.stories.values()]),
+        graph=picture.lay_out([story.task for story in history.stories.values()]) if len(by_task) > 1 else None,
         timeline=timeline.lay_out(history),
         receipt=receipt.sections(receipt.facts(history)),
         version=__version__,
