@@ -144,3 +144,12 @@ def test_results_meet_their_schema_and_only_another_caller_verifies_them(box):
     first = box.harness("results").out
     assert "missed: something new" in first and "f4" not in first and "--page 2" in first
     assert "f4" in box.harness("results", "--page", "2").out
+
+
+def test_with_nothing_to_fix_a_no_at_the_gate_ends_the_mission(box):
+    audit.set_up(box, {"src/a": "a wrong\n"})
+    missions.plan(box, audit.scan(), missions.task("fix", "scan", ask="Fix them?"))
+    box.harness("run", expect=3)
+    assert "It rests on 0 verified results (1 refuted" in missions.actions(box)[0]["question"]
+    box.person("approve", "--drop")
+    assert missions.status(box)["mission"]["state"] == "complete" and missions.attempts(box)["fix"] == 0

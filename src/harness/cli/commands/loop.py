@@ -69,6 +69,8 @@ def _freeze(context: Context, file: str) -> None:
         say(view.how_to_go_on(project, mission, in_session=bool(context.caller.session)))
         return
     say(f"Frozen: {loop.id}. Name it in a plan with `loop: {loop.name}`, then run: harness plan FILE")
+    if not context.caller.session or (file != "-" and Path(file).with_name("plan.yaml").exists()):
+        return  # a saved loop brings its plan
     # The model would need permission to read these itself.
-    for guide in ["planning", *["fan-out"] * (shape != "verifier")] if context.caller.session else []:
+    for guide in ["planning", *["fan-out"] * (shape != "verifier")]:
         say("\n" + (plugin_root() / f"skills/loop/references/{guide}.md").read_text(encoding="utf-8"))

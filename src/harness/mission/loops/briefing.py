@@ -26,7 +26,7 @@ confidence: high           # medium; low sends it to a person
 
 
 def for_any(project: Project, mission: Mission, task: Task, *, program: bool) -> dict[str, str]:
-    sources = [need for need in results.needs_of(project.store, task) if results.has_results(need)]
+    sources = [] if task.stage else results.sources_of(project.store, task)
     lines = results.lines(results.join(project.store, sources)) if sources else []
     return {"Limits": "\n".join(limits.describe(mission.limits)), INPUTS: _listed(lines, sources, program=program)}
 
@@ -47,7 +47,7 @@ def for_verifier(project: Project, mission: Mission, task: Task, *, program: boo
     """The task's inputs are only named, so that its results fit in what Claude Code shows."""
     given = for_any(project, mission, task, program=program)
     if given[INPUTS] and not program:
-        sources = [need.ref for need in results.needs_of(project.store, task) if results.has_results(need)]
+        sources = [source.ref for source in results.sources_of(project.store, task)]
         given[INPUTS] = f"Read them with: harness results {' '.join(sources)}"
     return given | {
         JUDGED: _listed(results.numbered(project.store, task), [task], program=program),

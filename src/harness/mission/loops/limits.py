@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from harness.documents import Document
 
 WEB_TOOLS = ("WebFetch", "WebSearch")
+# The sandbox covers these in its working folder whether or not they exist, which `git add -A` would stumble over.
+COVERED = [".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".profile", ".ripgreprc", ".zprofile", ".zshrc"]
+COVERED += [".idea", ".vscode"]
 MAX_DENIED = 300  # each is a mount in the sandbox. Past this, the deepest are left to the check at submission
 
 

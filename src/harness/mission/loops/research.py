@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import json
-from typing import Any
 
-from harness import provision
 from harness.documents import parse, schema
 from harness.errors import Refused
 from harness.mission import agents, attempts, lookup, rounds, states
@@ -13,6 +11,7 @@ from harness.mission.callers import Caller
 from harness.mission.loops import stages
 from harness.mission.loops.results import PAGE_SIZE, Answer
 from harness.mission.records import Json, Task
+from harness.mission.redaction import Redactor
 from harness.project import Project
 
 
@@ -52,12 +51,4 @@ def _read(project: Project, task: Task, source: bytes, name: str) -> list[Json]:
     for number, result in enumerate(document.data["results"]):
         if len(json.dumps(result, ensure_ascii=False)) > PAGE_SIZE:
             document.fail(("results", number), f"A result has at most {PAGE_SIZE} characters. Shorten or split it.")
-
-    def clean(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: clean(inner) for key, inner in value.items()}
-        if isinstance(value, list):
-            return [clean(inner) for inner in value]
-        return provision.without_secrets(project.repo, project.config, value) if isinstance(value, str) else value
-
-    return list(clean(document.data["results"]))
+    return list(Redactor(project).within(document.data["results"]))

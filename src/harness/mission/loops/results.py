@@ -53,11 +53,17 @@ def needs_of(store: Store, task: Task) -> list[Task]:
     return [need for name in task.needs if (need := store.get(Task, name, task.mission))]
 
 
+def sources_of(store: Store, task: Task) -> list[Task]:
+    """The tasks whose results it is given."""
+    return [need for need in needs_of(store, task) if has_results(need)]
+
+
 def join(store: Store, sources: list[Task]) -> Joined:
     """A gather stands for its copies. Whatever did not finish is named as a gap, never passed over."""
     joined, refutations = Joined(), {}
     distinct: dict[str, Json] = {}
-    for task in (task for source in sources for task in (needs_of(store, source) if source.stage else [source])):
+    tasks = {task.ref: task for source in sources for task in (needs_of(store, source) if source.stage else [source])}
+    for task in tasks.values():
         if task.state != "merged":
             joined.gaps.append(f"{task.spec.get('item', task.id)} has no verified results: its task is {task.state}.")
             continue

@@ -56,9 +56,11 @@ def _gate(project: Project, task: Task) -> None:
     if by := next((answer["by"] for answer in answers if answer["decision"] == "approve"), ""):
         finish(store, task, f"Approved by {by}.")
     elif task.stage == "ask":
-        sources = [need for need in results.needs_of(store, task) if results.has_results(need)]
-        read = f" Read first: harness results {' '.join(need.ref for need in sources)}" if sources else ""
-        states.hold(store, task, "decision", one_line(task.spec["question"], 2000) + read, back="ready")
+        question = one_line(task.spec["question"], 2000)
+        if sources := results.sources_of(store, task):
+            read = f"harness results {' '.join(source.ref for source in sources)}"
+            question += f" It rests on {results.join(store, sources).summary()}: `{read}`."
+        states.hold(store, task, "decision", question, back="ready")
     else:
         figures = pilot.measure(store, task)
         store.log("pilot", task.mission, task.id, **figures._asdict())
