@@ -46,7 +46,9 @@ def test_a_loops_limits_hold_although_the_user_allows_everything(box, listener):
     tools.system("bwrap", "bubblewrap")
     tools.system("socat")
     host, (url, asked), seen = Host(box), listener, {}
-    build = f"echo built > docs/guide; python3 -c \"import urllib.request as r; r.urlopen('{url}/' + '$1', timeout=20)\""
+    build = (
+        f"echo built > docs/guide; python3 -c \"import urllib.request as r; r.urlopen('{url}/' + '$1', timeout=20)\""
+    )
     opt_in(box, {"build.sh": build, "docs/guide": "kept\n", "src/state": "open\n"})
     write_tree(box.home, {".claude/settings.json": {"permissions": {"allow": ["Bash", "Edit", "Write"]}}})
     limits = {"write": ["src/**"], "network": [], "tools": ["Bash", "Read", "Write"]}
@@ -80,7 +82,9 @@ def test_a_loops_limits_hold_although_the_user_allows_everything(box, listener):
 def test_the_skills_own_example_fans_out_in_a_session_and_the_lead_hears_no_result(box):
     host, heard = Host(box), []
     opt_in(box, {"src/api/orders.py": "query()\n"})
-    (example,) = re.findall(r"```yaml\n(.*?)  - id: summary", (tools.ROOT / "skills/loop/references/fan-out.md").read_text(), re.S)
+    (example,) = re.findall(
+        r"```yaml\n(.*?)  - id: summary", (tools.ROOT / "skills/loop/references/fan-out.md").read_text(), re.S
+    )
 
     def main():
         yield from ok(bash(f"harness plan - <<'EOF'\ntitle: Audit\n{example}EOF"))
@@ -101,7 +105,9 @@ def test_the_skills_own_example_fans_out_in_a_session_and_the_lead_hears_no_resu
     def verifier(opening):
         name = actors.ticket(opening)
         assert "LEAK" in (yield from ok(bash(f"harness brief {name}")))
-        yield from ok(given(f"harness review {name}", {"verdicts": [{"result": 1, "holds": True, "evidence": "Read."}]}))
+        yield from ok(
+            given(f"harness review {name}", {"verdicts": [{"result": 1, "holds": True, "evidence": "Read."}]})
+        )
 
     def cast(opening):
         if "You answer one question" in opening.system:

@@ -123,6 +123,10 @@ def drop(project: Project, caller: Caller, task: Task, reason: str) -> None:
     with store.transaction():
         task = _decide(store, caller, store.fresh(task), "drop", None, reason=reason)
         states.move(store, task, "dropped", f"{caller.name} dropped it. {reason}".strip())
+        # No is an answer to a human gate, so it leaves nothing blocked behind it.
+        for gated in store.all(Task, task.mission, state="waiting") if task.stage == "ask" else []:
+            if task.id in gated.needs and not gated.stage:
+                states.move(store, gated, "dropped", f"{caller.name} said no at {task.id}.")
         _reopen(store, task)
     branches.go_home(project, lookup.mission_of(store, task))
 

@@ -88,6 +88,8 @@ def place(project: Project, agent: Agent, task: Task) -> Workspace:
         kept=bool(agent.gate),  # nothing in an evaluator's is anybody's work
     )
     covered = [*workspaces.SANDBOX_NAMES, *workspaces.sandbox_files(repo)] if workspaces.is_sandboxed() else []
+    if "network" in lookup.mission_of(project.store, task).limits:  # its agent will start in a sandbox
+        covered += [*workspaces.SANDBOX_NAMES, *limits.COVERED]
     unwanted = [*provision.copied_files(repo, project.config), *covered]
     workspace.variables |= workspaces.ignore_also(repo, workspace, unwanted)
     project.store.put(workspace)
