@@ -1,0 +1,50 @@
+"""PostToolBatch, on every fifth turn of a mission's agent: read the meters, and end one that runs on past a cap."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from harness.hooks.events import Json, context, read_meters, serve_project
+from harness.mission import budgets, callers, metering
+from harness.mission.records import Agent
+from harness.project import Project
+
+WARNINGS = 2
+WRAP_UP = (
+    "harness: the mission has reached its budget, so you have only a few turns left. If you can finish at once, do. "
+    "Otherwise commit what you have and end your turn: your work is kept, and it costs the task nothing."
+)
+
+
+def handle(project: Project, event: Json) -> Json | None:
+    store, agent = project.store, _caller(project, event)
+    if agent is None:
+        return None
+    with budgets.updating(store, agent.mission) as account:
+        budgets.count_time(account)
+        meter = metering.meter_of(store, agent)
+        # An agent that is already out takes nothing more from the cap on agents.
+        over = set(budgets.reached(project.config, account)) - {"agents"}
+        meter.warnings = meter.warnings + 1 if over else 0
+        store.put(meter)
+    if meter.warnings > WARNINGS:
+        return {"continue": False, "stopReason": f"harness: {agent.mission} has reached its budget. The work is kept."}
+    return context(event, WRAP_UP) if over else None
+
+
+def _caller(project: Project, event: Json) -> Agent | None:
+    """Reads the meters on the way."""
+    store = project.store
+    if token := os.environ.get("HARNESS_TOKEN"):
+        agent = callers.identify(project, token).agent
+        if agent and not event.get("agent_id"):
+            metering.read(store, metering.meter_of(store, agent), Path(event["transcript_path"]), agent)
+        return agent
+    if not (read_meters(project, event) and event.get("agent_id")):
+        return None
+    return next(iter(store.all(Agent, runs="host", host_id=event["agent_id"])), None)
+
+
+def main() -> int:
+    return serve_project(handle)

@@ -1,0 +1,25 @@
+"""The role matrix: which model and effort each role asks for."""
+
+from __future__ import annotations
+
+from harness.config import PLUGIN_AGENTS, Role
+from harness.mission.records import Json
+from harness.places import plugin_root
+
+PLANNERS = ("lead", "pilot")
+
+
+def declared(role: Role) -> Json:
+    """The frontmatter of one of the plugin's own agents."""
+    import frontmatter
+
+    name = role.agent.removeprefix("harness:")
+    file = plugin_root() / "agents" / f"{name}.md"
+    if role.command or name not in PLUGIN_AGENTS or not file.is_file():
+        return {}
+    return dict(frontmatter.loads(file.read_text(encoding="utf-8")).metadata)
+
+
+def model_of(role: Role) -> str:
+    """Empty where a program plays the role, or an agent of the team's own that the config gives no model."""
+    return "" if role.command else str(role.model or declared(role).get("model", ""))

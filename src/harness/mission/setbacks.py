@@ -1,0 +1,139 @@
+"""Agents that end for a reason outside the work: which kind of reason it is, and what the mission does about it.
+
+| cause     | what it is                                  | what follows                                  |
+| transient | the API is down, overloaded or out of reach | another try after a back-off, within a bound  |
+| limit     | a rate limit, or an allowance that is spent | a pause, which `harness run` ends by itself   |
+| account   | no sign-in, no credit, no such model        | a pause for a person                          |
+| cap       | the mission's own budget                    | nothing new starts until a person raises it   |
+"""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness import process
+from harness.mission import budgets, metering, schedule, states, transcript
+from harness.mission.records import Agent, Mission, Task
+from harness.project import Project
+from harness.text import one_line
+
+FREE = ("limit", "account", "cap")  # like an interruption, these count against no bound of the task's
+LONGEST_WAIT = 900
+MAX_STRIKES = 700  # at the longest wait, a week: the longest that an allowance takes to come back
+_BY_NAME = {
+    "rate_limit": "limit",
+    "server_error": "transient",
+    "overloaded": "transient",
+    "authentication_failed": "account",
+    "oauth_org_not_allowed": "account",
+    "billing_error": "account",
+    "model_not_found": "account",
+}
+
+
+def of_api_error(said: str, *, name: str = "", status: int | None = None) -> tuple[str, str]:
+    """The cause and the reason. Hooks and transcripts give the error's `name`, and results give its `status`."""
+    if re.search(r"usage limit|hit your .{0,20}limit", said, re.IGNORECASE) or status == 429:
+        cause = "limit"
+    elif name:
+        cause = _BY_NAME.get(name, "own")
+    elif status in (401, 402, 403, 404) or "credit balance" in said.casefold():
+        cause = "account"
+    else:
+        cause = "transient" if status is None or status >= 500 or status in (408, 409) else "own"
+    return cause, f"The model's API failed: {one_line(said, 400)}"
+
+
+def of_denials(calls: Sequence[str]) -> tuple[str, str]:
+    listed = one_line("; ".join(dict.fromkeys(calls)))
+    return "permission", f"It was refused: {listed}. If that is needed, add it to `allow`."
+
+
+def of_transcript(project: Project, agent: Agent) -> tuple[str, str]:
+    """Why an agent of Claude Code ended, as far as its transcript tells."""
+    meter = metering.meter_of(project.store, agent)
+    if meter.warnings:
+        return "cap", ""
+    error, denied = transcript.ending(Path(meter.path)) if meter.path else ({}, [])
+    if error:
+        said = " ".join(block.get("text", "") for block in error["message"]["content"])
+        return of_api_error(said, name=error.get("error", ""), status=error.get("apiErrorStatus"))
+    return of_denials(denied) if denied else ("own", "")
+
+
+def agent_ended(project: Project, agent: Agent, cause: str, reason: str) -> None:
+    """Inside the transaction that ends it, once its task has been charged. `cause` is empty if it delivered."""
+    store = project.store
+    if cause in ("limit", "account"):
+        pause(project, agent.mission, cause, reason)
+    with budgets.updating(store, agent.mission) as account:
+        if cause != "interrupted":  # which may be noticed a night later
+            budgets.count_time(account)
+        # A start that the API turned away is no part of the plan's size.
+        if account.out.pop(agent.id, None) and cause in ("limit", "account", "transient"):
+            account.agents = max(0, account.agents - 1)
+        if cause in ("", "own"):
+            account.strikes = 0
+        task = store.get(Task, agent.task, agent.mission) if cause == "transient" else None
+        if task and task.state != "held":
+            tries = task.faults.get(f"transient {agent.gate}".strip(), 1)
+            account.not_before = max(account.not_before, time.time() + _wait(project, 2 ** (tries - 1)))
+
+
+def _wait(project: Project, factor: int) -> float:
+    return float(min(project.config.budgets["backoff"] * min(factor, 10**9), LONGEST_WAIT))
+
+
+def pause(project: Project, mission_id: str, cause: str, reason: str) -> None:
+    store = project.store
+    with budgets.updating(store, mission_id) as account:
+        mission = store.get(Mission, mission_id)
+        if mission is None or mission.state != "running":
+            return
+        account.capped, account.wakes = cause == "cap", 0
+        if cause == "limit" and account.strikes < MAX_STRIKES:
+            account.wakes, account.strikes = time.time() + _wait(project, 3**account.strikes), account.strikes + 1
+            reason = f"{reason.rstrip('.')}. `harness run` tries again at {_clock(account.wakes)}."
+        states.move_mission(store, mission, "paused", reason)
+
+
+def _clock(at: float) -> str:
+    return time.strftime("%H:%M:%S", time.localtime(at))
+
+
+def pause_at_cap(project: Project, mission: Mission) -> None:
+    """The pause job. It is due once everything that was under way has finished."""
+    with project.store.transaction():
+        plan = schedule.agenda(project, project.store.fresh(mission))
+        if any(job.kind == "pause" for job in (*plan.jobs, *plan.busy)):
+            reason = budgets.shortfall(project.config, budgets.account(project.store, mission.id))
+            pause(project, mission.id, "cap", reason)
+
+
+def back_off(project: Project, mission: Mission) -> None:
+    """The backoff job, which gives every driver something to wait for."""
+    while (left := budgets.account(project.store, mission.id).not_before - time.time()) > 0:
+        process.pause(min(left, 1))
+
+
+def outwait(project: Project, mission: Mission) -> bool:
+    """Sit out a pause for a rate limit. Returns whether the mission is running now."""
+    store = project.store
+    while True:
+        with store.transaction():
+            mission, account = store.fresh(mission), budgets.account(store, mission.id)
+            if mission.state != "paused" or not account.wakes:
+                return mission.state == "running"
+            if account.wakes <= time.time():
+                go_on(project, mission, "Trying again after the rate limit.")
+                return True
+        process.pause(min(max(0, account.wakes - time.time()), 1))
+
+
+def go_on(project: Project, mission: Mission, reason: str = "") -> None:
+    with budgets.updating(project.store, mission.id) as account:
+        account.wakes, account.not_before, account.capped = 0, 0, False
+        states.move_mission(project.store, mission, "running", reason)

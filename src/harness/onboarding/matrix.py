@@ -1,0 +1,32 @@
+"""Faults in the role matrix."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+
+from harness.config import Config
+from harness.git import Repo
+from harness.mission import casting, prices
+
+
+def faults(repo: Repo, config: Config) -> Iterator[str]:
+    """A weak plan wastes every worker that follows it. Only families are ranked: an older model can cost more."""
+    worker = casting.model_of(config.role("worker"))
+    planners = {f"`roles.{name}.model`": casting.model_of(config.role(name)) for name in casting.PLANNERS}
+    for place, planner in (planners | _session_model(repo)).items():
+        ranks = [prices.FAMILIES.index(family) for model in (planner, worker) if (family := prices.family(model))]
+        if len(ranks) == 2 and ranks[0] < ranks[1]:
+            yield (
+                f"The model that plans ({planner}) is cheaper than the one that works ({worker}).\n"
+                f"Set {place} to {worker}, or `roles.worker.model` to {planner}."
+            )
+
+
+def _session_model(repo: Repo) -> dict[str, str]:
+    """/harness:mission plans in the session itself."""
+    for name in (".claude/settings.local.json", ".claude/settings.json"):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            return {f"`model` in {name}": str(json.loads((repo.root / name).read_bytes())["model"])}
+    return {}

@@ -1,0 +1,98 @@
+"""What a plan is likely to cost, and the caps that it will run under."""
+
+from __future__ import annotations
+
+import math
+import statistics
+from itertools import pairwise
+
+from harness.config import Config
+from harness.mission import budgets, casting, foresight, prices, spend
+from harness.mission.budgets import Account
+from harness.mission.records import DONE, Json, Mission, Task
+from harness.project import Project
+from harness.report import figures
+from harness.store import Store
+from harness.text import count
+
+Range = tuple[float, float]
+MAX_SAMPLES = 200
+# With no receipts: the tokens of an easy and of a hard task, and how they divide.
+WORKER_TOKENS, REVIEWER_TOKENS = (300_000, 4_000_000), (100_000, 800_000)
+MIX = {"cache_read_input_tokens": 0.92, "cache_creation_input_tokens": 0.06, "output_tokens": 0.02}
+
+
+def lines(project: Project, mission: Mission, content: Json, tasks: list[Task]) -> list[str]:
+    config, store = project.config, project.store
+    account = budgets.account(store, mission.id)
+    account.size, account.planned = sum(task.stage != "delivery" for task in tasks), content.get("budgets", {})
+    caps = budgets.caps(config, account)
+    done = {task.id for task in store.all(Task, mission.id) if task.state in DONE}
+    work = [task for task in tasks if not task.stage and task.id not in done]
+    costs, times = _receipts(store)
+    each = _spread(costs) if costs else _guess(config)
+    cost = (each[0] * len(work), each[1] * len(work)) if each else None
+    if cost is None:
+        quoted = "cost unknown, since a role has no model of known price"
+    else:
+        basis = f"from the receipts of {count(len(costs), 'task')}" if costs else "a guess until there are receipts"
+        quoted = f"{figures.dollars(cost[0])} to {figures.dollars(cost[1])} ({basis})"
+    if times:
+        steps = max(len(foresight.waves(tasks)), math.ceil(len(work) / caps["workers"]))
+        quoted += f"; {' to '.join(figures.duration(steps * seconds) for seconds in _spread(times))}"
+    listed = ", ".join(budgets.amount(name, caps[name]) for name in (*budgets.CAPS, "workers"))
+    return [f"Quote: {quoted}.", f"Caps: {listed} at once.", *_warnings(config, account, cost, len(work))]
+
+
+def _warnings(config: Config, account: Account, cost: Range | None, size: int) -> list[str]:
+    caps, found = budgets.caps(config, account), []
+    for name, asked in account.planned.items():
+        if asked > caps[name] and name not in account.raised:
+            found.append(f"the plan asks for {budgets.amount(name, asked)}, but can only narrow `budgets.{name}`.")
+    if cost and account.dollars + cost[1] > caps["dollars"]:
+        found.append("it may pause at its cap on dollars before it is complete.")
+    if account.agents + size > caps["agents"]:
+        found.append("it has more tasks than its cap on agents allows, so it will pause.")
+    return [f"Warning: {warning}" for warning in found]
+
+
+def _receipts(store: Store) -> tuple[list[float], list[float]]:
+    """The dollars and the seconds of the newest tasks that ran to their end, each with its share of the lead's."""
+    costs: list[float] = []
+    times: list[float] = []
+    for mission in reversed(store.all(Mission, kind="plan")):
+        ended = [task for state in ("merged", "failed") for task in store.all(Task, mission.id, state=state)]
+        ended = [task for task in ended if not task.stage]
+        spent = spend.by_task(store, mission.id) if ended else {}
+        shared = sum(spent[name].dollars or 0 for name in ("", "delivery") if name in spent)
+        for task in ended[: MAX_SAMPLES - len(times)]:
+            own = spent.get(task.id, spend.Spend())
+            if own.dollars is not None and not own.partial:
+                costs.append(own.dollars + shared / len(ended))
+            moves = store.events(mission.id, task.id, "transition")
+            idle = ("waiting", "ready", "rejected", "held", "failed")
+            pairs = pairwise(moves)
+            times.append(sum(after.at - move.at for move, after in pairs if move.data["new"] not in idle))
+        if len(times) >= MAX_SAMPLES:
+            break
+    return costs, times
+
+
+def _spread(samples: list[float]) -> Range:
+    """The middle four fifths. A few samples say little, so their range is widened."""
+    if len(samples) < 5:
+        return min(samples) / 2, max(samples) * 2
+    deciles = statistics.quantiles(samples, n=10, method="inclusive")
+    return deciles[0], deciles[-1]
+
+
+def _guess(config: Config) -> Range | None:
+    reviewers = [gate.options["agent"] for gate in config.gates.values() if gate.kind == "agent"]
+    low = high = 0.0
+    for name, tokens in [("worker", WORKER_TOKENS), *((name, REVIEWER_TOKENS) for name in reviewers)]:
+        model = casting.model_of(config.role(name))
+        if not prices.family(model):
+            return None
+        rate = prices.dollars(prices.assumed(model), MIX)
+        low, high = low + rate * tokens[0], high + rate * tokens[1]
+    return low, high
