@@ -172,12 +172,29 @@ begin_turn() {
   { echo "$commit $prompt" >"$common/harness/turns/$value"; } 2>/dev/null
 }
 
+is_metered() {
+  locate "${CLAUDE_PROJECT_DIR:-$PWD}" || return 1
+  [ -n "${HARNESS_TOKEN-}" ] || [ -e "$common/harness/sessions/${CLAUDE_CODE_SESSION_ID-}" ]
+}
+
+# Every fifth turn of each agent, as harness.hooks.tool_batch expects.
+reading_is_due() {
+  is_metered && { field agent_id || field session_id; } || return 1
+  case $value in '' | */*) return 1 ;; esac
+  counter=$common/harness/meters/$value
+  [ -f "$counter" ] && read -r turns <"$counter" || { turns= && mkdir -p "${counter%/*}"; } 2>/dev/null
+  [ "$turns" != .... ] && turns=$turns. || turns=
+  { echo "$turns" >"$counter"; } 2>/dev/null
+  [ -z "$turns" ]
+}
+
 wanted() {
   field cwd
   cwd=$value
   [ -n "$cwd" ] && cd -P -- "$cwd" 2>/dev/null && cwd=$PWD && cd "$OLDPWD" || cwd=$PWD
   case $handler in
     pre_tool_use) tool_call_wanted ;;
+    tool_batch) reading_is_due ;;
     typed_command) field command_name && case $value in harness:*) ;; *) return 1 ;; esac ;;
     *) may_have_opted_in "$cwd" || may_have_opted_in "${CLAUDE_PROJECT_DIR-}" ;;
   esac

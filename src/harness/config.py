@@ -13,7 +13,7 @@ from harness.git import Repo
 
 Json = dict[str, Any]
 
-BUDGETS = {"repairs": 3, "workers": 4, "evaluations": 3, "contract_rounds": 3}
+BUDGETS = {"repairs": 3, "workers": 4, "evaluations": 3, "contract_rounds": 3, "backoff": 5}
 SCENARIOS = ".harness/scenarios"
 GATE_SECONDS = 1800
 AGENT_SECONDS = 3600

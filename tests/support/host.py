@@ -41,10 +41,11 @@ class Host:
             self.box.env["ANTHROPIC_BASE_URL"] = url
             yield model
 
-    def run(self, cast, prompt, *flags, **options):
+    def run(self, cast, prompt, *flags, usage=None, **options):
         """One `claude -p` session, in the mode that asks for every permission. Returns its last result."""
         argv = [self.claude, "-p", "--output-format=stream-json", "--verbose", "--permission-mode=manual"]
-        with self.model(cast):
+        with self.model(cast) as model:
+            model.usage = usage or model.usage
             done = self.box.run([*argv, *self.flags, *flags, "--", prompt], **options)
         results = [json.loads(line) for line in done.out.splitlines() if '"type":"result"' in line]
         assert results, done.text

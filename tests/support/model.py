@@ -26,6 +26,7 @@ class Opening:
     system: str
     prompt: str
     model: str
+    effort: str | None
 
 
 @dataclass
@@ -59,6 +60,8 @@ class Model:
         self.actors = {}  # the mark on a reply -> the generator that made it
         self.errors = []
         self.heard = []
+        self.usage = {"input_tokens": 1000}  # of each answer
+        self.stand_ins = {}  # the model that is asked -> the one that answers
 
     def answer(self, body):
         if not body.get("tools"):
@@ -72,7 +75,8 @@ class Model:
             if actor:
                 reply = actor.send(heard)
             else:
-                actor = self.cast(Opening(text_of(body.get("system")), heard.said, body["model"]))
+                effort = body.get("output_config", {}).get("effort")
+                actor = self.cast(Opening(text_of(body.get("system")), heard.said, body["model"], effort))
                 reply = next(actor)
         except StopIteration:
             reply = "done"
@@ -101,9 +105,9 @@ def as_list(content):
     return content if isinstance(content, list) else [content]
 
 
-def stream(model_name, blocks):
-    """The server-sent events of one message: 1,000 tokens in and 100 out."""
-    usage = {"input_tokens": 1000, "output_tokens": 0}
+def stream(model_name, blocks, usage):
+    """The server-sent events of one message, with 100 tokens out."""
+    usage = {**usage, "output_tokens": 0}
     message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": model_name}
     yield {"type": "message_start", "message": {**message, "content": [], "usage": usage}}
     for index, block in enumerate(blocks):
@@ -133,7 +137,8 @@ def serve(model):
                 error = {"type": "error", "error": {"type": reply.kind, "message": reply.message}}
                 self.send(reply.status, "application/json", json.dumps(error))
             else:
-                frames = (f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in stream(body["model"], reply))
+                events = stream(model.stand_ins.get(body["model"], body["model"]), reply, model.usage)
+                frames = (f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
                 self.send(200, "text/event-stream", "".join(frames))
 
         def send(self, status, content_type, text):

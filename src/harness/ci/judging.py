@@ -14,7 +14,7 @@ from harness.errors import Refused
 from harness.gates import graph, rules
 from harness.gates.work import Work
 from harness.git import Repo
-from harness.mission import agents, branches, rounds, schedule
+from harness.mission import agents, branches, rounds, schedule, setbacks
 from harness.mission.records import Json, Mission, Round, Task
 from harness.project import Project
 from harness.runner import children
@@ -52,10 +52,11 @@ def run_review(project: Project, subject: Subject, gate: str, folder: Path) -> N
     ):
         store.put(record)
     rounds.protect(project, task, head)
-    while starts := schedule.agenda(project, mission).starts:
+    while starts := schedule.agenda(project, store.fresh(mission)).starts:
         children.run(project, agents.reserve(project, task, gate, runs="remote"), starts[0])
+        setbacks.back_off(project, mission)
     if not (reviews := store.events(mission.id, kind="review")):
-        raise Refused(store.fresh(task).reason)
+        raise Refused(store.fresh(mission).reason or store.fresh(task).reason)
     _leave(subject, gate, folder, review=json.dumps(reviews[-1].data["document"], ensure_ascii=False))
 
 

@@ -8,7 +8,7 @@ from harness.ci import state
 from harness.ci.runners import name_of
 from harness.documents import Json, parse, read_bytes
 from harness.errors import BadInput, HarnessError
-from harness.mission import agents, attempts, reviewing, rounds, states
+from harness.mission import agents, attempts, reviewing, rounds, spend, states
 from harness.mission.callers import Caller
 from harness.mission.loops import research
 from harness.mission.records import Agent, Task
@@ -39,11 +39,12 @@ def _take(project: Project, agent: Agent, result: Json, bundle: Path) -> None:
     task = store.get(Task, agent.task, agent.mission)
     assert task is not None
     for usage in result.get("usage", []):
-        store.log("usage", agent.mission, agent.task, agent=agent.id, **usage)
+        spend.record(store, agent, usage)
     for run in result.get("tried", []):
         store.log("tried", agent.mission, agent.task, **run | {"agent": agent.id})
     # Every cause has a bound, so no runner can keep a mission going for ever.
-    cause, reason = result["cause"] if result["cause"] in ("own", *states.FAULT_BOUNDS) else "runner", result["reason"]
+    known = ("own", "limit", "account", *states.FAULT_BOUNDS)
+    cause, reason = result["cause"] if result["cause"] in known else "runner", result["reason"]
     if not agent.gate:
         task = _receive(project, agent, task, result, bundle)
     try:

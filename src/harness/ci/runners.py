@@ -53,7 +53,9 @@ def _usage(data: Json) -> Json:
         model: {kind: amount for kind, amount in amounts.items() if isinstance(amount, int | float)}
         for model, amounts in (data.get("modelUsage") or {}).items()
     }
-    return {"modelUsage": used} | {key: data[key] for key in ["total_cost_usd"] if data.get(key) is not None}
+    return {"modelUsage": used} | {
+        key: data[key] for key in ("total_cost_usd", "answered") if data.get(key) is not None
+    }
 
 
 def _hand_over(project: Project, task: Task, result: Json, path: Path) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harness.hooks.events import Json, serve_project
+from harness.hooks.events import Json, read_meters, serve_project
 from harness.mission import sessions
 from harness.project import Project
 
@@ -11,6 +11,8 @@ def handle(project: Project, event: Json) -> None:
     response = event.get("tool_response")
     if isinstance(response, dict) and "agentId" in response:
         finished = response.get("status") == "completed"
+        if finished:
+            read_meters(project, event)
         sessions.launched(project, event.get("tool_use_id", ""), response["agentId"], finished=finished)
 
 

@@ -52,6 +52,17 @@ def context(event: Json, text: str) -> Json:
     return {"hookSpecificOutput": {"hookEventName": event["hook_event_name"], "additionalContext": text[:9900]}}
 
 
+def read_meters(project: Project, event: Json) -> bool:
+    """Charge the session's missions for what it has spent. Returns whether it has any."""
+    from harness.mission import metering, ownership
+
+    if not ownership.marker(project, event["session_id"]).exists():
+        return False
+    if path := event.get("transcript_path"):
+        metering.read_session(project, event["session_id"], Path(path))
+    return True
+
+
 def running_tasks(event: Json) -> dict[str, Json]:
     return {
         task["id"]: task

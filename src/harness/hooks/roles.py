@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.errors import Refused
-from harness.hooks.events import Json, project_of
+from harness.hooks.events import Json, project_of, read_meters
 from harness.learning import confinement
 from harness.mission import callers, ownership
 from harness.mission.callers import Caller
@@ -18,7 +18,6 @@ from harness.workspaces import Workspace
 if TYPE_CHECKING:
     from harness.guard.effects import Effects
 
-MODEL_ALIASES = ("sonnet", "opus", "haiku", "fable")  # all that the Agent tool accepts
 # What a reviewer may run. Whether these write is judged apart; anything else could write unseen.
 _READERS = frozenset(
     [
@@ -68,19 +67,21 @@ def before_tool(event: Json, effects: Effects) -> Json | None:
 
 
 def _launch(project: Project, caller: Caller, event: Json) -> Json | None:
-    from harness.mission import agents, sessions
+    from harness.mission import agents, casting, sessions
 
     call = event["tool_input"]
+    read_meters(project, event)
     agent = sessions.launching(
         project, caller, call.get("subagent_type", ""), call.get("prompt", ""), event["tool_use_id"]
     )
     task = project.store.get(Task, agent.task, agent.mission) if agent else None
-    if agent is None or task is None:
-        return None
-    # The config chooses the model, not the lead.
-    model = agents.role_of(project, task, agent.gate).model or ""
-    chosen = next(({"model": alias} for alias in MODEL_ALIASES if alias in model), {})
-    rewritten = {key: value for key, value in call.items() if key != "model"} | chosen
+    planner = call.get("subagent_type", "").casefold().partition("harness:")[2]
+    if agent and task:
+        # The config chooses the model and the effort, not the lead.
+        rest = {key: value for key, value in call.items() if key not in ("model", "effort")}
+        rewritten = rest | casting.for_agent_tool(agents.role_of(project, task, agent.gate))
+    else:
+        rewritten = call | (casting.for_agent_tool(project.config.role(planner)) if planner in casting.PLANNERS else {})
     return rewritten if rewritten != call else None
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harness.hooks.events import Json, serve_project
+from harness.hooks.events import Json, read_meters, serve_project
 from harness.hooks.session_start import cleared_session
 from harness.mission import checkpoint, ownership, sessions
 from harness.project import Project
@@ -10,7 +10,7 @@ from harness.project import Project
 
 def handle(project: Project, event: Json) -> None:
     session = event["session_id"]
-    if not ownership.marker(project, session).exists():
+    if not read_meters(project, event):
         return
     missions = ownership.owned(project, session)
     if event.get("reason") == "clear":

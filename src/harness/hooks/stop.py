@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import workspaces
 from harness.guard import strays, turns
-from harness.hooks.events import Json, running_tasks, serve_project
+from harness.hooks.events import Json, read_meters, running_tasks, serve_project
 from harness.learning import confinement
 from harness.mission import approvals, checkpoint, control, ownership, schedule, sessions
 from harness.mission.records import Mission
@@ -30,7 +30,7 @@ def handle(project: Project, event: Json) -> Json | None:
 
 def _steer(project: Project, event: Json) -> Json | None:
     session = event["session_id"]
-    if not ownership.marker(project, session).exists():
+    if not read_meters(project, event):
         return None
     running = running_tasks(event)
     before = ownership.owned(project, session)

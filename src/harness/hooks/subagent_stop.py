@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness.guard import turns
 from harness.hooks import stop
-from harness.hooks.events import Json, running_tasks, serve_project
+from harness.hooks.events import Json, read_meters, running_tasks, serve_project
 from harness.mission import agents, ownership, sessions
 from harness.project import Project
 
@@ -18,7 +18,7 @@ def handle(project: Project, event: Json) -> Json | None:
     session, host_id = event["session_id"], event.get("agent_id")
     if host_id:
         turns.end(project, host_id, own_work_in=Path(event["cwd"]))
-    if not host_id or not ownership.marker(project, session).exists():
+    if not host_id or not read_meters(project, event):
         return None
     running = {name: task for name, task in running_tasks(event).items() if name != host_id}
     if event.get("agent_type") in stop.SCHEDULERS:

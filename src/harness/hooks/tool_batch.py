@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from harness.hooks.events import Json, context, read_meters, serve_project
@@ -11,6 +13,7 @@ from harness.mission.records import Agent
 from harness.project import Project
 
 WARNINGS = 2
+DAY = 86400
 WRAP_UP = (
     "harness: the mission has reached its budget, so you have only a few turns left. If you can finish at once, do. "
     "Otherwise commit what you have and end your turn: your work is kept, and it costs the task nothing."
@@ -18,6 +21,7 @@ WRAP_UP = (
 
 
 def handle(project: Project, event: Json) -> Json | None:
+    _forget_old_counters(project)
     store, agent = project.store, _caller(project, event)
     if agent is None:
         return None
@@ -44,6 +48,14 @@ def _caller(project: Project, event: Json) -> Agent | None:
     if not (read_meters(project, event) and event.get("agent_id")):
         return None
     return next(iter(store.all(Agent, runs="host", host_id=event["agent_id"])), None)
+
+
+def _forget_old_counters(project: Project) -> None:
+    """The launcher counts each agent's turns in a file."""
+    for counter in (project.repo.state / "meters").glob("*"):
+        with suppress(OSError):
+            if counter.stat().st_mtime < time.time() - DAY:
+                counter.unlink()
 
 
 def main() -> int:

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import json
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import datetime
 from glob import escape
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from harness.mission import transcript as host
 from harness.mission.history import History
 from harness.mission.records import Json
 from harness.text import count, one_line
@@ -33,7 +32,7 @@ class Transcript(NamedTuple):
 
 def of_mission(history: History) -> list[Transcript]:
     """The leading session's, then those of the agents whose tasks took the most attempts."""
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "projects"
+    home = host.home()
     children = {event.data.get("agent"): event.data.get("session_id") for event in history.of_kind("usage")}
     sessions = filter(None, [history.mission.owner, *(agent.session for agent in history.agents)])
     wanted = {f"*/{escape(session)}.jsonl": "the leading session" for session in sessions}
@@ -55,9 +54,9 @@ def _blocks(file: Path, period: tuple[float, float]) -> Iterator[Json]:
         lines.seek(max(0, file.stat().st_size - MAX_BYTES))
         for line in lines:
             # The format is Claude Code's own, and a line may be cut short or of a kind that has no message.
-            with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            with suppress(*host.UNREADABLE):
                 entry = json.loads(line)
-                at = datetime.fromisoformat(entry["timestamp"].replace("Z", "+00:00")).timestamp()
+                at = host.moment(entry)
                 content = entry["message"]["content"]
                 if period[0] <= at <= period[1] and not entry.get("isMeta"):
                     blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from harness.config import Role
 from harness.errors import Refused
-from harness.mission import callers, lookup, schedule, states
+from harness.mission import budgets, callers, lookup, schedule, setbacks, states
 from harness.mission.callers import Identity
 from harness.mission.records import STARTABLE, WORKING, Agent, Mission, Task
 from harness.project import Project
+from harness.workspaces import Workspace
 
 
 def reserve(project: Project, task: Task, gate: str, *, runs: str, **known: str) -> Agent:
@@ -33,6 +34,7 @@ def reserve(project: Project, task: Task, gate: str, *, runs: str, **known: str)
         )
         vars(agent).update(known)
         store.put(agent)
+        budgets.agent_started(store, agent)
         role = start.role
         details = {"agent": agent.id, "role": role.name, "gate": gate, "model": role.model, "command": role.command}
         store.log("agent_started", mission.id, task.id, **details)
@@ -71,6 +73,11 @@ def _obstacle(project: Project, mission: Mission, task: Task, gate: str, plan: s
         return f"{task.id} is {task.state}, so it needs no worker."
     if not gate and (holder := schedule.lock_holders(project).get(task.spec.get("lock", ""), task.ref)) != task.ref:
         return f"{task.id} must wait for {holder}, which holds the lock {task.spec['lock']}."
+    account = budgets.account(project.store, mission.id)
+    if shortfall := budgets.shortfall(project.config, account):
+        return f"nothing new starts in {mission.id}. {shortfall}"
+    if any(job.kind == "backoff" for job in (*plan.jobs, *plan.busy)):
+        return f"{task.id} must wait: the model's API has just failed, and {mission.id} is backing off."
     return f"{task.id} must wait: as many agents are running as `budgets.workers` allows."
 
 
@@ -81,18 +88,22 @@ def deliver(project: Project, agent: Agent) -> None:
         past = "already delivered its result" if agent.state == "delivered" else "was ended or replaced"
         raise Refused(f"this attempt at {agent.task} {past}, so nothing more from it counts.\nEnd your turn.")
     agent.state, agent.gone = "delivered", agent.runs == "hand"
+    budgets.agent_delivered(project.store, agent)
     project.store.put(agent)
 
 
 def end(project: Project, agent: Agent, cause: str, reason: str = "") -> None:
     """The agent is gone. If it delivered nothing, `cause` decides the price.
 
-    "own" spends a repair, "interrupted" spends nothing, and any other cause is a fault with a bound of its own.
+    "own" spends a repair, "interrupted" and `setbacks.FREE` spend nothing, and any other cause is a fault with a
+    bound of its own.
     """
     from harness.mission import tidying
 
     store = project.store
     last_commit = tidying.keep(project, agent) if store.fresh(agent).active else ""
+    workspace = store.get(Workspace, agent.id, agent.mission) if last_commit and cause in setbacks.CUT_SHORT else None
+    snapshot = project.repo.resolve(workspace.kept_ref) if workspace else None
     with store.transaction():
         agent = store.fresh(agent)
         if agent.gone:
@@ -104,8 +115,10 @@ def end(project: Project, agent: Agent, cause: str, reason: str = "") -> None:
         task = store.get(Task, agent.task, agent.mission)
         if task is not None and was in ("reserved", "working"):
             task.commit = last_commit or task.commit
-            _charge(project, task, agent, cause, reason)
+            task.unsaved = snapshot if snapshot and snapshot != last_commit else task.unsaved
+            _charge(project, task, agent, "interrupted" if cause in setbacks.FREE else cause, reason)
             states.settle(store, agent.mission)
+        setbacks.agent_ended(project, agent, cause if was != "delivered" else "", reason)
 
 
 def _charge(project: Project, task: Task, agent: Agent, cause: str, reason: str) -> None:
@@ -113,7 +126,8 @@ def _charge(project: Project, task: Task, agent: Agent, cause: str, reason: str)
     if agent.gate:
         if cause != "interrupted" and task.state == "in_review" and agent.gate in task.reviews:
             why = f"The {agent.gate} reviewer ended without a report. {reason}".strip()
-            states.fault(store, task, f"review {agent.gate}", why, retry="in_review")
+            kind = "transient" if cause == "transient" else "review"
+            states.fault(store, task, f"{kind} {agent.gate}", why, retry="in_review")
         return
     if task.state in WORKING and cause == "own":
         states.reject(project, task, f"The worker ended without submitting. {reason}".strip())

@@ -115,7 +115,7 @@ def _apply(project: Project, mission: Mission, new: Json, affected: set[str]) ->
             states.move(store, stored[name], "dropped", "An amendment removed it.")
     for name, fresh in wanted.items():
         task = stored.get(name, fresh)
-        task.rank = fresh.rank
+        task.rank, task.repairs = fresh.rank, fresh.repairs
         if name in affected and task is not fresh:
             task.title, task.needs, task.spec, task.stage = fresh.title, fresh.needs, fresh.spec, fresh.stage
             _start_again(project, task)

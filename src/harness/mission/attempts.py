@@ -49,7 +49,9 @@ def claim(project: Project, caller: Caller, task: Task) -> Workspace:
     with store.transaction():
         if not store.fresh(agent).active:
             raise Refused(f"this attempt at {task.id} was ended while its workspace was prepared.\nEnd your turn.")
-        states.move(store, store.fresh(task), "in_progress")
+        task = store.fresh(task)
+        task.unsaved = ""
+        states.move(store, task, "in_progress")
     return workspace
 
 
@@ -105,6 +107,8 @@ def _prepare(project: Project, task: Task, workspace: Workspace) -> Workspace:
     if task.commit:
         # The gates judged the work merged with the tip. A conflict is left in place for the worker to resolve.
         repo.at(workspace.path).attempt("merge", "--quiet", "--ff", "--no-edit", "-m", "Merge the current tip", tip)
+    if task.unsaved:
+        repo.at(workspace.path).attempt("cherry-pick", "--no-commit", "--mainline=1", task.unsaved)
     shell_env.write(project)
     provision.prepare(repo, project.config, provision.Site(Path(workspace.path), workspace.variables))
     return workspace

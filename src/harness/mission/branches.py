@@ -6,7 +6,7 @@ import time
 
 from harness import provision, workspaces
 from harness.errors import BadInput, Refused
-from harness.mission import agents, control, delivery, outgoing, ownership, rounds, states
+from harness.mission import agents, budgets, control, delivery, outgoing, ownership, rounds, states
 from harness.mission.callers import Caller
 from harness.mission.records import JUDGING, Mission, Task, new_mission_id
 from harness.project import Project
@@ -79,6 +79,8 @@ def submit(
             raise Refused(f"{task.reason}\nA person can allow more: harness approve {task.ref} --repairs 3")
         if caller.kind != "session":
             task.granted = task.spent  # the budget bounds a model's loop, not a person's
+        if caller.kind == "person" or (caller.kind == "script" and task.commit != commit):
+            budgets.renew(store, mission.id)
         mission.title, mission.lands, mission.home, task.title = title, lands, home or mission.home, title
         if mission.state != "running":
             states.move_mission(store, mission, "running")

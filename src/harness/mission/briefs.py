@@ -128,7 +128,9 @@ def _workspace(project: Project, task: Task, workspace: Workspace) -> str:
         lines.append("The earlier attempt's commits are here already. Build on them.")
     kept = [event for event in project.store.events(task.mission, task.id, "kept") if event.data["uncommitted"]]
     if kept and kept[-1].data["ref"] != workspace.kept_ref:
-        lines.append(f"An earlier attempt left uncommitted work. See it with: git show {kept[-1].data['ref']}")
+        staged = not conflicts and project.repo.at(workspace.path).names("diff", "--name-only", "--cached")
+        where = "It is staged here." if staged else f"See it with: git show {kept[-1].data['ref']}"
+        lines.append(f"An earlier attempt left uncommitted work. {where}")
     return _bullets(lines)
 
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from harness.config import AGENT_SECONDS, Config
-from harness.mission.records import Json
+from harness.mission.records import Agent, Json
 from harness.store import Record, Store
 
 CAPS = ("dollars", "tokens", "hours", "agents")
@@ -33,9 +33,9 @@ class Account(Record):
     counted_to: float = 0  # the moment up to which `seconds` is complete
     out: dict[str, float] = field(default_factory=dict)  # when each agent at work began
     not_before: float = 0  # the end of a back-off
-    strikes: int = 0  # pauses for a rate limit since an agent last ran to its end
+    strikes: int = 0  # pauses for a rate limit since an agent last delivered
     wakes: float = 0  # when `harness run` tries again after the last of them
-    capped: bool = False  # whether its last pause was at a cap
+    capped: bool = False  # whether it is paused at a cap
 
     @property
     def used(self) -> Amounts:
@@ -80,7 +80,7 @@ def reached(config: Config, found: Account) -> list[str]:
 def adopt(store: Store, mission_id: str, size: int, planned: Json, *, widens: bool) -> None:
     """Without `widens`, what an earlier plan narrowed stays narrow."""
     with updating(store, mission_id) as found:
-        kept = {} if widens else {name: min(cap, planned.get(name, cap)) for name, cap in found.planned.items()}
+        kept = {} if widens else {name: min(cap, planned.get(name, math.inf)) for name, cap in found.planned.items()}
         found.size, found.planned = size, planned | kept
 
 
@@ -97,11 +97,19 @@ def count_time(found: Account, began: float = math.inf) -> None:
     found.seconds, found.counted_to = found.seconds + max(0, now - start), now
 
 
-def agent_started(store: Store, mission_id: str, agent_id: str) -> None:
-    with updating(store, mission_id) as found:
+def agent_started(store: Store, agent: Agent) -> None:
+    with updating(store, agent.mission) as found:
         count_time(found)
         found.agents += 1
-        found.out[agent_id] = time.time()
+        if agent.runs != "hand":  # a person may hold a task for days
+            found.out[agent.id] = time.time()
+
+
+def agent_delivered(store: Store, agent: Agent) -> None:
+    with updating(store, agent.mission) as found:
+        count_time(found)
+        found.strikes = 0
+        found.out.pop(agent.id, None)
 
 
 def amount(name: str, value: float) -> str:
@@ -121,6 +129,6 @@ def shortfall(config: Config, found: Account) -> str:
     return f"It has reached its cap: {', '.join(parts)}." if parts else ""
 
 
-def how_to_raise(config: Config, found: Account) -> str:
+def how_to_resume(config: Config, found: Account) -> str:
     options = (f" --{name} {math.ceil(found.used[name] * 1.5)}" for name in reached(config, found))
     return f"harness resume {found.id}{''.join(options)}"

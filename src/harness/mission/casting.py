@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from harness.config import PLUGIN_AGENTS, Role
+from harness.mission import prices
 from harness.mission.records import Json
 from harness.places import plugin_root
 
@@ -18,6 +19,12 @@ def declared(role: Role) -> Json:
     if role.command or name not in PLUGIN_AGENTS or not file.is_file():
         return {}
     return dict(frontmatter.loads(file.read_text(encoding="utf-8")).metadata)
+
+
+def for_agent_tool(role: Role) -> Json:
+    """The Agent tool accepts a model's family, and no full name."""
+    asked = {"model": prices.family(role.model or ""), "effort": role.options.get("effort")}
+    return {key: value for key, value in asked.items() if value}
 
 
 def model_of(role: Role) -> str:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from harness.errors import Refused
+from harness.errors import BadInput, Refused
 from harness.locks import is_held
-from harness.mission import agents, ownership, states
+from harness.mission import agents, budgets, ownership, states
 from harness.mission.callers import Caller
 from harness.mission.records import OPEN, Mission, Task
 from harness.project import Project
@@ -24,13 +24,33 @@ def stop(project: Project, caller: Caller, mission: Mission) -> Mission:
     return mission
 
 
+def raise_caps(project: Project, caller: Caller, mission: Mission, caps: budgets.Amounts) -> None:
+    caller.require_person("change a mission's caps")
+    with budgets.updating(project.store, mission.id) as account:
+        for name, used in account.used.items():
+            if name in caps and caps[name] <= used:
+                raise BadInput(
+                    f"{mission.id} has already used {budgets.amount(name, used)}.\n"
+                    f"Give --{name} the new cap for the whole mission, which is more than that."
+                )
+        account.raised |= caps
+        project.store.log("caps", mission.id, by=caller.name, **caps)
+
+
 def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
     """Take the mission over from whoever drove it, and try again whatever a fault had held."""
     caller.require("resume a mission", "person", "script", instead="The person types /harness:resume.")
     store = project.store
     if mission.state == "complete":
         raise Refused(f"{mission.id} is complete.\nRead what it did: harness status {mission.id}")
+    account = budgets.account(store, mission.id)
+    if mission.state == "paused" and account.capped and (shortfall := budgets.shortfall(project.config, account)):
+        fix = budgets.how_to_resume(project.config, account)
+        raise Refused(f"{mission.id} cannot go on. {shortfall}\nA person raises it with: {fix}")
     if is_running(project, mission):
+        with store.transaction():
+            if (mission := store.fresh(mission)).state == "paused":
+                states.move_mission(store, mission, "running")
         retry(project, mission, "fault", "checkout")
         return mission
     if not caller.session or mission.owner != caller.session:

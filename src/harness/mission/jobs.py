@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import time
+
 from harness.locks import lock
-from harness.mission import branches, checking, landing, states, tidying
+from harness.mission import branches, budgets, checking, landing, setbacks, states, tidying
 from harness.mission.loops import stages
 from harness.mission.records import Mission, Task
 from harness.mission.schedule import Job
@@ -18,7 +20,11 @@ def run(project: Project, job: Job) -> None:
         if not mine or mission is None:
             return
         try:
+            began = time.time()
             _do(project, mission, job)
+            if job.kind not in ("tidy", "pause"):
+                with budgets.updating(project.store, mission.id) as account:
+                    budgets.count_time(account, began)
         except Exception as error:
             # The job would be due again at once, and a lead would run it for ever.
             with project.store.transaction():
@@ -31,6 +37,10 @@ def run(project: Project, job: Job) -> None:
 def _do(project: Project, mission: Mission, job: Job) -> None:
     if job.kind == "tidy":
         tidying.tidy(project, mission)
+    elif job.kind == "pause":
+        setbacks.pause_at_cap(project, mission)
+    elif job.kind == "backoff":
+        setbacks.back_off(project, mission)
     elif job.kind == "door":
         landing.land(project, mission)
         branches.go_home(project, mission)

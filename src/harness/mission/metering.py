@@ -38,7 +38,8 @@ def read_session(project: Project, session: str, main: Path) -> None:
 
 def _led(store: Store, session: str) -> Mission | None:
     """A session that only ships a branch is the person's own conversation, and no mission pays for that."""
-    missions = [found for found in store.all(Mission, owner=session, kind="plan") if found.state != "awaiting_approval"]
+    owned = store.all(Mission, owner=session)
+    missions = [found for found in owned if found.kind != "branch" and found.state != "awaiting_approval"]
     return max(missions, key=lambda found: (found.state == "running", found.created), default=None)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from harness.documents import Document, parse, suggestion
 from harness.errors import BadInput
 from harness.globs import matching
-from harness.mission import approvals, delivery, outgoing, ownership, states
+from harness.mission import approvals, budgets, delivery, outgoing, ownership, states
 from harness.mission.callers import Caller
 from harness.mission.evaluation import negotiation, terms
 from harness.mission.loops import contract as loops
@@ -42,6 +42,10 @@ def read(source: bytes, name: str, root: Path = Path(), project: Project | None 
 
 def entries(plan: Json) -> list[Json]:
     return [*plan["tasks"], *plan.get("milestones", [])]
+
+
+def size(plan: Json) -> int:
+    return len(entries(fanout.spread(plan)))
 
 
 def has_branch(plan: Json) -> bool:
@@ -91,6 +95,7 @@ def tasks_of(project: Project, plan: Json, mission: Mission) -> list[Task]:
         spec = {key: value for key, value in entry.items() if key not in ("id", "title", "needs", "stage")}
         task = Task(id=entry["id"], mission=mission.id, title=one_line(entry["title"], 500), spec=spec)
         task.needs, task.stage = list(dict.fromkeys(entry.get("needs", []))), entry.get("stage", "")
+        task.repairs = plan.get("budgets", {}).get("repairs")
         if len(tasks) >= len(spread["tasks"]):
             task.stage, task.spec = "milestone", {"kind": "chore", "terms": terms.of_milestone(plan, entry)}
         elif covers := entry.get("covers"):
@@ -148,6 +153,7 @@ def adopt(project: Project, mission: Mission, plan: Json, by: str) -> None:
     if mission.target == project.config.branch and own_branch:
         mission.target = delivery.branch_name(mission)
     project.store.put(mission)
+    budgets.adopt(project.store, mission.id, size(plan), plan.get("budgets", {}), widens=by != AUTOMATIC)
     project.store.log("plan", mission.id, hash=mission.hash, plan=plan, by=by)
     (project.repo.state / mission.id).mkdir(exist_ok=True)
     (project.repo.state / mission.id / SAVED).write_text(json.dumps(plan))

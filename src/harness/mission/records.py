@@ -66,10 +66,12 @@ class Task(Record):
     attempts: int = 0
     spent: int = 0  # attempts that failed through the worker's own fault
     spent_by_gate: dict[str, int] = field(default_factory=dict)
+    repairs: int | None = None  # the plan's own bound, where it has one
     granted: int = 0  # repairs that a person added
     faults: dict[str, int] = field(default_factory=dict)
     failure: str = ""  # a digest of the last round's failure
     commit: str = ""  # the newest work, submitted or not
+    unsaved: str = ""  # a snapshot of what a worker that was cut short had not committed
     round: int = 0  # how many times it was submitted
     since: int = 0  # the rounds up to this one judged it before an amendment
     reviews: dict[str, Json] = field(default_factory=dict)  # gates that await a reviewer, and the role of each

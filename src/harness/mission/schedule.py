@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from harness.config import Role
 from harness.locks import is_held
+from harness.mission import budgets
 from harness.mission.records import JUDGING, OPEN, OVER, STARTABLE, VERIFICATION, Agent, Json, Mission, Task
 from harness.project import Project
 from harness.text import one_line
@@ -31,7 +33,7 @@ class Start(NamedTuple):
 class Job(NamedTuple):
     """Work that needs no judgement. A free lock with no result means that it is still due."""
 
-    kind: str  # check, door or tidy; push or watch for a pull request
+    kind: str  # check, door or tidy; push or watch for a pull request; backoff, or pause at a cap
     mission: str
     task: str = ""
 
@@ -66,7 +68,7 @@ def orphaned(project: Project, agent: Agent) -> bool:
 def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
     """With `only`, the agenda as if the mission had just that task: whether it may start, not whether it is next."""
     if mission.state != "running":
-        return Agenda([], [], [], [], [_mission_question(mission)] if mission.state in OPEN else [])
+        return Agenda([], [], [], [], _questions_at_rest(project, mission))
     tasks = project.store.all(Task, mission.id, **({"id": only} if only else {}))
     agents = project.store.all(Agent, mission.id, gone=False)
     frozen = set(mission.amendment.get("frozen", []))
@@ -78,10 +80,20 @@ def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
         due.insert(0, Job("door", mission.id))
     if any(orphaned(project, agent) for agent in agents) or finished_workspaces(project, mission, tasks, agents):
         due.append(Job("tidy", mission.id))
+    account = budgets.account(project.store, mission.id)
+    caps = budgets.caps(project.config, account)
+    workers = int(caps["workers"])
+    starts = _reviews(movable, agents, workers) + _workers(project, mission, movable, agents, workers)
+    if starts and budgets.reached(project.config, account):
+        # What is under way finishes first, and may be all that the mission needs.
+        under_way = due or any(agent.active for agent in agents)
+        starts, due = [], due if under_way else [Job("pause", mission.id)]
+    elif starts and account.not_before > time.time():
+        starts, due = [], [*due, Job("backoff", mission.id)]
+    starts = starts[: int(caps["agents"]) - account.agents]
     busy = [job for job in due if is_held(job.lock_file(project))]
     asks = [task_question(task) for task in tasks if task.state == "held"]
     asks += [_mission_question(mission)] if mission.amendment else []
-    starts = _reviews(project, movable, agents) + _workers(project, mission, movable, agents)
     starts = [_limited(start) for start in starts] if mission.limits else starts
     own = tuple(task for task in tasks if task.state in STARTABLE) if mission.kind == "loop" else ()
     return Agenda(starts, [job for job in due if job not in busy], busy, agents, asks, own)
@@ -140,14 +152,21 @@ def task_question(task: Task) -> Ask:
     return Ask(one_line(f"{task.id} is held. {task.reason}", 400), f"{command} {target}", task.id)
 
 
+def _questions_at_rest(project: Project, mission: Mission) -> list[Ask]:
+    if mission.state != "paused":
+        return [_mission_question(mission)] if mission.state in OPEN else []
+    account = budgets.account(project.store, mission.id)
+    if account.wakes and is_held(project.lock_file(mission.id, "run")):
+        return []  # it goes on by itself
+    return [Ask(f"{mission.id} is paused. {mission.reason}", budgets.how_to_resume(project.config, account))]
+
+
 def _mission_question(mission: Mission) -> Ask:
-    if mission.state == "paused":
-        return Ask(f"{mission.id} is paused. {mission.reason}", f"harness resume {mission.id}")
     what = "An amendment to" if mission.amendment else "The plan of"
     return Ask(f"{what} {mission.id} needs approval.", f"harness approve {mission.id}")
 
 
-def _reviews(project: Project, tasks: list[Task], agents: list[Agent]) -> list[Start]:
+def _reviews(tasks: list[Task], agents: list[Agent], workers: int) -> list[Start]:
     taken = {(agent.task, agent.gate) for agent in agents if agent.active and agent.gate}
     wanted = [
         Start(task, Role(**role), gate)
@@ -155,12 +174,12 @@ def _reviews(project: Project, tasks: list[Task], agents: list[Agent]) -> list[S
         for gate, role in task.reviews.items()
         if (task.id, gate) not in taken
     ]
-    return wanted[: max(0, MAX_REVIEWERS_PER_WORKER * project.config.budgets["workers"] - len(taken))]
+    return wanted[: max(0, MAX_REVIEWERS_PER_WORKER * workers - len(taken))]
 
 
-def _workers(project: Project, mission: Mission, tasks: list[Task], agents: list[Agent]) -> list[Start]:
+def _workers(project: Project, mission: Mission, tasks: list[Task], agents: list[Agent], workers: int) -> list[Start]:
     taken = {agent.task for agent in agents if agent.active and not agent.gate}
-    room = project.config.budgets["workers"] - len(taken) if mission.kind == "plan" else 0
+    room = workers - len(taken) if mission.kind == "plan" else 0
     waiting = [task for task in tasks if task.state in STARTABLE and task.id not in taken and not _awaits_check(task)]
     holders = lock_holders(project) if any("lock" in task.spec for task in waiting) else {}
     starts: list[Start] = []

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 
 from harness.errors import Refused
-from harness.mission import agents, lookup, ownership, schedule
+from harness.mission import agents, lookup, ownership, schedule, setbacks
 from harness.mission.callers import Caller
 from harness.mission.records import Agent, Mission, Task
 from harness.project import Project
@@ -43,7 +43,11 @@ def launched(project: Project, call: str, host_id: str, *, finished: bool) -> No
             agent.host_id = agent.host_id or host_id
             store.put(agent)
     for agent in found if finished else []:
-        agents.end(project, agent, "own")
+        _finished(project, agent)
+
+
+def _finished(project: Project, agent: Agent) -> None:
+    agents.end(project, agent, *(setbacks.of_transcript(project, agent) if agent.active else ("own", "")))
 
 
 def of_session(project: Project, session: str) -> list[Agent]:
@@ -56,7 +60,7 @@ def reap(project: Project, session: str, running: Collection[str], *, launcher: 
         # A subagent's own foreground children are not in the list while it is.
         sheltered = agent.launcher != launcher if launcher else agent.launcher in running
         if agent.host_id not in running and not sheltered:
-            agents.end(project, agent, "own")
+            _finished(project, agent)
 
 
 def ended(project: Project, session: str) -> None:

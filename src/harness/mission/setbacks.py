@@ -21,6 +21,7 @@ from harness.project import Project
 from harness.text import one_line
 
 FREE = ("limit", "account", "cap")  # like an interruption, these count against no bound of the task's
+CUT_SHORT = (*FREE, "transient", "permission")  # the next worker gets even what this one had not committed
 LONGEST_WAIT = 900
 MAX_STRIKES = 700  # at the longest wait, a week: the longest that an allowance takes to come back
 _BY_NAME = {
@@ -75,8 +76,6 @@ def agent_ended(project: Project, agent: Agent, cause: str, reason: str) -> None
         # A start that the API turned away is no part of the plan's size.
         if account.out.pop(agent.id, None) and cause in ("limit", "account", "transient"):
             account.agents = max(0, account.agents - 1)
-        if cause in ("", "own"):
-            account.strikes = 0
         task = store.get(Task, agent.task, agent.mission) if cause == "transient" else None
         if task and task.state != "held":
             tries = task.faults.get(f"transient {agent.gate}".strip(), 1)
@@ -128,12 +127,6 @@ def outwait(project: Project, mission: Mission) -> bool:
             if mission.state != "paused" or not account.wakes:
                 return mission.state == "running"
             if account.wakes <= time.time():
-                go_on(project, mission, "Trying again after the rate limit.")
+                states.move_mission(store, mission, "running")
                 return True
         process.pause(min(max(0, account.wakes - time.time()), 1))
-
-
-def go_on(project: Project, mission: Mission, reason: str = "") -> None:
-    with budgets.updating(project.store, mission.id) as account:
-        account.wakes, account.not_before, account.capped = 0, 0, False
-        states.move_mission(project.store, mission, "running", reason)

@@ -41,7 +41,8 @@ class _Use(NamedTuple):
     agent: str
     task: str
     dollars: float | None
-    tokens: dict[str, int]  # by model
+    tokens: int
+    models: list[str]
 
 
 def record(store: Store, agent: Agent, usage: Json) -> None:
@@ -50,9 +51,11 @@ def record(store: Store, agent: Agent, usage: Json) -> None:
         if meter := store.get(Meter, agent.id, agent.mission):
             account.dollars -= sum(used["dollars"] for used in meter.models.values())
             account.tokens -= sum(used["tokens"] for used in meter.models.values())
+            # That account names the models that were asked, and only the transcript those that answered.
+            usage = usage | {"answered": sorted(meter.models)}
             store.delete(meter)
         account.dollars += usage.get("total_cost_usd") or 0
-        account.tokens += sum(_tokens(usage).values())
+        account.tokens += _tokens(usage)
         store.log("usage", agent.mission, agent.task, agent=agent.id, **usage)
 
 
@@ -70,26 +73,28 @@ def by_role(store: Store, mission_id: str) -> dict[str, Spend]:
     return _grouped(_uses(store, mission_id), lambda use: roles.get(use.agent, LEAD))
 
 
-def _tokens(usage: Json) -> dict[str, int]:
+def _tokens(usage: Json) -> int:
     models = usage.get("modelUsage") or {}
-    return {model: sum(used.get(kind, 0) for kind in prices.KINDS.values()) for model, used in models.items()}
+    return sum(used.get(kind, 0) for used in models.values() for kind in prices.KINDS.values())
 
 
 def _uses(store: Store, mission_id: str) -> list[_Use]:
     uses = []
     for event in store.events(mission_id, kind="usage"):
-        guessed = any(used.get("costBasis") == "unknown" for used in (event.data.get("modelUsage") or {}).values())
+        asked = event.data.get("modelUsage") or {}
+        guessed = any(used.get("costBasis") == "unknown" for used in asked.values())
         dollars = None if guessed else event.data.get("total_cost_usd")
-        uses.append(_Use(event.data.get("agent", ""), event.task, dollars, _tokens(event.data)))
+        models = event.data.get("answered") or list(asked)
+        uses.append(_Use(event.data.get("agent", ""), event.task, dollars, _tokens(event.data), models))
     for meter in store.all(Meter, mission_id):
         for model, used in meter.models.items():
             dollars = used["dollars"] if used["priced"] else None
-            uses.append(_Use(meter.agent, meter.task, dollars, {model: used["tokens"]}))
+            uses.append(_Use(meter.agent, meter.task, dollars, used["tokens"], [model]))
     known = {use.agent for use in uses}
     ended = store.events(mission_id, kind="agent_ended")
     # One that the API turned away before any answer cost nothing.
     silent = [e for e in ended if e.data["agent"] not in known and e.data["cause"] not in ("limit", "account")]
-    return uses + [_Use(event.data["agent"], event.task, None, {}) for event in silent]
+    return uses + [_Use(event.data["agent"], event.task, None, 0, []) for event in silent]
 
 
 def _grouped(uses: Iterable[_Use], key: Callable[[_Use], str]) -> dict[str, Spend]:
@@ -101,11 +106,11 @@ def _grouped(uses: Iterable[_Use], key: Callable[[_Use], str]) -> dict[str, Spen
 
 def _total(uses: list[_Use]) -> Spend:
     costs = [use.dollars for use in uses if use.dollars is not None]
-    models = sorted({model for use in uses for model in use.tokens})
+    models = sorted({model for use in uses for model in use.models})
     partial = len(costs) < len(uses)
     return Spend(
         sum(costs) if costs and (any(costs) or not partial) else None,
-        sum(sum(use.tokens.values()) for use in uses) if models else None,
+        sum(use.tokens for use in uses) if models else None,
         tuple(models),
         partial,
     )

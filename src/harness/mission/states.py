@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from harness.config import Config
 from harness.errors import FULL_DISK, BadInput
+from harness.mission import budgets
 from harness.mission.records import DONE, JUDGING, OVER, Mission, Task
 from harness.places import is_full, scratch_root
 from harness.project import Project
@@ -40,6 +41,7 @@ FAULT_BOUNDS = {
     "moved": 10,
     "remote": 2,
     "runner": 2,
+    "transient": 5,
 }
 
 
@@ -59,13 +61,17 @@ def move(store: Store, task: Task, state: str, reason: str = "") -> None:
 
 def move_mission(store: Store, mission: Mission, state: str, reason: str = "") -> None:
     store.log("mission", mission.id, old=mission.state, new=state, reason=reason)
+    if mission.state == "paused":
+        with budgets.updating(store, mission.id) as account:
+            account.capped, account.wakes = False, 0
     mission.state, mission.reason = state, reason
     store.put(mission)
 
 
 def repairs_left(config: Config, task: Task) -> int:
     """Negative once the last attempt has failed."""
-    return int(config.budgets["repairs"]) + task.granted - task.spent
+    repairs = int(config.budgets["repairs"])
+    return (repairs if task.repairs is None else min(repairs, task.repairs)) + task.granted - task.spent
 
 
 def reject(project: Project, task: Task, reason: str, *, gates: tuple[str, ...] = (), failure: str = "") -> None:

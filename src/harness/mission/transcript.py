@@ -75,7 +75,8 @@ def _answer(entry: Json) -> Answer:
 
 def ending(file: Path) -> Ending:
     error: Json = {}
-    calls, denied = {}, []
+    calls: Json = {}
+    denied = []
     with suppress(OSError), file.open("rb") as lines:
         for line in lines:
             with suppress(*UNREADABLE):

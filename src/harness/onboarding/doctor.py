@@ -23,7 +23,7 @@ from harness.gates.browser import health
 from harness.git import Repo
 from harness.knowledge import upkeep
 from harness.knowledge.citations import Tree
-from harness.onboarding import changes, detect, stores
+from harness.onboarding import changes, detect, matrix, stores
 from harness.onboarding.survey import Survey
 from harness.places import scratch_root
 from harness.text import count, one_line
@@ -111,6 +111,10 @@ def _permissions(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
         yield Diagnosis("note", "worktrees", f"git does not ignore {changes.WORKTREES}. Run: harness init --yes")
 
 
+def _roles(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
+    yield from (Diagnosis("problem", "roles", fault) for fault in matrix.faults(repo, rules))
+
+
 def _databases(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
     if rules.data.get("databases"):
         yield program("psql", "psql", "13", "to make each workspace's database", required=True)
@@ -158,6 +162,7 @@ MACHINE: list[Callable[[], Iterator[Diagnosis]]] = [
 REPOSITORY: list[Callable[[Repo, Config], Iterator[Diagnosis]]] = [
     _identity,
     _permissions,
+    _roles,
     _databases,
     _package_scopes,
     _knowledge,

@@ -28,10 +28,15 @@ def tokens(number: int | None) -> str:
     return f"{number / 1e6:.1f}M" if number >= 999_500 else f"{number / 1e3:.0f}k" if number >= 10_000 else str(number)
 
 
+def spent(amount: float | None, partial: bool) -> str:
+    """`partial` where some agent's cost is not known."""
+    return f"{dollars(amount)} + {UNKNOWN}" if partial and amount is not None else dollars(amount)
+
+
 def cost(spend: Spend) -> str:
     """The best single figure, or nothing."""
     if spend.dollars is not None:
-        return dollars(spend.dollars)
+        return spent(spend.dollars, spend.partial)
     return "" if spend.tokens is None else f"{tokens(spend.tokens)} tokens"
 
 

@@ -8,7 +8,7 @@ from harness.mission.evaluation import negotiation, terms
 from harness.mission.loops import fanout
 from harness.mission.records import DONE, Json, Mission, Task
 from harness.project import Project
-from harness.report import iteration, loop
+from harness.report import iteration, loop, quote
 from harness.text import count, one_line
 
 MAX_TASKS_SHOWN = 100
@@ -119,6 +119,7 @@ def _outlook(project: Project, mission: Mission, content: Json, tasks: list[Task
     done = {task.id for task in project.store.all(Task, mission.id) if task.state in DONE}
     warnings = foresight.warnings(project, content, [task for task in tasks if task.id not in done])
     more = [f"and {len(warnings) - MAX_WARNINGS} more"] if len(warnings) > MAX_WARNINGS else []
+    lines += quote.lines(project, mission, content, tasks)
     return lines + [f"Warning: {warning}" for warning in (*warnings[:MAX_WARNINGS], *more)]
 
 

@@ -7,7 +7,7 @@ import statistics
 from itertools import pairwise
 
 from harness.config import Config
-from harness.mission import budgets, casting, foresight, prices, spend
+from harness.mission import budgets, casting, foresight, plan, prices, spend
 from harness.mission.budgets import Account
 from harness.mission.records import DONE, Json, Mission, Task
 from harness.project import Project
@@ -25,7 +25,8 @@ MIX = {"cache_read_input_tokens": 0.92, "cache_creation_input_tokens": 0.06, "ou
 def lines(project: Project, mission: Mission, content: Json, tasks: list[Task]) -> list[str]:
     config, store = project.config, project.store
     account = budgets.account(store, mission.id)
-    account.size, account.planned = sum(task.stage != "delivery" for task in tasks), content.get("budgets", {})
+    if mission.amendment or not mission.hash:  # as it would be once a person approved
+        account.size, account.planned = plan.size(content), content.get("budgets", {})
     caps = budgets.caps(config, account)
     done = {task.id for task in store.all(Task, mission.id) if task.state in DONE}
     work = [task for task in tasks if not task.stage and task.id not in done]
@@ -60,7 +61,7 @@ def _receipts(store: Store) -> tuple[list[float], list[float]]:
     """The dollars and the seconds of the newest tasks that ran to their end, each with its share of the lead's."""
     costs: list[float] = []
     times: list[float] = []
-    for mission in reversed(store.all(Mission, kind="plan")):
+    for mission in (found for found in reversed(store.all(Mission)) if found.kind == "plan"):
         ended = [task for state in ("merged", "failed") for task in store.all(Task, mission.id, state=state)]
         ended = [task for task in ended if not task.stage]
         spent = spend.by_task(store, mission.id) if ended else {}

@@ -127,13 +127,13 @@ def _totals(totals: Json) -> list[str]:
     return [
         f"began {figures.moment(totals['began'])}, took {figures.duration(totals['seconds'])}",
         f"{count(totals['rounds'], 'round')}, {figures.duration(totals['gate_seconds'])} in gates",
-        f"tokens {figures.tokens(totals['tokens'])}, cost {figures.dollars(totals['dollars'])}",
+        f"tokens {figures.tokens(totals['tokens'])}, cost {figures.spent(totals['dollars'], totals['partial'])}",
         f"models that answered: {', '.join(totals['models']) or figures.UNKNOWN}",
     ]
 
 
 def _task(task: Json) -> list[str]:
-    cost = "" if task["dollars"] is None else figures.dollars(task["dollars"])
+    cost = "" if task["dollars"] is None else figures.spent(task["dollars"], task["partial"])
     numbers = [count(task["attempts"], "attempt"), count(task["rounds"], "round"), cost]
     return [task["id"], figures.words(task["state"]), task["merged"][:12], *numbers, one_line(task["title"], 80)]
 

@@ -6,12 +6,13 @@ from collections import Counter
 
 from harness import config as configs
 from harness import permissions
-from harness.config import PLUGIN_AGENTS, Role
 from harness.errors import BadInput
 from harness.globs import matching
+from harness.mission import casting, spend
 from harness.mission.history import History
 from harness.mission.records import RESEARCHER, VERIFIER, Json
-from harness.places import plugin_root
+from harness.mission.spend import Spend
+from harness.report import figures
 
 
 def of_mission(history: History) -> list[Json]:
@@ -29,10 +30,10 @@ def of_mission(history: History) -> list[Json]:
         scopes = (history.changed[story.task.id] or story.task.spec.get("paths") for story in written)
         planned[gate.options["agent"]] += sum(not (gate.paths and s) or bool(matching(gate.paths, s)) for s in scopes)
     starts = [event.data for event in history.of_kind("agent_started")]
-    found = []
+    answered, found = spend.by_role(project.store, mission.id), []
     for name in dict.fromkeys([*planned, *(start["role"] for start in starts)]):
         role, own = config.role(name), [start for start in starts if start["role"] == name]
-        declared = _declared(role)
+        declared = casting.declared(role)
         asked = [(start["command"], start["model"]) for start in own] or [(role.command, role.model)]
         allowed = permissions.rules(config) if name == "worker" else [permissions.HARNESS]
         found.append(
@@ -44,6 +45,8 @@ def of_mission(history: History) -> list[Json]:
                 "models": sorted(
                     {model or declared.get("model", "default") for command, model in asked if not command}
                 ),
+                "answered": answered.get(name, Spend()).models,
+                **({} if name == "worker" else {"other_model_than_worker": _independence(answered, name)}),
                 "effort": role.options.get("effort") or declared.get("effort"),
                 "tools": declared.get("tools"),
                 "allowed": None if role.command else allowed,
@@ -52,15 +55,12 @@ def of_mission(history: History) -> list[Json]:
     return found
 
 
-def _declared(role: Role) -> Json:
-    """The frontmatter of one of the plugin's own agents."""
-    import frontmatter
-
-    name = role.agent.removeprefix("harness:")
-    file = plugin_root() / "agents" / f"{name}.md"
-    if role.command or name not in PLUGIN_AGENTS or not file.is_file():
-        return {}
-    return dict(frontmatter.loads(file.read_text(encoding="utf-8")).metadata)
+def _independence(answered: dict[str, Spend], name: str) -> bool | None:
+    """Whether other models reviewed than built. Only answers show that: a name can stand for any model."""
+    own, workers = (answered.get(role, Spend()) for role in (name, "worker"))
+    if set(own.models) & set(workers.models):
+        return False
+    return True if own.models and workers.models and not (own.partial or workers.partial) else None
 
 
 def describe(role: Json) -> list[str]:
@@ -70,4 +70,8 @@ def describe(role: Json) -> list[str]:
         lines.append(f"  model asked for: {', '.join(role['models'])}; effort: {role['effort'] or 'default'}")
         lines.append(f"  tools: {role['tools'] or 'as its own file says'}")
         lines.append(f"  allowed without asking: {', '.join(role['allowed'] or [])}")
+    if role["started"]:
+        versus = {True: "not the worker's", False: "the worker's too", None: "not known to differ from the worker's"}
+        note = f" ({versus[role['other_model_than_worker']]})" if "other_model_than_worker" in role else ""
+        lines.append(f"  model that answered: {', '.join(role['answered']) or figures.UNKNOWN}{note}")
     return lines

@@ -38,7 +38,7 @@ def _figures(group: list[History]) -> Json:
     stories = [story for history in group for story in history.built]
     merged = sum(story.task.state == "merged" for story in stories)
     # A mission whose cost is not known would make the others look cheap.
-    priced = [history for history in group if history.spend.dollars is not None]
+    priced = [history for history in group if history.spend.dollars is not None and not history.spend.partial]
     dollars = sum(history.spend.dollars or 0 for history in priced)
     priced_merges = sum(story.task.state == "merged" for history in priced for story in history.built)
     return {

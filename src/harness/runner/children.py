@@ -24,6 +24,9 @@ from harness.runner import claude
 from harness.text import tail
 from harness.workspaces import Workspace
 
+# A program's "try again later", and the shell's own statuses for one that cannot be run or is missing.
+CAUSES = {os.EX_TEMPFAIL: "transient", 126: "setup", 127: "setup"}
+
 
 def run(project: Project, agent: Agent, start: Start) -> tuple[str, str]:
     """Returns the cause and the reason that the agent was ended with."""
@@ -90,8 +93,7 @@ def _program(project: Project, identity: Identity, start: Start, site: Site) -> 
     if result.timed_out:
         return "own", f"It was ended after {role.timeout:g} seconds.\n{said}"
     if result.status:
-        # The shell's own statuses for a program that is missing or cannot be run.
-        return "setup" if result.status in (126, 127) else "own", f"`{role.command}` exited {result.status}.\n{said}"
+        return CAUSES.get(result.status, "own"), f"`{role.command}` exited {result.status}.\n{said}"
     caller = callers.of_identity(project, identity)
     try:
         if gate:

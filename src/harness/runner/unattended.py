@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from harness.errors import Refused
 from harness.locks import lock
-from harness.mission import control, ownership
+from harness.mission import budgets, control, ownership, setbacks
 from harness.mission.records import RESEARCHER, VERIFIER, Agent, Mission, Task
 from harness.project import Project
 from harness.runner import claude
@@ -15,7 +15,7 @@ from harness.store import Event
 
 
 def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> Mission:
-    if mission.state != "running":
+    if mission.state != "running" and not budgets.account(project.store, mission.id).wakes:
         return mission
     if mission.kind == "loop":
         raise Refused(f"{mission.id} is work that a session does itself.\nSee: harness loop --show {mission.id}")
@@ -34,4 +34,9 @@ def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> M
                 raise Refused(f"{agent.task} is held by {holder}.\nTake it over with: harness resume {mission.id}")
         ownership.take(project, mission, "")
         control.retry(project, mission, "fault", "checkout", "merge")
-        return Driver(project, mission, lambda _: True, watch).drive()
+        driver = Driver(project, mission, lambda _: True, watch)
+        if not setbacks.outwait(project, mission):
+            return project.store.fresh(mission)
+        while driver.drive().state == "paused" and setbacks.outwait(project, mission):
+            pass
+        return project.store.fresh(mission)

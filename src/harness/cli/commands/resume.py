@@ -37,7 +37,7 @@ def _figure(_: click.Context, option: click.Parameter, text: str | None) -> floa
 @click.option("--agents", metavar="N", type=click.IntRange(1), help="A new cap on the agents that it starts in all.")
 @click.option("--workers", metavar="N", type=click.IntRange(1, 64), help="How many workers may run at once.")
 @click.pass_obj
-def command(context: Context, name: str | None, **given: float | None) -> None:
+def command(context: Context, /, name: str | None, **given: float | None) -> None:
     """Take a mission up again, from a stop, a crash, a cap or a fault that is now fixed."""
     project, caller, mission = context.project, context.caller, context.mission(name)
     caps = {cap: value for cap, value in given.items() if value is not None}
@@ -45,7 +45,7 @@ def command(context: Context, name: str | None, **given: float | None) -> None:
         control.raise_caps(project, caller, mission, caps)
         say(f"{mission.id} now has a cap of {', '.join(budgets.amount(*cap) for cap in caps.items())}.")
     # Raising a cap in passing must not end the agents of whoever drives the mission.
-    if not caps or mission.state != "running":
+    if not caps or caller.session or mission.state != "running":
         mission = control.resume(project, caller, mission)
     say(f"{mission.id} ({mission.title}) is {mission.state}. Checkpoint: {checkpoint.write(project, mission)}")
     if caller.session or mission.state != "running":

@@ -1,0 +1,86 @@
+"""Transcripts as the hooks meet them: growing, cut short, and with lines of every kind."""
+
+import json
+import random
+from datetime import datetime, timezone
+
+import pytest
+
+from harness.mission import prices
+from support import missions
+from support.model import tool
+
+
+def line(name, output, model="claude-sonnet-5-6", at=None):
+    message = {"id": name, "model": model, "content": [], "usage": {"input_tokens": 1000, "output_tokens": output}}
+    stamp = at or datetime.now(timezone.utc).isoformat()
+    return json.dumps({"type": "assistant", "timestamp": stamp, "message": message}) + "\n"
+
+
+@pytest.fixture
+def lead(box):
+    """The transcript of a session that leads a mission."""
+    missions.set_up(box, None, budgets={"dollars": 1})
+    missions.plan(box)
+    box.hook("UserPromptExpansion", command_name="harness:resume", command_args="")
+    return box.home / "s1.jsonl"
+
+
+def totals(box):
+    return box.harness("receipt", "--json").json["totals"]
+
+
+def test_however_a_transcript_is_cut_each_answer_counts_once(box, lead):
+    rng = random.Random(8)
+    noise = ['{"type":"user","usage":1}\n', 'not json "usage"\n', '["usage"]\n', '{"type":"assistant","usage":{}}\n']
+    text = line("earlier", 10**6, at="2020-01-01T00:00:00.000Z")
+    for number in range(30):
+        text += "".join(line(f"msg{number}", output) + rng.choice(noise) for output in (1, 50, 100)[rng.randrange(3) :])
+    blocks = 0
+    for end in [*sorted(rng.sample(range(len(text)), 4)), len(text)]:
+        lead.write_text(text[:end])
+        blocks += '"block"' in box.hook("Stop").out
+    assert (totals(box)["tokens"], totals(box)["dollars"]) == (33_000, pytest.approx(0.09))
+    assert blocks == 1  # spending is not progress
+
+
+def test_a_model_of_unknown_price_is_shown_as_unknown_and_still_meets_the_cap(box, lead):
+    lead.write_text(line("a", 100, "claude-opus-9"))
+    box.hook("Stop")
+    assert (totals(box)["dollars"], totals(box)["tokens"]) == (None, 1100)
+    lead.write_text(lead.read_text() + line("b", 9800) + line("c", 50_000, "claude-opus-9"))
+    call = {"subagent_type": "harness:worker", "prompt": "Build m1/T1. Run: harness claim m1/T1"}
+    refused = box.hook("PreToolUse", tool_name="Agent", tool_input=call, tool_use_id="t1")
+    assert refused.status == 2 and "nothing new starts" in refused.err
+    assert "cost $0.10 + unknown" in box.harness("receipt").out
+
+
+def test_the_leads_own_exhausted_allowance_pauses_only_its_mission(box, lead):
+    failure = {"error": "rate_limit", "last_assistant_message": "You've hit your limit, resets 3am"}
+    box.hook("StopFailure", session="other", **failure)
+    box.hook("StopFailure", error="server_error", last_assistant_message="API Error: 500")
+    assert missions.status(box)["mission"]["state"] == "running"
+    box.hook("StopFailure", **failure)
+    assert "resets 3am" in (box.root / ".git/harness/m1/HANDOFF.md").read_text()
+    assert [action["do"] for action in missions.actions(box)] == ["ask"]
+
+
+def test_a_session_with_no_mission_is_not_metered(box, lead):
+    box.hook("PostToolBatch", session="other", env={"CLAUDE_CODE_SESSION_ID": "other"}, tool_calls=[])
+    assert not (box.root / ".git/harness/meters").exists()
+
+
+def test_the_price_list_is_the_hosts(box, host):
+    names = [*(f"claude-{name}" for name in prices.PRICES), *prices.FAMILIES]
+    agents = {name: {"description": "d", "prompt": "Priced.", "model": name, "tools": ["Read"]} for name in names}
+    calls = [tool("Agent", subagent_type=name, description="d", prompt="p", run_in_background=False) for name in names]
+    usage = {"input_tokens": 7, "cache_read_input_tokens": 30_000, "cache_creation_input_tokens": 5000}
+
+    def cast(opening):
+        yield "done" if "Priced." in opening.system else calls
+
+    used = host.run(cast, "go", f"--agents={json.dumps(agents)}", usage=usage)["modelUsage"]
+    assert len(used) == len(prices.PRICES)
+    for model, told in used.items():
+        ours = prices.dollars(prices.listed(model), {kind: told[key] for kind, key in prices.KINDS.items()})
+        assert ours == pytest.approx(told["costUSD"]), model
