@@ -16,6 +16,6 @@ def set_up(box, host):
     def set_up(**config):
         allow = ["Bash(harness *)", "Bash(git add *)", "Bash(git commit *)", "Edit", "Write"]
         files = {".claude/settings.json": {"permissions": {"allow": allow}}, ".gitignore": ".claude/worktrees/\n"}
-        missions.set_up(box, worker=None, files=files, **{"gates": {}, **config})
+        missions.set_up(box, worker=None, files=files, **config)
 
     return set_up

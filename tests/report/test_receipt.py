@@ -43,7 +43,10 @@ def test_stats_compare_missions_and_leave_unknown_cost_out(box):
     play(box, task("T1"), task("T2"))
     play(box, task("T3"))
     usage = {"total_cost_usd": 3.0, "modelUsage": {"some-model": {"inputTokens": 900, "outputTokens": 100}}}
-    Store(box.root / ".git/harness").log("usage", "m1", "T2", agent="a2", **usage)
+    store = Store(box.root / ".git/harness")
+    for event in store.events("m1", kind="agent_started"):
+        own = usage if event.data["agent"] == "a2" else {"total_cost_usd": 0}
+        store.log("usage", "m1", event.task, agent=event.data["agent"], **own)
     first, second = (stats := box.harness("stats", "--json").json)["missions"]
     assert (first["first_pass"], first["judged"], first["repairs"], first["dollars_per_merge"]) == (1, 2, 1, 1.5)
     assert second["dollars"] is None and stats["total"]["dollars_per_merge"] == 1.5 and first["gate_seconds"] > 0
