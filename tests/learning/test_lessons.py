@@ -10,6 +10,7 @@ from harness.learning.patches import _inserted
 from support import missions, nights
 from support.missions import on_main, task
 from support.nights import brief, finding, play, script
+from support.repos import write_tree
 
 FILES = {"src/api/users.py": "def users(): ...\n", "web/app.js": "start();\n"}
 ADVICE = "Fetch rows with `owned_by(user)`, never with `db.all()`."
@@ -142,9 +143,13 @@ def test_a_solution_has_to_match_the_record_and_can_patch_only_its_kind_of_targe
     assert (box.root / ".harness/kb/web.md").read_bytes() == f"{entry}\r\n- {ADVICE}\r\n".encode()
 
 
-def test_a_lesson_can_become_a_guard_rule(box):
-    nights.set_up(box, files=FILES)
-    play(box, unscoped(box, "T1"))
+def test_an_iterate_run_teaches_too_and_its_lesson_can_be_a_guard_rule(box):
+    relaxed = dict.fromkeys(("plan", "work", "review", "summary"), "auto")
+    review = "{verdict: approve, findings: [{severity: P2, summary: It was installed with npm.}]}"
+    missions.set_up(box, reviewer=f"echo '{review}'", approvals={"iterate": relaxed})
+    place = re.search(r"Work only in (.*)", box.harness("iterate", "Pad", "--plan", "Add one file.").out)[1]
+    write_tree(place, {"pad.js": "pad();\n"})
+    box.harness("iterate", "--submit", "Pad numbers")
     file, post = draft(box)
     finish(box, file, post, check={"refuse": "npm install"}, text="Use pnpm add.")
     land(box, file)

@@ -73,6 +73,12 @@ def test_json_imports_nothing_that_draws(night):
     assert not heavy & set(done.err.split())
 
 
+def test_a_need_that_others_imply_gets_no_line():
+    needs = {"whole": ["a", "b", "c", "d"], "a": [], "b": ["a"], "c": ["b"], "d": []}
+    drawn = lanes.simplified([Task(id=name, title="", needs=own) for name, own in needs.items()])
+    assert {each.id: each.needs for each in drawn} == needs | {"whole": ["c", "d"]}
+
+
 def test_the_lines_of_the_graph_lead_to_exactly_what_each_task_needs():
     chance = random.Random(7)
     for _ in range(300):

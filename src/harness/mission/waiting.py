@@ -33,16 +33,18 @@ def of_mission(project: Project, mission: Mission) -> list[Wait]:
 def of_task(project: Project, task: Task) -> Wait:
     """For a task that is held or has failed."""
     approve = f"harness approve {task.ref}"
+    send_back = f'{approve} --send-back "what to change"'
     # A command that is read now may be pasted much later, when the task holds other work.
     bound = f"{approve} --at {task.commit[:8]}" if task.commit else approve
     if task.state == "held" and task.hold["kind"] != "decision":
         answers = {"Merge" if task.hold["kind"] == "merge" else "Once fixed": schedule.task_question(task).command}
     elif task.state == "held":
-        answers = {"Approve": bound, "Send back": f'{approve} --send-back "what to change"'}
-        answers |= {"Try again": f"{approve} --repairs 1"} if task.stage else {}
+        # A human gate or a pilot only asks, and has no work to send back.
+        answers = {"Approve": bound} | ({"Send back": send_back} if task.round else {})
+        answers |= {"Try again": f"{approve} --repairs 1"} if "terms" in task.spec else {}
     else:
         blocking = [f for report in rounds.latest_reports(project.store, task) for f in report.findings if f.blocks]
-        answers = {"Try again": f"{approve} --repairs 1", "Send back": f'{approve} --send-back "what to change"'}
+        answers = {"Try again": f"{approve} --repairs 1", "Send back": send_back}
         if all(finding.severity == "P1" for finding in blocking):
             for finding in blocking[:MAX_WAIVERS_OFFERED]:
                 answers[f"Waive {finding.id}"] = f'{bound} --waive {finding.id} --reason "why"'

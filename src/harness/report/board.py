@@ -38,8 +38,9 @@ class Screen(NamedTuple):
 def lines(history: History, screen: Screen) -> list[Line]:
     """What waits comes last, where the eye is when the command ends."""
     head, foot = _head(history, screen.width), _foot(history, screen.width)
-    stories = [history.stories[task.id] for task in lanes.in_order([s.task for s in history.stories.values()])]
-    graph = lanes.draw([story.task for story in stories]) if screen.graphic else None
+    tasks = lanes.simplified([story.task for story in history.stories.values()])
+    stories = [history.stories[task.id] for task in tasks]
+    graph = lanes.draw(tasks) if screen.graphic else None
     rows = _rows(history, stories, screen, graph)
     room = max(screen.height - len(head) - len(foot) - 1, 5)
     if screen.height and len(rows) > room:

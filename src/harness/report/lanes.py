@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import heapq
 from collections import defaultdict
+from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 from harness.mission.records import Task
 
@@ -26,6 +29,19 @@ def in_order(tasks: list[Task]) -> list[Task]:
             unmet[follower] -= 1
             if not unmet[follower]:
                 heapq.heappush(free, follower)
+    return found
+
+
+def simplified(tasks: list[Task]) -> list[Task]:
+    """In order, and without the needs that other needs imply, whose lines would only hide the shape."""
+    ordered = in_order(tasks)
+    bit = {task.id: 1 << number for number, task in enumerate(ordered)}
+    above: dict[str, int] = {}
+    found = []
+    for task in ordered:
+        implied = reduce(or_, (above[need] for need in task.needs), 0)
+        above[task.id] = reduce(or_, (bit[need] for need in task.needs), implied)
+        found.append(replace(task, needs=[need for need in task.needs if not bit[need] & implied]))
     return found
 
 

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from harness.mission.records import Task
-from harness.report.lanes import in_order
+from harness.report.lanes import simplified
 
 ROOMY_TASKS = 30
 MAX_ROWS = 20  # a fuller column of small boxes wraps
@@ -41,7 +41,8 @@ class Graph(NamedTuple):
 def lay_out(tasks: list[Task]) -> Graph:
     box = ROOMY if len(tasks) <= ROOMY_TASKS else SMALL
     depth: dict[str, int] = {}
-    for task in in_order(tasks):
+    tasks = simplified(tasks)
+    for task in tasks:
         depth[task.id] = max((depth[need] + 1 for need in task.needs), default=0)
     routes = []
     for task in tasks:
