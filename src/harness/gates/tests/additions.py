@@ -22,7 +22,7 @@ _SYNTAX = frozenset(("from", "import", "as", "const", "let", "var", "require", "
 _ORIGIN = re.compile(r"""^from [\w.]+|['"].*['"]|\w+::""")
 # What reaches beyond one test, and is not undone after it.
 _MEDDLING = re.compile(
-    r"(?<![.\w])(setattr|delattr|exec)\(|sys\.(modules|path)\b|__builtins__|\.(start|__enter__)\(\)|pytest_plugins"
+    r"(?<![.\w])(setattr|delattr|exec)\(|sys\.(modules|path)\b|__builtins__|patch.*\.start\(\)|\.__enter__\(|pytest_plugins"
     r"|^(?!def |class |from |import |@)\w.*\b(patch|setattr)\b|^(?!pytest\.|unittest\.)[a-z_]\w*(\.\w+)+\(.*\)$"
     r"|scope=.(session|package)|^func (init|TestMain)\(|require\.cache|mock\.module\(",
     re.M,
@@ -52,6 +52,7 @@ def meddles(added: str, file: str) -> bool:
     """Whether new test code could change what other tests see, such as by replacing a function of the project."""
     shared = {"global", "globalThis", "process", "require", *_words(" ".join(_IMPORT.findall(file)))}
     shared |= set(re.findall(r"^[ \t]+(?:from \S+ )?import .*?(\w+)$", added, re.M))
+    shared -= {"os", "sys"}  # tests swap streams and arguments all the time
     rewrites = _WRITES.search(added) and (_IN_PROJECT.search(added) or not _TEMPORARY.search(added))
     return bool(rewrites or _MEDDLING.search(added) or shared.intersection(_ASSIGNED.findall(added)))
 

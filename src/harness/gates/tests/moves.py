@@ -31,8 +31,10 @@ class Moves:
     new: Reader
 
     def by_name(self, gone: Counter[Test], arrivals: Counter[Test]) -> dict[Test, Test]:
+        # A file that only one side has can hold no pair, and a moved folder has thousands of tests.
+        files = {file for file, _ in gone} & {file for file, _ in arrivals}
         keys: list[Key] = [
-            lambda test, _: (test[0], leaf(test)) if test[1] else None,
+            lambda test, _: (test[0], leaf(test)) if test[1] and test[0] in files else None,
             lambda test, old: leaf(test) or None if self._may_have_moved(test, old) else None,
             lambda test, _: (test[0], _RANDOM.sub("", test[1])),
         ]

@@ -23,12 +23,13 @@ def function(test: Test) -> str:
 
 def leaf(test: Test) -> str:
     """The name without the classes, modules or groups around it."""
-    return written(test) + test[1][len(function(test)) :]
+    stem = function(test)
+    return _last_part(stem) + test[1][len(stem) :]
 
 
 def written(test: Test) -> str:
     """The name as it stands in the source."""
-    return _SEPARATOR.split(function(test))[-1]
+    return _last_part(function(test))
 
 
 def named(pattern: str, tests: Iterable[Test]) -> list[Test]:
@@ -52,6 +53,10 @@ def _forms(test: Test) -> Iterator[str]:
         for ending in {last, last + name[len(stem) :]}:
             parts = [_spaced(part) for part in (*path.split("/"), *groups, ending) if part]
             yield from (" ".join(parts[start:end]) for start, end in combinations(range(len(parts) + 1), 2))
+
+
+def _last_part(name: str) -> str:
+    return name.rpartition("::")[2].rpartition(" > ")[2]
 
 
 def _spaced(name: str) -> str:
