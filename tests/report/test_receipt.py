@@ -21,6 +21,7 @@ def test_the_receipt_holds_the_whole_record(night):
     assert len(receipt["transitions"]) == moves
     fates = {(each["task"], each["severity"], each["fate"]) for each in receipt["findings"]}
     assert {("T2", "P1", "repaired"), ("T4", "P0", "open"), ("T6", "P0", "repaired"), ("T6", "P2", "noted")} <= fates
+    assert set(receipt["totals"]["caps"]) == {"dollars", "tokens", "hours", "agents"}
     text = night.harness("receipt").out
     assert "It has not ended." in text and "tokens unknown, cost unknown" in text and "approvals.plan: auto" in text
     assert "\x1b" not in text and not re.search("swordfish|ghp_a1", text + str(receipt))

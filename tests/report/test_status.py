@@ -24,7 +24,7 @@ def test_piped_it_is_plain_fits_80_columns_and_gives_the_commands_that_answer(ni
     shown = night.harness("status").out
     assert not re.search(r"[\x00-\x09\x0b-\x1f│●]", shown)
     assert max(map(cell_len, shown.splitlines())) <= 80
-    assert "3 of 6 merged" in shown and "cost unknown" in shown and "$0" not in shown
+    assert "3 of 6 merged" in shown and "cost unknown" in shown and "$0" not in shown and "Caps: $" in shown
     assert "note: Money is in cents." in shown
     assert "P1 repaired: The export skips the owner check." in shown
     assert re.search(r"T3 +held .*attempt 1, 1 left", shown) and re.search(r"T4 +failed .*attempt 2, 0 left", shown)

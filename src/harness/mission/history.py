@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from harness.gates.report import Finding, Report
-from harness.mission import rounds, spend
+from harness.mission import budgets, rounds, spend
 from harness.mission.records import OPEN, Agent, Mission, Round, Task
 from harness.mission.spend import Spend
 from harness.project import Project
@@ -126,6 +126,11 @@ class History:
     @property
     def gate_seconds(self) -> float:
         return float(sum(event.data["seconds"] for event in self.of_kind("report")))
+
+    @property
+    def caps(self) -> dict[str, float]:
+        found = budgets.caps(self.project.config, budgets.account(self.project.store, self.mission.id))
+        return {name: found[name] for name in budgets.CAPS}
 
     @property
     def is_over(self) -> bool:

@@ -7,7 +7,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from harness.learning import audits
-from harness.mission import checkpoint, control, flags, schedule, waiting
+from harness.mission import budgets, checkpoint, control, flags, schedule, waiting
 from harness.mission.history import History, Story
 from harness.mission.notify import Notified
 from harness.mission.states import repairs_left
@@ -58,7 +58,9 @@ def _head(history: History, width: int) -> list[Line]:
     facts += [figures.duration(history.seconds)] if history.begun else []
     facts += [figures.cost(history.spend) or "cost unknown"] if history.begun else []
     title = one_line(f"{mission.id}: {mission.title}", width)
-    return [[(title, "bold")], *_wrapped(f"{', '.join(facts)}. {mission.reason}", width), []]
+    caps = "" if history.is_over else f"Caps: {', '.join(budgets.amount(*cap) for cap in history.caps.items())}."
+    state = _wrapped(f"{', '.join(facts)}. {mission.reason}", width)
+    return [[(title, "bold")], *state, *_wrapped(caps, width, "dim"), []]
 
 
 def _rows(

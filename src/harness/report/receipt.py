@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from harness.learning import recurrence
+from harness.mission import budgets
 from harness.mission.history import History
 from harness.mission.records import Json
 from harness.report import figures, roles, stages
@@ -51,6 +52,7 @@ def facts(history: History) -> Json:
             "gate_seconds": round(history.gate_seconds, 3),
             "rounds": sum(len(story.rounds) for story in history.stories.values()),
             **history.spend._asdict(),
+            "caps": history.caps,
         },
         "tasks": [
             {
@@ -128,6 +130,7 @@ def _totals(totals: Json) -> list[str]:
         f"began {figures.moment(totals['began'])}, took {figures.duration(totals['seconds'])}",
         f"{count(totals['rounds'], 'round')}, {figures.duration(totals['gate_seconds'])} in gates",
         f"tokens {figures.tokens(totals['tokens'])}, cost {figures.spent(totals['dollars'], totals['partial'])}",
+        f"caps: {', '.join(budgets.amount(name, cap) for name, cap in totals['caps'].items())}",
         f"models that answered: {', '.join(totals['models']) or figures.UNKNOWN}",
     ]
 
