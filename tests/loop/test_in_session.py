@@ -64,3 +64,9 @@ def test_a_recurring_loop_waits_for_its_tick_and_ends_after_its_rounds(box):
     assert missions.actions(box) == [{"do": "wait"}]
     assert "Cancel its schedule" in box.harness("loop", "--check").out
     assert missions.status(box)["mission"]["state"] == "complete"
+
+
+def test_a_goal_that_is_out_of_time_ends_with_its_round(box):
+    missions.set_up(box)
+    audit.freeze(box, budgets={"rounds": 9, "hours": 0.0000001})
+    assert "No time is left after 1 round" in box.harness("loop", "--check", expect=1).out

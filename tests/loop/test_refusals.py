@@ -23,6 +23,7 @@ CONTRACTS = {
     "budgets.rounds: Write a whole number": {"budgets": {"rounds": "unlimited"}},
     "has no human gate": {"outside_actions": [{"key": "ship", "run": "make deploy"}]},
     "no independent verifier": {"acceptance": ["It looks right"]},
+    "counts this for agents": {"budgets": {"rounds": 1, "dollars": 5}},
     "cannot be given this limit": {"limits": {"write": [], "network": []}},
     "inside the repository": {"limits": {"write": ["../other/**"]}},
 }
@@ -85,3 +86,11 @@ def test_an_outside_action_is_told_from_a_mention_of_one(line, acts):
 
 def test_a_contract_and_a_plan_take_the_same_limits():
     assert schema("loop")["properties"]["limits"]["properties"] == schema("plan")["properties"]["limits"]["properties"]
+
+
+def test_a_sandboxed_session_is_told_where_agents_with_limits_can_start(box):
+    missions.set_up(box, worker=None)
+    box.env |= {"SANDBOX_RUNTIME": "1", "HARNESS_CLAUDE": "true"}
+    assert "Drive it in a terminal" in missions.plan(box, limits={"write": ["**"]}).out
+    assert "cannot start inside this session's sandbox" in box.harness("run", expect=3).text
+    assert missions.attempts(box) == {"T1": 0}

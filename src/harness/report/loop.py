@@ -11,7 +11,9 @@ from harness.text import count, one_line
 def terms(project: Project, content: Json) -> list[str]:
     loop = contract.of_plan(project.store, content)
     accept = [f"The whole must pass: {one_line(line, 2000)}" for line in content.get("accept", [])]
-    return [*(contract.describe(loop) if loop else accept), *limits.describe(content.get("limits", {}))]
+    given = content.get("limits", {})
+    warnings = [f"Warning: {text}" for text in [limits.obstacle(given)] if text and content["tasks"]]
+    return [*(contract.describe(loop) if loop else accept), *limits.describe(given), *warnings]
 
 
 def as_written(content: Json, tasks: list[Task]) -> list[Task]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
+from harness import workspaces
 from harness.git import Repo
 from harness.globs import matching
 from harness.mission.records import Json
@@ -48,6 +49,13 @@ def describe(limits: Json) -> list[str]:
     return [". ".join(f"{label}: {text}" for label, text in told)]
 
 
+def obstacle(limits: Json) -> str:
+    """Why agents cannot be started under them from this process, if they cannot."""
+    if limits and workspaces.is_sandboxed():
+        return "Agents with limits cannot start inside this session's sandbox. Drive it in a terminal: harness run"
+    return ""
+
+
 def flags(limits: Json) -> list[str]:
     """What settings cannot say: that there is no other tool."""
     tools = [f"--tools={','.join(limits['tools'])}"] if "tools" in limits else []
@@ -55,8 +63,9 @@ def flags(limits: Json) -> list[str]:
     return [*tools, "--strict-mcp-config"] if limits else []
 
 
-def settings(limits: Json, allowed: list[str], workspace: Repo | None) -> Json:
-    """`allowed` are the role's usual rules. An agent with no `workspace` writes nothing in any case."""
+def settings(limits: Json, allowed: list[str], workspace: Repo, *, writes: bool) -> Json:
+    """`allowed` are the role's usual rules. An agent that only reads stands in the user's checkout."""
+    limits = limits | {"write": []} if limits and not writes else limits
     allow, deny, found = list(allowed), list[str](), {}
     if "network" in limits:
         hosts = limits["network"]
@@ -73,10 +82,11 @@ def settings(limits: Json, allowed: list[str], workspace: Repo | None) -> Json:
         }
     else:
         allow += [tool for tool in WEB_TOOLS if tool in limits.get("tools", [])]
-    if "write" in limits and workspace:
+    if "write" in limits:
         allow += [f"Edit(/{_literal(workspace.root)}/{rule})" for each in limits["write"] for rule in _anchored(each)]
         # The user's own settings may allow every edit, and only a denial outranks that.
-        deny += [f"Edit(/{_literal(workspace.root / name)})" for name in _closed(limits, workspace.files("HEAD"))]
+        closed = [workspace.root / name for name in _closed(limits, workspace.files("HEAD"))]
+        deny += [f"Edit(/{_literal(path)})" for path in closed if path.exists() and not path.is_symlink()]
     return {"permissions": {"allow": allow, **({"deny": deny} if deny else {})}, **found}
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from itertools import product
 from pathlib import Path
@@ -111,7 +112,9 @@ def _record(project: Project, task: Task, terms: Json, failures: list[str]) -> N
     store = project.store
     task.attempts, task.spent = task.attempts + 1, task.spent + 1
     store.log("acceptance", task.mission, task.id, round=task.attempts, failed=[one_line(text) for text in failures])
-    last = task.attempts >= terms["budgets"]["rounds"] + task.granted
+    hours = (time.time() - store.events(task.mission, "", "approval")[0].at) / 3600
+    late = hours >= terms["budgets"].get("hours", math.inf)
+    last = late or task.attempts >= terms["budgets"]["rounds"] + task.granted
     states.move(store, task, "submitted")
     states.move(store, task, "checking")
     if not failures and (last or "every" not in terms):
@@ -121,7 +124,7 @@ def _record(project: Project, task: Task, terms: Json, failures: list[str]) -> N
         states.move(store, task, "waiting")
         states.move(store, task, "ready", f"Round {task.attempts} passed. The next begins at the next tick.")
     else:
-        over = f"No round is left after {task.attempts}. " if last else ""
+        over = f"No {'time' if late else 'round'} is left after {count(task.attempts, 'round')}. " if last else ""
         states.move(store, task, "failed" if last else "rejected", over + failures[0].partition("\n")[0])
 
 
