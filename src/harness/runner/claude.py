@@ -33,7 +33,9 @@ def run(project: Project, agent: Agent, start: Start, site: Site) -> tuple[str, 
     writes = not (start.gate or start.task.read_only)
     allowed = permissions.rules(project.config) if writes else [permissions.HARNESS]
     limited = lookup.mission_of(project.store, start.task).limits if start.gate in ("", VERIFICATION) else {}
-    settings = limits.settings(limited, allowed, project.repo.at(site.path) if writes else None)
+    if obstacle := limits.obstacle(limited):
+        raise BadInput(obstacle)
+    settings = limits.settings(limited, allowed, project.repo.at(site.path), writes=writes)
     argv = [
         program(),
         "--print",

@@ -51,7 +51,9 @@ def _check_shape(document: Document) -> None:
             problem = "Only the session that did the work would judge this, so it has no independent verifier."
             document.fail(("acceptance", number), f"{problem} Give it a `run` command, or use `shape: verifier`.")
     for key in sorted(terms["budgets"].keys() - {"rounds", "hours"}):
-        document.fail(("budgets", key), "Harness counts this for agents that it starts. Remove it, or use `shape: verifier`.")
+        document.fail(
+            ("budgets", key), "Harness counts this for agents that it starts. Remove it, or use `shape: verifier`."
+        )
     for key in sorted(terms["limits"].keys() - {"write"}):
         problem = "A session that is running cannot be given this limit."
         document.fail(("limits", key), f"{problem} Remove it, or use `shape: verifier`, whose agent starts under it.")
