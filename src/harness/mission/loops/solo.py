@@ -43,7 +43,9 @@ def start(project: Project, caller: Caller, loop: Loop) -> Mission:
         mission.shown = not caller.session
         plan.adopt(project, mission, content, caller.name)
         spec = {"kind": "chore", **{key: terms[key] for key in ("every",) if key in terms}}
-        store.put(Task(id=TASK, mission=name, title=mission.title, spec=spec, commit=before))
+        task = Task(id=TASK, mission=name, title=mission.title, spec=spec, commit=before)
+        task.repairs, task.granted = 0, terms["budgets"]["rounds"] - 1  # the config's repairs are for workers
+        store.put(task)
         ownership.take(project, mission, caller.session)
         if plan.needs_nobody(project, content):
             approvals.start(store, mission, plan.AUTOMATIC)
@@ -114,7 +116,7 @@ def _record(project: Project, task: Task, terms: Json, failures: list[str]) -> N
     store.log("acceptance", task.mission, task.id, round=task.attempts, failed=[one_line(text) for text in failures])
     hours = (time.time() - store.events(task.mission, "", "approval")[0].at) / 3600
     late = hours >= terms["budgets"].get("hours", math.inf)
-    last = late or task.attempts >= terms["budgets"]["rounds"] + task.granted
+    last = late or states.repairs_left(project.config, task) < 0
     states.move(store, task, "submitted")
     states.move(store, task, "checking")
     if not failures and (last or "every" not in terms):
@@ -143,7 +145,7 @@ def brief(project: Project, mission: Mission) -> str:
             return "\n".join([*lines, *(f"Next: {outside.command(each)}" for each in terms.get("outside_actions", []))])
         return "\n".join([*lines, f"Rollback: {terms['rollback']}", f"The files as they were: {_kept(mission)}"])
     lines = [*filter(None, [task.reason]), contract.for_agents(terms), *limits.describe(mission.limits)]
-    left = count(terms["budgets"]["rounds"] + task.granted - task.attempts, "round")
+    left = count(states.repairs_left(project.config, task) + 1, "round")
     lines.append(f"You do this work yourself, with {left} left. End each with: harness loop --check {mission.id}")
     if "every" in terms:
         lines.append(f"One round for each tick of: /loop {terms['every']} Run `{call}` and do as it says.")
