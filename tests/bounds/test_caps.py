@@ -59,6 +59,9 @@ def test_the_defaults_are_finite_and_grow_with_the_plan(box):
     large = missions.plan(box, *(task(f"T{n}") for n in range(300))).out
     assert "Caps: $3,020.00, 6,040M tokens, 154 hours, 2,420 agents" in large
     assert "pause" not in large
+    # What a person approves can pass a default.
+    assert "Caps: $500.00" in missions.plan(box, budgets={"dollars": 500}).out
+    assert missions.status(box)["mission"]["caps"]["dollars"] == 500
 
 
 def test_a_persons_branch_is_not_strangled_by_its_earlier_reviews(box):

@@ -7,6 +7,7 @@ from datetime import datetime, timezone
 import pytest
 
 from harness.mission import prices
+from loop import audit
 from support import missions
 from support.model import tool
 
@@ -74,7 +75,7 @@ def test_the_price_list_is_the_hosts(box, host):
     names = [*(f"claude-{name}" for name in prices.PRICES), *prices.FAMILIES]
     agents = {name: {"description": "d", "prompt": "Priced.", "model": name, "tools": ["Read"]} for name in names}
     calls = [tool("Agent", subagent_type=name, description="d", prompt="p", run_in_background=False) for name in names]
-    usage = {"input_tokens": 7, "cache_read_input_tokens": 30_000, "cache_creation_input_tokens": 5000}
+    usage = {"input_tokens": 7, "cache_read_input_tokens": 100_000, "cache_creation_input_tokens": 5000}
 
     def cast(opening):
         yield "done" if "Priced." in opening.system else calls
@@ -82,5 +83,36 @@ def test_the_price_list_is_the_hosts(box, host):
     used = host.run(cast, "go", f"--agents={json.dumps(agents)}", usage=usage)["modelUsage"]
     assert len(used) == len(prices.PRICES)
     for model, told in used.items():
-        ours = prices.dollars(prices.listed(model), {kind: told[key] for kind, key in prices.KINDS.items()})
-        assert ours == pytest.approx(told["costUSD"]), model
+        answers = told["outputTokens"] / 100
+        assert answers * prices.dollars(prices.listed(model), usage | {"output_tokens": 100}) == pytest.approx(
+            told["costUSD"]
+        ), model
+
+
+def test_in_a_session_only_a_typed_command_raises_the_cap(box, lead):
+    lead.write_text(line("a", 200_000))
+    box.hook("Stop")
+    box.harness("step")
+
+    def typed(attended):
+        env = {"CLAUDE_CODE_SESSION_ATTENDED": attended}
+        return box.hook("UserPromptExpansion", env=env, command_name="harness:resume", command_args="--dollars 5").json
+
+    call = box.hook("PreToolUse", tool_name="Bash", tool_input={"command": "harness resume --dollars 5"}).json
+    as_model = box.run(["sh", "-c", call["hookSpecificOutput"]["updatedInput"]["command"]], env={"CLAUDECODE": "1"})
+    assert "the model cannot" in as_model.err and "no person present" in typed("0")["reason"]
+    assert missions.status(box)["mission"]["state"] == "paused"
+    lead.write_text(lead.read_text() + line("other work, during the pause", 900_000))
+    assert "Start the agent harness:worker" in typed("1")["systemMessage"]
+    box.hook("Stop")
+    assert totals(box)["dollars"] == pytest.approx(2.002)
+
+
+def test_a_loop_that_the_session_works_on_itself_is_ended_at_its_cap(box):
+    missions.set_up(box)
+    audit.freeze(box, budgets={"rounds": 2, "tokens": 5000})
+    box.hook("UserPromptExpansion", command_name="harness:resume", command_args="")
+    (box.home / "s1.jsonl").write_text(line("a", 9000))
+    turns = [box.hook("PostToolBatch", env={"CLAUDE_CODE_SESSION_ID": "s1"}, tool_calls=[]).out for _ in range(5)]
+    assert turns[:4] == [""] * 4 and json.loads(turns[4])["continue"] is False
+    assert missions.status(box)["mission"]["reason"] == "It has reached its cap: 10,000 tokens of 5,000 tokens."

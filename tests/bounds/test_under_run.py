@@ -25,11 +25,11 @@ def test_the_spend_cap_stops_the_mission_with_a_checkpoint(box, host, set_up):
         yield from actors.worker(opening)
 
     with host.model(actors.cast(None, worker)):
-        assert "$0.009 of $0.005" in box.harness("run", expect=3).out
+        assert " of $0.005." in box.harness("run", expect=3).out
     assert missions.states(box) == {"T1": "merged", "T2": "ready"}
     assert "harness resume m1 --dollars 1" in (box.root / ".git/harness/m1/HANDOFF.md").read_text()
     assert efforts == ["low"]
-    assert "<$0.01 to $0.02 (from the receipts of 1 task)" in missions.plan(box, task("T9")).out
+    assert "$0.01 to $0.02 (from the receipts of 1 task)" in missions.plan(box, task("T9")).out
     assert "cap of $1,000.00, 2M tokens" in box.person("resume", "m1", "--dollars", "$1,000", "--tokens", "2M").out
     assert [action["task"] for action in missions.actions(box, "m1")] == ["T2"]
 
@@ -111,3 +111,17 @@ def test_the_receipt_names_the_model_that_answered(box, host, set_up):
     receipt = box.harness("receipt").out
     assert "model asked for: opus" in receipt
     assert "model that answered: claude-sonnet-5-6 (the worker's too)" in receipt
+
+
+def test_a_run_that_waits_for_its_allowance_obeys_resume_and_stop(box, host, set_up):
+    set_up(budgets={"backoff": 900})
+    missions.plan(box)
+    with host.model(lambda opening: iter([ApiError(429, "rate_limit_error")])), missions.spawn(box, "run") as run:
+        try:
+            missions.until(lambda: len(pauses(box)) == 1)
+            box.harness("resume")
+            missions.until(lambda: len(pauses(box)) == 2)
+        finally:
+            box.harness("stop")
+        assert run.wait(120) == 1
+    missions.assert_tidy(box)

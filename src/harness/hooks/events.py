@@ -54,12 +54,15 @@ def context(event: Json, text: str) -> Json:
 
 def read_meters(project: Project, event: Json) -> bool:
     """Charge the session's missions for what it has spent. Returns whether it has any."""
-    from harness.mission import metering, ownership
+    from harness.mission import metering, ownership, setbacks
 
     if not ownership.marker(project, event["session_id"]).exists():
         return False
     if path := event.get("transcript_path"):
         metering.read_session(project, event["session_id"], Path(path))
+    for mission in ownership.owned(project, event["session_id"]):
+        if mission.kind == "loop":
+            setbacks.pause_own_work(project, mission)
     return True
 
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.hooks.events import Json, context, read_meters, serve_project
-from harness.mission import budgets, callers, metering
-from harness.mission.records import Agent
+from harness.mission import budgets, callers, checkpoint, metering, ownership
+from harness.mission.records import Agent, Mission
 from harness.project import Project
 
 WARNINGS = 2
@@ -22,9 +22,10 @@ WRAP_UP = (
 
 def handle(project: Project, event: Json) -> Json | None:
     _forget_old_counters(project)
+    loops = [found for found in ownership.owned(project, event["session_id"]) if found.kind == "loop"]
     store, agent = project.store, _caller(project, event)
     if agent is None:
-        return None
+        return _end_own_work(project, [mission for mission in loops if mission.state == "running"])
     with budgets.updating(store, agent.mission) as account:
         budgets.count_time(account)
         meter = metering.meter_of(store, agent)
@@ -37,13 +38,23 @@ def handle(project: Project, event: Json) -> Json | None:
     return context(event, WRAP_UP) if over else None
 
 
+def _end_own_work(project: Project, loops: list[Mission]) -> Json | None:
+    """End the turn in which a session's own loop reached its cap. Later turns are the person's."""
+    for mission in map(project.store.fresh, loops):
+        if mission.state == "paused":
+            checkpoint.write(project, mission)
+            fix = budgets.how_to_resume(project.config, budgets.account(project.store, mission.id))
+            return {"continue": False, "stopReason": f"harness: {mission.id} is paused. {mission.reason} Run: {fix}"}
+    return None
+
+
 def _caller(project: Project, event: Json) -> Agent | None:
     """Reads the meters on the way."""
     store = project.store
     if token := os.environ.get("HARNESS_TOKEN"):
         agent = callers.identify(project, token).agent
         if agent and not event.get("agent_id"):
-            metering.read(store, metering.meter_of(store, agent), Path(event["transcript_path"]), agent)
+            metering.read_child(store, agent, Path(event["transcript_path"]))
         return agent
     if not (read_meters(project, event) and event.get("agent_id")):
         return None

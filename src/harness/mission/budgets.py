@@ -67,9 +67,16 @@ def allowed(config: Config, size: int) -> Amounts:
 
 
 def caps(config: Config, found: Account) -> Amounts:
-    """A plan can only narrow the config. A person's figure replaces both."""
+    """A plan narrows the config, and passes a default only if a person approves plans. `raised` replaces both."""
     granted = allowed(config, found.size)
+    if config.data.get("approvals", {}).get("plan") != "auto":
+        granted |= {name: cap for name, cap in found.planned.items() if name not in config.budgets}
     return {name: min(cap, found.planned.get(name, cap)) for name, cap in granted.items()} | found.raised
+
+
+def shown(config: Config, found: Account) -> Amounts:
+    limits = caps(config, found)
+    return {name: limits[name] for name in (*CAPS, "workers")}
 
 
 def reached(config: Config, found: Account) -> list[str]:
@@ -120,6 +127,10 @@ def amount(name: str, value: float) -> str:
         return f"{round(value / 1e6, 1):,g}M tokens"
     figure = f"{value:,.0f}" if name != "hours" or value >= 100 else f"{value:.3g}"
     return f"{figure} {name.removesuffix('s') if figure == '1' else name}"
+
+
+def listed(amounts: Amounts) -> str:
+    return ", ".join(amount(name, value) for name, value in amounts.items())
 
 
 def shortfall(config: Config, found: Account) -> str:

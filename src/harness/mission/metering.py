@@ -6,6 +6,7 @@ A reading logs no event: to the Stop hook, spending is not progress.
 from __future__ import annotations
 
 import math
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from harness.project import Project
 from harness.store import Store
 
 CLOSING_SECONDS = 120  # the lead's summary comes after the mission's end
+TURN_SECONDS = 600  # a longer gap between readings is a session that sat idle
 ALWAYS = (0.0, math.inf)
 
 
@@ -34,6 +36,9 @@ def read_session(project: Project, session: str, main: Path) -> None:
             read(store, Meter(id=file.stem, mission=agent.mission), file, agent)
         elif led:
             read(store, Meter(id=file.stem, mission=led.id), file, None, period)
+    if led and (led.kind, led.state) == ("loop", "running"):  # the session is the one at work
+        with budgets.updating(store, led.id) as account:
+            budgets.count_time(account, max(period[0], time.time() - TURN_SECONDS))
 
 
 def _led(store: Store, session: str) -> Mission | None:
@@ -73,6 +78,11 @@ def read(store: Store, meter: Meter, file: Path, agent: Agent | None, period: tu
         if agent:
             meter.agent, meter.task = agent.id, agent.task
         store.put(meter)
+
+
+def read_child(store: Store, agent: Agent, file: Path) -> None:
+    """For an agent that is a Claude Code process of its own."""
+    read(store, meter_of(store, agent), file, agent)
 
 
 def meter_of(store: Store, agent: Agent) -> Meter:

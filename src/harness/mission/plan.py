@@ -45,7 +45,8 @@ def entries(plan: Json) -> list[Json]:
 
 
 def size(plan: Json) -> int:
-    return len(entries(fanout.spread(plan)))
+    """For the default caps. A loop with no tasks has rounds instead."""
+    return len(entries(fanout.spread(plan))) or int(plan["budgets"]["repairs"]) + 1
 
 
 def has_branch(plan: Json) -> bool:

@@ -14,6 +14,7 @@ class Price(NamedTuple):
     input: float
     cache_read: float
     output: float
+    long_prompt: float = 1  # what multiplies all of them once a prompt passes LONG_PROMPT tokens
 
 
 # The first of each family is what its alias means.
@@ -25,7 +26,7 @@ PRICES = {
     "sonnet-5-5": Price(2, 0.1, 10),
     "sonnet-5": Price(2, 0.2, 10),
     **dict.fromkeys(("sonnet-4-6", "sonnet-4-5"), Price(3, 0.3, 15)),
-    "haiku-5-5": Price(0.1, 0.01, 0.5),
+    "haiku-5-5": Price(0.1, 0.01, 0.5, long_prompt=5),
     "haiku-4-5": Price(1, 0.1, 5),
     "fable-5-2": Price(8, 0.2, 40),
     "fable-5-1": Price(10, 0.25, 50),
@@ -33,6 +34,7 @@ PRICES = {
 }
 FAMILIES = ("haiku", "sonnet", "opus", "fable")  # the cheapest first
 SHORT_CACHE, LONG_CACHE = 1.25, 2  # writing to the cache, as multiples of the input price
+LONG_PROMPT = 100_000
 KINDS = {
     "input_tokens": "inputTokens",
     "output_tokens": "outputTokens",
@@ -61,4 +63,5 @@ def dollars(price: Price, usage: Json) -> float:
     fresh, output, read, written = (usage.get(kind) or 0 for kind in KINDS)
     long = (usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0
     as_input = fresh + SHORT_CACHE * max(0, written - long) + LONG_CACHE * long
-    return float(as_input * price.input + read * price.cache_read + output * price.output) / 1e6
+    factor = price.long_prompt if fresh + read + written > LONG_PROMPT else 1
+    return factor * float(as_input * price.input + read * price.cache_read + output * price.output) / 1e6

@@ -112,6 +112,13 @@ def pause_at_cap(project: Project, mission: Mission) -> None:
             pause(project, mission.id, "cap", reason)
 
 
+def pause_own_work(project: Project, mission: Mission) -> None:
+    """A loop that the session works on itself starts no agent, and its files stay where they are."""
+    account = budgets.account(project.store, mission.id)
+    if shortfall := budgets.shortfall(project.config, account):
+        pause(project, mission.id, "cap", shortfall)
+
+
 def back_off(project: Project, mission: Mission) -> None:
     """The backoff job, which gives every driver something to wait for."""
     while (left := budgets.account(project.store, mission.id).not_before - time.time()) > 0:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from harness import permissions
-from harness.mission import amending, foresight, plan
+from harness.mission import amending, budgets, foresight, plan
 from harness.mission.evaluation import negotiation, terms
 from harness.mission.loops import fanout
 from harness.mission.records import DONE, Json, Mission, Task
@@ -20,7 +20,9 @@ def render(project: Project, mission: Mission) -> str:
     if mission.iteration:
         return iteration.render(project, mission)
     if mission.kind == "loop":
-        return "\n".join([f"{mission.id}: {mission.title}", *loop.terms(project, plan.current(project.store, mission))])
+        agreed = loop.terms(project, plan.current(project.store, mission))
+        caps = quote.caps_line(project.config, budgets.account(project.store, mission.id))
+        return "\n".join([f"{mission.id}: {mission.title}", *agreed, caps])
     if mission.amendment:
         return _amendment(project, mission)
     return _whole(project, mission, plan.current(project.store, mission))

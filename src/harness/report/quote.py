@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import statistics
+from collections import Counter, defaultdict
 from itertools import pairwise
 
 from harness.config import Config
 from harness.mission import budgets, casting, foresight, plan, prices, spend
 from harness.mission.budgets import Account
-from harness.mission.records import DONE, Json, Mission, Task
+from harness.mission.records import DONE, RESEARCHER, VERIFIER, Json, Mission, Task
 from harness.project import Project
 from harness.report import figures
 from harness.store import Store
@@ -31,35 +32,41 @@ def lines(project: Project, mission: Mission, content: Json, tasks: list[Task]) 
     done = {task.id for task in store.all(Task, mission.id) if task.state in DONE}
     work = [task for task in tasks if not task.stage and task.id not in done]
     costs, times = _receipts(store)
-    each = _spread(costs) if costs else _guess(config)
-    cost = (each[0] * len(work), each[1] * len(work)) if each else None
-    if cost is None:
+    roles = Counter(task.role for task in work)
+    each = {role: _spread(costs[role]) if costs[role] else _guess(config, role) for role in roles}
+    ranges = [(found[0] * roles[role], found[1] * roles[role]) for role, found in each.items() if found]
+    most = sum(high for _, high in ranges)
+    if len(ranges) < len(roles):
         quoted = "cost unknown, since a role has no model of known price"
     else:
-        basis = f"from the receipts of {count(len(costs), 'task')}" if costs else "a guess until there are receipts"
-        quoted = f"{figures.dollars(cost[0])} to {figures.dollars(cost[1])} ({basis})"
+        samples = sum(len(costs[role]) for role in roles)
+        basis = f"from the receipts of {count(samples, 'task')}" if samples else "a guess until there are receipts"
+        quoted = f"{figures.dollars(sum(low for low, _ in ranges))} to {figures.dollars(most)} ({basis})"
     if times:
         steps = max(len(foresight.waves(tasks)), math.ceil(len(work) / caps["workers"]))
         quoted += f"; {' to '.join(figures.duration(steps * seconds) for seconds in _spread(times))}"
-    listed = ", ".join(budgets.amount(name, caps[name]) for name in (*budgets.CAPS, "workers"))
-    return [f"Quote: {quoted}.", f"Caps: {listed} at once.", *_warnings(config, account, cost, len(work))]
+    return [f"Quote: {quoted}.", caps_line(config, account), *_warnings(config, account, most, len(work))]
 
 
-def _warnings(config: Config, account: Account, cost: Range | None, size: int) -> list[str]:
+def caps_line(config: Config, account: Account) -> str:
+    return f"Caps: {budgets.listed(budgets.shown(config, account))} at once."
+
+
+def _warnings(config: Config, account: Account, most: float, size: int) -> list[str]:
     caps, found = budgets.caps(config, account), []
     for name, asked in account.planned.items():
         if asked > caps[name] and name not in account.raised:
             found.append(f"the plan asks for {budgets.amount(name, asked)}, but can only narrow `budgets.{name}`.")
-    if cost and account.dollars + cost[1] > caps["dollars"]:
+    if account.dollars + most > caps["dollars"]:
         found.append("it may pause at its cap on dollars before it is complete.")
     if account.agents + size > caps["agents"]:
         found.append("it has more tasks than its cap on agents allows, so it will pause.")
     return [f"Warning: {warning}" for warning in found]
 
 
-def _receipts(store: Store) -> tuple[list[float], list[float]]:
-    """The dollars and the seconds of the newest tasks that ran to their end, each with its share of the lead's."""
-    costs: list[float] = []
+def _receipts(store: Store) -> tuple[dict[str, list[float]], list[float]]:
+    """The dollars, by role, and the seconds of the newest finished tasks, each with its share of the lead's."""
+    costs: dict[str, list[float]] = defaultdict(list)
     times: list[float] = []
     for mission in (found for found in reversed(store.all(Mission)) if found.kind == "plan"):
         ended = [task for state in ("merged", "failed") for task in store.all(Task, mission.id, state=state)]
@@ -69,7 +76,7 @@ def _receipts(store: Store) -> tuple[list[float], list[float]]:
         for task in ended[: MAX_SAMPLES - len(times)]:
             own = spent.get(task.id, spend.Spend())
             if own.dollars is not None and not own.partial:
-                costs.append(own.dollars + shared / len(ended))
+                costs[task.role].append(own.dollars + shared / len(ended))
             moves = store.events(mission.id, task.id, "transition")
             idle = ("waiting", "ready", "rejected", "held", "failed")
             pairs = pairwise(moves)
@@ -87,10 +94,11 @@ def _spread(samples: list[float]) -> Range:
     return deciles[0], deciles[-1]
 
 
-def _guess(config: Config) -> Range | None:
+def _guess(config: Config, role: str) -> Range | None:
     reviewers = [gate.options["agent"] for gate in config.gates.values() if gate.kind == "agent"]
     low = high = 0.0
-    for name, tokens in [("worker", WORKER_TOKENS), *((name, REVIEWER_TOKENS) for name in reviewers)]:
+    cast = [(role, WORKER_TOKENS), *((name, REVIEWER_TOKENS) for name in reviewers)]
+    for name, tokens in [(role, REVIEWER_TOKENS), (VERIFIER, REVIEWER_TOKENS)] if role == RESEARCHER else cast:
         model = casting.model_of(config.role(name))
         if not prices.family(model):
             return None

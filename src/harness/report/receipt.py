@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from harness.learning import recurrence
-from harness.mission import budgets
+from harness.mission import budgets, spend
 from harness.mission.history import History
 from harness.mission.records import Json
 from harness.report import figures, roles, stages
@@ -35,7 +35,7 @@ _HEADED = {
 
 
 def facts(history: History) -> Json:
-    mission = history.mission
+    mission, store = history.mission, history.project.store
     plans = history.of_kind("plan")
     lessons = recurrence.of_mission(history)
     known = {*_SUMMED, *(kind for kinds in _HEADED.values() for kind in kinds)}
@@ -52,6 +52,7 @@ def facts(history: History) -> Json:
             "gate_seconds": round(history.gate_seconds, 3),
             "rounds": sum(len(story.rounds) for story in history.stories.values()),
             **history.spend._asdict(),
+            "lead_dollars": spend.by_task(store, mission.id).get("", spend.Spend()).dollars,
             "caps": history.caps,
         },
         "tasks": [
@@ -130,7 +131,12 @@ def _totals(totals: Json) -> list[str]:
         f"began {figures.moment(totals['began'])}, took {figures.duration(totals['seconds'])}",
         f"{count(totals['rounds'], 'round')}, {figures.duration(totals['gate_seconds'])} in gates",
         f"tokens {figures.tokens(totals['tokens'])}, cost {figures.spent(totals['dollars'], totals['partial'])}",
-        f"caps: {', '.join(budgets.amount(name, cap) for name, cap in totals['caps'].items())}",
+        *(
+            [f"of which the leading session: {figures.dollars(totals['lead_dollars'])}"]
+            if totals["lead_dollars"]
+            else []
+        ),
+        f"caps: {budgets.listed(totals['caps'])}",
         f"models that answered: {', '.join(totals['models']) or figures.UNKNOWN}",
     ]
 

@@ -46,7 +46,9 @@ def of_mission(history: History) -> list[Json]:
                     {model or declared.get("model", "default") for command, model in asked if not command}
                 ),
                 "answered": answered.get(name, Spend()).models,
-                **({} if name == "worker" else {"other_model_than_worker": _independence(answered, name)}),
+                **(
+                    {} if name in ("worker", RESEARCHER) else {"other_model_than_worker": _independence(answered, name)}
+                ),
                 "effort": role.options.get("effort") or declared.get("effort"),
                 "tools": declared.get("tools"),
                 "allowed": None if role.command else allowed,
@@ -57,7 +59,7 @@ def of_mission(history: History) -> list[Json]:
 
 def _independence(answered: dict[str, Spend], name: str) -> bool | None:
     """Whether other models reviewed than built. Only answers show that: a name can stand for any model."""
-    own, workers = (answered.get(role, Spend()) for role in (name, "worker"))
+    own, workers = (answered.get(role, Spend()) for role in (name, RESEARCHER if name == VERIFIER else "worker"))
     if set(own.models) & set(workers.models):
         return False
     return True if own.models and workers.models and not (own.partial or workers.partial) else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from harness.mission import budgets
 from harness.mission.records import Json, Mission, Task
 from harness.mission.states import repairs_left
 from harness.project import Project
@@ -23,7 +24,8 @@ def as_json(project: Project, mission: Mission) -> Json:
         for task in project.store.all(Task, mission.id)
     ]
     fields = ("id", "title", "state", "reason", "target", "hash")
-    return {"mission": {name: getattr(mission, name) for name in fields}, "tasks": tasks}
+    caps = budgets.shown(project.config, budgets.account(project.store, mission.id))
+    return {"mission": {name: getattr(mission, name) for name in fields} | {"caps": caps}, "tasks": tasks}
 
 
 def of_mission(project: Project, mission: Mission) -> str:

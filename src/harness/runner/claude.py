@@ -75,7 +75,7 @@ def _account_for(project: Project, agent: Agent, session: str, result: Json | No
     """Record what it used, which only its transcript tells if it was killed. Returns the ending that shows there."""
     store = project.store
     for file in transcript.home().glob(f"*/{session}.jsonl"):
-        metering.read(store, metering.meter_of(store, agent), file, agent)
+        metering.read_child(store, agent, file)
     ending = setbacks.of_transcript(project, agent)
     if result is not None:
         spend.record(store, agent, {key: result.get(key) for key in ("total_cost_usd", "modelUsage", "session_id")})

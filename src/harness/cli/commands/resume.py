@@ -43,7 +43,7 @@ def command(context: Context, /, name: str | None, **given: float | None) -> Non
     caps = {cap: value for cap, value in given.items() if value is not None}
     if caps and mission.state != "complete":
         control.raise_caps(project, caller, mission, caps)
-        say(f"{mission.id} now has a cap of {', '.join(budgets.amount(*cap) for cap in caps.items())}.")
+        say(f"{mission.id} now has a cap of {budgets.listed(caps)}.")
     # Raising a cap in passing must not end the agents of whoever drives the mission.
     if not caps or caller.session or mission.state != "running":
         mission = control.resume(project, caller, mission)
