@@ -23,7 +23,7 @@ CONTRACTS = {
     "budgets.rounds: Write a whole number": {"budgets": {"rounds": "unlimited"}},
     "has no human gate": {"outside_actions": [{"key": "ship", "run": "make deploy"}]},
     "no independent verifier": {"acceptance": ["It looks right"]},
-    "counts this for agents": {"budgets": {"rounds": 1, "dollars": 5}},
+    "counts this for agents": {"budgets": {"rounds": 1, "agents": 5}},
     "cannot be given this limit": {"limits": {"write": [], "network": []}},
     "inside the repository": {"limits": {"write": ["../other/**"]}},
 }

@@ -50,7 +50,7 @@ def _check_shape(document: Document) -> None:
         if "run" not in item:
             problem = "Only the session that did the work would judge this, so it has no independent verifier."
             document.fail(("acceptance", number), f"{problem} Give it a `run` command, or use `shape: verifier`.")
-    for key in sorted(terms["budgets"].keys() - {"rounds", "hours"}):
+    for key in sorted(terms["budgets"].keys() & {"agents", "workers"}):
         document.fail(
             ("budgets", key), "Harness counts this for agents that it starts. Remove it, or use `shape: verifier`."
         )
