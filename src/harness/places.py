@@ -23,11 +23,9 @@ def python_command(module: str) -> list[str]:
 
 def scratch_root() -> Path:
     """The folder for checkouts: the cache, or the temporary folder where a sandbox makes the cache read-only."""
-    import tempfile
-
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "harness")
     cache = Path(os.environ.get("HARNESS_CACHE") or default)
-    for folder in (cache / "checkouts", Path(tempfile.gettempdir(), f"harness-{os.getuid()}")):
+    for folder in (cache / "checkouts", Path(os.environ.get("TMPDIR") or "/tmp", f"harness-{os.getuid()}")):
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError:

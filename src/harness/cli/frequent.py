@@ -40,7 +40,8 @@ def status(context: Context, name: str | None) -> Json:
 
 
 def claim(context: Context, name: str) -> str:
-    from harness.mission import attempts, briefs
+    from harness.mission import attempts
+    from harness.mission.briefs.worker import for_worker
 
     project, task = context.project, context.task(name)
     workspace = None
@@ -50,4 +51,4 @@ def claim(context: Context, name: str) -> str:
         research.claim(project, context.caller, task)
     else:
         workspace = attempts.claim(project, context.caller, task)
-    return briefs.for_worker(project, project.store.fresh(task), workspace)
+    return for_worker(project, project.store.fresh(task), workspace)

@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from harness import globs
-from harness.documents import Document, parse_markdown
 from harness.errors import BadInput
 from harness.git import Repo
 from harness.text import one_line
+
+if TYPE_CHECKING:
+    from harness.documents import Document
 
 KB = ".harness/kb"
 RULES = ".harness/rules"
@@ -48,6 +51,8 @@ def is_page(file: str) -> bool:
 def parse_page(source: bytes, file: str) -> Page:
     """`file` is the path from the repository's root, which says whether this is an entry or a rule."""
     is_rule = file.startswith(f"{RULES}/")
+    from harness.documents import parse_markdown
+
     document, body = parse_markdown(source, file, "rule" if is_rule else "entry")
     paths = tuple(pattern.strip() for pattern in document.data.get("paths", []))
     for number, pattern in enumerate(paths):

@@ -11,7 +11,9 @@ from pathlib import Path
 from harness import checkouts, process, provision
 from harness.config import Config
 from harness.errors import HarnessError
-from harness.mission import agents, attempts, briefs, callers, reading, reviewing
+from harness.mission import agents, attempts, callers, reading, reviewing
+from harness.mission.briefs.reviewer import for_reviewer
+from harness.mission.briefs.worker import for_worker
 from harness.mission.callers import Identity
 from harness.mission.evaluation import bench, judging
 from harness.mission.loops import research
@@ -84,9 +86,9 @@ def _program(project: Project, identity: Identity, start: Start, site: Site) -> 
     task, role, gate = start
     assert role.command is not None
     if gate:
-        brief = briefs.for_reviewer(project, task, gate, role.name, program=True)
+        brief = for_reviewer(project, task, gate, role.name, program=True)
     else:
-        brief = briefs.for_worker(project, task, project.store.get(Workspace, identity.agent, task.mission))
+        brief = for_worker(project, task, project.store.get(Workspace, identity.agent, task.mission))
     answers = bool(gate) or task.read_only
     result = process.run(role.command, cwd=site.path, env=site.env, timeout=role.timeout, stdin=brief, split=answers)
     said = tail(result.output + result.errors, 2000)

@@ -6,7 +6,9 @@ import click
 
 from harness.cli.context import Context, say
 from harness.errors import BadInput
-from harness.mission import briefs, reviewing
+from harness.mission import reviewing
+from harness.mission.briefs.reviewer import for_reviewer
+from harness.mission.briefs.worker import for_worker
 from harness.mission.evaluation import judging, terms
 from harness.workspaces import Workspace
 
@@ -20,14 +22,14 @@ def command(context: Context, name: str, gate: str | None) -> None:
     project, caller, task = context.project, context.caller, context.task(name)
     if caller.kind == "reviewer":
         agent = reviewing.take(project, caller, task, gate)
-        say(briefs.for_reviewer(project, task, agent.gate, agent.role))
+        say(for_reviewer(project, task, agent.gate, agent.role))
     elif gate and judging.is_evaluation(task, gate):
-        say(briefs.for_reviewer(project, task, gate, terms.ROLE))
+        say(for_reviewer(project, task, gate, terms.ROLE))
     elif gate:
         found = project.config.gates.get(gate)
         if found is None or found.kind != "agent":
             raise BadInput(f"There is no agent gate '{gate}'.\nList the gates with: harness graph")
-        say(briefs.for_reviewer(project, task, gate, found.options["agent"]))
+        say(for_reviewer(project, task, gate, found.options["agent"]))
     else:
         workspaces = project.store.all(Workspace, task.mission, task=task.id)
-        say(briefs.for_worker(project, task, workspaces[-1] if workspaces else None))
+        say(for_worker(project, task, workspaces[-1] if workspaces else None))

@@ -24,10 +24,10 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
     from harness import config
     from harness.gates import cache, graph
     from harness.gates.report import EXIT_STATUS, Report, overall, render
-    from harness.gates.rules import report as rule_changes
+    from harness.gates.rules import touched
     from harness.gates.work import Work
     from harness.mission import rounds
-    from harness.text import count
+    from harness.text import count, one_line
 
     repo = context.repo
     rules = config.trial(repo, trial) if trial else context.project.config
@@ -46,7 +46,9 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
             decided.pop(name, None)
         elif name not in decided:
             decided[name] = Report(name, "it runs after a review. To run it now: harness check --door", (), "skipped")
-    reports = [*decided.values(), *filter(None, [rule_changes(work)])]
+    reports = list(decided.values())
+    if rule_files := touched(work):
+        tell(f"Before this merges, a person must approve its changes to: {one_line(', '.join(rule_files))}")
 
     status = overall(reports)
     if as_json:

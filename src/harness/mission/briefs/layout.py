@@ -1,0 +1,48 @@
+"""The parts and the shape that every brief has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from harness.mission.loops import briefing
+from harness.mission.records import Mission, Task
+
+# Claude Code cuts a command's output at 30,000 characters, so no part may crowd out the others.
+PART_SIZE = 6000
+
+
+def task_parts(mission: Mission, task: Task) -> dict[str, str]:
+    spec = task.spec
+    criteria = [
+        f"{number}. {item['text']}" + (f" (proved by a test named {item['test']})" if "test" in item else "")
+        for number, item in enumerate(spec.get("criteria", []), 1)
+    ]
+    facts = {
+        "Kind": spec.get("kind", "feature") if mission.kind == "plan" and not task.read_only else "",
+        "Item": spec.get("item", ""),
+        "Paths": ", ".join(spec.get("paths", [])),
+        "Existing tests that it may change": ", ".join(spec.get("changes_tests", [])),
+        "Verify": spec.get("verify", ""),
+    }
+    return {
+        "Mission": f"{mission.title}\n{mission.goal}".strip() if mission.kind == "plan" else "",
+        "Task": f"{spec.get('description', '')}\n{bullets(f'{k}: {v}' for k, v in facts.items() if v)}".strip(),
+        "Criteria": "\n".join(criteria),
+    }
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def cut(text: str, size: int, hint: str) -> str:
+    return text if len(text) <= size else f"{text[:size]}\n[{len(text) - size} more characters; {hint}]"
+
+
+def page(task: Task, title: str, parts: dict[str, str]) -> str:
+    hint = f"see: harness status {task.ref}"
+    whole = ("Mission", "Task", "Criteria", "Team knowledge", *briefing.WHOLE)
+    bodies = [
+        f"## {name}\n{text if name in whole else cut(text, PART_SIZE, hint)}" for name, text in parts.items() if text
+    ]
+    return "\n\n".join([f"# {title}", *bodies])

@@ -1,0 +1,104 @@
+"""A worker's brief."""
+
+from __future__ import annotations
+
+from harness.gates.report import render
+from harness.knowledge.guidance import for_brief
+from harness.mission import lookup, rounds
+from harness.mission.briefs.layout import bullets, page, task_parts
+from harness.mission.loops import briefing
+from harness.mission.records import Mission, Task
+from harness.mission.states import repairs_left
+from harness.project import Project
+from harness.text import count, one_line
+from harness.workspaces import Workspace
+
+
+def for_worker(project: Project, task: Task, workspace: Workspace | None = None) -> str:
+    mission = lookup.mission_of(project.store, task)
+    config = project.config
+    program = bool(config.role(task.role).command)
+    given = briefing.for_any(project, mission, task, program=program)
+    if task.read_only:
+        parts = task_parts(mission, task) | {"What to repair": _repairs(project, task)} | given
+        parts["Team knowledge"] = for_brief(project.repo, config.ref, task.role, task.spec.get("paths", []))
+        return page(task, f"{task.ref}: {task.title}", parts | briefing.for_researcher(project, task, program=program))
+    commands = {name: gate.options.get("run") or gate.options.get("tests") for name, gate in config.gates.items()}
+    return page(
+        task,
+        f"{task.ref}: {task.title}",
+        {
+            "Workspace": _workspace(project, task, workspace) if workspace else "",
+            **task_parts(mission, task),
+            "What to repair": _repairs(project, task),
+            "The whole": _whole(project, mission),
+            **given,
+            "What earlier tasks left": _upstream(project, task),
+            "Notes on this task": _notes(project, task),
+            "Gates": bullets(f"{name}: `{command}`" for name, command in commands.items() if command),
+            "Team knowledge": for_brief(project.repo, config.ref, "worker", task.spec.get("paths", [])),
+        },
+    )
+
+
+def _workspace(project: Project, task: Task, workspace: Workspace) -> str:
+    left = count(max(0, repairs_left(project.config, task)), "repair")
+    lines = [f"Work only in {workspace.path}", f"Attempt {task.attempts}, with {left} left after it."]
+    lines.append(f"$PORT ({workspace.variables['PORT']}) and $HARNESS_WORKSPACE are yours alone.")
+    if task.commit and (conflicts := project.repo.at(workspace.path).names("diff", "--name-only", "--diff-filter=U")):
+        lines.append(f"A merge of the current tip is under way. Resolve and commit it first: {', '.join(conflicts)}")
+    elif task.commit:
+        lines.append("The earlier attempt's commits are here already. Build on them.")
+    kept = [event for event in project.store.events(task.mission, task.id, "kept") if event.data["uncommitted"]]
+    if kept and kept[-1].data["ref"] != workspace.kept_ref:
+        staged = not conflicts and project.repo.at(workspace.path).names("diff", "--name-only", "--cached")
+        where = "It is staged here." if staged else f"See it with: git show {kept[-1].data['ref']}"
+        lines.append(f"An earlier attempt left uncommitted work. {where}")
+    return bullets(lines)
+
+
+def _repairs(project: Project, task: Task) -> str:
+    store = project.store
+    reasons = [event.data for event in store.events(task.mission, task.id, "transition")]
+    last = next((data["reason"] for data in reversed(reasons) if data["new"] == "rejected"), "")
+    failures = store.events(task.mission, task.id, "failure")
+    if failures and one_line(failures[-1].data["reason"], 300) == last:
+        last = failures[-1].data["reason"]
+    comments = [
+        f"{event.data['by']} sent it back: {event.data['comment']}"
+        for event in store.events(task.mission, task.id, "approval")
+        if "comment" in event.data
+    ]
+    reports = [report for report in rounds.latest_reports(store, task) if report.findings]
+    reports.sort(key=lambda report: report.status != "failed")
+    return "\n".join(filter(None, [*dict.fromkeys([last, *comments]), render(reports)]))
+
+
+def _upstream(project: Project, task: Task) -> str:
+    """Direct needs with their files, and the notes of everything further up."""
+    seen, lines = dict.fromkeys(task.needs), []
+    queue = list(seen)
+    for name in queue:
+        need = project.store.get(Task, name, task.mission)
+        assert need is not None
+        notes = _notes(project, need)
+        if need.merged and name in task.needs:
+            files = one_line(", ".join(project.repo.changed(f"{need.merged}^", need.merged)), 400)
+            lines.append(f"{need.id} ({need.title}) changed: {files}\n{notes}".strip())
+        elif notes:
+            lines.append(f"{need.id} ({need.title}):\n{notes}")
+        queue += [further for further in need.needs if further not in seen]
+        seen |= dict.fromkeys(need.needs)
+    return "\n".join(lines)
+
+
+def _notes(project: Project, task: Task) -> str:
+    return bullets(event.data["text"] for event in project.store.events(task.mission, task.id, "note"))
+
+
+def _whole(project: Project, mission: Mission) -> str:
+    if mission.target == project.config.branch:
+        return ""
+    from harness.mission.evaluation import terms
+
+    return terms.for_builder(project.store, mission)
