@@ -54,6 +54,15 @@ class Event(NamedTuple):
 R = TypeVar("R", bound=Record)
 
 
+def _revive(kind: type[R], body: dict[str, Any]) -> R:
+    if len(body) != len(kind.__dataclass_fields__):
+        return kind(**body)  # stored before a field was added
+    # Matching twenty keywords to their parameters costs more than reading the record does.
+    record = kind.__new__(kind)
+    record.__dict__ = body
+    return record
+
+
 class Store:
     def __init__(self, folder: Path) -> None:
         self.path = folder / "state.db"
@@ -99,7 +108,7 @@ class Store:
     def get(self, kind: type[R], id: str, mission: str = "") -> R | None:
         query = "SELECT body FROM records WHERE kind = ? AND mission = ? AND id = ?"
         row = self.db.execute(query, (kind.__name__, mission, id)).fetchone()
-        return kind(**json.loads(row[0])) if row else None
+        return _revive(kind, json.loads(row[0])) if row else None
 
     def fresh(self, record: R) -> R:
         """The record as it is stored now."""
@@ -111,7 +120,7 @@ class Store:
         tests |= {f"json_extract(body, '$.{name}')": value for name, value in fields.items()}  # type: ignore[misc]
         query = f"SELECT body FROM records WHERE {' AND '.join(f'{test} = ?' for test in tests)} ORDER BY rowid"
         bodies = ",".join(row[0] for row in self.db.execute(query, list(tests.values())))
-        return [kind(**body) for body in json.loads(f"[{bodies}]")]
+        return [_revive(kind, body) for body in json.loads(f"[{bodies}]")]
 
     def count(self, kind: type[Record], mission: str = "") -> int:
         query = "SELECT count(*) FROM records WHERE kind = ? AND mission = ?"
