@@ -125,3 +125,19 @@ def test_a_run_that_waits_for_its_allowance_obeys_resume_and_stop(box, host, set
             box.harness("stop")
         assert run.wait(120) == 1
     missions.assert_tidy(box)
+
+
+def test_an_agent_that_is_killed_is_still_paid_for(box, host, set_up):
+    set_up()
+    missions.plan(box)
+
+    def worker(opening):
+        yield from actors.claim(opening)
+        yield from actors.claim(opening)
+        box.harness("stop")
+        missions.until(lambda: missions.events(box, "agent_ended"))
+
+    with host.model(actors.cast(None, worker)):
+        box.harness("run", expect=1)
+    assert not missions.events(box, "usage")
+    assert box.harness("receipt", "--json").json["totals"]["dollars"] >= 0.003
