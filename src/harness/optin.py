@@ -10,6 +10,7 @@ import os
 from typing import Any
 
 from harness import __version__
+from harness.errors import BadInput
 from harness.git import Repo
 
 CONFIG_PATH = ".harness/config.yaml"
@@ -37,7 +38,12 @@ def _follow(repo: Repo, refs: list[str]) -> tuple[str, dict[str, Any]] | None:
         name = branch_of(ref)
         if answer.endswith(" missing") or name == "HEAD":
             continue
-        data = read_config(repo, answer.split()[0], f"{name}:{CONFIG_PATH}")
+        try:
+            data = read_config(repo, answer.split()[0], f"{name}:{CONFIG_PATH}")
+        except BadInput as error:
+            raise BadInput(
+                f"{error}\nIt is the committed file that counts, so a person commits the fix on {name}."
+            ) from None
         if data.get("branch") == name or ("branch" not in data and (name in USUAL or not _has_usual_branch(repo))):
             return ref, data
     return None

@@ -159,3 +159,22 @@ def test_a_sessions_step_runs_the_roles_that_programs_play(box):
     missions.plan(box)
     assert call(box, "harness next --json").json == {"actions": [{"do": "step"}]}
     assert call(box, "harness step").out.splitlines()[-1] == "m1 complete"
+
+
+def test_a_session_with_two_missions_drives_whichever_has_work(box, owned):
+    missions.build(box, "T1")
+    missions.plan(box, task("X"))
+    typed(box, "resume", "m2")
+    launch(box, "w1")
+    assert call(box, "harness next --json").json == {"actions": [{"do": "step"}]}
+    call(box, "harness step")
+    assert missions.states(box, "m1") == {"T1": "in_review"}
+
+
+def test_an_invalid_committed_config_leaves_the_commands_that_mend_it(box):
+    box.commit({".harness/config.yaml": "version: 1\ngates: {a: {run: 'true'}, a: {run: 'true'}}\n"})
+    box.write({".harness/config.yaml": "version: 1\ngates: {a: {run: 'true'}}\n"})
+    command = "check --config .harness/config.yaml"
+    assert box.hook("PreToolUse", tool_name="Bash", tool_input={"command": f"harness {command}"}).status == 0
+    box.harness(*command.split(), env={"CLAUDECODE": "1"})
+    assert "a person commits the fix on main" in box.harness("check", expect=2).err

@@ -34,6 +34,17 @@ class Context:
     def mission(self, name: str | None) -> Mission:
         return lookup.mission(self.project.store, self.caller, name)
 
+    def mission_to_drive(self, name: str | None, *, jobs_only: bool = False) -> Mission:
+        """A session that owns several missions takes up whichever has something to do."""
+        from harness.mission import ownership, schedule
+
+        owned = [] if name or not self.caller.session else ownership.owned(self.project, self.caller.session)
+        for mission in owned if len(owned) > 1 else []:
+            agenda = schedule.agenda(self.project, mission)
+            if agenda.jobs or any(start.role.command or not jobs_only for start in agenda.starts):
+                return mission
+        return self.mission(name)
+
     def task(self, name: str) -> Task:
         return lookup.task(self.project.store, self.caller, name)
 

@@ -12,6 +12,8 @@ _FULL = ("No space left", "disk is full", "disk I/O error")
 def explain(error: Exception) -> str:
     if any(text in str(error) for text in _FULL):
         return f"Error: {FULL_DISK}"
+    if isinstance(error, ImportError):
+        return f"Error: harness is not working ({error}). Run: harness doctor"
     if type(error) is sqlite3.DatabaseError:
         return f"Error: The run state is damaged ({error}). No commit is lost.\nRebuild it: harness doctor --recover"
     if isinstance(error, OSError | sqlite3.OperationalError):

@@ -10,7 +10,7 @@ from harness.mission.records import Json, Mission, Task
 def answer(args: list[str], context: Context) -> bool:
     match args:
         case ["next", "--json"]:
-            say_json({"actions": actions(context, context.mission(None))})
+            say_json({"actions": actions(context, context.mission_to_drive(None))})
         case ["status", "--json"]:
             say_json(status(context, None))
         case ["claim", name] if not name.startswith("-"):

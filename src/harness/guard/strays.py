@@ -26,12 +26,20 @@ class Stray(Record):
         how = f" ({one_line(self.how, 80)})" if self.how else ""
         return (
             f"{self.branch} moved during an agent's turn without passing the gates{how}. Nothing was undone.\n"
-            f"If you did not do that yourself, see what changed: git diff {self.old[:12]} {self.new[:12]}"
+            f"If you did not do that yourself, see what changed: git diff {self.old[:12]} {self.new[:12]}\n"
+            "Clear this notice with: harness status --dismiss"
         )
 
 
 def recent(project: Project) -> list[Stray]:
     return [stray for stray in project.store.all(Stray) if stray.at > time.time() - SHOWN_FOR]
+
+
+def dismiss(project: Project, by: str) -> None:
+    with project.store.transaction():
+        for stray in project.store.all(Stray):
+            project.store.log("stray_dismissed", by=by, old=stray.old, new=stray.new)
+            project.store.delete(stray)
 
 
 def notices(project: Project) -> list[str]:

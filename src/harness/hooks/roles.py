@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.errors import Refused
+from harness.errors import BadInput, Refused
 from harness.hooks.events import Json, project_of, read_meters
 from harness.learning import confinement
 from harness.mission import callers, ownership
@@ -19,33 +19,16 @@ if TYPE_CHECKING:
     from harness.guard.effects import Effects
 
 # What a reviewer may run. Whether these write is judged apart; anything else could write unseen.
-_READERS = frozenset(
-    [
-        "harness",
-        "git",
-        "cat",
-        "head",
-        "tail",
-        "grep",
-        "rg",
-        "wc",
-        "sort",
-        "cut",
-        "ls",
-        "echo",
-        "printf",
-        "sleep",
-        "cd",
-        "pwd",
-        "true",
-        "sed",
-    ]
-)
+_READERS = {"harness", "git", "cat", "head", "tail", "grep", "rg", "sed", "wc", "sort", "cut", "ls"}
+_READERS |= {"echo", "printf", "sleep", "cd", "pwd", "true"}
 
 
 def before_tool(event: Json, effects: Effects) -> Json | None:
     """Raises Refused, or returns the call's input with the caller's identity or the role's model added."""
-    project = project_of(event)
+    try:
+        project = project_of(event)
+    except BadInput:
+        return None  # the committed config is invalid: each command says so, and those that help mend it still run
     if project is None:
         return None
     token = os.environ.get("HARNESS_TOKEN", "")

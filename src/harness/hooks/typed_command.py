@@ -21,6 +21,7 @@ def handle(event: Json) -> Json | None:
     plugin, _, name = event.get("command_name", "").partition(":")
     if plugin != "harness" or name not in TYPED or event.get("agent_id"):
         return None
+    from harness.cli import parser  # noqa: F401  (a broken installation fails here, and blocks nothing)
     from harness.cli.context import Context
     from harness.cli.main import invoke
     from harness.mission import callers

@@ -94,11 +94,11 @@ def _decisions(project: Project, mission: Mission) -> list[str]:
 
 
 def kept_work(project: Project, mission: Mission, tasks: list[Task]) -> list[str]:
-    """How to get back each workspace whose content did not all merge."""
+    """How to get back each workspace whose content did not all merge, newest first."""
     merged = {task.id for task in tasks if task.state == "merged"}
     latest = {event.data["ref"]: event for event in project.store.events(mission.id, kind="kept")}
     return [
-        f"{event.task}: {event.data['restore']}"
-        for event in latest.values()
+        f"{event.task}{' (left uncommitted)' if event.task in merged else ''}: {event.data['restore']}"
+        for event in sorted(latest.values(), key=lambda event: -event.number)
         if event.data["uncommitted"] or event.task not in merged
     ]

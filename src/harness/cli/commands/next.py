@@ -15,7 +15,7 @@ from harness.mission import schedule
 @click.pass_obj
 def command(context: Context, name: str | None, as_json: bool) -> None:
     """Say what can happen now: start an agent, step, wait or ask a person."""
-    mission = context.mission(name)
+    mission = context.mission_to_drive(name)
     actions = frequent.actions(context, mission)
     if as_json:
         say_json({"actions": actions})

@@ -19,12 +19,16 @@ from harness.text import one_line
 @click.argument("name", metavar="[MISSION|TASK]", required=False)
 @click.option("--json", "as_json", is_flag=True, help="Print the mission as JSON.")
 @click.option("--watch", is_flag=True, help="Keep it up to date until the mission ends.")
+@click.option("--dismiss", is_flag=True, help="Clear the notices of moves that did not pass the gates.")
 @click.pass_obj
-def command(context: Context, name: str | None, as_json: bool, watch: bool) -> None:
+def command(context: Context, name: str | None, as_json: bool, watch: bool, dismiss: bool) -> None:
     """Show a mission, or one task's report."""
     project = context.project
     if as_json and watch:
         raise click.UsageError("Give only one of --json and --watch.")
+    if dismiss:
+        context.caller.require_person("dismiss a notice")
+        strays.dismiss(project, context.caller.name)
     if as_json:
         say_json(frequent.status(context, name))
         return

@@ -14,4 +14,4 @@ from harness.cli.driving import step
 def command(context: Context, name: str | None) -> None:
     """Run the gates, merges and clean-up that are due, until an agent can start."""
     context.caller.require("run the gates and the door", "person", "script", "session")
-    step(context, context.mission(name))
+    step(context, context.mission_to_drive(name, jobs_only=True))

@@ -45,7 +45,8 @@ def _workspace(project: Project, task: Task, workspace: Workspace) -> str:
     left = count(max(0, repairs_left(project.config, task)), "repair")
     lines = [f"Work only in {workspace.path}", f"Attempt {task.attempts}, with {left} left after it."]
     lines.append(f"$PORT ({workspace.variables['PORT']}) and $HARNESS_WORKSPACE are yours alone.")
-    if task.commit and (conflicts := project.repo.at(workspace.path).names("diff", "--name-only", "--diff-filter=U")):
+    conflicts = project.repo.at(workspace.path).names("diff", "--name-only", "--diff-filter=U") if task.commit else []
+    if conflicts:
         lines.append(f"A merge of the current tip is under way. Resolve and commit it first: {', '.join(conflicts)}")
     elif task.commit:
         lines.append("The earlier attempt's commits are here already. Build on them.")
