@@ -21,6 +21,11 @@ def tail(text: str, size: int = 4000) -> str:
     return text if len(text) <= size else "...\n" + text[-size:].split("\n", 1)[-1]
 
 
+def clipped(text: str, size: int) -> str:
+    """The start, which says what it is about, and the end, where the errors are."""
+    return text if len(text) <= size else f"{text[: size // 2]}\n[...]\n{text[-size // 2 :]}"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 

@@ -75,3 +75,9 @@ def test_a_test_that_passed_still_passes_unless_the_plan_declared_the_change(bra
     if how == "lost":
         work[PYTEST.tests] = test.replace("test_doubles", "test_triples")
     assert mission(branch, work, changes_tests=[declared])[0] == state
+
+
+def test_the_promised_test_is_the_one_cited_as_failing_without_the_work(branch):
+    other = {"tests/test_another.py": SHOWS_IT["tests/test_triple.py"].replace("test_triples", "test_another")}
+    mission(branch, TRIPLE | SHOWS_IT | other, criteria=[{"text": "It triples.", "test": "test_triples"}])
+    assert "test_triples fails without the work" in branch.box.harness("status", "T1").out

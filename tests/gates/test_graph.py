@@ -175,7 +175,7 @@ def test_the_graph_is_printed_as_text_and_as_mermaid(box):
     box.opt_in(gates={"end": OK, "tests": tests, "review": REVIEW, "slow": {**OK, "only": "door"}})
     assert box.harness("graph").out.splitlines() == [
         "Stage 1",
-        "  secrets and conflict markers  (built in)",
+        "  commit hygiene  (built in)",
         "  end     run: true",
         "Stage 2",
         "  tests   tests: pytest",
@@ -184,12 +184,12 @@ def test_the_graph_is_printed_as_text_and_as_mermaid(box):
         "          lock: db",
         "Stage 3",
         "  review  agent: reviewer-security",
-        "          needs: tests, secrets and conflict markers",
+        "          needs: tests, commit hygiene",
         "The door, into main: the run and tests gates again, on the merged work",
         "  slow    run: true",
     ]
     lines = [line.strip() for line in box.harness("graph", "--mermaid").out.splitlines()]
-    assert lines[:3] == ["flowchart LR", 'g0["secrets and conflict markers"]', 'g1["end"]']
+    assert lines[:3] == ["flowchart LR", 'g0["commit hygiene"]', 'g1["end"]']
     assert [line for line in lines if "-->" in line] == [
         *("g1 --> g2", "g2 --> g3", "g0 --> g3", "g3 --> door", "g4 --> door")
     ]

@@ -73,7 +73,7 @@ def test_wrong_answers_change_nothing(box):
         box.person("approve", "T1", *shlex.split(line), expect=2)
     assert typed(box, "approve", 'T1 --send-back "open')["decision"] == "block"
     assert decisions(box) == [] and states(box) == {"T1": "failed"}
-    assert "is now rejected" in typed(box, "approve", "--send-back \u201cTry it again\u201d")["systemMessage"]
+    assert "is sent back" in typed(box, "approve", "--send-back \u201cTry it again\u201d")["systemMessage"]
 
 
 def test_a_yes_to_work_that_has_since_changed_is_refused(box):

@@ -10,7 +10,7 @@ from harness.gates.report import Report
 from harness.gates.work import Promise, Work
 
 # The names of built-in gates hold a space, so that no configured gate can have one.
-HYGIENE = Gate("secrets and conflict markers", "hygiene", (), {})
+HYGIENE = Gate("commit hygiene", "hygiene", (), {})
 COVERAGE = Gate("scenario coverage", "coverage", (), {})
 PROMISES = "promised tests"
 

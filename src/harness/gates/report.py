@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from itertools import islice
 from typing import Any, Literal
 
-from harness.text import digest, one_line
+from harness.text import clipped, digest, one_line
 
 Severity = Literal["P0", "P1", "P2"]
 SEVERITIES: tuple[Severity, ...] = ("P0", "P1", "P2")
@@ -27,6 +28,7 @@ class Finding:
     hold: str = ""
     test: str = ""  # the test that it concerns
     excused: str = ""  # why it does not block
+    stands_for: int = 1  # how many tests, where several are folded into it
 
     @property
     def id(self) -> str:
@@ -102,12 +104,25 @@ def counts(reports: Iterable[Report]) -> str:
     return ", ".join(f"{severities.count(severity)} {severity}" for severity in SEVERITIES)
 
 
-def render(reports: Iterable[Report], *, detail: bool = True) -> str:
-    """Every gate's status and findings, as text."""
-    lines = []
+def within(findings: list[Finding], room: int) -> list[Finding]:
+    """With the longest details shortened until all fit, so that no finding crowds out a later one."""
+    room -= sum(len(finding.describe()) for finding in findings)
+    sizes = sorted(len(finding.detail) for finding in findings)
+    for number, size in enumerate(sizes):
+        if size > (share := room // (len(sizes) - number)):
+            return [replace(finding, detail=clipped(finding.detail, max(share, 200))) for finding in findings]
+        room -= size
+    return findings
+
+
+def render(reports: Iterable[Report], *, detail: bool = True, room: int = 0) -> str:
+    """Every gate's status and findings, as text. With `room`, in about that many characters."""
+    reports, lines = list(reports), []
+    findings = [finding for report in reports for finding in report.findings]
+    shown = iter(within(findings, room) if room else findings)
     for report in reports:
         lines.append(f"{report.status:8}{report.gate}{': ' + report.summary if report.summary else ''}")
-        for finding in report.findings:
+        for finding in islice(shown, len(report.findings)):
             lines.append(f"  {finding.describe()}")
             if detail:
                 lines += [f"    {line}" for line in finding.detail.splitlines()]

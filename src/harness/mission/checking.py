@@ -10,6 +10,7 @@ from harness import config as configs
 from harness.errors import BadInput
 from harness.gates import agent, graph, rules
 from harness.gates.report import Finding, Report, counts, merged_findings
+from harness.gates.tests.findings import question
 from harness.gates.work import Conflict, Work
 from harness.mission import delivery, outgoing, pauses, rounds, states
 from harness.mission.evaluation import fixes, judging
@@ -142,11 +143,8 @@ def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[
     elif broken := [report for report in reports if report.status == "error"]:
         states.fault(project.store, task, "setup", f"{broken[0].gate}: {broken[0].summary}", retry=retry)
     elif questions := [finding for _, finding in findings if finding.holds]:
-        more = f" And {len(questions) - 1} more." if len(questions) > 1 else ""
         ids = tuple(finding.id for finding in questions)
-        states.hold(
-            project.store, task, "decision", one_line(questions[0].summary, 300) + more, back=retry, findings=ids
-        )
+        states.hold(project.store, task, "decision", question(questions), back=retry, findings=ids)
     else:
         return False
     return True

@@ -43,7 +43,7 @@ class Job(NamedTuple):
 
 class Ask(NamedTuple):
     question: str
-    command: str
+    answers: dict[str, str]  # what it does -> the command; the likeliest first
     task: str = ""
 
 
@@ -123,7 +123,23 @@ def actions(plan: Agenda, *, in_session: bool) -> list[Json]:
     ]
     if not found and (plan.own or plan.busy or any(agent.active for agent in plan.agents)):
         found.append({"do": "wait"})
-    return found + [{"do": "ask", **ask._asdict()} for ask in plan.asks]
+    return found + [_asking(ask, in_session) for ask in plan.asks]
+
+
+def _asking(ask: Ask, in_session: bool) -> Json:
+    """In Claude Code only what the person types as a slash command counts as theirs."""
+    typed = ("harness approve ", "harness resume ") if in_session else ()
+    (_, command), *others = (
+        (label, line.replace("harness ", "/harness:", 1) if line.startswith(typed) else line)
+        for label, line in ask.answers.items()
+    )
+    action: Json = {
+        "do": "ask",
+        "question": one_line(ask.question, 400) if ask.task else ask.question,
+        "command": command,
+        "task": ask.task,
+    }
+    return action | ({"others": dict(others)} if others else {})
 
 
 def describe(action: Json) -> str:
@@ -132,7 +148,8 @@ def describe(action: Json) -> str:
     if action["do"] == "work":
         return f"Go on with the work yourself, as this says: {action['command']}"
     if action["do"] == "ask":
-        return f"Ask the person: {action['question']} They answer with: {action['command']}"
+        answers = ", or: ".join([action["command"], *action.get("others", {}).values()])
+        return f"Ask the person: {action['question']} They answer with: {answers}"
     return "Run in the background: harness step" if action["do"] == "step" else "Wait: work is under way."
 
 
@@ -145,11 +162,9 @@ def finished_workspaces(project: Project, mission: Mission, tasks: list[Task], a
 
 
 def task_question(task: Task) -> Ask:
-    if task.hold["kind"] == "merge":
-        return Ask(task.reason, f"harness merge {task.mission}", task.id)
-    command = "harness approve" if task.hold["kind"] == "decision" else "harness resume"
-    target = task.ref if task.hold["kind"] == "decision" else task.mission
-    return Ask(one_line(f"{task.id} is held. {task.reason}", 400), f"{command} {target}", task.id)
+    from harness.mission import answers  # `next` runs on every turn, and seldom has a task that is held
+
+    return Ask(f"{task.id} is held. {task.reason}", answers.to_held(task), task.id)
 
 
 def _questions_at_rest(project: Project, mission: Mission) -> list[Ask]:
@@ -158,12 +173,13 @@ def _questions_at_rest(project: Project, mission: Mission) -> list[Ask]:
     account = budgets.account(project.store, mission.id)
     if account.wakes and is_held(project.lock_file(mission.id, "run")):
         return []  # it goes on by itself
-    return [Ask(f"{mission.id} is paused. {mission.reason}", budgets.how_to_resume(project.config, account))]
+    command = budgets.how_to_resume(project.config, account)
+    return [Ask(f"{mission.id} is paused. {mission.reason}", {"Answer": command})]
 
 
 def _mission_question(mission: Mission) -> Ask:
     what = "An amendment to" if mission.amendment else "The plan of"
-    return Ask(f"{what} {mission.id} needs approval.", f"harness approve {mission.id}")
+    return Ask(f"{what} {mission.id} needs approval.", {"Answer": f"harness approve {mission.id}"})
 
 
 def _reviews(tasks: list[Task], agents: list[Agent], workers: int) -> list[Start]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import re
+import shlex
 import textwrap
 from collections import Counter
 from typing import NamedTuple
@@ -10,8 +13,8 @@ from harness.learning import audits
 from harness.mission import budgets, checkpoint, control, flags, schedule, waiting
 from harness.mission.history import History, Story
 from harness.mission.notify import Notified
+from harness.mission.schedule import Ask
 from harness.mission.states import repairs_left
-from harness.mission.waiting import Wait
 from harness.report import figures, lanes
 from harness.text import count, one_line
 
@@ -121,6 +124,9 @@ def _foot(history: History, width: int) -> list[Line]:
     hints = []
     if history.is_over and history.begun:
         hints.append(f"Read the report: harness report {mission.id} --open")
+    if mission.state == "complete" and mission.kind == "plan" and (specs := _uncommitted_specs(history)):
+        commit = f"git add {specs} && git commit -m 'Keep the spec' {specs}"
+        hints += ["The spec is not committed. To keep it with the code, run this yourself:", f"  {commit}"]
     if mission.state == "stopped" and history.begun:
         hints.append(f"Take it up again: harness resume {mission.id}")
     if _is_idle(history):
@@ -138,6 +144,14 @@ def _foot(history: History, width: int) -> list[Line]:
     return found
 
 
+def _uncommitted_specs(history: History) -> str:
+    """As a word for the shell. Other folders may hold drafts, so it is the mission's own wherever that is known."""
+    repo, own = history.project.repo, re.search(r"\.harness/specs/[^/]+(?=/)", history.mission.source)
+    folder = repo.root / (own[0] if own else ".harness/specs")
+    is_new = folder.is_dir() and repo.names("status", "--porcelain", "-uall", "--", str(folder))
+    return shlex.quote(os.path.relpath(folder)) if is_new else ""
+
+
 def _is_idle(history: History) -> bool:
     project, mission = history.project, history.mission
     if mission.state != "running" or mission.owner or mission.iteration or control.is_running(project, mission):
@@ -147,7 +161,7 @@ def _is_idle(history: History) -> bool:
     return bool(agenda.starts or agenda.jobs) and not agenda.busy and not at_work
 
 
-def question(wait: Wait, width: int = WIDTH) -> list[Line]:
+def question(wait: Ask, width: int = WIDTH) -> list[Line]:
     """A command is never wrapped or cut, so that it can be pasted."""
     labels = {label: label.split()[0] if label.startswith("Waive") else label for label in wait.answers}
     size = max(map(len, labels.values())) + 2

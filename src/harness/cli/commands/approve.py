@@ -8,8 +8,9 @@ from harness.cli.context import Context, say
 from harness.door import ledger
 from harness.errors import Refused
 from harness.mission import amending, approvals, checkpoint, lookup, ownership
-from harness.mission.records import Mission, Task
+from harness.mission.records import JUDGING, Mission, Task
 from harness.report import plan
+from harness.text import count
 
 
 @click.command("approve")
@@ -58,8 +59,10 @@ def command(
         if choices or seen is not None:
             raise click.UsageError(f"That option settles a task. Name one, as in {found.id}/T1.")
         _approve_plan(context, found)
+        found = project.store.fresh(found)
+        say(f"Approved {found.id}: {found.title} (hash {found.hash[:8]}).")
     else:
-        _settle(context, found, waive, reason, send_back, repairs, drop)
+        say(f"Recorded. {found.ref} {_settle(context, found, waive, reason, send_back, repairs, drop)}.")
     _conclude(context, project.store.fresh(found))
 
 
@@ -84,28 +87,30 @@ def _settle(
     send_back: str | None,
     repairs: int | None,
     drop: bool,
-) -> None:
+) -> str:
+    """Returns what became of the task."""
     project, caller = context.project, context.caller
+    if send_back:
+        approvals.send_back(project, caller, found, send_back)
+        return "is sent back with your comment, which spends no repair"
+    if repairs:
+        approvals.grant(project, caller, found, repairs)
+        return f"has {count(repairs, 'more repair')}"
     if waive:
         approvals.waive(project, caller, found, waive, reason)
-    elif send_back:
-        approvals.send_back(project, caller, found, send_back)
-    elif repairs:
-        approvals.grant(project, caller, found, repairs)
     elif drop:
         approvals.drop(project, caller, found, reason)
     else:
         approvals.approve_task(project, caller, found, reason)
+    state = project.store.fresh(found).state
+    if state in JUDGING:
+        return "goes on to the gates and reviews that it has not passed yet"
+    return "still needs a repair" if state == "rejected" else f"is now {state}"
 
 
 def _conclude(context: Context, found: Mission | Task) -> None:
     project, session = context.project, context.caller.session
-    if isinstance(found, Task):
-        say(f"Recorded. {found.ref} is now {found.state}.")
-        mission = lookup.mission_of(project.store, found)
-    else:
-        say(f"Approved {found.id}: {found.title} (hash {found.hash[:8]}).")
-        mission = found
+    mission = lookup.mission_of(project.store, found) if isinstance(found, Task) else found
     if mission.state != "running":
         again = f" Take it up again with: harness resume {mission.id}" if mission.state in ("stopped", "paused") else ""
         say(f"{mission.id} is {mission.state.replace('_', ' ')}.{again}")
@@ -114,7 +119,8 @@ def _conclude(context: Context, found: Mission | Task) -> None:
         say(f"Go on with: harness {'iterate' if mission.iteration else 'loop --show ' + mission.id}")
     elif session:
         ownership.take(project, mission, session)
-        say(plan.permission_gaps(project) or "Workers have the permissions that they need, so you can leave.")
+        if mission.kind == "plan":  # a lesson or a plain branch has no workers
+            say(plan.permission_gaps(project) or "Workers have the permissions that they need, so you can leave.")
     else:
         say(f"If nothing is driving it: harness run {mission.id}")
     checkpoint.write(project, mission)

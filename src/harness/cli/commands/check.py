@@ -9,6 +9,14 @@ import click
 
 from harness.cli.context import Context, say, say_json, tell
 
+IF_HELD = {
+    "changed_test": "Restore the changed tests and fix the code. If the task requires the change, go on as it is: "
+    "it then waits for a reviewer or a person to agree.",
+    "lost_test": "Restore the tests that no longer run. If the task requires their loss, go on as it is: "
+    "it then waits for a person to agree.",
+    "": "Undo what is held, unless the task requires it. If it stays, the work waits for a person to agree.",
+}
+
 
 @click.command("check")
 @click.option("--config", "trial", type=click.Path(path_type=Path), help="Try out this config file instead.")
@@ -56,4 +64,7 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
         say_json({"status": status, "base": work.base, "head": work.head, "gates": gates})
     else:
         say(render(reports))
+        if status == "held":
+            holds = {finding.hold for report in reports for finding in report.findings if finding.holds}
+            say("\n".join(["", *dict.fromkeys(IF_HELD.get(hold, IF_HELD[""]) for hold in sorted(holds))]))
     return EXIT_STATUS[status]

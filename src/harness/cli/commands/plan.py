@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import shlex
 from pathlib import Path
 
 import click
 
 from harness.cli.context import Context, read_input, say, tell
+from harness.errors import BadInput
 from harness.mission.records import Json
 
 
@@ -34,6 +36,8 @@ def command(
         raise click.UsageError("Give the plan's FILE, or - for standard input.")
     project, caller = context.project, context.caller
     caller.require("store a plan", "person", "script", "session")
+    if not beads:
+        _refuse_spec(Path(file), amend)
     source, name = read_input(Path(file))
     root = project.repo.root
     content, issues = _from_beads(context, source, name) if beads else (plan.read(source, name, root, project), {})
@@ -49,6 +53,17 @@ def command(
     notify.flush(project, mission)
     say(view.render(project, mission))
     say(view.how_to_go_on(project, mission, in_session=bool(caller.session)))
+
+
+def _refuse_spec(path: Path, amend: str | None) -> None:
+    if not path.is_dir() and not (path.suffix.lower() == ".md" and path.is_file()):
+        return
+    beside = (path if path.is_dir() else path.parent) / "plan.yaml"
+    problem = f"{path} is {'a folder' if path.is_dir() else 'a spec'}, not a plan."
+    if not beside.is_file():
+        raise BadInput(f"{problem}\nWrite {beside} first. In Claude Code: /harness:plan {path}")
+    again = shlex.join([str(beside), *(["--amend", amend] if amend else [])])
+    raise BadInput(f"{problem}\nGive the plan that goes with it: harness plan {again}")
 
 
 def _from_beads(context: Context, source: bytes, name: str) -> tuple[Json, Json]:

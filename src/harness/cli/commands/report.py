@@ -15,24 +15,29 @@ from harness.errors import BadInput
 @click.option(
     "--html",
     "file",
-    type=click.Path(path_type=Path, dir_okay=False, allow_dash=True),
-    help="Where to write it, or - for standard output. By default it goes with the run state, outside your work.",
+    metavar="[FILE]",
+    is_flag=False,
+    flag_value="",
+    help="Where to write it, or - for standard output. With no FILE it goes with the run state, outside your work.",
 )
 @click.option("--open", "show", is_flag=True, help="Open it in your browser.")
 @click.pass_obj
-def command(context: Context, name: str | None, file: Path | None, show: bool) -> None:
+def command(context: Context, name: str | None, file: str | None, show: bool) -> None:
     """Write the mission as one self-contained page, with what needs your eyes first."""
     from harness.mission.history import History
+    from harness.mission.records import Mission
     from harness.report import page
 
     # The page holds the workers' notes and every file's diff, and this writes wherever it is told to.
     context.caller.require("write a report", "person", "script", "session")
+    if file and not name and context.project.store.get(Mission, file):  # as in: --html m1
+        name, file = file, None
     mission = context.mission(name)
     content = page.render(History(context.project, mission)).encode(errors="replace")
-    if str(file) == "-":
+    if file == "-":
         click.echo(content)
         return
-    target = (file or context.repo.state / mission.id / "report.html").absolute()
+    target = Path(file or context.repo.state / mission.id / "report.html").absolute()
     try:
         if target.is_file() and target.stat().st_size and target.suffix.lower() not in (".html", ".htm"):
             raise BadInput(f"{file} exists, and is not a page.\nGive a name that ends in .html.")

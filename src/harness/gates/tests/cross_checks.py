@@ -14,7 +14,6 @@ from harness.gates.tests.results import Run, Test
 from harness.gates.tests.sides import Sides
 from harness.gates.tests.suite import Selection, Suite
 from harness.provision import SetupFailed
-from harness.text import tail
 
 
 def weakened(suite: Suite, sides: Sides, base: Run, change: Comparison) -> dict[Test, str]:
@@ -55,22 +54,19 @@ def failing_first(suite: Suite, sides: Sides, base: Run, head: Run) -> list[Test
     ]
 
 
-def before_and_after(sides: Sides, test: Test, now: Test, why: str) -> str:
+def before_and_after(sides: Sides, test: Test, now: Test) -> str:
     """What a reviewer needs in order to say whether the change was called for."""
     work = sides.work
     old, new = _source(sides, work.base, test), _source(sides, work.head, now)
     if old and new and old != new:
-        shown = f"Before:\n{old[:1500]}\nAfter:\n{new[:1500]}"
-    else:
-        paths = [change.path for change in sides.changes if change.status != "A" or change.side == "runner"]
-        paths = sorted(paths or [change.path for change in sides.changes], key=lambda path: path != test[0])[:20]
-        diffs = (
-            work.repo.git("--literal-pathspecs", "diff-tree", "-p", "-U1", work.base, work.head, "--", p)
-            for p in paths[:5]
-        )
-        lines = (line for diff in diffs for line in diff.splitlines() if not line.startswith(("diff ", "index ")))
-        shown = "Before (-) and after (+):\n" + "\n".join(lines)[:2500]
-    return f"{shown}\nThe old version, on the new code:\n{tail(why, 800)}"
+        return f"Before:\n{old[:1500]}\nAfter:\n{new[:1500]}"
+    paths = [change.path for change in sides.changes if change.status != "A" or change.side == "runner"]
+    paths = sorted(paths or [change.path for change in sides.changes], key=lambda path: path != test[0])[:5]
+    diffs = (
+        work.repo.git("--literal-pathspecs", "diff-tree", "-p", "-U1", work.base, work.head, "--", p) for p in paths
+    )
+    lines = (line for diff in diffs for line in diff.splitlines() if not line.startswith(("diff ", "index ")))
+    return "Before (-) and after (+):\n" + "\n".join(lines)[:2500]
 
 
 def _moved_and_edited(sides: Sides, change: Comparison) -> dict[Test, str]:

@@ -11,12 +11,13 @@ from harness.gates.report import Finding, Report
 from harness.gates.tests import cross_checks, findings, promised, proof, tally
 from harness.gates.tests.compare import Comparison, compare
 from harness.gates.tests.moves import Moves
-from harness.gates.tests.results import Run, Test
+from harness.gates.tests.results import Run, Test, label
 from harness.gates.tests.sides import TEST_FILES, Sides
 from harness.gates.tests.suite import Suite
 from harness.gates.work import Work
 from harness.globs import matching
 from harness.provision import SetupFailed
+from harness.text import tail
 
 
 def run(work: Work, gate: Gate) -> Report:
@@ -115,6 +116,7 @@ class _Judge:
     def _holds(self, lost: list[Test]) -> list[Finding]:
         work, change = self.work, self.change
         weakened = cross_checks.weakened(self.suite, self.sides, self.base, change)
+        shown_for: dict[str, Test] = {}
 
         def fate(test: Test) -> str:
             also = f"\nThe old version does not pass on the new code:\n{weakened[test]}" if test in weakened else ""
@@ -123,12 +125,16 @@ class _Judge:
             )
 
         def edit(test: Test) -> str:
-            return cross_checks.before_and_after(self.sides, test, change.moved.get(test, test), weakened[test])
+            # One edit to a helper can reach many tests.
+            shown = cross_checks.before_and_after(self.sides, test, change.moved.get(test, test))
+            if (first := shown_for.setdefault(shown, test)) != test:
+                shown = f"The edit is the one shown for {label(first)}."
+            return f"{shown}\nThe old version, on the new code:\n{tail(weakened[test], 800)}"
 
         found = findings.holds(lost, "lost_test", "passed on the base and no longer runs", fate, work.promises)
         changed = weakened.keys() - lost
         found += findings.holds(
-            changed, "changed_test", "fails on the new code in the form that it had on the base", edit, work.promises
+            changed, "changed_test", "was changed, and its old version now fails", edit, work.promises
         )
         return found + self._without_baseline()
 

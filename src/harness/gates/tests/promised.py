@@ -19,12 +19,17 @@ def wants_failing_test(work: Work) -> bool:
 
 def evidence(work: Work, head: Run, failing_first: list[Test]) -> dict[str, Any]:
     """One gate's part of the answer, for its report."""
-    outcomes = {}
+    outcomes, promised = {}, set()
     for pattern in (pattern for promise in work.promises for pattern in promise.tests):
         tests = named(pattern, head.tests)
         found = (name for name in ("failed", "passed", "skipped") if any(test in getattr(head, name) for test in tests))
         outcomes[pattern] = next(found, "missing")
-    return {"named": outcomes, "failing_first": sorted(map(label, failing_first))[:20]}
+        promised |= set(named(pattern, failing_first))
+    return {
+        "named": outcomes,
+        "failing_first": sorted(map(label, failing_first))[:20],
+        "promised_first": sorted(map(label, promised))[:1],
+    }
 
 
 def promises(work: Work, reports: list[Report]) -> Report | None:
@@ -49,7 +54,7 @@ def promises(work: Work, reports: list[Report]) -> Report | None:
             findings.append(Finding("P0", f"`{pattern}`, which a criterion names, {what}", detail=fix, test=pattern))
     summary = [f"{count(len(kept), 'named test')} passed"] if kept else []
 
-    first = [name for part in parts for name in part["failing_first"]]
+    first = [name for key in ("promised_first", "failing_first") for part in parts for name in part[key]]
     if first:
         summary.append(f"{first[0]} fails without the work")
     elif wants_failing_test(work) and parts and not deferred:

@@ -14,7 +14,7 @@ from harness.mission.flags import Flag
 from harness.mission.history import History, Sighting, Story
 from harness.mission.records import Task
 from harness.mission.redaction import Redactor
-from harness.mission.waiting import Wait
+from harness.mission.schedule import Ask
 from harness.report.page import diffs
 
 # For the whole page. The flagged tasks draw on these first.
@@ -38,7 +38,7 @@ class Card:
     flags: list[tuple[Flag, list[diffs.Row]]]  # each with the code that it is about
     more_flags: int
     others: list[Sighting]  # the findings that raise no flag
-    wait: Wait | None
+    wait: Ask | None
     files: list[diffs.File] | None  # None where git no longer has the commits
     shots: list[Shot]
 
@@ -54,7 +54,7 @@ class Card:
         return tones.get(self.task.state, "busy")
 
 
-def grouped(history: History, waits: list[Wait], redact: Redactor) -> dict[str, list[Card]]:
+def grouped(history: History, waits: list[Ask], redact: Redactor) -> dict[str, list[Card]]:
     answers = {wait.task: wait for wait in waits}
     anchors = {name: f"task-{number}" for number, name in enumerate(history.stories, 1)}
     raised = {name: flags.of(history, story) for name, story in history.stories.items()}
@@ -79,7 +79,7 @@ class _Maker:
         self.repo, self.redact = history.project.repo, redact
         self.lines, self.bytes, self.excerpts = DIFF_LINES, PICTURE_BYTES, EXCERPTS
 
-    def card(self, story: Story, anchor: str, raised: list[Flag], wait: Wait | None) -> Card:
+    def card(self, story: Story, anchor: str, raised: list[Flag], wait: Ask | None) -> Card:
         files = diffs.of_task(self.repo, story, self.redact, min(self.lines, TASK_DIFF_LINES))
         self.lines -= sum(len(file.rows) for file in files or [])
         # The card's own heading says what state it is in, and why.
