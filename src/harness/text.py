@@ -3,6 +3,7 @@
 import re
 
 _ESCAPES = r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+OWN_HEADINGS = ""  # the name of a part that brings them
 
 
 def plain(text: str) -> str:
@@ -24,6 +25,12 @@ def tail(text: str, size: int = 4000) -> str:
 def clipped(text: str, size: int) -> str:
     """The start, which says what it is about, and the end, where the errors are."""
     return text if len(text) <= size else f"{text[: size // 2]}\n[...]\n{text[-size // 2 :]}"
+
+
+def headed(title: str, parts: dict[str, str]) -> str:
+    """A markdown page of the parts that are not empty."""
+    bodies = (text if name == OWN_HEADINGS else f"## {name}\n{text}" for name, text in parts.items() if text)
+    return "\n\n".join([f"# {title}", *bodies])
 
 
 def count(number: int, noun: str) -> str:

@@ -23,3 +23,13 @@ def test_from_a_spec_to_its_plan_to_the_report_and_the_commit_that_keeps_it(box)
     for words in (["--html"], ["--html", "m1"]):
         assert "<html" in Path(box.harness("report", *words).out.strip()).read_text()
     assert box.git("status", "--porcelain") == "?? .harness/specs/draft/"
+
+
+def test_step_says_once_what_went_to_review_and_the_brief_has_no_empty_heading(box):
+    rule = {".harness/rules/worker.md": "Keep it small.\n"}
+    missions.set_up(box, worker=None, gates={"build": {"agent": "reviewer-build"}}, files=rule)
+    missions.plan(box)
+    missions.build(box, "T1")
+    assert [box.harness("step").out for _ in range(2)] == ["In review: T1\n", ""]
+    brief = box.person("brief", "T1").out
+    assert "\n## Team rules\n" in brief and "Team knowledge" not in brief

@@ -63,6 +63,8 @@ def _render(pages: list[Page], problems: list[str]) -> str:
         room -= size
         sections["Team rules" if page.is_rule else "Knowledge base"].append(text)
     parts = [part for heading, texts in sections.items() if texts for part in (f"## {heading}", *texts)]
+    if (left_out or problems) and not parts:
+        parts.append("## Knowledge base")
     if left_out:
         parts.append(_listed("Left out for size. Read the ones that bear on your work:", left_out))
     if problems:

@@ -6,7 +6,7 @@ from harness.errors import BadInput, Refused
 from harness.gates.agent import PLAIN_DIFF
 from harness.mission import rounds
 from harness.mission.callers import Caller
-from harness.mission.neighbours import neighbours
+from harness.mission.neighbours import may_read
 from harness.mission.records import Task
 from harness.project import Project
 from harness.text import one_line
@@ -45,7 +45,7 @@ def file(project: Project, caller: Caller, task: Task, path: str, *, before: boo
         )
     changed = project.repo.changed(base, head)
     confined = caller.kind == "reviewer" and not task.stage and not task.read_only
-    if confined and path not in changed and path not in neighbours(project.repo, head, changed):
+    if confined and not may_read(project.repo, head, changed, path):
         raise Refused(
             f"{path} is over one import away from the change.\nSearch it: harness show {task.ref} --grep TEXT"
         )

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import click
 
-from harness.cli.context import Context
+from harness.cli.context import Context, say
 from harness.cli.driving import step
+from harness.mission.records import Task
 
 
 @click.command("step")
@@ -14,4 +15,9 @@ from harness.cli.driving import step
 def command(context: Context, name: str | None) -> None:
     """Run the gates, merges and clean-up that are due, until an agent can start."""
     context.caller.require("run the gates and the door", "person", "script", "session")
-    step(context, context.mission_to_drive(name, jobs_only=True))
+    store, mission = context.project.store, context.mission_to_drive(name, jobs_only=True)
+    known = {(task.id, task.round) for task in store.all(Task, mission.id, state="in_review")}
+    step(context, mission)
+    waiting = store.all(Task, mission.id, state="in_review")
+    if new := [task.id for task in waiting if (task.id, task.round) not in known]:
+        say(f"In review: {', '.join(new)}")

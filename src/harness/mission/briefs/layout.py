@@ -6,9 +6,11 @@ from collections.abc import Iterable
 
 from harness.mission.loops import briefing
 from harness.mission.records import Mission, Task
+from harness.text import OWN_HEADINGS, headed
 
 # Claude Code cuts a command's output at 30,000 characters, so no part may crowd out the others.
 PART_SIZE = 6000
+DETAIL_SIZE = 4500  # of the findings in one part, which has other lines too
 
 
 def task_parts(mission: Mission, task: Task) -> dict[str, str]:
@@ -41,8 +43,5 @@ def cut(text: str, size: int, hint: str) -> str:
 
 def page(task: Task, title: str, parts: dict[str, str]) -> str:
     hint = f"see: harness status {task.ref}"
-    whole = ("Mission", "Task", "Criteria", "Team knowledge", *briefing.WHOLE)
-    bodies = [
-        f"## {name}\n{text if name in whole else cut(text, PART_SIZE, hint)}" for name, text in parts.items() if text
-    ]
-    return "\n\n".join([f"# {title}", *bodies])
+    whole = ("Mission", "Task", "Criteria", OWN_HEADINGS, *briefing.WHOLE)
+    return headed(title, {name: text if name in whole else cut(text, PART_SIZE, hint) for name, text in parts.items()})

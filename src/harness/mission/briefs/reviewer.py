@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+from harness.gates.report import within
+from harness.gates.tests import edits
+from harness.gates.work import Work
 from harness.knowledge.guidance import for_brief
 from harness.mission import lookup, reading, reviewing, rounds
 from harness.mission.attempts import outside_scope
-from harness.mission.briefs.layout import bullets, cut, page, task_parts
+from harness.mission.briefs.layout import DETAIL_SIZE, bullets, cut, page, task_parts
 from harness.mission.evaluation import brief, judging
 from harness.mission.loops import briefing
 from harness.mission.neighbours import neighbours
 from harness.mission.records import Task
 from harness.project import Project
+from harness.text import OWN_HEADINGS
 
 DIFF_SIZE = 12000
+MAX_NEIGHBOURS = 30
+MAX_MANIFESTS = 10
 REPORT_FORMAT = """\
 verdict: request_changes   # or approve
 confidence: high           # medium; low sends it to a person
@@ -35,6 +41,7 @@ def for_reviewer(project: Project, task: Task, gate: str, role: str, *, program:
     repo = project.repo
     base, head = reading.span(project, task)
     changed = repo.changed(base, head)
+    near = neighbours(repo, head, changed)
     passed = [report.gate for report in rounds.latest_reports(project.store, task) if report.status == "passed"]
     how = "Print your report as YAML or JSON, and nothing else:\n\n" + REPORT_FORMAT
     if not program:
@@ -48,9 +55,11 @@ def for_reviewer(project: Project, task: Task, gate: str, role: str, *, program:
             "Changed outside the task's paths": bullets(outside_scope(task, changed)),
             "Your earlier round": _earlier_round(project, task, gate, head, changed),
             "Changed tests": _changed_tests(project, task),
-            "Team knowledge": for_brief(repo, project.config.tip(repo), role, changed),
+            "Existing tests with lines removed or changed": _rewritten(project, task, base, head),
+            OWN_HEADINGS: for_brief(repo, project.config.tip(repo), role, changed),
             "Changed files": bullets(changed),
-            "One import away": bullets(neighbours(repo, head, changed)[:60]),
+            "One import away": _first(near.sources, MAX_NEIGHBOURS),
+            "Manifests and settings": _first(near.manifests, MAX_MANIFESTS),
             "Your report": how,
         },
     )
@@ -74,6 +83,19 @@ def _earlier_round(project: Project, task: Task, gate: str, head: str, changed: 
     )
 
 
+def _first(paths: list[str], most: int) -> str:
+    return bullets([*paths[:most], *([f"and {len(paths) - most} more, further away"] if paths[most:] else [])])
+
+
+def _rewritten(project: Project, task: Task, base: str, head: str) -> str:
+    if not (paths := edits.rewritten(Work(project.repo, project.config, base, head, (head,)))):
+        return ""
+    return (
+        "A test that was loosened still passes, so no gate sees it. Compare each with its old form: "
+        f"harness show {task.ref} --diff FILE\n{bullets(paths)}"
+    )
+
+
 def _changed_tests(project: Project, task: Task) -> str:
     findings = [finding for finding in reviewing.changed_tests(project, task) if finding.holds]
     if not findings or not task.spec.get("criteria"):
@@ -81,5 +103,5 @@ def _changed_tests(project: Project, task: Task) -> str:
     return (
         "These tests passed before, and their old versions fail on the new code. Where a criterion requires that, "
         "add `test_changes: [{test: NAME, criterion: NUMBER}]` to your report. Otherwise a person decides.\n"
-        + "\n".join(f"- {finding.test}\n{finding.detail}" for finding in findings)
+        + "\n".join(f"- {finding.test}\n{finding.detail}" for finding in within(findings, DETAIL_SIZE))
     )

@@ -5,12 +5,12 @@ from __future__ import annotations
 from harness.gates.report import render
 from harness.knowledge.guidance import for_brief
 from harness.mission import lookup, rounds
-from harness.mission.briefs.layout import bullets, page, task_parts
+from harness.mission.briefs.layout import DETAIL_SIZE, bullets, page, task_parts
 from harness.mission.loops import briefing
 from harness.mission.records import Mission, Task
 from harness.mission.states import repairs_left
 from harness.project import Project
-from harness.text import count, one_line
+from harness.text import OWN_HEADINGS, count, one_line
 from harness.workspaces import Workspace
 
 
@@ -21,7 +21,7 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
     given = briefing.for_any(project, mission, task, program=program)
     if task.read_only:
         parts = task_parts(mission, task) | {"What to repair": _repairs(project, task)} | given
-        parts["Team knowledge"] = for_brief(project.repo, config.ref, task.role, task.spec.get("paths", []))
+        parts[OWN_HEADINGS] = for_brief(project.repo, config.ref, task.role, task.spec.get("paths", []))
         return page(task, f"{task.ref}: {task.title}", parts | briefing.for_researcher(project, task, program=program))
     commands = {name: gate.options.get("run") or gate.options.get("tests") for name, gate in config.gates.items()}
     return page(
@@ -36,7 +36,7 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
             "What earlier tasks left": _upstream(project, task),
             "Notes on this task": _notes(project, task),
             "Gates": bullets(f"{name}: `{command}`" for name, command in commands.items() if command),
-            "Team knowledge": for_brief(project.repo, config.ref, "worker", task.spec.get("paths", [])),
+            OWN_HEADINGS: for_brief(project.repo, config.ref, "worker", task.spec.get("paths", [])),
         },
     )
 
@@ -72,7 +72,7 @@ def _repairs(project: Project, task: Task) -> str:
     ]
     reports = [report for report in rounds.latest_reports(store, task) if report.findings]
     reports.sort(key=lambda report: report.status != "failed")
-    return "\n".join(filter(None, [*dict.fromkeys([last, *comments]), render(reports)]))
+    return "\n".join(filter(None, [*dict.fromkeys([last, *comments]), render(reports, room=DETAIL_SIZE)]))
 
 
 def _upstream(project: Project, task: Task) -> str:

@@ -9,7 +9,7 @@ from harness.mission.evaluation import contract, rubric
 from harness.mission.evaluation.terms import GATE, ROLE
 from harness.mission.records import Json, Task
 from harness.project import Project
-from harness.text import one_line
+from harness.text import OWN_HEADINGS, headed, one_line
 
 _PROBLEMS = """\
 problems:                  # one for each cause, worst first; [] if there is none
@@ -52,10 +52,10 @@ def render(project: Project, task: Task, *, program: bool) -> str:
         else f"harness review {task.ref} <<'EOF'\n{form}EOF",
         "Found in the last round": _last_round(project, task),
         "Changed files": one_line(", ".join(changed), 3000),
-        "Team knowledge": for_brief(repo, project.config.tip(repo), ROLE, changed),
+        OWN_HEADINGS: for_brief(repo, project.config.tip(repo), ROLE, changed),
     }
-    title = f"# Evaluate {task.ref}: {task.title if task.stage == 'milestone' else mission.title}"
-    return "\n\n".join([title, *(f"## {name}\n{text}" for name, text in parts.items() if text)])
+    title = f"Evaluate {task.ref}: {task.title if task.stage == 'milestone' else mission.title}"
+    return headed(title, parts)
 
 
 def _questions(task: Task, terms: Json) -> str:

@@ -1,0 +1,62 @@
+"""What a worker, a reviewer and a person are told when work edits tests that were there."""
+
+import json
+
+from mission.test_hooks import call
+from support import missions
+from support.repos import write_tree
+
+TESTS = """\
+import pytest
+import calc
+
+@pytest.mark.parametrize("n", range(12))
+def test_rows(n):
+    assert calc.show(n) == f"{n} kB"
+
+def test_zero():
+    assert calc.show(0) == "0 kB"
+"""
+CODE = 'def show(n):\n    return f"{n} kB"\n'
+FILES = {"calc.py": CODE, "tests/test_calc.py": TESTS, ".gitignore": "__pycache__\n"}
+
+
+def start(box, work, **task):
+    write_tree(box.folder / "work", work)
+    worker = f'cat > "$OUT/worker.txt"; cp -R "$OUT/work/." . && {missions.COMMIT}'
+    reviewer = f'cat > "$OUT/reviewer.txt"; {missions.APPROVE}'
+    missions.set_up(box, worker, reviewer, {"tests": {"tests": "python -m pytest -q"}}, FILES)
+    missions.plan(box, missions.task("T1", **task))
+
+
+def test_each_changed_test_is_told_once_and_the_lead_gets_every_answer(branch):
+    box = branch.box
+    work = {name: FILES[name].replace("kB", "KB") for name in ("calc.py", "tests/test_calc.py")}
+    start(box, work, criteria=["It shows sizes."])
+    box.harness("run", expect=3)
+    (ask,) = call(box, "harness next --json").json["actions"]
+    assert (
+        ask["question"] == "T1 is held. It changed 2 existing tests whose old versions now fail: test_rows, test_zero."
+    )
+    assert ask["command"] == f"/harness:approve m1/T1 --at {missions.status(box)['tasks'][0]['commit'][:8]}"
+    assert ask["others"] == {
+        "Send back": '/harness:approve m1/T1 --send-back "what to change"',
+        "Drop": "/harness:approve m1/T1 --drop",
+    }
+    assert len(json.dumps(ask)) < 400
+    assert (box.folder / "reviewer.txt").read_text().count("Before:") == 2
+
+    branch.work(work)
+    said = box.harness("check", expect=3).out
+    assert said.count("Before:") == 2 and "test_rows, in 12 cases," in said and "test_rows[11]" in said
+    assert "Restore the changed tests and fix the code" in said
+
+
+def test_a_loosened_test_that_still_passes_holds_nothing_and_reviewers_are_pointed_at_it(box):
+    loose = TESTS.replace('calc.show(0) == "0 kB"', 'calc.show(0).endswith("kB")')
+    start(
+        box, {"tests/test_calc.py": loose, "tests/test_new.py": "def test_new(): ...\n", "calc.py": CODE + "# Sizes.\n"}
+    )
+    box.harness("run")
+    part = (box.folder / "reviewer.txt").read_text().partition("## Existing tests with lines")[2].partition("\n\n")[0]
+    assert part.splitlines()[2:] == ["- tests/test_calc.py"]
