@@ -2,7 +2,6 @@
 
 import json
 
-from mission.test_hooks import call
 from support import missions
 from support.repos import write_tree
 
@@ -34,7 +33,7 @@ def test_each_changed_test_is_told_once_and_the_lead_gets_every_answer(branch):
     work = {name: FILES[name].replace("kB", "KB") for name in ("calc.py", "tests/test_calc.py")}
     start(box, work, criteria=["It shows sizes."])
     box.harness("run", expect=3)
-    (ask,) = call(box, "harness next --json").json["actions"]
+    (ask,) = missions.call(box, "harness next --json").json["actions"]
     assert (
         ask["question"] == "T1 is held. It changed 2 existing tests whose old versions now fail: test_rows, test_zero."
     )

@@ -171,3 +171,16 @@ def test_a_config_keeps_its_comments_in_any_style(guard):
         assert new["gates"] == {"new": {"run": "a: 'b'"}, **old["gates"]}
         assert new["guard"]["refuse"] == [{"command": "x"}, *(old.get("guard") or {}).get("refuse", [])]
         assert re.findall("#.*", patched) == re.findall("#.*", text)
+
+
+def test_the_draft_targets_the_entry_that_exists_and_the_check_refuses_what_apply_would(box):
+    entry = {".harness/kb/api.md": "---\npaths: [src/api/*.py, web/**]\n---\n- Routes return JSON.\n"}
+    nights.set_up(box, files=FILES | entry)
+    play(box, unscoped(box, "T1"))
+    file, post = draft(box)
+    assert (post["lessons"][0]["target"], post["lessons"][0]["paths"]) == (*entry, ["src/api/*.py", "web/**"])
+    finish(box, file, post)
+    box.harness("learn", "--check")
+    finish(box, file, post, paths=["src/api/**"])
+    refusal = box.harness("learn", "--check", expect=1).err
+    assert "the same paths" in refusal and refusal == box.harness("apply", file, expect=1).err

@@ -1,12 +1,11 @@
 """The mission's hooks, through hooks.json."""
 
 import json
-import shlex
 
 import pytest
 
 from support import missions
-from support.missions import task
+from support.missions import call, task
 
 ATTENDED = {"CLAUDE_CODE_SESSION_ATTENDED": "1"}
 
@@ -19,13 +18,6 @@ def blocks(box, running=(), **options):
     done = box.hook("Stop", background_tasks=list(running), **options)
     assert done.status == 0 and not done.err, done.text
     return json.loads(done.out or "{}").get("decision") == "block"
-
-
-def call(box, command, *, cwd=None, stdin="", expect=0, **who):
-    """A Bash call as Claude Code makes it: through the hook, then with the hook's rewriting."""
-    done = box.hook("PreToolUse", tool_name="Bash", tool_input={"command": command}, cwd=cwd, **who)
-    argv = shlex.split(done.json["hookSpecificOutput"]["updatedInput"]["command"])
-    return box.harness(*argv[1:], cwd=cwd, stdin=stdin, expect=expect, env={"CLAUDECODE": "1"})
 
 
 def launch(box, host_id, action=None):

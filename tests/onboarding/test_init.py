@@ -129,3 +129,38 @@ def test_tests_take_turns_at_a_database_that_no_variable_names(box):
     config, done = init(box, NODE | {"compose.yaml": {"services": {"db": {"image": "postgres:16"}}}})
     assert config["gates"]["tests"]["lock"] == "database"
     assert "take turns" in done.err
+
+
+def test_every_run_offers_to_commit_all_of_the_set_up_that_is_uncommitted(box):
+    box.commit(NODE)
+    config, _ = init(box, {})
+    config["gates"]["spell"] = {"run": "codespell src"}
+    _, second = init(box, {CONFIG: config, ".harness/kb/overview.md": "It is an app.\n"})
+    command = second.out.splitlines()[-1]
+    assert box.harness("init", "--yes").out.splitlines()[-1] == command
+    assert box.run(["sh", "-c", command]).status == 0
+    assert box.git("status", "--porcelain") == ""
+    assert "git add" not in box.harness("init", "--yes").out
+
+
+def test_what_workspaces_would_share_through_a_copied_file_is_named_without_its_value(box):
+    settings = "DEBUG=true\nPAY=acct_1x\nSEARCH=http://search.internal:9200\nJOBS=amqp://mq.internal\n"
+    config, done = init(box, NODE | {".gitignore": ".env\n", ".env": settings})
+    assert (config["copy"], config["env"]) == ([".env"], {"JOBS": ""})
+    assert "from .env unchanged: SEARCH, PAY." in done.err
+    assert "internal" not in done.text and "acct" not in done.text
+
+
+@pytest.mark.parametrize(
+    ("scripts", "files", "ending"),
+    [
+        ({}, [], "tsc -b"),
+        ({"typecheck": "vue-tsc --noEmit"}, [], "vue-tsc -b"),
+        ({"typecheck": "tsc -b"}, [], "run typecheck"),
+        ({}, ["a.ts"], "tsc --noEmit"),
+    ],
+)
+def test_a_tsconfig_that_only_lists_references_is_checked_by_building_them(box, scripts, files, ending):
+    manifest = {"scripts": scripts, "devDependencies": {"typescript": "5"}}
+    config, _ = init(box, {"package.json": manifest, "tsconfig.json": {"files": files, "references": [{"path": "a"}]}})
+    assert config["gates"]["types"]["run"].endswith(ending)

@@ -1,5 +1,6 @@
 """Missions whose workers and reviewers are shell programs."""
 
+import shlex
 import sqlite3
 import subprocess
 import time
@@ -57,6 +58,13 @@ def events(box, kind):
     """(task, data as JSON text, time) for each stored event of a kind."""
     with sqlite3.connect(box.root / ".git/harness/state.db") as db:
         return db.execute("SELECT task, data, at FROM events WHERE kind = ? ORDER BY number", (kind,)).fetchall()
+
+
+def call(box, command, *, cwd=None, stdin="", expect=0, **who):
+    """A Bash call as Claude Code makes it: through the hook, then with the hook's rewriting."""
+    done = box.hook("PreToolUse", tool_name="Bash", tool_input={"command": command}, cwd=cwd, **who)
+    argv = shlex.split(done.json["hookSpecificOutput"]["updatedInput"]["command"])
+    return box.harness(*argv[1:], cwd=cwd, stdin=stdin, expect=expect, env={"CLAUDECODE": "1"})
 
 
 def claim(box, name, **options):

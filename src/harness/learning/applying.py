@@ -14,7 +14,6 @@ from harness.knowledge import lessons
 from harness.knowledge.outline import MAX_CHARACTERS
 from harness.learning import cuts, drafts, record, tokenizer, wording
 from harness.learning.commits import tree_with
-from harness.learning.patches import Patch
 from harness.mission import branches
 from harness.mission.callers import Caller
 from harness.mission.records import Mission, Task
@@ -33,19 +32,16 @@ class Change(NamedTuple):
 def of_lessons(project: Project, tip: str, file: str, only: tuple[str, ...]) -> Change:
     if not (file.startswith(f"{lessons.FOLDER}/") and file.endswith(".md")):
         raise BadInput(f"{file} is not a solution file, under {lessons.FOLDER}/.\nDraft one with: harness learn")
-    solution, faults = drafts.read(project, file, Redactor(project)), {}
+    solution, history = drafts.read(project, file, Redactor(project)), None
     mission = project.store.get(Mission, solution.document.data["mission"])
     if mission and record.is_about(solution, mission):
         study = drafts.Study(project, mission)
-        record.check(drafts.read(project, file, study.redact), study.history)
-        faults = {name: seen.round.commit for name, seen in record.findings(study.history).items()}
+        solution, history = drafts.read(project, file, study.redact), study.history
     names = [lesson.id for lesson in solution.proposals]
     for name in set(only) - set(names):
         raise BadInput(f"{file} proposes no lesson '{one_line(name, 80)}'. {suggestion(name, names)}")
     chosen = [lesson for lesson in solution.proposals if not only or lesson.id in only]
-    patch = Patch(project, tip)
-    for lesson in chosen:
-        patch.add(lesson, faults.get(lesson.findings[0], ""))
+    patch = drafts.patch_of(project, tip, solution, history, only)
     if not patch.files:
         raise Refused(
             f"{file} proposes nothing that {project.config.branch} lacks.\nSee what has landed: harness stats"

@@ -97,7 +97,7 @@ def finish(project: Project, event: Json) -> Json | None:
     study.scrub()
     try:
         told = f"Read {study.checked().file}, then type: /harness:compound-apply {study.file}"
-    except BadInput as error:
+    except (BadInput, Refused) as error:
         if not state.get("nudged"):
             _state_file(project, event["session_id"]).write_text(json.dumps(state | {"nudged": True}))
             return {"decision": "block", "reason": f"The solution is not finished.\n{error}"}

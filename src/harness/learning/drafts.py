@@ -13,7 +13,9 @@ from harness.globs import matching
 from harness.knowledge import lessons
 from harness.knowledge.lessons import Solution
 from harness.knowledge.pages import KB, RULES, Page, committed_pages
+from harness.knowledge.upkeep import PAGE_BYTES
 from harness.learning import record, recurrence, transcripts, wording
+from harness.learning.patches import Patch
 from harness.learning.recurrence import Landed
 from harness.mission.history import History, Sighting
 from harness.mission.records import Json, Mission
@@ -22,6 +24,7 @@ from harness.project import Project
 from harness.text import one_line
 
 PART_SIZE = 9000
+LESSON_BYTES = 300  # a usual one
 BODY = "## What happened\n\n## What would have prevented it\n"
 
 
@@ -92,9 +95,20 @@ class Study:
                 return lesson | again | {"text": one.lesson.text, "check": {"forbid": ""}}
         if finding.severity == "P2":
             return lesson | {"target": f"{RULES}/worker.md", "text": ""}
-        entries = (page for page in self._pages if not page.is_rule and list(page.paths) == paths)
-        target = next((page.file for page in entries), f"{KB}/{name}.md")
-        return lesson | {"target": target, "paths": paths, "text": ""}
+        if entry := self._entry_for(finding.file, paths):
+            return lesson | {"target": entry.file, "paths": list(entry.paths), "text": ""}
+        return lesson | {"target": f"{KB}/{name}.md", "paths": paths, "text": ""}
+
+    def _entry_for(self, file: str, paths: list[str]) -> Page | None:
+        """The narrowest entry that workers already get for this file, and that has room for another line."""
+        entries = [
+            page
+            for page in self._pages
+            if not page.is_rule and page.is_for("worker") and len(page.body.encode()) + LESSON_BYTES <= PAGE_BYTES
+            if list(page.paths) == paths or (page.paths and matching(page.paths, [file]))
+        ]
+        files = self.project.repo.files(self.project.config.ref) if entries[1:] else []
+        return min(entries, key=lambda page: len(matching(page.paths, files)), default=None)
 
     def evidence(self) -> str:
         stories, found = self.history.stories.values(), record.findings(self.history)
@@ -127,12 +141,27 @@ class Study:
 
     def checked(self) -> Solution:
         solution = read(self.project, self.file, self.redact)
-        record.check(solution, self.history)
+        patch_of(self.project, self.project.config.tip(self.project.repo), solution, self.history)
         return solution
 
     def scrub(self) -> None:
         if self.path.is_file() and (clean := self.redact(text := self.path.read_text("utf-8", "replace"))) != text:
             self.path.write_text(clean, encoding="utf-8")
+
+
+def patch_of(
+    project: Project, tip: str, solution: Solution, history: History | None, only: tuple[str, ...] = ()
+) -> Patch:
+    """Checking a solution and applying it both come through here. `history` is its mission's, if this clone has it."""
+    faults = {}
+    if history:
+        record.check(solution, history)
+        faults = {name: seen.round.commit for name, seen in record.findings(history).items()}
+    patch = Patch(project, tip)
+    for lesson in solution.proposals:
+        if not only or lesson.id in only:
+            patch.add(lesson, faults.get(lesson.findings[0], ""))
+    return patch
 
 
 def read(project: Project, file: str, redact: Redactor) -> Solution:

@@ -13,10 +13,15 @@ from harness.documents import read_bytes
 from harness.errors import BadInput
 from harness.git import Repo
 from harness.onboarding.detect import draft
-from harness.onboarding.survey import parse_table
+from harness.onboarding.survey import is_within, parse_table
 
 SETTINGS = ".claude/settings.json"
 WORKTREES = ".claude/worktrees/"
+# What `init` and the bootstrap interview write.
+SET_UP = (
+    *(optin.CONFIG_PATH, ".harness/kb", ".harness/rules", ".harness/scenarios"),
+    *(SETTINGS, ".gitignore", ".prettierignore", "AGENTS.md", "CLAUDE.md"),
+)
 
 
 @dataclass
@@ -53,6 +58,13 @@ def write(repo: Repo, changes: Changes) -> None:
             (repo.root / name).write_bytes(content)
         except OSError as error:
             raise BadInput(f"Cannot write {name}: {error.strerror}. Mend that, then run: harness init --yes") from None
+
+
+def uncommitted(repo: Repo) -> list[str]:
+    """The set-up files that wait for a commit, whichever run wrote them. The config counts even if git ignores it."""
+    dirty = [line[3:] for line in repo.names("status", "--porcelain", "--no-renames", "-uall", "--", *SET_UP)]
+    dirty += repo.names("ls-files", "--others", "--", optin.CONFIG_PATH)
+    return [name for name in SET_UP if any(is_within(path, name) for path in dirty)]
 
 
 def is_ignored(repo: Repo, pattern: str) -> bool:

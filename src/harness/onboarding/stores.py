@@ -18,11 +18,14 @@ COPIED = (".env.test.local", ".env.test", ".env.local", ".env", ".env.developmen
 SAMPLES = (".env.example", ".env.sample", ".env.template", ".env.dist")
 _URL = re.compile(
     r"(jdbc:)?(postgres(ql)?|postgis|mysql2?|mariadb|mongodb|rediss?|valkey|mssql|sqlserver|cockroachdb|clickhouse|libsql"
-    r"|oracle|neo4j|prisma)(\+\w+)?://|.*\b(dbname|database)=|.*@(tcp|unix)\(",
+    r"|oracle|neo4j|prisma|amqps?|kafka|nats|mqtts?|memcached|cassandra|couchbases?|bolt)(\+\w+)?://|.*\b(dbname|database)=|.*@(tcp|unix)\(",
     re.IGNORECASE,
 )
 _NAME = re.compile(r"PGDATABASE|(\w+_)?(DB_NAME|DB_DATABASE|DATABASE_NAME|POSTGRES_DB|(MYSQL|POSTGRES|PG)_DATABASE)")
 _FILE = re.compile(r"(sqlite3?(?:\+\w+)?:///?|file:(?://)?|)(/[^?]*\.(?:db|sqlite3?))(\?.*)?")
+_INERT = re.compile(r"|true|false|yes|no|on|off|\d{1,2}|development|dev|test|debug|info|warn|error", re.IGNORECASE)
+_ADDRESS = re.compile(r"://|host|url|uri|dsn|addr|endpoint|server|broker|bucket|queue|port|:\d", re.IGNORECASE)
+MAX_NAMED = 20
 
 
 @dataclass
@@ -56,7 +59,22 @@ def detect(survey: Survey) -> Stores:
             "Compose starts a database, but no variable names it, so the test gates take turns (`lock`).\n"
             "If the tests use your development data, read its URL from a variable and list that under `databases`."
         )
+    if shared := _shared([root / name for name in present], {*found.env, *found.databases}):
+        more = f" and {len(shared) - MAX_NAMED} more" if shared[MAX_NAMED:] else ""
+        found.notes.append(
+            f"Every workspace gets these from {', '.join(present)} unchanged: {', '.join(shared[:MAX_NAMED])}{more}.\n"
+            "Parallel workers would share with you any database, service or account that they lead to. Give such a\n"
+            "variable another value in `env`" + (", or take the file out of `copy`." if found.copy else ".")
+        )
     return found
+
+
+def _shared(files: list[Path], isolated: set[str]) -> list[str]:
+    """Any value might lead to a service, so only what plainly cannot is left out. The likeliest come first."""
+    settings = [setting for file in files for setting in credentials.dotenv([file]).items()]
+    settings.sort(key=lambda setting: not _ADDRESS.search("=".join(setting)))
+    names = (name for name, value in settings if name.isidentifier() and not _INERT.fullmatch(value))
+    return [name for name in dict.fromkeys(names) if name not in {*isolated, "PORT"}]
 
 
 def _isolate(found: Stores, name: str, value: str) -> None:

@@ -5,11 +5,16 @@ from __future__ import annotations
 import shlex
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from harness.cli.context import Context, say, tell
 from harness.errors import Waiting
+from harness.optin import CONFIG_PATH
+
+if TYPE_CHECKING:
+    from harness.onboarding.changes import Changes
 
 
 @click.command("init")
@@ -21,34 +26,38 @@ def command(context: Context, yes: bool) -> None:
     It never overwrites a config. After you change one, run it again to add the permission rules that it needs.
     """
     from harness.onboarding import changes
-    from harness.optin import CONFIG_PATH
 
     repo = context.repo
     planned = changes.plan(repo)
-    if not planned.files:
+    if planned.files:
+        _write(context, planned, yes)
+    else:
         say(f"Nothing to change: {CONFIG_PATH} is there, and Claude Code has the permission rules that it needs.")
-        return
+
+    at_root = f"cd {shlex.quote(str(repo.root))} && " if Path.cwd() != repo.root else ""
+    shared = changes.uncommitted(repo)
+    force = "-f " if CONFIG_PATH in shared and changes.is_ignored(repo, CONFIG_PATH) else ""
+    if CONFIG_PATH in shared and repo.resolve("HEAD"):
+        say(f"\nTry it out:\n  {at_root}harness check --config {CONFIG_PATH}")
+    if shared:
+        say(f"\nCommit it yourself, on {planned.config.branch}:")
+        say(f"  {at_root}git add {force}{' '.join(shared)} && git commit -m 'Set up harness'")
+    if CONFIG_PATH in shared and planned.config.pull_requests:
+        say(f"\nWork will go out as pull requests, judged by the config on origin/{planned.config.branch}, so push it.")
+
+
+def _write(context: Context, planned: Changes, yes: bool) -> None:
+    from harness.onboarding import changes
+
     names = ", ".join(planned.files)
     if not yes:
         say(planned.files.get(CONFIG_PATH, b"").decode())
         if not sys.stdin.isatty():
             raise Waiting(f"Nothing was written. To write {names}, run: harness init --yes")
         click.confirm(f"Write {names}?", default=True, abort=True, err=True)
-    changes.write(repo, planned)
+    changes.write(context.repo, planned)
     say(f"Wrote {names}.")
     if CONFIG_PATH in planned.files:
         say(f"Gates: {', '.join(planned.config.gates)}.")
     for note in planned.notes:
         tell(f"\nNote: {note}")
-
-    at_root = f"cd {shlex.quote(str(repo.root))} && " if Path.cwd() != repo.root else ""
-    shared = [name for name in planned.files if name == CONFIG_PATH or not changes.is_ignored(repo, name)]
-    force = "-f " if CONFIG_PATH in shared and changes.is_ignored(repo, CONFIG_PATH) else ""
-    if CONFIG_PATH in planned.files and repo.resolve("HEAD"):
-        say(f"\nTry it out:\n  {at_root}harness check --config {CONFIG_PATH}")
-    if shared:
-        files = " ".join(shared)
-        say(f"\nCommit it yourself, on {planned.config.branch}:")
-        say(f"  {at_root}git add {force}{files} && git commit -m 'Set up harness'")
-    if CONFIG_PATH in planned.files and planned.config.pull_requests:
-        say(f"\nWork will go out as pull requests, judged by the config on origin/{planned.config.branch}, so push it.")

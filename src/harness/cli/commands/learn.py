@@ -13,7 +13,7 @@ from harness.text import count
 @click.command("learn")
 @click.argument("name", metavar="[MISSION]", required=False)
 @click.option("--evidence", is_flag=True, help="Print the mission's record and a digest of its transcripts.")
-@click.option("--check", is_flag=True, help="Check the solution file against the record.")
+@click.option("--check", is_flag=True, help="Check the solution file against the record, and that it can be applied.")
 @click.pass_obj
 def command(context: Context, name: str | None, evidence: bool, check: bool) -> None:
     """Draft a finished mission's solution file, under docs/solutions/. It changes nothing else."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+import shlex
 
 from harness.config import Json
 from harness.onboarding.proposal import Member, Project, dependencies
@@ -27,6 +28,7 @@ TOOLS: dict[str, list[tuple[str, tuple[str, ...], str]]] = {
     "types": [("typescript", ("/tsconfig.json",), "tsc --noEmit")],
 }
 _UNFIT = re.compile(r"--fix\b|--write\b|--watch\b|\b(playwright|cypress)\b|no test specified|^echo [^&;|]*$")
+_PLAIN_TSC = re.compile(r"\b((?:vue-)?tsc)(?: --(?:noEmit|pretty|skipLibCheck))*\s*(?:$|&&)")
 _FANS_OUT = re.compile(r"\b(turbo|lerna|nx|workspaces|foreach)\b|pnpm (.* )?(-r|--recursive|--filter)\b| -ws\b")
 
 
@@ -70,7 +72,27 @@ class _Workspace:
         if "tests" not in project.commands and (runner := self._runner(fallback=bool(has_code) and not self.root)):
             project.commands["tests"] = runner
         self._ask_for_junit(project)
+        self._follow_references(project)
         return project
+
+    def _follow_references(self, project: Project) -> None:
+        """Where tsconfig.json only lists other projects, tsc checks nothing unless it is told to build them."""
+        for folder in self.manifests if "types" in project.commands else ():
+            settings = self.survey.text(folder, "tsconfig.json")
+            lists_none = re.search(r'"(files|include)"\s*:\s*\[\s*\]', settings)
+            if (
+                not lists_none
+                or '"references"' not in settings
+                or re.search(r'"(files|include)"\s*:\s*\[\s*"', settings)
+            ):
+                continue
+            script = self._scripts(folder).get(self._script(folder, "types"))
+            if not (plain := _PLAIN_TSC.search(script or (project.commands["types"] if folder == self.root else ""))):
+                continue
+            place = f" {shlex.quote(posixpath.relpath(folder or '.', self.root or '.'))}" * (folder != self.root)
+            build = f"{self.manager.execute} {plain[1]} -b{place}"
+            project.commands["types"] = f"{project.commands['types']} && {build}" if script else build
+            project.litter.append("*.tsbuildinfo")
 
     def _ask_for_junit(self, project: Project) -> None:
         """Some runners' results can be read only from a JUnit file."""
@@ -127,7 +149,7 @@ class _Workspace:
     def _run(self, folder: str, script: str) -> str:
         if folder == self.root:
             return self.manager.run(script)
-        member = str(self.manifests[folder].get("name") or f"./{posixpath.relpath(folder, self.root or '.')}")
+        member = str(self.manifests[folder].get("name") or f"./{posixpath.relpath(folder or '.', self.root or '.')}")
         return self.manager.run(script, member)
 
     def _prepared(self, purpose: str, folders: list[str], command: str) -> str:
