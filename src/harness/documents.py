@@ -42,10 +42,13 @@ class Document:
     source: bytes = b""
 
     def fail(self, place: Place, problem: str) -> NoReturn:
-        """Refuse the document, naming the file, the line and the key."""
+        raise BadInput(self.locate(place, problem))
+
+    def locate(self, place: Place, problem: str) -> str:
+        """The problem, after the file, the line and the key."""
         line = next((self.lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self.lines), 1)
         path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
-        raise BadInput(f"{self.name}:{line}: {path + ': ' if path else ''}{problem}{slip(self.source, line)}")
+        return f"{self.name}:{line}: {path + ': ' if path else ''}{problem}{slip(self.source, line)}"
 
 
 @cache
@@ -74,12 +77,12 @@ def parse(source: bytes, name: str, kind: str | Json) -> Document:
     return document
 
 
-def parse_markdown(source: bytes, name: str, schema_name: str) -> tuple[Document, str]:
+def parse_markdown(source: bytes, name: str, kind: str | Json) -> tuple[Document, str]:
     """A markdown file's validated frontmatter, and its body. Frontmatter is optional if every key is."""
     from frontmatter.default_handlers import YAMLHandler
 
     whole = decode(source, name)
-    required = schema(schema_name).get("required")
+    required = (schema(kind) if isinstance(kind, str) else kind).get("required")
     handler = YAMLHandler()  # type: ignore[no-untyped-call,unused-ignore]
     head, body = "", whole
     if handler.detect(whole.lstrip()):
@@ -95,7 +98,7 @@ def parse_markdown(source: bytes, name: str, schema_name: str) -> tuple[Document
     if head.strip() or required:
         # Blank lines stand in for all that precedes the keys, so that errors give the file's own line numbers.
         padding = "\n" * whole.count("\n", 0, whole.index(head, whole.index("---")))
-        document = parse((padding + head).encode(), name, schema_name)
+        document = parse((padding + head).encode(), name, kind)
     document.body_line = whole.count("\n") - body.lstrip().count("\n") + 1
     return document, body.strip()
 

@@ -59,8 +59,11 @@ def test_when_the_budget_is_gone_the_mission_stops_and_main_is_untouched(web):
 
 def test_coverage_is_decided_before_any_review(web):
     set_up(web, {"T1-1": HARMLESS, "T1-2": QUICK}, files={})
-    plan(web)
+    plan(web, task("T1", paths=["web/**"]))
     web.harness("run")
+    assert "browser: if you change web/**, a scenario" in (web.folder / "T1-1.brief").read_text()
+    assert "outside its paths" not in web.harness("report", "--html", "-").out
+    assert "Not run here: browser" in web.harness("check").err
     assert "id: HP-<name>" in (web.folder / "T1-2.brief").read_text()
     assert (web.folder / "reviews").read_text() == "T1\n"
     assert judged(web, "browser")[-1] == "passed"
@@ -88,6 +91,20 @@ def test_a_missing_browser_spends_no_repair(box):
     done = box.harness("run", expect=3, env={"HARNESS_AGENT_BROWSER": "no-such-driver"})
     assert "npm install -g" in done.text
     assert (states(box), attempts(box)) == ({"T1": "held"}, {"T1": 1})
+
+
+def test_a_server_that_the_work_broke_is_the_workers_to_repair(web):
+    set_up(web, {"T1-1": HARMLESS | {"server.py": "raise SystemExit('no such module')"}}, repairs=0)
+    plan(web)
+    assert "starts without this change, and not with it" in web.harness("run", expect=1).text
+    assert "no such module" in web.harness("status", "T1").out
+
+
+def test_a_server_that_starts_on_neither_side_waits_for_a_person(web):
+    set_up(web, {"T1-1": HARMLESS}, serve="exit 7")
+    plan(web)
+    assert "exited 7" in web.harness("run", expect=3).text
+    assert (states(web), attempts(web)) == ({"T1": "held"}, {"T1": 1})
 
 
 def test_a_fault_that_main_has_too_is_not_blamed_on_the_work(web):

@@ -86,11 +86,12 @@ def test_every_kind_of_step_passes_on_a_page_that_works(web):
 
 def test_a_step_that_cannot_be_done_fails_and_says_why(web):
     reasons = {
-        "click: {role: button, name: Add}": "it is not on the page",
+        "click: {role: button, name: Add}": "no button has that as its whole name",
+        "check: eggs": "no field has that label. Name one that has none as in {role: checkbox, near: eggs}",
         "click: Pay": "it is disabled",
         "click: Buried": "something covers it, or it is off the screen",
         "click: Drop": "2 elements match. Add near or nth",
-        "click: {text: Drop, near: eggs}": "it is not on the page",
+        "click: {text: Drop, near: eggs}": "no match is in a row with that text",
         "see: Transparent": "it is in the page, but hidden",
         "see: {label: Name, value: new}": "it holds another value",
         "not_see: eggs": "it is on the page",

@@ -56,13 +56,17 @@ def test_the_turn_writes_one_file_and_no_other_session_or_turn_is_held(finished)
     assert not allowed(box, "mcp__files__put", path="a")
     assert allowed(box, "Write", session="s2", file_path=str(box.root / "README.md"), content="x")
 
-    assert "failures[0].cause" in box.hook("Stop", prompt_id="p1").json["reason"]
+    reason = box.hook("Stop", prompt_id="p1").json["reason"]
+    assert "failures[0].cause" in reason and "lessons[0].text" in reason and "Say what happened" in reason
     assert "not finished" in box.hook("Stop", prompt_id="p1").json["systemMessage"]
     assert allowed(box, "Write", file_path=str(box.root / "README.md"), content="x")
     # A turn that is interrupted has no Stop.
     typed(box, "compound-skillflow")
     assert not allowed(box, "Bash", command="make")
     assert allowed(box, "Bash", turn="p2", command="make")
+    # Nor need it have called a tool.
+    typed(box, "compound-skillflow", prompt_id="p3")
+    assert allowed(box, "Bash", turn="p4", command=f"harness apply {file}")
 
 
 def test_secrets_in_a_transcript_reach_neither_the_digest_nor_the_file(finished):

@@ -18,7 +18,7 @@ def test_failures_become_fix_tasks_in_priority_order_and_main_waits(box):
         {"severity": "P1", "summary": "Outside what was agreed."},
     ]
     answers(box, report(fail=["2"], problems=problems, quality=2, function=3), report(quality=3, function=4))
-    m.plan(box, task("T1", covers=[1, 2]), contract="CONTRACT.md", rubric="rubric.yaml")
+    m.plan(box, task("T1", covers=[2, 1], criteria=["It is quick."]), contract="CONTRACT.md", rubric="rubric.yaml")
     write_tree(box.folder, {"CONTRACT.md": "## Criteria\n1. Anything goes.\n"})
     box.harness("run")
     titles = {each["id"]: each["title"] for each in m.status(box)["tasks"]}
@@ -30,7 +30,7 @@ def test_failures_become_fix_tasks_in_priority_order_and_main_waits(box):
     assert "T1.txt" not in left(box, "main")
     assert {"T1.txt", "fix3.txt"} <= m.on_main(box)
     assert "fix3.txt" in left(box, "saw2")
-    assert "2. It counts." in left(box, "told-T1")
+    assert "T1.1. It is quick.\n2. It counts.\n1. It greets." in left(box, "told-T1")
     assert "Saw 2." in left(box, "told-fix1")
     brief = left(box, "brief2")
     assert "It greets." in brief
@@ -58,7 +58,10 @@ def test_after_three_rounds_a_person_decides(box):
 def test_what_cannot_be_verified_waits_for_a_person_and_has_no_way_round(box):
     set_up(box)
     answers(box, report(unsure=["2"]))
-    m.plan(box, contract="CONTRACT.md")
+    write_tree(box.folder, {"spec.md": "## Open questions\n- In which language?\n"})
+    planned = json.dumps({"title": "Test", "contract": str(box.folder / "CONTRACT.md"), "tasks": [task("T1")]})
+    said = box.harness("plan", "-", stdin=planned).out
+    assert "spec.md has 1 open question" in said and "In which language?" in said
     assert "Criterion 2 could not be verified" in box.harness("run", expect=3).text
     without_contract = json.dumps({"title": "Test", "tasks": [task("T1")]})
     assert "The contract is removed" in box.harness("plan", "-", "--amend", "m1", stdin=without_contract).out
@@ -76,7 +79,9 @@ def test_later_tasks_wait_behind_a_milestone(box):
     box.harness("run")
     assert left(box, "built").split() == ["T1", "fix1", "T2"]
     assert "T1.txt" in left(box, "brief1")
-    box.harness("report", "--html", box.folder / "report.html")
+    page = box.harness("report", "--html", "-").out
+    assert "into <code>main</code>" in page and "3 of 3" in page and "Repair what stops it" not in page
+    assert "3 of 3 merged" in box.harness("status").out
     m.assert_tidy(box)
 
 

@@ -14,8 +14,8 @@ from support.model import bash, tool
 
 CONTRACT = ".harness/specs/list/CONTRACT.md"
 JOURNEY = """agent-browser open $HARNESS_URL
-agent-browser find label Title fill "oat milk"
-agent-browser find role button click --name Add
+agent-browser find label Title fill "oat milk" --exact
+agent-browser find role button click --name Add --exact
 agent-browser wait --text "Added oat milk"
 agent-browser get text body
 agent-browser screenshot $HARNESS_EVIDENCE/added.png
@@ -63,11 +63,13 @@ def test_the_evaluator_agrees_a_contract_then_uses_the_running_application(box, 
         seen = yield from ok(heredoc("harness try delivery", JOURNEY))
         assert "Added oat milk" in seen
         yield from ok(tool("Read", file_path=re.search(r"^shot (.*)", seen, re.M)[1]))
-        body = """python3 -c 'print({"a": 1})'; cat T1.txt\n"""
-        assert "attempt 1\n\nRun 2 exited 0" in (yield from ok(heredoc("harness try delivery --no-app", body)))
+        body = """python3 -c 'print({"a": 1})'; ls $HARNESS_EVIDENCE; cat T1.txt\n"""
+        assert "1}\nattempt 1\n\nRun 2 exited 0" in (yield from ok(heredoc("harness try delivery --no-app", body)))
         assert "T1.txt" not in m.on_main(box)
         answer["criteria"] = [each | {"runs": [1]} for each in answer["criteria"]]
-        yield from ok(heredoc("harness review delivery", answer))
+        del answer["problems"]
+        taste = 'problems:\n  - severity: P2\n    summary: >-\n      It says: "Added" > twice.\n'
+        yield from ok(heredoc("harness review delivery", taste + yaml.safe_dump(answer)))
 
     def session():
         said = (yield bash(f"harness contract {CONTRACT}")).text
@@ -85,6 +87,7 @@ def test_the_evaluator_agrees_a_contract_then_uses_the_running_application(box, 
     assert len(host.run(cast, "Build it")["permission_denials"]) == 1
     assert m.status(box)["mission"]["state"] == "complete"
     assert box.git("show", "main:T1.txt") == "attempt 1"
+    assert 'P2 open: It says: "Added" > twice.' in box.harness("status").out
     assert web.eventually(lambda: not web.processes(box))
 
 

@@ -92,6 +92,7 @@ def test_it_writes_where_it_is_told_and_over_nothing_but_a_page(night, tmp_path)
     night.harness("report", "--html", tmp_path / "new/page.html")
     assert (tmp_path / "new/page.html").read_text().lstrip().startswith("<!doctype html>")
     night.harness("report", "--html", "README.md", expect=2)
+    assert "neither a mission nor a page" in night.harness("report", "--html", "m99", expect=2).err
     assert (night.root / "README.md").read_text() == "hello\n"
     night.harness("report", "m7", expect=2)
 

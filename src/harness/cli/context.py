@@ -18,6 +18,7 @@ from harness.text import plain
 
 class Context:
     token = ""
+    prompt = ""  # the host's id for the prompt in which a person typed this command
 
     @cached_property
     def repo(self) -> Repo:

@@ -33,6 +33,14 @@ def marker(project: Project, agent: str) -> Path:
     return project.repo.common / policy.TURNS / Path(agent).name
 
 
+def prompt(project: Project, session: str) -> str:
+    """The host's id for the prompt that the session is answering, if it is known."""
+    try:
+        return marker(project, session).read_text().split()[1]
+    except (OSError, IndexError):
+        return ""
+
+
 def end(project: Project, agent: str, own_work_in: Path | None = None) -> None:
     """Record the moves of this turn that nothing explains.
 

@@ -28,6 +28,7 @@ def handle(event: Json) -> Json | None:
 
     os.chdir(event["cwd"])
     call, session = Context(), event["session_id"]
+    call.prompt = event.get("prompt_id", "")
     attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
     call.caller = callers.person(session) if attended else callers.Caller("script", "claude -p", session)
     # A phone or a Mac types curly quotes.

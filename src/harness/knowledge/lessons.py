@@ -17,6 +17,7 @@ from harness.optin import CONFIG_PATH
 
 FOLDER = "docs/solutions"
 HOMES = {"P1": KB, "P2": RULES}
+NO_TEXT = "Write what the next agent should do, or give `skip` with the reason to propose nothing."
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def _tidied(entry: dict[str, Any]) -> dict[str, Any]:
 def _problem(lesson: Lesson) -> tuple[str, str] | None:
     home = HOMES[lesson.severity]
     if not lesson.text:
-        return "text", "Write what the next agent should do, or give `skip` with the reason to propose nothing."
+        return "text", NO_TEXT
     if len(lesson.check) > 1:
         return "check", "Give only one of: forbid, run, refuse."
     if not lesson.check and not (lesson.target.startswith(f"{home}/") and is_page(lesson.target)):

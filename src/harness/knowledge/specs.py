@@ -39,8 +39,14 @@ def check_spec(tree: Tree, source: bytes, file: str) -> str:
         faults += _ungrounded(tree, [found[heading] for heading in PARTS["ground"] if heading in found])
     if faults:
         raise BadInput("\n".join(f"{file}:{line}: {problem}" for line, problem in sorted(faults)))
-    questions = sum(len(section.items) for section in outline if section.key == "openquestions")
+    questions = len(open_questions(source, file))
     return f"spec with {', '.join(parts)}" + (f"; {count(questions, 'open question')}" if questions else "")
+
+
+def open_questions(source: bytes, file: str) -> list[str]:
+    document, body = parse_markdown(source, file, {"type": "object"})
+    asked = [section for section in sections(body, file, document.body_line) if section.key == "openquestions"]
+    return [item.text for section in asked for item in section.items if item.text.strip("*_. ") != "None"]
 
 
 def _gaps(parts: list[str], found: dict[str, Section]) -> list[Fault]:

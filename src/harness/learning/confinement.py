@@ -25,7 +25,8 @@ def _state_file(project: Project, session: str) -> Path:
     return Path(f"{ownership.marker(project, session)}.learning")
 
 
-def begin(project: Project, session: str, study: Study) -> None:
+def begin(project: Project, session: str, study: Study, prompt: str) -> None:
+    """`prompt` is noted now, since the turn may be interrupted before any other event."""
     file = _state_file(project, session)
     state = {"mission": study.history.mission.id, "root": str(project.repo.root), "path": str(study.path)}
     if file.exists() and (held := json.loads(file.read_bytes()))["path"] != state["path"]:
@@ -33,7 +34,7 @@ def begin(project: Project, session: str, study: Study) -> None:
     file.parent.mkdir(exist_ok=True)
     ownership.marker(project, session).touch()
     if not file.exists():
-        file.write_text(json.dumps(state))
+        file.write_text(json.dumps(state | ({"prompt": prompt} if prompt else {})))
 
 
 def release(project: Project, session: str) -> None:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 import posixpath
 from functools import cached_property
 
 import yaml
 
-from harness.documents import decode, read_bytes
+from harness.documents import decode, parse_markdown, read_bytes, schema
 from harness.errors import BadInput, Refused
 from harness.globs import matching
 from harness.knowledge import lessons
@@ -168,7 +169,24 @@ def read(project: Project, file: str, redact: Redactor) -> Solution:
     source = read_bytes(project.repo.root / file)
     if leak := redact.first_leak(decode(source, file)):
         raise BadInput(f"{file}:{leak[0]}: This line holds a secret. Write it as: {leak[1]}")
-    solution = lessons.parse(source, file)
-    if solution.body == BODY.strip():
-        raise BadInput(f"{file}:{solution.document.body_line}: Say what happened, under the headings.")
-    return solution
+    if gaps := _unfilled(source, file):
+        raise BadInput("\n".join(gaps))
+    return lessons.parse(source, file)
+
+
+def _unfilled(source: bytes, file: str) -> list[str]:
+    """Everything that the draft left empty and still is, so that one pass can fill it in."""
+    rules = copy.deepcopy(schema("solution"))
+    causes = rules["properties"]["failures"]["items"]["properties"]["cause"].pop("enum")
+    document, body = parse_markdown(source, file, rules)
+    gaps = [
+        document.locate(("failures", number, "cause"), f"Use one of: {', '.join(causes)}.")
+        for number, failure in enumerate(document.data.get("failures", []))
+        if failure["cause"] not in causes
+    ]
+    gaps += [
+        document.locate(("lessons", number, "text"), lessons.NO_TEXT)
+        for number, lesson in enumerate(document.data.get("lessons", []))
+        if not (lesson.get("text", "").strip() or lesson.get("skip", "").strip())
+    ]
+    return gaps + [f"{file}:{document.body_line}: Say what happened, under the headings."] * (body == BODY.strip())

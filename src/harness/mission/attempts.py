@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from harness import provision, workspaces
+from harness.config import SCENARIOS
 from harness.errors import BadInput, HarnessError, Refused
 from harness.globs import matching
 from harness.mission import agents, lookup, outgoing, rounds, shell_env, states
@@ -186,6 +187,11 @@ def acceptable(project: Project, task: Task, commit: str) -> str:
         fix = f"Restore them (git checkout {fork[:12]} -- FILE) and commit"
         raise _refusal(task, f"it deletes files outside its paths ({', '.join(task.spec['paths'])})", deleted, fix)
     return commit
+
+
+def unexpected(task: Task, names: list[str]) -> list[str]:
+    """The changes to point out. A browser gate asks for scenarios, and holds any that now proves less."""
+    return [name for name in outside_scope(task, names) if not name.startswith(f"{SCENARIOS}/")]
 
 
 def outside_scope(task: Task, names: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from harness.gates.report import Finding, Report
 from harness.mission import budgets, rounds, spend
-from harness.mission.records import OPEN, Agent, Mission, Round, Task
+from harness.mission.records import OPEN, Agent, Mission, Round, Task, merged_of
 from harness.mission.spend import Spend
 from harness.project import Project
 from harness.store import Event
@@ -111,6 +111,16 @@ class History:
     @property
     def merged(self) -> list[Story]:
         return [story for story in self.stories.values() if story.task.state == "merged"]
+
+    @property
+    def tally(self) -> str:
+        return merged_of([story.task for story in self.stories.values()])
+
+    @property
+    def destination(self) -> str:
+        """The branch that holds the work. A mission's own is deleted once it has been delivered."""
+        delivered = any(story.task.stage == "delivery" and story.task.merged for story in self.stories.values())
+        return self.project.config.branch if delivered else self.mission.target
 
     @cached_property
     def period(self) -> tuple[float, float]:

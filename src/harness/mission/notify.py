@@ -10,7 +10,7 @@ from harness import process
 from harness.git import clean_environment
 from harness.locks import lock
 from harness.mission import waiting
-from harness.mission.records import OPEN, Mission, Task
+from harness.mission.records import OPEN, Mission, Task, merged_of
 from harness.project import Project
 from harness.provision import without_secrets
 from harness.store import Record
@@ -61,8 +61,7 @@ def _notices(project: Project, mission: Mission) -> dict[str, Notice]:
         found[key] = {"event": "waiting", **about, "task": wait.task, "message": message, "command": command}
     # Whoever merges a plain branch is there to see it end.
     if mission.state not in OPEN and mission.kind != "branch":
-        tasks = store.all(Task, mission.id)
-        merged = f"{sum(task.state == 'merged' for task in tasks)} of {len(tasks)} merged"
+        merged = f"{merged_of(store.all(Task, mission.id))} merged"
         message = f"{mission.id} ({mission.title}) ended: {mission.state.replace('_', ' ')}, {merged}. {mission.reason}"
         key = digest("ended", str(len(store.events(mission.id, "", "mission"))))
         found[key] = {

@@ -48,6 +48,12 @@ class LostMissions(Record):
     count: int
 
 
+def merged_of(tasks: list[Task]) -> str:
+    """As in "2 of 3". The stages that harness adds to a plan are not counted."""
+    built = [task for task in tasks if not task.stage] or tasks
+    return f"{sum(task.state == 'merged' for task in built)} of {len(built)}"
+
+
 def new_mission_id(store: Store) -> str:
     return f"m{store.count(Mission) + sum(lost.count for lost in store.all(LostMissions)) + 1}"
 

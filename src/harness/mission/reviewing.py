@@ -7,7 +7,7 @@ from harness.documents import Document, parse
 from harness.errors import BadInput, Refused
 from harness.gates import agent as agent_gate
 from harness.gates.report import Finding, Report
-from harness.mission import agents, relaxing, rounds
+from harness.mission import agents, criteria, relaxing, rounds
 from harness.mission.callers import Caller
 from harness.mission.evaluation import judging
 from harness.mission.loops import verifying
@@ -111,15 +111,16 @@ def _understand(project: Project, task: Task, gate: str, document: Document) -> 
     if last:
         report = agent_gate.converge(project.repo, report, earlier, last.head, round.head)
     report = relaxing.relaxed(project.config, report, project.repo.changed(round.base, round.head))
-    criteria = task.spec.get("criteria", [])
+    known = criteria.named(project.store, task)
     cleared: dict[str, str] = {}
     for number, item in enumerate(document.data.get("test_changes", [])):
         named = [finding for finding in changed_tests(project, task) if item["test"] in (finding.test, finding.id)]
         if not named:
             document.fail(("test_changes", number, "test"), "The brief lists no such changed test. Use a name from it.")
-        if item["criterion"] > len(criteria):
-            problem = f"The task has {len(criteria)} criteria. Name one by its number, or leave the test for a person."
+        if not (criterion := known.get(item["criterion"]) or known.get(f"{task.id}.{item['criterion']}")):
+            listed = f"{len(known)} criteria" + (f" ({', '.join(known)})" if known else "")
+            problem = f"The task has {listed}. Name one by its number, or leave the test for a person."
             document.fail(("test_changes", number, "criterion"), problem)
-        why = f"{gate} found it required by: {criteria[item['criterion'] - 1]['text']}"
+        why = f"{gate} found it required by: {criterion['text']}"
         cleared |= {finding.id: why for finding in named}
     return report, cleared

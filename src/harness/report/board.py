@@ -57,7 +57,7 @@ def lines(history: History, screen: Screen) -> list[Line]:
 
 def _head(history: History, width: int) -> list[Line]:
     mission = history.mission
-    facts = [figures.words(mission.state), f"{len(history.merged)} of {len(history.stories)} merged"]
+    facts = [figures.words(mission.state), f"{history.tally} merged"]
     facts += [figures.duration(history.seconds)] if history.begun else []
     facts += [figures.cost(history.spend) or "cost unknown"] if history.begun else []
     title = one_line(f"{mission.id}: {mission.title}", width)
@@ -109,6 +109,10 @@ def _remarks(history: History, story: Story, *, needs: bool) -> list[tuple[str, 
         found.append((f"{raised[0].label}{more}: {raised[0].text}", "yellow"))
     elif task.reason and task.state not in ("merged", "held", "failed"):
         found.append((task.reason, ""))
+    evaluations = [report for report in story.latest if "criteria" in report.details] if task.stage else []
+    if left := [each for report in evaluations for each in report.findings if each.severity == "P2" and not each.hold]:
+        more = f" (and {len(left) - 1} more)" if len(left) > 1 else ""
+        found.append((f"P2 open{more}: {left[0].summary}", "yellow"))
     if story.notes:
         found.append((f"note: {story.notes[-1]}", "dim"))
     return found

@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
+import os
+from pathlib import Path
+
 from harness import permissions
+from harness.documents import read_bytes
+from harness.errors import BadInput
+from harness.knowledge.specs import open_questions
 from harness.mission import amending, budgets, foresight, plan
 from harness.mission.evaluation import negotiation, terms
 from harness.mission.loops import fanout
@@ -123,6 +129,26 @@ def _outlook(project: Project, mission: Mission, content: Json, tasks: list[Task
     more = [f"and {len(warnings) - MAX_WARNINGS} more"] if len(warnings) > MAX_WARNINGS else []
     lines += quote.lines(project, mission, content, tasks)
     return lines + [f"Warning: {warning}" for warning in (*warnings[:MAX_WARNINGS], *more)]
+
+
+def unsettled(root: Path, file: Path, content: Json) -> list[str]:
+    """The open questions of the spec that lies beside the plan, its contract or its rubric."""
+    beside = [file, *(root / content[kind] for kind in ("contract", "rubric") if kind in content)]
+    if not (spec := next((path.with_name("spec.md") for path in beside if _has_spec(path)), None)):
+        return []
+    name = os.path.relpath(spec)
+    try:
+        questions = open_questions(read_bytes(spec), name)
+    except BadInput:
+        return []  # `validate` says what is wrong with it
+    if not questions:
+        return []
+    warning = f"Warning: {name} has {count(len(questions), 'open question')}. Workers guess what the plan leaves open."
+    return [warning, *(f"  - {one_line(text)}" for text in questions[:MAX_WARNINGS])]
+
+
+def _has_spec(path: Path) -> bool:
+    return path.is_file() and path.with_name("spec.md").is_file()
 
 
 def how_to_go_on(project: Project, mission: Mission, *, in_session: bool) -> str:

@@ -55,6 +55,8 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
         elif name not in decided:
             decided[name] = Report(name, "it runs after a review. To run it now: harness check --door", (), "skipped")
     reports = list(decided.values())
+    if unplayed := [gate.name for gate in rules.browser_gates if work.touches(gate) or not work.changed]:
+        tell(f"Not run here: {', '.join(unplayed)}. To replay the scenarios in a browser: harness qa")
     if rule_files := touched(work):
         tell(f"Before this merges, a person must approve its changes to: {one_line(', '.join(rule_files))}")
 

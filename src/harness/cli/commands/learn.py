@@ -17,6 +17,7 @@ from harness.text import count
 @click.pass_obj
 def command(context: Context, name: str | None, evidence: bool, check: bool) -> None:
     """Draft a finished mission's solution file, under docs/solutions/. It changes nothing else."""
+    from harness.guard import turns
     from harness.learning import confinement
     from harness.learning.drafts import Study
 
@@ -34,7 +35,8 @@ def command(context: Context, name: str | None, evidence: bool, check: bool) -> 
         if caller.session and study.history.is_over:
             if caller.kind != "session":  # typed, so whatever turn was held is over
                 confinement.release(project, caller.session)
-            confinement.begin(project, caller.session, study)
+            prompt = turns.prompt(project, caller.session) if caller.kind == "session" else context.prompt
+            confinement.begin(project, caller.session, study, prompt)
         say(f"{'Drafted' if study.draft() else 'There is already'} {study.path}")
         say(f"Read the evidence: harness learn {mission.id} --evidence")
         say(f"Fill in what is empty, then: harness learn {mission.id} --check")

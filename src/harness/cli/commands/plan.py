@@ -41,8 +41,9 @@ def command(
     source, name = read_input(Path(file))
     root = project.repo.root
     content, issues = _from_beads(context, source, name) if beads else (plan.read(source, name, root, project), {})
+    unsettled = view.unsettled(root, Path(file), content)
     if dry_run:
-        say(view.preview(project, content))
+        say("\n".join([view.preview(project, content), *unsettled]))
         return
     if amend:
         mission = amending.propose(project, caller, context.mission(amend), content)
@@ -51,7 +52,7 @@ def command(
     if issues:
         project.store.log("beads", mission.id, **issues)
     notify.flush(project, mission)
-    say(view.render(project, mission))
+    say("\n".join([view.render(project, mission), *unsettled]))
     say(view.how_to_go_on(project, mission, in_session=bool(caller.session)))
 
 

@@ -39,6 +39,8 @@ def command(context: Context, name: str | None, file: str | None, show: bool) ->
         return
     target = Path(file or context.repo.state / mission.id / "report.html").absolute()
     try:
+        if not target.suffix and not target.exists():
+            raise BadInput(f"{file} names neither a mission nor a page.\nGive a name that ends in .html.")
         if target.is_file() and target.stat().st_size and target.suffix.lower() not in (".html", ".htm"):
             raise BadInput(f"{file} exists, and is not a page.\nGive a name that ends in .html.")
         target.parent.mkdir(parents=True, exist_ok=True)

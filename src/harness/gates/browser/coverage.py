@@ -43,6 +43,8 @@ One sentence on what this protects.
 
 Other steps: `check: LABEL`, `select: {{label, option}}`, `press: Enter`, `not_see: TEXT`, `see_url: /PATH`, and
 `response: {{url: /api/items, status: 422}}` for a request that is meant to fail. Add at most {limit} scenarios.
+An action needs exactly one match: `{{role: checkbox, near: milk}}` picks the one in that text's row, and `nth: 2`
+counts from the top. Names and labels match whole.
 If an existing scenario already goes through these files, add them to its `covers` instead.
 Run `harness qa` until it passes, then commit."""
 

@@ -9,8 +9,9 @@ from pathlib import Path
 from harness.config import Gate
 from harness.gates.browser import pictures, scenarios, verdict
 from harness.gates.browser.replay import Outcome
+from harness.gates.browser.server import DidNotStart
 from harness.gates.browser.session import Run
-from harness.gates.report import Report
+from harness.gates.report import Finding, Report
 from harness.gates.work import Work
 from harness.provision import SetupFailed
 
@@ -24,7 +25,13 @@ def run(work: Work, gate: Gate) -> Report:
     if not (known := suite.of(gate.name)):
         return Report(gate.name, "there are no scenarios", outcome="skipped")
     replay = Run(work.repo, work.config, gate, work.head, _branch(work))
-    outcomes, log = replay.replay(known, list(known), pictures.new_folder(work.repo))
+    try:
+        outcomes, log = replay.replay(known, list(known), pictures.new_folder(work.repo))
+    except DidNotStart as error:
+        if not _broke_the_server(work, replay):
+            raise
+        summary = f"`{gate.options['serve']}` starts without this change, and not with it"
+        return Report(gate.name, findings=(Finding("P0", summary, detail=str(error)),))
     report = verdict.report(gate, outcomes, log)
     if report.status != "failed" or "serve" not in gate.options or not work.changed:
         return report
@@ -36,6 +43,14 @@ def run(work: Work, gate: Gate) -> Report:
         return own
     summary = f"it fails the same way without this work. Fix that on {work.config.branch}, or fix the gate's set-up."
     return replace(report, summary=summary, outcome="error")
+
+
+def _broke_the_server(work: Work, head: Run) -> bool:
+    """The work is tried again, since a busy machine can make any start too slow once."""
+    try:
+        return bool(work.changed) and replace(head, commit=work.base).starts() and not head.starts()
+    except SetupFailed:
+        return False
 
 
 def _branch(work: Work) -> str:

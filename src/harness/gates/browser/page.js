@@ -124,12 +124,26 @@
     );
   }
 
-  function absence(target) {
+  function absence(verb, target) {
     const words = target.name ?? target.label ?? target.text;
     const { value, state, ...plain } = target;
     if ((state || value !== undefined) && matches("see", plain).length) return state ? `it is not ${state}` : "it holds another value";
     const hidden = (each) => !visible(each) && !each.matches("head *, script, style") && [each.textContent, each.ariaLabel].some((text) => same(text, words));
-    return words && everything().some(hidden) ? "it is in the page, but hidden" : "it is not on the page";
+    if (target.nth && matches(verb, { ...plain, nth: 0 }).length) return `fewer than ${target.nth} elements match`;
+    if (target.near && matches(verb, { ...plain, nth: 0, near: "" }).length) return "no match is in a row with that text";
+    if (words && everything().some(hidden)) return "it is in the page, but hidden";
+    return unmatched(verb, target);
+  }
+
+  // The words may well be on the page, so say what kind of element had to bear them.
+  function unmatched(verb, { role, name, label, text, placeholder, testid }) {
+    const kind = role ?? (label || placeholder ? "field" : "element");
+    const usual = { check: "checkbox", uncheck: "checkbox", select: "combobox" }[verb] ?? "textbox";
+    if (label) return `no ${kind} has that label. Name one that has none as in {role: ${role ?? usual}, near: ${label}}`;
+    if (name) return `no ${kind} has that as its whole name`;
+    if (placeholder || testid) return `no ${kind} has that ${placeholder ? "placeholder" : "data-testid"}`;
+    if (role) return text ? `no ${role} has that text` : `there is no ${role}`;
+    return matches("see", { text }).length ? "it is only part of a longer text. Give the whole text" : "it is not on the page";
   }
 
   // Where to point, once the element has stopped moving and nothing lies over it.
@@ -196,7 +210,7 @@
   async function attempt(verb, target, input) {
     const found = matches(verb, target);
     if (verb === "not_see") return found.length ? { problem: "it is on the page" } : {};
-    if (!found.length) return { problem: absence(target) };
+    if (!found.length) return { problem: absence(verb, target) };
     if (verb === "see") return target.count && target.count !== found.length ? { problem: `there are ${found.length}` } : {};
     if (found.length > 1) return { problem: `${found.length} elements match. Add near or nth` };
     if (disabled(found[0]) && verb !== "hover") return { problem: "it is disabled" };

@@ -14,6 +14,7 @@ from harness.text import one_line
 
 VERSION = "0.41.2"
 INSTALL_DRIVER = f"npm install -g --ignore-scripts agent-browser@{VERSION}"
+_HOW = f"Install it with: {INSTALL_DRIVER}\nBefore Node 24, npm warns EBADENGINE. It works all the same."
 INSTALL_CHROMIUM = (
     "brew install --cask google-chrome"
     if sys.platform == "darwin"
@@ -29,7 +30,7 @@ _BROWSERS = (
 def driver() -> str:
     name = os.environ.get("HARNESS_AGENT_BROWSER") or "agent-browser"
     if not (found := shutil.which(name)):
-        raise SetupFailed(f"The browser driver {name} was not found.\nInstall it with: {INSTALL_DRIVER}")
+        raise SetupFailed(f"The browser driver {name} was not found.\n{_HOW}")
     launcher = Path(found).resolve()
     # npm's launcher costs a start of Node for every command. Its first run makes the real program executable.
     machine = "arm64" if platform.machine() in ("arm64", "aarch64") else "x64"
@@ -41,10 +42,7 @@ def driver() -> str:
 
     answer = process.run([fastest(), "--version"], cwd=Path("/"), env=os.environ, timeout=60).output
     if VERSION not in answer.split():
-        raise SetupFailed(
-            f"harness needs agent-browser {VERSION}, and {found} says '{one_line(answer)}'.\n"
-            f"Install it with: {INSTALL_DRIVER}"
-        )
+        raise SetupFailed(f"harness needs agent-browser {VERSION}, and {found} says '{one_line(answer)}'.\n{_HOW}")
     return fastest()
 
 

@@ -24,6 +24,10 @@ _LOOPBACK = ("127.0.0.1", "::1")
 _WARMING_UP = (502, 503, 504)
 
 
+class DidNotStart(SetupFailed):
+    """The server ended or stayed silent, which the code that it serves can cause."""
+
+
 class Server:
     def __init__(self, site: Site, command: str, log: Path) -> None:
         self.site, self.command, self.log_file = site, command, log
@@ -43,9 +47,9 @@ class Server:
                 return
             process.stop_if_cancelled()
             if ended:
-                raise SetupFailed(f"The server `{self.command}` exited {child.returncode}.\n{self.log()}")
+                raise DidNotStart(f"The server `{self.command}` exited {child.returncode}.\n{self.log()}")
             if time.monotonic() > deadline:
-                raise SetupFailed(
+                raise DidNotStart(
                     f"The server `{self.command}` did not answer on $PORT within {seconds:g} seconds.\n{self.log()}\n"
                     "Make it listen on $PORT, or raise the gate's `start_timeout`."
                 )

@@ -21,7 +21,7 @@ from harness.gates.browser.page import App
 from harness.gates.browser.replay import Outcome, Replay
 from harness.gates.browser.scenarios import Scenario
 from harness.gates.browser.secrets import Secrets
-from harness.gates.browser.server import Server, serving
+from harness.gates.browser.server import DidNotStart, Server, serving
 from harness.git import Repo
 from harness.provision import SetupFailed, Site, copied_files
 from harness.text import tail
@@ -66,8 +66,16 @@ class Run:
                 if server:
                     server.is_listening()  # raises if another program has taken the port since
             except SetupFailed as error:
-                raise SetupFailed(secrets.hide(str(error))) from None
+                raise type(error)(secrets.hide(str(error))) from None
             return outcomes, secrets.hide(server.log()) if server else ""
+
+    def starts(self) -> bool:
+        """Whether the application comes up. Raises SetupFailed where something else is in the way."""
+        try:
+            with ExitStack() as stack, self.application(self._site(stack)):
+                return True
+        except DidNotStart:
+            return False
 
     def _site(self, stack: ExitStack) -> Site:
         if self.url:

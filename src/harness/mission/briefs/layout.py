@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from harness.mission import criteria
 from harness.mission.loops import briefing
 from harness.mission.records import Mission, Task
+from harness.store import Store
 from harness.text import OWN_HEADINGS, headed
 
 # Claude Code cuts a command's output at 30,000 characters, so no part may crowd out the others.
@@ -13,12 +15,14 @@ PART_SIZE = 6000
 DETAIL_SIZE = 4500  # of the findings in one part, which has other lines too
 
 
-def task_parts(mission: Mission, task: Task) -> dict[str, str]:
+def task_parts(store: Store, mission: Mission, task: Task) -> dict[str, str]:
     spec = task.spec
-    criteria = [
-        f"{number}. {item['text']}" + (f" (proved by a test named {item['test']})" if "test" in item else "")
-        for number, item in enumerate(spec.get("criteria", []), 1)
+    lines = [
+        f"{name}. {item['text']}" + (f" (proved by a test named {item['test']})" if "test" in item else "")
+        for name, item in criteria.named(store, task).items()
     ]
+    if spec.get("covers"):
+        lines.append("A plain number is the contract's. Call each criterion what it is called here.")
     facts = {
         "Kind": spec.get("kind", "feature") if mission.kind == "plan" and not task.read_only else "",
         "Item": spec.get("item", ""),
@@ -29,7 +33,7 @@ def task_parts(mission: Mission, task: Task) -> dict[str, str]:
     return {
         "Mission": f"{mission.title}\n{mission.goal}".strip() if mission.kind == "plan" else "",
         "Task": f"{spec.get('description', '')}\n{bullets(f'{k}: {v}' for k, v in facts.items() if v)}".strip(),
-        "Criteria": "\n".join(criteria),
+        "Criteria": "\n".join(lines),
     }
 
 

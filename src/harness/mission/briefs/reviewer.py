@@ -7,7 +7,7 @@ from harness.gates.tests import edits
 from harness.gates.work import Work
 from harness.knowledge.guidance import for_brief
 from harness.mission import lookup, reading, reviewing, rounds
-from harness.mission.attempts import outside_scope
+from harness.mission.attempts import unexpected
 from harness.mission.briefs.layout import DETAIL_SIZE, bullets, cut, page, task_parts
 from harness.mission.evaluation import brief, judging
 from harness.mission.loops import briefing
@@ -26,7 +26,8 @@ findings:                  # P0 broken or unsafe, P1 against a convention or a c
   - severity: P1
     file: src/api.py
     line: 58
-    summary: The endpoint skips the organisation check.
+    summary: >-
+      The endpoint skips the organisation check.
 """
 
 
@@ -36,7 +37,9 @@ def for_reviewer(project: Project, task: Task, gate: str, role: str, *, program:
         return brief.render(project, task, program=program)
     if task.read_only:
         mission = lookup.mission_of(project.store, task)
-        parts = task_parts(mission, task) | briefing.for_verifier(project, mission, task, program=program)
+        parts = task_parts(project.store, mission, task) | briefing.for_verifier(
+            project, mission, task, program=program
+        )
         return page(task, f"Verify {task.ref}: {task.title}", parts)
     repo = project.repo
     base, head = reading.span(project, task)
@@ -50,9 +53,9 @@ def for_reviewer(project: Project, task: Task, gate: str, role: str, *, program:
         task,
         f"Review {task.ref} for {gate}: {task.title}",
         {
-            **task_parts(lookup.mission_of(project.store, task), task),
+            **task_parts(project.store, lookup.mission_of(project.store, task), task),
             "Gates that passed": ", ".join(passed),
-            "Changed outside the task's paths": bullets(outside_scope(task, changed)),
+            "Changed outside the task's paths": bullets(unexpected(task, changed)),
             "Your earlier round": _earlier_round(project, task, gate, head, changed),
             "Changed tests": _changed_tests(project, task),
             "Existing tests with lines removed or changed": _rewritten(project, task, base, head),
@@ -102,6 +105,7 @@ def _changed_tests(project: Project, task: Task) -> str:
         return ""
     return (
         "These tests passed before, and their old versions fail on the new code. Where a criterion requires that, "
-        "add `test_changes: [{test: NAME, criterion: NUMBER}]` to your report. Otherwise a person decides.\n"
+        "add this to your report, with the criterion's number as it is given above. Otherwise a person decides.\n\n"
+        "test_changes:\n  - test: >-\n      NAME\n    criterion: NUMBER\n\n"
         + "\n".join(f"- {finding.test}\n{finding.detail}" for finding in within(findings, DETAIL_SIZE))
     )

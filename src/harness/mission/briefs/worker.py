@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from harness.config import SCENARIOS, Config
 from harness.gates.report import render
 from harness.knowledge.guidance import for_brief
 from harness.mission import lookup, rounds
@@ -20,25 +21,37 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
     program = bool(config.role(task.role).command)
     given = briefing.for_any(project, mission, task, program=program)
     if task.read_only:
-        parts = task_parts(mission, task) | {"What to repair": _repairs(project, task)} | given
+        parts = task_parts(project.store, mission, task) | {"What to repair": _repairs(project, task)} | given
         parts[OWN_HEADINGS] = for_brief(project.repo, config.ref, task.role, task.spec.get("paths", []))
         return page(task, f"{task.ref}: {task.title}", parts | briefing.for_researcher(project, task, program=program))
-    commands = {name: gate.options.get("run") or gate.options.get("tests") for name, gate in config.gates.items()}
     return page(
         task,
         f"{task.ref}: {task.title}",
         {
             "Workspace": _workspace(project, task, workspace) if workspace else "",
-            **task_parts(mission, task),
+            **task_parts(project.store, mission, task),
             "What to repair": _repairs(project, task),
             "The whole": _whole(project, mission),
             **given,
             "What earlier tasks left": _upstream(project, task),
             "Notes on this task": _notes(project, task),
-            "Gates": bullets(f"{name}: `{command}`" for name, command in commands.items() if command),
+            "Gates": _gates(config),
             OWN_HEADINGS: for_brief(project.repo, config.ref, "worker", task.spec.get("paths", [])),
         },
     )
+
+
+def _gates(config: Config) -> str:
+    commands = {name: gate.options.get("run") or gate.options.get("tests") for name, gate in config.gates.items()}
+    lines = [f"{name}: `{command}`" for name, command in commands.items() if command]
+    for gate in config.browser_gates:
+        files = ", ".join(gate.options.get("paths", [])) or "a page, a component or a style"
+        lines.append(
+            f"{gate.name}: if you change {files}, a scenario in {SCENARIOS}/ must cover each such file. Give new "
+            "behaviour a step that fails without your change. `harness qa --coverage` says what is missing and how "
+            "to write it, and `harness qa` replays the scenarios in a browser."
+        )
+    return bullets(lines)
 
 
 def _workspace(project: Project, task: Task, workspace: Workspace) -> str:

@@ -37,15 +37,18 @@ def run(project: Project, agent: Agent, task: Task, script: str, *, serve: bool,
         number = len(runs(project, agent)) + 1
         if number > MAX_RUNS:
             raise Refused(f"an evaluation has at most {MAX_RUNS} runs.\nReport now: harness review {task.ref}")
+        evidence = evidence_folder(project, agent) / f"run-{number}"
         with site(project, agent, task, serve=serve, device=device if DRIVER in script else "") as place:
-            result = place.run(script, SCRIPT_SECONDS)
+            evidence.mkdir(exist_ok=True)
+            result = place.run(script, SCRIPT_SECONDS, HARNESS_EVIDENCE=str(evidence))
         output = provision.without_secrets(project.repo, project.config, plain(result.output)).strip()
         kept = {"script": provision.without_secrets(project.repo, project.config, script), "output": tail(output)}
         project.store.log("tried", task.mission, task.id, agent=agent.id, number=number, status=result.status, **kept)
     if len(output) > OUTPUT_SIZE:
         half = OUTPUT_SIZE // 2
         output = f"{output[:half]}\n[{len(output) - OUTPUT_SIZE} characters left out]\n{output[-half:]}"
-    return f"{output}\n\nRun {number} {result.ending}.".strip()
+    left = f" Its files are in {evidence}" if any(evidence.glob("*")) else ""
+    return f"{output}\n\nRun {number} {result.ending}.{left}".strip()
 
 
 @contextmanager

@@ -14,7 +14,8 @@ from harness.text import OWN_HEADINGS, headed, one_line
 _PROBLEMS = """\
 problems:                  # one for each cause, worst first; [] if there is none
   - severity: P0           # P0 broken, unsafe or a stub; P1 short of a criterion or a score; P2 taste
-    summary: The export leaves out the last order.
+    summary: >-
+      The export leaves out the last order.
     detail: |              # how to see it again
       With three orders, GET /orders.csv gives two rows.
     file: src/export.py    # and `line`, if you know them
@@ -94,8 +95,10 @@ def _how(project: Project, task: Task, program: bool) -> str:
             lines.append(f"To sign in, follow the scenario {name} in .harness/scenarios/. A secret is a variable.")
     lines.append(
         "A script that calls `agent-browser` gets a fresh browser, or a phone's with --mobile. Its commands: open URL, "
-        "snapshot -i, find role button click --name Add, find label Title fill milk, press Enter, wait --text Added, "
-        "get text body, reload, errors, screenshot $HARNESS_EVIDENCE/name.png. Look at a screenshot with Read. "
+        "snapshot -i, find role button click --name Add --exact, find label Title fill milk --exact, press Enter, "
+        "wait --text Added, get text body, reload, errors, screenshot $HARNESS_EVIDENCE/name.png. "
+        "Give every `find` --exact, or it acts on any element whose name holds those letters. "
+        "Each run has its own $HARNESS_EVIDENCE. Look at a screenshot with Read. "
         "It exits 0 on an error page too, so print what you see."
     )
     return "\n".join(f"- {line}" for line in lines)

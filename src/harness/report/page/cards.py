@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from harness.mission import flags
+from harness.mission import criteria, flags
 from harness.mission.flags import Flag
 from harness.mission.history import History, Sighting, Story
-from harness.mission.records import Task
+from harness.mission.records import Json, Task
 from harness.mission.redaction import Redactor
 from harness.mission.schedule import Ask
 from harness.report.page import diffs
@@ -41,6 +41,7 @@ class Card:
     wait: Ask | None
     files: list[diffs.File] | None  # None where git no longer has the commits
     shots: list[Shot]
+    criteria: dict[str, Json]
 
     @property
     def task(self) -> Task:
@@ -76,7 +77,7 @@ def grouped(history: History, waits: list[Ask], redact: Redactor) -> dict[str, l
 
 class _Maker:
     def __init__(self, history: History, redact: Redactor) -> None:
-        self.repo, self.redact = history.project.repo, redact
+        self.repo, self.store, self.redact = history.project.repo, history.project.store, redact
         self.lines, self.bytes, self.excerpts = DIFF_LINES, PICTURE_BYTES, EXCERPTS
 
     def card(self, story: Story, anchor: str, raised: list[Flag], wait: Ask | None) -> Card:
@@ -94,6 +95,7 @@ class _Maker:
             wait,
             files,
             self._shots(story),
+            criteria.named(self.store, story.task),
         )
 
     def _excerpt(self, story: Story, seen: Sighting | None) -> list[diffs.Row]:
