@@ -16,6 +16,23 @@ _LOCATORS = frozenset(
     for name in ("DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY", "PREFIX", "NAMESPACE")
 )
 _MAY_PROMPT = ("commit", "commit-tree", "fetch", "push", "ls-remote")
+# A user's own choice of these would change what git prints, or how far a command reaches.
+_SETTINGS = (
+    *("-c", "core.quotePath=false", "-c", "color.ui=false", "-c", "log.showSignature=false"),
+    *("-c", "status.showUntrackedFiles=normal", "-c", "submodule.recurse=false"),
+)
+# For harness's own checkouts, where nothing that a hook needs is installed yet.
+NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+ONLY_FETCH = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+_UNDER_WAY = {
+    "rebase-merge": "rebase",
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisect",
+}
 
 
 class GitError(BadInput):
@@ -56,7 +73,7 @@ class Repo:
         apart = args[0] not in _MAY_PROMPT or (args[0] == "fetch" and "." in args)
         try:
             done = subprocess.run(
-                ["git", "-C", str(self.root), "-c", "core.quotePath=false", *args],
+                ["git", "-C", str(self.root), *_SETTINGS, *args],
                 input=os.fsencode(stdin),
                 env={**clean_environment(), "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
                 capture_output=True,
@@ -86,6 +103,11 @@ class Repo:
     def branch(self) -> str | None:
         """The branch that is checked out here, or None on a detached HEAD."""
         return self.attempt("symbolic-ref", "--quiet", "HEAD").stdout.strip().removeprefix("refs/heads/") or None
+
+    def under_way(self) -> str:
+        """The git command that has stopped half-way here, such as "rebase", or an empty string."""
+        own = Path(self.git("rev-parse", "--absolute-git-dir"))
+        return next((command for mark, command in _UNDER_WAY.items() if (own / mark).exists()), "")
 
     def read(self, commit: str, path: str) -> str | None:
         done = self.attempt("cat-file", "blob", f"{commit}:{path}")
@@ -132,4 +154,19 @@ class Repo:
                 found[path] = ""
             elif line.startswith("branch "):
                 found[path] = line.removeprefix("branch refs/heads/")
-        return found
+            elif line == "bare":
+                del found[path]
+        if self.common.name == ".git" and self.common.parent in found:
+            return found
+        if self.common in found:  # git lists the git directory of a submodule, or one kept apart, in its place
+            is_main = Path(self.git("rev-parse", "--absolute-git-dir")) == self.common
+            top = (self if is_main else self.at(self.common)).attempt("rev-parse", "--show-toplevel").stdout
+            return {Path(top[:-1]) if top and path == self.common else path: name for path, name in found.items()}
+        # A bare repository has none. Its default branch's stands in, and a worker's never does.
+        default = self.at(self.common).branch()
+        ranks = {name: (name != default, not name or name.startswith("harness/")) for name in found.values()}
+        return dict(sorted(found.items(), key=lambda tree: ranks[tree[1]]))
+
+    def home(self) -> Repo:
+        """The main working tree."""
+        return self.at(next(iter(self.worktrees()), self.root))

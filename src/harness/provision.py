@@ -88,10 +88,9 @@ def prepare(repo: Repo, config: Config, site: Site) -> None:
     if command := config.data.get("setup"):
         result = site.run(command)
         if not result.ok:
-            ending = "timed out" if result.timed_out else f"exited {result.status}"
             output = tail(site.anywhere(without_secrets(repo, config, result.output)))
             fix = "Fix it, or `setup` in .harness/config.yaml."
-            raise SetupFailed(f"The set-up command `{command}` {ending}.\n{output}\n{fix}", output)
+            raise SetupFailed(f"The set-up command `{command}` {result.ending}.\n{output}\n{fix}", output)
 
 
 def release(repo: Repo, config: Config, site: Site) -> None:
@@ -110,7 +109,7 @@ def copied_files(repo: Repo, config: Config) -> dict[str, Path]:
     """The files that `copy` names, from the main checkout. Tracked files come from the commit instead."""
     if not (patterns := config.data.get("copy")):
         return {}
-    home = _home(repo)
+    home = repo.home()
     names = home.names("ls-files", "--others", "--", *(f":(glob){pattern}" for pattern in patterns))
     return {name: home.root / name for name in names if (home.root / name).is_file()}
 
@@ -124,7 +123,7 @@ def _database_urls(repo: Repo, config: Config, configured: dict[str, str]) -> di
     """The user's own value of each variable in `databases`: from `env`, else a .env file, else the environment."""
     if not (wanted := config.data.get("databases")):
         return {}
-    home = _home(repo)
+    home = repo.home()
     tracked = [home.root / name for name in home.names("ls-files", "--", ":(glob)**/.env", ":(glob)**/.env.test")]
     files = [*copied_files(repo, config).values(), *filter(Path.is_file, tracked)]
     known = os.environ | credentials.dotenv(files) | configured
@@ -146,10 +145,6 @@ def _about_database(variable: str) -> Iterator[None]:
 def _mark(repo: Repo, site: Site) -> Path:
     """Exists from a workspace's set-up until its teardown."""
     return repo.state / "prepared" / digest(site.variables["HARNESS_WORKSPACE"])
-
-
-def _home(repo: Repo) -> Repo:
-    return repo.at(next(iter(repo.worktrees())))
 
 
 def _copy_files(repo: Repo, config: Config, site: Site) -> None:

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 
 from harness.errors import Refused
-from harness.git import Repo
+from harness.git import ONLY_FETCH, Repo
 from harness.locks import lock
 from harness.text import tail
 
@@ -49,10 +49,9 @@ def tracking(branch: str) -> str:
 
 
 def fetch(repo: Repo, *refspecs: str) -> None:
-    options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
     # Two fetches of one ref fail on each other's lock file.
     with lock(repo.state / "locks" / "fetch"):
-        done = repo.attempt("fetch", *options, "origin", *refspecs, env=NO_PROMPT)
+        done = repo.attempt("fetch", *ONLY_FETCH, "origin", *refspecs, env=NO_PROMPT)
     if done.returncode:
         raise Unreachable(f"origin could not be fetched.\n{tail(done.stderr, 600)}")
 

@@ -1,4 +1,4 @@
-"""A worker's worktree: make or adopt it, keep what is in it, remove it."""
+"""A worker's worktree: make or adopt it, and see what is uncommitted in it."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.git import Repo
+from harness.errors import BadInput
+from harness.git import NO_HOOKS, Repo
 from harness.locks import lock
 from harness.store import Record
 
@@ -33,7 +34,7 @@ class Workspace(Record):
 
 def adoptable(repo: Repo, host_id: str, protected: str) -> bool:
     """Whether the caller stands in a linked worktree that was made for it and holds nothing of anyone's."""
-    if not (repo.root / ".git").is_file() or repo.root == next(iter(repo.worktrees())):
+    if not (repo.root / ".git").is_file() or repo.root == repo.home().root:
         return False
     branch = repo.branch() or ""
     if branch == protected or branch.startswith("harness/"):
@@ -47,7 +48,7 @@ def adoptable(repo: Repo, host_id: str, protected: str) -> bool:
 
 def editable_folder(repo: Repo, name: str) -> Path:
     """The one place where Claude Code lets an agent edit a second checkout without asking."""
-    return next(iter(repo.worktrees())) / ".claude/worktrees" / name
+    return repo.home().root / ".claude/worktrees" / name
 
 
 def hide(repo: Repo, folder: Path) -> None:
@@ -56,13 +57,21 @@ def hide(repo: Repo, folder: Path) -> None:
         (folder.parent / ".gitignore").write_text("*\n")
 
 
+def require_room(repo: Repo) -> None:
+    if repo.resolve("refs/heads/harness"):
+        raise BadInput(
+            "Workers' branches are named harness/..., which git forbids while a branch is named harness.\n"
+            "Rename it: git branch -m harness harness-setup"
+        )
+
+
 def create(repo: Repo, workspace: Workspace, commit: str) -> None:
     here = repo.at(workspace.path)
     # Concurrent `worktree add` and `remove` corrupt each other's bookkeeping. Writing the files needs no lock.
     with lock(repo.state / "locks" / "worktrees"):
         if here.root != repo.root:
             repo.git("worktree", "add", "--quiet", "--force", "--no-checkout", "--detach", workspace.path, commit)
-    switch = ("checkout", "--quiet", "--force", "--no-track", "-B", workspace.branch, commit)
+    switch = (*NO_HOOKS, "checkout", "--quiet", "--force", "--no-track", "-B", workspace.branch, commit)
     if not is_sandboxed():
         here.git(*switch)
         return
@@ -103,15 +112,34 @@ def ignore_also(repo: Repo, workspace: Workspace, names: list[str]) -> dict[str,
     file = repo.state / workspace.mission / f"{workspace.id}.ignore"
     file.parent.mkdir(exist_ok=True)
     file.write_bytes((own.read_bytes() if own.is_file() else b"") + patterns)
+    return _setting("core.excludesFile", str(file))
+
+
+def _setting(key: str, value: str) -> dict[str, str]:
     slot = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-    setting = {f"GIT_CONFIG_KEY_{slot}": "core.excludesFile", f"GIT_CONFIG_VALUE_{slot}": str(file)}
-    return {"GIT_CONFIG_COUNT": str(slot + 1), **setting}
+    return {"GIT_CONFIG_COUNT": str(slot + 1), f"GIT_CONFIG_KEY_{slot}": key, f"GIT_CONFIG_VALUE_{slot}": value}
 
 
 def uncommitted(repo: Repo, ignoring: frozenset[str] = frozenset()) -> list[str]:
+    return list(_changes(repo, ignoring))
+
+
+def _changes(repo: Repo, ignoring: frozenset[str]) -> dict[str, str]:
+    """Each path with its status. One that is listed twice, as deleted and as untracked, counts as untracked."""
     entries = repo.names("status", "--porcelain", "--no-renames", "--untracked-files=all")
     ignored = ignoring.union(sandbox_files(repo))
-    return [entry[3:] for entry in entries if entry[3:] not in ignored]
+    return {entry[3:]: entry[:2] for entry in entries if entry[3:] not in ignored}
+
+
+def stage(repo: Repo, ignoring: frozenset[str], env: dict[str, str] | None = None) -> None:
+    """Put the uncommitted files in the index, or in the one that `env` names."""
+    changes = {name: status for name, status in _changes(repo, ignoring).items() if not name.endswith("/")}
+    # After `git rm --cached` the file is still there, and often holds just what must not be committed.
+    gone = [name for name, status in changes.items() if status == "D "]
+    rest = [name for name, status in changes.items() if status != "D "]
+    for names, options in ((gone, ["--force-remove"]), (rest, ["--add", "--remove", "--replace"])):
+        if names:
+            repo.git("update-index", *options, "-z", "--stdin", stdin="\0".join(names), env=env)
 
 
 def snapshot(repo: Repo, secrets: frozenset[str] = frozenset()) -> str:
@@ -119,49 +147,14 @@ def snapshot(repo: Repo, secrets: frozenset[str] = frozenset()) -> str:
     import tempfile
 
     head = repo.git("rev-parse", "HEAD")
-    names = [name for name in uncommitted(repo, secrets) if not name.endswith("/")]
-    if not names:
+    if all(name.endswith("/") for name in uncommitted(repo, secrets)):
         return head
     with tempfile.TemporaryDirectory() as folder:
-        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        # Keeping a file matters more than its line endings.
+        env = {"GIT_INDEX_FILE": os.path.join(folder, "index"), **_setting("core.safecrlf", "false")}
         repo.git("read-tree", head, env=env)
-        repo.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin="\0".join(names), env=env)
+        stage(repo, secrets, env)
         return repo.scratch_commit(repo.git("write-tree", env=env), head, message="harness: uncommitted work")
-
-
-def keep(repo: Repo, workspace: Workspace, secrets: frozenset[str]) -> tuple[str, str]:
-    """Put the workspace's commits and uncommitted files under its ref. Returns its last commit and the snapshot."""
-    here = repo.at(workspace.path)
-    on_branch = repo.resolve(f"refs/heads/{workspace.branch}") or ""
-    # With no index the files were never written, and their absence is not a change.
-    whole = (here.root / ".git").exists() and here.git("ls-files", "--full-name", ":/") if on_branch else ""
-    head, kept = (here.git("rev-parse", "HEAD"), snapshot(here, secrets)) if whole else (on_branch, on_branch)
-    if on_branch and head != on_branch and not repo.contains(kept, on_branch):
-        kept = repo.scratch_commit(f"{kept}^{{tree}}", kept, on_branch, message="harness: uncommitted work")
-    if kept:
-        repo.git("update-ref", workspace.kept_ref, kept)
-    return head, kept
-
-
-def remove(repo: Repo, workspace: Workspace) -> None:
-    """Call `keep` first."""
-    import shutil
-
-    here = repo.at(workspace.path)
-    if (here.root / ".git").exists():
-        # A repository inside the workspace cannot be kept in a commit.
-        for nested in (name for name in here.names("ls-files", "--others", "--exclude-standard") if name[-1] == "/"):
-            target = repo.state / workspace.mission / "kept" / workspace.id / nested
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(here.root / nested, target)
-    with lock(repo.state / "locks" / "worktrees"):
-        trees = repo.worktrees()
-        home = repo.at(next(iter(trees)))
-        if here.root in trees and home.attempt("worktree", "remove", "-ff", workspace.path).returncode:
-            shutil.rmtree(here.root, ignore_errors=True)
-            home.attempt("worktree", "remove", "-ff", workspace.path)
-        for branch in filter(None, (workspace.branch, workspace.host_branch)):
-            home.git("update-ref", "-d", f"refs/heads/{branch}")
 
 
 def forget_removed(repo: Repo) -> None:

@@ -14,10 +14,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness import provision
-from harness.checkouts import leftovers
+from harness.checkouts import clones, leftovers
 from harness.checkouts.dependencies import Dependencies
 from harness.config import Config
-from harness.git import GitError, Repo
+from harness.git import Repo
 from harness.locks import lock
 from harness.places import scratch_root
 
@@ -33,7 +33,7 @@ def checkout(repo: Repo, config: Config, commit: str) -> Iterator[provision.Site
         with lock(repo.state / "locks" / f"checkout-{slot}", wait=False) as free:
             if not free:
                 continue
-            clone = _switched(repo, pool / f"gate-{slot}", commit)
+            clone = clones.switched(repo, pool / f"gate-{slot}", commit)
             site = provision.lease(repo, config, clone.root, f"gate{slot}")
             site = replace(site, variables=_pointing_here(repo, site.path) | site.variables)
             try:
@@ -92,17 +92,3 @@ def _pointing_here(repo: Repo, path: Path) -> dict[str, str]:
     if "CARGO_TARGET_DIR" in os.environ or (path / "Cargo.toml").exists():
         found["CARGO_TARGET_DIR"] = str(path / "target")
     return found
-
-
-def _switched(repo: Repo, path: Path, commit: str) -> Repo:
-    clone = Repo(path, path / ".git")
-    own = (f"--git-dir={clone.common}", "-c", "core.hooksPath=/dev/null")
-    switch = (*own, "checkout", "--quiet", "--force", "--detach", commit)
-    try:
-        clone.git(*switch)
-    except GitError:
-        # New, or damaged by a kill or by the user's `git gc`. Nothing in it is worth keeping.
-        leftovers.remove(path)
-        repo.git("clone", "--quiet", "--shared", "--no-checkout", "--template=", str(repo.common), str(path))
-        clone.git(*switch)
-    return clone

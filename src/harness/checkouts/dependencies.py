@@ -63,7 +63,7 @@ class Dependencies:
         names = [] if _INSTALLS_PACKAGES.search(self._setup) else ["node_modules"]
         names += [] if _MAKES_ENVIRONMENT.search(self._setup) else [".venv", "venv", "env"]
         lent = {}
-        for home in (next(iter(repo.worktrees())), repo.root):
+        for home in (repo.home().root, repo.root):
             for source in (home / folder / name for folder in sorted(folders) for name in names):
                 if self._is_installed(source) if source.name == "node_modules" else is_environment(source):
                     lent[str(source.relative_to(home))] = home, source

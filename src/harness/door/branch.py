@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass
+from pathlib import Path
 
 from harness.errors import Refused, Waiting
-from harness.git import Repo
+from harness.git import ONLY_FETCH, Repo
 from harness.store import Record
 from harness.text import tail
 
@@ -34,19 +36,38 @@ def advance(repo: Repo, branch: str, old: str, new: str) -> None:
         if repo.resolve(f"refs/heads/{branch}") not in (old, None):
             raise TipMoved(f"{branch} keeps moving while the gates run.")
 
+    # An editor that runs `git status` holds the index for a moment.
+    for pause in (0, 0.2, 0.5, 1, 2):
+        time.sleep(pause)
+        check_tip()
+        folder = next((path for path, name in repo.worktrees().items() if name == branch), None)
+        if not (failure := _move(repo, folder, branch, new)):
+            return
+        if ".lock': File exists" not in failure:
+            break
     check_tip()
-    folder = next((path for path, name in repo.worktrees().items() if name == branch), None)
+    raise Waiting(_obstacle(repo, folder, branch, failure))
+
+
+def _move(repo: Repo, folder: Path | None, branch: str, new: str) -> str:
+    """Returns git's complaint, if it has one."""
     # Never update-ref: on a branch that is checked out, the user's next commit would undo the merge.
     if folder is None:
-        options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
-        done = repo.attempt("fetch", *options, ".", f"{new}:refs/heads/{branch}")
+        done = repo.attempt("fetch", *ONLY_FETCH, ".", f"{new}:refs/heads/{branch}")
     else:
         # Without the last two options git overwrites ignored files, or exits 0 and leaves conflicts.
         options = ("--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
         done = repo.at(folder).attempt("merge", *options, "--no-verify-signatures", new)
-    if done.returncode:
-        check_tip()
-        said = tail(done.stderr.replace("Aborting", ""), 600)
-        raise Waiting(
-            f"Uncommitted work in {folder or repo.root} is in the way, and was left as it is. git says: {said}"
-        )
+    return (done.stderr.replace("Aborting", "") or f"exit status {done.returncode}") if done.returncode else ""
+
+
+def _obstacle(repo: Repo, folder: Path | None, branch: str, failure: str) -> str:
+    if folder and not folder.exists():
+        return f"{branch} is checked out in {folder}, which is gone. Tell git so: git worktree prune"
+    # During a rebase or a bisect the branch is taken, although no checkout is on it.
+    taken = [folder] if folder else [path for path in repo.worktrees() if f"'{path}'" in failure]
+    if taken and (command := repo.at(taken[0]).under_way()):
+        return f"A git {command} in {taken[0]} is in the way, and was left as it is. Finish or abort it."
+    if "overwrit" in failure or "untracked" in failure:
+        return f"Uncommitted work in {folder} is in the way, and was left as it is. git says: {tail(failure, 600)}"
+    return f"{branch} could not be moved. git says: {tail(failure, 600)}"

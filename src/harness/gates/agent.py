@@ -76,5 +76,6 @@ def binding(work: Work, gate: Gate) -> str:
     if not gate.paths:
         return digest(gate.options["agent"], *work.commits)
     paths = [f":(top,literal){path}" for path in matching(gate.paths, work.changed)]
-    diff = work.repo.git(*PLAIN_DIFF, "--binary", "-U0", work.base, work.head, "--", *paths) if paths else ""
+    diff = work.repo.git(*PLAIN_DIFF, "--binary", "-U3", work.base, work.head, "--", *paths) if paths else ""
+    # Line numbers shift with the tip, so it is the lines around a change that say where it is.
     return digest(gate.options["agent"], re.sub(r"^(@@|index) .*$", "", diff, flags=re.M))

@@ -7,6 +7,7 @@ from pathlib import Path
 from harness import provision, workspaces
 from harness.config import SCENARIOS
 from harness.errors import BadInput, HarnessError, Refused
+from harness.git import NO_HOOKS
 from harness.globs import matching
 from harness.mission import agents, lookup, outgoing, rounds, shell_env, states
 from harness.mission.callers import Caller
@@ -104,10 +105,12 @@ def _prepare(project: Project, task: Task, workspace: Workspace) -> Workspace:
     mission = lookup.mission_of(project.store, task)
     outgoing.refresh(project, mission, task)
     tip = rounds.tip(project, mission, task)
+    workspaces.require_room(repo)
     workspaces.create(repo, workspace, task.commit or tip)
     if task.commit:
         # The gates judged the work merged with the tip. A conflict is left in place for the worker to resolve.
-        repo.at(workspace.path).attempt("merge", "--quiet", "--ff", "--no-edit", "-m", "Merge the current tip", tip)
+        options = ("--quiet", "--ff", "--no-edit", "--no-verify-signatures", "-m", "Merge the current tip")
+        repo.at(workspace.path).attempt(*NO_HOOKS, "merge", *options, tip)
     if task.unsaved:
         repo.at(workspace.path).attempt("cherry-pick", "--no-commit", "--mainline=1", task.unsaved)
     shell_env.write(project)

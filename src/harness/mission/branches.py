@@ -6,6 +6,7 @@ import time
 
 from harness import provision, workspaces
 from harness.errors import BadInput, Refused
+from harness.git import Repo
 from harness.mission import agents, budgets, control, delivery, outgoing, ownership, rounds, states
 from harness.mission.callers import Caller
 from harness.mission.records import JUDGING, Mission, Task, new_mission_id
@@ -21,19 +22,26 @@ def commit_change(project: Project, message: str) -> str:
     repo = project.repo
     if not message.strip():
         raise BadInput('The message is empty.\nSay what the change does: harness merge -m "Fix the rounding"')
-    names = in_hand(project)
-    if not names:
+    _require_at_rest(repo)
+    if not in_hand(project):
         return ""
     on_protected = repo.branch() == project.config.branch
     if on_protected:
+        workspaces.require_room(repo)
         repo.git("switch", "--quiet", "--no-track", "--create", f"harness/ship-{int(time.time() * 1000):x}")
-    repo.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin="\0".join(names))
+    workspaces.stage(repo, left_out(project))
     done = repo.attempt("commit", "--quiet", "--file=-", stdin=message)
     if done.returncode:
         if on_protected:
             leave(project, str(repo.root), repo.branch() or "")
         raise Refused(f"git would not commit the change.\n{done.stdout}{done.stderr}Fix that, then run this again.")
     return str(repo.root) if on_protected else ""
+
+
+def _require_at_rest(repo: Repo) -> None:
+    """Half-way through a rebase, HEAD is half of the branch."""
+    if command := repo.under_way():
+        raise Refused(f"a git {command} is under way here.\nFinish or abort it, then run this again. See: git status")
 
 
 def in_hand(project: Project) -> list[str]:
@@ -98,6 +106,7 @@ def _commit_to_judge(project: Project, lands: bool) -> str:
     repo = project.repo
     if not lands:
         return workspaces.snapshot(repo, left_out(project))
+    _require_at_rest(repo)
     if dirty := repo.names("diff", "--name-only", "HEAD"):
         raise Refused(
             f"{count(len(dirty), 'file')} here would be left out, uncommitted: {one_line(', '.join(dirty))}\n"

@@ -101,4 +101,7 @@ def kept_work(project: Project, mission: Mission, tasks: list[Task]) -> list[str
         f"{event.task}{' (left uncommitted)' if event.task in merged else ''}: {event.data['restore']}"
         for event in sorted(latest.values(), key=lambda event: -event.number)
         if event.data["uncommitted"] or event.task not in merged
+    ] + [
+        f"{event.task}: what no commit can hold is in {event.data['folder']}"
+        for event in project.store.events(mission.id, kind="set_aside")
     ]

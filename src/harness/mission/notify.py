@@ -81,6 +81,6 @@ def _send(project: Project, notice: Notice) -> str:
     env = {name: value for name, value in clean_environment().items() if name != "HARNESS_TOKEN"}
     env |= {f"HARNESS_{name.upper()}": value for name, value in notice.items()}
     # The main checkout, since in a worker's the command could be the worker's own script.
-    home = next(iter(repo.worktrees()))
+    home = repo.home().root
     done = process.run(config.data["notify"], cwd=home, env=env, timeout=SECONDS, stdin=json.dumps(notice))
     return "" if done.ok else one_line(f"It {done.ending}. {without_secrets(repo, config, done.output)}")

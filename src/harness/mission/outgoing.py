@@ -31,6 +31,12 @@ def refresh(project: Project, mission: Mission, task: Task) -> None:
 def prepare(project: Project) -> None:
     """Before new work is taken on."""
     if not project.config.pull_requests:
+        branch = project.config.branch
+        if project.config.ref == remote.tracking(branch) and project.repo.resolve(f"refs/heads/{branch}"):
+            raise BadInput(
+                f"{CONFIG_PATH} is on origin/{branch}, and not yet on your own {branch}, where work would merge.\n"
+                f"Bring it up to date: git switch {branch} && git pull"
+            )
         return
     _fetch(project)
     config = project.config

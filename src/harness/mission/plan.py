@@ -8,6 +8,7 @@ import time
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
+from harness import workspaces
 from harness.documents import Document, parse, suggestion
 from harness.errors import BadInput
 from harness.globs import matching
@@ -163,6 +164,7 @@ def adopt(project: Project, mission: Mission, plan: Json, by: str) -> None:
 def freeze(project: Project, caller: Caller, plan: Json, source: str) -> Mission:
     """Store the plan. It replaces an unapproved draft of itself, and a plan that is already open stays as it is."""
     outgoing.prepare(project)
+    workspaces.require_room(project.repo)
     store, config = project.store, project.config
     if config.pull_requests and any(task["id"] == delivery.TASK for task in plan["tasks"]):
         raise BadInput(f"{source}: Harness uses the id '{delivery.TASK}' for the mission's last step. Choose another.")

@@ -13,6 +13,7 @@ from harness.errors import BadInput
 from harness.gates.prototypes import BRANCHES, KEPT, MARKER
 from harness.git import Repo
 from harness.locks import lock
+from harness.mission import keeping
 from harness.text import one_line
 
 
@@ -47,9 +48,9 @@ class Prototype:
         workspace = workspaces.Workspace(
             id=uuid.uuid4().hex[:6], mission=KEPT, task=self.name, path=str(self.path), branch=self.branch
         )
-        workspaces.keep(self.home, workspace, frozenset(provision.copied_files(self.home, self.config)))
+        keeping.keep(self.home, workspace, frozenset(provision.copied_files(self.home, self.config)))
         self._release()
-        workspaces.remove(self.home, workspace)
+        keeping.remove(self.home, workspace)
         return workspace.kept_ref
 
     def _checked_out_elsewhere(self) -> Path | None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from harness import provision, workspaces
+from harness import provision
 from harness.locks import lock
-from harness.mission import agents, schedule, shell_env, states
+from harness.mission import agents, keeping, schedule, shell_env, states
 from harness.mission.records import Agent, Mission, Task
 from harness.project import Project
 from harness.workspaces import Workspace
@@ -22,7 +22,7 @@ def keep(project: Project, agent: Agent) -> str:
 def _keep(project: Project, workspace: Workspace) -> str:
     before = project.repo.resolve(workspace.kept_ref)
     secrets = frozenset(provision.copied_files(project.repo, project.config))
-    head, kept = workspaces.keep(project.repo, workspace, secrets)
+    head, kept = keeping.keep(project.repo, workspace, secrets)
     if kept and kept != before:
         restore = f"git worktree add --detach ../restored-{workspace.mission}-{workspace.id} {workspace.kept_ref}"
         details = {"ref": workspace.kept_ref, "commit": kept, "uncommitted": kept != head, "restore": restore}
@@ -54,7 +54,8 @@ def _remove(project: Project, workspace: Workspace) -> None:
             workspace.kept = True
             store.put(workspace)
         provision.release(project.repo, project.config, provision.Site(Path(workspace.path), workspace.variables))
-        workspaces.remove(project.repo, workspace)
+        if aside := keeping.remove(project.repo, workspace):
+            store.log("set_aside", workspace.mission, workspace.task, folder=str(aside))
         with store.transaction():
             store.delete(workspace)
             states.settle(store, workspace.mission)

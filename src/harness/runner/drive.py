@@ -16,6 +16,7 @@ from harness.mission.schedule import Agenda, Job, Start
 from harness.project import Project
 from harness.runner import children
 from harness.store import Event
+from harness.workspaces import Workspace
 
 POLL_SECONDS = 0.25
 MAX_THREADS = 400
@@ -30,6 +31,8 @@ class Driver:
         self.project, self.mission, self.starts, self.watch = project, mission, starts, watch
         self.running: dict[Future[None], Job | None] = {}
         self.seen = project.store.last_event(mission.id)
+        if project.store.all(Workspace, path=str(project.repo.root)):  # which a job may remove
+            project.repo = project.repo.home()
 
     def drive(self) -> Mission:
         project = self.project

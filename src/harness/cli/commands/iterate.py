@@ -31,7 +31,7 @@ def command(context: Context, title: str | None, plan: str, trivial: bool, summa
         raise click.UsageError("Say in the summary what the change does.")
     if context.repo.root.name.startswith("iterate-"):
         # The change's own worktree is removed when it merges.
-        context.project = Project(context.repo.at(next(iter(context.repo.worktrees()))))
+        context.project = Project(context.repo.home())
         os.chdir(context.project.repo.root)
     project = context.project
     mission = (
