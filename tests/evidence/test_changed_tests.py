@@ -1,6 +1,7 @@
 """What a worker, a reviewer and a person are told when work edits tests that were there."""
 
 import json
+import re
 
 from support import missions
 from support.repos import write_tree
@@ -49,6 +50,25 @@ def test_each_changed_test_is_told_once_and_the_lead_gets_every_answer(branch):
     said = box.harness("check", expect=3).out
     assert said.count("Before:") == 2 and "test_rows, in 12 cases," in said and "test_rows[11]" in said
     assert "Restore the changed tests and fix the code" in said
+
+
+def test_a_reviewer_clears_changed_tests_by_the_numbers_in_its_brief(box):
+    write_tree(box.folder, {"CONTRACT.md": "## Criteria\n7. It says KB.\n"})
+    missions.set_up(box, None, missions.APPROVE, {"tests": {"tests": "python -m pytest -q"}}, FILES)
+    missions.plan(box, missions.task("T1", criteria=["Zero too."], covers=[7]), contract="CONTRACT.md")
+    missions.build(box, "T1", {name: FILES[name].replace("kB", "KB") for name in ("calc.py", "tests/test_calc.py")})
+    box.harness("step")
+    rows, zero = re.findall(r"P1 (F\w+)", box.harness("status", "T1").out)
+
+    def review(first, second, expect):
+        changes = [{"test": rows, "criterion": first}, {"test": zero, "criterion": second}]
+        write_tree(box.folder, {"report.json": json.dumps({"verdict": "approve", "test_changes": changes})})
+        return box.person("review", "T1", box.folder / "report.json", expect=expect)
+
+    assert "2 criteria (T1.1, 7)" in review(2, "T1.1", expect=2).err
+    review(7, 1, expect=0)
+    whys = [json.loads(data)["why"] for _, data, _ in missions.events(box, "cleared")]
+    assert [why.partition(": ")[2] for why in whys] == ["It says KB.", "Zero too."]
 
 
 def test_a_loosened_test_that_still_passes_holds_nothing_and_reviewers_are_pointed_at_it(box):
