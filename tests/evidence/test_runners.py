@@ -101,7 +101,9 @@ def test_go_names_subtests_and_sees_through_testmain(branch):
     subtest = '\nfunc TestTable(t *testing.T) {\n\tt.Run("row one", func(t *testing.T) {})\n}\n'
     branch.base(GO.files | {"calc_test.go": GO.files["calc_test.go"] + subtest}, GO.command)
     silent = 'package calc\n\nimport "testing"\n\nfunc TestMain(m *testing.M) {}\n'
-    assert "calc_test.go::TestTable/row_one" in branch.check(3, {"main_test.go": silent}).held("lost_test")
+    verdict = branch.check(3, {"main_test.go": silent})
+    assert "calc_test.go::TestTable" in verdict.held("lost_test")
+    assert "calc_test.go::TestTable/row_one" in verdict.findings[-1]["detail"].partition("All of them")[2]
     assert "undefined: m" in branch.check(1, {"calc.go": ("n * 2", "m")}).text
 
 

@@ -184,3 +184,7 @@ def test_the_draft_targets_the_entry_that_exists_and_the_check_refuses_what_appl
     finish(box, file, post, paths=["src/api/**"])
     refusal = box.harness("learn", "--check", expect=1).err
     assert "the same paths" in refusal and refusal == box.harness("apply", file, expect=1).err
+    finish(box, file, post, paths=["src/api/*.py", "web/**"])
+    box.harness("apply", file, expect=3)
+    said = nights.typed(box, "approve", "")["systemMessage"]
+    assert "goes on to the gates and reviews" in said and "Workers" not in said and "workers" not in said

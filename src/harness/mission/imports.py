@@ -72,6 +72,7 @@ class Imports:
         self.texts: dict[str, str] = {}
         self._declared: dict[str, dict[str, list[str]]] = {}
         self._named: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)  # each with its module's path
+        self._modules: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._go: dict[str, list[str]] = defaultdict(list)
         for path in self.files:
             if (kind := language(path)) == "go":
@@ -79,6 +80,7 @@ class Imports:
             elif kind:
                 for module in (_stem(path), *[posixpath.dirname(path)] * is_entry(path)):
                     self._named[kind, posixpath.basename(module)].append((module, path))
+                    self._modules[kind, module or "."].append(path)
 
     def load(self, paths: Iterable[str]) -> None:
         """Read many files in one call."""
@@ -98,9 +100,7 @@ class Imports:
         return set(resolve(path, self.texts.get(path, ""))) - {path}
 
     def _exactly(self, kind: str, module: str) -> list[str]:
-        module = posixpath.normpath(module or ".")
-        module = "" if module == "." else module
-        return [path for own, path in self._named.get((kind, posixpath.basename(module)), ()) if own == module]
+        return self._modules.get((kind, posixpath.normpath(module)), [])
 
     def _ending(self, importer: str, module: str) -> list[str]:
         """The nearest modules whose path ends so. A Python path cannot begin inside a package."""
