@@ -77,6 +77,11 @@ def test_the_diamond_completes_through_the_mission_skill(box, host, diamond):
     result = host.run(play.cast(lambda: actors.lead(DIAMOND)), "/harness:mission build it")
     play.assert_complete(box)
     assert result["permission_denials"] == []
+    # What `next` told the lead, and what its steps printed.
+    told = [heard.text for heard in host.heard if heard.text.startswith('{"actions"')]
+    told += [file.read_text() for file in box.folder.glob("tmp/**/tasks/b*.output")]
+    print(f"{len(''.join(told)) // len(DIAMOND)} bytes for each merged task")
+    assert "T5 merged" in "".join(told) and len("".join(told)) <= 1024 * len(DIAMOND)
 
 
 def test_the_diamond_completes_in_the_terminal_after_a_typed_approval(box, host, diamond):

@@ -37,6 +37,7 @@ class Host:
     @contextmanager
     def model(self, cast):
         model = Model(cast)
+        self.heard = model.heard
         with serve(model) as url:
             self.box.env["ANTHROPIC_BASE_URL"] = url
             yield model
