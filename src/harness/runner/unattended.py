@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from harness.errors import Refused
 from harness.locks import lock
-from harness.mission import budgets, control, ownership, setbacks
+from harness.mission import budgets, control, ownership, schedule, setbacks
 from harness.mission.records import RESEARCHER, VERIFIER, Agent, Mission, Task
 from harness.project import Project
 from harness.runner import claude
@@ -35,8 +35,9 @@ def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> M
         ownership.take(project, mission, "")
         control.retry(project, mission, "fault", "checkout", "merge")
         driver = Driver(project, mission, lambda _: True, watch)
-        if not setbacks.outwait(project, mission):
-            return project.store.fresh(mission)
-        while driver.drive().state == "paused" and setbacks.outwait(project, mission):
-            pass
+        while setbacks.outwait(project, mission):
+            # A person may resume or approve just as the driver finds nothing to do.
+            left = schedule.agenda(project, mission := driver.drive())
+            if mission.state == "running" and not (left.starts or left.jobs):
+                break
         return project.store.fresh(mission)
