@@ -6,6 +6,7 @@ import os
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from harness.errors import FULL_DISK, BadInput
 from harness.locks import held_here
@@ -15,6 +16,7 @@ _LOCATORS = frozenset(
     f"GIT_{name}"
     for name in ("DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY", "PREFIX", "NAMESPACE")
 )
+_RUNS_HOOKS = ("commit", "merge", "switch")
 _MAY_PROMPT = ("commit", "commit-tree", "fetch", "push", "ls-remote")
 # A user's own choice of these would change what git prints, or how far a command reaches.
 _SETTINGS = (
@@ -41,6 +43,18 @@ class GitError(BadInput):
 
 def clean_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _LOCATORS}
+
+
+def _run_with_hooks(argv: list[str], **options: Any) -> subprocess.CompletedProcess[bytes]:
+    """A hook's output goes to git's standard error, and what it starts in the background would keep a pipe open."""
+    import tempfile
+
+    with tempfile.TemporaryFile() as errors:
+        options["stderr"] = errors
+        done: subprocess.CompletedProcess[bytes] = subprocess.run(argv, **options)
+        errors.seek(0)
+        done.stderr = errors.read()
+    return done
 
 
 class Repo:
@@ -72,11 +86,12 @@ class Repo:
         # keeps harness's locks until then. Only what may ask for a passphrase stays with the terminal.
         apart = args[0] not in _MAY_PROMPT or (args[0] == "fetch" and "." in args)
         try:
-            done = subprocess.run(
+            done = (_run_with_hooks if args[0] in _RUNS_HOOKS else subprocess.run)(
                 ["git", "-C", str(self.root), *_SETTINGS, *args],
                 input=os.fsencode(stdin),
                 env={**clean_environment(), "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
-                capture_output=True,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
                 start_new_session=apart,
                 pass_fds=held_here() if apart else (),
             )

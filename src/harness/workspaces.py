@@ -25,6 +25,7 @@ class Workspace(Record):
     branch: str
     host_branch: str = ""  # what Claude Code left behind when the worktree was adopted
     variables: dict[str, str] = field(default_factory=dict)
+    generated: list[str] = field(default_factory=list)  # what `setup` left uncommitted
     kept: bool = False  # its last snapshot is taken, and it is being removed
 
     @property

@@ -1,5 +1,8 @@
 """Repositories as people really have them: their shapes, settings, hooks and unfinished business."""
 
+import os
+import signal
+
 import pytest
 
 from support import missions
@@ -159,4 +162,66 @@ def test_a_verdict_dies_when_a_repair_only_moves_a_line(box):
     missions.set_up(box, worker, reviewer, {"review": {"agent": "critic", "paths": ["f"]}}, {"f": "write\n"})
     missions.plan(box)
     box.harness("run")
+    assert missions.attempts(box) == {"T1": 2}
+
+
+def test_a_commit_that_a_person_dropped_does_not_come_back_with_a_task(box):
+    missions.set_up(box, "true")
+    box.commit({"mistake": "1\n"})
+    missions.plan(box)
+    missions.build(box, "T1")
+    box.git("reset", "-q", "--hard", "HEAD~")
+    box.harness("run")
+    assert {"mistake", "T1.txt"} & missions.on_main(box) == {"T1.txt"}
+
+
+def test_what_setup_or_a_hook_leaves_behind_holds_nothing_up(box):
+    missions.set_up(box, "echo 1 > T1.txt && git add T1.txt && git commit -qm Build", setup="touch generated.lock")
+    write_tree(box.root / ".git/hooks", {"post-merge": '#!/bin/sh\nsleep 300 &\necho $! > "$OUT/pid"\n'})
+    missions.plan(box)
+    try:
+        box.harness("run")
+    finally:
+        os.kill(int((box.folder / "pid").read_text()), signal.SIGTERM)
+    assert missions.attempts(box) == {"T1": 1}
+
+
+def test_a_run_does_not_start_where_git_cannot_commit(box):
+    missions.set_up(box)
+    write_tree(box.home, {".gitconfig": "[user]\nuseConfigOnly = true\n"})
+    missions.plan(box)
+    assert "git config user.name" in box.harness("run", expect=2).err
+    assert missions.attempts(box) == {"T1": 0}
+
+
+def test_a_squashed_branch_does_not_merge_twice(box):
+    missions.set_up(box, merge="squash")
+    box.git("switch", "-qc", "topic")
+    box.commit({"HEAD": "a file with a revision's name\n"})
+    box.harness("merge")
+    assert "nothing here" in box.harness("merge", expect=1).err
+
+
+def test_tasks_that_all_add_to_one_file_take_turns_and_need_nobody(box):
+    worker = (
+        f'if [ $HARNESS_ATTEMPT = 1 ]; then echo $HARNESS_TASK >> log; else sed -i.old "/^[<=>]/d" log; fi; {COMMIT}'
+    )
+    missions.set_up(box, worker, files={"log": "\n", ".gitignore": "*.old\n"}, budgets={"workers": 6})
+    missions.plan(box, *(task(f"T{number}") for number in range(6)))
+    box.harness("run")
+    assert len(box.git("show", "main:log").split()) == 6
+
+
+@pytest.mark.parametrize(
+    ("file", "again", "status"),
+    [("api", "The organisation check is still missing.", 0), ("$PWD/T1.txt", "A regression.", 1)],
+    ids=["reworded", "absolute path and exit status 1"],
+)
+def test_a_finding_that_still_stands_blocks_however_a_program_reports_it(box, file, again, status):
+    write_tree(box.folder, {"said-1": "The endpoint skips the organisation check.", "said-2": again})
+    finding = f'{{severity: P1, file: {file}, line: 1, summary: $(cat "$OUT/said-$HARNESS_ATTEMPT")}}'
+    reviewer = f'echo "{{verdict: request_changes, findings: [{finding}]}}"; exit {status}'
+    missions.set_up(box, f"echo unchecked > api; {WORKER}", reviewer, budgets={"repairs": 1})
+    missions.plan(box)
+    box.harness("run", expect=1)
     assert missions.attempts(box) == {"T1": 2}

@@ -60,7 +60,8 @@ def _read(subject: Subject, gate: str, folder: Path) -> Json:
 def _review(work: Work, subject: Subject, gate: Gate, folder: Path) -> Report:
     try:
         document = agent.read(_read(subject, gate.name, folder).get("review", "").encode(), "its review")
-        return relaxing.relaxed(work.config, agent.to_report(gate.name, document, subject.head, []), work.changed)
+        report = agent.to_report(gate.name, document, subject.head, [], work.changed)
+        return relaxing.relaxed(work.config, report, work.changed)
     except BadInput as error:
         return _error(gate.name, one_line(str(error), 400))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from harness.config import Gate
 from harness.documents import Document, parse
@@ -25,12 +26,14 @@ def read(source: bytes, name: str) -> Document:
     return document
 
 
-def to_report(gate: str, document: Document, commit: str, earlier: Sequence[Finding]) -> Report:
+def to_report(gate: str, document: Document, commit: str, earlier: Sequence[Finding], changed: Sequence[str]) -> Report:
     """The findings decide, not the verdict: a P0 blocks an approval, and a P2 cannot block anything."""
     by_id = {finding.id: finding for finding in earlier}
     findings = []
     for number, item in enumerate(document.data.get("findings", [])):
         file = item.get("file", "").removeprefix("./")
+        if file.startswith("/"):  # in the reviewer's own checkout
+            file = max((path for path in changed if file.endswith(f"/{path}")), key=len, default=file)
         finding = Finding(item["severity"], item["summary"], file, item.get("line", 0), item.get("detail", ""))
         if "repeats" in item:
             if item["repeats"] not in by_id:
@@ -54,21 +57,44 @@ def converge(repo: Repo, report: Report, earlier: Sequence[Finding], reviewed: s
     def judged(finding: Finding) -> Finding:
         if not finding.blocks or finding.severity == "P0" or finding.id in unfixed:
             return finding
-        if finding.file and _changed_near(repo, reviewed, head, finding):
+        hunks = _hunks(repo, reviewed, head, finding.file) if finding.file else []
+        if _changed_near(hunks, finding) or any(_reworded(old, finding, hunks) for old in earlier if old.blocks):
             return finding
         return replace(finding, excused="new, on lines that an earlier round reviewed")
 
     return replace(report, findings=tuple(map(judged, report.findings)))
 
 
-def _changed_near(repo: Repo, old: str, new: str, finding: Finding) -> bool:
-    diff = repo.attempt(*PLAIN_DIFF, "-U0", old, new, "--", f":(top,literal){finding.file}").stdout
-    hunks = [(int(start), int(size or 1)) for start, size in re.findall(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", diff, re.M)]
+class _Hunk(NamedTuple):
+    old_start: int
+    old_size: int
+    start: int
+    size: int
+
+
+def _hunks(repo: Repo, old: str, new: str, file: str) -> list[_Hunk]:
+    diff = repo.attempt(*PLAIN_DIFF, "-U0", "--inter-hunk-context=0", old, new, "--", f":(top,literal){file}").stdout
+    found = re.findall(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", diff, re.M)
+    return [_Hunk(*(int(number or 1) for number in numbers)) for numbers in found]
+
+
+def _changed_near(hunks: list[_Hunk], finding: Finding) -> bool:
     # A deletion has no line of its own, so the lines around it stand for it.
     spans = [
-        (start, start + size - 1) if size else (start - NEARBY_LINES, start + NEARBY_LINES) for start, size in hunks
+        (start, start + size - 1) if size else (start - NEARBY_LINES, start + NEARBY_LINES) for *_, start, size in hunks
     ]
     return any(not finding.line or first <= finding.line <= last for first, last in spans)
+
+
+def _reworded(old: Finding, new: Finding, hunks: list[_Hunk]) -> bool:
+    """A model seldom says a thing the same way twice. The same place, numbers and most of the words will do."""
+    line = old.line + sum(hunk.size - hunk.old_size for hunk in hunks if hunk.old_start < old.line)
+    if old.file != new.file or (old.line and new.line and abs(new.line - line) > NEARBY_LINES):
+        return False
+    if re.findall(r"(?<!line )\b\d+", old.summary) != re.findall(r"(?<!line )\b\d+", new.summary):
+        return False
+    before, now = (set(re.findall(r"\w{4,}", each.summary.casefold())) for each in (old, new))
+    return len(before & now) >= max(2, min(len(before), len(now)) / 2)
 
 
 def binding(work: Work, gate: Gate) -> str:

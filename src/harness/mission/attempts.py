@@ -9,7 +9,7 @@ from harness.config import SCENARIOS
 from harness.errors import BadInput, HarnessError, Refused
 from harness.git import NO_HOOKS
 from harness.globs import matching
-from harness.mission import agents, lookup, outgoing, rounds, shell_env, states
+from harness.mission import agents, lookup, outgoing, rewrites, rounds, shell_env, states
 from harness.mission.callers import Caller
 from harness.mission.loops import limits
 from harness.mission.records import Agent, Task
@@ -53,6 +53,7 @@ def claim(project: Project, caller: Caller, task: Task) -> Workspace:
             raise Refused(f"this attempt at {task.id} was ended while its workspace was prepared.\nEnd your turn.")
         task = store.fresh(task)
         task.unsaved = ""
+        store.put(workspace)
         states.move(store, task, "in_progress")
     return workspace
 
@@ -106,15 +107,23 @@ def _prepare(project: Project, task: Task, workspace: Workspace) -> Workspace:
     outgoing.refresh(project, mission, task)
     tip = rounds.tip(project, mission, task)
     workspaces.require_room(repo)
-    workspaces.create(repo, workspace, task.commit or tip)
-    if task.commit:
+    here, replay = repo.at(workspace.path), rewrites.own_change(project, mission, task)
+    workspaces.create(repo, workspace, tip if replay else task.commit or tip)
+    if replay:
+        if here.attempt("cherry-pick", "--no-commit", replay).returncode == 0:
+            here.attempt(*NO_HOOKS, "commit", "--quiet", "--file=-", stdin=task.title)
+    elif task.commit:
         # The gates judged the work merged with the tip. A conflict is left in place for the worker to resolve.
         options = ("--quiet", "--ff", "--no-edit", "--no-verify-signatures", "-m", "Merge the current tip")
-        repo.at(workspace.path).attempt(*NO_HOOKS, "merge", *options, tip)
+        here.attempt(*NO_HOOKS, "merge", *options, tip)
     if task.unsaved:
-        repo.at(workspace.path).attempt("cherry-pick", "--no-commit", "--mainline=1", task.unsaved)
+        here.attempt("cherry-pick", "--no-commit", "--mainline=1", task.unsaved)
     shell_env.write(project)
+    has_setup = "setup" in project.config.data
+    before = frozenset(workspaces.uncommitted(here) if has_setup else ())
     provision.prepare(repo, project.config, provision.Site(Path(workspace.path), workspace.variables))
+    if has_setup:
+        workspace.generated = workspaces.uncommitted(here, before)
     return workspace
 
 
@@ -158,7 +167,8 @@ def holder(project: Project, caller: Caller, task: Task) -> Agent:
 
 def _submittable(project: Project, task: Task, workspace: Workspace) -> str:
     repo = project.repo.at(workspace.path)
-    if dirty := workspaces.uncommitted(repo, frozenset(provision.copied_files(repo, project.config))):
+    not_its_own = frozenset([*provision.copied_files(repo, project.config), *workspace.generated])
+    if dirty := workspaces.uncommitted(repo, not_its_own):
         raise _refusal(
             task, f"the workspace has {count(len(dirty), 'uncommitted file')}", dirty, "Commit or delete them"
         )

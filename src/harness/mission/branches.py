@@ -60,7 +60,8 @@ def offer(project: Project, caller: Caller, *, lands: bool, home: str = "") -> t
         outgoing.prepare(project)
     repo, config = project.repo, project.config
     commit, tip = _commit_to_judge(project, lands), config.tip(repo)
-    if repo.contains(tip, commit):
+    squashed = config.data.get("merge") == "squash" and not repo.changed(tip, repo.merge_tree(tip, commit)[0])
+    if squashed or repo.contains(tip, commit):
         raise Refused(
             f"there is nothing here that {config.branch} lacks.\nMake a change, then run: harness merge -m MESSAGE"
         )
@@ -107,7 +108,7 @@ def _commit_to_judge(project: Project, lands: bool) -> str:
     if not lands:
         return workspaces.snapshot(repo, left_out(project))
     _require_at_rest(repo)
-    if dirty := repo.names("diff", "--name-only", "HEAD"):
+    if dirty := repo.names("diff", "--name-only", "HEAD", "--"):
         raise Refused(
             f"{count(len(dirty), 'file')} here would be left out, uncommitted: {one_line(', '.join(dirty))}\n"
             'Commit and merge in one step with: harness merge -m "What it does"'

@@ -151,7 +151,10 @@ def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[
 
 
 def conflicted(project: Project, mission: Mission, task: Task, paths: list[str]) -> None:
-    reason = one_line(f"It conflicts with {rounds.target(project, mission, task)} in: {', '.join(paths)}.", 400)
+    branch = rounds.target(project, mission, task)
+    reason = one_line(f"It conflicts with {branch} in: {', '.join(paths)}.", 400)
+    if mission.kind == "branch":
+        reason += f" Resolve that with: git merge {'origin/' * project.config.pull_requests}{branch}"
     states.fault(project.store, task, "conflict", reason, retry="rejected")
     states.settle(project.store, mission.id)
 

@@ -7,7 +7,7 @@ from harness.door.branch import Landing
 from harness.door.queue import Entry, Outcome, Queue
 from harness.gates import rules
 from harness.locks import lock
-from harness.mission import checking, delivery, lookup, outgoing, rounds, states
+from harness.mission import checking, delivery, lookup, outgoing, rewrites, rounds, states
 from harness.mission.records import Mission, Task
 from harness.optin import CONFIG_PATH
 from harness.project import Project
@@ -78,6 +78,11 @@ def _batch(project: Project, mission: Mission) -> tuple[configs.Config, list[Tas
             with store.transaction():
                 if (task := store.fresh(task)).state == "approved":
                     states.move(store, task, "submitted", "A gate was added after it passed.")
+        elif rewrites.own_change(project, mission, task):
+            reason = f"{mission.target} was rewritten after this work began, so it has to move to the new tip."
+            with store.transaction():
+                if (task := store.fresh(task)).state == "approved":
+                    states.fault(store, task, "conflict", reason, retry="rejected")
         elif own_config or outgoing.goes_out(project, mission, task):
             return config, [task]
         else:

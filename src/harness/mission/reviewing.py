@@ -107,10 +107,11 @@ def record(project: Project, caller: Caller, task: Task, source: bytes, name: st
 def _understand(project: Project, task: Task, gate: str, document: Document) -> tuple[Report, dict[str, str]]:
     round = rounds.current(project.store, task)
     last, earlier = earlier_review(project, task, gate)
-    report = agent_gate.to_report(gate, document, round.commit, earlier)
+    changed = project.repo.changed(round.base, round.head)
+    report = agent_gate.to_report(gate, document, round.commit, earlier, changed)
     if last:
         report = agent_gate.converge(project.repo, report, earlier, last.head, round.head)
-    report = relaxing.relaxed(project.config, report, project.repo.changed(round.base, round.head))
+    report = relaxing.relaxed(project.config, report, changed)
     known = criteria.named(project.store, task)
     cleared: dict[str, str] = {}
     for number, item in enumerate(document.data.get("test_changes", [])):

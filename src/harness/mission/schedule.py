@@ -10,7 +10,7 @@ from typing import NamedTuple
 from harness.config import Role
 from harness.locks import is_held
 from harness.mission import budgets
-from harness.mission.records import JUDGING, OPEN, OVER, STARTABLE, VERIFICATION, Agent, Json, Mission, Task
+from harness.mission.records import JUDGING, OPEN, OVER, STARTABLE, VERIFICATION, WORKING, Agent, Json, Mission, Task
 from harness.project import Project
 from harness.text import one_line
 from harness.workspaces import Workspace
@@ -198,13 +198,19 @@ def _workers(project: Project, mission: Mission, tasks: list[Task], agents: list
     room = workers - len(taken) if mission.kind == "plan" else 0
     waiting = [task for task in tasks if task.state in STARTABLE and task.id not in taken and not _awaits_check(task)]
     holders = lock_holders(project) if any("lock" in task.spec for task in waiting) else {}
+    # Repairs of one conflict that run side by side all conflict again, but for the first to merge.
+    under_way = (*WORKING, *JUDGING, "approved")
+    resolving = any("conflict" in task.faults and (task.id in taken or task.state in under_way) for task in tasks)
     starts: list[Start] = []
     # The critical path first, then repairs, then the plan's order.
     for task in sorted(waiting, key=lambda task: (-task.rank, -task.attempts)):
         if len(starts) >= room:
             break
+        if resolving and task.faults.get("conflict", 0) > 1:
+            continue
         if "lock" not in task.spec or holders.setdefault(task.spec["lock"], task.ref) == task.ref:
             starts.append(Start(task, project.config.role(task.role)))
+            resolving = resolving or "conflict" in task.faults
     return starts
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from harness import checkouts, process, provision
 from harness.config import Config
 from harness.errors import HarnessError
+from harness.gates.agent import read as read_review
 from harness.mission import agents, attempts, callers, reading, reviewing
 from harness.mission.briefs.reviewer import for_reviewer
 from harness.mission.briefs.worker import for_worker
@@ -82,6 +83,15 @@ def _site(project: Project, identity: Identity, start: Start) -> Iterator[Site]:
         yield Site(project.repo.root, {})
 
 
+def _objects(output: str) -> bool:
+    """Like a linter, a reviewer may exit 1 because it found something. An approval counts only with 0."""
+    try:
+        findings = read_review(output.encode(), "").data.get("findings", [])
+    except HarnessError:
+        return False
+    return any(finding["severity"] != "P2" for finding in findings)
+
+
 def _program(project: Project, identity: Identity, start: Start, site: Site) -> tuple[str, str]:
     task, role, gate = start
     assert role.command is not None
@@ -94,7 +104,7 @@ def _program(project: Project, identity: Identity, start: Start, site: Site) -> 
     said = tail(result.output + result.errors, 2000)
     if result.timed_out:
         return "own", f"It was ended after {role.timeout:g} seconds.\n{said}"
-    if result.status:
+    if result.status and not (gate and result.status == 1 and _objects(result.output)):
         return CAUSES.get(result.status, "own"), f"`{role.command}` exited {result.status}.\n{said}"
     caller = callers.of_identity(project, identity)
     try:

@@ -17,4 +17,6 @@ def command(context: Context, name: str | None) -> int:
     context.caller.require("start an unattended run", "person", "script", instead="Follow `harness next` instead.")
     mission = run(context, context.mission(name))
     say(status.of_mission(context.project, mission))
+    if mission.state == "stopped":
+        say(f"Take it up again with: harness resume {mission.id}")
     return exit_status(context, mission)
