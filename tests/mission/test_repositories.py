@@ -225,3 +225,15 @@ def test_a_finding_that_still_stands_blocks_however_a_program_reports_it(box, fi
     missions.plan(box)
     box.harness("run", expect=1)
     assert missions.attempts(box) == {"T1": 2}
+
+
+def test_shipping_comes_home_after_a_dirty_submodule_and_a_formatting_hook(box):
+    add_submodule(box)
+    missions.set_up(box)
+    write_tree(box.root / ".git/hooks", {"pre-commit": "#!/bin/sh\necho formatted > new\n"})
+    box.write({"vendor/code": "2\n", "new": "raw\n"})
+    assert "submodule vendor" in box.harness("merge", "-m", "Add", expect=1).err
+    box.write({"vendor/code": "1\n"})
+    box.harness("merge", "-m", "Add", expect=1)
+    box.harness("merge", "-m", "Format")
+    missions.assert_tidy(box)

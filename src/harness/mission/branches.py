@@ -14,28 +14,31 @@ from harness.project import Project
 from harness.text import count, one_line
 
 TASK = "change"
+SHIP_PREFIX = "harness/ship-"  # of the branches that a change made on the protected one moves to
 LESSON_PREFIX = "harness/lesson-"  # of the branches that `apply` makes
 
 
-def commit_change(project: Project, message: str) -> str:
-    """Commit everything in hand, on a new branch if this is the protected one. Returns the folder if it moved."""
+def commit_change(project: Project, message: str) -> None:
+    """Commit everything in hand, on a new branch if this is the protected one."""
     repo = project.repo
     if not message.strip():
         raise BadInput('The message is empty.\nSay what the change does: harness merge -m "Fix the rounding"')
     _require_at_rest(repo)
-    if not in_hand(project):
-        return ""
+    if not (names := in_hand(project)):
+        return
+    for name in names:
+        if (repo.root / name / ".git").exists() and workspaces.uncommitted(repo.at(repo.root / name)):
+            raise Refused(f"the submodule {name} has changes of its own.\nCommit or stash them there first.")
     on_protected = repo.branch() == project.config.branch
     if on_protected:
         workspaces.require_room(repo)
-        repo.git("switch", "--quiet", "--no-track", "--create", f"harness/ship-{int(time.time() * 1000):x}")
+        repo.git("switch", "--quiet", "--no-track", "--create", f"{SHIP_PREFIX}{int(time.time() * 1000):x}")
     workspaces.stage(repo, left_out(project))
     done = repo.attempt("commit", "--quiet", "--file=-", stdin=message)
     if done.returncode:
         if on_protected:
             leave(project, str(repo.root), repo.branch() or "")
         raise Refused(f"git would not commit the change.\n{done.stdout}{done.stderr}Fix that, then run this again.")
-    return str(repo.root) if on_protected else ""
 
 
 def _require_at_rest(repo: Repo) -> None:
@@ -54,7 +57,7 @@ def left_out(project: Project) -> frozenset[str]:
     return frozenset([*provision.copied_files(project.repo, project.config), *drafts])
 
 
-def offer(project: Project, caller: Caller, *, lands: bool, home: str = "") -> tuple[Mission, Task]:
+def offer(project: Project, caller: Caller, *, lands: bool) -> tuple[Mission, Task]:
     """Submit the current branch, or pick up where its last submission stands."""
     if lands:
         outgoing.prepare(project)
@@ -70,6 +73,7 @@ def offer(project: Project, caller: Caller, *, lands: bool, home: str = "") -> t
     source = repo.branch() or f"detached in {repo.root}"
     subjects = repo.git("log", "--reverse", "--no-merges", "--format=%s", f"{tip}..HEAD").splitlines()
     title = one_line(subjects[0] if subjects else f"Work in hand on {source}")
+    home = str(repo.root) if source.startswith(SHIP_PREFIX) else ""
     return submit(project, caller, commit, source, title, lands=lands, home=home)
 
 

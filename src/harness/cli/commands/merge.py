@@ -42,8 +42,9 @@ def command(context: Context, name: str | None, message: str | None, dry_run: bo
         mission = driving.step(context, lookup.mission_of(project.store, task))
     else:
         iterating.refuse_shortcut(project, caller)
-        home = branches.commit_change(project, message) if message is not None else ""
-        mission, task = branches.offer(project, caller, lands=not dry_run, home=home)
+        if message is not None:
+            branches.commit_change(project, message)
+        mission, task = branches.offer(project, caller, lands=not dry_run)
         mission = driving.step(context, mission) if caller.session else driving.run(context, mission)
     task = project.store.fresh(task)
     if goes_out and task.hold.get("kind") == "merge":
