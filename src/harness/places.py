@@ -1,4 +1,4 @@
-"""Where the plugin's own files and harness's checkouts live."""
+"""Where the plugin's own files, Claude Code and harness's checkouts live."""
 
 import os
 import sys
@@ -13,6 +13,15 @@ def plugin_root() -> Path:
     """The folder with agents/, skills/ and hooks/: inside the package for a wheel, above it for a plugin."""
     packaged = _PACKAGE / "plugin"
     return packaged if packaged.is_dir() else _PACKAGE.parent.parent
+
+
+def claude_name() -> str:
+    return os.environ.get("HARNESS_CLAUDE") or "claude"
+
+
+def claude_home() -> Path:
+    """The folder with the user's own settings and transcripts."""
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
 def python_command(module: str) -> list[str]:

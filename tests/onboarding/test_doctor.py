@@ -29,6 +29,16 @@ def test_a_program_that_is_too_old_is_named(box, program, says, expected):
     assert expected in box.harness("doctor", env=env, expect=2).out
 
 
+@pytest.mark.parametrize(("program", "says"), [("node", "v18.12.1"), ("bun", "1.2.14")])
+def test_a_test_runner_that_is_too_old_is_named_only_where_it_is_used(box, program, says):
+    box.write({f"../bin/{program}": f"#!/bin/sh\necho {says}\n"})
+    env = {"PATH": f"{box.folder}/bin:{box.env['PATH']}", "HARNESS_CLAUDE": str(tools.claude())}
+    box.opt_in(gates={"tests": {"tests": "make test"}})
+    assert "too old" not in box.harness("doctor", env=env).out
+    box.commit({"package.json": '{"scripts": {"test": "bun test"}}'}, "Add a package")
+    assert f"{program.title()}: {says.lstrip('v')} is too old" in box.harness("doctor", env=env, expect=2).out
+
+
 def test_it_follows_a_repository_from_no_config_to_a_working_one(box):
     assert "harness init --yes" in box.harness("doctor").out
     assert not (box.root / ".git/harness").exists()

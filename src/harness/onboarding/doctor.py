@@ -5,7 +5,6 @@ To add a check, write a function that yields a Diagnosis for each thing it looks
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
 import subprocess
@@ -25,7 +24,7 @@ from harness.knowledge import upkeep
 from harness.knowledge.citations import Tree
 from harness.onboarding import changes, detect, matrix, stores
 from harness.onboarding.survey import Survey
-from harness.places import scratch_root
+from harness.places import claude_name, scratch_root
 from harness.text import count, one_line
 
 
@@ -82,8 +81,7 @@ def _version(subject: str, version: str, oldest: str, why: str) -> Diagnosis:
 def _programs() -> Iterator[Diagnosis]:
     yield _version("Python", ".".join(map(str, sys.version_info[:3])), "3.10", "to run harness")
     yield program("git", "git", "2.38", "to merge without touching a checkout", required=True)
-    claude = os.environ.get("HARNESS_CLAUDE") or "claude"
-    yield program("Claude Code", claude, "2.1.295", "to run agents under hooks that block when they fail")
+    yield program("Claude Code", claude_name(), "2.1.295", "to run agents under hooks that block when they fail")
     yield program("gh", "gh", "2.0", "to open and merge pull requests")
 
 
@@ -113,6 +111,22 @@ def _permissions(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
 
 def _roles(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
     yield from (Diagnosis("problem", "roles", fault) for fault in matrix.faults(repo, rules))
+
+
+def _runners(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
+    """An older Node can refuse the NODE_OPTIONS that a tests gate sets, and an older Bun ignores BUN_OPTIONS."""
+    commands = [
+        gate.options["tests"] for gate in rules.gates.values() if gate.kind == "tests" and "junit" not in gate.options
+    ]
+    if not commands:
+        return
+    survey = Survey(repo)
+    packages = [survey.text(folder, "package.json") for folder in survey.projects("package.json")]
+    why = "to read the result of each test"
+    if packages and shutil.which("node"):
+        yield program("Node", "node", "20", why)
+    if re.search(r"\bbun test\b", "\n".join([*commands, *packages])):
+        yield program("Bun", "bun", "1.2.15", why)
 
 
 def _databases(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
@@ -163,6 +177,7 @@ REPOSITORY: list[Callable[[Repo, Config], Iterator[Diagnosis]]] = [
     _identity,
     _permissions,
     _roles,
+    _runners,
     _databases,
     _package_scopes,
     _knowledge,
