@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 from harness.config import Config
 from harness.git import Repo
+from harness.places import claude_home
 
 HARNESS = "Bash(harness *)"
 WORKTREE_EDITS = "Edit(/.claude/worktrees/**)"
@@ -30,7 +29,7 @@ def rules(config: Config) -> list[str]:
 
 def missing(repo: Repo, config: Config) -> list[str]:
     """The rules that the user's and the project's settings do not allow, or take back with `ask` or `deny`."""
-    user = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    user = claude_home()
     listed: dict[str, list[str]] = {"allow": [], "ask": [], "deny": []}
     for file in (user / "settings.json", *(repo.root / f".claude/settings{part}.json" for part in ("", ".local"))):
         try:

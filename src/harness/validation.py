@@ -46,7 +46,7 @@ def check_plan(tree: Tree, source: bytes, file: str) -> str:
 
 # Patterns as in .gitignore. The first that matches decides.
 KINDS: dict[str, Check] = {
-    ".harness/config.yaml": parsed_by("config", config_check.validated),
+    CONFIG_PATH: parsed_by("config", config_check.validated),
     ".harness/kb/**/*.md": check_page,
     ".harness/rules/**/*.md": check_page,
     ".harness/specs/*/spec.md": check_spec,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 from harness.mission import prices
 from harness.mission.records import Json
+from harness.places import claude_home
 
 # The format is Claude Code's own, and most lines are of other kinds.
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
@@ -32,7 +32,7 @@ class Ending(NamedTuple):
 
 
 def home() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "projects"
+    return claude_home() / "projects"
 
 
 def of_subagents(main: Path) -> Iterator[Path]:

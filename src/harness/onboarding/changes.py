@@ -7,11 +7,12 @@ import re
 from dataclasses import dataclass, field
 
 from harness import optin, permissions
-from harness.config import Config
+from harness.config import SCENARIOS, Config
 from harness.config_check import validated
 from harness.documents import read_bytes
 from harness.errors import BadInput
 from harness.git import Repo
+from harness.knowledge.pages import KB, RULES
 from harness.onboarding.detect import draft
 from harness.onboarding.survey import is_within, parse_table
 
@@ -19,7 +20,7 @@ SETTINGS = ".claude/settings.json"
 WORKTREES = ".claude/worktrees/"
 # What `init` and the bootstrap interview write.
 SET_UP = (
-    *(optin.CONFIG_PATH, ".harness/kb", ".harness/rules", ".harness/scenarios"),
+    *(optin.CONFIG_PATH, KB, RULES, SCENARIOS),
     *(SETTINGS, ".gitignore", ".prettierignore", "AGENTS.md", "CLAUDE.md"),
 )
 

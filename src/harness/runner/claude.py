@@ -13,14 +13,14 @@ from harness.mission import budgets, lookup, metering, setbacks, spend, transcri
 from harness.mission.loops import limits
 from harness.mission.records import VERIFICATION, Agent, Json
 from harness.mission.schedule import Start
-from harness.places import plugin_root
+from harness.places import claude_name, plugin_root
 from harness.project import Project
 from harness.provision import Site
 from harness.text import one_line, tail
 
 
 def program() -> str:
-    name = os.environ.get("HARNESS_CLAUDE") or "claude"
+    name = claude_name()
     if found := shutil.which(name):
         return os.path.abspath(found)
     raise BadInput(f"Cannot find the program `{name}`.\nInstall Claude Code, or give its path in HARNESS_CLAUDE.")

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from harness.gates.order import PROMISES
 from harness.gates.report import Finding, Report
 from harness.gates.tests.names import named
 from harness.gates.tests.results import Run, Test, label
 from harness.gates.work import Work
 from harness.text import count
-
-NAME = "promised tests"
 
 
 def wants_failing_test(work: Work) -> bool:
@@ -38,7 +37,9 @@ def promises(work: Work, reports: list[Report]) -> Report | None:
     gates = [gate for gate in work.config.gates.values() if gate.kind == "tests"]
     if patterns and not gates:
         fix = "Add a `tests:` gate to .harness/config.yaml, or take `test` out of the criterion."
-        return Report(NAME, f"a criterion names the test `{patterns[0]}`, but no gate runs tests. {fix}", (), "error")
+        return Report(
+            PROMISES, f"a criterion names the test `{patterns[0]}`, but no gate runs tests. {fix}", (), "error"
+        )
     parts = [report.details["promised"] for report in reports if "promised" in report.details]
     # Such a gate may yet keep a promise, and the door will ask it.
     deferred = not work.at_door and any(gate.door_only and work.touches(gate) for gate in gates)
@@ -60,4 +61,4 @@ def promises(work: Work, reports: list[Report]) -> Report | None:
     elif wants_failing_test(work) and parts and not deferred:
         fix = "A feature or a fix needs a test that shows it: one that passes now, and fails on the code as it was."
         findings.append(Finding("P0", "No new or changed test fails without the work", detail=fix))
-    return Report(NAME, "; ".join(summary), tuple(findings)) if summary or findings else None
+    return Report(PROMISES, "; ".join(summary), tuple(findings)) if summary or findings else None
