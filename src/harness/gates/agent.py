@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from harness.config import Gate
+from harness.diffs import PLAIN_DIFF, Hunk, hunks_of
 from harness.documents import Document, parse
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
@@ -16,7 +16,6 @@ from harness.globs import matching
 from harness.text import digest, one_line
 
 NEARBY_LINES = 3
-PLAIN_DIFF = ("diff", "--no-ext-diff", "--no-textconv", "--no-color")
 
 
 def read(source: bytes, name: str) -> Document:
@@ -57,7 +56,7 @@ def converge(repo: Repo, report: Report, earlier: Sequence[Finding], reviewed: s
     def judged(finding: Finding) -> Finding:
         if not finding.blocks or finding.severity == "P0" or finding.id in unfixed:
             return finding
-        hunks = _hunks(repo, reviewed, head, finding.file) if finding.file else []
+        hunks = hunks_of(repo, reviewed, head, finding.file) if finding.file else []
         if _changed_near(hunks, finding) or any(_reworded(old, finding, hunks) for old in earlier if old.blocks):
             return finding
         return replace(finding, excused="new, on lines that an earlier round reviewed")
@@ -65,20 +64,7 @@ def converge(repo: Repo, report: Report, earlier: Sequence[Finding], reviewed: s
     return replace(report, findings=tuple(map(judged, report.findings)))
 
 
-class _Hunk(NamedTuple):
-    old_start: int
-    old_size: int
-    start: int
-    size: int
-
-
-def _hunks(repo: Repo, old: str, new: str, file: str) -> list[_Hunk]:
-    diff = repo.attempt(*PLAIN_DIFF, "-U0", "--inter-hunk-context=0", old, new, "--", f":(top,literal){file}").stdout
-    found = re.findall(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", diff, re.M)
-    return [_Hunk(*(int(number or 1) for number in numbers)) for numbers in found]
-
-
-def _changed_near(hunks: list[_Hunk], finding: Finding) -> bool:
+def _changed_near(hunks: list[Hunk], finding: Finding) -> bool:
     # A deletion has no line of its own, so the lines around it stand for it.
     spans = [
         (start, start + size - 1) if size else (start - NEARBY_LINES, start + NEARBY_LINES) for *_, start, size in hunks
@@ -86,7 +72,7 @@ def _changed_near(hunks: list[_Hunk], finding: Finding) -> bool:
     return any(not finding.line or first <= finding.line <= last for first, last in spans)
 
 
-def _reworded(old: Finding, new: Finding, hunks: list[_Hunk]) -> bool:
+def _reworded(old: Finding, new: Finding, hunks: list[Hunk]) -> bool:
     """A model seldom says a thing the same way twice. The same place, numbers and most of the words will do."""
     line = old.line + sum(hunk.size - hunk.old_size for hunk in hunks if hunk.old_start < old.line)
     if old.file != new.file or (old.line and new.line and abs(new.line - line) > NEARBY_LINES):

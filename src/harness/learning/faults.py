@@ -7,8 +7,8 @@ import re
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from harness.diffs import hunks_of
 from harness.documents import Document
-from harness.gates.agent import PLAIN_DIFF
 from harness.gates.report import Finding
 from harness.git import Repo
 from harness.mission.records import Task
@@ -77,9 +77,8 @@ def made_up(repo: Repo, task: Task) -> list[Fault]:
 
 
 def _added(repo: Repo, commit: str, file: str) -> list[int]:
-    diff = repo.git(*PLAIN_DIFF, "-U0", f"{commit}^", commit, "--", f":(top,literal){file}")
-    hunks = re.findall(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", diff, re.MULTILINE)
-    return [int(start) + offset for start, size in hunks for offset in range(int(size or 1))]
+    hunks = hunks_of(repo, f"{commit}^", commit, file)
+    return [hunk.start + offset for hunk in hunks for offset in range(hunk.size)]
 
 
 def written(repo: Repo, task: Task, document: Document, number: int) -> Fault:

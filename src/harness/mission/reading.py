@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from harness.diffs import PLAIN_DIFF
 from harness.errors import BadInput, Refused
-from harness.gates.agent import PLAIN_DIFF
 from harness.mission import rounds
 from harness.mission.callers import Caller
 from harness.mission.neighbours import may_read

@@ -13,7 +13,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import TextLexer, find_lexer_class_for_filename
 from unidiff.patch import Hunk, PatchedFile, PatchSet
 
-from harness.gates.agent import PLAIN_DIFF
+from harness.diffs import PLAIN_DIFF
 from harness.gates.report import Finding
 from harness.git import Repo
 from harness.globs import matching
