@@ -46,7 +46,8 @@ def explain(error: ValidationError) -> tuple[Place, str]:
         key = next(key for key in value if key not in known)
         return (*place, key), f"Unknown key. {suggestion(key, known)}"
     if error.validator == "required":
-        return place, f"Add the missing key '{next(key for key in expected if key not in value)}'."
+        missing = [f"'{key}'" for key in expected if key not in value]
+        return place, f"Add the missing key{'s' * (len(missing) > 1)} {', '.join(missing)}."
     if error.validator == "enum":
         return place, f"'{shown}' is not allowed. {suggestion(shown, [str(choice) for choice in expected])}"
     if error.validator == "type":

@@ -4,13 +4,14 @@ import pytest
 
 from support import missions
 from support.missions import APPROVE, WORKER, task
+from support.nights import typed
 
 CHAIN = [task("T1"), task("T2", "T1")]
 
 
 def test_at_a_cap_work_in_flight_lands_and_only_a_person_raises_it(box):
     missions.set_up(box, budgets={"agents": 2}, notify='echo "$HARNESS_COMMAND" >> "$OUT/told"')
-    assert "more tasks than its cap on agents" in missions.plan(box, task("T1"), task("T2"), task("T3")).out
+    assert "may need 3 agents before any repair" in missions.plan(box, task("T1"), task("T2"), task("T3")).out
     assert "2 agents of 2 agents" in box.harness("run", expect=3).out
     assert missions.states(box) == {"T1": "merged", "T2": "merged", "T3": "ready"}
     assert "State: paused. It has reached its cap" in (box.root / ".git/harness/m1/HANDOFF.md").read_text()
@@ -27,6 +28,33 @@ def test_at_a_cap_work_in_flight_lands_and_only_a_person_raises_it(box):
     box.harness("run")
     assert missions.attempts(box) == {"T1": 1, "T2": 1, "T3": 1}
     missions.assert_tidy(box)
+
+
+def test_at_a_cap_every_question_shows_and_each_command_that_is_offered_works(box):
+    missions.set_up(box, reviewer="echo '{verdict: approve, confidence: low}'", budgets={"agents": 3, "workers": 1})
+    tasks = task("T1"), task("T2", "T1"), task("T3")
+    assert "may need 6 agents before any repair, and it pauses after 3" in missions.plan(box, *tasks).out
+    box.harness("run", expect=3)
+    cap, held = missions.actions(box)
+    assert (cap["command"], held["task"]) == ("harness resume m1 --agents 6", "T1")
+    said = typed(box, "approve", "m1")["reason"]
+    assert "/harness:resume m1 --agents 6" in said and "/harness:approve m1/T1" in said and "harness " not in said
+    assert '--send-back "say go vet"' in typed(box, "approve", "T1 --send-back say go vet")["reason"]
+    assert "2 more repairs, and is still held" in box.person("approve", "T1", "--repairs", "2").out
+    assert "harness resume m1 --agents 4\n" in box.person("approve", "T2", "--drop").out
+    assert "harness resume m1\n" in box.person("approve", "T3", "--drop").out
+    box.person("resume")
+    assert "you can leave" not in typed(box, "approve", "T1 --repairs 1")["systemMessage"]
+    box.person("approve", "T1")
+    box.harness("run")
+    assert "T1.txt" in missions.on_main(box)
+
+
+def test_an_approval_says_when_the_cap_on_agents_is_too_low(box):
+    missions.set_up(box, reviewer=APPROVE, budgets={"agents": 1}, approvals={"plan": "human"})
+    missions.plan(box)
+    said = typed(box, "approve")["systemMessage"]
+    assert "/harness:resume m1 --agents 2" in said and "you can leave" not in said
 
 
 def test_the_cap_on_time_is_lifted_by_a_commit_to_the_config(box):

@@ -32,13 +32,16 @@ def test_an_audit_falls_due_samples_only_cleared_merges_and_ends_with_a_persons_
     nights.set_up(box, audit={"every": 4, "sample": 2})
     script(box, "T1-1", review=[finding("P1", "Sloppy.")])
     play(box, task("T1"), task("T2"), task("T3"))
-    assert "audit" not in box.harness("status").out
-    play(box, task("T4"))
+    box.write({".harness/specs/other/spec.md": "Another's draft.\n"})
+    assert not re.search("audit|spec", box.harness("status").out)
+    play(box, task("T4", description="See .harness/specs/other/spec.md"))
+    assert "The spec is not committed" in box.harness("status").out
     assert "An audit is due, after 4 merges" in box.harness("status").out
     (first, _), (second, _) = drawn = sampled(box.harness("audit").out)
     assert "m1/T1" not in (first, second) and sampled(box.harness("audit").out) == drawn
     box.harness("audit", first, "--sound", expect=1)
     box.person("audit", first, "--sound", "--faulty", "x", expect=2)
+    assert "never in the sample" in box.person("audit", "m1/T1", "--sound", expect=1).err
     box.person("audit", first, "--sound")
     assert "An audit is due" in box.harness("status").out
     said = typed(box, "audit", f'{second} --faulty "It drops a row"')["systemMessage"]

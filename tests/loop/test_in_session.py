@@ -24,6 +24,7 @@ def test_a_goal_is_approved_kept_going_and_ended_by_its_commands(box):
     assert as_session(box, "harness loop -", yaml.safe_dump(audit.contract(**ship))).status == 0
     shown = stop(box)
     assert "grep -q done" in shown["systemMessage"] and "decision" not in shown
+    assert shown["systemMessage"].count("agents") == 0
     assert "no round of m1 is open" in as_session(box, "harness loop --check").err
     assert "harness loop --show m1" in box.person("approve").out
     assert "harness loop --show m1" in stop(box)["reason"]
@@ -40,7 +41,11 @@ def test_a_goal_is_approved_kept_going_and_ended_by_its_commands(box):
     box.write({"src/state": "done\n", "README.md": "changed by a script\n"})
     assert "does not allow it: README.md" in box.harness("loop", "--check", expect=3).out
     box.person("approve", "work")
-    assert "Next: harness act ship -- make ship" in box.harness("loop", "--check").out
+    said, board = box.harness("loop", "--check").out, box.harness("status").out
+    assert "Next: harness act ship -- make ship" in said and "merged" not in board
+    assert all("2 files are uncommitted. To merge them, type: /harness:ship" in text for text in (said, board))
+    box.commit()
+    assert "uncommitted" not in box.harness("status").out
     assert "decision" not in stop(box) and write("README.md").status == 0
     assert (audit.stages(box)["complete"], audit.stages(box)["human gate"]) == ("done", "waiting")
 
@@ -48,7 +53,7 @@ def test_a_goal_is_approved_kept_going_and_ended_by_its_commands(box):
 def test_a_turn_has_one_round_and_keeps_the_files_as_they_were(box):
     missions.set_up(box)
     box.write({"src/state": "uncommitted\n"})
-    audit.freeze(box, shape="turn", budgets={"rounds": 1})
+    audit.freeze(box, shape="turn", budgets={"rounds": 1}, non_goals=None)
     box.write({"src/state": "spoilt\n"})
     said = box.harness("loop", "--check", expect=1).out
     assert "budget exhausted" in said and "Rollback: Revert it." in said

@@ -87,7 +87,7 @@ def test_the_skills_own_example_fans_out_in_a_session_and_the_lead_hears_no_resu
     )
 
     def main():
-        yield from ok(bash(f"harness plan - <<'EOF'\ntitle: Audit\n{example}EOF"))
+        yield from ok(bash(f"harness plan - <<'EOF'\ntitle: Audit\nlimits:\n  write: []\n{example}EOF"))
         lead = actors.lead()
         reply = next(lead)
         while True:

@@ -2,6 +2,7 @@ import pytest
 
 from harness.documents import Document, schema
 from harness.errors import BadInput
+from harness.mission import setbacks
 from harness.mission.loops import outside
 from loop import audit
 from support import missions
@@ -19,6 +20,7 @@ PLANS = {
     "uses the id 'T.ask'": [task("T", ask="Go?"), task("T.ask")],
 }
 CONTRACTS = {
+    "Add the missing keys 'inferred', 'unknown'": {"facts": {"confirmed": []}},
     "Add the missing key 'rounds'": {"budgets": {"hours": 1}},
     "budgets.rounds: Write a whole number": {"budgets": {"rounds": "unlimited"}},
     "has no human gate": {"outside_actions": [{"key": "ship", "run": "make deploy"}]},
@@ -86,6 +88,27 @@ def test_an_outside_action_is_told_from_a_mention_of_one(line, acts):
 
 def test_a_contract_and_a_plan_take_the_same_limits():
     assert schema("loop")["properties"]["limits"]["properties"] == schema("plan")["properties"]["limits"]["properties"]
+
+
+def test_only_limits_that_no_hook_holds_start_processes_and_the_plan_says_so(box):
+    missions.set_up(box, worker=None, files={"src/a": "", "src/bytes.go": "", "src/c": ""})
+    assert "claude -p" not in missions.plan(box, audit.reading("look"), limits={"write": []}).out
+    assert missions.call(box, "harness next m1 --json").json["actions"][0]["agent"] == "harness:researcher"
+    box.harness("stop")
+    shown = missions.plan(box, audit.scan(), limits={"write": [], "tools": ["Bash"]}).out
+    assert "its researchers, verifiers as separate `claude -p` processes" in shown
+    assert missions.call(box, "harness next m2 --json").json["actions"] == [{"do": "step"}]
+
+    box.env["HARNESS_CLAUDE"] = "false"
+    board = box.harness("run", "m2", expect=3).out
+    (ask,) = missions.actions(box, "m2")
+    assert ask["question"].startswith("3 tasks are held") and ask["command"] == "harness resume m2"
+    assert len({line.index(" held  ") for line in board.splitlines() if line.startswith("  scan.")}) == 1
+    assert box.harness("results", "m2").out.count("Held: m2/scan.") == 3
+
+
+def test_a_claude_that_is_not_signed_in_is_not_tried_again():
+    assert setbacks.of_api_error("Not logged in. Please run /login")[0] == "account"
 
 
 def test_a_sandboxed_session_is_told_where_agents_with_limits_can_start(box):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from importlib import import_module
+from itertools import takewhile
 
 import click
 
@@ -35,10 +36,22 @@ def cli() -> None:
     """
 
 
+def _quoting(command: click.Command, args: list[str]) -> str:
+    """The likeliest cause of words left over."""
+    takes_text = {name for option in command.params if option.type is click.STRING for name in option.opts}
+    for number, arg in enumerate(args):
+        words = list(takewhile(lambda word: not word.startswith("--"), args[number + 1 :]))
+        if arg.startswith("-") and arg in takes_text and len(words) > 1:
+            return f'\nPut double quotes around text that has spaces: {arg} "{" ".join(words)}"'
+    return ""
+
+
 def run(args: list[str], context: Context) -> int:
     try:
         return int(cli.main(args, "harness", standalone_mode=False, obj=context) or 0)
     except click.ClickException as error:
+        if isinstance(error, click.UsageError) and error.ctx and "unexpected extra argument" in error.message:
+            error = click.UsageError(error.message + _quoting(error.ctx.command, args), error.ctx)
         error.show()
         return 2
     except click.Abort:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.hooks.events import Json, context, read_meters, serve_project
-from harness.mission import budgets, callers, checkpoint, metering, ownership
+from harness.mission import budgets, callers, checkpoint, metering, ownership, remaining, slash
 from harness.mission.records import Agent, Mission
 from harness.project import Project
 
@@ -43,8 +43,8 @@ def _end_own_work(project: Project, loops: list[Mission]) -> Json | None:
     for mission in map(project.store.fresh, loops):
         if mission.state == "paused":
             checkpoint.write(project, mission)
-            fix = budgets.how_to_resume(project.config, budgets.account(project.store, mission.id))
-            return {"continue": False, "stopReason": f"harness: {mission.id} is paused. {mission.reason} Run: {fix}"}
+            fix = slash.forms(remaining.how_to_resume(project, mission.id))
+            return {"continue": False, "stopReason": f"harness: {mission.id} is paused. {mission.reason} Type: {fix}"}
     return None
 
 

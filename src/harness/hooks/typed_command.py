@@ -11,15 +11,12 @@ import shlex
 from contextlib import redirect_stderr, redirect_stdout
 
 from harness.hooks.events import Json, context, serve
-
-# Each of these skills has `disable-model-invocation: true`.
-TYPED = ("approve", "stop", "resume", "off", "audit", "compound-skillflow")
-COMMANDS = {"compound-skillflow": "learn"}  # where the names differ
+from harness.mission import slash
 
 
 def handle(event: Json) -> Json | None:
     plugin, _, name = event.get("command_name", "").partition(":")
-    if plugin != "harness" or name not in TYPED or event.get("agent_id"):
+    if plugin != "harness" or name not in slash.TYPED or event.get("agent_id"):
         return None
     from harness.cli import parser  # noqa: F401  (a broken installation fails here, and blocks nothing)
     from harness.cli.context import Context
@@ -36,13 +33,14 @@ def handle(event: Json) -> Json | None:
     # Only double quotes group words, because an apostrophe in a comment is likelier than a quoted one.
     words.quotes, words.commenters, words.whitespace_split = '"', "", True
     try:
-        args = [COMMANDS.get(name, name), *words]
+        args = [slash.COMMANDS.get(name, name), *words]
     except ValueError:
         return {"decision": "block", "reason": "harness: a double quote is not closed. Nothing was done."}
     output = io.StringIO()
     with redirect_stdout(output), redirect_stderr(output):
         status = invoke(args, call)
     said = output.getvalue().strip()
+    said = slash.forms(said) if attended else said
     if status in (1, 2):
         return {"decision": "block", "reason": said}
     return context(event, f"harness ran `{name}` for the person:\n{said}") | {"systemMessage": said}

@@ -58,10 +58,14 @@ def sample(project: Project) -> Audit:
 
 
 def judge(project: Project, caller: Caller, task: Task, fault: str) -> None:
-    """A person's verdict on any merge: sound, unless they name its `fault`."""
+    """Sound, unless they name its `fault`. A fault counts in any merge, but a pass only in one that chance chose."""
     caller.require_person("judge a merge")
     if task.state != "merged":
         raise Refused(f"{task.id} is {task.state}, and an audit reads merges.\nSee the sample: harness audit")
+    if not task.merged:
+        raise Refused(f"{task.ref} merged no commit, and an audit reads merges.\nSee the sample: harness audit")
+    if not fault and not any(task.ref in audit.verdicts for audit in project.store.all(Audit)):
+        raise Refused(f"{task.ref} was never in the sample.\nSee what is: harness audit")
     store, verdict = project.store, "faulty" if fault else "sound"
     with store.transaction():
         store.log("audit", task.mission, task.id, verdict=verdict, reason=fault, by=caller.name, hash=task.merged)

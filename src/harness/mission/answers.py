@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from harness.mission import remaining
 from harness.mission.records import Task
+from harness.project import Project
 
 
-def to_held(task: Task) -> dict[str, str]:
+def to_held(project: Project, task: Task) -> dict[str, str]:
     if task.hold["kind"] == "merge":
         return {"Merge": f"harness merge {task.mission}"} | _drop(task)
     if task.hold["kind"] != "decision":
-        return {"Once fixed": f"harness resume {task.mission}"} | _drop(task)
+        return {"Once fixed": remaining.how_to_resume(project, task.mission)} | _drop(task)
     # A human gate or a pilot only asks, and has no work to send back.
     answers = {"Approve": _yes(task)} | (_send_back(task) if task.round else {})
     return answers | (_try_again(task) if "terms" in task.spec else {}) | _drop(task)

@@ -15,7 +15,8 @@ from harness.config import AGENT_SECONDS, Config
 from harness.mission.records import Agent, Json
 from harness.store import Record, Store
 
-CAPS = ("dollars", "tokens", "hours", "agents")
+OWN_CAPS = ("dollars", "tokens", "hours")  # those of a loop that starts no agent
+CAPS = (*OWN_CAPS, "agents")
 Amounts = dict[str, float]
 
 
@@ -138,8 +139,3 @@ def shortfall(config: Config, found: Account) -> str:
     limits = caps(config, found)
     parts = [f"{amount(name, found.used[name])} of {amount(name, limits[name])}" for name in reached(config, found)]
     return f"It has reached its cap: {', '.join(parts)}." if parts else ""
-
-
-def how_to_resume(config: Config, found: Account) -> str:
-    options = (f" --{name} {math.ceil(found.used[name] * 1.5)}" for name in reached(config, found))
-    return f"harness resume {found.id}{''.join(options)}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.errors import BadInput, Refused
 from harness.locks import is_held
-from harness.mission import agents, budgets, ownership, states
+from harness.mission import agents, budgets, ownership, remaining, states
 from harness.mission.callers import Caller
 from harness.mission.records import OPEN, Mission, Task
 from harness.project import Project
@@ -44,8 +44,8 @@ def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
     if mission.state == "complete":
         raise Refused(f"{mission.id} is complete.\nRead what it did: harness status {mission.id}")
     account = budgets.account(store, mission.id)
-    if mission.state == "paused" and account.capped and (shortfall := budgets.shortfall(project.config, account)):
-        fix = budgets.how_to_resume(project.config, account)
+    if mission.state == "paused" and account.capped and remaining.caps_in_the_way(project, mission.id):
+        shortfall, fix = budgets.shortfall(project.config, account), remaining.how_to_resume(project, mission.id)
         raise Refused(f"{mission.id} cannot go on. {shortfall}\nA person raises it with: {fix}")
     if is_running(project, mission):
         with store.transaction():

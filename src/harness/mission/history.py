@@ -140,7 +140,7 @@ class History:
     @property
     def caps(self) -> dict[str, float]:
         found = budgets.caps(self.project.config, budgets.account(self.project.store, self.mission.id))
-        return {name: found[name] for name in budgets.CAPS}
+        return {name: found[name] for name in (budgets.OWN_CAPS if self.mission.kind == "loop" else budgets.CAPS)}
 
     @property
     def is_over(self) -> bool:

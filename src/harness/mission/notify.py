@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from harness import process
 from harness.git import clean_environment
 from harness.locks import lock
-from harness.mission import waiting
-from harness.mission.records import OPEN, Mission, Task, merged_of
+from harness.mission import schedule, waiting
+from harness.mission.records import OPEN, Mission, Task, progress
 from harness.project import Project
 from harness.provision import without_secrets
 from harness.store import Record
@@ -53,7 +53,7 @@ def _notices(project: Project, mission: Mission) -> dict[str, Notice]:
     """Each by a key that changes when the same thing happens again."""
     store, found = project.store, {}
     about = {"mission": mission.id, "title": mission.title, "state": mission.state}
-    for wait in waiting.of_mission(project, mission):
+    for wait in schedule.joined(waiting.of_mission(project, mission)):
         kind = "transition" if wait.task else "mission"
         moves = store.events(mission.id, wait.task, kind) if wait.task or mission.state == "paused" else []
         message, command = f"{mission.id}: {wait.question}", next(iter(wait.answers.values()))
@@ -61,7 +61,7 @@ def _notices(project: Project, mission: Mission) -> dict[str, Notice]:
         found[key] = {"event": "waiting", **about, "task": wait.task, "message": message, "command": command}
     # Whoever merges a plain branch is there to see it end.
     if mission.state not in OPEN and mission.kind != "branch":
-        merged = f"{merged_of(store.all(Task, mission.id))} merged"
+        merged = progress(mission, store.all(Task, mission.id))
         message = f"{mission.id} ({mission.title}) ended: {mission.state.replace('_', ' ')}, {merged}. {mission.reason}"
         key = digest("ended", str(len(store.events(mission.id, "", "mission"))))
         found[key] = {

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.store import Record, Store
+from harness.text import count
 
 Json = dict[str, Any]
 
@@ -52,6 +53,11 @@ def merged_of(tasks: list[Task]) -> str:
     """As in "2 of 3". The stages that harness adds to a plan are not counted."""
     built = [task for task in tasks if not task.stage] or tasks
     return f"{sum(task.state == 'merged' for task in built)} of {len(built)}"
+
+
+def progress(mission: Mission, tasks: list[Task]) -> str:
+    """A loop that the session works on itself merges nothing."""
+    return f"{count(tasks[0].attempts, 'round')} run" if mission.kind == "loop" else f"{merged_of(tasks)} merged"
 
 
 def new_mission_id(store: Store) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from harness.config import Role
 from harness.locks import is_held
-from harness.mission import budgets
+from harness.mission import budgets, slash
 from harness.mission.records import JUDGING, OPEN, OVER, STARTABLE, VERIFICATION, WORKING, Agent, Json, Mission, Task
 from harness.project import Project
 from harness.text import one_line
@@ -92,16 +92,18 @@ def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
         starts, due = [], [*due, Job("backoff", mission.id)]
     starts = starts[: int(caps["agents"]) - account.agents]
     busy = [job for job in due if is_held(job.lock_file(project))]
-    asks = [task_question(task) for task in tasks if task.state == "held"]
-    asks += [_mission_question(mission)] if mission.amendment else []
-    starts = [_limited(start) for start in starts] if mission.limits else starts
+    asks = _decisions(project, mission, [task for task in tasks if task.state == "held"])
+    starts = [_limited(start, mission.limits) for start in starts] if mission.limits else starts
     own = tuple(task for task in tasks if task.state in STARTABLE) if mission.kind == "loop" else ()
     return Agenda(starts, [job for job in due if job not in busy], busy, agents, asks, own)
 
 
-def _limited(start: Start) -> Start:
-    """A subagent has its session's permissions. Other reviewers can do less than any limit allows."""
-    return start._replace(role=replace(start.role, limited=True)) if start.gate in ("", VERIFICATION) else start
+def _limited(start: Start, given: Json) -> Start:
+    """Other reviewers can do less than any limit allows."""
+    from harness.mission.loops import limits
+
+    apart = start.gate in ("", VERIFICATION) and limits.need_a_process(given, writes=not start.task.read_only)
+    return start._replace(role=replace(start.role, limited=apart))
 
 
 def _awaits_check(task: Task) -> bool:
@@ -123,16 +125,12 @@ def actions(plan: Agenda, *, in_session: bool) -> list[Json]:
     ]
     if not found and (plan.own or plan.busy or any(agent.active for agent in plan.agents)):
         found.append({"do": "wait"})
-    return found + [_asking(ask, in_session) for ask in plan.asks]
+    return found + [_asking(ask, in_session) for ask in joined(plan.asks)]
 
 
 def _asking(ask: Ask, in_session: bool) -> Json:
     """In Claude Code only what the person types as a slash command counts as theirs."""
-    typed = ("harness approve ", "harness resume ") if in_session else ()
-    (_, command), *others = (
-        (label, line.replace("harness ", "/harness:", 1) if line.startswith(typed) else line)
-        for label, line in ask.answers.items()
-    )
+    (_, command), *others = ((label, slash.forms(line) if in_session else line) for label, line in ask.answers.items())
     action: Json = {
         "do": "ask",
         "question": one_line(ask.question, 400) if ask.task else ask.question,
@@ -161,20 +159,40 @@ def finished_workspaces(project: Project, mission: Mission, tasks: list[Task], a
     return [workspace for workspace in project.store.all(Workspace, mission.id) if workspace.id not in in_use]
 
 
-def task_question(task: Task) -> Ask:
+def task_question(project: Project, task: Task) -> Ask:
     from harness.mission import answers  # `next` runs on every turn, and seldom has a task that is held
 
-    return Ask(f"{task.id} is held. {task.reason}", answers.to_held(task), task.id)
+    return Ask(f"{task.id} is held. {task.reason}", answers.to_held(project, task), task.id)
+
+
+def joined(asks: list[Ask]) -> list[Ask]:
+    """Tasks that are held for one reason, and that one command frees, make one question."""
+    groups: dict[tuple[str, str], list[Ask]] = {}
+    for ask in asks:
+        reason = ask.question.removeprefix(f"{ask.task} is held.")
+        groups.setdefault((reason, next(iter(ask.answers.values()))), []).append(ask)
+    found = []
+    for (reason, _), (first, *rest) in groups.items():
+        names = one_line(", ".join(ask.task for ask in (first, *rest)), 120)
+        together = Ask(f"{len(rest) + 1} tasks are held ({names}).{reason}", dict([*first.answers.items()][:1]))
+        found.append(together._replace(task=first.task) if rest else first)
+    return found
+
+
+def _decisions(project: Project, mission: Mission, held: list[Task]) -> list[Ask]:
+    return [task_question(project, task) for task in held] + [_mission_question(mission)] * bool(mission.amendment)
 
 
 def _questions_at_rest(project: Project, mission: Mission) -> list[Ask]:
     if mission.state != "paused":
         return [_mission_question(mission)] if mission.state in OPEN else []
-    account = budgets.account(project.store, mission.id)
-    if account.wakes and is_held(project.lock_file(mission.id, "run")):
-        return []  # it goes on by itself
-    command = budgets.how_to_resume(project.config, account)
-    return [Ask(f"{mission.id} is paused. {mission.reason}", {"Answer": command})]
+    from harness.mission import remaining
+
+    asks = _decisions(project, mission, project.store.all(Task, mission.id, state="held"))
+    if budgets.account(project.store, mission.id).wakes and is_held(project.lock_file(mission.id, "run")):
+        return asks  # it goes on by itself
+    command = remaining.how_to_resume(project, mission.id)
+    return [Ask(f"{mission.id} is paused. {mission.reason}", {"Answer": command}), *asks]
 
 
 def _mission_question(mission: Mission) -> Ask:

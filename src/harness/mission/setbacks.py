@@ -39,6 +39,8 @@ def of_api_error(said: str, *, name: str = "", status: int | None = None) -> tup
     """The cause and the reason. Hooks and transcripts give the error's `name`, and results give its `status`."""
     if re.search(r"usage limit|hit your .{0,20}limit", said, re.IGNORECASE) or status == 429:
         cause = "limit"
+    elif "not logged in" in said.casefold():  # no request was made, so it has no status
+        cause = "account"
     elif name:
         cause = _BY_NAME.get(name, "own")
     elif status in (401, 402, 403, 404) or "credit balance" in said.casefold():

@@ -25,7 +25,7 @@ def of_mission(project: Project, mission: Mission) -> list[Ask]:
 def of_task(project: Project, task: Task) -> Ask:
     """For a task that is held or has failed."""
     if task.state == "held":
-        return schedule.task_question(task)
+        return schedule.task_question(project, task)
     blocking = [f for report in rounds.latest_reports(project.store, task) for f in report.findings if f.blocks]
     waivable = blocking[:MAX_WAIVERS_OFFERED] if all(finding.severity == "P1" for finding in blocking) else []
     return Ask(f"{task.id} failed. {task.reason}", answers.to_failed(task, (f.id for f in waivable)), task.id)

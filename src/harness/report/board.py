@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shlex
@@ -10,16 +11,19 @@ from collections import Counter
 from typing import NamedTuple
 
 from harness.learning import audits
-from harness.mission import budgets, checkpoint, control, flags, schedule, waiting
+from harness.mission import budgets, checkpoint, control, flags, plan, remaining, schedule, waiting
 from harness.mission.history import History, Story
 from harness.mission.notify import Notified
+from harness.mission.records import Mission, progress
 from harness.mission.schedule import Ask
 from harness.mission.states import repairs_left
+from harness.project import Project
 from harness.report import figures, lanes
 from harness.text import count, one_line
 
 Line = list[tuple[str, str]]  # pieces of text, each with a style of rich's
 WIDTH = 80
+MAX_NAME = 32  # a longer id gets a line of its own
 _LOOKS = {
     "merged": ("●", "green"),
     "held": ("◆", "bold yellow"),
@@ -57,7 +61,7 @@ def lines(history: History, screen: Screen) -> list[Line]:
 
 def _head(history: History, width: int) -> list[Line]:
     mission = history.mission
-    facts = [figures.words(mission.state), f"{history.tally} merged"]
+    facts = [figures.words(mission.state), progress(mission, [story.task for story in history.stories.values()])]
     facts += [figures.duration(history.seconds)] if history.begun else []
     facts += [figures.cost(history.spend) or "cost unknown"] if history.begun else []
     title = one_line(f"{mission.id}: {mission.title}", width)
@@ -69,7 +73,7 @@ def _head(history: History, width: int) -> list[Line]:
 def _rows(
     history: History, stories: list[Story], screen: Screen, graph: dict[str, tuple[str, str]] | None
 ) -> list[Line]:
-    names = min(max((len(story.task.id) for story in stories), default=0), 20)
+    names = max((len(story.task.id) for story in stories if len(story.task.id) <= MAX_NAME), default=0)
     states = max((len(story.task.state) for story in stories), default=0)
     rows: list[Line] = []
     for story in stories:
@@ -77,12 +81,16 @@ def _rows(
         mark, style = _LOOKS.get(task.state, _UNDER_WAY)
         row, filler = graph[task.id] if graph else (f"{lanes.NODE} " if screen.graphic else "  ", "  ")
         before, node, after = row.partition(lanes.NODE)
-        name, state = f"{task.id:{names}}  ", f"{figures.words(task.state):{states}}  "
+        word = "passed" if (history.mission.kind, task.state) == ("loop", "merged") else figures.words(task.state)
+        name, state = f"{task.id:{names}}  ", f"{word:{states}}  "
+        start: Line = [(before, "dim"), (mark if node else "", style), (after, "dim")]
+        if len(task.id) > names:
+            rows.append([*start, (task.id, "bold")])
+            start, name = [(filler, "dim")], " " * (names + 2)
         facts = _facts(history, story)
         room = max(screen.width - len(row + name + state) - len(facts) - 2 * bool(facts), 12)
         title = _fitted(task.title, room)
         gap = " " * (room - _cells(title) + 2) if facts else ""
-        start: Line = [(before, "dim"), (mark if node else "", style), (after, "dim")]
         rows.append([*start, (name, "bold"), (state, style), (title + gap, ""), (facts, "dim")])
         indent = filler + " " * (names + 2)
         for text, look in _remarks(history, story, needs=not graph):
@@ -131,8 +139,12 @@ def _foot(history: History, width: int) -> list[Line]:
     if mission.state == "complete" and mission.kind == "plan" and (specs := _uncommitted_specs(history)):
         commit = f"git add {specs} && git commit -m 'Keep the spec' {specs}"
         hints += ["The spec is not committed. To keep it with the code, run this yourself:", f"  {commit}"]
+    if mission.state == "complete" and mission.kind == "loop":
+        from harness.mission.loops import solo
+
+        hints += filter(None, [solo.uncommitted(project, mission)])
     if mission.state == "stopped" and history.begun:
-        hints.append(f"Take it up again: harness resume {mission.id}")
+        hints.append(f"Take it up again: {remaining.how_to_resume(project, mission.id)}")
     if _is_idle(history):
         hints.append(f"Nothing is driving it. To go on: harness run {mission.id}")
     if merges := audits.overdue(project):
@@ -140,19 +152,27 @@ def _foot(history: History, width: int) -> list[Line]:
     found += [[], *([(hint, "")] for hint in hints)] if hints else []
     if error := project.store.fresh(Notified(id=mission.id)).error:
         found += [[], *_wrapped(f"The notify command failed. {error}", width, "red")]
-    if waits := waiting.of_mission(project, mission):
-        found += [[], [("Waiting for you", "bold yellow")]]
-        for number, wait in enumerate(waits):
-            read = {"Read": f"harness status {mission.id}/{wait.task}"} if wait.task else {}
-            found += [[]] * bool(number) + question(wait._replace(answers=read | wait.answers), width)
+    waits = what_waits(project, mission, width)
+    return [*found, [], *waits] if waits else found
+
+
+def what_waits(project: Project, mission: Mission, width: int = WIDTH) -> list[Line]:
+    found: list[Line] = []
+    for wait in schedule.joined(waiting.of_mission(project, mission)):
+        read = {"Read": f"harness status {mission.id}/{wait.task}"} if wait.task else {}
+        found.append([] if found else [("Waiting for you", "bold yellow")])
+        found += question(wait._replace(answers=read | wait.answers), width)
     return found
 
 
 def _uncommitted_specs(history: History) -> str:
-    """As a word for the shell. Other folders may hold drafts, so it is the mission's own wherever that is known."""
-    repo, own = history.project.repo, re.search(r"\.harness/specs/[^/]+(?=/)", history.mission.source)
-    folder = repo.root / (own[0] if own else ".harness/specs")
-    is_new = folder.is_dir() and repo.names("status", "--porcelain", "-uall", "--", str(folder))
+    """The folder of the spec that its plan lies beside or names, as a word for the shell. Others hold drafts."""
+    project, mission = history.project, history.mission
+    named = json.dumps([mission.source, plan.current(project.store, mission)], ensure_ascii=False)
+    own = re.search(r'\.harness/specs/[^/"]+(?=/)', named)
+    if not own or not (folder := project.repo.root / own[0]).joinpath("spec.md").is_file():
+        return ""
+    is_new = project.repo.names("status", "--porcelain", "-uall", "--", str(folder))
     return shlex.quote(os.path.relpath(folder)) if is_new else ""
 
 

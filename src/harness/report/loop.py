@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from harness.mission.loops import contract, fanout, limits
-from harness.mission.records import Json, Task
+from harness.mission.records import RESEARCHER, VERIFIER, Json, Task
 from harness.project import Project
 from harness.text import count, one_line
 
@@ -12,8 +12,22 @@ def terms(project: Project, content: Json) -> list[str]:
     loop = contract.of_plan(project.store, content)
     accept = [f"The whole must pass: {one_line(line, 2000)}" for line in content.get("accept", [])]
     given = content.get("limits", {})
-    warnings = [f"Warning: {text}" for text in [limits.obstacle(given)] if text and content["tasks"]]
-    return [*(contract.describe(loop) if loop else accept), *limits.describe(given), *warnings]
+    lines = [*(contract.describe(loop) if loop else accept), *limits.describe(given)]
+    if apart := processes(project, content):
+        lines += [apart, *(f"Warning: {text}" for text in [limits.obstacle(given)] if text)]
+    return lines
+
+
+def processes(project: Project, content: Json) -> str:
+    """Which agents cannot be subagents under its limits, if any."""
+    roles = [
+        f"{role}s"
+        for writes in sorted({"output" not in task for task in content["tasks"]}, reverse=True)
+        for role in (["worker"] if writes else [RESEARCHER, VERIFIER])
+        if limits.need_a_process(content.get("limits", {}), writes=writes) and not project.config.role(role).command
+    ]
+    how = "as separate `claude -p` processes, which your session does not show and which need `claude` signed in"
+    return f"To hold these limits, harness starts its {', '.join(roles)} {how}." if roles else ""
 
 
 def as_written(content: Json, tasks: list[Task]) -> list[Task]:

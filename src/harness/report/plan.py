@@ -27,7 +27,7 @@ def render(project: Project, mission: Mission) -> str:
         return iteration.render(project, mission)
     if mission.kind == "loop":
         agreed = loop.terms(project, plan.current(project.store, mission))
-        caps = quote.caps_line(project.config, budgets.account(project.store, mission.id))
+        caps = quote.caps_line(project.config, budgets.account(project.store, mission.id), agents=False)
         return "\n".join([f"{mission.id}: {mission.title}", *agreed, caps])
     if mission.amendment:
         return _amendment(project, mission)

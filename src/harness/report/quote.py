@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 
 from harness.config import Config
-from harness.mission import budgets, casting, foresight, plan, prices, spend
+from harness.mission import budgets, casting, foresight, plan, prices, remaining, spend
 from harness.mission.budgets import Account
 from harness.mission.records import DONE, RESEARCHER, VERIFIER, Json, Mission, Task
 from harness.project import Project
@@ -45,22 +45,29 @@ def lines(project: Project, mission: Mission, content: Json, tasks: list[Task]) 
     if times:
         steps = max(len(foresight.waves(tasks)), math.ceil(len(work) / caps["workers"]))
         quoted += f"; {' to '.join(figures.duration(steps * seconds) for seconds in _spread(times))}"
-    return [f"Quote: {quoted}.", caps_line(config, account), *_warnings(config, account, most, len(work))]
+    stored = {task.id: task for task in store.all(Task, mission.id)}
+    agents = remaining.agents(project, mission.id, [stored.get(task.id, task) for task in tasks])
+    return [f"Quote: {quoted}.", caps_line(config, account), *_warnings(config, account, most, agents)]
 
 
-def caps_line(config: Config, account: Account) -> str:
+def caps_line(config: Config, account: Account, *, agents: bool = True) -> str:
+    if not agents:
+        return f"Caps: {budgets.listed({name: budgets.caps(config, account)[name] for name in budgets.OWN_CAPS})}."
     return f"Caps: {budgets.listed(budgets.shown(config, account))} at once."
 
 
-def _warnings(config: Config, account: Account, most: float, size: int) -> list[str]:
+def _warnings(config: Config, account: Account, most: float, agents: int) -> list[str]:
     caps, found = budgets.caps(config, account), []
     for name, asked in account.planned.items():
         if asked > caps[name] and name not in account.raised:
             found.append(f"the plan asks for {budgets.amount(name, asked)}, but can only narrow `budgets.{name}`.")
     if account.dollars + most > caps["dollars"]:
         found.append("it may pause at its cap on dollars before it is complete.")
-    if account.agents + size > caps["agents"]:
-        found.append("it has more tasks than its cap on agents allows, so it will pause.")
+    if (total := account.agents + agents) > caps["agents"]:
+        found.append(
+            f"with its reviews it may need {count(total, 'agent')} before any repair, and it pauses after "
+            f"{caps['agents']:.0f}. Raise `budgets.agents`."
+        )
     return [f"Warning: {warning}" for warning in found]
 
 

@@ -39,9 +39,10 @@ def facts(history: History) -> Json:
     plans = history.of_kind("plan")
     lessons = recurrence.of_mission(history)
     known = {*_SUMMED, *(kind for kinds in _HEADED.values() for kind in kinds)}
+    ending = "It merges nothing itself." if mission.kind == "loop" else "Every task merged or was dropped."
     return {
         "mission": {name: getattr(mission, name) for name in ("id", "title", "kind", "state", "target", "base")},
-        "stop_reason": (mission.reason or "Every task merged or was dropped.") if history.is_over else None,
+        "stop_reason": (mission.reason or ending) if history.is_over else None,
         "contract": {"hash": mission.hash or None, "plan": plans[-1].data["plan"] if plans else None}
         | {"earlier_hashes": [event.data["hash"] for event in plans[:-1]]},
         **stages.facts(history, lessons),

@@ -7,9 +7,10 @@ import click
 from harness.cli.context import Context, say
 from harness.door import ledger
 from harness.errors import Refused
-from harness.mission import amending, approvals, checkpoint, lookup, ownership
+from harness.mission import amending, approvals, checkpoint, lookup, ownership, remaining
+from harness.mission import plan as plans
 from harness.mission.records import JUDGING, Mission, Task
-from harness.report import plan
+from harness.report import board, loop, plan
 from harness.text import count
 
 
@@ -61,6 +62,8 @@ def command(
         _approve_plan(context, found)
         found = project.store.fresh(found)
         say(f"Approved {found.id}: {found.title} (hash {found.hash[:8]}).")
+        if found.kind == "plan" and (apart := loop.processes(project, plans.current(project.store, found))):
+            say(apart)
     else:
         say(f"Recorded. {found.ref} {_settle(context, found, waive, reason, send_back, repairs, drop)}.")
     _conclude(context, project.store.fresh(found))
@@ -68,6 +71,9 @@ def command(
 
 def _approve_plan(context: Context, mission: Mission) -> None:
     project = context.project
+    awaited = mission.state == "awaiting_approval" or mission.amendment
+    if not awaited and (waits := board.as_text(board.what_waits(project, mission))):
+        raise Refused(f"{mission.id} is {mission.state.replace('_', ' ')}, so its plan awaits no approval.\n{waits}")
     if context.caller.session and not mission.shown:
         approvals.mark_shown(project.store, mission)
         raise Refused(
@@ -95,7 +101,8 @@ def _settle(
         return "is sent back with your comment, which spends no repair"
     if repairs:
         approvals.grant(project, caller, found, repairs)
-        return f"has {count(repairs, 'more repair')}"
+        still = ", and is still held" if project.store.fresh(found).state == "held" else ""
+        return f"has {count(repairs, 'more repair')}{still}"
     if waive:
         approvals.waive(project, caller, found, waive, reason)
     elif drop:
@@ -111,16 +118,22 @@ def _settle(
 def _conclude(context: Context, found: Mission | Task) -> None:
     project, session = context.project, context.caller.session
     mission = lookup.mission_of(project.store, found) if isinstance(found, Task) else found
+    waits = board.as_text(board.what_waits(project, mission))
+    pause = remaining.coming_pause(project, mission.id) if mission.state == "running" and mission.kind == "plan" else ""
     if mission.state != "running":
-        again = f" Take it up again with: harness resume {mission.id}" if mission.state in ("stopped", "paused") else ""
+        stopped = mission.state == "stopped"
+        again = f" Take it up again with: {remaining.how_to_resume(project, mission.id)}" if stopped else ""
         say(f"{mission.id} is {mission.state.replace('_', ' ')}.{again}")
     elif mission.iteration or mission.kind == "loop":
         ownership.take(project, mission, session or mission.owner)
         say(f"Go on with: harness {'iterate' if mission.iteration else 'loop --show ' + mission.id}")
     elif session:
         ownership.take(project, mission, session)
-        if mission.kind == "plan":  # a lesson or a plain branch has no workers
-            say(plan.permission_gaps(project) or "Workers have the permissions that they need, so you can leave.")
+        # A lesson or a plain branch has no workers.
+        if mission.kind == "plan" and ((gaps := plan.permission_gaps(project)) or not (waits or pause)):
+            say(gaps or "Workers have the permissions that they need, so you can leave.")
     else:
         say(f"If nothing is driving it: harness run {mission.id}")
+    for text in filter(None, [pause, waits]):
+        say(text)
     checkpoint.write(project, mission)

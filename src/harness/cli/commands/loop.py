@@ -22,7 +22,7 @@ from harness.places import plugin_root
 @click.pass_obj
 def command(context: Context, name: str | None, show: bool, check: bool, save: bool) -> int:
     """Validate and freeze a loop's contract. FILE may be - for standard input."""
-    from harness.mission import checkpoint
+    from harness.mission import checkpoint, slash
     from harness.mission.loops import saving, solo
 
     if show + check + save > 1:
@@ -41,7 +41,8 @@ def command(context: Context, name: str | None, show: bool, check: bool, save: b
     mission = project.store.fresh(mission)
     if check:
         checkpoint.write(project, mission)
-    say("\n\n".join([*failures, solo.brief(project, mission)]))
+    brief = solo.brief(project, mission)
+    say("\n\n".join([*failures, slash.forms(brief) if context.caller.session else brief]))
     return 1 if failures else 3 if check and solo.is_held(project, mission) else 0
 
 

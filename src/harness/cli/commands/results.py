@@ -29,6 +29,7 @@ def command(context: Context, names: tuple[str, ...], page: int, as_json: bool) 
         return
     unverified = len(tasks) == 1 and tasks[0].read_only and tasks[0].state != "merged"
     lines = results.numbered(store, tasks[0]) if unverified else results.lines(joined)
+    lines[1:1] = results.held_up(store, tasks)
     say(results.page(lines, page, [task.ref for task in tasks]))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from harness.cli.context import Context, say
-from harness.mission import checkpoint, control
+from harness.mission import checkpoint, control, remaining
 
 
 @click.command("stop")
@@ -16,4 +16,4 @@ def command(context: Context, name: str | None) -> None:
     mission = control.stop(context.project, context.caller, context.mission(name))
     say(f"{mission.id} is {mission.state}. Checkpoint: {checkpoint.write(context.project, mission)}")
     if mission.state == "stopped":
-        say(f"Take it up again with: harness resume {mission.id}")
+        say(f"Take it up again with: {remaining.how_to_resume(context.project, mission.id)}")

@@ -28,6 +28,7 @@ class Loop(Record):
 def read(source: bytes, name: str) -> Json:
     document = parse(source, name, "loop")
     terms = document.data
+    terms.setdefault("non_goals", [])
     terms["acceptance"] = [{"text": item} if isinstance(item, str) else item for item in terms["acceptance"]]
     _check_shape(document)
     _check_gates(document)

@@ -49,6 +49,11 @@ def describe(limits: Json) -> list[str]:
     return [". ".join(f"{label}: {text}" for label, text in told)]
 
 
+def need_a_process(limits: Json, *, writes: bool) -> bool:
+    """A subagent has its session's permissions. The hooks already keep one that only reads from writing."""
+    return bool(limits if writes else limits.keys() - {"write"})
+
+
 def obstacle(limits: Json) -> str:
     """Why agents cannot be started under them from this process, if they cannot."""
     if limits and workspaces.is_sandboxed():

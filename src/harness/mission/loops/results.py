@@ -58,6 +58,16 @@ def sources_of(store: Store, task: Task) -> list[Task]:
     return [need for need in needs_of(store, task) if has_results(need)]
 
 
+def held_up(store: Store, tasks: list[Task]) -> list[str]:
+    """Which of these, or of the tasks that they wait for, wait for a person."""
+    queue, seen = list(tasks), {task.ref for task in tasks}
+    for task in queue:
+        queue += (needs := [need for need in needs_of(store, task) if need.ref not in seen])
+        seen.update(need.ref for need in needs)
+    stuck = (task for task in queue if task.state in ("held", "failed"))
+    return [f"{task.state.title()}: {task.ref}. {one_line(task.reason)}" for task in stuck]
+
+
 def join(store: Store, sources: list[Task]) -> Joined:
     """A gather stands for its copies. Whatever did not finish is named as a gap, never passed over."""
     joined, refutations = Joined(), {}

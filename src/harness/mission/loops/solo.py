@@ -130,6 +130,18 @@ def _record(project: Project, task: Task, terms: Json, failures: list[str]) -> N
         states.move(store, task, "failed" if last else "rejected", over + failures[0].partition("\n")[0])
 
 
+def uncommitted(project: Project, mission: Mission) -> str:
+    """What is left to do with the edits of a loop that is complete, if anything."""
+    if not Path(mission.source).is_dir():
+        return ""
+    checkout = project.repo.at(Path(mission.source))
+    edited = set(checkout.changed(mission.base, _parts(project, mission)[0].commit))
+    dirty = {line[3:] for line in checkout.names("status", "--porcelain", "-uall", "--no-renames")}
+    if not edited & dirty:
+        return ""
+    return f"Its edits to {count(len(edited & dirty), 'file')} are uncommitted. To merge them, type: /harness:ship"
+
+
 def brief(project: Project, mission: Mission) -> str:
     """Where the loop stands, and what the session does now."""
     task, terms = _parts(project, mission)
@@ -142,6 +154,7 @@ def brief(project: Project, mission: Mission) -> str:
         lines = [f"{mission.id} is {mission.state.replace('_', ' ')}. {task.reason or mission.reason}"]
         lines += ["Cancel its schedule, and do no more."] * ("every" in terms)
         if mission.state == "complete":
+            lines += filter(None, [uncommitted(project, mission)])
             return "\n".join([*lines, *(f"Next: {outside.command(each)}" for each in terms.get("outside_actions", []))])
         return "\n".join([*lines, f"Rollback: {terms['rollback']}", f"The files as they were: {_kept(mission)}"])
     lines = [*filter(None, [task.reason]), contract.for_agents(terms), *limits.describe(mission.limits)]
