@@ -78,6 +78,12 @@ class Config:
         return {name: Gate(name, gate["kind"], tuple(gate["needs"]), gate) for name, gate in self.data["gates"].items()}
 
     @property
+    def commands(self) -> dict[str, str]:
+        """The shell line of each command and test gate."""
+        lines = {name: gate.options.get("run") or gate.options.get("tests") for name, gate in self.gates.items()}
+        return {name: line for name, line in lines.items() if line}
+
+    @property
     def browser_gates(self) -> list[Gate]:
         return [gate for gate in self.gates.values() if gate.kind == "browser"]
 

@@ -19,7 +19,7 @@ _SEPARATE = re.compile(r"""(?:"[^"]*"|'[^']*'|[<>]&|[^;&|\n])+""")
 
 
 def rules(config: Config) -> list[str]:
-    lines = [gate.options.get("run") or gate.options.get("tests") or "" for gate in config.gates.values()]
+    lines = config.commands.values()
     commands = [part.strip() for line in (*lines, config.data.get("setup", "")) for part in _SEPARATE.findall(line)]
     patterns = [f"{runner[0]} *" if (runner := _RUNNER.match(command)) else command for command in commands if command]
     patterns = [*(f"git {verb} *" for verb in _GIT), *patterns, *config.data.get("allow", [])]

@@ -44,7 +44,7 @@ def next_steps(project: Project, mission: Mission, *, in_session: bool = True) -
 def _render(project: Project, mission: Mission) -> str:
     tasks = project.store.all(Task, mission.id)
     config = project.config
-    commands = {name: gate.options.get("run") or gate.options.get("tests") for name, gate in config.gates.items()}
+    commands = {"setup": config.data.get("setup"), **config.commands}
     sections = {
         "Next action": next_steps(project, mission),
         "Done": [f"{task.id} {task.title}: {task.merged[:12] or task.state}" for task in tasks if task.state in DONE],
@@ -55,7 +55,7 @@ def _render(project: Project, mission: Mission) -> str:
         "Kept work": kept_work(project, mission, tasks),
         "How to run": [
             f"Continue: `/harness:resume {mission.id}` in Claude Code, or `harness run {mission.id}`",
-            *(f"{name}: `{line}`" for name, line in {"setup": config.data.get("setup"), **commands}.items() if line),
+            *(f"{name}: `{line}`" for name, line in commands.items() if line),
         ],
     }
     parts = [f"# {mission.id}: {mission.title}", f"State: {mission.state}. {mission.reason}".strip(), mission.goal]

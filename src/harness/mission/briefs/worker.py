@@ -42,8 +42,7 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
 
 
 def _gates(config: Config) -> str:
-    commands = {name: gate.options.get("run") or gate.options.get("tests") for name, gate in config.gates.items()}
-    lines = [f"{name}: `{command}`" for name, command in commands.items() if command]
+    lines = [f"{name}: `{command}`" for name, command in config.commands.items()]
     for gate in config.browser_gates:
         files = ", ".join(gate.options.get("paths", [])) or "a page, a component or a style"
         lines.append(
