@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import time
+
 from harness import config as configs
+from harness import process
 from harness.door.branch import Landing
 from harness.door.queue import Entry, Outcome, Queue
 from harness.gates import rules
 from harness.locks import lock
 from harness.mission import checking, delivery, lookup, outgoing, rewrites, rounds, states
-from harness.mission.records import Mission, Task
+from harness.mission.records import JUDGING, Mission, Task
 from harness.optin import CONFIG_PATH
 from harness.project import Project
+
+MAX_WAIT = 30  # seconds that approved work waits for others to share its batch
 
 
 def land(project: Project, mission: Mission) -> None:
     store = project.store
+    _await_company(project, mission)
     with lock(project.lock_file("door")):
         reconcile(project)
         project.reload()
@@ -40,6 +46,21 @@ def land(project: Project, mission: Mission) -> None:
                 _record(project, mission, entry, outcome)
             reconcile(project)
         project.reload()
+
+
+def _await_company(project: Project, mission: Mission) -> None:
+    """Tasks submitted together pass review together. A wait no longer than one run of the gates saves such a run."""
+    store = project.store
+
+    def submitted(task: Task) -> float:
+        return max((event.at for event in store.events(mission.id, task.id, "submitted")), default=0)
+
+    for first in store.all(Task, mission.id, state="approved")[:1]:
+        patience = min(max((report.seconds for report in rounds.latest_reports(store, first)), default=0), MAX_WAIT)
+        deadline, latest = time.monotonic() + patience, submitted(first) + patience
+        close = [task for task in store.all(Task, mission.id) if task.state in JUDGING and submitted(task) <= latest]
+        while time.monotonic() < deadline and any(store.fresh(task).state in JUDGING for task in close):
+            process.pause(0.05)
 
 
 def reconcile(project: Project) -> None:
