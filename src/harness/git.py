@@ -101,7 +101,11 @@ class Repo:
 
     def git(self, *args: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
         """Run git and return its output without the final newline."""
-        done = self.attempt(*args, stdin=stdin, env=env)
+        for _ in range(3):
+            done = self.attempt(*args, stdin=stdin, env=env)
+            # git gives up if a working tree is added or removed just as it reads the list of them.
+            if not (done.returncode and "failed to read" in done.stderr and "/commondir:" in done.stderr):
+                break
         if done.returncode and "No space left" in done.stderr:
             raise GitError(FULL_DISK)
         if done.returncode:

@@ -27,7 +27,7 @@ def test_the_spend_cap_stops_the_mission_with_a_checkpoint(box, host, set_up):
     with host.model(actors.cast(None, worker)):
         assert " of $0.005." in box.harness("run", expect=3).out
     assert missions.states(box) == {"T1": "merged", "T2": "ready"}
-    assert "harness resume m1 --dollars 1" in (box.root / ".git/harness/m1/HANDOFF.md").read_text()
+    assert "/harness:resume m1 --dollars 1" in (box.root / ".git/harness/m1/HANDOFF.md").read_text()
     assert efforts == ["low"]
     assert "$0.01 to $0.02 (from the receipts of 1 task)" in missions.plan(box, task("T9")).out
     assert "cap of $1,000.00, 2M tokens" in box.person("resume", "m1", "--dollars", "$1,000", "--tokens", "2M").out

@@ -1,9 +1,23 @@
 import re
+import shutil
 from pathlib import Path
 
 from support import missions
 from support.missions import task
 from support.repos import write_tree
+
+
+def test_a_working_tree_that_vanishes_while_git_lists_them_pauses_nothing(box):
+    missions.set_up(box)
+    missions.plan(box)
+    shim = f"""#!/bin/sh
+case "$*" in *"worktree list"*) mkdir "$OUT/raced" 2>/dev/null &&
+  echo 'fatal: failed to read .git/worktrees/gone/commondir: No such file or directory' >&2 && exit 128 ;; esac
+exec {shutil.which("git")} "$@"
+"""
+    write_tree(box.folder, {"shims/git": shim})
+    box.harness("run", env={"PATH": f"{box.folder}/shims:{box.env['PATH']}"})
+    assert (box.folder / "raced").exists() and missions.states(box) == {"T1": "merged"}
 
 
 def test_eight_parallel_tasks_leave_no_worktree_or_branch(box):
