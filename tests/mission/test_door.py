@@ -52,7 +52,8 @@ def test_two_tasks_that_pass_alone_and_fail_together_never_both_land(box):
     missions.plan(box, task("A"), task("B"), task("C"))
     for name in "ABC":
         missions.build(box, name)
-    box.harness("step")
+    while {"do": "step"} in missions.actions(box):
+        box.harness("step")
     assert sorted(missions.states(box).values()) == ["merged", "merged", "rejected"]
     assert len({"A.txt", "B.txt"} & missions.on_main(box)) == 1
 
