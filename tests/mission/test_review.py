@@ -62,6 +62,13 @@ def test_a_reviewer_that_prints_no_report_never_passes_the_work(box):
     box.harness("run", expect=3)
 
 
+def test_a_report_in_a_markdown_fence_is_read(box):
+    missions.set_up(box, reviewer="printf 'Here it is:\\n```yaml\\nverdict: approve\\n```\\n'")
+    missions.plan(box)
+    box.harness("run")
+    assert "passed  review" in box.harness("status", "T1").out
+
+
 def test_no_reviewer_reads_code_that_failed_a_gate(box):
     missions.set_up(box, f"echo BAD > a.txt; {COMMIT}", reviewer(box, []), budgets={"repairs": 0})
     missions.plan(box)

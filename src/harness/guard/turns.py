@@ -128,7 +128,9 @@ def _pushed(project: Project, start: str, began: float) -> list[Stray]:
     """Pushes of work that the local branch does not hold. Where it does, its own move is what counts."""
     found = []
     for ref in _remote_refs(project):
-        log = _reflog(project.repo, ref)
+        # A reflog's own times are whole seconds, which cannot tell a push just before the turn from one in it.
+        file = project.repo.common / "logs" / ref
+        log = [] if file.exists() and file.stat().st_mtime < began else _reflog(project.repo, ref)
         for entry, old in zip(log, [*(entry.commit for entry in log[1:]), start], strict=False):
             is_new = entry.how == _PUSHED and entry.at >= int(began)
             held_by = (start, f"refs/heads/{project.config.branch}")

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from harness import checkouts, process, provision
@@ -102,6 +104,9 @@ def _program(project: Project, identity: Identity, start: Start, site: Site) -> 
     answers = bool(gate) or task.read_only
     result = process.run(role.command, cwd=site.path, env=site.env, timeout=role.timeout, stdin=brief, split=answers)
     said = tail(result.output + result.errors, 2000)
+    # Another model's command line tends to put its report in a markdown fence.
+    fenced = re.findall(r"^```(?:ya?ml|json)?[ \t\r]*\n(.*?)^```[ \t\r]*$", result.output, re.MULTILINE | re.DOTALL)
+    result = replace(result, output=fenced[0]) if len(fenced) == 1 else result
     if result.timed_out:
         return "own", f"It was ended after {role.timeout:g} seconds.\n{said}"
     if result.status and not (gate and result.status == 1 and _objects(result.output)):
