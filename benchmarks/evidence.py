@@ -33,7 +33,7 @@ def overhead(folder):
     box = Sandbox(folder)
     body = "".join(f"\n\ndef test_{n}():\n    assert shop.slow({n}) == {n}\n" for n in range(20))
     files = {f"tests/test_{n}.py": "import shop\n" + body for n in range(50)}
-    code = "import time\n\n\ndef slow(n):\n    time.sleep(0.009)\n    return n\n"
+    code = "import time\n\n\ndef slow(n):\n    time.sleep(0.01)\n    return n\n"
     box.opt_in(files | {"shop.py": code, ".gitignore": "__pycache__\n"}, gates={"tests": {"tests": COMMAND}})
     box.run(["sh", "-c", COMMAND])
     box.harness("check")
