@@ -21,5 +21,5 @@ def command(context: Context) -> int:
     source, name = read_input(demo.PLAN)
     mission = driving.run(context, plan.freeze(context.project, context.caller, plan.read(source, name), name))
     say(f"\n{status.of_mission(context.project, mission)}")
-    say(f"\nLook around: cd {context.repo.root} && git log --oneline --first-parent")
+    say(f"\nTo look around, first run: cd {context.repo.root}")
     return driving.exit_status(context, mission)
