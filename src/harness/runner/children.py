@@ -85,6 +85,14 @@ def _site(project: Project, identity: Identity, start: Start) -> Iterator[Site]:
         yield Site(project.repo.root, {})
 
 
+def _unfenced(output: str) -> str:
+    """Another model's command line tends to put its report in a markdown fence."""
+    parts = re.split(r"^```(?:ya?ml|json)?[ \t\r]*\n(.*?)^```[ \t\r]*$", output, flags=re.MULTILINE | re.DOTALL)
+    # With a verdict outside it too, the fence may only quote something, such as the work's own text.
+    alone = len(parts) == 3 and not re.search(r"verdict\W*:|request_changes", parts[0] + parts[2], re.IGNORECASE)
+    return parts[1] if alone else output
+
+
 def _objects(output: str) -> bool:
     """Like a linter, a reviewer may exit 1 because it found something. An approval counts only with 0."""
     try:
@@ -104,9 +112,7 @@ def _program(project: Project, identity: Identity, start: Start, site: Site) -> 
     answers = bool(gate) or task.read_only
     result = process.run(role.command, cwd=site.path, env=site.env, timeout=role.timeout, stdin=brief, split=answers)
     said = tail(result.output + result.errors, 2000)
-    # Another model's command line tends to put its report in a markdown fence.
-    fenced = re.findall(r"^```(?:ya?ml|json)?[ \t\r]*\n(.*?)^```[ \t\r]*$", result.output, re.MULTILINE | re.DOTALL)
-    result = replace(result, output=fenced[0]) if len(fenced) == 1 else result
+    result = replace(result, output=_unfenced(result.output))
     if result.timed_out:
         return "own", f"It was ended after {role.timeout:g} seconds.\n{said}"
     if result.status and not (gate and result.status == 1 and _objects(result.output)):
