@@ -32,6 +32,15 @@ def test_a_scripts_move_is_reported_once_at_stop_and_in_status_and_is_not_undone
     assert move["new"][:12] in box.harness("status").out
 
 
+def test_only_a_person_dismisses_a_reported_move(tmp_path):
+    box = Guarded(tmp_path, "main")
+    turn(box, "git merge -q feature")
+    box.harness("status", "--dismiss", expect=1)
+    assert "without passing the gates" in box.harness("status").out
+    box.person("status", "--dismiss")
+    assert "without passing the gates" not in box.harness("status").out
+
+
 @pytest.mark.parametrize("how", ["--no-rebase", "--rebase --autostash"])
 def test_a_pull_is_not_reported(tmp_path, how):
     box = Guarded(tmp_path, "main", ["behind"])

@@ -103,6 +103,14 @@ def test_work_that_touches_the_rules_is_held_for_a_person(box, path):
     box.harness("run")
 
 
+def test_check_mentions_a_change_to_the_rules_and_the_door_holds_it(box):
+    missions.set_up(box)
+    box.git("switch", "-qc", "topic")
+    box.commit({"AGENTS.md": "Be brief.\n"})
+    assert "a person must approve its changes to: AGENTS.md" in box.harness("check").err
+    box.harness("merge", expect=3)
+
+
 def test_an_approved_config_change_judges_itself_so_a_broken_gate_can_be_repaired(box):
     missions.set_up(box, gates={"broken": {"run": "false"}})
     box.git("switch", "-qc", "repair")
