@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from harness import optin
 from harness.errors import BadInput
 from harness.git import Repo
-
-Json = dict[str, Any]
+from harness.record import Json
 
 BUDGETS = {"repairs": 3, "workers": 4, "evaluations": 3, "contract_rounds": 3, "backoff": 5}
 SCENARIOS = ".harness/scenarios"
@@ -22,8 +20,7 @@ PLUGIN_AGENTS = frozenset(
 ) | {"researcher", "verifier"}
 
 
-@dataclass(frozen=True)
-class Gate:
+class Gate(NamedTuple):
     name: str
     kind: str  # command, tests, agent or browser
     needs: tuple[str, ...]
@@ -44,8 +41,7 @@ class Gate:
         return self.options.get("only") == "door"
 
 
-@dataclass(frozen=True)
-class Role:
+class Role(NamedTuple):
     name: str
     agent: str  # the name that Claude Code knows it by
     model: str | None
@@ -60,10 +56,10 @@ class Role:
         return bool(self.command) or self.limited
 
 
-@dataclass(frozen=True)
 class Config:
-    ref: str  # where the protected branch is read from
-    data: Json
+    def __init__(self, ref: str, data: Json) -> None:
+        self.ref = ref  # where the protected branch is read from
+        self.data = data
 
     @property
     def branch(self) -> str:

@@ -2,7 +2,8 @@
 
 from graphlib import CycleError, TopologicalSorter
 
-from harness.documents import Document, Json, parse, suggestion
+from harness.documents import Document, parse, suggestion
+from harness.record import Json
 
 KINDS = {
     "run": "command",

@@ -21,9 +21,8 @@ from harness.diagnosis import Place as Place
 from harness.diagnosis import explain, slip
 from harness.diagnosis import suggestion as suggestion
 from harness.errors import BadInput
+from harness.record import Json
 from harness.text import one_line
-
-Json = dict[str, Any]
 
 MAX_BYTES = 16_000_000
 MAX_DEPTH = 32

@@ -7,15 +7,13 @@ import itertools
 import os
 import signal
 import subprocess
-import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from harness.places import python_command
 
@@ -31,8 +29,7 @@ class Cancelled(BaseException):
     """harness is stopping. Whatever was running has no result, and counts for nothing."""
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     status: int
     output: str
     errors: str  # empty unless standard error was kept apart
@@ -58,6 +55,8 @@ def run(
     split: bool = False,
 ) -> Result:
     """Run a shell line or an argument list to its end. `split` keeps standard error apart."""
+    import tempfile
+
     began = time.monotonic()
     # Files rather than pipes: a grandchild that keeps a pipe open would keep its reader waiting.
     with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import random
 import re
-import shutil
 import socket
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from string import Template
+from typing import NamedTuple
 
 from harness import credentials, databases, process
 from harness.config import GATE_SECONDS, Config
@@ -31,8 +31,7 @@ class SetupFailed(BadInput):
         self.output = output
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(NamedTuple):
     """A checkout, and the variables that every command run there gets."""
 
     path: Path
@@ -56,7 +55,7 @@ class Site:
 
 def repository_key(repo: Repo) -> str:
     """Tells this repository's checkouts and databases from another's."""
-    return digest(str(repo.common))[:8]
+    return f"{zlib.crc32(bytes(repo.common)):08x}"
 
 
 def lease(repo: Repo, config: Config, path: Path, name: str) -> Site:
@@ -162,6 +161,8 @@ def _copy_files(repo: Repo, config: Config, site: Site) -> None:
             target.touch(mode=0o600)
             target.write_bytes(credentials.overridden(source.read_bytes(), site.variables))
         else:
+            import shutil
+
             shutil.copy2(source, target)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import subprocess
 
 from harness.errors import Refused
@@ -14,7 +13,7 @@ from harness.text import tail
 
 # Nobody may be there to type a password, or to end a transfer that has stalled.
 NO_PROMPT = {"GIT_TERMINAL_PROMPT": "0", "GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "120"}
-_ADDRESS = re.compile(
+_ADDRESS = (
     r"(?:(?P<scheme>https?|ssh|git)://(?:[^@/]+@)?(?P<host>[\w.-]+)(?::\d+)?/|(?:[^@/:]+@)?(?P<alias>\w[\w.-]*):/?)"
     r"(?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?/?"
 )
@@ -26,9 +25,11 @@ class Unreachable(Refused):
 
 def address(repo: Repo) -> tuple[str, str] | None:
     """The host and owner/repository of `origin`, if its URL has that shape."""
+    import shutil
+
     urls = repo.attempt("config", "remote.origin.url").stdout, repo.attempt("remote", "get-url", "origin").stdout
     # The second has the user's shorthands spelled out, but may also have been turned into a mirror's.
-    found = [match for url in urls if (match := _ADDRESS.fullmatch(url.strip()))]
+    found = [match for url in urls if (match := re.fullmatch(_ADDRESS, url.strip()))]
     if not found:
         return None
     match = next((each for each in found if "." in (each["host"] or each["alias"])), found[0])

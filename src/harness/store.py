@@ -1,6 +1,6 @@
 """Run state: one SQLite database of records, and an append-only table of events.
 
-A record is a dataclass kept as JSON. A field added with a default needs no migration; any other change to
+A record is kept as JSON. A field added with a default needs no migration; any other change to
 a record raises FORMAT and needs one.
 """
 
@@ -12,11 +12,11 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from harness.errors import BadInput
+from harness.record import Json, Record
 
 FORMAT = 1
 _SCHEMA = f"""
@@ -34,14 +34,6 @@ COMMIT;
 """
 
 
-@dataclass(kw_only=True)
-class Record:
-    """Subclass this to store something. Fields hold JSON values only, and the class's name is its kind."""
-
-    id: str
-    mission: str = ""
-
-
 class Event(NamedTuple):
     number: int
     at: float
@@ -55,7 +47,7 @@ R = TypeVar("R", bound=Record)
 
 
 def _revive(kind: type[R], body: dict[str, Any]) -> R:
-    if len(body) != len(kind.__dataclass_fields__):
+    if len(body) != len(kind.defaults):
         return kind(**body)  # stored before a field was added
     # Matching twenty keywords to their parameters costs more than reading the record does.
     record = kind.__new__(kind)
@@ -116,8 +108,9 @@ class Store:
 
     def all(self, kind: type[R], mission: str | None = None, **fields: str | bool) -> list[R]:
         """Records in the order first stored, narrowed to a mission and to equal fields."""
-        tests = {"kind": kind.__name__, **({} if mission is None else {"mission": mission})}
-        tests |= {f"json_extract(body, '$.{name}')": value for name, value in fields.items()}  # type: ignore[misc]
+        tests: Json = {"kind": kind.__name__, **({} if mission is None else {"mission": mission})}
+        for name, value in fields.items():
+            tests[name if name == "id" else f"json_extract(body, '$.{name}')"] = value
         query = f"SELECT body FROM records WHERE {' AND '.join(f'{test} = ?' for test in tests)} ORDER BY rowid"
         bodies = ",".join(row[0] for row in self.db.execute(query, list(tests.values())))
         return [_revive(kind, body) for body in json.loads(f"[{bodies}]")]

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.errors import BadInput
-from harness.git import NO_HOOKS, Repo
+from harness.git import NO_HOOKS, GitError, Repo
 from harness.locks import lock
-from harness.store import Record
+from harness.record import Record, empty
 
 # The sandbox forbids writing these, and leaves empty files in their place that come and go.
 SANDBOX_NAMES = (".claude/*", ".mcp.json")
 HOST_BRANCH_PREFIX = "worktree-agent-"
 
 
-@dataclass(kw_only=True)
 class Workspace(Record):
     """It has the id of the agent that works in it, and is stored before the folder exists."""
 
@@ -24,8 +22,8 @@ class Workspace(Record):
     path: str
     branch: str
     host_branch: str = ""  # what Claude Code left behind when the worktree was adopted
-    variables: dict[str, str] = field(default_factory=dict)
-    generated: list[str] = field(default_factory=list)  # what `setup` left uncommitted
+    variables: dict[str, str] = empty(dict)
+    generated: list[str] = empty(list)  # what `setup` left uncommitted
     kept: bool = False  # its last snapshot is taken, and it is being removed
 
     @property
@@ -72,6 +70,14 @@ def create(repo: Repo, workspace: Workspace, commit: str) -> None:
     with lock(repo.state / "locks" / "worktrees"):
         if here.root != repo.root:
             repo.git("worktree", "add", "--quiet", "--force", "--no-checkout", "--detach", workspace.path, commit)
+    try:
+        _switch(here, workspace, commit)
+    except GitError:
+        require_room(repo)
+        raise
+
+
+def _switch(here: Repo, workspace: Workspace, commit: str) -> None:
     switch = (*NO_HOOKS, "checkout", "--quiet", "--force", "--no-track", "-B", workspace.branch, commit)
     if not is_sandboxed():
         here.git(*switch)

@@ -10,7 +10,6 @@ import itertools
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from harness import provision
@@ -35,7 +34,7 @@ def checkout(repo: Repo, config: Config, commit: str) -> Iterator[provision.Site
                 continue
             clone = clones.switched(repo, pool / f"gate-{slot}", commit)
             site = provision.lease(repo, config, clone.root, f"gate{slot}")
-            site = replace(site, variables=_pointing_here(repo, site.path) | site.variables)
+            site = site._replace(variables=_pointing_here(repo, site.path) | site.variables)
             try:
                 _prepare(repo, config, clone, site)
                 yield site

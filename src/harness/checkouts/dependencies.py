@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
 from posixpath import dirname
 
@@ -48,7 +47,7 @@ class Dependencies:
     def config(self, installed: bool) -> Config:
         """The config, without a `setup` that would only install again what is there. `npm ci` starts from nothing."""
         if installed and _ONLY_INSTALLS.fullmatch(self._setup) and not self._declares(_SIDE_EFFECTS):
-            return replace(self._config, data={**self._config.data, "setup": ""})
+            return Config(self._config.ref, {**self._config.data, "setup": ""})
         return self._config
 
     def borrow(self) -> bool:

@@ -6,8 +6,9 @@ import json
 import os
 from pathlib import Path
 
-from harness.door.github import GitHub, Json
+from harness.door.github import GitHub
 from harness.errors import BadInput
+from harness.record import Json
 from harness.text import plain
 
 

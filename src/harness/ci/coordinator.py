@@ -17,8 +17,9 @@ from harness.door.github import GitHub
 from harness.errors import BadInput, Refused
 from harness.mission import agents, approvals, jobs, plan, schedule
 from harness.mission.callers import Caller
-from harness.mission.records import Json, Mission, Task
+from harness.mission.records import Mission, Task
 from harness.project import Project
+from harness.record import Json
 from harness.text import one_line
 
 MAX_MATRIX = 256

@@ -15,8 +15,9 @@ from harness.gates import graph, rules
 from harness.gates.work import Work
 from harness.git import Repo
 from harness.mission import agents, branches, rounds, schedule, setbacks
-from harness.mission.records import Json, Mission, Round, Task
+from harness.mission.records import Mission, Round, Task
 from harness.project import Project
+from harness.record import Json
 from harness.runner import children
 
 ARTIFACT = "report.json"
@@ -44,7 +45,7 @@ def run_review(project: Project, subject: Subject, gate: str, folder: Path) -> N
     task = Task(
         id=branches.TASK, mission="m1", title=title, state="in_review", round=1, attempts=1, commit=subject.head
     )
-    task.reviews = {gate: vars(role)}
+    task.reviews = {gate: role._asdict()}
     for record in (
         mission,
         task,

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from harness.ci import state
 from harness.ci.runners import name_of
-from harness.documents import Json, parse, read_bytes
+from harness.documents import parse, read_bytes
 from harness.errors import BadInput, HarnessError
 from harness.mission import agents, attempts, reviewing, rounds, spend, states
 from harness.mission.callers import Caller
 from harness.mission.loops import research
 from harness.mission.records import Agent, Task
 from harness.project import Project
+from harness.record import Json
 from harness.text import one_line
 
 

@@ -10,10 +10,11 @@ from harness.ci.judging import with_files_of
 from harness.errors import Refused
 from harness.gates import history, hygiene, order
 from harness.gates.work import Work
-from harness.mission import agents, lookup, rounds
-from harness.mission.records import Agent, Json, Task
+from harness.mission import agents, lookup, targets
+from harness.mission.records import Agent, Task
 from harness.mission.schedule import Start
 from harness.project import Project
+from harness.record import Json
 from harness.runner import children
 from harness.text import one_line, tail
 
@@ -61,7 +62,7 @@ def _usage(data: Json) -> Json:
 def _hand_over(project: Project, task: Task, result: Json, path: Path) -> None:
     """Whoever can read the repository can read a bundle, so a secret is taken out before it leaves the runner."""
     repo = project.repo
-    tip = rounds.tip(project, lookup.mission_of(project.store, task), task)
+    tip = targets.tip(project, lookup.mission_of(project.store, task), task)
     last = result.get("kept", task.commit)
     fork = repo.git("merge-base", tip, last)
     work = Work(repo, project.config, fork, last, (last, task.commit))

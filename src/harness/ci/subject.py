@@ -13,10 +13,11 @@ from harness import remote
 from harness.ci import actions
 from harness.config import Gate
 from harness.door.checks import GATE_CHECK
-from harness.door.github import Declined, GitHub, Json
+from harness.door.github import Declined, GitHub
 from harness.gates.report import Report
 from harness.gates.work import Conflict, Work
 from harness.project import Project
+from harness.record import Json
 from harness.text import digest, one_line
 
 _ORDER = re.compile(r"^/harness +(?:check|waive +(?P<gate>\S.{0,80}?)) +(?P<commit>[0-9a-f]{40})\b(?P<reason>.*)", re.M)

@@ -8,12 +8,13 @@ from pathlib import Path
 from harness.ci.judging import ARTIFACT
 from harness.ci.subject import Subject, artifact_name
 from harness.config import Gate
-from harness.documents import Json, parse, read_bytes
+from harness.documents import parse, read_bytes
 from harness.errors import BadInput
 from harness.gates import agent, graph, rules
 from harness.gates.report import Report
 from harness.gates.work import Work
 from harness.mission import relaxing
+from harness.record import Json
 from harness.text import one_line
 
 

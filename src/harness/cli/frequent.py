@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from harness.cli.context import Context, say, say_json
 from harness.mission import lookup
-from harness.mission.records import Json, Mission, Task
+from harness.mission.records import Mission, Task
+from harness.record import Json
 
 
 def answer(args: list[str], context: Context) -> bool:
@@ -40,7 +41,7 @@ def status(context: Context, name: str | None) -> Json:
 
 
 def claim(context: Context, name: str) -> str:
-    from harness.mission import attempts
+    from harness.mission import claims
     from harness.mission.briefs.worker import for_worker
 
     project, task = context.project, context.task(name)
@@ -50,5 +51,5 @@ def claim(context: Context, name: str) -> str:
 
         research.claim(project, context.caller, task)
     else:
-        workspace = attempts.claim(project, context.caller, task)
+        workspace = claims.claim(project, context.caller, task)
     return for_worker(project, project.store.fresh(task), workspace)

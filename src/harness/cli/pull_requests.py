@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from harness.cli.context import Context, say
-from harness.door.github import Json
 from harness.errors import BadInput, Refused
 from harness.mission import outgoing, pull_merge, sweeping
 from harness.mission.records import Task
+from harness.record import Json
 
 
 def meant(context: Context, name: str | None, number: int | None) -> Task | None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from harness.door.github import GitHub, Json
+from harness.door.github import GitHub
+from harness.record import Json
 from harness.text import one_line
 
 # Marks the gate workflow's own comment. Its findings count through its check.

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import Refused, Waiting
 from harness.git import ONLY_FETCH, Repo
-from harness.store import Record
+from harness.record import Record
 from harness.text import tail
 
 
-@dataclass(kw_only=True)
 class Landing(Record):
     """A move that is about to happen. After a crash, the branch itself says whether it did."""
 

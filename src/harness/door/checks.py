@@ -13,7 +13,8 @@ from urllib.parse import quote
 from harness import process
 from harness.config import Config
 from harness.door.bots import MARKER
-from harness.door.github import Declined, GitHub, Json, NoAnswer
+from harness.door.github import Declined, GitHub, NoAnswer
+from harness.record import Json
 from harness.text import one_line, tail
 
 GATE_CHECK = "harness"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import shlex
 import subprocess
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from harness import process, provision, workspaces
@@ -38,7 +37,7 @@ def perform(project: Project, wanted: Action, argv: Sequence[str], timeout: floa
         return ""
 
     what = provision.without_secrets(repo, project.config, shlex.join(argv))
-    return ledger.perform(project, replace(wanted, what=what, terms=terms, folder=str(site.path)), run, look_up)
+    return ledger.perform(project, wanted.replaced(what=what, terms=terms, folder=str(site.path)), run, look_up)
 
 
 def look_up(action: Action) -> bool | None:

@@ -17,9 +17,8 @@ from harness import process, remote
 from harness.door.ledger import NotDone
 from harness.errors import BadInput, Refused
 from harness.git import Repo, clean_environment
+from harness.record import Json
 from harness.text import one_line
-
-Json = dict[str, Any]
 
 TRIES = 4
 CALL_SECONDS = 60

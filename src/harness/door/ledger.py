@@ -5,13 +5,13 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import Refused, Waiting
 from harness.locks import is_held, lock
 from harness.project import Project
-from harness.store import Record, Store
+from harness.record import Record
+from harness.store import Store
 from harness.text import digest, one_line
 
 ATTEMPTS_PER_APPROVAL = 3
@@ -19,7 +19,6 @@ ATTEMPTS_PER_APPROVAL = 3
 Lookup = Callable[["Action"], bool | None]
 
 
-@dataclass(kw_only=True)
 class Action(Record):
     """Its id is its key, which is unique in the repository."""
 

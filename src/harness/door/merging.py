@@ -9,10 +9,11 @@ from dataclasses import replace
 from harness import process
 from harness.config import Config
 from harness.door import bots, checks, ledger, pulls
-from harness.door.github import Declined, GitHub, Json, NoAnswer
+from harness.door.github import Declined, GitHub, NoAnswer
 from harness.door.ledger import Action
 from harness.errors import Refused
 from harness.project import Project
+from harness.record import Json
 from harness.text import count
 
 _ALLOWED_BY = {"merge": "allow_merge_commit", "squash": "allow_squash_merge", "rebase": "allow_rebase_merge"}
@@ -35,7 +36,7 @@ def merge(project: Project, github: GitHub, number: int, head: str, asked: Actio
     pull = _with_mergeability(github, found.pull)
     head, base = head or found.pull["head"]["sha"], pull["base"]["ref"]
     what = f"merge {pull['html_url']} at {head} into {base}"
-    wanted = replace(asked, id=_key(number, head), what=what)
+    wanted = asked.replaced(id=_key(number, head), what=what)
 
     def look(action: Action) -> bool | None:
         try:

@@ -7,10 +7,11 @@ import time
 
 from harness import remote
 from harness.door import ledger
-from harness.door.github import Declined, GitHub, Json, NoAnswer
+from harness.door.github import Declined, GitHub, NoAnswer
 from harness.door.ledger import Action, NotDone
 from harness.errors import Refused
 from harness.project import Project
+from harness.record import Json
 from harness.text import digest, plain, tail
 
 # GitHub ends a request after 10 seconds. Well past that, what it does not show did not happen.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 
 from harness.config import Config, Gate
 from harness.gates.report import Report
@@ -30,7 +29,7 @@ def gates_for(config: Config, promises: Collection[Promise] = ()) -> dict[str, G
     for name, gate in config.gates.items():
         first = [other.name for other in built_in if not (other.name == PROMISES and name in early)]
         needs = (*gate.needs, *first) if gate.kind in ("agent", "browser") else gate.needs
-        gates[name] = replace(gate, needs=needs)
+        gates[name] = gate._replace(needs=needs)
     return gates
 
 
@@ -41,7 +40,7 @@ def only_kinds(gates: Mapping[str, Gate], kinds: Collection[str]) -> dict[str, G
         kept = ((need,) if gates[need].kind in kinds else needs(gates[need]) for need in gate.needs)
         return tuple(dict.fromkeys(name for names in kept for name in names))
 
-    return {name: replace(gate, needs=needs(gate)) for name, gate in gates.items() if gate.kind in kinds}
+    return {name: gate._replace(needs=needs(gate)) for name, gate in gates.items() if gate.kind in kinds}
 
 
 def skip(work: Work, gate: Gate, reports: Mapping[str, Report]) -> Report | None:

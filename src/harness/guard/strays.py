@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
 
 from harness.guard import policy
 from harness.project import Project
-from harness.store import Record
+from harness.record import Record
 from harness.text import one_line
 
 SHOWN_FOR = 7 * 24 * 3600
 
 
-@dataclass(kw_only=True)
 class Stray(Record):
     branch: str
     old: str

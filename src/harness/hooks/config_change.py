@@ -8,8 +8,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from harness.guard import policy, switches, turns
-from harness.hooks.events import Json, serve_project
+from harness.hooks.events import serve_project
 from harness.project import Project
+from harness.record import Json
 
 
 def handle(project: Project, event: Json) -> Json | None:

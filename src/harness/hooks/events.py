@@ -7,14 +7,12 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from harness import optin
 from harness.errors import BadInput, HarnessError
 from harness.git import Repo
 from harness.project import Project
-
-Json = dict[str, Any]
+from harness.record import Json
 
 
 def project_of(event: Json) -> Project | None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from harness.hooks.events import Json, serve_project
+from harness.hooks.events import serve_project
 from harness.mission import checkpoint, ownership
 from harness.project import Project
+from harness.record import Json
 
 
 def handle(project: Project, event: Json) -> None:

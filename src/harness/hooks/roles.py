@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.errors import BadInput, Refused
-from harness.hooks.events import Json, project_of, read_meters
+from harness.hooks.events import project_of, read_meters
 from harness.learning import confinement
 from harness.mission import callers, ownership
 from harness.mission.callers import Caller
 from harness.mission.records import RESEARCHER, Task
 from harness.project import Project
+from harness.record import Json
 from harness.workspaces import Workspace
 
 if TYPE_CHECKING:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from harness.hooks.events import Json, read_meters, serve_project
+from harness.hooks.events import read_meters, serve_project
 from harness.hooks.session_start import cleared_session
 from harness.mission import checkpoint, ownership, sessions
 from harness.project import Project
+from harness.record import Json
 
 
 def handle(project: Project, event: Json) -> None:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
-from harness.hooks.events import Json, context, serve_project
+from harness.hooks.events import context, serve_project
 from harness.mission import checkpoint, ownership, sessions, shell_env
 from harness.mission.records import OPEN, Mission
 from harness.project import Project
+from harness.record import Json
 
 
 def cleared_session() -> str:

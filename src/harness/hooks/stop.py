@@ -7,11 +7,12 @@ from pathlib import Path
 
 from harness import workspaces
 from harness.guard import strays, turns
-from harness.hooks.events import Json, read_meters, running_tasks, serve_project
+from harness.hooks.events import read_meters, running_tasks, serve_project
 from harness.learning import confinement
 from harness.mission import approvals, checkpoint, control, ownership, schedule, sessions
 from harness.mission.records import Mission
 from harness.project import Project
+from harness.record import Json
 from harness.report import plan
 
 DUE = ("agent", "step", "work")

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from harness.hooks.events import Json, read_meters, serve_project
+from harness.hooks.events import read_meters, serve_project
 from harness.mission import agents, checkpoint, ownership, sessions, setbacks
 from harness.project import Project
+from harness.record import Json
 
 
 def handle(project: Project, event: Json) -> None:

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from harness.guard import turns
 from harness.hooks import stop
-from harness.hooks.events import Json, read_meters, running_tasks, serve_project
+from harness.hooks.events import read_meters, running_tasks, serve_project
 from harness.mission import agents, ownership, sessions
 from harness.project import Project
+from harness.record import Json
 
 
 def handle(project: Project, event: Json) -> Json | None:

@@ -7,10 +7,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from harness.hooks.events import Json, context, read_meters, serve_project
+from harness.hooks.events import context, read_meters, serve_project
 from harness.mission import budgets, callers, checkpoint, metering, ownership, remaining, slash
 from harness.mission.records import Agent, Mission
 from harness.project import Project
+from harness.record import Json
 
 WARNINGS = 2
 DAY = 86400

@@ -10,8 +10,9 @@ import os
 import shlex
 from contextlib import redirect_stderr, redirect_stdout
 
-from harness.hooks.events import Json, context, serve
+from harness.hooks.events import context, serve
 from harness.mission import slash
+from harness.record import Json
 
 
 def handle(event: Json) -> Json | None:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from harness import globs
 from harness.errors import BadInput
@@ -20,8 +19,7 @@ RULES = ".harness/rules"
 EVERYONE = "all"
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(NamedTuple):
     file: str
     title: str
     paths: tuple[str, ...]  # empty means everywhere

@@ -4,24 +4,22 @@ from __future__ import annotations
 
 import random
 import time
-from dataclasses import dataclass, field
 
 from harness.errors import Refused
 from harness.mission import flags, history
 from harness.mission.callers import Caller
 from harness.mission.records import Task
 from harness.project import Project
-from harness.store import Record
+from harness.record import Record, empty
 from harness.text import one_line
 
 DEFAULTS = {"every": 25, "sample": 3}
 
 
-@dataclass(kw_only=True)
 class Audit(Record):
     drawn: float
     merges: int  # in the repository when it was drawn
-    verdicts: dict[str, str] = field(default_factory=dict)  # task -> sound, faulty, or empty until a person says
+    verdicts: dict[str, str] = empty(dict)  # task -> sound, faulty, or empty until a person says
 
     @property
     def unread(self) -> list[str]:

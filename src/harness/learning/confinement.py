@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from harness.errors import BadInput, Refused
 from harness.mission import ownership
-from harness.mission.records import Json, Mission
+from harness.mission.records import Mission
 from harness.project import Project
+from harness.record import Json
 
 if TYPE_CHECKING:
     from harness.guard.effects import Effects

@@ -19,9 +19,10 @@ from harness.learning import record, recurrence, transcripts, wording
 from harness.learning.patches import Patch
 from harness.learning.recurrence import Landed
 from harness.mission.history import History, Sighting
-from harness.mission.records import Json, Mission
+from harness.mission.records import Mission
 from harness.mission.redaction import Redactor
 from harness.project import Project
+from harness.record import Json
 from harness.text import one_line
 
 PART_SIZE = 9000

@@ -13,8 +13,8 @@ from harness.knowledge import lessons
 from harness.knowledge.lessons import Lesson, Solution
 from harness.learning import record, wording
 from harness.mission.history import History
-from harness.mission.records import Json
 from harness.project import Project
+from harness.record import Json
 
 
 class Landed(NamedTuple):

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from harness.mission import transcript as host
 from harness.mission.history import History
-from harness.mission.records import Json
+from harness.record import Json
 from harness.text import count, one_line
 
 MAX_TRANSCRIPTS = 20

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.config import Role
 from harness.errors import Refused
-from harness.mission import budgets, callers, lookup, schedule, setbacks, states
+from harness.mission import budgets, callers, lookup, schedule, states
 from harness.mission.callers import Identity
 from harness.mission.records import STARTABLE, WORKING, Agent, Mission, Task
 from harness.project import Project
@@ -98,7 +98,7 @@ def end(project: Project, agent: Agent, cause: str, reason: str = "") -> None:
     "own" spends a repair, "interrupted" and `setbacks.FREE` spend nothing, and any other cause is a fault with a
     bound of its own.
     """
-    from harness.mission import tidying
+    from harness.mission import setbacks, tidying
 
     store = project.store
     last_commit = tidying.keep(project, agent) if store.fresh(agent).active else ""

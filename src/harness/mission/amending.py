@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from harness.errors import Refused
-from harness.mission import agents, delivery, ownership, plan, states
+from harness.mission import agents, ownership, plan, states
 from harness.mission.callers import Caller
 from harness.mission.loops import fanout
-from harness.mission.records import DONE, Json, Mission, Task
+from harness.mission.records import DELIVERY, DONE, Mission, Task
 from harness.project import Project
+from harness.record import Json
 
 # An amendment renews its tasks' budgets, so unattended amending is a loop too.
 MAX_AUTOMATIC = 5
@@ -66,8 +67,8 @@ def _difference(project: Project, mission: Mission, new: Json) -> Json:
     changed = [
         name for name in rewritten if name in written and before[name] != after[name] and stored[name].state != "merged"
     ]
-    whole = added or removed or changed or before.get(delivery.TASK) != after.get(delivery.TASK)
-    last = [delivery.TASK] if whole and delivery.TASK in after and delivery.TASK not in rewritten else []
+    whole = added or removed or changed or before.get(DELIVERY) != after.get(DELIVERY)
+    last = [DELIVERY] if whole and DELIVERY in after and DELIVERY not in rewritten else []
     lists = {"added": added, "changed": changed, "removed": removed}
     return {"hash": plan.hash_of(new), **lists, "frozen": [*added, *changed, *removed, *last]}
 

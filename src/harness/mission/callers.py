@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from harness.errors import Refused
 from harness.mission.records import RESEARCHER, VERIFIER, Agent
 from harness.project import Project
-from harness.store import Record, Store
+from harness.record import Record
+from harness.store import Store
 from harness.text import digest
 from harness.workspaces import Workspace
 
@@ -25,7 +26,6 @@ _INSTEAD = {
 }
 
 
-@dataclass(kw_only=True)
 class Identity(Record):
     """What a token stands for. The hook makes one for each agent of a session, and `run` for each child."""
 
@@ -41,8 +41,7 @@ class Identity(Record):
         return f"{self.id}-{self.secret}"
 
 
-@dataclass(frozen=True)
-class Caller:
+class Caller(NamedTuple):
     kind: str  # person, script, session, worker, reviewer, or unknown: inside Claude Code with the hooks off
     name: str
     session: str = ""

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from harness.config import PLUGIN_AGENTS, Role
 from harness.mission import prices
-from harness.mission.records import Json
 from harness.places import plugin_root
+from harness.record import Json
 
 PLANNERS = ("lead", "pilot")
 

@@ -12,7 +12,7 @@ from harness.gates import agent, graph, rules
 from harness.gates.report import Finding, Report, counts, merged_findings
 from harness.gates.tests.findings import question
 from harness.gates.work import Conflict, Work
-from harness.mission import delivery, outgoing, pauses, rounds, states
+from harness.mission import delivery, outgoing, pauses, rounds, states, targets
 from harness.mission.evaluation import fixes, judging
 from harness.mission.evaluation.terms import GATE as EVALUATION
 from harness.mission.records import JUDGING, Mission, Round, Task
@@ -32,7 +32,7 @@ def check(project: Project, mission: Mission, task: Task) -> None:
         states.move(store, task, "checking")
     round = rounds.current(store, task)
     outgoing.refresh(project, mission, task)
-    tip = rounds.tip(project, mission, task)
+    tip = targets.tip(project, mission, task)
     try:
         work = Work.merging(project.repo, project.config, tip, round.commit, rounds.promise(mission, task))
     except Conflict as error:
@@ -41,12 +41,12 @@ def check(project: Project, mission: Mission, task: Task) -> None:
                 conflicted(project, mission, task, error.paths)
         return
     work, reports = _judge(project, work, task, round)
-    repaired = bool(task.stage) and not project.repo.contains(rounds.tip(project, mission), round.commit)
+    repaired = bool(task.stage) and not project.repo.contains(targets.tip(project, mission), round.commit)
     if repaired and task.stage == "delivery" and delivery.OWN_TESTS not in reports and _may_go_on(reports):
         reports[delivery.OWN_TESTS] = delivery.own_tests(project, mission, work)
     due = graph.due_reviews(work, reports) if _may_go_on(reports) else []
     bindings = {gate.name: agent.binding(work, gate) for gate in due}
-    reviews = {gate.name: vars(work.config.role(gate.options["agent"])) for gate in due}
+    reviews = {gate.name: work.config.role(gate.options["agent"])._asdict() for gate in due}
     with store.transaction():
         judged, task = task.round, store.fresh(task)
         if task.state != "checking" or task.round != judged:
@@ -151,7 +151,7 @@ def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[
 
 
 def conflicted(project: Project, mission: Mission, task: Task, paths: list[str]) -> None:
-    branch = rounds.target(project, mission, task)
+    branch = targets.branch(project, mission, task)
     reason = one_line(f"It conflicts with {branch} in: {', '.join(paths)}.", 400)
     if mission.kind == "branch":
         reason += f" Resolve that with: git merge {'origin/' * project.config.pull_requests}{branch}"

@@ -13,13 +13,12 @@ from harness.errors import Refused
 from harness.gates import graph
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
-from harness.mission import rounds, states
-from harness.mission.records import Mission, Task
+from harness.mission import rounds, states, targets
+from harness.mission.records import DELIVERY, Mission, Task
 from harness.project import Project
 from harness.store import Store
 from harness.text import digest, one_line
 
-TASK = "delivery"
 OWN_TESTS = "the mission's own tests"
 REPAIR = (
     "The mission's tasks are all here, and the whole must now merge into {branch}. Repair what stops it, and keep both "
@@ -35,7 +34,7 @@ def branch_name(mission: Mission) -> str:
 
 def task_for(mission: Mission, others: list[Task], protected: str) -> Task:
     return Task(
-        id=TASK,
+        id=DELIVERY,
         mission=mission.id,
         title=f"Deliver the whole to {protected}",
         stage="delivery",
@@ -46,7 +45,7 @@ def task_for(mission: Mission, others: list[Task], protected: str) -> Task:
 
 def begin(project: Project, mission: Mission, task: Task) -> None:
     """Submit the mission's branch as it stands, for a stage whose needs are done."""
-    store, commit = project.store, rounds.tip(project, mission)
+    store, commit = project.store, targets.tip(project, mission)
     empty = not project.repo.resolve(f"refs/heads/{mission.target}")
     rounds.protect(project, task, commit)
     with store.transaction():
@@ -100,7 +99,7 @@ def own_tests(project: Project, mission: Mission, work: Work) -> Report:
         reports = graph.judge(Work(work.repo, work.config, base, head, (head,), at_door=True), kinds=("tests",))
         return {each.id: each for report in reports.values() for each in report.findings if each.holds and each.test}
 
-    tip = rounds.tip(project, mission)
+    tip = targets.tip(project, mission)
     found = questions(tip, work.head)
     # What the protected branch did to its own tests in the meantime is not the repair's doing.
     theirs = questions(work.repo.git("merge-base", tip, work.base), work.base) if found else {}

@@ -10,8 +10,9 @@ from graphlib import TopologicalSorter
 from harness.globs import matching
 from harness.knowledge.pages import committed_pages
 from harness.mission.evaluation import terms
-from harness.mission.records import Json, Task
+from harness.mission.records import Task
 from harness.project import Project
+from harness.record import Json
 from harness.text import one_line
 
 _WILD = re.compile(r"\*+|\?|\[[^\]]*\]")

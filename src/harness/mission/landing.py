@@ -10,8 +10,8 @@ from harness.door.branch import Landing
 from harness.door.queue import Entry, Outcome, Queue
 from harness.gates import rules
 from harness.locks import lock
-from harness.mission import checking, delivery, lookup, outgoing, rewrites, rounds, states
-from harness.mission.records import JUDGING, Mission, Task
+from harness.mission import checking, delivery, lookup, outgoing, rewrites, rounds, states, targets
+from harness.mission.records import DELIVERY, JUDGING, Mission, Task
 from harness.optin import CONFIG_PATH
 from harness.project import Project
 
@@ -36,10 +36,10 @@ def land(project: Project, mission: Mission) -> None:
 
         # A delivery comes after every other task, so it is alone in its batch.
         first = next(iter(tasks), None)
-        branch = rounds.target(project, mission, first)
+        branch = targets.branch(project, mission, first)
         moves = not outgoing.goes_out(project, mission, first)
         queue = Queue(
-            project, config, mission.id, branch, lambda: rounds.tip(project, mission, first), still_wanted, moves
+            project, config, mission.id, branch, lambda: targets.tip(project, mission, first), still_wanted, moves
         )
         for outcome in queue.process([_entry(project, mission, task) for task in tasks]):
             for entry in outcome.entries:
@@ -68,7 +68,7 @@ def reconcile(project: Project) -> None:
     store = project.store
     for landing in store.all(Landing):
         happened = landing.happened(project.repo)
-        last = store.get(Task, delivery.TASK, landing.mission)
+        last = store.get(Task, DELIVERY, landing.mission)
         if happened and last and last.stage and last.id in landing.merges:
             delivery.clean_up(project, lookup.mission_of(store, last), last)
         with store.transaction():
@@ -146,7 +146,7 @@ def _record(project: Project, mission: Mission, entry: Entry, outcome: Outcome) 
         elif outcome.kind == "waiting":
             states.hold(store, task, "checkout", outcome.reason, back="approved")
         elif failed and late.isdisjoint(failed):
-            branch = rounds.target(project, mission, task)
+            branch = targets.branch(project, mission, task)
             reason = f"It passed alone, but {', '.join(failed)} fails with what has reached {branch} since."
             states.fault(store, task, "conflict", reason, retry="rejected")
         elif outcome.kind == "refused":

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from harness import process
 from harness.git import clean_environment
@@ -13,7 +12,7 @@ from harness.mission import schedule, waiting
 from harness.mission.records import OPEN, Mission, Task, progress
 from harness.project import Project
 from harness.provision import without_secrets
-from harness.store import Record
+from harness.record import Record, empty
 from harness.text import digest, one_line
 
 SECONDS = 15
@@ -22,11 +21,10 @@ Notice = dict[str, str]
 _failed_here: set[str] = set()
 
 
-@dataclass(kw_only=True)
 class Notified(Record):
     """Its id is the mission's."""
 
-    sent: list[str] = field(default_factory=list)  # of the notices that still apply
+    sent: list[str] = empty(list)  # of the notices that still apply
     error: str = ""
 
 

@@ -10,14 +10,14 @@ from contextlib import suppress
 
 from harness import remote
 from harness.errors import BadInput
-from harness.mission import rounds
+from harness.mission import targets
 from harness.mission.records import Mission, Task
 from harness.optin import CONFIG_PATH
 from harness.project import Project
 
 
 def goes_out(project: Project, mission: Mission, task: Task | None) -> bool:
-    return project.config.pull_requests and rounds.target(project, mission, task) == project.config.branch
+    return project.config.pull_requests and targets.branch(project, mission, task) == project.config.branch
 
 
 def refresh(project: Project, mission: Mission, task: Task) -> None:

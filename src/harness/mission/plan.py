@@ -17,8 +17,9 @@ from harness.mission.callers import Caller
 from harness.mission.evaluation import negotiation, terms
 from harness.mission.loops import contract as loops
 from harness.mission.loops import fanout, vetting
-from harness.mission.records import OPEN, Json, Mission, Task, new_mission_id
+from harness.mission.records import DELIVERY, OPEN, Mission, Task, new_mission_id
 from harness.project import Project
+from harness.record import Json
 from harness.store import Store
 from harness.text import digest, one_line
 
@@ -64,7 +65,7 @@ def _check_graph(document: Document) -> None:
     for place, entry in listed:
         if places.setdefault(entry["id"], place) != place:
             document.fail((*place, "id"), f"The id '{entry['id']}' is a duplicate. Give each task its own.")
-        if entry["id"] == delivery.TASK and has_branch(plan):
+        if entry["id"] == DELIVERY and has_branch(plan):
             document.fail((*place, "id"), "Harness uses this id for the mission's last step. Choose another.")
     for place, entry in listed:
         for need in entry.get("needs", []):
@@ -166,8 +167,8 @@ def freeze(project: Project, caller: Caller, plan: Json, source: str) -> Mission
     outgoing.prepare(project)
     workspaces.require_room(project.repo)
     store, config = project.store, project.config
-    if config.pull_requests and any(task["id"] == delivery.TASK for task in plan["tasks"]):
-        raise BadInput(f"{source}: Harness uses the id '{delivery.TASK}' for the mission's last step. Choose another.")
+    if config.pull_requests and any(task["id"] == DELIVERY for task in plan["tasks"]):
+        raise BadInput(f"{source}: Harness uses the id '{DELIVERY}' for the mission's last step. Choose another.")
     plan_hash, base = hash_of(plan), config.tip(project.repo)
     with store.transaction():
         for other in store.all(Mission):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from harness.mission.records import Json
+from harness.record import Json
 
 
 class Price(NamedTuple):

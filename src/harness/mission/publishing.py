@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from harness import provision, remote
 from harness.door import checks, pulls
-from harness.door.github import GitHub, Json, NoAnswer
+from harness.door.github import GitHub, NoAnswer
 from harness.errors import HarnessError, Refused
 from harness.gates.report import Finding, Report, render
 from harness.mission import checking, delivery, rounds, states, sweeping
 from harness.mission.records import Mission, Task
 from harness.project import Project
+from harness.record import Json
 
 GATE = "pull request checks"
 

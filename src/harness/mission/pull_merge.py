@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from harness import remote
 from harness.door import checks, merging
-from harness.door.github import GitHub, Json
+from harness.door.github import GitHub
 from harness.door.ledger import Action
 from harness.errors import Refused
 from harness.mission import landing, lookup, publishing, states, sweeping
 from harness.mission.callers import Caller
 from harness.mission.records import DONE, Task
 from harness.project import Project
+from harness.record import Json
 
 
 def published(project: Project) -> list[Task]:

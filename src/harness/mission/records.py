@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Any
-
-from harness.store import Record, Store
+from harness.record import Json, Record, empty
+from harness.store import Store
 from harness.text import count
-
-Json = dict[str, Any]
 
 OPEN = ("awaiting_approval", "running", "paused")
 STARTABLE = ("ready", "rejected")
@@ -16,11 +12,11 @@ WORKING = ("claimed", "in_progress")
 JUDGING = ("submitted", "checking", "in_review")
 DONE = ("merged", "dropped")
 OVER = (*DONE, "failed", "blocked")
+DELIVERY = "delivery"  # the id of the stage that brings a mission's own branch to the protected one
 # Who works on a read-only task, who checks its results, and the name of that check.
 RESEARCHER, VERIFIER, VERIFICATION = "researcher", "verifier", "verification"
 
 
-@dataclass(kw_only=True)
 class Mission(Record):
     title: str
     goal: str = ""
@@ -35,14 +31,13 @@ class Mission(Record):
     shown: bool = True  # whether code, rather than a model, has shown the plan to the person
     lands: bool = True  # False for a branch that is only reviewed
     home: str = ""  # a checkout that `merge -m` took off the protected branch, to put back
-    amendment: Json = field(default_factory=dict)  # one that awaits approval: its `hash`, and the `frozen` tasks
-    iteration: Json = field(default_factory=dict)  # for a change made with the person present: `pauses`, `trivial`
-    limits: Json = field(default_factory=dict)  # the `tools`, `network` and `write` paths that its agents may use
+    amendment: Json = empty(dict)  # one that awaits approval: its `hash`, and the `frozen` tasks
+    iteration: Json = empty(dict)  # for a change made with the person present: `pauses`, `trivial`
+    limits: Json = empty(dict)  # the `tools`, `network` and `write` paths that its agents may use
     owner: str = ""  # the session that the Stop hook keeps going
     nudged: int = 0  # the last event at the time when the Stop hook blocked
 
 
-@dataclass(kw_only=True)
 class LostMissions(Record):
     """How many mission ids a damaged database had given out."""
 
@@ -64,35 +59,34 @@ def new_mission_id(store: Store) -> str:
     return f"m{store.count(Mission) + sum(lost.count for lost in store.all(LostMissions)) + 1}"
 
 
-@dataclass(kw_only=True)
 class Task(Record):
     title: str
     state: str = "waiting"
     reason: str = ""
-    needs: list[str] = field(default_factory=list)
-    spec: Json = field(default_factory=dict)  # the rest of its entry in the plan
+    needs: list[str] = empty(list)
+    spec: Json = empty(dict)  # the rest of its entry in the plan
     # No worker has to build a stage. The commit of a delivery, milestone or trial is a whole branch. A pilot,
     # gather or ask has none.
     stage: str = ""
     rank: int = 1  # the length of the longest chain of tasks that starts here
     attempts: int = 0
     spent: int = 0  # attempts that failed through the worker's own fault
-    spent_by_gate: dict[str, int] = field(default_factory=dict)
+    spent_by_gate: dict[str, int] = empty(dict)
     repairs: int | None = None  # the plan's own bound, where it has one
     granted: int = 0  # repairs that a person added
-    faults: dict[str, int] = field(default_factory=dict)
+    faults: dict[str, int] = empty(dict)
     failure: str = ""  # a digest of the last round's failure
     commit: str = ""  # the newest work, submitted or not
     unsaved: str = ""  # a snapshot of what a worker that was cut short had not committed
     round: int = 0  # how many times it was submitted
     since: int = 0  # the rounds up to this one judged it before an amendment
-    reviews: dict[str, Json] = field(default_factory=dict)  # gates that await a reviewer, and the role of each
-    hold: Json = field(default_factory=dict)  # kind, the state to go `back` to, the `findings` in question
-    waived: dict[str, str] = field(default_factory=dict)  # finding id -> why it no longer blocks
+    reviews: dict[str, Json] = empty(dict)  # gates that await a reviewer, and the role of each
+    hold: Json = empty(dict)  # kind, the state to go `back` to, the `findings` in question
+    waived: dict[str, str] = empty(dict)  # finding id -> why it no longer blocks
     merged: str = ""
     # Its pull request: number, url, branch, the `head` pushed for `commit`, the `base` that the door's gates
     # passed `round` on, and the `job` that is next.
-    pull: Json = field(default_factory=dict)
+    pull: Json = empty(dict)
 
     @property
     def next_job(self) -> str:
@@ -114,19 +108,17 @@ class Task(Record):
         return f"{self.mission}/{self.id}"
 
 
-@dataclass(kw_only=True)
 class Round(Record):
     """One submitted commit, and what the gates said of it."""
 
     commit: str
     base: str = ""  # the tip that it was judged against
     head: str = ""  # the commit merged with that tip
-    reports: dict[str, Json] = field(default_factory=dict)
-    bindings: dict[str, str] = field(default_factory=dict)  # agent gate -> the diff that its verdict is about
-    cleared: dict[str, str] = field(default_factory=dict)  # held finding id -> who answered it, and how
+    reports: dict[str, Json] = empty(dict)
+    bindings: dict[str, str] = empty(dict)  # agent gate -> the diff that its verdict is about
+    cleared: dict[str, str] = empty(dict)  # held finding id -> who answered it, and how
 
 
-@dataclass(kw_only=True)
 class Agent(Record):
     """One start of a worker or a reviewer. While it is `reserved` or `working`, it holds its job."""
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from harness.errors import Refused
 from harness.locks import is_held
-from harness.mission import delivery, states
 from harness.mission import plan as plans
+from harness.mission import states
 from harness.mission.callers import Caller
-from harness.mission.records import LostMissions, Task
+from harness.mission.records import DELIVERY, LostMissions, Task
 from harness.project import Project
 from harness.text import count
 
@@ -55,7 +55,7 @@ def _plan_again(project: Project, caller: Caller, saved: Path) -> list[str]:
     log = project.repo.git("log", "--format=%H %(trailers:key=Harness-Task,valueonly,separator=)", project.config.ref)
     merged = {task: commit for commit, task in re.findall(rf"^(\w+) {old}/(\S+)$", log, re.MULTILINE)}
     saved.rename(saved.with_suffix(".recovered"))
-    if merged.keys() >= {task["id"] for task in plan["tasks"]} or delivery.TASK in merged:
+    if merged.keys() >= {task["id"] for task in plan["tasks"]} or DELIVERY in merged:
         return []
     with store.transaction():
         mission = plans.freeze(project, caller, plan, str(saved))

@@ -6,22 +6,10 @@ from collections.abc import Mapping
 
 from harness.gates.report import Report
 from harness.gates.work import Promise
-from harness.mission import callers, lookup, states
+from harness.mission import callers, lookup, states, targets
 from harness.mission.records import Mission, Round, Task
 from harness.project import Project
 from harness.store import Store
-
-
-def target(project: Project, mission: Mission, task: Task | None = None) -> str:
-    """The branch that the task lands on."""
-    return project.config.branch if task and task.stage == "delivery" else mission.target
-
-
-def tip(project: Project, mission: Mission, task: Task | None = None) -> str:
-    """The commit that the task builds on and is judged against. A mission's own branch starts with its first merge."""
-    branch = target(project, mission, task)
-    own = branch != project.config.branch and project.repo.resolve(f"refs/heads/{branch}")
-    return own or project.config.tip(project.repo)
 
 
 def promise(mission: Mission, task: Task) -> tuple[Promise, ...]:
@@ -47,7 +35,7 @@ def terms(project: Project, token: str) -> tuple[str, tuple[Promise, ...]]:
     if task is None:
         return project.config.tip(project.repo), ()
     mission = lookup.mission_of(project.store, task)
-    return tip(project, mission, task), promise(mission, task)
+    return targets.tip(project, mission, task), promise(mission, task)
 
 
 def protect(project: Project, task: Task, commit: str) -> None:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from harness.config import Role
 from harness.locks import is_held
 from harness.mission import budgets, slash
-from harness.mission.records import JUDGING, OPEN, OVER, STARTABLE, VERIFICATION, WORKING, Agent, Json, Mission, Task
+from harness.mission.records import JUDGING, OPEN, OVER, STARTABLE, VERIFICATION, WORKING, Agent, Mission, Task
 from harness.project import Project
+from harness.record import Json
 from harness.text import one_line
 from harness.workspaces import Workspace
 
@@ -103,7 +103,7 @@ def _limited(start: Start, given: Json) -> Start:
     from harness.mission.loops import limits
 
     apart = start.gate in ("", VERIFICATION) and limits.need_a_process(given, writes=not start.task.read_only)
-    return start._replace(role=replace(start.role, limited=apart))
+    return start._replace(role=start.role._replace(limited=apart))
 
 
 def _awaits_check(task: Task) -> bool:

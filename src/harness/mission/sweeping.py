@@ -9,12 +9,12 @@ from pathlib import Path
 from harness import provision, remote
 from harness.door import merging
 from harness.door.branch import advance
-from harness.door.github import Json
 from harness.errors import HarnessError
 from harness.locks import lock
 from harness.mission import branches, delivery, states
 from harness.mission.records import Mission, Task
 from harness.project import Project
+from harness.record import Json
 from harness.workspaces import Workspace
 
 _REBUILT = re.compile(r"(^|/)(node_modules|\.?venv|__pycache__|\.\w+_cache|target|dist|build|\.next|[^/]+\.egg-info)/$")

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.mission import prices
-from harness.mission.records import Json
 from harness.places import claude_home
+from harness.record import Json
 
 # The format is Claude Code's own, and most lines are of other kinds.
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)

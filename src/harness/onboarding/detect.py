@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import yaml
 
 from harness import optin, remote
-from harness.config import Json
 from harness.git import Repo
 from harness.onboarding import proposal, stores
 from harness.onboarding.stacks import go, node, python, rust
 from harness.onboarding.survey import Survey
+from harness.record import Json
 
 REVIEWERS = ("security", "correctness", "build")
 COMMENTS = {

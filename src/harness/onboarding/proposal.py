@@ -8,8 +8,8 @@ import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from harness.config import Json
 from harness.onboarding.survey import is_within
+from harness.record import Json
 
 # No package's gate runs for a change to these alone.
 _PROSE = ("!/*.md", "!/docs/**")

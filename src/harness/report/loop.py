@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from harness.mission.loops import contract, fanout, limits
-from harness.mission.records import RESEARCHER, VERIFIER, Json, Task
+from harness.mission.records import RESEARCHER, VERIFIER, Task
 from harness.project import Project
+from harness.record import Json
 from harness.text import count, one_line
 
 

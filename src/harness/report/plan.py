@@ -12,8 +12,9 @@ from harness.knowledge.specs import open_questions
 from harness.mission import amending, budgets, foresight, plan
 from harness.mission.evaluation import negotiation, terms
 from harness.mission.loops import fanout
-from harness.mission.records import DONE, Json, Mission, Task
+from harness.mission.records import DONE, Mission, Task
 from harness.project import Project
+from harness.record import Json
 from harness.report import iteration, loop, quote
 from harness.text import count, one_line
 

@@ -10,8 +10,9 @@ from itertools import pairwise
 from harness.config import Config
 from harness.mission import budgets, casting, foresight, plan, prices, remaining, spend
 from harness.mission.budgets import Account
-from harness.mission.records import DONE, RESEARCHER, VERIFIER, Json, Mission, Task
+from harness.mission.records import DONE, RESEARCHER, VERIFIER, Mission, Task
 from harness.project import Project
+from harness.record import Json
 from harness.report import figures
 from harness.store import Store
 from harness.text import count

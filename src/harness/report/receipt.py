@@ -7,7 +7,7 @@ import json
 from harness.learning import recurrence
 from harness.mission import budgets, spend
 from harness.mission.history import History
-from harness.mission.records import Json
+from harness.record import Json
 from harness.report import figures, roles, stages
 from harness.store import Event
 from harness.text import count, one_line

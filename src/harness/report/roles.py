@@ -10,8 +10,9 @@ from harness.errors import BadInput
 from harness.globs import matching
 from harness.mission import casting, spend
 from harness.mission.history import History
-from harness.mission.records import RESEARCHER, VERIFIER, Json
+from harness.mission.records import RESEARCHER, VERIFIER
 from harness.mission.spend import Spend
+from harness.record import Json
 from harness.report import figures
 
 

@@ -6,7 +6,8 @@ from harness.mission.history import History
 from harness.mission.loops import contract, results
 from harness.mission.loops.contract import Loop
 from harness.mission.loops.pilot import Figures
-from harness.mission.records import DONE, Json, Task
+from harness.mission.records import DONE, Task
+from harness.record import Json
 from harness.report import figures
 from harness.text import count, one_line
 

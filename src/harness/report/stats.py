@@ -10,8 +10,8 @@ from harness.mission import history as histories
 from harness.mission import relaxing
 from harness.mission.evaluation.terms import GATE as EVALUATION
 from harness.mission.history import History, Sighting, Story
-from harness.mission.records import Json
 from harness.project import Project
+from harness.record import Json
 from harness.report import figures
 from harness.text import count, one_line
 

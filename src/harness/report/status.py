@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from harness.mission import budgets
-from harness.mission.records import Json, Mission, Task
+from harness.mission.records import Mission, Task
 from harness.mission.states import repairs_left
 from harness.project import Project
+from harness.record import Json
 from harness.text import count, one_line
 
 

@@ -7,14 +7,13 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from harness import checkouts, process, provision
 from harness.config import Config
 from harness.errors import HarnessError
 from harness.gates.agent import read as read_review
-from harness.mission import agents, attempts, callers, reading, reviewing
+from harness.mission import agents, attempts, callers, claims, reading, reviewing
 from harness.mission.briefs.reviewer import for_reviewer
 from harness.mission.briefs.worker import for_worker
 from harness.mission.callers import Identity
@@ -66,7 +65,7 @@ def _site(project: Project, identity: Identity, start: Start) -> Iterator[Site]:
     if not start.gate and start.task.read_only:
         research.claim(project, callers.of_identity(project, identity), start.task)
     if not start.gate and not start.task.read_only:
-        workspace = attempts.claim(project, callers.of_identity(project, identity), start.task)
+        workspace = claims.claim(project, callers.of_identity(project, identity), start.task)
         yield Site(Path(workspace.path), workspace.variables)
     elif start.role.command and judging.is_evaluation(start.task, start.gate):
         agent = project.store.get(Agent, identity.agent, identity.in_mission)
@@ -112,7 +111,7 @@ def _program(project: Project, identity: Identity, start: Start, site: Site) -> 
     answers = bool(gate) or task.read_only
     result = process.run(role.command, cwd=site.path, env=site.env, timeout=role.timeout, stdin=brief, split=answers)
     said = tail(result.output + result.errors, 2000)
-    result = replace(result, output=_unfenced(result.output))
+    result = result._replace(output=_unfenced(result.output))
     if result.timed_out:
         return "own", f"It was ended after {role.timeout:g} seconds.\n{said}"
     if result.status and not (gate and result.status == 1 and _objects(result.output)):

@@ -11,11 +11,12 @@ from harness import permissions, process
 from harness.errors import BadInput
 from harness.mission import budgets, lookup, metering, setbacks, spend, transcript
 from harness.mission.loops import limits
-from harness.mission.records import VERIFICATION, Agent, Json
+from harness.mission.records import VERIFICATION, Agent
 from harness.mission.schedule import Start
 from harness.places import claude_name, plugin_root
 from harness.project import Project
 from harness.provision import Site
+from harness.record import Json
 from harness.text import one_line, tail
 
 

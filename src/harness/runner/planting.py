@@ -19,10 +19,11 @@ from harness.git import Repo
 from harness.learning.commits import tree_with
 from harness.learning.faults import Fault
 from harness.mission import rounds, spend
-from harness.mission.records import Json, Mission, Task
+from harness.mission.records import Mission, Task
 from harness.optin import CONFIG_PATH
 from harness.places import scratch_root
 from harness.project import Project
+from harness.record import Json
 from harness.runner import unattended
 
 

@@ -11,7 +11,7 @@ import click
 from harness.cli.context import Context, read_input, say
 from harness.errors import Refused
 from harness.mission.evaluation import negotiation, terms
-from harness.mission.records import Json
+from harness.record import Json
 from harness.text import count
 
 

@@ -10,7 +10,7 @@ import click
 
 from harness.cli.context import Context, read_input, say, tell
 from harness.errors import BadInput
-from harness.mission.records import Json
+from harness.record import Json
 
 
 @click.command("plan")

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness import process
-from harness.config import Json
 from harness.gates.browser import programs
 from harness.provision import SetupFailed
+from harness.record import Json
 from harness.text import tail
 
 COMMAND_SECONDS = 120  # the driver gives up on a page well before

@@ -12,11 +12,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from harness.config import Json
 from harness.gates.browser import traffic
 from harness.gates.browser.driver import VIEWPORTS, Browser, DriverError, Frozen
 from harness.gates.browser.scenarios import Step
 from harness.gates.report import Finding, Severity
+from harness.record import Json
 
 QUIET_SECONDS = 3
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from harness.config import Json
 from harness.gates.browser import pictures
 from harness.gates.browser.driver import Browser, DriverError
 from harness.gates.browser.page import App, Page
@@ -16,6 +15,7 @@ from harness.gates.browser.scenarios import Scenario
 from harness.gates.browser.secrets import Secrets
 from harness.gates.browser.steps import Player, StepFailed
 from harness.gates.report import Finding
+from harness.record import Json
 from harness.text import one_line
 
 MAX_FINDINGS = 10  # for one scenario on one device

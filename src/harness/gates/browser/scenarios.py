@@ -7,12 +7,13 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from harness.config import SCENARIOS, Config, Gate, Json
+from harness.config import SCENARIOS, Config, Gate
 from harness.documents import Document, parse_markdown, suggestion
 from harness.errors import BadInput
 from harness.gates.report import Severity
 from harness.git import Repo
 from harness.provision import SetupFailed
+from harness.record import Json
 
 SUFFIX = ".scenario.md"
 ASSERTIONS = ("see", "not_see", "see_url", "response")

@@ -6,8 +6,8 @@ import json
 from collections.abc import Mapping
 from urllib.parse import quote, quote_plus
 
-from harness.config import Json
 from harness.provision import SetupFailed
+from harness.record import Json
 
 
 class Secrets:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
@@ -85,7 +85,7 @@ class Run:
     def named(self, site: Site) -> Site:
         slug = re.sub(r"[^a-z0-9]+", "-", self.branch.lower())[:63].strip("-")
         names = {"HARNESS_BRANCH": self.branch, "HARNESS_BRANCH_SLUG": slug, "HARNESS_COMMIT": self.commit}
-        return replace(site, variables=site.variables | names)
+        return site._replace(variables=site.variables | names)
 
     @contextmanager
     def application(self, site: Site, logs: Path | None = None) -> Iterator[tuple[str, Server | None]]:

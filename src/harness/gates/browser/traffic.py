@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from urllib.parse import unquote, urlsplit
 
-from harness.config import Json
 from harness.gates.browser.scenarios import Step
+from harness.record import Json
 
 # Browsers ask for these of their own accord.
 ALWAYS_IGNORED = ("/favicon.ico", "/apple-touch-icon*", "/.well-known/*")

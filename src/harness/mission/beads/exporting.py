@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 from datetime import datetime, timezone
 
-from harness.mission.records import DONE, Json, Mission, Task
+from harness.mission.records import DONE, Mission, Task
+from harness.record import Json
 from harness.store import Store
 
 _TYPES = {"feature": "feature", "fix": "bug"}

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 
 from harness.errors import BadInput
-from harness.mission.records import Json
+from harness.record import Json
 from harness.text import one_line
 
 CLOSED = ("closed", "done", "tombstone")

@@ -7,7 +7,7 @@ import re
 
 from harness.documents import decode, schema
 from harness.errors import BadInput
-from harness.mission.records import Json
+from harness.record import Json
 from harness.text import one_line
 
 _TEXTS = ("title", "description", "design", "notes", "acceptance_criteria", "status", "issue_type", "updated_at")

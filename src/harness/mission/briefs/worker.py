@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from harness.config import SCENARIOS, Config
-from harness.gates.report import render
 from harness.knowledge.guidance import for_brief
-from harness.mission import lookup, rounds
+from harness.mission import lookup
 from harness.mission.briefs.layout import DETAIL_SIZE, bullets, page, task_parts
 from harness.mission.loops import briefing
 from harness.mission.records import Mission, Task
@@ -82,9 +81,16 @@ def _repairs(project: Project, task: Task) -> str:
         for event in store.events(task.mission, task.id, "approval")
         if "comment" in event.data
     ]
-    reports = [report for report in rounds.latest_reports(store, task) if report.findings]
+    return "\n".join(filter(None, [*dict.fromkeys([last, *comments]), _findings(project, task) if task.round else ""]))
+
+
+def _findings(project: Project, task: Task) -> str:
+    from harness.gates.report import render
+    from harness.mission import rounds
+
+    reports = [report for report in rounds.latest_reports(project.store, task) if report.findings]
     reports.sort(key=lambda report: report.status != "failed")
-    return "\n".join(filter(None, [*dict.fromkeys([last, *comments]), render(reports, room=DETAIL_SIZE)]))
+    return render(reports, room=DETAIL_SIZE)
 
 
 def _upstream(project: Project, task: Task) -> str:

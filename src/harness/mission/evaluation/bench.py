@@ -11,7 +11,7 @@ from pathlib import Path
 from harness import provision, workspaces
 from harness.errors import Refused
 from harness.locks import lock
-from harness.mission import attempts, lookup, reading
+from harness.mission import claims, lookup, reading
 from harness.mission.records import Agent, Task
 from harness.project import Project
 from harness.provision import Site
@@ -89,7 +89,7 @@ def _workspace(project: Project, agent: Agent, task: Task) -> Workspace:
         # Data stays from one run to the next, and edits do not: what is evaluated is the commit.
         repo.at(workspace.path).git("checkout", "--quiet", "--force", "--no-track", "-B", workspace.branch, head)
         return workspace
-    workspace = workspace or attempts.place(project, agent, task)
+    workspace = workspace or claims.place(project, agent, task)
     workspaces.create(repo.at(workspace.path) if Path(workspace.path, ".git").exists() else repo, workspace, head)
     provision.prepare(repo, config, Site(Path(workspace.path), workspace.variables))
     ready.parent.mkdir(parents=True, exist_ok=True)

@@ -7,8 +7,9 @@ from harness.knowledge.guidance import for_brief
 from harness.mission import lookup, reading, rounds
 from harness.mission.evaluation import contract, rubric
 from harness.mission.evaluation.terms import GATE, ROLE
-from harness.mission.records import Json, Task
+from harness.mission.records import Task
 from harness.project import Project
+from harness.record import Json
 from harness.text import OWN_HEADINGS, headed, one_line
 
 _PROBLEMS = """\

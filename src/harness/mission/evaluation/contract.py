@@ -7,7 +7,7 @@ import re
 from harness.documents import decode, parse_markdown
 from harness.errors import BadInput
 from harness.knowledge.outline import Passage, sections
-from harness.mission.records import Json
+from harness.record import Json
 
 MAX_CRITERIA = 60
 # With the rest of the evaluator's brief, it must fit in the 30,000 characters that Claude Code shows of a command.

@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 
 from harness.gates.report import Finding, Report
-from harness.mission import delivery, states
+from harness.mission import states
 from harness.mission.evaluation.terms import GATE
-from harness.mission.records import Mission, Task
+from harness.mission.records import DELIVERY, Mission, Task
 from harness.project import Project
 from harness.store import Store
 from harness.text import count, one_line
@@ -41,7 +41,7 @@ def follow(project: Project, mission: Mission, stage: Task, report: Report, *, r
     if repaired:
         states.move(store, stage, "rejected", reason)
         return
-    last = store.get(Task, delivery.TASK, mission.id) if stage.stage == "milestone" else None
+    last = store.get(Task, DELIVERY, mission.id) if stage.stage == "milestone" else None
     for waiting in filter(None, (stage, last)):
         waiting.needs += [task.id for task in tasks]
     for task in filter(None, (*tasks, last)):

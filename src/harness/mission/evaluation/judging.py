@@ -12,14 +12,15 @@ from harness.mission import ownership, rounds, states
 from harness.mission.callers import Caller
 from harness.mission.evaluation import bench, verdict
 from harness.mission.evaluation.terms import GATE, ROLE
-from harness.mission.records import Agent, Json, Mission, Task, new_mission_id
+from harness.mission.records import Agent, Mission, Task, new_mission_id
 from harness.project import Project
+from harness.record import Json
 
 
 def due(project: Project, task: Task, reports: Mapping[str, Report]) -> dict[str, Json]:
     """The review that the task now awaits, if any. The evaluator sees only work that passed everything else."""
     ready = "terms" in task.spec and all(report.status in ("passed", "skipped") for report in reports.values())
-    return {GATE: vars(project.config.role(ROLE))} if ready and GATE not in reports else {}
+    return {GATE: project.config.role(ROLE)._asdict()} if ready and GATE not in reports else {}
 
 
 def is_evaluation(task: Task, gate: str) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shlex
-from dataclasses import dataclass, field
 
 from harness import process, provision
 from harness.documents import parse
@@ -12,9 +11,9 @@ from harness.errors import BadInput, Refused
 from harness.knowledge.guidance import for_brief
 from harness.mission.evaluation.contract import quoted
 from harness.mission.evaluation.terms import ROLE
-from harness.mission.records import Json
 from harness.project import Project
-from harness.store import Record, Store
+from harness.record import Json, Record, empty
+from harness.store import Store
 from harness.text import OWN_HEADINGS, count, digest, headed, one_line, tail
 
 _FORM = """\
@@ -28,12 +27,11 @@ objections:                # [] if you accept it as it stands
 """
 
 
-@dataclass(kw_only=True)
 class Negotiation(Record):
     """Its id is the contract's path."""
 
     offered: str = ""  # the text that awaits the evaluator
-    rounds: list[Json] = field(default_factory=list)  # the `hash` of each text, and the `objections` to it
+    rounds: list[Json] = empty(list)  # the `hash` of each text, and the `objections` to it
 
     def objections_to(self, text: str) -> list[Json] | None:
         """None if the evaluator has not answered this very text."""

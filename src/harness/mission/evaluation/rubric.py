@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from harness.documents import parse
-from harness.mission.records import Json
+from harness.record import Json
 
 WIRED = "wired"  # the criterion that every evaluation has
 

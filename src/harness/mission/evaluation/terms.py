@@ -6,9 +6,9 @@ import os
 from pathlib import Path
 
 from harness.documents import Document, read_bytes
-from harness.mission import delivery
 from harness.mission.evaluation import contract, rubric
-from harness.mission.records import Json, Mission, Task
+from harness.mission.records import DELIVERY, Mission, Task
+from harness.record import Json
 from harness.store import Store
 
 GATE = "evaluation"
@@ -70,7 +70,7 @@ def of_milestone(plan: Json, milestone: Json) -> Json:
 
 def for_builder(store: Store, mission: Mission) -> str:
     """What the whole will be held to, for the brief of someone who builds a part."""
-    last = store.get(Task, delivery.TASK, mission.id)
+    last = store.get(Task, DELIVERY, mission.id)
     if last is None or not last.stage or not (whole := last.spec.get("terms")):
         return ""
     parts = ["An evaluator will use the running product and hold it to this. Build only your own task's share."]

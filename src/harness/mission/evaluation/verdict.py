@@ -8,7 +8,7 @@ from harness.documents import Document, suggestion
 from harness.gates.report import Finding, Report
 from harness.mission.evaluation import rubric
 from harness.mission.evaluation.terms import GATE
-from harness.mission.records import Json
+from harness.record import Json
 from harness.text import one_line
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 
 from harness.globs import matching
-from harness.mission import rounds
 from harness.mission.loops import limits, results
 from harness.mission.records import VERIFICATION, Mission, Task
 from harness.project import Project
@@ -85,6 +84,8 @@ def _reading(project: Project, task: Task, *, program: bool) -> str:
 
 
 def _last_round(project: Project, task: Task) -> str:
+    from harness.mission import rounds
+
     report = rounds.current(project.store, task).reports.get(VERIFICATION) if task.round > task.since else None
     if not report:
         return ""

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import json
 import time
-from dataclasses import dataclass
 
 from harness.documents import Document, parse
 from harness.mission.loops import limits, outside
-from harness.mission.records import Json
-from harness.store import Record, Store
+from harness.record import Json, Record
+from harness.store import Store
 from harness.text import digest, one_line
 
 IN_SESSION = ("turn", "goal", "recurring")  # the session does the work itself, and commands judge it
 MAX_ATTEMPTS = 51
 
 
-@dataclass(kw_only=True)
 class Loop(Record):
     """Its id is NAME@HASH, so whatever names it is bound to its content."""
 

@@ -7,7 +7,7 @@ import shlex
 from typing import TYPE_CHECKING
 
 from harness.globs import matching
-from harness.mission.records import Json
+from harness.record import Json
 from harness.text import count, digest, one_line
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from harness import workspaces
 from harness.git import Repo
 from harness.globs import matching
-from harness.mission.records import Json
+from harness.record import Json
 
 if TYPE_CHECKING:
     from harness.documents import Document

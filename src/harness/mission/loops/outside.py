@@ -6,7 +6,7 @@ import re
 import shlex
 
 from harness.documents import Document, Place
-from harness.mission.records import Json
+from harness.record import Json
 
 # The usual ones, as people type them. What a script does inside cannot be seen from here.
 _VERBS = {

@@ -6,19 +6,20 @@ import json
 
 from harness.documents import parse, schema
 from harness.errors import Refused
-from harness.mission import agents, attempts, lookup, rounds, states
+from harness.mission import agents, attempts, claims, lookup, rounds, states, targets
 from harness.mission.callers import Caller
 from harness.mission.loops import stages
 from harness.mission.loops.results import PAGE_SIZE, Answer
-from harness.mission.records import Json, Task
+from harness.mission.records import Task
 from harness.mission.redaction import Redactor
 from harness.project import Project
+from harness.record import Json
 
 
 def claim(project: Project, caller: Caller, task: Task) -> None:
-    store, tip = project.store, rounds.tip(project, lookup.mission_of(project.store, task))
+    store, tip = project.store, targets.tip(project, lookup.mission_of(project.store, task))
     with store.transaction():
-        attempts.begin(project, caller, task)
+        claims.begin(project, caller, task)
         if (task := store.fresh(task)).state == "claimed":
             task.commit = tip
             states.move(store, task, "in_progress")
@@ -28,7 +29,7 @@ def submit(project: Project, caller: Caller, task: Task, source: bytes, name: st
     store, mission = project.store, lookup.mission_of(project.store, task)
     agent = attempts.holder(project, caller, task)
     found = _read(project, task, source, name)
-    commit = store.fresh(task).commit or rounds.tip(project, mission)
+    commit = store.fresh(task).commit or targets.tip(project, mission)
     with store.transaction():
         agents.deliver(project, agent)
         if (task := store.fresh(task)).state != "in_progress":

@@ -3,32 +3,28 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
 
-from harness.mission import rounds
-from harness.mission.records import VERIFICATION, Json, Task
-from harness.store import Record, Store
+from harness.mission.records import VERIFICATION, Task
+from harness.record import Json, Record
+from harness.store import Store
 from harness.text import count, one_line
 
 PAGE_SIZE = 10000
 
 
-@dataclass(kw_only=True)
 class Answer(Record):
     """The results that one round submitted. It has that round's id."""
 
     results: list[Json]
 
 
-@dataclass
 class Joined:
     """`found` has each distinct `result`, the tasks that it came `from`, and any `variants` that share its key."""
 
-    found: list[Json] = field(default_factory=list)
-    submitted: int = 0
-    refuted: int = 0
-    duplicates: int = 0
-    gaps: list[str] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.found: list[Json] = []
+        self.submitted = self.refuted = self.duplicates = 0
+        self.gaps: list[str] = []
 
     @property
     def disputed(self) -> int:
@@ -70,6 +66,8 @@ def held_up(store: Store, tasks: list[Task]) -> list[str]:
 
 def join(store: Store, sources: list[Task]) -> Joined:
     """A gather stands for its copies. Whatever did not finish is named as a gap, never passed over."""
+    from harness.mission import rounds
+
     joined, refutations = Joined(), {}
     distinct: dict[str, Json] = {}
     tasks = {task.ref: task for source in sources for task in (needs_of(store, source) if source.stage else [source])}

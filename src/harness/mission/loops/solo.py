@@ -14,8 +14,9 @@ from harness.mission import approvals, ownership, plan, states
 from harness.mission.callers import Caller
 from harness.mission.loops import contract, limits, outside, stages
 from harness.mission.loops.contract import Loop
-from harness.mission.records import OPEN, STARTABLE, Json, Mission, Task, new_mission_id
+from harness.mission.records import OPEN, STARTABLE, Mission, Task, new_mission_id
 from harness.project import Project
+from harness.record import Json
 from harness.text import count, one_line, tail
 
 TASK = "work"

@@ -41,7 +41,7 @@ def _judge(project: Project, mission: Mission, task: Task) -> None:
     states.move(store, task, "checking")
     reports = rounds.latest_reports(store, task)
     if not reports:
-        task.reviews = {VERIFICATION: vars(project.config.role(VERIFIER))}
+        task.reviews = {VERIFICATION: project.config.role(VERIFIER)._asdict()}
         states.move(store, task, "in_review")
     elif not checking.send_back(project, mission, task, reports, retry="submitted"):
         finish(store, task, reports[0].summary)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from harness.documents import Document, Place, suggestion
 from harness.mission import foresight
 from harness.mission.loops import contract, fanout, limits, outside
-from harness.mission.records import RESEARCHER, VERIFIER, Json, Task
+from harness.mission.records import RESEARCHER, VERIFIER, Task
+from harness.record import Json
 
 if TYPE_CHECKING:
     from harness.project import Project

@@ -6,10 +6,10 @@ import posixpath
 import re
 import shlex
 
-from harness.config import Json
 from harness.onboarding.proposal import Member, Project, dependencies
 from harness.onboarding.stacks.node_managers import Manager, manager_of
 from harness.onboarding.survey import Survey, dig, join, strings
+from harness.record import Json
 
 SCRIPTS = {
     "format": ("format:check", "fmt:check", "prettier:check", "check:format", "format-check", "check-format", "format"),

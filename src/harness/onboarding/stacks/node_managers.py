@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from shlex import quote
 
-from harness.config import Json
 from harness.onboarding.survey import Survey
+from harness.record import Json
 
 
 @dataclass(frozen=True)

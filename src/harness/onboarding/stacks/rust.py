@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 import shlex
 
-from harness.config import Json
 from harness.onboarding.proposal import Member, Project, dependencies
 from harness.onboarding.survey import Survey, dig, is_within, join, strings
+from harness.record import Json
 
 FORMAT = "cargo fmt --all --check"
 

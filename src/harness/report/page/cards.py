@@ -12,9 +12,10 @@ from markupsafe import Markup
 from harness.mission import criteria, flags
 from harness.mission.flags import Flag
 from harness.mission.history import History, Sighting, Story
-from harness.mission.records import Json, Task
+from harness.mission.records import Task
 from harness.mission.redaction import Redactor
 from harness.mission.schedule import Ask
+from harness.record import Json
 from harness.report.page import diffs
 
 # For the whole page. The flagged tasks draw on these first.

@@ -1,0 +1,120 @@
+"""The start of a worker's attempt: take the task, and get a workspace."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from harness import provision, workspaces
+from harness.errors import HarnessError, Refused
+from harness.git import NO_HOOKS
+from harness.mission import agents, lookup, outgoing, rewrites, shell_env, states, targets
+from harness.mission.callers import Caller
+from harness.mission.loops import limits
+from harness.mission.records import Agent, Task
+from harness.places import scratch_root
+from harness.project import Project
+from harness.workspaces import Workspace
+
+
+def begin(project: Project, caller: Caller, task: Task) -> Agent:
+    """Count the attempt. The holder may call this again."""
+    caller.require("claim a task", "worker", "script", "person", instead="Start the worker that `harness next` names.")
+    store = project.store
+    with store.transaction():
+        agent = _take(project, caller, task)
+        task = store.fresh(task)
+        if agent.state == "reserved":
+            agent.state, task.attempts = "working", task.attempts + 1
+            store.put(agent)
+            states.move(store, task, "claimed")
+    return agent
+
+
+def claim(project: Project, caller: Caller, task: Task) -> Workspace:
+    """Begin the attempt, and prepare its workspace."""
+    store, agent = project.store, begin(project, caller, task)
+    task = store.fresh(task)
+    workspace = store.get(Workspace, agent.id, agent.mission)
+    if workspace and task.state == "in_progress":
+        return workspace
+    try:
+        workspace = _prepare(project, task, workspace or place(project, agent, task))
+    except (HarnessError, OSError) as error:
+        agents.end(project, agent, "setup", str(error))
+        raise
+    with store.transaction():
+        if not store.fresh(agent).active:
+            raise Refused(f"this attempt at {task.id} was ended while its workspace was prepared.\nEnd your turn.")
+        task = store.fresh(task)
+        task.unsaved = ""
+        store.put(workspace)
+        states.move(store, task, "in_progress")
+    return workspace
+
+
+def _take(project: Project, caller: Caller, task: Task) -> Agent:
+    store, identity = project.store, caller.identity
+    if caller.agent and (held := store.fresh(caller.agent)).active:
+        if (held.mission, held.task) != (task.mission, task.id):
+            raise Refused(
+                f"you already hold {held.task}, and a worker builds one task.\nRun: harness brief {held.task}"
+            )
+        return held
+    if identity is None:
+        return agents.reserve(project, task, "", runs="hand")
+    if caller.agent:
+        # However it was resumed: a repair gets a fresh context and a fresh worktree.
+        raise Refused(f"your attempt at {caller.agent.task} is over, and a worker makes only one.\nEnd your turn.")
+    return agents.take_in_session(project, identity, task, "")
+
+
+def place(project: Project, agent: Agent, task: Task) -> Workspace:
+    repo = project.repo
+    name = f"{task.mission}_{agent.id}"
+    adopt = (
+        not agent.gate and agent.runs != "child" and workspaces.adoptable(repo, agent.host_id, project.config.branch)
+    )
+    path = repo.root if adopt else scratch_root() / provision.repository_key(repo) / name
+    left_behind = (repo.branch() or "") if adopt else ""
+    workspace = Workspace(
+        id=agent.id,
+        mission=task.mission,
+        task=task.id,
+        path=str(path),
+        branch=f"harness/{task.mission}-{task.id}-{agent.id}",
+        host_branch=left_behind if left_behind.startswith(workspaces.HOST_BRANCH_PREFIX) else "",
+        variables=provision.lease(repo, project.config, path, name).variables,
+        kept=bool(agent.gate),  # nothing in an evaluator's is anybody's work
+    )
+    covered = [*workspaces.SANDBOX_NAMES, *workspaces.sandbox_files(repo)] if workspaces.is_sandboxed() else []
+    if "network" in lookup.mission_of(project.store, task).limits:  # its agent will start in a sandbox
+        covered += [*workspaces.SANDBOX_NAMES, *limits.COVERED]
+    unwanted = [*provision.copied_files(repo, project.config), *covered]
+    workspace.variables |= workspaces.ignore_also(repo, workspace, unwanted)
+    project.store.put(workspace)
+    return workspace
+
+
+def _prepare(project: Project, task: Task, workspace: Workspace) -> Workspace:
+    repo = project.repo
+    mission = lookup.mission_of(project.store, task)
+    outgoing.refresh(project, mission, task)
+    tip = targets.tip(project, mission, task)
+    here, replay = repo.at(workspace.path), rewrites.own_change(project, mission, task)
+    workspaces.create(repo, workspace, tip if replay else task.commit or tip)
+    if replay:
+        if here.attempt("cherry-pick", "--no-commit", replay).returncode == 0:
+            here.attempt(*NO_HOOKS, "commit", "--quiet", "--file=-", stdin=task.title)
+    elif task.commit:
+        # The gates judged the work merged with the tip. A conflict is left in place for the worker to resolve.
+        options = ("--quiet", "--ff", "--no-edit", "--no-verify-signatures", "-m", "Merge the current tip")
+        here.attempt(*NO_HOOKS, "merge", *options, tip)
+    if task.unsaved:
+        here.attempt("cherry-pick", "--no-commit", "--mainline=1", task.unsaved)
+    shell_env.write(project)
+    has_setup = "setup" in project.config.data
+    before = frozenset(workspaces.uncommitted(here) if has_setup else ())
+    provision.prepare(repo, project.config, provision.Site(Path(workspace.path), workspace.variables))
+    if has_setup:
+        workspace.generated = workspaces.uncommitted(here, before)
+    return workspace
