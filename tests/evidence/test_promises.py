@@ -1,28 +1,13 @@
 """What a task's plan promises of its tests, through a real mission."""
 
-import json
-
 import pytest
 
 from evidence.projects import CARGO, PYTEST
-from support import missions
-from support.repos import write_tree
+from evidence.tasks import GATES, mission
 
 TRIPLE = {"calc.py": PYTEST.files["calc.py"] + "\n\ndef triple(n):\n    return n * 3\n"}
 SHOWS_IT = {"tests/test_triple.py": "import calc\n\ndef test_triples():\n    assert calc.triple(2) == 6\n"}
 SHOWS_NOTHING = {"tests/test_triple.py": "import calc\n\ndef test_triples():\n    assert calc.double(3) == 6\n"}
-GATES = {"tests": {"tests": "python -m pytest -q tests"}}
-
-
-def mission(branch, work, *, gates=GATES, files=PYTEST.files, **task):
-    """Run one task whose worker writes `work`. Returns its state, and everything that the gates said."""
-    box = branch.box
-    write_tree(box.folder / "work", work)
-    files = files | {".gitignore": "__pycache__\ntarget\n"}
-    missions.set_up(box, f'cp -R "$OUT/work/." . && {missions.COMMIT}', None, gates, files, budgets={"repairs": 0})
-    missions.plan(box, missions.task("T1", **{"kind": "feature", **task}))
-    box.harness("run", expect=None)
-    return missions.states(box)["T1"], box.harness("show", "T1", expect=None).text + json.dumps(missions.status(box))
 
 
 def test_a_feature_lands_with_its_named_test_and_the_door_answers_from_the_cache(branch):

@@ -1,4 +1,4 @@
-"""Gates that are judged by their exit status: `run:` gates, and a task's `verify` command."""
+"""Gates that are judged by their exit status: `run:` gates."""
 
 from __future__ import annotations
 
@@ -35,12 +35,12 @@ class _Failure:
 
 def run(work: Work, gate: Gate) -> Report:
     """A failure that the base shows too is an error, and not the worker's."""
-    if _passed_before(work, gate, work.head):
+    if passed_before(work, gate, _key(work, gate, work.head)):
         return Report(gate.name, details={"cached": True})
     if not (failure := _attempt(work, gate, work.head)):
         return Report(gate.name)
     findings = (Finding("P0", f"`{one_line(gate.options['run'])}` {failure.ending}", detail=tail(failure.output)),)
-    if gate.kind == "verify" or not work.changed or failure.timed_out or not failure.symptoms:
+    if not work.changed or failure.timed_out or not failure.symptoms:
         return Report(gate.name, findings=findings)
     # The base runs again even if it once passed: it may be the machine that has changed.
     try:
@@ -59,9 +59,13 @@ def _key(work: Work, gate: Gate, commit: str) -> str:
     return cache.key(work.repo, work.config, commit, "command", gate.options["run"])
 
 
-def _passed_before(work: Work, gate: Gate, commit: str) -> bool:
-    passed = cache.load(work.repo, _key(work, gate, commit))
+def passed_before(work: Work, gate: Gate, key: str) -> bool:
+    passed = cache.load(work.repo, key)
     return passed is not None and passed["seconds"] <= gate.timeout
+
+
+def ending(gate: Gate, status: int, timed_out: bool) -> str:
+    return f"timed out after {gate.timeout:g} seconds" if timed_out else f"exited {status}"
 
 
 def _attempt(work: Work, gate: Gate, commit: str) -> _Failure | None:
@@ -72,6 +76,5 @@ def _attempt(work: Work, gate: Gate, commit: str) -> _Failure | None:
         # Only a pass is kept, so whoever starts the database or installs the tool gets a new run.
         cache.save(work.repo, key, {"seconds": result.seconds})
         return None
-    ending = f"timed out after {gate.timeout:g} seconds" if result.timed_out else f"exited {result.status}"
     output = site.anywhere(without_secrets(work.repo, work.config, plain(result.output)))
-    return _Failure(ending, output, result.timed_out)
+    return _Failure(ending(gate, result.status, result.timed_out), output, result.timed_out)

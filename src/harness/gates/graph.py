@@ -28,7 +28,7 @@ RUNNERS = {
     "coverage": "browser.coverage",
     "promises": "tests",
     "command": "command",
-    "verify": "command",
+    "verify": "tests.verify",
     "tests": "tests",
     "browser": "browser",
 }

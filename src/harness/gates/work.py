@@ -28,6 +28,7 @@ class Promise:
     changes_tests: tuple[str, ...] = ()
     verify: str = ""
     gathers: bool = False  # it stands for several tasks, each of which was judged alone
+    paths: tuple[str, ...] = ()  # its expected scope
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ class _Judge:
         if self.work.promises:
             asked = promised.wants_failing_test(self.work)
             first = cross_checks.failing_first(self.suite, self.sides, base, head) if asked else []
-            report.details["promised"] = promised.evidence(self.work, head, first)
+            report.details["promised"] = promised.evidence(self.sides, base, head, first)
         return report
 
     def _baseline(self) -> Run:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
-from itertools import combinations
+from itertools import combinations, product
+from posixpath import dirname
 
 from harness.gates.tests.results import Test
 
@@ -32,27 +33,34 @@ def written(test: Test) -> str:
     return _last_part(function(test))
 
 
-def named(pattern: str, tests: Iterable[Test]) -> list[Test]:
-    """The tests that `pattern` names: a test, a group of them, a file or a folder. `*` stands for any text."""
+def named(pattern: str, tests: Iterable[Test], from_root: bool = False) -> list[Test]:
+    """The tests that `pattern` names: a test, a group of them, a file or a folder. `*` stands for any text.
+
+    With `from_root`, only those whose path it gives from the top of the repository.
+    """
     wanted = _spaced(pattern)
     glob = re.sub(r"[\[?]", r"[\g<0>]", wanted)
     word = max(wanted.replace("*", " ").split(), key=len, default="")
     return [
         test
         for test in tests
-        if (word in test[0] or word in test[1]) and any(fnmatchcase(form, glob) for form in _forms(test))
+        if (word in test[0] or word in test[1]) and any(fnmatchcase(form, glob) for form in _forms(test, from_root))
     ]
 
 
-def _forms(test: Test) -> Iterator[str]:
+def _forms(test: Test, from_root: bool) -> Iterator[str]:
     """Every run of whole parts of the test's path and name, so that no word is matched within a sentence."""
     file, name = test
     stem = function(test)
     *groups, last = _SEPARATOR.split(stem)
-    for path in (file, file.rpartition(".")[0]):  # tests/test_a.py::A::b is also tests.test_a.A.b
-        for ending in {last, last + name[len(stem) :]}:
-            parts = [_spaced(part) for part in (*path.split("/"), *groups, ending) if part]
-            yield from (" ".join(parts[start:end]) for start, end in combinations(range(len(parts) + 1), 2))
+    # tests/test_a.py::A::b is also tests.test_a.A.b, and cart/a_test.go::TestB is cart.TestB.
+    paths = [file, file.rpartition(".")[0], *([dirname(file)] if file.endswith(".go") else [])]
+    for path in filter(None, paths) if from_root else paths:
+        # Whoever gives the file seldom adds the class or group.
+        for between, ending in product({(), tuple(groups)}, {last, last + name[len(stem) :]}):
+            parts = [_spaced(part) for part in (*path.split("/"), *between, ending) if part]
+            spans = combinations(range(len(parts) + 1), 2)
+            yield from (" ".join(parts[start:end]) for start, end in spans if not (from_root and start))
 
 
 def _last_part(name: str) -> str:

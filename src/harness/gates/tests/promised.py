@@ -2,30 +2,41 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from harness.gates.order import PROMISES
 from harness.gates.report import Finding, Report
-from harness.gates.tests.names import named
 from harness.gates.tests.results import Run, Test, label
-from harness.gates.work import Work
+from harness.gates.tests.sides import Sides
+from harness.gates.tests.ties import Tie, Ties
+from harness.gates.work import Promise, Work
 from harness.text import count
+
+MAX_PLACES = 10
+_FATES = {"failed": "fails", "skipped": "was skipped", "passed": "passed"}
+_ACROSS_RUNS = ("failed", "passed", "skipped")  # the first of these that a test shows is its outcome
 
 
 def wants_failing_test(work: Work) -> bool:
     return not work.at_door and any(promise.needs_failing_test for promise in work.promises)
 
 
-def evidence(work: Work, head: Run, failing_first: list[Test]) -> dict[str, Any]:
+def evidence(sides: Sides, base: Run, head: Run, failing_first: list[Test]) -> dict[str, Any]:
     """One gate's part of the answer, for its report."""
-    outcomes, promised = {}, set()
-    for pattern in (pattern for promise in work.promises for pattern in promise.tests):
-        tests = named(pattern, head.tests)
-        found = (name for name in ("failed", "passed", "skipped") if any(test in getattr(head, name) for test in tests))
-        outcomes[pattern] = next(found, "missing")
-        promised |= set(named(pattern, failing_first))
+    ties, found = Ties(sides, base, head), []
+    promised: set[Test] = set()
+    for promise, pattern in _criteria(sides.work):
+        tie, tests = ties.closest(pattern, promise)
+        promised |= set(tests) & set(failing_first)
+        by_file = defaultdict(list)
+        for test in tests:
+            by_file["" if _for_many(pattern, tie) else test[0]].append(test)
+        places = [[label(min(group)), _outcome(head, group)] for group in by_file.values()]
+        found.append({"tie": int(tie), "places": sorted(places, key=_worst_first)[:MAX_PLACES]})
     return {
-        "named": outcomes,
+        "named": found,
         "failing_first": sorted(map(label, failing_first))[:20],
         "promised_first": sorted(map(label, promised))[:1],
     }
@@ -33,26 +44,24 @@ def evidence(work: Work, head: Run, failing_first: list[Test]) -> dict[str, Any]
 
 def promises(work: Work, reports: list[Report]) -> Report | None:
     """Judge the promises across the reports of every tests gate. None if there is nothing to judge."""
-    patterns = [pattern for promise in work.promises for pattern in promise.tests]
+    criteria = _criteria(work)
     gates = [gate for gate in work.config.gates.values() if gate.kind == "tests"]
-    if patterns and not gates:
+    if criteria and not gates:
         fix = "Add a `tests:` gate to .harness/config.yaml, or take `test` out of the criterion."
         return Report(
-            PROMISES, f"a criterion names the test `{patterns[0]}`, but no gate runs tests. {fix}", (), "error"
+            PROMISES, f"a criterion names the test `{criteria[0][1]}`, but no gate runs tests. {fix}", (), "error"
         )
     parts = [report.details["promised"] for report in reports if "promised" in report.details]
     # Such a gate may yet keep a promise, and the door will ask it.
     deferred = not work.at_door and any(gate.door_only and work.touches(gate) for gate in gates)
 
     findings, kept = [], []
-    for pattern in patterns:
-        outcomes = {part["named"].get(pattern, "missing") for part in parts}
-        if "passed" in outcomes and "failed" not in outcomes:
+    for number, (promise, pattern) in enumerate(criteria):
+        tie, places = _closest([part["named"][number] for part in parts])
+        if not (finding := _unkept(promise, pattern, tie, places)):
             kept.append(pattern)
-        elif "failed" in outcomes or not deferred:
-            what = "fails" if "failed" in outcomes else "was skipped" if "skipped" in outcomes else "did not run"
-            fix = "Write a test with exactly this name, where a tests gate runs it, and make it pass."
-            findings.append(Finding("P0", f"`{pattern}`, which a criterion names, {what}", detail=fix, test=pattern))
+        elif not deferred or (tie < Tie.NONE and "failed" in places.values()):
+            findings.append(finding)
     summary = [f"{count(len(kept), 'named test')} passed"] if kept else []
 
     first = [name for key in ("promised_first", "failing_first") for part in parts for name in part[key]]
@@ -62,3 +71,50 @@ def promises(work: Work, reports: list[Report]) -> Report | None:
         fix = "A feature or a fix needs a test that shows it: one that passes now, and fails on the code as it was."
         findings.append(Finding("P0", "No new or changed test fails without the work", detail=fix))
     return Report(PROMISES, "; ".join(summary), tuple(findings)) if summary or findings else None
+
+
+def _criteria(work: Work) -> list[tuple[Promise, str]]:
+    return [(promise, pattern) for promise in work.promises for pattern in promise.tests]
+
+
+def _for_many(pattern: str, tie: Tie) -> bool:
+    """Such a pattern may take in a file whose tests are all skipped. Of namesakes, that may be the very one."""
+    return "*" in pattern or tie == Tie.NAMED
+
+
+def _outcome(run: Run, tests: list[Test]) -> str:
+    return next(name for name in _ACROSS_RUNS if any(test in getattr(run, name) for test in tests))
+
+
+def _worst_first(place: Sequence[str]) -> tuple[int, str]:
+    return list(_FATES).index(place[1]), place[0]
+
+
+def _closest(answers: list[dict[str, Any]]) -> tuple[Tie, dict[str, str]]:
+    """The outcomes of the tests that are closest to the task, whichever gates ran them."""
+    tie = Tie(min((answer["tie"] for answer in answers), default=Tie.NONE))
+    places = [place for answer in answers if answer["tie"] == tie for place in answer["places"]]
+    # A test that one gate skips may be another's to run.
+    return tie, dict(sorted(places, key=lambda place: -_ACROSS_RUNS.index(place[1])))
+
+
+def _unkept(promise: Promise, pattern: str, tie: Tie, places: dict[str, str]) -> Finding | None:
+    subject = f"`{pattern}`, which a criterion names,"
+    write = "Write a test with exactly this name, where a tests gate runs it, and make it pass."
+    if not places:
+        return Finding("P0", f"{subject} did not run", detail=write, test=pattern)
+    ordered = sorted(places.items(), key=_worst_first)
+    worst = ordered[0][1]
+    listed = "".join(f"  `{name}` {outcome}\n" for name, outcome in ordered)
+    if tie == Tie.NONE:
+        qualify = "If an old test is meant, the plan must give its file too, as written above."
+        # A task that need bring no test may well mean an old one, and only a person can say which.
+        hold = "unrelated_test" if worst == "passed" and not promise.needs_failing_test else ""
+        summary = f"{subject} is only an old test that nothing ties to this task"
+        detail = f"{listed}{write} {qualify}"
+        return Finding("P1" if hold else "P0", summary, detail=detail, hold=hold, test=pattern)
+    if worst == "passed" or (worst == "skipped" and _for_many(pattern, tie) and "passed" in places.values()):
+        return None
+    ambiguous = "The name fits each of these, so all must pass. To mean one, the plan must give it as written above."
+    detail = listed + (ambiguous if ordered[1:] else "Make it run and pass.")
+    return Finding("P0", f"{subject} {_FATES[worst]}", detail=detail, test=pattern)

@@ -82,6 +82,7 @@ def record(
         tidy(),
         runners=sorted({runner for runner, _, _ in records}),
         unfinished=sorted({runner for runner, _, closed in records if not closed}),
+        passes=[sum(case.outcome == "passed" for case in cases) for _, cases, _ in records],
         status=result.status,
         timed_out=result.timed_out,
         output=shown(result.output, 3000),

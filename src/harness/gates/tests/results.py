@@ -32,6 +32,7 @@ class Run:
     messages: dict[Test, str] = field(default_factory=dict)
     runners: list[str] = field(default_factory=list)  # that began
     unfinished: list[str] = field(default_factory=list)  # that never came to their end
+    passes: list[int] = field(default_factory=list)  # for each time that a runner began
     status: int = 0
     timed_out: bool = False
     output: str = ""  # its last part

@@ -13,6 +13,7 @@ from pathlib import Path
 from .record import Record, plan
 
 _OUTCOMES = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+_MEASURED = re.compile(r"^(Benchmark\S*?)(?:-\d+)?\s+\d+\s.*/op\b", re.M)
 
 
 def main(program: str, *arguments: str) -> int:
@@ -40,6 +41,8 @@ class _Results:
         self.root, self.record = root, Record("go test")
         self.output: dict[tuple[str, str], list[str]] = defaultdict(list)
         self.blamed: set[str] = set()
+        self.passed: dict[str, list[str]] = defaultdict(list)  # until their package ends
+        self.printed: dict[str, list[str]] = defaultdict(list)
         self.compiler = ""
 
     def read(self, line: str) -> str:
@@ -51,6 +54,8 @@ class _Results:
                 self.record.add(self._file(unbuilt[1], ""), "", "failed")
             return line
         text = str(event.get("Output", ""))
+        if not test or test.startswith("Benchmark"):
+            self.printed[package].append(text)
         if action == "build-output":
             self.compiler += text
         elif action in _OUTCOMES and test:
@@ -63,6 +68,7 @@ class _Results:
             if action == "fail" and package not in self.blamed:
                 self.output[package, ""].append(self.compiler)
                 self._finish(package, "", "failed")
+            self._end(package)
         elif action == "run" or not test or (package, test) in self.output:
             self.output[package, test].append("" if text.startswith("=== ") else text)
         return "" if text.lstrip().startswith(("=== ", "--- PASS")) else text
@@ -74,7 +80,17 @@ class _Results:
             outcome, message = "failed", "The process ended during this test."
         if outcome == "failed":
             self.blamed.add(package)
-        self.record.add(self._file(package, test), test, outcome, message if outcome == "failed" else "")
+        if outcome == "passed":
+            self.passed[package].append(test)
+        else:
+            self.record.add(self._file(package, test), test, outcome, message if outcome == "failed" else "")
+
+    def _end(self, package: str) -> None:
+        printed, passed = "".join(self.printed.pop(package, [])), self.passed.pop(package, [])
+        # Go passes a test whose subtests were all filtered out, and has no event for a benchmark that ran.
+        outcome = "skipped" if " [no tests to run]\n" in printed else "passed"
+        for test in [*passed, *sorted(set(_MEASURED.findall(printed)) - set(passed))]:
+            self.record.add(self._file(package, test), test, outcome)
 
     def _file(self, package: str, test: str) -> str:
         folder = _folder(self.root, package)

@@ -1,8 +1,9 @@
 // jest: a reporter.
-const { record } = require("./record.cjs");
+const { JEST_BEGAN, record } = require("./record.cjs");
 
 module.exports = class {
   onRunStart() {
+    process.emit(JEST_BEGAN);
     this.record = record("jest");
   }
 

@@ -1,7 +1,9 @@
 // Runs as each Node process starts, and attaches an adapter if the process is a test runner.
 const fs = require("fs");
 const path = require("path");
-const { BUSY, folder, plan, record } = require("./record.cjs");
+const { BUSY, JEST_BEGAN, folder, plan, record } = require("./record.cjs");
+
+const JEST_QUERY = /^(-[vh]|help|--(version|help|init|list-?tests|show-?config|clear-?cache))$/i;
 
 const here = (name) => path.join(__dirname, name);
 
@@ -16,6 +18,17 @@ function wantedFiles() {
 }
 
 function attachJest() {
+  const given = [...process.argv];
+  let began = false;
+  process.once(JEST_BEGAN, () => {
+    began = true;
+    // Tests may run in this process, and those of a command-line program may read its arguments.
+    process.argv = given;
+  });
+  // With --passWithNoTests and no file to run, jest starts no reporter.
+  if (!given.some((word) => JEST_QUERY.test(word))) {
+    process.once("exit", (code) => began || code || record("jest").close());
+  }
   const files = wantedFiles();
   // Before the options, some of which would take these for their own values.
   if (files) process.argv.splice(2, 0, ...files.map((file) => file.replace(/[^\w/-]/g, "\\$&") + "$"));

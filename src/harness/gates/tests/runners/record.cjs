@@ -4,6 +4,7 @@ const path = require("path");
 
 const folder = path.dirname(__dirname);
 const BUSY = "HARNESS_RECORDING";
+const JEST_BEGAN = "harness:jest"; // an event of the process, from the reporter to the preload
 
 const plan = () => JSON.parse(fs.readFileSync(path.join(folder, "plan.json"), "utf8"));
 
@@ -19,4 +20,4 @@ function record(runner) {
   };
 }
 
-module.exports = { BUSY, folder, plan, record };
+module.exports = { BUSY, JEST_BEGAN, folder, plan, record };

@@ -1,0 +1,61 @@
+"""A task's `verify` command. It must exit 0, and if it starts a test runner, that must pass a test."""
+
+from __future__ import annotations
+
+import re
+
+from harness.config import Gate
+from harness.gates import cache, command
+from harness.gates.report import Finding, Report
+from harness.gates.tests import recording
+from harness.gates.tests.findings import listing
+from harness.gates.tests.results import Run
+from harness.gates.tests.suite import Suite
+from harness.gates.work import Work
+from harness.text import count, one_line
+
+_STARTS_A_RUNNER = re.compile(
+    r"\b(?:(?:go|cargo|bun|npm|pnpm|yarn|make)(?: run)? test|pytest|unittest|jest|vitest|node .*--test)(?![\w.-])"
+)
+
+
+def run(work: Work, gate: Gate) -> Report:
+    line = gate.options["run"]
+    key = cache.key(work.repo, work.config, work.head, "verify", recording.version(), line)
+    if command.passed_before(work, gate, key):
+        return Report(gate.name, details={"cached": True})
+
+    def execute(**options: list[str]) -> Run:
+        return Suite(work, Gate(gate.name, "tests", (), {"tests": line, **options})).execute(work.head)
+
+    ran = last = execute()
+    idle = _is_idle(line, ran)
+    if ran.status and not (ran.timed_out or ran.failed or idle):
+        # Recording changes what a runner prints, which the command may read. With `junit`, runners are left alone.
+        last = execute(junit=[])
+    if last.timed_out or (last.status and (ran.failed or not idle)):
+        summary, detail = command.ending(gate, last.status, last.timed_out), last.output
+    elif idle:
+        summary, detail = _why_idle(ran)
+    else:
+        cache.save(work.repo, key, {"seconds": last.seconds})
+        return Report(gate.name)
+    return Report(gate.name, findings=(Finding("P0", f"`{one_line(line)}` {summary}", detail=detail),))
+
+
+def _is_idle(line: str, ran: Run) -> bool:
+    """Each runner that the command spells out must pass a test. Of those that it starts in every package, one."""
+    spelt_out = sum(bool(_STARTS_A_RUNNER.search(part)) for part in re.split(r"&&|;|\n", line))
+    return bool(ran.passes) and not (all if len(ran.passes) <= spelt_out else any)(ran.passes)
+
+
+def _why_idle(ran: Run) -> tuple[str, str]:
+    runners = " or ".join(ran.runners)
+    summary = "has a part that passed no test" if ran.passed else "passed no test"
+    if ran.failed:
+        return f"{summary}: it exited 0, but {count(ran.failed.total(), 'test')} failed", listing(ran.failed, 20)
+    if ran.unfinished or ran.status not in (0, 1, 5):  # those of bun and Python for an empty selection
+        return f"{summary}: {runners} stopped early", ran.output
+    cause = "its filter matches no test, or only tests that are skipped"
+    fix = f"Give the task's tests the names and files that the command asks {runners} for, and let them run."
+    return f"{summary}: {cause}", f"{fix}\n{ran.output}"
