@@ -43,9 +43,12 @@ class Document:
     def fail(self, place: Place, problem: str) -> NoReturn:
         raise BadInput(self.locate(place, problem))
 
+    def line_of(self, place: Place) -> int:
+        return next((self.lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self.lines), 1)
+
     def locate(self, place: Place, problem: str) -> str:
         """The problem, after the file, the line and the key."""
-        line = next((self.lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self.lines), 1)
+        line = self.line_of(place)
         path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
         return f"{self.name}:{line}: {path + ': ' if path else ''}{problem}{slip(self.source, line)}"
 

@@ -5,14 +5,13 @@ Hooks call this on every git command, so a config is validated once and then rea
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Sequence
 from typing import Any
 
-from harness import __version__
 from harness.errors import BadInput
 from harness.git import Repo
+from harness.memo import remembered
 
 CONFIG_PATH = ".harness/config.yaml"
 USUAL = ("main", "master")
@@ -90,13 +89,11 @@ def _has_usual_branch(repo: Repo) -> bool:
 
 def read_config(repo: Repo, blob: str, name: str) -> dict[str, Any]:
     """The validated config in a git blob. `name` is what errors call it."""
-    cached = repo.state / "configs" / f"{blob}-{__version__}.json"
-    try:
-        data: dict[str, Any] = json.loads(cached.read_bytes())
-    except (OSError, ValueError):
+
+    def read() -> dict[str, Any]:
         from harness.config_check import validated
 
-        data = validated(os.fsencode(repo.git("cat-file", "blob", blob) + "\n"), name)
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        cached.write_text(json.dumps(data))
+        return validated(os.fsencode(repo.git("cat-file", "blob", blob) + "\n"), name)
+
+    data: dict[str, Any] = remembered(repo.state / "configs", blob, read)
     return data

@@ -1,8 +1,10 @@
 import random
 
 import pytest
+from pathspec import GitIgnoreSpec
 
 from harness.git import Repo
+from harness.globs import matching
 from harness.knowledge.guidance import BUDGET, for_brief
 
 
@@ -88,3 +90,32 @@ def test_each_page_is_carried_whole_or_named_within_the_budget(box):
 def test_guidance_answers_before_harness_is_set_up(box):
     assert "not set up" in box.harness("guidance", "shape").out
     assert "not set up" in box.harness("guidance", "shape", cwd=box.home).out
+
+
+def test_guidance_follows_each_change_to_the_pages(box):
+    box.opt_in(TEAM)
+    ask = ("guidance", "worker", "src/api/orders.py")
+    assert box.harness(*ask).out == box.harness(*ask).out
+    for changed in (".harness/kb/api.md", ".harness/rules/all.md"):
+        box.commit({changed: page(f"New in {changed}", paths="src/**")})
+        assert f"New in {changed}" in box.harness(*ask).out
+
+
+def test_a_pattern_matches_what_it_does_in_gitignore():
+    chance = random.Random(8)
+
+    def spell(parts):
+        return "/".join(chance.choices(parts, k=chance.randint(1, 4)))
+
+    names = [spell(["a", "b", "a b", "ab", "a.py"]) for _ in range(200)]
+    found = 0
+    for _ in range(400):
+        parts = ["a", "b", "a b", "a\\ b", "*", "**", "a*", "?", "[ab]", "*.py"]
+        patterns = [
+            chance.choice(["", "", "/", "!"]) + spell(parts) + chance.choice(["", "", "/", " ", "/ "])
+            for _ in range(chance.randint(1, 3))
+        ]
+        expected = list(GitIgnoreSpec.from_lines(patterns).match_files(names))
+        assert matching(patterns, names) == expected, patterns
+        found += bool(expected)
+    assert found > 200

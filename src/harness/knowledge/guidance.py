@@ -37,7 +37,7 @@ def _relevant(pages: list[Page], paths: list[str], files: list[str]) -> list[Pag
         (
             page
             for page in pages
-            if not page.paths or globs.matching(page.paths, touched) or _matching(patterns, list(page.paths))
+            if not page.paths or globs.matching(page.paths, touched) or _matching(patterns, page.paths)
         ),
         key=lambda page: len(globs.matching(page.paths, files)),
     )

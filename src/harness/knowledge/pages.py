@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import os
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from harness import globs
 from harness.errors import BadInput
 from harness.git import Repo
+from harness.memo import remembered
 from harness.text import one_line
-
-if TYPE_CHECKING:
-    from harness.documents import Document
 
 KB = ".harness/kb"
 RULES = ".harness/rules"
@@ -22,10 +20,11 @@ EVERYONE = "all"
 class Page(NamedTuple):
     file: str
     title: str
-    paths: tuple[str, ...]  # empty means everywhere
-    readers: tuple[str, ...]
+    paths: list[str]  # empty means everywhere
+    readers: list[str]
     body: str
-    document: Document
+    path_lines: list[int]  # where each of the paths is written
+    body_line: int
 
     @property
     def is_rule(self) -> bool:
@@ -52,7 +51,7 @@ def parse_page(source: bytes, file: str) -> Page:
     from harness.documents import parse_markdown
 
     document, body = parse_markdown(source, file, "rule" if is_rule else "entry")
-    paths = tuple(pattern.strip() for pattern in document.data.get("paths", []))
+    paths = [pattern.strip() for pattern in document.data.get("paths", [])]
     for number, pattern in enumerate(paths):
         if not _is_pattern(pattern):
             document.fail(("paths", number), f"'{pattern}' is not a pattern. Write it as in .gitignore, with '/'.")
@@ -60,14 +59,23 @@ def parse_page(source: bytes, file: str) -> Page:
         document.fail((), "There is no text. Write what an agent needs to know, or delete the file.")
     # A rule is for the role that its file, or its folder, is named after.
     default = PurePosixPath(PurePosixPath(file).parts[2]).stem if is_rule else EVERYONE
-    readers = tuple(name.lower().removeprefix("harness:") for name in document.data.get("for", [default]))
-    return Page(
-        file, one_line(document.data.get("title", "")), paths if paths != ("**",) else (), readers, body, document
-    )
+    readers = [name.lower().removeprefix("harness:") for name in document.data.get("for", [default])]
+    title, paths = one_line(document.data.get("title", "")), [] if paths == ["**"] else paths
+    lines = [document.line_of(("paths", number)) for number in range(len(paths))]
+    return Page(file, title, paths, readers, body, lines, document.body_line)
 
 
 def committed_pages(repo: Repo, commit: str) -> tuple[list[Page], list[str]]:
     """The pages in a commit, and what is wrong with those that cannot be read."""
+    trees = repo.names("ls-tree", "--format=%(objectname)-%(path)", "--full-tree", commit, "--", KB, RULES)
+    if not trees:
+        return [], []
+    key = "-".join(trees).replace(".harness/", "")
+    pages, problems = remembered(repo.state / "pages", key, lambda: _read_pages(repo, commit))
+    return [Page(*page) for page in pages], problems
+
+
+def _read_pages(repo: Repo, commit: str) -> tuple[list[Page], list[str]]:
     pages, problems = [], []
     for file in filter(is_page, repo.files(commit, KB, RULES)):
         try:

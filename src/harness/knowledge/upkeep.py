@@ -30,8 +30,8 @@ def check_page(tree: Tree, source: bytes, file: str) -> str:
     for number, pattern in enumerate(page.paths):
         if not globs.matching([pattern.removeprefix("!")], tree.files):
             fix = "Give each pattern its own list item." if "," in pattern else "Correct it, or remove it."
-            faults.append(f"{file}:{page.document.lines['paths', number]}: '{pattern}' matches no file. {fix}")
-    for section in sections(page.body, file, page.document.body_line):
+            faults.append(f"{file}:{page.path_lines[number]}: '{pattern}' matches no file. {fix}")
+    for section in sections(page.body, file, page.body_line):
         for passage in section.passages:
             fix = "Bring the text up to date, or run: /harness:init"
             faults += [f"{file}:{passage.line}: `{path}` does not exist. {fix}" for path in tree.vanished(passage)]
@@ -81,7 +81,7 @@ def _is_imported(tree: Tree, file: str) -> bool:
 
 def _unread(tree: Tree, page: Page) -> list[str]:
     """A rule under a misspelt name would reach nobody, and nobody would notice."""
-    if page.readers == (EVERYONE,):
+    if page.readers == [EVERYONE]:
         return []
     known = _readers(tree)
     return [

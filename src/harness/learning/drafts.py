@@ -98,7 +98,7 @@ class Study:
         if finding.severity == "P2":
             return lesson | {"target": f"{RULES}/worker.md", "text": ""}
         if entry := self._entry_for(finding.file, paths):
-            return lesson | {"target": entry.file, "paths": list(entry.paths), "text": ""}
+            return lesson | {"target": entry.file, "paths": entry.paths, "text": ""}
         return lesson | {"target": f"{KB}/{name}.md", "paths": paths, "text": ""}
 
     def _entry_for(self, file: str, paths: list[str]) -> Page | None:
@@ -107,7 +107,7 @@ class Study:
             page
             for page in self._pages
             if not page.is_rule and page.is_for("worker") and len(page.body.encode()) + LESSON_BYTES <= PAGE_BYTES
-            if list(page.paths) == paths or (page.paths and matching(page.paths, [file]))
+            if page.paths == paths or (page.paths and matching(page.paths, [file]))
         ]
         files = self.project.repo.files(self.project.config.ref) if entries[1:] else []
         return min(entries, key=lambda page: len(matching(page.paths, files)), default=None)
