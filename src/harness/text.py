@@ -27,6 +27,22 @@ def clipped(text: str, size: int) -> str:
     return text if len(text) <= size else f"{text[: size // 2]}\n[...]\n{text[-size // 2 :]}"
 
 
+def paged(lines: list[str], size: int, number: int, command: str) -> tuple[str, str]:
+    """One page of whole lines, and how to read on if there is more. Claude Code drops the middle of a long output."""
+    pages: list[list[str]] = [[]]
+    used = 0
+    for line in lines:
+        if used and used + len(line) > size:
+            pages.append([])
+            used = 0
+        pages[-1].append(line)
+        used += len(line) + 1
+    if number > len(pages):
+        return f"The last page is {len(pages)}.", ""
+    more = f"[page {number} of {len(pages)}; read on with: {command} --page {number + 1}]"
+    return "\n".join(pages[number - 1]), more if number < len(pages) else ""
+
+
 def headed(title: str, parts: dict[str, str]) -> str:
     """A markdown page of the parts that are not empty."""
     bodies = (text if name == OWN_HEADINGS else f"## {name}\n{text}" for name, text in parts.items() if text)

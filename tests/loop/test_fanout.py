@@ -1,5 +1,6 @@
 import json
 import random
+import shlex
 import subprocess
 
 import yaml
@@ -108,6 +109,19 @@ def test_any_item_reaches_a_verify_command_unchanged():
     for task in copies:
         printed = subprocess.run(["sh", "-c", task["verify"]], capture_output=True, text=True, check=True).stdout
         assert printed.split("\0")[:3] == [task["item"], f"x {task['item']}", f"y {task['item']}"]
+
+
+def test_an_agent_reads_a_long_file_in_pages_and_a_person_gets_it_whole(box):
+    missions.set_up(box, files={"src/a b": "".join(f"line {n} of a long file\n" for n in range(2000))})
+    missions.plan(box, audit.reading("look"))
+    box.harness("claim", "look")
+    pages, again = [], "harness show look 'src/a b'"
+    while again:
+        done = box.harness(*shlex.split(again)[1:], env={"CLAUDECODE": "1"})
+        pages.append(done.out)
+        again = done.err.partition("read on with: ")[2].removesuffix("]\n")
+    assert len(pages) == 3 and max(map(len, pages)) < 30000
+    assert "".join(pages) == box.person("show", "look", "src/a b").out
 
 
 def test_results_meet_their_schema_and_only_another_caller_verifies_them(box):

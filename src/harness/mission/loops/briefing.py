@@ -79,7 +79,7 @@ def _reading(project: Project, task: Task, *, program: bool) -> str:
         lines.append(f"Read: harness show {task.ref} FILE...\nSearch: harness show {task.ref} --grep PATTERN [PATH...]")
     if task.commit and (files := matching(task.spec.get("paths", []), project.repo.files(task.commit))):
         more = f", and {len(files) - MAX_FILES} more" if len(files) > MAX_FILES else ""
-        lines.append(f"In its paths: {', '.join(files[:MAX_FILES])}{more}")
+        lines.append(f"The files that it is about: {', '.join(files[:MAX_FILES])}{more}")
     return "\n".join(lines)
 
 

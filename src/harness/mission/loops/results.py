@@ -7,7 +7,7 @@ import json
 from harness.mission.records import VERIFICATION, Task
 from harness.record import Json, Record
 from harness.store import Store
-from harness.text import count, one_line
+from harness.text import count, one_line, paged
 
 PAGE_SIZE = 10000
 
@@ -121,15 +121,4 @@ def numbered(store: Store, task: Task) -> list[str]:
 
 
 def page(every: list[str], number: int, names: list[str]) -> str:
-    """Claude Code cuts a long output short, so results come in pages that each name the next."""
-    pages: list[list[str]] = [[]]
-    size = 0
-    for line in every:
-        if size and size + len(line) > PAGE_SIZE:
-            pages.append([])
-            size = 0
-        pages[-1].append(line)
-        size += len(line)
-    more = f"[page {number} of {len(pages)}; read on with: harness results {' '.join(names)} --page {number + 1}]"
-    shown = pages[number - 1] if number <= len(pages) else [f"The last page is {len(pages)}."]
-    return "\n".join([*shown, *[more] * (number < len(pages))])
+    return "\n".join(filter(None, paged(every, PAGE_SIZE, number, f"harness results {' '.join(names)}")))
