@@ -3,6 +3,7 @@
 import json
 import re
 
+from evidence.projects import CARGO, GO
 from support import missions
 from support.repos import write_tree
 
@@ -79,3 +80,24 @@ def test_a_loosened_test_that_still_passes_holds_nothing_and_reviewers_are_point
     box.harness("run")
     part = (box.folder / "reviewer.txt").read_text().partition("## Existing tests with lines")[2].partition("\n\n")[0]
     assert part.splitlines()[2:] == ["- tests/test_calc.py"]
+
+
+def test_an_old_test_that_no_longer_compiles_is_held_without_its_neighbours(branch):
+    branch.use("go")
+    neighbour = 'package calc\n\nimport "testing"\n\nfunc limit() int { return 1 }\n\nfunc TestLimit(t *testing.T) {}\n'
+    files = {name: GO.files[name] for name in ("go.mod", GO.code, GO.tests)}
+    branch.base(files | {"limit_test.go": neighbour}, "go test -vet=off .")
+    work = {GO.code: ("n int", "n, m int"), GO.tests: ("(21)", "(21, 0)")}
+    assert branch.check(3, work).held("changed_test") == [GO.name]
+    with_helper = branch.check(3, work | {"limit_test.go": ("return 1", "return 2")})
+    assert with_helper.held("changed_test") == [GO.name, "limit_test.go::TestLimit"]
+
+
+def test_the_edit_and_the_failure_are_shown_however_long_the_test_and_its_backtrace(branch):
+    branch.use("cargo")
+    branch.box.env["RUST_BACKTRACE"] = "1"
+    code = CARGO.files[CARGO.code].replace("fn doubles() {\n", "fn doubles() {\n" + "        double(1);\n" * 100)
+    branch.base({"Cargo.toml": CARGO.files["Cargo.toml"], CARGO.code: code}, "cargo test --lib")
+    (finding,) = branch.check(3, {CARGO.code: code.replace("* 2", "* 3").replace("42", "63")}).findings
+    assert re.search(r"^-.*42.*\n\+.*63", finding["detail"], re.M)
+    assert "left: 63" in finding["detail"]

@@ -96,6 +96,13 @@ def test_a_suite_that_a_test_starts_is_no_part_of_the_results(branch):
     assert branch.check(0).summary == "1 passed"
 
 
+def test_jest_tests_see_the_arguments_that_they_would_see_without_harness(branch):
+    branch.use("node")
+    test = 'test("arguments", () => expect(process.argv.slice(2)).toEqual(["-i"]));\n'
+    branch.base({"package.json": {}, "cli.test.js": test}, "jest -i")
+    assert branch.check(0).summary == "1 passed"
+
+
 def test_go_names_subtests_and_sees_through_testmain(branch):
     branch.use("go")
     subtest = '\nfunc TestTable(t *testing.T) {\n\tt.Run("row one", func(t *testing.T) {})\n}\n'

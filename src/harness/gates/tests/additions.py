@@ -41,11 +41,25 @@ def only_adds_tests(path: str, old: str, new: str) -> bool:
     added = [b for b in blocks.find(path, new) if b.kind in ("test", "group") and b.name not in known]
     rest = new
     for block in reversed(blocks.outermost(added)):
-        text = new[block.start : block.end]
-        if meddles(text, new) or (path.endswith(blocks.SCRIPT) and _MOCKING.search(text)):
+        if _spills(path, new[block.start : block.end], new):
             return False
         rest = rest[: block.start] + rest[block.end :]
     return _lines(rest) == _lines(old) and _imports_only_grew(old, rest)
+
+
+def only_edits_tests(path: str, old: str, new: str) -> bool:
+    """Whether the edit stays within whole tests, and leaves alone all that they share."""
+    rests = []
+    for text, other in ((old, new), (new, old)):
+        rest = text
+        for block in reversed(blocks.outermost([b for b in blocks.find(path, text) if b.kind == "test"])):
+            source = text[block.start : block.end]
+            if source not in other and _spills(path, source, text):
+                return False
+            rest = rest[: block.start] + rest[block.end :]
+        # There, a test's comment lies outside it and means nothing to the runner.
+        rests.append(_lines(re.sub(r"(?m)^[ \t]*// .*", "", rest) if path.endswith((".go", ".rs")) else rest))
+    return rests[0] == rests[1] and (_imports_only_grew(old, new) or _imports_only_grew(new, old))
 
 
 def meddles(added: str, file: str) -> bool:
@@ -55,6 +69,10 @@ def meddles(added: str, file: str) -> bool:
     shared -= {"os", "sys"}  # tests swap streams and arguments all the time
     rewrites = _WRITES.search(added) and (_IN_PROJECT.search(added) or not _TEMPORARY.search(added))
     return bool(rewrites or _MEDDLING.search(added) or shared.intersection(_ASSIGNED.findall(added)))
+
+
+def _spills(path: str, test: str, file: str) -> bool:
+    return meddles(test, file) or (path.endswith(blocks.SCRIPT) and bool(_MOCKING.search(test)))
 
 
 def _lines(text: str) -> list[str]:

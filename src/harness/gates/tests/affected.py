@@ -15,13 +15,18 @@ MAX_TRACED = 40
 def old_tests(sides: Sides, base: Run) -> list[Test]:
     """The tests that passed on the base, and that the work may have weakened."""
     files: set[str] = set()
-    changes = [change for change in sides.changes if _may_weaken(sides, change)]
+    changes = weakening(sides)
     for change in changes:
         if change.status == "A" and _is_test_file(sides, change.path) and change.side == "whole":
             files |= _near(sides, change.path, base)
         else:
             files |= _reach(sides, change, sides.work.base, base, traced=len(changes) <= MAX_TRACED)
     return [test for test in base.passed if test[0] in files]
+
+
+def weakening(sides: Sides) -> list[Change]:
+    """The changes to the test side that do more than add tests."""
+    return [change for change in sides.changes if _may_weaken(sides, change)]
 
 
 def new_tests(sides: Sides, head: Run) -> list[Test]:

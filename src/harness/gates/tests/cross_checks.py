@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
+from difflib import unified_diff
 from functools import partial
 
-from harness.gates.tests import affected, blocks, crossing
+from harness.gates.tests import affected, bystanders, crossing
 from harness.gates.tests.compare import Comparison, compare
 from harness.gates.tests.moves import Moves
-from harness.gates.tests.names import written
 from harness.gates.tests.results import Run, Test
 from harness.gates.tests.sides import Sides
 from harness.gates.tests.suite import Selection, Suite
 from harness.provision import SetupFailed
 
+MAX_WHOLE = 1500
 
-def weakened(suite: Suite, sides: Sides, base: Run, change: Comparison) -> dict[Test, str]:
+
+def weakened(suite: Suite, sides: Sides, base: Run, head: Run, change: Comparison) -> dict[Test, str]:
     """The tests whose old versions do not pass on the new code, each with the reason."""
     found = _moved_and_edited(sides, change)
     if not (wanted := affected.old_tests(sides, base)):
@@ -31,7 +34,8 @@ def weakened(suite: Suite, sides: Sides, base: Run, change: Comparison) -> dict[
     if broken and only and _not_passing(sides, sides.work.base, base, broken, _run(suite, sides.work.base, only, base)):
         crossed = _run(suite, commit, None, base)
         broken = _not_passing(sides, sides.work.base, base, wanted, crossed)
-    return found | {test: _why(crossed, test) for test in broken}
+    spared = bystanders.among(sides, broken, crossed, head)
+    return found | {test: _why(crossed, test) for test in broken if test not in spared}
 
 
 def failing_first(suite: Suite, sides: Sides, base: Run, head: Run) -> list[Test]:
@@ -57,15 +61,22 @@ def failing_first(suite: Suite, sides: Sides, base: Run, head: Run) -> list[Test
 def before_and_after(sides: Sides, test: Test, now: Test) -> str:
     """What a reviewer needs in order to say whether the change was called for."""
     work = sides.work
-    old, new = _source(sides, work.base, test), _source(sides, work.head, now)
+    old, new = sides.source_of(work.base, test), sides.source_of(work.head, now)
     if old and new and old != new:
-        return f"Before:\n{old[:1500]}\nAfter:\n{new[:1500]}"
+        if max(len(old), len(new)) <= MAX_WHOLE:
+            return f"Before:\n{old}\nAfter:\n{new}"
+        # The beginnings of a long table of cases would look alike.
+        _, _, *edit = unified_diff(old.split("\n"), new.split("\n"), n=2, lineterm="")
+        return _as_diff(edit)
     paths = [change.path for change in sides.changes if change.status != "A" or change.side == "runner"]
     paths = sorted(paths or [change.path for change in sides.changes], key=lambda path: path != test[0])[:5]
     diffs = (
         work.repo.git("--literal-pathspecs", "diff-tree", "-p", "-U1", work.base, work.head, "--", p) for p in paths
     )
-    lines = (line for diff in diffs for line in diff.splitlines() if not line.startswith(("diff ", "index ")))
+    return _as_diff(line for diff in diffs for line in diff.splitlines() if not line.startswith(("diff ", "index ")))
+
+
+def _as_diff(lines: Iterable[str]) -> str:
     return "Before (-) and after (+):\n" + "\n".join(lines)[:2500]
 
 
@@ -77,7 +88,7 @@ def _moved_and_edited(sides: Sides, change: Comparison) -> dict[Test, str]:
         test: "It cannot be run, because the code that it shared a file with is gone."
         for test, now in change.moved.items()
         if test[0] in deleted
-        and _source(sides, sides.work.base, test).split() != _source(sides, sides.work.head, now).split()
+        and sides.source_of(sides.work.base, test).split() != sides.source_of(sides.work.head, now).split()
     }
 
 
@@ -112,7 +123,3 @@ def _why(run: Run, test: Test) -> str:
 
 def _same_tree(sides: Sides, one: str, other: str) -> bool:
     return not sides.work.repo.changed(one, other)
-
-
-def _source(sides: Sides, commit: str, test: Test) -> str:
-    return blocks.source_of(test[0], sides.read(commit, test[0]), written(test)) if test[0] else ""

@@ -79,8 +79,7 @@ class _Judge:
 
     def _compare(self) -> Comparison:
         old, new = (partial(self.sides.read, commit) for commit in (self.work.base, self.work.head))
-        changed = {*self.work.changed, *self.sides.built_from(self.work.changed, self.base.files)}
-        return compare(self.base, self.head, Moves(changed, old, new))
+        return compare(self.base, self.head, Moves(self.sides.edited, old, new))
 
     def _drift(self) -> list[Test]:
         """Before the work is charged or excused on the word of a cached base, see that the base still says so."""
@@ -115,7 +114,7 @@ class _Judge:
 
     def _holds(self, lost: list[Test]) -> list[Finding]:
         work, change = self.work, self.change
-        weakened = cross_checks.weakened(self.suite, self.sides, self.base, change)
+        weakened = cross_checks.weakened(self.suite, self.sides, self.base, self.head, change)
         shown_for: dict[str, Test] = {}
 
         def fate(test: Test) -> str:

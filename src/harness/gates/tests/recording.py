@@ -40,6 +40,7 @@ BUN_REPORT = ".harness-bun.xml"  # written in each folder where bun runs
 MAX_MESSAGES = 500
 # Addresses, thread numbers and temporary folders, which would make one failure look like two.
 _PASSING_DETAIL = re.compile(r"(?<= at )0x[0-9a-f]+|(?<=' \()\d+(?=\) panicked)|(?<=/pytest-)\d+(?=/)")
+_RUST_FRAME = re.compile(r"^ +\d+: .*\n +at /rustc/.*\n", re.M)
 
 
 @cache
@@ -159,5 +160,5 @@ def _read(file: Path) -> tuple[str, list[Case], bool]:
 def _without_frames(text: str, folder: Path) -> str:
     """Without the lines of a stack trace that are the runner's own."""
     noise = ("node:internal", "node:async_hooks", "/node_modules/", str(folder))
-    lines = text.splitlines()
+    lines = _RUST_FRAME.sub("", text).splitlines()
     return "\n".join(line for line in lines if not (line.lstrip().startswith("at ") and any(n in line for n in noise)))

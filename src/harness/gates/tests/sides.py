@@ -10,6 +10,8 @@ from posixpath import basename, dirname
 
 from harness.config import Gate
 from harness.gates.tests import blocks, invoked, shared_files
+from harness.gates.tests.names import written
+from harness.gates.tests.results import Test
 from harness.gates.work import Work
 from harness.globs import matching
 
@@ -100,6 +102,14 @@ class Sides:
         """Of the files that have results, those that a build made from these, as dist/a.test.js from a.test.ts."""
         stems = {PurePosixPath(path).stem for path in paths}
         return {file for file in files if PurePosixPath(file).stem in stems and file not in self._tracked}
+
+    @cached_property
+    def edited(self) -> set[str]:
+        """The files that the work changed, and the files of tests that are built from them."""
+        return {*self.work.changed, *self.built_from(self.work.changed, self.with_results)}
+
+    def source_of(self, commit: str, test: Test) -> str:
+        return blocks.source_of(test[0], self.read(commit, test[0]), written(test)) if test[0] else ""
 
     @cached_property
     def _tracked(self) -> set[str]:

@@ -51,7 +51,7 @@ class Ties:
 
     def _is_own(self, test: Test) -> bool:
         newly_passes = self.base.whole and self.head.passed[test] > self.base.passed[test]
-        return newly_passes or test[0] in self._changed
+        return newly_passes or test[0] in self.sides.edited
 
     def _tie(self, test: Test, pattern: str, promise: Promise, sought: bool) -> Tie:
         files = [test[0]] if test[0] else self._holding(test) if sought else []
@@ -69,13 +69,13 @@ class Ties:
         return self.sides.test_side([file for file in files if file.endswith(SOURCE)])
 
     def _tests_the_work(self, file: str) -> bool:
-        if file in self._changed:
+        if file in self.sides.edited:
             return True
         imports = " ".join(_IMPORT.findall(self.sides.read(self.work.head, file)))
         if file.endswith(".go"):
             # A change to go.mod reaches the whole module.
             whole = any(basename(path) == "go.mod" and dirname(path) == self._package(file) for path in self._code)
-            folders = {dirname(path) for path in self._changed if path.endswith(".go")}
+            folders = {dirname(path) for path in self.sides.edited if path.endswith(".go")}
             return whole or dirname(file) in folders or any(f'"{self._go_path(each)}"' in imports for each in folders)
         words = {*re.findall(r"[\w-]+", imports), _TEST_AFFIX.sub("", _stem(file))}
         return any(_stem(path) in words and self._package(path) == self._package(file) for path in self._sources)
@@ -100,10 +100,6 @@ class Ties:
     def _roots(self) -> list[str]:
         manifests = matching(_MANIFESTS, self.work.repo.files(self.work.head))
         return sorted({*map(dirname, manifests)}, key=len, reverse=True)
-
-    @cached_property
-    def _changed(self) -> set[str]:
-        return {*self.work.changed, *self.sides.built_from(self.work.changed, self.head.files)}
 
     @cached_property
     def _code(self) -> set[str]:
