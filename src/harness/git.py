@@ -41,6 +41,10 @@ class GitError(BadInput):
     """git failed where harness expected it to work."""
 
 
+class CannotCommit(GitError):
+    """git makes no commit in the user's name until they have seen to their signer or their identity."""
+
+
 def clean_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _LOCATORS}
 
@@ -154,8 +158,30 @@ class Repo:
 
     def commit(self, tree: str, *parents: str, message: str) -> str:
         """A commit in the user's name, signed if theirs are."""
-        signed = ["-S"] if self.attempt("config", "--type=bool", "commit.gpgSign").stdout.strip() == "true" else []
-        return self.git("commit-tree", *signed, *(f"-p{parent}" for parent in parents), tree, stdin=message)
+        signed = ["-S"] if self.signs() else []
+        try:
+            return self.git("commit-tree", *signed, *(f"-p{parent}" for parent in parents), tree, stdin=message)
+        except GitError as error:
+            if str(error) == FULL_DISK:
+                raise
+            self.require_identity()
+            if not signed:
+                raise
+            said = " ".join(str(error).partition("\n")[2].split())[:150]
+            raise CannotCommit(
+                "git could not sign a commit. No repair was spent. Unlock your key or repair the signer, or stop "
+                f"signing here with `git config commit.gpgSign false`. git says: {said}"
+            ) from None
+
+    def signs(self) -> bool:
+        return self.attempt("config", "--type=bool", "commit.gpgSign").stdout.strip() == "true"
+
+    def require_identity(self) -> None:
+        if self.attempt("var", "GIT_COMMITTER_IDENT").returncode:
+            raise CannotCommit(
+                "git does not know who you are, so nothing could be committed.\n"
+                'Tell it: git config user.name "Your Name" && git config user.email you@example.com'
+            )
 
     def scratch_commit(self, tree: str, *parents: str, message: str = "harness: scratch") -> str:
         """A commit that never lands, so it needs no identity and is the same each time."""

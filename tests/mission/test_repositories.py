@@ -237,3 +237,21 @@ def test_shipping_comes_home_after_a_dirty_submodule_and_a_formatting_hook(box):
     box.harness("merge", "-m", "Add", expect=1)
     box.harness("merge", "-m", "Format")
     missions.assert_tidy(box)
+
+
+@pytest.mark.parametrize("fails", ["at the door", "for a worker"])
+def test_a_signer_that_fails_spends_nothing_and_says_what_to_do(box, fails):
+    missions.set_up(box, f"echo once >> drafts; {COMMIT}", budgets={"repairs": 0})
+    missions.plan(box)
+    if fails == "at the door":
+        missions.build(box, "T1")
+    write_tree(box.folder, {"gpg": "#!/bin/sh\necho 'The key is locked' >&2; exit 2\n"})
+    for setting in ("commit.gpgSign=true", f"gpg.program={box.folder}/gpg"):
+        box.git("config", *setting.split("="))
+    said = " ".join(box.harness("run", expect=3).out.split())
+    assert all(text in said for text in ("could not sign", "git config commit.gpgSign false", "harness resume m1"))
+    box.git("config", "commit.gpgSign", "false")
+    box.harness("resume")
+    box.harness("run")
+    assert missions.attempts(box) == {"T1": 1}
+    assert fails == "at the door" or box.git("show", "main:drafts") == "once\nonce"

@@ -26,13 +26,16 @@ class Landing(Record):
 class TipMoved(Refused):
     """Somebody committed while the gates ran, so what they passed is no longer what would land."""
 
+    def __init__(self, branch: str) -> None:
+        super().__init__(f"{branch} keeps moving while the gates run.")
+
 
 def advance(repo: Repo, branch: str, old: str, new: str) -> None:
     """Raises TipMoved, or Waiting where the user's own work is in the way."""
 
     def check_tip() -> None:
         if repo.resolve(f"refs/heads/{branch}") not in (old, None):
-            raise TipMoved(f"{branch} keeps moving while the gates run.")
+            raise TipMoved(branch)
 
     # An editor that runs `git status` holds the index for a moment.
     for pause in (0, 0.2, 0.5, 1, 2):

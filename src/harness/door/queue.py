@@ -11,6 +11,7 @@ from harness.errors import Waiting
 from harness.gates import graph
 from harness.gates.report import Report
 from harness.gates.work import Promise, Work
+from harness.git import CannotCommit
 from harness.project import Project
 
 
@@ -25,7 +26,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Outcome:
-    kind: str  # landed, conflict, refused (by its reports), moved, waiting, or passed: on `base`, with no branch moved
+    # landed, conflict, refused (by its reports), moved, waiting, fault, or passed: on `base`, with no branch moved
+    kind: str
     entries: list[Entry]
     reports: dict[str, Report] = field(default_factory=dict)
     reason: str = ""
@@ -33,7 +35,7 @@ class Outcome:
     base: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Queue:
     """The caller holds the door's lock, and records each outcome before it asks for the next."""
 
@@ -41,6 +43,7 @@ class Queue:
     config: Config
     mission: str
     branch: str
+    base: str  # the tip that the entries were chosen for, and then the queue's own last merge
     tip: Callable[[], str]
     still_wanted: Callable[[list[Entry]], bool]
     moves: bool = True  # False where GitHub merges
@@ -48,12 +51,16 @@ class Queue:
     def process(self, entries: list[Entry]) -> Iterator[Outcome]:
         """An entry that conflicts only with another in its batch gets no outcome, and waits for the next call."""
         repo = self.project.repo
-        base = head = self.tip()
+        base = head = self.base
         merges: dict[str, str] = {}
         for entry in entries:
             tree, conflicts = repo.merge_tree(head, entry.commit)
             if not conflicts:
-                head = merges[entry.task] = self._commit(tree, head, entry)
+                try:
+                    head = merges[entry.task] = self._commit(tree, head, entry)
+                except CannotCommit as error:
+                    yield Outcome("fault", entries, reason=str(error))
+                    return
             elif head == base:
                 yield Outcome("conflict", [entry], paths=conflicts)
         batch = [entry for entry in entries if entry.task in merges]
@@ -65,8 +72,12 @@ class Queue:
         if outcome is None:
             return
         if outcome.kind in ("refused", "waiting") and len(batch) > 1:
-            yield from self.process(batch[: len(batch) // 2])
-            yield from self.process(batch[len(batch) // 2 :])
+            for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
+                # Somebody else's commit may bring other rules, or take away what an entry builds on.
+                if self.tip() == self.base:
+                    yield from self.process(half)
+                else:
+                    yield Outcome("moved", half, reason=str(TipMoved(self.branch)))
         else:
             yield outcome
 
@@ -100,4 +111,5 @@ class Queue:
             return Outcome("moved", batch, reason=str(error))
         except Waiting as error:
             return Outcome("waiting", batch, reason=str(error))
+        self.base = landing.new
         return Outcome("landed", batch, reports)

@@ -101,6 +101,8 @@ def end(project: Project, agent: Agent, cause: str, reason: str = "") -> None:
     from harness.mission import setbacks, tidying
 
     store = project.store
+    if cause == "own" and not agent.gate and (obstacle := setbacks.of_signing(project, store.fresh(agent))):
+        cause, reason = "signing", obstacle
     last_commit = tidying.keep(project, agent) if store.fresh(agent).active else ""
     workspace = store.get(Workspace, agent.id, agent.mission) if last_commit and cause in setbacks.CUT_SHORT else None
     snapshot = project.repo.resolve(workspace.kept_ref) if workspace else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from harness.errors import Refused
-from harness.mission import agents, ownership, plan, states
+from harness.mission import agents, ownership, plan, removals, states
 from harness.mission.callers import Caller
 from harness.mission.loops import fanout
 from harness.mission.records import DELIVERY, DONE, Mission, Task
@@ -80,6 +80,7 @@ def _terms(task: Task) -> tuple[object, ...]:
 def approve(project: Project, mission: Mission, by: str) -> None:
     """`mission` is the record as it was shown."""
     store = project.store
+    removals.notice(project, mission)
     # Refused before any agent is ended, if a task has merged in the meantime.
     for name in _difference(project, mission, proposed(project, mission))["frozen"]:
         agents.interrupt(project, mission, name)

@@ -12,6 +12,9 @@ from harness.project import Project
 def to_held(project: Project, task: Task) -> dict[str, str]:
     if task.hold["kind"] == "merge":
         return {"Merge": f"harness merge {task.mission}"} | _drop(task)
+    if task.hold["kind"] == "removed":
+        answers = {"Merge again": _yes(task), "Count as merged": f"harness approve {task.ref} --merged"}
+        return answers | _send_back(task) | _drop(task)
     if task.hold["kind"] != "decision":
         return {"Once fixed": remaining.how_to_resume(project, task.mission)} | _drop(task)
     # A human gate or a pilot only asks, and has no work to send back.

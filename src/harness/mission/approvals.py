@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.door.branch import Landing
 from harness.errors import BadInput, Refused
-from harness.mission import agents, branches, lookup, rounds, states
+from harness.mission import agents, branches, lookup, removals, rounds, states
 from harness.mission.callers import Caller
 from harness.mission.loops.fanout import STAGES
 from harness.mission.records import DONE, OPEN, Agent, Mission, Task
@@ -55,6 +55,7 @@ def the_one_waiting(store: Store, *, settling: bool) -> Mission | Task:
 def approve_task(project: Project, caller: Caller, task: Task, reason: str) -> None:
     """Answer yes to what the task is held for."""
     store = project.store
+    removals.notice(project, lookup.mission_of(store, task))
     with store.transaction():
         task = _decide(store, caller, task, "approve", ("held",), findings=task.hold.get("findings", []), reason=reason)
         if task.hold["findings"]:
@@ -65,6 +66,17 @@ def approve_task(project: Project, caller: Caller, task: Task, reason: str) -> N
                 (task.waived if finding in rule_changes else round.cleared)[finding] = f"approved by {caller.name}"
             store.put(round)
         states.release(store, task)
+        _reopen(store, task)
+
+
+def count_as_merged(project: Project, caller: Caller, task: Task, reason: str) -> None:
+    """The person has its work on the branch in a form that cannot be recognised, or wants to go on without it."""
+    store = project.store
+    with store.transaction():
+        task = _decide(store, caller, task, "count_as_merged", ("held",), reason=reason)
+        if task.hold["kind"] != "removed":
+            raise Refused(f"{task.id} has not been through the door as it is.\nSee why: harness status {task.ref}")
+        states.mark_merged(store, task, task.removed, f"{caller.name} counts it as merged. {reason}".strip())
         _reopen(store, task)
 
 
@@ -119,6 +131,7 @@ def grant(project: Project, caller: Caller, task: Task, repairs: int) -> None:
 
 def drop(project: Project, caller: Caller, task: Task, reason: str) -> None:
     store = project.store
+    removals.notice(project, lookup.mission_of(store, task))  # or this could complete the mission
     agents.interrupt(project, lookup.mission_of(store, task), task.id)
     with store.transaction():
         task = _decide(store, caller, store.fresh(task), "drop", None, reason=reason)

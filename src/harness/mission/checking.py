@@ -12,7 +12,7 @@ from harness.gates import agent, graph, rules
 from harness.gates.report import Finding, Report, counts, merged_findings
 from harness.gates.tests.findings import question
 from harness.gates.work import Conflict, Work
-from harness.mission import delivery, outgoing, pauses, rounds, states, targets
+from harness.mission import delivery, outgoing, pauses, rounds, standing, states, targets
 from harness.mission.evaluation import fixes, judging
 from harness.mission.evaluation.terms import GATE as EVALUATION
 from harness.mission.records import JUDGING, Mission, Round, Task
@@ -40,6 +40,7 @@ def check(project: Project, mission: Mission, task: Task) -> None:
             if (task := store.fresh(task)).state == "checking":
                 conflicted(project, mission, task, error.paths)
         return
+    round.config = standing.of_config(work.config)
     work, reports = _judge(project, work, task, round)
     repaired = bool(task.stage) and not project.repo.contains(targets.tip(project, mission), round.commit)
     if repaired and task.stage == "delivery" and delivery.OWN_TESTS not in reports and _may_go_on(reports):
@@ -73,12 +74,12 @@ def _passed(project: Project, mission: Mission, task: Task, *, repaired: bool) -
 
 def _judge(project: Project, work: Work, task: Task, round: Round) -> tuple[Work, dict[str, Report]]:
     excuses = rounds.excuses(task, round)
-    reports = {gate: found for gate, found in rounds.reports(task, round).items() if found.outcome == "judged"}
-    reports.pop(rules.GATE, None)
-    if as_merged := delivery.came_through_door(project, task) or (task.stage == "milestone" and not work.changed):
-        reports |= delivery.as_reviewed(project, work, task)
+    as_merged = delivery.came_through_door(project, task) or (task.stage == "milestone" and not work.changed)
+    judged = {gate: found for gate, found in rounds.reports(task, round).items() if found.outcome == "judged"}
+    judged.pop(rules.GATE, None)
+    reports: dict[str, Report] = {}
     if touched := rules.report(work):
-        if as_merged:
+        if as_merged and delivery.same_rules(project, work, task):
             excuses |= {finding.id: "a person approved each task's part of it" for finding in touched.findings}
         try:
             judge = judging_config(project, work)
@@ -86,8 +87,13 @@ def _judge(project: Project, work: Work, task: Task, round: Round) -> tuple[Work
             return work, {rules.GATE: Report(rules.GATE, findings=(Finding("P0", str(error), CONFIG_PATH),))}
         reports[rules.GATE] = touched.excusing(excuses)
         if reports[rules.GATE].status == "held":
-            return work, {rules.GATE: reports[rules.GATE]}
+            return work, judged | reports
         work = replace(work, config=judge)
+    gates = standing.of_gates(work.config)
+    reports |= {gate: report for gate, report in judged.items() if standing.holds(round, gates, gate)}
+    round.gates = gates
+    if as_merged:
+        reports |= delivery.as_reviewed(project, work, task)
     while True:
         found = {gate: report.excusing(excuses) for gate, report in graph.judge(work, reports).items()}
         found |= _carried(project, work, task, round, found)
@@ -117,7 +123,8 @@ def _carried(project: Project, work: Work, task: Task, round: Round, reports: di
     for gate in graph.due_reviews(work, reports) if earlier else []:
         binding = agent.binding(work, gate)
         for old in earlier:
-            if old.bindings.get(gate.name) == binding and gate.name in old.reports:
+            same = old.bindings.get(gate.name) == binding and standing.holds(old, round.gates, gate.name)
+            if same and gate.name in old.reports:
                 carried[gate.name], round.bindings[gate.name] = rounds.reports(task, old)[gate.name], binding
     return carried
 

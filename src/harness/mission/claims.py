@@ -100,6 +100,7 @@ def _prepare(project: Project, task: Task, workspace: Workspace) -> Workspace:
     mission = lookup.mission_of(project.store, task)
     outgoing.refresh(project, mission, task)
     tip = targets.tip(project, mission, task)
+    rewrites.require_needs(project, mission, task, tip)
     here, replay = repo.at(workspace.path), rewrites.own_change(project, mission, task)
     workspaces.create(repo, workspace, tip if replay else task.commit or tip)
     if replay:

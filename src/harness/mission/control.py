@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from harness.errors import BadInput, Refused
 from harness.locks import is_held
-from harness.mission import agents, budgets, ownership, remaining, states
+from harness.mission import agents, budgets, ownership, remaining, removals, rounds, standing, states
 from harness.mission.callers import Caller
-from harness.mission.records import OPEN, Mission, Task
+from harness.mission.records import OPEN, Agent, Mission, Task
 from harness.project import Project
 
 
@@ -47,6 +47,7 @@ def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
     if mission.state == "paused" and account.capped and remaining.caps_in_the_way(project, mission.id):
         shortfall, fix = budgets.shortfall(project.config, account), remaining.how_to_resume(project, mission.id)
         raise Refused(f"{mission.id} cannot go on. {shortfall}\nA person raises it with: {fix}")
+    removals.notice(project, mission)
     if is_running(project, mission):
         with store.transaction():
             if (mission := store.fresh(mission)).state == "paused":
@@ -68,10 +69,18 @@ def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
 
 def retry(project: Project, mission: Mission, *kinds: str) -> None:
     """Release the tasks that are held for these kinds of reason, which need a fix rather than a decision."""
-    with project.store.transaction():
-        for task in project.store.all(Task, mission.id, state="held"):
-            if task.hold["kind"] in kinds:
-                states.release(project.store, task)
+    store, config = project.store, standing.of_config(project.config)
+    with store.transaction():
+        held = [task for task in store.all(Task, mission.id, state="held") if task.hold["kind"] in kinds]
+        for task in held:
+            states.release(store, task)
+        # The fix may be in the config, and a review that is due names the reviewer of an earlier one.
+        at_work = {agent.task for agent in store.all(Agent, mission.id, gone=False) if agent.active}
+        for task in store.all(Task, mission.id, state="in_review"):
+            if task.id not in at_work and task.stage != "trial" and rounds.current(store, task).config != config:
+                states.move(store, task, "submitted", "The config changed before its review.")
+        if held:
+            states.settle(store, mission.id)
 
 
 def is_running(project: Project, mission: Mission) -> bool:

@@ -13,8 +13,8 @@ from harness.errors import Refused
 from harness.gates import graph
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
-from harness.mission import rounds, states, targets
-from harness.mission.records import DELIVERY, Mission, Task
+from harness.mission import rounds, standing, states, targets
+from harness.mission.records import DELIVERY, Mission, Round, Task
 from harness.project import Project
 from harness.store import Store
 from harness.text import digest, one_line
@@ -84,12 +84,21 @@ def came_through_door(project: Project, task: Task) -> bool:
 
 def as_reviewed(project: Project, work: Work, task: Task) -> dict[str, Report]:
     """For what came through the door: the reviews that every task has had, and so need no repeat."""
-    judged = [rounds.current(project.store, other).reports for other in _built(project.store, task.mission)]
+    judged, gates = _last_rounds(project.store, task.mission), standing.of_gates(work.config)
     return {
         name: Report(name, "each task was reviewed by itself")
         for name, gate in work.config.gates.items()
-        if gate.kind == "agent" and (not work.changed or all(name in reports for reports in judged))
+        if gate.kind == "agent" and (not work.changed or all(standing.holds(round, gates, name) for round in judged))
     }
+
+
+def same_rules(project: Project, work: Work, task: Task) -> bool:
+    """Whether every task was held for a person by the config that is in force now."""
+    return {round.config for round in _last_rounds(project.store, task.mission)} == {standing.of_config(work.config)}
+
+
+def _last_rounds(store: Store, mission_id: str) -> list[Round]:
+    return [rounds.current(store, task) for task in _built(store, mission_id)]
 
 
 def own_tests(project: Project, mission: Mission, work: Work) -> Report:

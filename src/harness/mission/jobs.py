@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from harness.locks import lock
-from harness.mission import branches, budgets, checking, landing, setbacks, states, tidying
+from harness.mission import branches, budgets, checking, landing, removals, setbacks, states, tidying
 from harness.mission.loops import stages
 from harness.mission.records import Mission, Task
 from harness.mission.schedule import Job
@@ -35,6 +35,8 @@ def run(project: Project, job: Job) -> None:
 
 
 def _do(project: Project, mission: Mission, job: Job) -> None:
+    if job.kind != "door":  # which looks once it is its turn
+        removals.notice(project, mission)
     if job.kind == "tidy":
         tidying.tidy(project, mission)
     elif job.kind == "pause":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from functools import partial
 
 from harness import config as configs
 from harness import process
@@ -10,7 +11,7 @@ from harness.door.branch import Landing
 from harness.door.queue import Entry, Outcome, Queue
 from harness.gates import rules
 from harness.locks import lock
-from harness.mission import checking, delivery, lookup, outgoing, rewrites, rounds, states, targets
+from harness.mission import checking, delivery, lookup, outgoing, removals, rewrites, rounds, standing, states, targets
 from harness.mission.records import DELIVERY, JUDGING, Mission, Task
 from harness.optin import CONFIG_PATH
 from harness.project import Project
@@ -26,7 +27,10 @@ def land(project: Project, mission: Mission) -> None:
         project.reload()
         if project.config.pull_requests and (due := store.all(Task, mission.id, state="approved")):
             outgoing.refresh(project, mission, due[0])
-        config, tasks = _batch(project, mission)
+        # Read first: if a branch moves after this, nothing that is decided below lands.
+        tips = {project.config.branch: project.config.tip(project.repo), mission.target: targets.tip(project, mission)}
+        removals.notice(project, mission)
+        config, tasks = _batch(project, mission, configs.load(project.repo))
 
         def still_wanted(entries: list[Entry]) -> bool:
             now = [store.get(Task, entry.task, mission.id) for entry in entries]
@@ -38,9 +42,8 @@ def land(project: Project, mission: Mission) -> None:
         first = next(iter(tasks), None)
         branch = targets.branch(project, mission, first)
         moves = not outgoing.goes_out(project, mission, first)
-        queue = Queue(
-            project, config, mission.id, branch, lambda: targets.tip(project, mission, first), still_wanted, moves
-        )
+        tip = partial(targets.tip, project, mission, first)
+        queue = Queue(project, config, mission.id, branch, tips[branch], tip, still_wanted, moves)
         for outcome in queue.process([_entry(project, mission, task) for task in tasks]):
             for entry in outcome.entries:
                 _record(project, mission, entry, outcome)
@@ -76,16 +79,18 @@ def reconcile(project: Project) -> None:
             if not happened:
                 continue
             store.log("landed", landing.mission, branch=landing.branch, old=landing.old, new=landing.new)
+            if (mission := store.get(Mission, landing.mission)) and mission.target == landing.branch:
+                store.put(mission.replaced(seen=landing.new))
             for task_id, commit in landing.merges.items():
                 task = store.get(Task, task_id, landing.mission)
                 assert task is not None
                 # It is on the branch, whatever a person decided between a crash and now.
-                task.state, task.merged = "approved", commit
-                states.move(store, task, "merged", f"{commit[:8]} on {landing.branch}")
+                task.state = "approved"
+                states.mark_merged(store, task, commit, f"{commit[:8]} on {landing.branch}")
             states.settle(store, landing.mission)
 
 
-def _batch(project: Project, mission: Mission) -> tuple[configs.Config, list[Task]]:
+def _batch(project: Project, mission: Mission, protected: configs.Config) -> tuple[configs.Config, list[Task]]:
     """What can go through together, and the config that judges it. A change to the config goes alone."""
     store, repo = project.store, project.repo
     batch = []
@@ -94,21 +99,20 @@ def _batch(project: Project, mission: Mission) -> tuple[configs.Config, list[Tas
             continue
         round = rounds.current(store, task)
         own_config = rules.GATE in round.reports and CONFIG_PATH in repo.changed(round.base, round.head)
-        config = configs.at_commit(repo, project.config, round.head) if own_config else project.config
-        if any(gate.kind in ("agent", "browser") and name not in round.reports for name, gate in config.gates.items()):
+        if round.config != standing.of_config(protected):
             with store.transaction():
                 if (task := store.fresh(task)).state == "approved":
-                    states.move(store, task, "submitted", "A gate was added after it passed.")
+                    states.move(store, task, "submitted", "The config changed after it passed.")
         elif rewrites.own_change(project, mission, task):
             reason = f"{mission.target} was rewritten after this work began, so it has to move to the new tip."
             with store.transaction():
                 if (task := store.fresh(task)).state == "approved":
                     states.fault(store, task, "conflict", reason, retry="rejected")
         elif own_config or outgoing.goes_out(project, mission, task):
-            return config, [task]
+            return configs.at_commit(repo, protected, round.head) if own_config else protected, [task]
         else:
             batch.append(task)
-    return project.config, batch
+    return protected, batch
 
 
 def _entry(project: Project, mission: Mission, task: Task) -> Entry:
@@ -145,6 +149,8 @@ def _record(project: Project, mission: Mission, entry: Entry, outcome: Outcome) 
             states.fault(store, task, "moved", outcome.reason, retry="approved")
         elif outcome.kind == "waiting":
             states.hold(store, task, "checkout", outcome.reason, back="approved")
+        elif outcome.kind == "fault":
+            states.hold(store, task, "fault", outcome.reason, back="approved")
         elif failed and late.isdisjoint(failed):
             branch = targets.branch(project, mission, task)
             reason = f"It passed alone, but {', '.join(failed)} fails with what has reached {branch} since."

@@ -25,6 +25,7 @@ class Mission(Record):
     reason: str = ""
     target: str  # the branch that its tasks land on
     base: str = ""  # the target's tip when the mission was planned
+    seen: str = ""  # its tip when the merged tasks were last known to be on it
     created: float
     hash: str = ""  # of the plan; approval binds to it
     source: str = ""  # the plan's file, or the change's branch
@@ -81,9 +82,10 @@ class Task(Record):
     round: int = 0  # how many times it was submitted
     since: int = 0  # the rounds up to this one judged it before an amendment
     reviews: dict[str, Json] = empty(dict)  # gates that await a reviewer, and the role of each
-    hold: Json = empty(dict)  # kind, the state to go `back` to, the `findings` in question
+    hold: Json = empty(dict)  # kind, the state to go `back` to, the `findings` in question. Waiting, only `back`.
     waived: dict[str, str] = empty(dict)  # finding id -> why it no longer blocks
     merged: str = ""
+    removed: str = ""  # the commit that had merged it, until it is back on the branch that a person took it off
     # Its pull request: number, url, branch, the `head` pushed for `commit`, the `base` that the door's gates
     # passed `round` on, and the `job` that is next.
     pull: Json = empty(dict)
@@ -116,6 +118,8 @@ class Round(Record):
     head: str = ""  # the commit merged with that tip
     reports: dict[str, Json] = empty(dict)
     bindings: dict[str, str] = empty(dict)  # agent gate -> the diff that its verdict is about
+    config: str = ""  # a digest of the protected branch's config when it was last checked
+    gates: dict[str, str] = empty(dict)  # a digest of each gate as it was then
     cleared: dict[str, str] = empty(dict)  # held finding id -> who answered it, and how
 
 

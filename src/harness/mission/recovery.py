@@ -59,6 +59,7 @@ def _plan_again(project: Project, caller: Caller, saved: Path) -> list[str]:
         return []
     with store.transaction():
         mission = plans.freeze(project, caller, plan, str(saved))
+        store.put(store.fresh(mission).replaced(seen=mission.base if merged else ""))
         for task in store.all(Task, mission.id):
             if task.id in merged:
                 task.state, task.merged = "merged", merged[task.id]

@@ -7,7 +7,7 @@ from harness.documents import Document, parse
 from harness.errors import BadInput, Refused
 from harness.gates import agent as agent_gate
 from harness.gates.report import Finding, Report
-from harness.mission import agents, criteria, relaxing, rounds
+from harness.mission import agents, criteria, relaxing, rounds, standing
 from harness.mission.callers import Caller
 from harness.mission.evaluation import judging
 from harness.mission.loops import verifying
@@ -44,12 +44,12 @@ def take(project: Project, caller: Caller, task: Task, gate: str | None = None) 
 
 
 def earlier_review(project: Project, task: Task, gate: str) -> tuple[Round | None, list[Finding]]:
-    """The last earlier round that the gate judged, and everything that it has found so far."""
-    last = None
+    """The last earlier round that the gate judged as it is now, and everything that it has found so far."""
+    last, gates = None, rounds.current(project.store, task).gates
     found: dict[str, Finding] = {}
     for old in rounds.earlier(project.store, task):
         report = rounds.reports(task, old).get(gate)
-        if report and report.outcome == "judged":
+        if report and report.outcome == "judged" and standing.holds(old, gates, gate):
             last = old
             found |= {finding.id: finding for finding in report.findings if not finding.hold}
     return last, list(found.values())

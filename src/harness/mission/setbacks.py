@@ -4,6 +4,7 @@
 | transient | the API is down, overloaded or out of reach | another try after a back-off, within a bound  |
 | limit     | a rate limit, or an allowance that is spent | a pause, which `harness run` ends by itself   |
 | account   | no sign-in, no credit, no such model        | a pause for a person                          |
+| signing   | git cannot sign a worker's commits          | a pause for a person                          |
 | cap       | the mission's own budget                    | nothing new starts until a person raises it   |
 """
 
@@ -15,12 +16,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness import process
+from harness.git import CannotCommit
 from harness.mission import budgets, metering, schedule, states, transcript
 from harness.mission.records import Agent, Mission, Task
 from harness.project import Project
 from harness.text import one_line
+from harness.workspaces import Workspace
 
-FREE = ("limit", "account", "cap")  # like an interruption, these count against no bound of the task's
+FREE = ("limit", "account", "signing", "cap")  # like an interruption, these count against no bound of the task's
 CUT_SHORT = (*FREE, "transient", "permission")  # the next worker gets even what this one had not committed
 LONGEST_WAIT = 900
 MAX_STRIKES = 700  # at the longest wait, a week: the longest that an allowance takes to come back
@@ -67,10 +70,21 @@ def of_transcript(project: Project, agent: Agent) -> tuple[str, str]:
     return of_denials(denied) if denied else ("own", "")
 
 
+def of_signing(project: Project, agent: Agent) -> str:
+    """Why a worker that submitted nothing could not have, if so. A key's passphrase tends to expire in the night."""
+    repo = project.repo
+    try:
+        if agent.active and project.store.get(Workspace, agent.id, agent.mission) and repo.signs():
+            repo.commit(f"{project.config.ref}^{{tree}}", message="harness: trying the signer\n")
+    except CannotCommit as error:
+        return str(error)
+    return ""
+
+
 def agent_ended(project: Project, agent: Agent, cause: str, reason: str) -> None:
     """Inside the transaction that ends it, once its task has been charged. `cause` is empty if it delivered."""
     store = project.store
-    if cause in ("limit", "account"):
+    if cause in ("limit", "account", "signing"):
         pause(project, agent.mission, cause, reason)
     with budgets.updating(store, agent.mission) as account:
         if cause != "interrupted":  # which may be noticed a night later

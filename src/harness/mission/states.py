@@ -7,7 +7,7 @@ from collections import defaultdict
 from harness.config import Config
 from harness.errors import FULL_DISK, BadInput
 from harness.mission import budgets
-from harness.mission.records import DONE, JUDGING, OVER, Mission, Task
+from harness.mission.records import DONE, JUDGING, OVER, STARTABLE, Mission, Task
 from harness.places import is_full, scratch_root
 from harness.project import Project
 from harness.store import Store
@@ -16,7 +16,7 @@ from harness.workspaces import Workspace
 
 _SENT_BACK = ("rejected", "failed", "held", "dropped")
 TRANSITIONS = {
-    "waiting": ("ready", "blocked", "dropped", "submitted"),
+    "waiting": ("ready", "blocked", "dropped", "submitted", "rejected"),
     "ready": ("claimed", "rejected", "waiting", "held", "dropped", "submitted"),
     "claimed": ("in_progress", "ready", *_SENT_BACK),
     "in_progress": ("submitted", "ready", *_SENT_BACK),
@@ -25,10 +25,10 @@ TRANSITIONS = {
     "in_review": ("submitted", "checking", *_SENT_BACK),
     "approved": ("merged", "submitted", *_SENT_BACK),
     "rejected": ("claimed", "submitted", "held", "dropped"),
-    "held": ("ready", *JUDGING, "approved", *_SENT_BACK),
+    "held": ("ready", *JUDGING, "approved", "merged", *_SENT_BACK),
     "failed": ("rejected", "submitted", "dropped"),
     "blocked": ("waiting", "dropped"),
-    "merged": (),
+    "merged": ("held",),
     "dropped": (),
 }
 # Faults that are not the worker's spend no repair. Past its bound, each waits for a person.
@@ -57,6 +57,11 @@ def move(store: Store, task: Task, state: str, reason: str = "") -> None:
     if state not in ("in_review", "held"):
         task.reviews = {}
     store.put(task)
+
+
+def mark_merged(store: Store, task: Task, commit: str, reason: str) -> None:
+    task.merged, task.removed = commit, ""
+    move(store, task, "merged", reason)
 
 
 def move_mission(store: Store, mission: Mission, state: str, reason: str = "") -> None:
@@ -106,8 +111,8 @@ def fault(store: Store, task: Task, kind: str, reason: str, *, retry: str) -> No
 
 
 def hold(store: Store, task: Task, kind: str, reason: str, *, back: str, findings: tuple[str, ...] = ()) -> None:
-    """`kind` is "decision", "fault" (try again once it is fixed), "checkout" (the user's edits are in the way)
-    or "merge" (its pull request is ready).
+    """`kind` is "decision", "fault" (try again once it is fixed), "checkout" (the user's edits are in the way),
+    "merge" (its pull request is ready) or "removed" (it had merged).
     """
     task.hold = {"kind": kind, "back": back, "findings": list(findings)}
     move(store, task, "held", reason)
@@ -128,16 +133,30 @@ def settle(store: Store, mission_id: str) -> Mission:
     done = {task.id for task in tasks if task.state in DONE}
     tried = done | {task.id for task in tasks if task.state == "failed"}  # a pilot counts its failures
     enough = {"": merged, "pilot": tried}
+    removed = {task.id for task in tasks if task.removed}
     for task in tasks:
+        if removed and task.state in (*STARTABLE, *JUDGING, "approved"):
+            _await_return(store, task, [need for need in task.needs if need in removed - enough.get(task.stage, done)])
         if task.state == "blocked" and task.id not in stuck:
             move(store, task, "waiting")
         if task.state == "waiting" and task.id in stuck:
             move(store, task, "blocked", f"It needs {stuck[task.id]}, which will not merge.")
         elif task.state == "waiting" and enough.get(task.stage, done).issuperset(task.needs):
-            move(store, task, "ready")
+            move(store, task, task.hold.get("back", "ready"), task.hold.get("reason", ""))
     if mission.state == "running" and not store.count(Workspace, mission_id) and (end := _ending(mission, tasks)):
         move_mission(store, mission, *end)
     return mission
+
+
+def _await_return(store: Store, task: Task, needs: list[str]) -> None:
+    """It goes on from where it was, once what a person took off the branch is there again."""
+    if not needs:
+        return
+    back = "ready" if task.stage else task.state if task.state in STARTABLE else "submitted"
+    place = {"back": back, "reason": task.reason if back == "rejected" else ""}
+    move(store, task, "waiting", one_line(f"It needs what is no longer merged: {', '.join(needs)}."))
+    task.hold = place
+    store.put(task)
 
 
 def _stuck(tasks: list[Task]) -> dict[str, str]:

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from harness import process
 from harness.errors import Refused
 from harness.locks import lock
-from harness.mission import agents, checkpoint, jobs, notify, schedule
+from harness.mission import agents, checkpoint, jobs, notify, removals, schedule
 from harness.mission.records import OPEN, Mission
 from harness.mission.schedule import Agenda, Job, Start
 from harness.project import Project
@@ -37,6 +37,7 @@ class Driver:
     def drive(self) -> Mission:
         project = self.project
         try:
+            removals.notice(project, self.mission)
             with ThreadPoolExecutor(MAX_THREADS) as pool:
                 try:
                     self._loop(pool)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from harness.errors import BadInput, Refused
+from harness.errors import Refused
 from harness.locks import lock
 from harness.mission import budgets, control, ownership, schedule, setbacks
 from harness.mission.records import RESEARCHER, VERIFIER, Agent, Mission, Task
@@ -25,11 +25,8 @@ def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> M
         roles |= {gate.options["agent"] for gate in config.gates.values() if gate.kind == "agent"}
     if not all(config.role(name).command for name in (*roles, *[VERIFIER] * (RESEARCHER in roles))):
         claude.program()
-    if mission.lands and roles - {RESEARCHER} and project.repo.attempt("var", "GIT_COMMITTER_IDENT").returncode:
-        raise BadInput(
-            "git does not know who you are, so nothing could be committed.\n"
-            'Tell it: git config user.name "Your Name" && git config user.email you@example.com'
-        )
+    if mission.lands and roles - {RESEARCHER}:
+        project.repo.require_identity()
     with lock(project.lock_file(mission.id, "run"), wait=False) as alone:
         if not alone:
             raise Refused(f"another `harness run` is driving {mission.id}.\nWatch it with: harness status {mission.id}")

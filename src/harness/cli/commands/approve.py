@@ -21,6 +21,7 @@ from harness.text import count
 @click.option("--send-back", metavar="COMMENT", help="Give the task to a fresh worker, with your comment.")
 @click.option("--repairs", type=click.IntRange(1, 50), help="Grant the task this many more repairs.")
 @click.option("--drop", is_flag=True, help="Give the task up. Its work is kept.")
+@click.option("--merged", is_flag=True, help="Go on as if a task that you took off the branch were still there.")
 @click.option("--at", "seen", metavar="COMMIT", help="Answer only if the task still holds this commit.")
 @click.pass_obj
 def command(
@@ -31,15 +32,16 @@ def command(
     send_back: str | None,
     repairs: int | None,
     drop: bool,
+    merged: bool,
     seen: str | None,
 ) -> None:
     """Approve a plan or an outside action, or settle a task that waits for a person."""
     project, caller = context.project, context.caller
     caller.require_person("approve")
-    choices = sum((waive is not None, send_back is not None, repairs is not None, drop))
+    choices = sum((waive is not None, send_back is not None, repairs is not None, drop, merged))
     reason = (reason or "").strip()
     if choices > 1:
-        raise click.UsageError("Give only one of --waive, --send-back, --repairs and --drop.")
+        raise click.UsageError("Give only one of --waive, --send-back, --repairs, --drop and --merged.")
     if waive is not None and not (waive and reason):
         raise click.UsageError('A waiver names a finding and says why: --waive F1a2b3c --reason "why"')
     if (send_back is not None and not send_back.strip()) or (reason and (send_back or repairs)):
@@ -64,6 +66,9 @@ def command(
         say(f"Approved {found.id}: {found.title} (hash {found.hash[:8]}).")
         if found.kind == "plan" and (apart := loop.processes(project, plans.current(project.store, found))):
             say(apart)
+    elif merged:
+        approvals.count_as_merged(project, caller, found, reason)
+        say(f"Recorded. {found.ref} counts as merged.")
     else:
         say(f"Recorded. {found.ref} {_settle(context, found, waive, reason, send_back, repairs, drop)}.")
     _conclude(context, project.store.fresh(found))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harness.mission import checking, rounds, states
+from harness.mission import checking, rounds, standing, states
 from harness.mission.loops import fanout, pilot, results
 from harness.mission.records import JUDGING, VERIFICATION, VERIFIER, Mission, Task
 from harness.project import Project
@@ -41,6 +41,7 @@ def _judge(project: Project, mission: Mission, task: Task) -> None:
     states.move(store, task, "checking")
     reports = rounds.latest_reports(store, task)
     if not reports:
+        store.put(rounds.current(store, task).replaced(config=standing.of_config(project.config)))
         task.reviews = {VERIFICATION: project.config.role(VERIFIER)._asdict()}
         states.move(store, task, "in_review")
     elif not checking.send_back(project, mission, task, reports, retry="submitted"):

@@ -1,0 +1,177 @@
+"""A person goes on using the protected branch while a mission is open."""
+
+import pytest
+import yaml
+
+from support import missions
+from support.missions import APPROVE, COMMIT, task
+
+CONFIG = ".harness/config.yaml"
+OBJECT = "echo '{verdict: request_changes, findings: [{severity: P1, summary: It is wrong.}]}'"
+
+
+def changed_config(box, **changes):
+    return yaml.safe_load(box.git("show", f"main:{CONFIG}")) | changes
+
+
+def while_the_door_tests(box, script):
+    """A gate that stands in for a person who acts in their own checkout, once."""
+    once = f'test -e "$OUT/once" || {{ touch "$OUT/once"; cd "{box.root}"; {script}; }}'
+    return {"run": once, "only": "door"}
+
+
+def approved(box):
+    """Take T1 as far as the door, where an edit of the person's is in its way."""
+    box.write({"T1.txt": "mine\n"})
+    missions.plan(box)
+    assert "in the way" in box.harness("run", expect=3).out
+    box.write({"T1.txt": None})
+
+
+def test_a_path_that_is_protected_after_approval_is_held_and_keeps_its_verdict(box):
+    missions.set_up(box, reviewer=f'echo once >> "$OUT/reviews"; {APPROVE}')
+    approved(box)
+    box.commit({CONFIG: changed_config(box, protect=["T1.txt"])})
+    assert "changes the rules that judge work: T1.txt" in box.harness("run", expect=3).out
+    box.person("approve")
+    box.harness("run")
+    assert (box.folder / "reviews").read_text() == "once\n"
+
+
+@pytest.mark.parametrize("change", ["paths", "reviewer", "relax"])
+def test_a_gate_that_asks_more_after_approval_judges_again(box, change):
+    strict = {
+        "gates": {"review": {"agent": "critic"}},
+        "roles": {"worker": {"command": missions.WORKER}, "critic": {"command": OBJECT}},
+        "approvals": {"plan": "auto"},
+    }
+    lax = {
+        "paths": {"gates": {"review": {"agent": "critic", "paths": ["src/**"]}}},
+        "reviewer": {"roles": strict["roles"] | {"critic": {"command": APPROVE}}},
+        "relax": {"approvals": {"plan": "auto", "relax": [{"severity": "P1", "paths": ["*.txt"]}]}},
+    }
+    missions.set_up(box, **strict | lax[change], budgets={"repairs": 0})
+    approved(box)
+    box.commit({CONFIG: changed_config(box, **strict)})
+    assert "It is wrong" in box.harness("run", expect=1).out
+    assert "T1.txt" not in missions.on_main(box)
+
+
+def test_a_config_that_is_committed_while_the_door_halves_a_batch_judges_the_halves(box):
+    protect = while_the_door_tests(box, f"echo 'protect: [A.txt]' >> {CONFIG}; {COMMIT}; exit 1")
+    missions.set_up(box, gates={"late": protect})
+    missions.plan(box, task("A"), task("B"))
+    for name in "AB":
+        missions.build(box, name)
+    box.harness("run", expect=3)
+    assert missions.states(box) == {"A": "held", "B": "merged"}
+
+
+def test_a_missions_own_branch_is_delivered_under_the_config_of_that_time(box):
+    gates = {"review": {"agent": "critic", "paths": ["src/**"]}}
+    missions.set_up(box, reviewer=OBJECT, gates=gates, budgets={"repairs": 0})
+    missions.plan(box, task("T1"), task("T2", "T1"), deliver="whole")
+    missions.build(box, "T1")
+    box.harness("merge", "T1")
+    box.commit(
+        {CONFIG: changed_config(box, protect=["T1.txt"], gates={"review": {"agent": "critic", "paths": ["T1*"]}})}
+    )
+    assert "changes the rules that judge work: T1.txt" in box.harness("run", expect=3).out
+    box.person("approve")
+    assert "It is wrong" in box.harness("run", expect=1).out
+    assert "T1.txt" not in missions.on_main(box)
+
+
+def test_a_reviewer_that_is_repaired_in_the_config_is_the_one_that_resumes(box):
+    missions.set_up(box, reviewer="no-such-program")
+    missions.plan(box)
+    box.harness("run", expect=3)
+    box.commit({CONFIG: changed_config(box, roles={"critic": {"command": APPROVE}, "worker": {"command": "false"}})})
+    box.harness("run")
+
+
+def merged(box, *tasks, first="A", **config):
+    """Plan `tasks`, and merge those in `first`. A later worker lists the files that it started with."""
+    missions.set_up(box, f'ls > "$OUT/$HARNESS_TASK.saw"; {missions.WORKER}', **config)
+    start = box.commit({"mine": "1\n"}, "Mine")
+    missions.plan(box, *tasks)
+    for name in first:
+        workspace = missions.claim(box, name)
+        box.commit({f"{name}.txt": "1\n", "shared": name}, f"Build {name}", cwd=workspace)
+        box.harness("submit", name)
+        box.harness("merge", name)
+    return start
+
+
+@pytest.mark.parametrize("answer", ["merge again", "restore", "count as merged", "drop"])
+def test_a_reset_past_a_merged_task_is_a_question_and_every_answer_goes_on(box, answer):
+    start = merged(box, task("A"), task("B", "A"))
+    tip = box.git("rev-parse", "main")
+    box.git("reset", "-q", "--hard", start)
+    assert "B needs A, whose work is no longer on main" in box.harness("claim", "B", expect=1).err
+    assert "harness approve m1/A --merged" in box.harness("run", expect=3).out
+    assert missions.states(box) == {"A": "held", "B": "waiting"}
+    if answer == "restore":
+        box.git("reset", "-q", "--hard", tip)
+    else:
+        box.person("approve", "A", *{"merge again": [], "count as merged": ["--merged"], "drop": ["--drop"]}[answer])
+    box.harness("run", expect=int(answer == "drop"))
+    if answer == "drop":
+        assert missions.states(box) == {"A": "dropped", "B": "blocked"}
+    else:
+        assert ("A.txt" in (box.folder / "B.saw").read_text()) == (answer != "count as merged")
+        assert missions.attempts(box) == {"A": 1, "B": 1}
+    missions.assert_tidy(box)
+
+
+def test_work_that_built_on_a_removed_task_neither_brings_it_back_nor_is_built_twice(box):
+    start = merged(box, task("A"), task("B", "A"), task("C"))
+    missions.build(box, "B")
+    missions.build(box, "C")
+    box.git("reset", "-q", "--hard", start)
+    box.harness("run", expect=3)
+    assert missions.states(box) == {"A": "held", "B": "waiting", "C": "merged"}
+    assert "A.txt" not in missions.on_main(box)
+    box.person("approve", "A")
+    box.harness("run")
+    assert {"A.txt", "B.txt", "C.txt"} <= missions.on_main(box)
+    assert missions.attempts(box)["B"] == 1
+
+
+def test_dropping_the_last_task_does_not_complete_a_mission_that_was_reset(box):
+    start = merged(box, task("A"), task("B"))
+    box.git("reset", "-q", "--hard", start)
+    box.person("approve", "B", "--drop")
+    assert missions.status(box)["mission"]["state"] == "running"
+    assert missions.states(box)["A"] == "held"
+
+
+REWRITES = {
+    "amend": "echo 2 > B.txt && git commit -qa --amend -m Better",
+    "rebase": "git rebase -qf $START && echo 2 > B.txt && git commit -qa --amend --no-edit",
+    "squash": "git reset -q --soft $START && git commit -qm Together",
+    "revert": "git revert -m 1 --no-edit HEAD",
+}
+
+
+@pytest.mark.parametrize("rewrite", REWRITES)
+def test_a_rewrite_that_keeps_the_work_or_a_revert_asks_nothing(box, rewrite):
+    start = merged(box, task("A"), task("B", "A"), task("C", "B"), first="AB")
+    assert box.run(["sh", "-c", REWRITES[rewrite]], env={"START": start}).status == 0
+    box.harness("run")
+    assert ("B.txt" in missions.on_main(box)) == (rewrite != "revert")
+
+
+def test_a_task_that_is_merged_again_leaves_out_the_one_before_it_that_was_dropped(box):
+    missions.set_up(box, "true")
+    start = box.git("rev-parse", "main")
+    missions.plan(box, task("A"), task("B"), task("C"), deliver="whole")
+    for name in "AB":
+        missions.build(box, name)
+        box.harness("merge", name)
+    box.git("branch", "-f", missions.status(box)["mission"]["target"], start)
+    box.person("approve", "C", "--drop")
+    box.person("approve", "A", "--drop")
+    box.person("approve", "B")
+    box.harness("run")
+    assert {"A.txt", "B.txt"} & missions.on_main(box) == {"B.txt"}
