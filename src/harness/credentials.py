@@ -11,11 +11,9 @@ from typing import Any
 
 MAX_BYTES = 100_000
 # NAME=value, name: value or "name": "value". A line that is none of these is all value, as in a key file.
-_SETTING = re.compile(
-    r"""(?:export\s+)?["']?([^\s"'=:]+)["']?\s*(?:=|:\s)\s*(?:"([^"]*)"|'([^']*)'|(.*?)(?:\s+#.*)?$)"""
-)
-_URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/@]+)@")
-_SECRET_NAME = re.compile(r"(secret|token|key|key_base|pass|password|passwd|pwd|credentials?)$", re.IGNORECASE)
+_SETTING = r"""(?:export\s+)?["']?([^\s"'=:]+)["']?\s*(?:=|:\s)\s*(?:"([^"]*)"|'([^']*)'|(.*?)(?:\s+#.*)?$)"""
+_URL_PASSWORD = r"://[^\s/:@]*:([^\s/@]+)@"
+_SECRET_NAME = r"(?i)(secret|token|key|key_base|pass|password|passwd|pwd|credentials?)$"
 
 
 def settings(path: Path) -> Iterator[tuple[str, str]]:
@@ -26,7 +24,7 @@ def settings(path: Path) -> Iterator[tuple[str, str]]:
         if line.startswith("#"):
             continue
         # The last line of a key ends in equals signs.
-        if (match := _SETTING.match(line)) and not re.fullmatch(r"[A-Za-z0-9+/]{20,}=+", line):
+        if (match := re.match(_SETTING, line)) and not re.fullmatch(r"[A-Za-z0-9+/]{20,}=+", line):
             yield match[1], match[2] or match[3] or match[4] or ""
         else:
             yield "", line.strip("\"',")
@@ -90,6 +88,6 @@ def masker(files: Mapping[str, Path]) -> Callable[[Any], Any]:
 def _values(path: Path) -> Iterator[tuple[str, str, bool]]:
     """Each name and value, and whether it is plainly a credential."""
     for name, value in settings(path):
-        yield name, value, bool(_SECRET_NAME.search(name))
-        if password := _URL_PASSWORD.search(value):
+        yield name, value, bool(re.search(_SECRET_NAME, name))
+        if password := re.search(_URL_PASSWORD, value):
             yield name, password[1], True

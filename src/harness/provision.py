@@ -10,7 +10,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from string import Template
 from typing import NamedTuple
 
 from harness import credentials, databases, process
@@ -62,7 +61,7 @@ def lease(repo: Repo, config: Config, path: Path, name: str) -> Site:
     """`name` is unique in the repository, and holds only what a database's name may."""
     own = {"HARNESS_WORKSPACE": f"h{repository_key(repo)}_{name}", "PORT": str(_lease_port(repo))}
     known = os.environ | own | {"PWD": str(path)}
-    configured = {key: Template(value).safe_substitute(known) for key, value in config.data.get("env", {}).items()}
+    configured = {key: _expanded(value, known) for key, value in config.data.get("env", {}).items()}
     try:
         for variable, url in _database_urls(repo, config, configured).items():
             with _about_database(variable):
@@ -71,6 +70,12 @@ def lease(repo: Repo, config: Config, path: Path, name: str) -> Site:
         (repo.state / "ports" / own["PORT"]).unlink()
         raise
     return Site(path, own | configured)
+
+
+def _expanded(value: str, known: dict[str, str]) -> str:
+    from string import Template
+
+    return Template(value).safe_substitute(known)
 
 
 def prepare(repo: Repo, config: Config, site: Site) -> None:

@@ -31,18 +31,20 @@ class Workspace(Record):
         return f"refs/harness/{self.mission}/{self.task}-{self.id}"
 
 
-def adoptable(repo: Repo, host_id: str, protected: str) -> bool:
-    """Whether the caller stands in a linked worktree that was made for it and holds nothing of anyone's."""
-    if not (repo.root / ".git").is_file() or repo.root == repo.home().root:
-        return False
+def adoptable(repo: Repo, host_id: str, protected: str) -> str | None:
+    """The branch of the caller's linked worktree, if that was made for it and holds nothing of anyone's."""
+    if not (repo.root / ".git").is_file():
+        return None
     branch = repo.branch() or ""
     if branch == protected or branch.startswith("harness/"):
-        return False
+        return None
     if host_id:
         # Where isolation failed, a worker stands in the lead's folder, which may be a linked worktree too.
-        return host_id in repo.root.name
+        return branch if host_id in repo.root.name else None
+    if repo.root == repo.home().root:
+        return None
     own_commits = repo.git("rev-list", "-1", "HEAD", "--not", f"--exclude={branch}", "--branches", "--remotes")
-    return not own_commits and not repo.git("status", "--porcelain", "--ignored")
+    return None if own_commits or repo.git("status", "--porcelain", "--ignored") else branch
 
 
 def editable_folder(repo: Repo, name: str) -> Path:

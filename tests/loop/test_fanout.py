@@ -146,7 +146,7 @@ def test_results_meet_their_schema_and_only_another_caller_verifies_them(box):
     assert box.harness("results", "--json").json["found"] == []
     box.harness("review", "look", stdin="verdicts: []", expect=1)
     assert "no verdict: 5" in verify(4, expect=2).err
-    verify(5, missed=["src/a line 1"])
+    assert "5 of 5 results hold, 1 missed" in verify(5, missed=["src/a line 1"]).out
     box.harness("step")
     assert "It missed: src/a line 1" in box.harness("claim", "look").out
     submit(many)

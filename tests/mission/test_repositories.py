@@ -95,6 +95,12 @@ def test_a_set_up_that_cannot_work_is_named_before_anything_starts(box):
     box.git("pull", "-q")
     box.git("branch", "harness")
     assert "git branch -m harness" in missions.plan(box, expect=2).err
+    box.git("branch", "-m", "harness", "other")
+    missions.plan(box, missions.task("T1"))
+    box.git("branch", "harness")
+    assert "git branch -m harness" in box.harness("claim", "T1", expect=2).err
+    box.git("branch", "-m", "harness", "harness-setup")
+    assert "Attempt 1" in box.harness("claim", "T1").out
 
 
 def test_shipping_keeps_its_title_and_leaves_out_a_file_that_was_untracked(box):

@@ -83,9 +83,7 @@ def _problem(lesson: Lesson) -> tuple[str, str] | None:
         return "target", f"A {lesson.severity} becomes {kind}. Name a .md file under {home}/."
     if not lesson.paths and (lesson.severity == "P1" and not lesson.check):
         return "paths", "Name the files whose tasks need this, or '**' for all of them."
-    try:
-        globs.matching(lesson.paths, [])
-    except ValueError:
+    if not globs.are_patterns(*lesson.paths):
         return "paths", "Write each pattern as in .gitignore, with '/'."
     return None
 

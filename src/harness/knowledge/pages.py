@@ -53,7 +53,7 @@ def parse_page(source: bytes, file: str) -> Page:
     document, body = parse_markdown(source, file, "rule" if is_rule else "entry")
     paths = [pattern.strip() for pattern in document.data.get("paths", [])]
     for number, pattern in enumerate(paths):
-        if not _is_pattern(pattern):
+        if not globs.are_patterns(pattern):
             document.fail(("paths", number), f"'{pattern}' is not a pattern. Write it as in .gitignore, with '/'.")
     if not body:
         document.fail((), "There is no text. Write what an agent needs to know, or delete the file.")
@@ -83,11 +83,3 @@ def _read_pages(repo: Repo, commit: str) -> tuple[list[Page], list[str]]:
         except BadInput as error:
             problems.append(str(error))
     return pages, problems
-
-
-def _is_pattern(pattern: str) -> bool:
-    try:
-        globs.matching([pattern], [])
-    except ValueError:
-        return False
-    return True

@@ -71,18 +71,16 @@ def _take(project: Project, caller: Caller, task: Task) -> Agent:
 def place(project: Project, agent: Agent, task: Task) -> Workspace:
     repo = project.repo
     name = f"{task.mission}_{agent.id}"
-    adopt = (
-        not agent.gate and agent.runs != "child" and workspaces.adoptable(repo, agent.host_id, project.config.branch)
-    )
-    path = repo.root if adopt else scratch_root() / provision.repository_key(repo) / name
-    left_behind = (repo.branch() or "") if adopt else ""
+    may_adopt = not agent.gate and agent.runs != "child"
+    left_behind = workspaces.adoptable(repo, agent.host_id, project.config.branch) if may_adopt else None
+    path = scratch_root() / provision.repository_key(repo) / name if left_behind is None else repo.root
     workspace = Workspace(
         id=agent.id,
         mission=task.mission,
         task=task.id,
         path=str(path),
         branch=f"harness/{task.mission}-{task.id}-{agent.id}",
-        host_branch=left_behind if left_behind.startswith(workspaces.HOST_BRANCH_PREFIX) else "",
+        host_branch=left_behind if left_behind and left_behind.startswith(workspaces.HOST_BRANCH_PREFIX) else "",
         variables=provision.lease(repo, project.config, path, name).variables,
         kept=bool(agent.gate),  # nothing in an evaluator's is anybody's work
     )

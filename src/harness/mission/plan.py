@@ -11,7 +11,7 @@ from pathlib import Path
 from harness import workspaces
 from harness.documents import Document, parse, suggestion
 from harness.errors import BadInput
-from harness.globs import matching
+from harness.globs import are_patterns
 from harness.mission import approvals, budgets, delivery, outgoing, ownership, states
 from harness.mission.callers import Caller
 from harness.mission.evaluation import negotiation, terms
@@ -83,9 +83,7 @@ def _check_graph(document: Document) -> None:
 def _check_paths(document: Document) -> None:
     for number, task in enumerate(document.data["tasks"]):
         for pattern in (pattern for pattern in task.get("paths", []) if set(pattern) & set("\\![")):
-            try:
-                matching([pattern], [])
-            except ValueError:
+            if not are_patterns(pattern):
                 problem = f"'{one_line(pattern, 80)}' is not a pattern. Write it as in .gitignore, with '/'."
                 document.fail(("tasks", number, "paths"), problem)
 

@@ -21,4 +21,5 @@ def command(context: Context, name: str, file: Path, gate: str | None) -> None:
     reviewing.require_reviewer(context.caller)
     task = context.task(name)
     report = reviewing.record(context.project, context.caller, task, *read_input(file), gate)
-    say(f"Recorded: {report.gate} {report.status} ({counts([report])}).")
+    figures = f"{report.summary}, {len(report.details['missed'])} missed" if task.read_only else counts([report])
+    say(f"Recorded: {report.gate} {report.status} ({figures}).")

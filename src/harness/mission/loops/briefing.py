@@ -21,7 +21,9 @@ verdicts:                  # one for each result; [] if there are none
     holds: false
     evidence: >-
       src/api.py line 12 checks the organisation before this call.
-missed: []                 # what the task asks for and the results lack, each with its place
+missed:                    # what the task asks for and the results lack; [] if nothing
+  - >-
+    src/api.py line 40 reads orders with no such check.
 confidence: high           # medium; low sends it to a person
 """
 
@@ -76,7 +78,7 @@ def _how(command: str, example: str, *, program: bool) -> str:
 def _reading(project: Project, task: Task, *, program: bool) -> str:
     lines = [f"This task changes nothing. It is about the commit {task.commit[:12] or 'that is the tip when claimed'}."]
     if not program:
-        lines.append(f"Read: harness show {task.ref} FILE...\nSearch: harness show {task.ref} --grep PATTERN [PATH...]")
+        lines.append(f"Read: harness show {task.ref} FILE...\nSearch: harness show {task.ref} --grep REGEX [PATH...]")
     if task.commit and (files := matching(task.spec.get("paths", []), project.repo.files(task.commit))):
         more = f", and {len(files) - MAX_FILES} more" if len(files) > MAX_FILES else ""
         lines.append(f"The files that it is about: {', '.join(files[:MAX_FILES])}{more}")

@@ -6,7 +6,7 @@ import re
 import shlex
 from typing import TYPE_CHECKING
 
-from harness.globs import matching
+from harness.globs import are_patterns, matching
 from harness.record import Json
 from harness.text import count, digest, one_line
 
@@ -37,10 +37,9 @@ def _resolve(document: Document, place: tuple[str, int, str], each: Json, files:
     if "glob" in each and "max" not in each:
         document.fail(place, "This fan-out is unbounded. Add `max`: the most files that the glob may match.")
     if "items" not in each and files is not None:
-        try:
-            each["items"] = matching(each["glob"], files)
-        except ValueError:
+        if not are_patterns(*each["glob"]):
             document.fail((*place, "glob"), "This is not a pattern. Write it as in .gitignore, with '/'.")
+        each["items"] = matching(each["glob"], files)
         if not each["items"]:
             document.fail((*place, "glob"), "This matches no file that is committed on the protected branch.")
     if "items" in each:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from harness import workspaces
 from harness.git import Repo
-from harness.globs import matching
+from harness.globs import are_patterns, matching
 from harness.record import Json
 
 if TYPE_CHECKING:
@@ -26,9 +26,7 @@ def check(document: Document) -> None:
     limits = document.data.get("limits", {})
     if "Bash" not in limits.get("tools", ["Bash"]):
         document.fail(("limits", "tools"), "An agent reaches harness through Bash. Add it to the list.")
-    try:
-        matching(limits.get("write", []), [])
-    except ValueError:
+    if not are_patterns(*limits.get("write", [])):
         document.fail(("limits", "write"), "One of these is not a pattern. Write them as in .gitignore, with '/'.")
 
 
