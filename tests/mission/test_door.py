@@ -1,3 +1,6 @@
+import json
+import sqlite3
+
 import pytest
 
 from support import missions
@@ -121,3 +124,24 @@ def test_an_approved_config_change_judges_itself_so_a_broken_gate_can_be_repaire
     box.harness("merge", expect=3)  # the approval was for other content
     box.person("approve")
     box.harness("merge")
+
+
+def test_approved_work_waits_to_share_its_batch_but_not_for_ever(box):
+    missions.set_up(box, reviewer=missions.APPROVE)
+    missions.plan(box, task("A"), task("B"), task("C"))
+    for name in "ABC":
+        missions.build(box, name)
+    box.harness("step")
+    report = box.folder / "report.yaml"
+    report.write_text("verdict: approve\n")
+    box.person("review", "A", report)
+    box.harness("step")  # nobody reviews the others, and it returns all the same
+    # The door waits for as long as the slowest gate took, so this stands in for a slow one.
+    with sqlite3.connect(box.root / ".git/harness/state.db") as db:
+        db.execute("UPDATE records SET body = json_set(body, '$.reports.lint.seconds', 3600) WHERE kind = 'Round'")
+    box.person("review", "B", report)
+    step = missions.spawn(box, "step")
+    missions.until(lambda: missions.states(box)["B"] in ("approved", "merged"))
+    box.person("review", "C", report)
+    assert step.wait() == 0, step.stdout.read()
+    assert [json.loads(data)["tasks"] for _, data, _ in missions.events(box, "door")] == [["A"], ["B", "C"]]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from harness.hooks.events import read_meters, serve_project
 from harness.hooks.session_start import cleared_session
-from harness.mission import checkpoint, ownership, sessions
+from harness.mission import checkpoint, ownership, schedule, sessions, setbacks, stalls, transcript
 from harness.project import Project
 from harness.record import Json
 
@@ -18,9 +20,19 @@ def handle(project: Project, event: Json) -> None:
         sessions.renamed(project, session, cleared_session())
     else:
         sessions.ended(project, session)
+        _leave(project, event)
     for mission in missions:
         checkpoint.write(project, mission)
     ownership.marker(project, session).unlink(missing_ok=True)
+
+
+def _leave(project: Project, event: Json) -> None:
+    """`claude -p` does not wait for StopFailure, so an API error is also read from the transcript."""
+    for mission in ownership.led(project, event["session_id"]):
+        if error := transcript.ending(Path(event["transcript_path"])).error:
+            stalls.failed(project, mission, *setbacks.of_last_word(error), wakes=False)
+        elif (agenda := schedule.agenda(project, mission)).starts or agenda.jobs or agenda.busy:
+            stalls.note(project, mission, stalls.ENDED)
 
 
 def main() -> int:

@@ -9,7 +9,7 @@ from harness import workspaces
 from harness.guard import strays, turns
 from harness.hooks.events import read_meters, running_tasks, serve_project
 from harness.learning import confinement
-from harness.mission import approvals, checkpoint, control, ownership, schedule, sessions
+from harness.mission import approvals, checkpoint, control, ownership, schedule, sessions, stalls
 from harness.mission.records import Mission
 from harness.project import Project
 from harness.record import Json
@@ -38,6 +38,7 @@ def _steer(project: Project, event: Json) -> Json | None:
     sessions.reap(project, session, running)
     workspaces.forget_removed(project.repo)
     for mission in before:
+        stalls.note(project, mission, "")
         checkpoint.write(project, mission)
     missions = ownership.owned(project, session)
     if not missions and not sessions.of_session(project, session):

@@ -2,24 +2,36 @@
 
 from __future__ import annotations
 
+import os
+
 from harness.hooks.events import read_meters, serve_project
-from harness.mission import agents, checkpoint, ownership, sessions, setbacks
+from harness.mission import agents, checkpoint, ownership, sessions, setbacks, stalls
 from harness.project import Project
 from harness.record import Json
+
+
+def cause_of(event: Json) -> tuple[str, str]:
+    return setbacks.of_api_error(event.get("last_assistant_message", ""), name=event.get("error", "unknown"))
+
+
+def can_wake(event: Json) -> bool:
+    """`claude -p` exits with the turn that failed, and a subagent's end wakes whoever started it."""
+    attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
+    return attended and not event.get("agent_id") and cause_of(event)[0] == "transient"
 
 
 def handle(project: Project, event: Json) -> None:
     session, host_id = event["session_id"], event.get("agent_id")
     if not read_meters(project, event):
         return
-    cause, reason = setbacks.of_api_error(event.get("last_assistant_message", ""), name=event.get("error", "unknown"))
+    cause, reason = cause_of(event)
     for agent in sessions.of_session(project, session):
         if agent.host_id == host_id:
             agents.end(project, agent, cause, reason)
-    leads = not host_id or event.get("agent_type") == "harness:lead"
+    if not host_id or event.get("agent_type") == "harness:lead":
+        for mission in ownership.led(project, session):
+            stalls.failed(project, mission, cause, reason, wakes=can_wake(event))
     for mission in ownership.owned(project, session):
-        if leads and mission.kind == "plan" and cause in setbacks.FREE:
-            setbacks.pause(project, mission.id, cause, reason)
         checkpoint.write(project, mission)
 
 

@@ -19,6 +19,9 @@ def take(project: Project, mission: Mission, session: str) -> None:
         stored = project.store.fresh(mission)
         mission.owner = stored.owner = session
         mission.nudged = stored.nudged = 0
+        if stored.state == "running":
+            mission.reason = stored.reason = ""
+        mission.wakings = stored.wakings = 0
         project.store.put(stored)
     if session:
         marker(project, session).parent.mkdir(exist_ok=True)
@@ -27,3 +30,8 @@ def take(project: Project, mission: Mission, session: str) -> None:
 
 def owned(project: Project, session: str) -> list[Mission]:
     return [mission for mission in project.store.all(Mission, owner=session) if session and mission.state in OPEN]
+
+
+def led(project: Project, session: str) -> list[Mission]:
+    """Those whose agents it starts."""
+    return [mission for mission in owned(project, session) if mission.kind == "plan"]

@@ -22,7 +22,7 @@ class Mission(Record):
     goal: str = ""
     kind: str = "plan"  # or "branch": one existing change, with no plan and no worker; or "loop": the session's work
     state: str = "awaiting_approval"
-    reason: str = ""
+    reason: str = ""  # while it is running, why nothing drives it
     target: str  # the branch that its tasks land on
     base: str = ""  # the target's tip when the mission was planned
     seen: str = ""  # its tip when the merged tasks were last known to be on it
@@ -37,6 +37,7 @@ class Mission(Record):
     limits: Json = empty(dict)  # the `tools`, `network` and `write` paths that its agents may use
     owner: str = ""  # the session that the Stop hook keeps going
     nudged: int = 0  # the last event at the time when the Stop hook blocked
+    wakings: int = 0  # of its lead, since a turn last ended well
 
 
 class LostMissions(Record):

@@ -20,6 +20,7 @@ from harness.git import CannotCommit
 from harness.mission import budgets, metering, schedule, states, transcript
 from harness.mission.records import Agent, Mission, Task
 from harness.project import Project
+from harness.record import Json
 from harness.text import one_line
 from harness.workspaces import Workspace
 
@@ -65,9 +66,13 @@ def of_transcript(project: Project, agent: Agent) -> tuple[str, str]:
         return "cap", ""
     error, denied = transcript.ending(Path(meter.path)) if meter.path else ({}, [])
     if error:
-        said = " ".join(block.get("text", "") for block in error["message"]["content"])
-        return of_api_error(said, name=error.get("error", ""), status=error.get("apiErrorStatus"))
+        return of_last_word(error)
     return of_denials(denied) if denied else ("own", "")
+
+
+def of_last_word(error: Json) -> tuple[str, str]:
+    said = " ".join(block.get("text", "") for block in error["message"]["content"])
+    return of_api_error(said, name=error.get("error", ""), status=error.get("apiErrorStatus"))
 
 
 def of_signing(project: Project, agent: Agent) -> str:
@@ -95,10 +100,10 @@ def agent_ended(project: Project, agent: Agent, cause: str, reason: str) -> None
         task = store.get(Task, agent.task, agent.mission) if cause == "transient" else None
         if task and task.state != "held":
             tries = task.faults.get(f"transient {agent.gate}".strip(), 1)
-            account.not_before = max(account.not_before, time.time() + _wait(project, 2 ** (tries - 1)))
+            account.not_before = max(account.not_before, time.time() + delay(project, 2 ** (tries - 1)))
 
 
-def _wait(project: Project, factor: int) -> float:
+def delay(project: Project, factor: int) -> float:
     return float(min(project.config.budgets["backoff"] * min(factor, 10**9), LONGEST_WAIT))
 
 
@@ -110,7 +115,7 @@ def pause(project: Project, mission_id: str, cause: str, reason: str) -> None:
             return
         account.capped, account.wakes = cause == "cap", 0
         if cause == "limit" and account.strikes < MAX_STRIKES:
-            account.wakes, account.strikes = time.time() + _wait(project, 3**account.strikes), account.strikes + 1
+            account.wakes, account.strikes = time.time() + delay(project, 3**account.strikes), account.strikes + 1
             reason = f"{reason.rstrip('.')}. `harness run` tries again at {_clock(account.wakes)}."
         states.move_mission(store, mission, "paused", reason)
 

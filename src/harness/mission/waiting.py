@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from harness.door import ledger
-from harness.mission import answers, rounds, schedule
+from harness.mission import answers, remaining, rounds, schedule
 from harness.mission.records import Mission, Task
 from harness.mission.schedule import Ask
 from harness.project import Project
@@ -15,6 +15,9 @@ def of_mission(project: Project, mission: Mission) -> list[Ask]:
     store = project.store
     stuck = {task.id: task for state in ("held", "failed") for task in store.all(Task, mission.id, state=state)}
     found = [ask for ask in schedule.agenda(project, mission).asks if ask.task not in stuck]
+    if mission.state == "running" and mission.reason:
+        command = remaining.how_to_resume(project, mission.id)
+        found.append(Ask(f"Nothing is driving {mission.id}. {mission.reason}", {"Go on": command}))
     found += [of_task(project, task) for task in stuck.values()]
     for action in ledger.entries(project):
         if action.about in ("", mission.id) and (wait := _of_action(action)):

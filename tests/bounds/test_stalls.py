@@ -1,0 +1,54 @@
+"""A mission whose lead has gone quiet."""
+
+from support import actors, missions
+from support.model import ApiError
+
+NOTIFY = 'echo "$HARNESS_MESSAGE -> $HARNESS_COMMAND" >> "$OUT/notices"'
+OUTAGE = ApiError(500, "api_error")
+
+
+def notices(box):
+    return (box.folder / "notices").read_text().splitlines()
+
+
+def test_a_lead_that_dies_in_an_outage_is_woken_within_a_bound(box, host, set_up):
+    set_up(budgets={"backoff": 0.01}, notify=NOTIFY)
+    missions.plan(box)
+    errors = [OUTAGE] * 7
+
+    def main():
+        if errors:
+            yield errors.pop()
+        yield from actors.lead()
+
+    with host.terminal(actors.cast(main)) as terminal:
+        terminal.type("/harness:resume")
+        missions.until(lambda: (box.folder / "notices").exists() and "failed 6 times" in notices(box)[-1])
+        assert (missions.status(box)["mission"]["state"], len(errors)) == ("paused", 1)
+        terminal.type("/harness:resume m1")
+        terminal.see("The mission has ended.")
+    assert missions.states(box) == {"T1": "merged"}
+
+
+def test_a_lead_that_dies_under_print_is_reported_with_the_way_on(box, host, set_up):
+    set_up(notify=NOTIFY)
+    missions.plan(box)
+    host.run(lambda _: (error for error in [OUTAGE]), "/harness:resume")
+    missions.until((box.folder / "notices").exists)
+    (notice,) = notices(box)
+    assert "Nothing is driving m1" in notice and "500" in notice and notice.endswith("-> harness resume m1")
+    assert "Go on: harness resume m1" in box.harness("status").out
+    box.harness("resume")
+    assert missions.status(box)["mission"]["reason"] == ""
+
+
+def test_a_lead_is_missed_until_a_turn_ends_well_and_again_once_its_session_has_ended(box):
+    missions.set_up(box, worker=None, notify=NOTIFY)
+    missions.plan(box)
+    box.hook("UserPromptExpansion", command_name="harness:resume")
+    box.hook("StopFailure", error="invalid_request", last_assistant_message="Prompt is too long")
+    assert "Prompt is too long" in missions.status(box)["mission"]["reason"]
+    box.hook("Stop")
+    assert missions.status(box)["mission"]["reason"] == ""
+    box.hook("SessionEnd", reason="other")
+    assert "too long" in notices(box)[0] and "session that led it has ended" in notices(box)[1]
