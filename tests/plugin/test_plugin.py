@@ -1,6 +1,5 @@
 """The plugin as it ships."""
 
-import json
 import statistics
 
 import pytest
@@ -8,6 +7,7 @@ import yaml
 
 from plugin import examples, prompts, wiring
 from support import tools
+from support.host import Host
 from support.tools import ROOT
 
 # Nothing listens there: these commands need no model.
@@ -35,14 +35,22 @@ def test_every_command_and_yaml_example_fits_the_real_cli_and_schemas():
 
 
 def test_always_on_context_is_at_most_2000_bytes(box):
+    """Everything that the plugin adds to a session's first request: names, descriptions, tools and hooks' text."""
     box.opt_in({".harness/kb/all.md": "---\npaths: '**'\n---\nText.", ".harness/rules/all.md": "Text."})
-    sizes = {name: len(text.encode()) for name, text in prompts.descriptions(ROOT).items()}
-    registered = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
-    for event in {"SessionStart", "UserPromptSubmit"}.intersection(registered):
-        done = box.hook(event, source="startup", prompt="Hello")
-        assert done.status == 0, done.text
-        sizes[event] = len(done.out.encode())
-    assert sum(sizes.values()) <= 2000, sizes
+
+    def lines(value):
+        if isinstance(value, dict | list):
+            return [line for part in (value.values() if isinstance(value, dict) else value) for line in lines(part)]
+        return value.splitlines() if isinstance(value, str) else []
+
+    def sent(host):
+        host.run(lambda _: iter(["Hello"]), "Hello")
+        return lines([host.last_model.first[part] for part in ("system", "messages", "tools")])
+
+    without = set(sent(Host(box, plugin=None)))
+    added = "".join(f"{line}\n" for line in sent(Host(box)) if line not in without)
+    assert all(description in added for description in prompts.descriptions(ROOT).values())
+    assert len(added.encode()) <= 2000, added
 
 
 def test_the_median_skill_is_at_most_3_kb_and_none_is_over_6():

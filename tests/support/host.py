@@ -37,7 +37,7 @@ class Host:
     @contextmanager
     def model(self, cast):
         model = Model(cast)
-        self.heard = model.heard
+        self.heard, self.last_model = model.heard, model
         with serve(model) as url:
             self.box.env["ANTHROPIC_BASE_URL"] = url
             yield model

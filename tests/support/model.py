@@ -60,12 +60,14 @@ class Model:
         self.actors = {}  # the mark on a reply -> the generator that made it
         self.errors = []
         self.heard = []
+        self.first = None  # the first request that offers tools
         self.usage = {"input_tokens": 1000}  # of each answer
         self.stand_ins = {}  # the model that is asked -> the one that answers
 
     def answer(self, body):
         if not body.get("tools"):
             return [{"type": "text", "text": "ok"}]
+        self.first = self.first or body
         messages = body["messages"]
         last = max((n for n, message in enumerate(messages) if message["role"] == "assistant"), default=-1)
         marks = re.findall(r"mark[0-9a-f]{16}", json.dumps(messages[last])) if last >= 0 else []
