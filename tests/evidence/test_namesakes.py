@@ -23,16 +23,17 @@ def test_an_old_test_in_another_go_package_does_not_stand_in_for_the_tasks_own(b
         branch,
         files,
         "go test -vet=off ./...",
-        new=naming("TestEmpty"),
+        new=naming("TestServes"),
         importer=naming("TestServes", "refactor"),
         stranger=naming("TestEmpty", "refactor"),
         qualified=naming("users.TestEmpty", "refactor"),
     )
     code = {"cart/cart.go": "package cart\n\nfunc Size() int { return 0 }\n"}
-    said = check("new", 1, code | {"cart/cart_test.go": go_test("cart", "TestSize", "Size()")})
-    assert "`TestEmpty`, which a criterion names, is only an old test" in said
-    assert "`users/users_test.go::TestEmpty`" in said
-    check("new", 0, {"cart/cart_test.go": go_test("cart", "TestEmpty", "Size()")})
+    manifest = {"go.mod": files["go.mod"] + "// A feature often adds a dependency.\n"}
+    said = check("new", 1, code | manifest | {"cart/cart_test.go": go_test("cart", "TestSize", "Size()")})
+    assert "`TestServes`, which a criterion names, is only an old test" in said
+    assert "`api/api_test.go::TestServes`" in said
+    check("new", 0, {"cart/cart_test.go": go_test("cart", "TestServes", "Size()")})
 
     check("importer", 0, code)
     assert "is only an old test" in check("stranger", 3, code)
@@ -46,8 +47,8 @@ def python_test(module, name, body="pass", mark=""):
 
 SHOP = {
     **dict.fromkeys(["shop/__init__.py", "shop/cart.py", "shop/users.py", "tests/__init__.py"], ""),
-    "tests/test_users.py": python_test("users", "test_empty"),
-    "tests/test_totals.py": python_test("cart", "test_adds"),
+    "tests/test_users.py": python_test("cart, users", "test_empty", "users"),
+    "tests/test_totals.py": python_test("cart", "test_adds", "cart"),
 }
 CODE = {"shop/cart.py": "SIZE = 0\n"}
 FEATURE = CODE | {"tests/test_size.py": python_test("cart", "test_size", "cart.SIZE")}
@@ -74,7 +75,7 @@ def test_a_feature_may_name_an_old_test_only_if_that_is_tied_to_it(branch):
 def test_a_namesake_decides_nothing_unless_it_is_as_likely_to_be_meant(branch):
     others = {
         "tests/test_red.py": python_test("users", "test_size", "self.fail()"),
-        "tests/test_later.py": python_test("cart", "test_adds", mark="@unittest.skip('later')"),
+        "tests/test_later.py": python_test("cart", "test_adds", "cart", mark="@unittest.skip('later')"),
     }
     check = planned(branch, SHOP | others, "python -m unittest", own=naming("test_size"), either=naming("test_adds"))
     check("own", 0, FEATURE)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from enum import IntEnum
 from functools import cached_property
 from pathlib import PurePosixPath
-from posixpath import basename, dirname
+from posixpath import basename, dirname, join
 
-from harness.gates.tests.names import leaf, named, written
+from harness.gates.tests.names import function, leaf, named, written
 from harness.gates.tests.results import Run, Test
 from harness.gates.tests.sides import SOURCE, TEST_FOLDERS, Sides
 from harness.gates.work import Promise
@@ -21,6 +22,7 @@ _MANIFESTS = (
 )
 _ENTRIES = ("__init__", "index", "lib", "mod")  # imported by the name of what holds them
 _IMPORT = re.compile(r"\b(?:import|from|require\w*|use|include)\b(?:[^\n({]|[({][^)}]*)*")
+_DEFINED = re.compile(r"(?:\b(?:def|class|function|const|fn|struct|enum) +|exports\.|^(?=\w+ *[:=]))(\w+)", re.M)
 _TEST_AFFIX = re.compile(r"^test[-_]|[-_]?([tT]ests?|[sS]pec)$")
 
 
@@ -42,43 +44,54 @@ class Ties:
             return Tie.NAMED, exact
         if own := [test for test in tests if self._is_own(test)]:
             return Tie.OWN, own
-        # One test stands for its file, or for its class where the runner names no files.
-        firsts = {_place(test): test for test in tests}
-        sought = len(firsts) <= MAX_SOUGHT
-        ties = {place: self._tie(test, pattern, promise, sought) for place, test in firsts.items()}
+        places = defaultdict(list)
+        for test in tests:
+            places[test[0] or function(test)].append(test)
+        ties = {place: self._tie(group, pattern, promise, len(places)) for place, group in places.items()}
         best = min(ties.values(), default=Tie.NONE)
-        return best, [test for test in tests if ties[_place(test)] == best]
+        return best, [test for place, group in places.items() if ties[place] == best for test in group]
 
     def _is_own(self, test: Test) -> bool:
         newly_passes = self.base.whole and self.head.passed[test] > self.base.passed[test]
         return newly_passes or test[0] in self.sides.edited
 
-    def _tie(self, test: Test, pattern: str, promise: Promise, sought: bool) -> Tie:
-        files = [test[0]] if test[0] else self._holding(test) if sought else []
-        if not files or any(self._tests_the_work(file) or self._singled_out(file, promise) for file in files):
+    def _tie(self, tests: list[Test], pattern: str, promise: Promise, rivals: int) -> Tie:
+        """Of the tests in one file, or of the cases of one test whose file the runner does not name."""
+        file, name = tests[0]
+        files = [file] if file else self._holding(tests[0]) if rivals <= MAX_SOUGHT else []
+        if not files or any(self._tests_the_work(each, tests) or self._singled_out(each, promise) for each in files):
             return Tie.NEAR
-        qualified = not named(pattern, [("", test[1] if test[0] else leaf(test))])
+        qualified = not named(pattern, [("", name if file else leaf(tests[0]))])
         expected = qualified or not promise.needs_failing_test or self._only_entries
-        # Each folder of Go is a package, and a test outside it shows by its imports what it uses.
-        packages = {self._package(file) for file in files if qualified or not file.endswith(".go")}
-        return Tie.PACKAGE if expected and packages & self._packages else Tie.NONE
+        return Tie.PACKAGE if expected and any(self._in_reach(each, qualified) for each in files) else Tie.NONE
 
     def _holding(self, test: Test) -> list[str]:
         """Where a test may be written, if its runner does not say."""
         files = self.sides.mentioning(self.work.head, written(test)) if written(test) else []
         return self.sides.test_side([file for file in files if file.endswith(SOURCE)])
 
-    def _tests_the_work(self, file: str) -> bool:
-        if file in self.sides.edited:
-            return True
-        imports = " ".join(_IMPORT.findall(self.sides.read(self.work.head, file)))
+    def _tests_the_work(self, file: str, tests: list[Test]) -> bool:
         if file.endswith(".go"):
-            # A change to go.mod reaches the whole module.
-            whole = any(basename(path) == "go.mod" and dirname(path) == self._package(file) for path in self._code)
-            folders = {dirname(path) for path in self.sides.edited if path.endswith(".go")}
-            return whole or dirname(file) in folders or any(f'"{self._go_path(each)}"' in imports for each in folders)
-        words = {*re.findall(r"[\w-]+", imports), _TEST_AFFIX.sub("", _stem(file))}
-        return any(_stem(path) in words and self._package(path) == self._package(file) for path in self._sources)
+            return dirname(file) in self._go_folders
+        sources = [path for path in self._sources if self._package(path) == self._package(file)]
+        if file in self.sides.edited or _TEST_AFFIX.sub("", _stem(file)) in map(_stem, sources):
+            return True
+        head, imported = self.work.head, set(re.findall(r"[\w-]+", self._imports(file)))
+        sources = [path for path in sources if _stem(path) in imported]
+        # That its file imports the code may be for the sake of its neighbours.
+        names = {name for path in sources for name in (_stem(path), *_DEFINED.findall(self.sides.read(head, path)))}
+        bodies = (self.sides.source_of(head, (file, name)) or self.sides.read(head, file) for _, name in tests)
+        return bool(sources) and any((names & imported).intersection(re.findall(r"\w+", body)) for body in bodies)
+
+    def _in_reach(self, file: str, qualified: bool) -> bool:
+        package = self._package(file)
+        if qualified or not file.endswith(".go") or join(package, "go.mod") in self._code:
+            return package in self._packages
+        # Each folder of Go is a package, and a test outside it shows by its imports what it uses.
+        return any(f'"{self._go_path(folder)}"' in self._imports(file) for folder in self._go_folders)
+
+    def _imports(self, file: str) -> str:
+        return " ".join(_IMPORT.findall(self.sides.read(self.work.head, file)))
 
     def _singled_out(self, file: str, promise: Promise) -> bool:
         """A task may add to a whole folder of tests, which does not make every test there its own."""
@@ -90,7 +103,7 @@ class Ties:
 
     def _go_path(self, folder: str) -> str:
         top = self._package(f"{folder}/")
-        module = re.search(r'^module\s+"?([^\s"]+)', self.sides.read(self.work.head, f"{top}/go.mod".lstrip("/")), re.M)
+        module = re.search(r'^module\s+"?([^\s"]+)', self.sides.read(self.work.head, join(top, "go.mod")), re.M)
         return str(PurePosixPath(module[1] if module else "", folder.removeprefix(top).lstrip("/")))
 
     def _package(self, path: str) -> str:
@@ -100,6 +113,11 @@ class Ties:
     def _roots(self) -> list[str]:
         manifests = matching(_MANIFESTS, self.work.repo.files(self.work.head))
         return sorted({*map(dirname, manifests)}, key=len, reverse=True)
+
+    @cached_property
+    def _go_folders(self) -> set[str]:
+        """The top folder has many files that are no part of its package."""
+        return {dirname(path) for path in self.work.changed if path.endswith(".go") or "/" in path}
 
     @cached_property
     def _code(self) -> set[str]:
@@ -120,10 +138,6 @@ class Ties:
     def _only_entries(self) -> bool:
         sources = [path for path in self._code if path.endswith(SOURCE)]
         return bool(sources) and all(_stem(path) in _ENTRIES for path in sources)
-
-
-def _place(test: Test) -> str:
-    return test[0] or test[1].removesuffix(leaf(test)) + written(test)
 
 
 def _stem(path: str) -> str:
