@@ -23,7 +23,7 @@ class Handler(SimpleHTTPRequestHandler):
             self.page("", 302, Location="/other.html")
         elif self.path == "/account":
             known = TOKEN in self.headers.get("Cookie", "")
-            stored = "<script>document.write('Theme ' + localStorage.theme)</script>"
+            stored = "<script>document.write('Theme ' + localStorage.theme + ' ' + sessionStorage.size)</script>"
             self.page(f"<p>Welcome back</p><p>{TOKEN}</p>{stored}" if known else "Please sign in")
         else:
             super().do_GET()

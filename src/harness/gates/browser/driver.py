@@ -1,11 +1,10 @@
-"""One Chromium behind agent-browser, with a window of its own storage for each scenario."""
+"""One Chromium behind agent-browser."""
 
 from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 from harness import process
@@ -27,12 +26,15 @@ _FLAGS = (
     "--disable-smooth-scrolling",
     "--force-color-profile=srgb",
     "--lang=en-US",
+    "--no-startup-window",  # it would load the new-tab page, which is over a third of the work of starting
     # Lets page.js ask the browser for an element's role and name.
     "--enable-blink-features=ComputedAccessibilityInfo",
     "--force-renderer-accessibility=basic",
     # Each window would start several more processes for a toolbar that nobody sees.
     "--disable-features=Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,"
-    "WebUIReloadButton,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,BackForwardCache",
+    "WebUIReloadButton,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,BackForwardCache,"
+    # And each navigation would build its frame anew.
+    "RenderDocument",
 )
 MARK = "AGENT_BROWSER_HARNESS_RUN"  # named so that it travels with the driver's settings
 
@@ -98,7 +100,7 @@ class Browser:
     def start(self) -> None:
         try:
             # The stream is a port through which any local user could watch and steer the browser.
-            *_, tabs, found = self.send(["open", "about:blank"], ["stream", "disable"], ["tab"], ["get", "cdp-url"])
+            _, tabs, found = self.send(["stream", "disable"], ["tab"], ["get", "cdp-url"])
         except DriverError as error:
             raise SetupFailed(
                 f"The browser did not start.\n{error}\nInstall it with: {programs.INSTALL_CHROMIUM}"
@@ -109,17 +111,3 @@ class Browser:
         """Give the window the device's screen."""
         phone = [["set", "device", "Pixel 7"]] if self.device == "mobile" else []
         self.send(*first, *phone, ["set", "viewport", *VIEWPORTS[self.device], 1])
-
-    @contextmanager
-    def window(self) -> Iterator[None]:
-        """A window that shares no cookies, storage or cache with any other."""
-        try:
-            self.fit(["window", "new"])
-            yield
-            tabs, found, _ = self.send(["tab"], ["get", "cdp-url"], ["network", "unroute"])
-            # The driver replaces a browser that died without a word, and the page would get the blame.
-            if found["cdpUrl"] != self.address:
-                raise DriverError("It crashed.")
-            self.send(*(["tab", "close", tab["tabId"]] for tab in tabs["tabs"] if tab["tabId"] != self.first_tab))
-        except DriverError as error:
-            raise SetupFailed(f"The browser stopped working. {error}\nCheck it with: harness doctor") from None

@@ -232,6 +232,10 @@
       }
     },
 
+    store(site) {
+      for (const kind of ["localStorage", "sessionStorage"]) for (const { name, value } of site[kind]) window[kind].setItem(name, value);
+    },
+
     async rest() {
       await frame();
       await frame();

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from harness.gates.browser import pictures
 from harness.gates.browser.driver import Browser, DriverError
-from harness.gates.browser.page import App, Page
+from harness.gates.browser.page import App, Page, call
 from harness.gates.browser.scenarios import Scenario
 from harness.gates.browser.secrets import Secrets
 from harness.gates.browser.steps import Player, StepFailed
+from harness.gates.browser.windows import Windows
 from harness.gates.report import Finding
 from harness.record import Json
 from harness.text import one_line
@@ -45,7 +46,7 @@ class Outcome:
 
 @dataclass
 class Replay:
-    browsers: dict[str, Browser]
+    windows: dict[str, Windows]  # by device
     app: App
     secrets: Secrets
     folder: Path  # for the screenshots
@@ -61,15 +62,15 @@ class Replay:
                 elif self._shares_session(scenario) and self.session is None:
                     yield Outcome(scenario, device, skipped="the sign-in failed")
                 else:
-                    yield self._play(scenario, self.browsers[device])
+                    yield self._play(scenario, device)
 
     def _shares_session(self, scenario: Scenario) -> bool:
         return self.sign_in not in (None, scenario) and scenario.session == "shared"
 
-    def _play(self, scenario: Scenario, browser: Browser) -> Outcome:
-        began = time.monotonic()
-        outcome = Outcome(scenario, browser.device)
-        with browser.window():
+    def _play(self, scenario: Scenario, device: str) -> Outcome:
+        outcome = Outcome(scenario, device)
+        with self.windows[device].next() as browser:
+            began = time.monotonic()
             if self._shares_session(scenario):
                 self._restore_session(browser)
             page = Page(browser, self.app)
@@ -88,7 +89,7 @@ class Replay:
         return outcome
 
     def _steps(self, page: Page, parts: list[Scenario]) -> Finding | None:
-        player = Player(page, self.secrets)
+        player = Player(page, self.secrets, (step for part in parts for step in part.steps))
         for part in parts:
             for number, step in enumerate(part.steps, 1):
                 try:
@@ -115,11 +116,14 @@ class Replay:
 
     def _restore_session(self, browser: Browser) -> None:
         assert self.session is not None
-        # The driver loads a page for each origin, which is wasted on one that stores nothing.
-        origins = [each for each in self.session["origins"] if each["localStorage"] or each["sessionStorage"]]
+        # For storage, the driver would run the app half signed in for 500 ms. An empty answer stands in for it.
         saved = browser.folder / "session.json"
-        saved.write_text(json.dumps({**self.session, "origins": origins}))
-        browser.send(["state", "load", saved], *([["open", "about:blank"]] if origins else []))
+        saved.write_text(json.dumps({**self.session, "origins": []}))
+        browser.send(["state", "load", saved])
+        for site in self.session["origins"]:
+            if site["localStorage"] or site["sessionStorage"]:
+                stand_in = [["network", "route", "*", "--body", "{}"], ["open", site["origin"]]]
+                browser.send(*stand_in, call("store", site), ["open", "about:blank"], ["network", "unroute"])
 
     def _presentable(self, finding: Finding) -> Finding:
         """Without secrets, and without the port, so that the same fault keeps its id from one round to the next."""

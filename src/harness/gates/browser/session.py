@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import time
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -22,6 +23,7 @@ from harness.gates.browser.replay import Outcome, Replay
 from harness.gates.browser.scenarios import Scenario
 from harness.gates.browser.secrets import Secrets
 from harness.gates.browser.server import DidNotStart, Server, serving
+from harness.gates.browser.windows import Windows
 from harness.git import Repo
 from harness.provision import SetupFailed, Site, copied_files
 from harness.text import tail
@@ -45,8 +47,12 @@ class Run:
         if sign_in and (sign_in.id in wanted or any(each.session == "shared" for each in chosen)):
             chosen.insert(0, sign_in)
         with ExitStack() as stack:
-            ready = stack.enter_context(browsers({device for each in chosen for device in each.devices}))
-            private = next(iter(ready.values())).folder  # swept away even after a kill
+            runs = Counter(device for each in chosen for device in each.devices)
+            made = stack.enter_context(browsers(set(runs)))
+            private = next(iter(made.values())).folder  # swept away even after a kill
+            # The browsers start while the application does.
+            background = stack.enter_context(ThreadPoolExecutor())
+            windows = {device: Windows(made[device], count, background) for device, count in runs.items()}
             site = self._site(stack)
             secrets = Secrets(dotenv(copied_files(self.repo, self.config).values()) | site.env)
             for scenario in (*chosen, *([sign_in] if sign_in and any(s.session == "own" for s in chosen) else [])):
@@ -54,14 +60,9 @@ class Run:
                     if "secret" in step.args:
                         secrets.read(step.args["secret"])
             try:
-                # The browsers start while the server does.
-                pool = stack.enter_context(ThreadPoolExecutor())
-                starts = [pool.submit(browser.start) for browser in ready.values()]
                 url, server = stack.enter_context(self.application(site, private))
-                for start in starts:
-                    start.result()
                 self.seed(site, url)
-                replay = Replay(ready, App(url, site.path, self.gate.options), secrets, folder, sign_in)
+                replay = Replay(windows, App(url, site.path, self.gate.options), secrets, folder, sign_in)
                 outcomes = list(replay.play_all(chosen, time.monotonic() + self.gate.timeout))
                 if server:
                     server.is_listening()  # raises if another program has taken the port since

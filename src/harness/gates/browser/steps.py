@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import mimetypes
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from harness.gates.browser import traffic
 from harness.gates.browser.driver import DriverError, Frozen
@@ -23,16 +23,18 @@ class StepFailed(Exception):
 
 
 class Player:
-    def __init__(self, page: Page, secrets: Secrets) -> None:
+    def __init__(self, page: Page, secrets: Secrets, steps: Iterable[Step]) -> None:
         self.page, self.secrets = page, secrets
         self.send = page.browser.send
         self.phone = page.browser.device == "mobile"
-        self.earlier = 0  # how many requests came before the last action
+        self.opened = False
+        self.checks_answers = any("status" in step.args for step in steps)
+        self.earlier = 0  # how many requests came before the last action, where a step will ask
 
     def play(self, step: Step) -> None:
         verb = {"uncheck": "check", "select": "see"}.get(step.verb, step.verb)
         try:
-            if step.verb not in ASSERTIONS:
+            if self.checks_answers and step.verb not in ASSERTIONS:
                 self.earlier = len(self.page.requests())
             getattr(self, f"_{verb}")(step)
         except DriverError as error:
@@ -40,18 +42,19 @@ class Player:
             raise StepFailed(str(error)) from None
 
     def _open(self, step: Step) -> None:
-        self._navigate(["open", self.page.app.url + step.args["path"]], leaving=self.earlier > 0)
+        self._navigate(["open", self.page.app.url + step.args["path"]])
         if "status" in step.args:
             pages = [each for each in self.page.requests()[self.earlier :] if each["resourceType"] == "Document"]
             if step.args["status"] not in (statuses := [each.get("status") for each in pages]):
                 raise StepFailed(f"it answered {next(filter(None, statuses), 'nothing')}")
 
     def _go(self, step: Step) -> None:
-        self._navigate([step.args["to"]], leaving=True)
+        self._navigate([step.args["to"]])
 
-    def _navigate(self, command: list[str], *, leaving: bool) -> None:
-        if leaving:
+    def _navigate(self, command: list[str]) -> None:
+        if self.opened:
             self.page.inspect()
+        self.opened = True
         try:
             self.send(command)
         except DriverError as error:
