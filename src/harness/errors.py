@@ -1,6 +1,7 @@
 """Expected errors. Each says what was refused, the fact observed and the command that moves on."""
 
 FULL_DISK = "The disk is full, or cannot be written. No repair was spent.\nMake room, then run: harness resume"
+DAMAGED = "The run state is damaged ({}). No commit is lost.\nRebuild it: harness doctor --recover"
 
 
 class HarnessError(Exception):

@@ -21,7 +21,8 @@ def marked(mark: str, value: str | None = None) -> set[psutil.Process]:
 
 def end_marked(mark: str, value: str | None = None) -> None:
     found = marked(mark, value)
-    for process in found:
+    # Oldest first: a shell whose child went before it would run its next command.
+    for process in sorted(found, key=lambda process: process.pid):
         with suppress(psutil.Error):
             process.terminate()
     # Not psutil.wait_procs, which would collect exit statuses that other threads are waiting for.

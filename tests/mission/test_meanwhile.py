@@ -175,3 +175,13 @@ def test_a_task_that_is_merged_again_leaves_out_the_one_before_it_that_was_dropp
     box.person("approve", "B")
     box.harness("run")
     assert {"A.txt", "B.txt"} & missions.on_main(box) == {"B.txt"}
+
+
+def test_garbage_collection_leaves_what_a_reviewer_has_to_read(box):
+    missions.set_up(box, reviewer=APPROVE)
+    missions.plan(box)
+    missions.build(box, "T1")
+    box.commit({"mine": "1\n"})
+    box.harness("step")
+    box.git("gc", "-q", "--prune=now")
+    box.harness("run")

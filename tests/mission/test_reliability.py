@@ -1,6 +1,7 @@
 """Crashes, races, a full disk and a damaged database."""
 
 import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -48,19 +49,44 @@ def test_a_full_disk_is_a_clear_refusal_that_spends_nothing(box):
     assert "The disk is full" in done.err and "bug" not in done.err
 
 
-def test_a_damaged_database_is_refused_with_a_way_to_recover(box):
+def damage(box, how):
+    database = box.root / ".git/harness/state.db"
+    with closing(sqlite3.connect(database)) as db:
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    garbled = database.read_bytes().replace(b'"state": "merged"', b'"state"::"merged"')
+    database.write_bytes({"overwritten": b"damaged" * 1000, "emptied": b"", "garbled": garbled}[how])
+
+
+@pytest.mark.parametrize(("how", "deliver"), [("overwritten", "tasks"), ("emptied", "tasks"), ("garbled", "whole")])
+def test_a_damaged_database_is_refused_with_a_way_to_recover(box, how, deliver):
     missions.set_up(box, f'echo "$HARNESS_TASK" >> "$OUT/built"; {missions.WORKER}')
-    missions.plan(box, task("T1"), task("T2", "T1"))
+    missions.plan(box, task("T1"), task("T2", "T1"), deliver=deliver)
     missions.build(box, "T1")
     box.harness("merge", "T1")
     assert "nothing to recover" in box.harness("doctor", "--recover", expect=1).err
-    (box.root / ".git/harness/state.db").write_bytes(b"damaged" * 1000)
+    damage(box, how)
     assert "harness doctor --recover" in box.harness("run", expect=2).err
+    if how == "emptied":  # or a second m1 would overwrite the kept work of the first
+        assert "harness doctor --recover" in missions.plan(box, expect=2).err
     assert "m1 is now m2, with 1 task merged" in box.harness("doctor", "--recover").out
     box.harness("resume")
     box.harness("run")
     assert (box.folder / "built").read_text() == "T2\n"
     assert {"T1.txt", "T2.txt"} <= missions.on_main(box)
+
+
+def test_no_action_is_repeated_after_the_database_is_lost(box):
+    missions.set_up(box)
+    sent = ("act", "sent", "--", "sh", "-c", 'echo sent >> "$OUT/log"')
+    cut = ("act", "cut", "--", "sh", "-c", 'echo cut >> "$OUT/log"; kill -TERM $PPID')
+    box.person(*sent)
+    assert "harness act cut --did-not-happen" in box.person(*cut, expect=130).err
+    damage(box, "overwritten")
+    box.harness("doctor", "--recover")
+    box.person(*sent)
+    box.person("act", "another-key", *cut[2:], expect=3)
+    assert "harness act cut --happened" in box.harness("status").out
+    assert (box.folder / "log").read_text() == "sent\ncut\n"
 
 
 def test_a_store_in_a_newer_format_is_refused(box):

@@ -14,7 +14,7 @@ STALLING = (
 )
 
 
-@pytest.mark.parametrize("ending", ["kill", "interrupt", "stop"])
+@pytest.mark.parametrize("ending", ["kill", "interrupt", "hang up", "stop"])
 def test_an_ended_run_loses_nothing_spends_nothing_and_leaves_no_child(box, ending):
     missions.set_up(box, STALLING, budgets={"repairs": 0})
     missions.plan(box)
@@ -25,8 +25,9 @@ def test_an_ended_run_loses_nothing_spends_nothing_and_leaves_no_child(box, endi
     if ending == "stop":
         box.harness("stop")
     else:
-        run.send_signal(signal.SIGKILL if ending == "kill" else signal.SIGTERM)
+        run.send_signal({"kill": signal.SIGKILL, "interrupt": signal.SIGTERM, "hang up": signal.SIGHUP}[ending])
     assert run.wait() != 0
+    assert ending in ("kill", "stop") or "Go on with: harness run m1" in run.stdout.read()
     missions.until(lambda: not worker.is_running() or worker.status() == "zombie")
     if ending != "kill":
         assert "Kept work\n\n- T1: git worktree add" in (box.root / ".git/harness/m1/HANDOFF.md").read_text()
@@ -39,6 +40,32 @@ def test_an_ended_run_loses_nothing_spends_nothing_and_leaves_no_child(box, endi
     kept = (box.folder / "brief").read_text().split("git show ")[1].split()[0]
     assert box.git("show", f"{kept}:loose.txt") == "draft"
     missions.assert_tidy(box)
+
+
+def test_a_worker_whose_task_is_dropped_is_ended(box):
+    missions.set_up(box, STALLING)
+    missions.plan(box)
+    run = missions.spawn(box, "run")
+    missions.until((box.folder / "pid").exists)
+    box.person("approve", "T1", "--drop")
+    assert run.wait(120) == 0
+    assert box.git("show", "refs/harness/m1/T1-a1:loose.txt") == "draft"
+
+
+def test_a_resume_that_follows_a_stop_at_once_takes_effect(box):
+    slow = 'touch "$OUT/ending"; until [ -e "$OUT/go" ]; do sleep 0.05; done'
+    missions.set_up(box, STALLING, notify=f'if mkdir "$OUT/once"; then {slow}; fi')
+    missions.plan(box)
+    run = missions.spawn(box, "run")
+    missions.until((box.folder / "pid").exists)
+    stop = missions.spawn(box, "stop")
+    missions.until((box.folder / "ending").exists)
+    resume = missions.spawn(box, "resume")
+    missions.until(lambda: any("locks/m1-" in file.path for file in psutil.Process(resume.pid).open_files()))
+    (box.folder / "go").touch()
+    assert [each.wait() for each in (stop, resume)] == [0, 0]
+    run.wait()
+    assert missions.status(box)["mission"]["state"] == "running"
 
 
 def test_a_note_reaches_the_tasks_that_follow(box):

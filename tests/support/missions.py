@@ -1,6 +1,7 @@
 """Missions whose workers and reviewers are shell programs."""
 
 import shlex
+import signal
 import sqlite3
 import subprocess
 import time
@@ -93,7 +94,11 @@ def assert_tidy(box):
 def spawn(box, *args):
     """Start bin/harness without waiting for it."""
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    return subprocess.Popen([HARNESS, *args], cwd=box.root, env=box.env, text=True, **pipes)
+    return subprocess.Popen([HARNESS, *args], cwd=box.root, env=box.env, text=True, preexec_fn=_hear_hang_ups, **pipes)
+
+
+def _hear_hang_ups():
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
 
 
 def until(condition, seconds=120):

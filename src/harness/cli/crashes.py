@@ -1,12 +1,20 @@
 """What to say about an error that no command expected."""
 
+import json
 import sqlite3
 import tempfile
 import traceback
 
-from harness.errors import FULL_DISK
+from harness.errors import DAMAGED, FULL_DISK
 
 _FULL = ("No space left", "disk is full", "disk I/O error")
+
+
+def _is_garbled(error: Exception) -> bool:
+    if isinstance(error, sqlite3.OperationalError):
+        return str(error).startswith(("malformed JSON", "Could not decode"))
+    modules = [frame.f_globals["__name__"] for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return isinstance(error, json.JSONDecodeError) and "harness.store" in modules
 
 
 def explain(error: Exception) -> str:
@@ -15,7 +23,9 @@ def explain(error: Exception) -> str:
     if isinstance(error, ImportError):
         return f"Error: harness is not working ({error}). Run: harness doctor"
     if type(error) is sqlite3.DatabaseError:
-        return f"Error: The run state is damaged ({error}). No commit is lost.\nRebuild it: harness doctor --recover"
+        return f"Error: {DAMAGED.format(error)}"
+    if _is_garbled(error):
+        return f"Error: {DAMAGED.format('a record cannot be read')}"
     if isinstance(error, OSError | sqlite3.OperationalError):
         return f"Error: {error}"
     with tempfile.NamedTemporaryFile("w", prefix="harness-crash-", suffix=".log", delete=False) as log:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.cli.context import Context, say, say_json
 from harness.mission import lookup
-from harness.mission.records import Mission, Task
+from harness.mission.records import Mission, Task, require_whole
 from harness.record import Json
 
 
@@ -35,6 +35,7 @@ def status(context: Context, name: str | None) -> Json:
     moves = [vars(move) for move in strays.recent(project)]
     guard = {"unexplained_moves": moves} if moves else {}
     if not name and not project.store.count(Mission):
+        require_whole(project.store)
         return {"mission": None, "tasks": [], **guard}
     found = context.mission_or_task(name) if name else context.mission(None)
     return as_json(project, lookup.mission_of(project.store, found) if isinstance(found, Task) else found) | guard

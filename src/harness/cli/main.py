@@ -28,8 +28,8 @@ def invoke(args: list[str], context: Context) -> int:
     except HarnessError as error:
         tell(f"{error.label}: {error}")
         return error.status
-    except KeyboardInterrupt:
-        tell("Interrupted.")
+    except KeyboardInterrupt as error:
+        tell(f"Interrupted. {error}".strip())
         return 130
     except BrokenPipeError:
         return 1
@@ -42,6 +42,8 @@ def invoke(args: list[str], context: Context) -> int:
 
 def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     # Collecting among the imports' objects, on the way in and again on the way out, is a tenth of a short command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

@@ -54,5 +54,5 @@ def run(args: list[str], context: Context) -> int:
             error = click.UsageError(error.message + _quoting(error.ctx.command, args), error.ctx)
         error.show()
         return 2
-    except click.Abort:
-        raise KeyboardInterrupt from None
+    except click.Abort as error:
+        raise KeyboardInterrupt(error.__cause__ or "") from None

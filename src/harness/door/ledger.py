@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from harness.door import journal
 from harness.errors import Refused, Waiting
 from harness.locks import is_held, lock
 from harness.project import Project
@@ -54,7 +55,8 @@ def perform(project: Project, wanted: Action, run: Callable[[], str], look: Look
     `run` returns a note on its success, or raises NotDone. Any other Refused leaves the result to `look`.
     """
     store = project.store
-    if (earlier := current(project, wanted.id)) and reconcile(project, earlier, look).state == "unknown":
+    earlier = next((action for action in entries(project) if action.id == wanted.id), None)
+    if earlier and reconcile(project, earlier, look).state == "unknown":
         raise _blocked(store.fresh(earlier))
     with ExitStack() as alive:
         with store.transaction():
@@ -80,6 +82,9 @@ def perform(project: Project, wanted: Action, run: Callable[[], str], look: Look
             raise
         except Refused as error:
             _move(store, action, "unknown", str(error))
+        except KeyboardInterrupt:
+            _move(store, action, "unknown", "It was interrupted.")
+            raise KeyboardInterrupt(f"Now {_blocked(action)}") from None
     action = reconcile(project, action, look)
     if action.state == "failed":
         raise NotDone(f"{action.id} did not happen. {action.detail}")
@@ -91,14 +96,17 @@ def perform(project: Project, wanted: Action, run: Callable[[], str], look: Look
 def current(project: Project, key: str) -> Action | None:
     """The entry, once an attempt that died before it recorded a result is marked as unknown."""
     with project.store.transaction():
-        action = project.store.get(Action, key)
+        action, copy = project.store.get(Action, key), journal.read(project.store, key)
+        if copy and copy["attempts"] > (action.attempts if action else 0):
+            project.store.put(action := Action(**copy))
         if action and action.state == "running" and not is_held(_lock_file(project, action)):
             _move(project.store, action, "unknown", "It was cut off before its result was recorded.")
         return action
 
 
 def entries(project: Project) -> list[Action]:
-    return [current(project, action.id) or action for action in project.store.all(Action)]
+    keys = dict.fromkeys([*(action.id for action in project.store.all(Action)), *journal.keys(project.store)])
+    return [action for key in keys if (action := current(project, key))]
 
 
 def reconcile(project: Project, action: Action, look: Lookup) -> Action:
@@ -176,6 +184,8 @@ def _grant(store: Store, action: Action, by: str) -> Action:
 def _move(store: Store, action: Action, state: str, detail: str = "") -> Action:
     action.state, action.detail = state, detail
     with store.transaction():
+        if state not in ("requested", "approved"):
+            journal.write(store, vars(action))
         store.put(action)
         facts = {"key": action.id, "what": action.what, "state": state, "by": action.by, "hash": action.hash}
         store.log("action", action.about, **facts, attempt=action.attempts, detail=detail)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from harness.door.branch import Landing
+from harness.door.ledger import Action
 from harness.errors import BadInput, Refused
 from harness.mission import agents, branches, lookup, removals, rounds, states
 from harness.mission.callers import Caller
@@ -44,6 +45,9 @@ def the_one_waiting(store: Store, *, settling: bool) -> Mission | Task:
         if mission.state in (*OPEN, "budget_exhausted"):
             found += store.all(Task, mission.id, state="held")
             found += store.all(Task, mission.id, state="failed") if settling else []
+    if not found and not settling and (actions := store.all(Action, state="requested")):
+        lines = "".join(f"\n  harness approve {action.id}" for action in actions)
+        raise BadInput(f"An outside action is approved only by name:{lines}")
     if not found:
         raise Refused("nothing waits for approval.\nSee: harness status")
     if len(found) > 1:

@@ -40,6 +40,8 @@ def check(project: Project, mission: Mission, task: Task) -> None:
             if (task := store.fresh(task)).state == "checking":
                 conflicted(project, mission, task, error.paths)
         return
+    if work.head != round.commit:  # or `git gc` would take what the reviewers read
+        project.repo.git("update-ref", f"refs/harness/judged/{work.head}", work.head)
     round.config = standing.of_config(work.config)
     work, reports = _judge(project, work, task, round)
     repaired = bool(task.stage) and not project.repo.contains(targets.tip(project, mission), round.commit)

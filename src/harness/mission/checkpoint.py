@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.locks import lock
 from harness.mission import notify, rounds, schedule, tidying
-from harness.mission.records import DONE, OPEN, Agent, Mission, Task
+from harness.mission.records import CHECKPOINT, DONE, OPEN, Agent, Mission, Task
 from harness.project import Project
 from harness.text import count, one_line
 
@@ -14,7 +14,7 @@ MAX_PATHS = 200
 
 
 def path(project: Project, mission: Mission) -> Path:
-    return project.repo.state / mission.id / "HANDOFF.md"
+    return project.repo.state / mission.id / CHECKPOINT
 
 
 def write(project: Project, mission: Mission) -> Path:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from harness.errors import BadInput, Refused
-from harness.locks import is_held
+from harness.locks import is_held, lock
 from harness.mission import agents, budgets, ownership, remaining, removals, rounds, standing, states
 from harness.mission.callers import Caller
 from harness.mission.records import OPEN, Agent, Mission, Task
@@ -47,6 +47,9 @@ def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
     if mission.state == "paused" and account.capped and remaining.caps_in_the_way(project, mission.id):
         shortfall, fix = budgets.shortfall(project.config, account), remaining.how_to_resume(project, mission.id)
         raise Refused(f"{mission.id} cannot go on. {shortfall}\nA person raises it with: {fix}")
+    if mission.state == "stopped":
+        with lock(project.lock_file(mission.id, "run")):
+            pass  # a run that was stopped a moment ago is still ending its children
     removals.notice(project, mission)
     if is_running(project, mission):
         with store.transaction():

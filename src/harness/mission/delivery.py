@@ -32,6 +32,12 @@ def branch_name(mission: Mission) -> str:
     return f"harness/{'-'.join([mission.id, *words])[:50].rstrip('-')}-{digest(mission.hash, str(mission.created))[:6]}"
 
 
+def find_branch(project: Project, mission_id: str) -> str:
+    """The ref of the branch of a mission whose record is lost, if it had one. A worker's ends in its agent's id."""
+    refs = project.repo.git("for-each-ref", "--format=%(refname)", f"refs/heads/harness/{mission_id}-*").split()
+    return next((ref for ref in refs if re.search(r"-[0-9a-f]{6}$", ref)), "")
+
+
 def task_for(mission: Mission, others: list[Task], protected: str) -> Task:
     return Task(
         id=DELIVERY,
@@ -63,7 +69,7 @@ def begin(project: Project, mission: Mission, task: Task) -> None:
 def _inherit(store: Store, task: Task) -> None:
     """What was declared, waived or cleared for a task holds for the whole."""
     built = _built(store, task.mission)
-    for other in built:
+    for other in (other for other in built if other.round):
         task.waived |= rounds.excuses(other, rounds.current(store, other))
     task.spec["changes_tests"] = sorted({name for other in built for name in other.spec.get("changes_tests", [])})
 
@@ -98,7 +104,9 @@ def same_rules(project: Project, work: Work, task: Task) -> bool:
 
 
 def _last_rounds(store: Store, mission_id: str) -> list[Round]:
-    return [rounds.current(store, task) for task in _built(store, mission_id)]
+    """A task that was recovered has none, so nothing is known to have judged it."""
+    nothing = Round(id="", commit="")
+    return [rounds.current(store, task) if task.round else nothing for task in _built(store, mission_id)]
 
 
 def own_tests(project: Project, mission: Mission, work: Work) -> Report:

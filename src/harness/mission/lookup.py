@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.errors import BadInput
 from harness.mission.callers import Caller
-from harness.mission.records import OPEN, Mission, Task
+from harness.mission.records import OPEN, Mission, Task, require_whole
 from harness.store import Store
 from harness.text import one_line
 
@@ -25,6 +25,7 @@ def mission(store: Store, caller: Caller, name: str | None = None) -> Mission:
     found = store.get(Mission, name) if name else next(iter(missions(store, caller)), None)
     if found:
         return found
+    require_whole(store)
     if name:
         raise BadInput(f"There is no mission '{one_line(name, 80)}'.\nSee what there is with: harness status")
     raise BadInput("There is no mission yet.\nStart one with /harness:mission, or: harness plan FILE")
@@ -36,6 +37,7 @@ def task(store: Store, caller: Caller, name: str) -> Task:
     candidates = [found for found in missions(store, caller) if mission_id in ("", found.id)]
     matches = [(found, match) for found in candidates if (match := store.get(Task, task_id, found.id))]
     if not matches:
+        require_whole(store)
         raise BadInput(f"There is no task '{one_line(name, 80)}'.\nSee what there is with: harness status")
     first, likeliest = matches[0]
     rivals = [match.ref for found, match in matches if found.state in OPEN]

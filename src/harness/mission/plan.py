@@ -17,7 +17,7 @@ from harness.mission.callers import Caller
 from harness.mission.evaluation import negotiation, terms
 from harness.mission.loops import contract as loops
 from harness.mission.loops import fanout, vetting
-from harness.mission.records import DELIVERY, OPEN, Mission, Task, new_mission_id
+from harness.mission.records import DELIVERY, OPEN, STORED, Mission, Task, new_mission_id
 from harness.project import Project
 from harness.record import Json
 from harness.store import Store
@@ -190,4 +190,6 @@ def freeze(project: Project, caller: Caller, plan: Json, source: str) -> Mission
         ownership.take(project, mission, caller.session)
         if needs_nobody(project, plan):
             approvals.start(store, mission, AUTOMATIC)
-        return states.settle(store, mission.id)
+        mission = states.settle(store, mission.id)
+    (project.repo.state / mission.id / STORED).touch()
+    return mission

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from harness.errors import DAMAGED, BadInput
 from harness.record import Json, Record, empty
 from harness.store import Store
 from harness.text import count
@@ -13,6 +14,8 @@ JUDGING = ("submitted", "checking", "in_review")
 DONE = ("merged", "dropped")
 OVER = (*DONE, "failed", "blocked")
 DELIVERY = "delivery"  # the id of the stage that brings a mission's own branch to the protected one
+# In a mission's folder, once it is in the database.
+STORED, CHECKPOINT = "stored", "HANDOFF.md"
 # Who works on a read-only task, who checks its results, and the name of that check.
 RESEARCHER, VERIFIER, VERIFICATION = "researcher", "verifier", "verification"
 
@@ -58,6 +61,22 @@ def progress(mission: Mission, tasks: list[Task]) -> str:
 
 
 def new_mission_id(store: Store) -> str:
+    require_whole(store)  # an id that was given out twice would overwrite the work that is kept under it
+    return _next_id(store)
+
+
+def has_forgotten(store: Store) -> bool:
+    """Whether a mission has left files that the database knows nothing of: it was emptied, deleted or set back."""
+    with store.transaction():
+        return any((store.path.parent / _next_id(store) / name).exists() for name in (STORED, CHECKPOINT))
+
+
+def require_whole(store: Store) -> None:
+    if has_forgotten(store):
+        raise BadInput(DAMAGED.format(f"it has lost {_next_id(store)}"))
+
+
+def _next_id(store: Store) -> str:
     return f"m{store.count(Mission) + sum(lost.count for lost in store.all(LostMissions)) + 1}"
 
 

@@ -11,18 +11,19 @@ from pathlib import Path
 
 from harness.errors import Refused
 from harness.locks import is_held
+from harness.mission import delivery, states
 from harness.mission import plan as plans
-from harness.mission import states
 from harness.mission.callers import Caller
-from harness.mission.records import DELIVERY, LostMissions, Task
+from harness.mission.records import DELIVERY, LostMissions, Task, has_forgotten
 from harness.project import Project
+from harness.store import Store
 from harness.text import count
 
 
 def recover(project: Project, caller: Caller) -> list[str]:
     """Set the database aside and plan again what had not merged. Returns what to tell the person."""
     repo, store = project.repo, project.store
-    if _is_sound(store.path):
+    if _is_sound(store.path) and not _has_forgotten(store):
         raise Refused("the run state is sound, so there is nothing to recover.\nSee: harness status")
     if any(map(is_held, (repo.state / "locks").glob("*"))):
         raise Refused("a harness process is still at work here.\nEnd it, then run: harness doctor --recover")
@@ -44,22 +45,37 @@ def recover(project: Project, caller: Caller) -> list[str]:
 def _is_sound(database: Path) -> bool:
     try:
         with closing(sqlite3.connect(database)) as db:
+            # SQLite checks its pages, and not the text that they hold.
+            if db.execute("PRAGMA user_version").fetchone()[0]:
+                for (text,) in db.execute("SELECT body FROM records UNION ALL SELECT data FROM events"):
+                    json.loads(text)
             return bool(db.execute("PRAGMA integrity_check").fetchone()[0] == "ok")
-    except sqlite3.DatabaseError:
+    except (sqlite3.DatabaseError, ValueError):
         return False
+
+
+def _has_forgotten(store: Store) -> bool:
+    """On a connection of its own, since the files are about to move."""
+    own = Store(store.path.parent)
+    with closing(own.db):
+        return has_forgotten(own)
 
 
 def _plan_again(project: Project, caller: Caller, saved: Path) -> list[str]:
     store, old = project.store, saved.parent.name
     plan = json.loads(saved.read_bytes())
-    log = project.repo.git("log", "--format=%H %(trailers:key=Harness-Task,valueonly,separator=)", project.config.ref)
+    branch = delivery.find_branch(project, old)
+    trailers = "--format=%H %(trailers:key=Harness-Task,valueonly,separator=)"
+    log = project.repo.git("log", trailers, project.config.ref, *filter(None, [branch]), "--")
     merged = {task: commit for commit, task in re.findall(rf"^(\w+) {old}/(\S+)$", log, re.MULTILINE)}
     saved.rename(saved.with_suffix(".recovered"))
     if merged.keys() >= {task["id"] for task in plan["tasks"]} or DELIVERY in merged:
         return []
+    seen = project.repo.git("rev-parse", branch or project.config.ref) if merged else ""
     with store.transaction():
         mission = plans.freeze(project, caller, plan, str(saved))
-        store.put(store.fresh(mission).replaced(seen=mission.base if merged else ""))
+        target = branch.removeprefix("refs/heads/") or mission.target
+        store.put(mission := store.fresh(mission).replaced(target=target, seen=seen))
         for task in store.all(Task, mission.id):
             if task.id in merged:
                 task.state, task.merged = "merged", merged[task.id]

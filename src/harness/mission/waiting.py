@@ -19,10 +19,13 @@ def of_mission(project: Project, mission: Mission) -> list[Ask]:
         command = remaining.how_to_resume(project, mission.id)
         found.append(Ask(f"Nothing is driving {mission.id}. {mission.reason}", {"Go on": command}))
     found += [of_task(project, task) for task in stuck.values()]
-    for action in ledger.entries(project):
-        if action.about in ("", mission.id) and (wait := _of_action(action)):
-            found.append(wait)
-    return found
+    return found + of_actions(project, mission.id)
+
+
+def of_actions(project: Project, mission_id: str = "") -> list[Ask]:
+    """With those of no mission, or of one that was lost."""
+    known = {mission.id for mission in project.store.all(Mission)} - {mission_id}
+    return [wait for action in ledger.entries(project) if action.about not in known and (wait := _of_action(action))]
 
 
 def of_task(project: Project, task: Task) -> Ask:

@@ -34,9 +34,7 @@ CAUSES = {os.EX_TEMPFAIL: "transient", 126: "setup", 127: "setup"}
 
 def run(project: Project, agent: Agent, start: Start) -> tuple[str, str]:
     """Returns the cause and the reason that the agent was ended with."""
-    identity = callers.mint(
-        project.store, f"child {agent.mission} {agent.id}", in_mission=agent.mission, agent=agent.id
-    )
+    identity = _identity(project, agent)
     cause, reason = "interrupted", ""
     try:
         with _site(project, identity, start) as site:
@@ -53,6 +51,17 @@ def run(project: Project, agent: Agent, start: Start) -> tuple[str, str]:
     finally:
         agents.end(project, agent, cause, provision.without_secrets(project.repo, project.config, reason))
     return cause, reason
+
+
+def end(project: Project, agent: Agent) -> None:
+    """End its programs, from another thread."""
+    from harness.reaper import end_marked
+
+    end_marked("HARNESS_TOKEN", _identity(project, agent).token)
+
+
+def _identity(project: Project, agent: Agent) -> Identity:
+    return callers.mint(project.store, f"child {agent.mission} {agent.id}", in_mission=agent.mission, agent=agent.id)
 
 
 def _interpreter() -> dict[str, str]:

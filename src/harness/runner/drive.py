@@ -11,7 +11,7 @@ from harness import process
 from harness.errors import Refused
 from harness.locks import lock
 from harness.mission import agents, checkpoint, jobs, notify, removals, schedule
-from harness.mission.records import OPEN, Mission
+from harness.mission.records import OPEN, Agent, Mission
 from harness.mission.schedule import Agenda, Job, Start
 from harness.project import Project
 from harness.runner import children
@@ -29,7 +29,7 @@ class Driver:
         self, project: Project, mission: Mission, starts: Callable[[Start], bool], watch: Callable[[Event], None]
     ) -> None:
         self.project, self.mission, self.starts, self.watch = project, mission, starts, watch
-        self.running: dict[Future[None], Job | None] = {}
+        self.running: dict[Future[None], Job | Agent] = {}
         self.seen = project.store.last_event(mission.id)
         if project.store.all(Workspace, path=str(project.repo.root)):  # which a job may remove
             project.repo = project.repo.home()
@@ -47,8 +47,10 @@ class Driver:
             if project.store.fresh(self.mission).state != "running":
                 jobs.run(project, Job("tidy", self.mission.id))
         finally:
-            self._report()
-            checkpoint.write(project, self.mission)
+            try:
+                self._report()
+            finally:  # even if the terminal has gone
+                checkpoint.write(project, self.mission)
         return project.store.fresh(self.mission)
 
     def _loop(self, pool: ThreadPoolExecutor) -> None:
@@ -69,17 +71,25 @@ class Driver:
                     del self.running[future]
                     future.result()
                 self._report()
+                if not done:
+                    self._end_unwanted()
             elif handing_over or mission.state not in OPEN or not (began or self._others_at_work(plan)):
                 return
             else:
                 time.sleep(POLL_SECONDS)
+
+    def _end_unwanted(self) -> None:
+        """Nothing counts from an agent whose task was dropped or amended, and it would go on spending."""
+        for agent in self.running.values():
+            if isinstance(agent, Agent) and self.project.store.fresh(agent).state == "lost":
+                children.end(self.project, agent)
 
     def _others_at_work(self, plan: Agenda) -> bool:
         return bool(plan.busy) or any(agent.runs == "child" for agent in plan.agents)
 
     def _begin(self, pool: ThreadPoolExecutor, plan: Agenda) -> bool:
         for job in plan.jobs:
-            checks = sum(other is not None and other.kind == "check" for other in self.running.values())
+            checks = sum(isinstance(other, Job) and other.kind == "check" for other in self.running.values())
             full = job.kind == "check" and checks >= self.project.config.budgets["workers"]
             if not full and job not in self.running.values():
                 self.running[pool.submit(jobs.run, self.project, job)] = job
@@ -102,7 +112,7 @@ class Driver:
             with alive:
                 children.run(project, agent, start)
 
-        self.running[pool.submit(live)] = None
+        self.running[pool.submit(live)] = agent
 
     def _report(self) -> None:
         for event in self.project.store.events(self.mission.id, after=self.seen):

@@ -37,9 +37,12 @@ def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> M
         ownership.take(project, mission, "")
         control.retry(project, mission, "fault", "checkout", "merge")
         driver = Driver(project, mission, lambda _: True, watch)
-        while setbacks.outwait(project, mission):
-            # A person may resume or approve just as the driver finds nothing to do.
-            left = schedule.agenda(project, mission := driver.drive())
-            if mission.state == "running" and not (left.starts or left.jobs):
-                break
+        try:
+            while setbacks.outwait(project, mission):
+                # A person may resume or approve just as the driver finds nothing to do.
+                left = schedule.agenda(project, mission := driver.drive())
+                if mission.state == "running" and not (left.starts or left.jobs):
+                    break
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt(f"The work is kept. Go on with: harness run {mission.id}") from None
         return project.store.fresh(mission)

@@ -6,6 +6,7 @@ import click
 
 from harness.cli.context import Context, say
 from harness.cli.driving import exit_status, run
+from harness.mission.history import History
 from harness.report import status
 
 
@@ -17,6 +18,6 @@ def command(context: Context, name: str | None) -> int:
     context.caller.require("start an unattended run", "person", "script", instead="Follow `harness next` instead.")
     mission = run(context, context.mission(name))
     say(status.of_mission(context.project, mission))
-    if mission.state == "stopped":
+    if mission.state == "stopped" and not History(context.project, mission).begun:  # or else the status says it
         say(f"Take it up again with: harness resume {mission.id}")
     return exit_status(context, mission)

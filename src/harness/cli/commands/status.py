@@ -9,9 +9,9 @@ import click
 from harness.cli import frequent
 from harness.cli.context import Context, say, say_json
 from harness.guard import strays
-from harness.mission import lookup
-from harness.mission.records import OPEN, Mission, Task
-from harness.report import status
+from harness.mission import lookup, waiting
+from harness.mission.records import OPEN, Mission, Task, require_whole
+from harness.report import board, status
 from harness.text import one_line
 
 
@@ -35,7 +35,10 @@ def command(context: Context, name: str | None, as_json: bool, watch: bool, dism
     for notice in strays.notices(project):
         say(f"{notice}\n")
     if not name and not project.store.count(Mission):
+        require_whole(project.store)
         say("No mission yet. Start one with /harness:mission, or: harness plan FILE")
+        for wait in waiting.of_actions(project):
+            say(board.as_text([[], *board.question(wait)]))
         return
     found = context.mission_or_task(name) if name else context.mission(None)
     mission = lookup.mission_of(project.store, found) if isinstance(found, Task) else found
