@@ -61,13 +61,14 @@ def test_a_feature_may_name_an_old_test_only_if_that_is_tied_to_it(branch):
         "python -m unittest",
         stranger=naming("test_empty", paths=["shop/cart.py", "tests/**"]),
         importer=naming("test_adds"),
+        scoped=naming("test_empty", paths=["shop/cart.py", "tests/test_users.py"]),
         qualified=naming("test_users.py::test_empty"),
         refactor=naming("test_empty", "refactor"),
     )
     assert "is only an old test" in check("stranger", 1, FEATURE)
     skipped = python_test("cart", "test_empty", mark="@unittest.skip('later')")
     assert "was skipped" in check("stranger", 1, {"tests/test_cart.py": skipped})
-    for task in ("importer", "qualified"):
+    for task in ("importer", "scoped", "qualified"):
         check(task, 0, FEATURE)
     check("refactor", 0, CODE)
 

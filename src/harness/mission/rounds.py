@@ -24,6 +24,7 @@ def promise(mission: Mission, task: Task) -> tuple[Promise, ...]:
             changes_tests=tuple(spec.get("changes_tests", [])),
             verify=spec.get("verify", ""),
             gathers=bool(task.stage),
+            paths=tuple(spec.get("paths", [])),
         ),
     )
 
