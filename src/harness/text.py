@@ -2,7 +2,7 @@
 
 import re
 
-_ESCAPES = r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+_ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\(B)|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 OWN_HEADINGS = ""  # the name of a part that brings them
 
 

@@ -121,6 +121,9 @@ def test_rust_examples_in_documentation_are_tests(branch):
     branch.check(0, {"src/lib.rs": "/// Twice.\n///\n" + code})
     weakened = branch.check(3, {"src/lib.rs": code.replace("* 2", "* 3").replace("42", "63")})
     assert weakened.held("changed_test") == ["src/lib.rs::doc double"]
+    only_built = branch.check(3, {"src/lib.rs": code.replace("```", "```no_run", 1) + "#[test]\nfn other() {}\n"})
+    assert only_built.held("lost_test") == ["src/lib.rs::doc double"]
+    assert branch.check(1, {"src/lib.rs": "fn"}).findings[0]["summary"] == "the suite fails"
 
 
 @pytest.mark.parametrize(

@@ -20,3 +20,8 @@ def test_the_many_cases_of_one_failing_test_do_not_hide_another():
         "t.py::test_a[10]",
         "t.py::test_z",
     ]
+
+
+def test_a_finding_names_its_file_once_and_keeps_no_terminal_codes():
+    assert Finding("P0", "a.rs::one \x1b(B\x1b[mfails", "a.rs").describe().split(" ", 2)[2] == "a.rs::one fails"
+    assert Finding("P0", "It leaks", "a.rs").describe().split(" ", 2)[2] == "a.rs It leaks"

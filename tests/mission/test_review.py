@@ -43,6 +43,7 @@ def test_review_converges(box, rounds, attempts):
         first = rounds[0][0]["summary"]
         assert first in (box.folder / "brief-2").read_text()
         assert first in (box.folder / "review-brief-2").read_text()
+        assert first in box.harness("status", "T1").out.partition("round 1: ")[2].splitlines()[0]
 
 
 def test_low_confidence_is_held_for_a_person(box):

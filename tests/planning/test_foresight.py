@@ -35,11 +35,17 @@ def test_it_shows_the_order_and_warns_only_where_parallel_tasks_overlap(box):
     assert m.status(box)["mission"] is None
 
 
+def test_it_shows_what_each_task_was_told_and_the_tests_that_prove_it(box):
+    m.set_up(box)
+    shown = preview(box, task("T1", description="It returns None.", criteria=[{"text": "Resets", "test": "test_a"}]))
+    assert "It returns None.\n      - Resets (test: test_a)" in shown
+
+
 def test_work_that_no_entry_covers_is_steered_to_iterate(box):
     entry = "---\npaths: [src/api/**]\n---\nRoutes check the organisation.\n"
     m.set_up(box, files={".harness/kb/api.md": entry, "src/api/a.py": "", "src/billing/b.py": ""})
     shown = preview(box, *(task(name, paths=[f"src/{name}/**"]) for name in ("api", "billing", "new")))
-    assert "covers the code that billing would change" in shown
+    assert "names the code that billing would change" in shown
     assert "/harness:iterate" in shown
 
 

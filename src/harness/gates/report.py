@@ -44,7 +44,8 @@ class Finding:
         return bool(self.hold) and not self.excused
 
     def describe(self, width: int = 400) -> str:
-        place = f"{self.file}:{self.line} " if self.line else f"{self.file} " if self.file else ""
+        said = self.file in ("", ".") or self.summary.startswith((f"{self.file}::", f"{self.file} "))
+        place = f"{self.file}:{self.line} " if self.line else "" if said else f"{self.file} "
         note = f" (not blocking: {self.excused})" if self.excused else ""
         return one_line(f"{self.severity} {self.id} {place}{self.summary}", width) + note
 

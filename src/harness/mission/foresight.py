@@ -42,8 +42,8 @@ def warnings(project: Project, plan: Json, tasks: list[Task]) -> list[str]:
         found.append(f"No task `covers` these criteria of the contract: {', '.join(uncovered)}.")
     if strangers := _unknown_ground(project, tip, tasks, files):
         found.append(
-            f"No knowledge-base entry covers the code that {_some(strangers)} would change, so workers know least "
-            "there. Consider making that change with /harness:iterate first."
+            f"No knowledge-base entry names the code that {_some(strangers)} would change, so workers know least "
+            "there. You may prefer to make that change with /harness:iterate first."
         )
     return found + [
         f"{_some(names)} may run at the same time, and share {place}. Order them with `needs`, or give them a `lock`."

@@ -88,7 +88,12 @@ def _task(task: Task) -> list[str]:
         return [f"  {task.id}  {task.title}"]
     spec, title = task.spec, f"Milestone: {task.title}" if task.stage else task.title
     lines = [f"  {task.id}  {title}" + (f"  (after {one_line(', '.join(task.needs))})" if task.needs else "")]
-    lines += [f"      - {one_line(item['text'])}" for item in spec.get("criteria", []) if "number" not in item]
+    lines += [f"      {one_line(spec['description'], 1000)}"] if spec.get("description") and not task.stage else []
+    lines += [
+        f"      - {one_line(item['text'])}" + (f" (test: {one_line(item['test'])})" if "test" in item else "")
+        for item in spec.get("criteria", [])
+        if "number" not in item
+    ]
     asked = spec["terms"]["criteria"] if task.stage else {}
     lines += [f"      - {name}. {one_line(text)}" for name, text in asked.items()]
     facts = {

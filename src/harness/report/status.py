@@ -9,6 +9,8 @@ from harness.project import Project
 from harness.record import Json
 from harness.text import count, one_line
 
+MAX_EARLIER = 5  # findings shown for each earlier round
+
 
 def as_json(project: Project, mission: Mission) -> Json:
     tasks = [
@@ -37,8 +39,8 @@ def of_mission(project: Project, mission: Mission) -> str:
 
 
 def of_task(project: Project, task: Task) -> str:
-    """The merged report of its latest round."""
-    from harness.gates.report import counts, render
+    """The merged report of its latest round, after what sent the earlier ones back."""
+    from harness.gates.report import counts, merged_findings, render
     from harness.mission import rounds, waiting
     from harness.report import board, evaluation
 
@@ -47,6 +49,9 @@ def of_task(project: Project, task: Task) -> str:
     lines += [
         f"note: {one_line(event.data['text'], 400)}" for event in project.store.events(task.mission, task.id, "note")
     ]
+    for number, round in enumerate(rounds.history(project.store, task)[:-1], 1):
+        found = merged_findings(rounds.reports(task, round).values())
+        lines += [f"round {number}: {finding.describe(200)}" for _, finding in found if finding.blocks][:MAX_EARLIER]
     if reports:
         lines += ["", render(reports), *evaluation.evidence(reports), "", f"Findings: {counts(reports)}"]
     if task.state in ("held", "failed"):

@@ -19,7 +19,7 @@ class Case(NamedTuple):
 
 
 def label(test: Test) -> str:
-    return "::".join(filter(None, test)) or "the suite"
+    return "::".join(part for part in test if part not in ("", ".")) or "the suite"
 
 
 @dataclass(frozen=True)

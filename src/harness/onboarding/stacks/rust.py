@@ -33,7 +33,11 @@ def _project(survey: Survey, folder: str) -> Project:
         project.notes.append(f"There is no format gate, because `{project.shell(FORMAT)}` does not pass today.")
     settings = survey.text(folder, "Cargo.toml") + survey.automation
     if "clippy" in settings or survey.has(folder, "clippy.toml", ".clippy.toml"):
-        strict = " -- -D warnings" if re.search(r"clippy.*-D ?warnings", settings) else ""
+        strict = (
+            " -- -D warnings"
+            if re.search(r"(clippy|RUSTFLAGS).*(-D ?|--deny[ =])(warnings|clippy::all)", settings)
+            else ""
+        )
         project.commands["lint"] = f"cargo clippy{whole}{strict}"
 
     workspace = dig(manifest, "workspace")

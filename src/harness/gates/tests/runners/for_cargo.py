@@ -15,7 +15,7 @@ from .record import Record, plan
 # These would hide the names, or mix a test's output with them.
 _DROPPED = re.compile(r"-q|--quiet|-v+|--verbose|--no-?capture|--no-fail-fast|--(color|format|message-format)=.*")
 _TARGET = re.compile(r"\s+(?:Running .*\((.+)\)|Doc-tests \S+)$")
-_TEST = re.compile(r"^test (.+?)(?: - should panic| - compile fail| - compile)? \.\.\. (ignored)?", re.M)
+_TEST = re.compile(r"^test (.+?)(?: - should panic| - compile fail|( - compile))? \.\.\. (ignored)?", re.M)
 _DOC_TEST = re.compile(r"(.+?) - (.*?) ?\(line \d+\)")
 
 
@@ -82,8 +82,8 @@ class _Results:
             listing, *reports = re.split(r"^failures:\n", run, flags=re.M)
             failed = set(re.findall(r"^    (.+)", reports[-1], re.M)) if reports else set()
             output = dict(re.findall(r"^---- (.+?) stdout ----\n((?:(?!---- ).*\n)*)", "".join(reports[:-1]), re.M))
-            for name, ignored in _TEST.findall(listing):
-                outcome = "failed" if name in failed else "skipped" if ignored else "passed"
+            for name, only_built, ignored in _TEST.findall(listing):
+                outcome = "failed" if name in failed else "skipped" if ignored or only_built else "passed"
                 self.record.add(*self._place(name), outcome, output.get(name, ""))
 
     def _place(self, name: str) -> tuple[str, str]:
