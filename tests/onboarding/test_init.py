@@ -104,6 +104,12 @@ def test_it_proposes_the_checks_that_the_project_has_and_none_that_rewrite_files
     assert ".harness/" in (box.root / ".prettierignore").read_text()
 
 
+def test_clippy_denies_warnings_where_the_workflow_does(box):
+    workflow = "env: {RUSTFLAGS: -Dwarnings}\njobs:\n  lint: {steps: [{run: cargo clippy}]}\n"
+    config, _ = init(box, {"Cargo.toml": '[package]\nname = "a"\n', ".github/workflows/ci.yml": workflow})
+    assert config["gates"]["lint"]["run"] == "cargo clippy -- -D warnings"
+
+
 def test_no_workspace_is_given_a_database_of_the_users(box):
     env = [
         "DATABASE_URL=postgresql+psycopg://app:pw4321x@${HOST}/app_dev",
