@@ -75,6 +75,21 @@ def test_a_damaged_database_is_refused_with_a_way_to_recover(box, how, deliver):
     assert {"T1.txt", "T2.txt"} <= missions.on_main(box)
 
 
+def test_a_mission_that_had_only_its_delivery_left_is_recovered_twice(box):
+    missions.set_up(box, "false")
+    missions.plan(box, deliver="whole")
+    missions.build(box, "T1")
+    box.write({"T1.txt": "in the way\n"})
+    box.harness("run", expect=3)
+    box.write({"T1.txt": None})
+    for new in ("m2", "m3"):
+        damage(box, "overwritten")
+        assert f"is now {new}, with 1 task merged" in box.harness("doctor", "--recover").out
+    box.harness("resume")
+    box.harness("run")
+    assert "T1.txt" in missions.on_main(box)
+
+
 def test_no_action_is_repeated_after_the_database_is_lost(box):
     missions.set_up(box)
     sent = ("act", "sent", "--", "sh", "-c", 'echo sent >> "$OUT/log"')

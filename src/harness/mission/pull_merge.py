@@ -7,9 +7,10 @@ from harness.door import checks, merging
 from harness.door.github import GitHub
 from harness.door.ledger import Action
 from harness.errors import Refused
-from harness.mission import landing, lookup, publishing, states, sweeping
+from harness.mission import jobs, landing, lookup, publishing, states, sweeping
 from harness.mission.callers import Caller
 from harness.mission.records import DONE, Task
+from harness.mission.schedule import Job
 from harness.project import Project
 from harness.record import Json
 
@@ -65,6 +66,9 @@ def _gate_again(project: Project, task: Task) -> Task:
             states.release(store, task)
         store.put(task)
     landing.land(project, mission)
+    if store.fresh(task).state == "submitted":  # the config has changed, which seldom asks for more
+        jobs.run(project, Job("check", mission.id, task.id))
+        landing.land(project, mission)
     with store.transaction():
         task = store.fresh(task)
         if awaited and task.state == "approved" and is_out(task):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import sqlite3
-import time
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -19,6 +19,8 @@ from harness.project import Project
 from harness.store import Store
 from harness.text import count
 
+_WAS = "was"  # `was.m1` in a mission's folder: its commits and its branch may carry that earlier id
+
 
 def recover(project: Project, caller: Caller) -> list[str]:
     """Set the database aside and plan again what had not merged. Returns what to tell the person."""
@@ -27,8 +29,7 @@ def recover(project: Project, caller: Caller) -> list[str]:
         raise Refused("the run state is sound, so there is nothing to recover.\nSee: harness status")
     if any(map(is_held, (repo.state / "locks").glob("*"))):
         raise Refused("a harness process is still at work here.\nEnd it, then run: harness doctor --recover")
-    aside = repo.state / f"damaged-{int(time.time())}"
-    aside.mkdir()
+    aside = Path(tempfile.mkdtemp(prefix="damaged-", dir=repo.state))
     for file in repo.state.glob(f"{store.path.name}*"):
         file.rename(aside / file.name)
     # Old numbers stay taken, since they name kept work and stand in commits' trailers.
@@ -64,16 +65,19 @@ def _has_forgotten(store: Store) -> bool:
 def _plan_again(project: Project, caller: Caller, saved: Path) -> list[str]:
     store, old = project.store, saved.parent.name
     plan = json.loads(saved.read_bytes())
-    branch = delivery.find_branch(project, old)
+    names = [old, *(file.suffix[1:] for file in saved.parent.glob(f"{_WAS}.*"))]
+    branch = next(filter(None, (delivery.find_branch(project, name) for name in names)), "")
     trailers = "--format=%H %(trailers:key=Harness-Task,valueonly,separator=)"
     log = project.repo.git("log", trailers, project.config.ref, *filter(None, [branch]), "--")
-    merged = {task: commit for commit, task in re.findall(rf"^(\w+) {old}/(\S+)$", log, re.MULTILINE)}
+    merged = {task: commit for commit, task in re.findall(rf"^(\w+) (?:{'|'.join(names)})/(\S+)$", log, re.MULTILINE)}
     saved.rename(saved.with_suffix(".recovered"))
-    if merged.keys() >= {task["id"] for task in plan["tasks"]} or DELIVERY in merged:
+    if (not branch and merged.keys() >= {task["id"] for task in plan["tasks"]}) or DELIVERY in merged:
         return []
     seen = project.repo.git("rev-parse", branch or project.config.ref) if merged else ""
     with store.transaction():
         mission = plans.freeze(project, caller, plan, str(saved))
+        for name in names:
+            (saved.parent.parent / mission.id / f"{_WAS}.{name}").touch()
         target = branch.removeprefix("refs/heads/") or mission.target
         store.put(mission := store.fresh(mission).replaced(target=target, seen=seen))
         for task in store.all(Task, mission.id):
