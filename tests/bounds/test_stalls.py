@@ -1,6 +1,11 @@
 """A mission whose lead has gone quiet."""
 
-from support import actors, missions
+import json
+import os
+import signal
+import subprocess
+
+from support import actors, missions, tools
 from support.model import ApiError
 
 NOTIFY = 'echo "$HARNESS_MESSAGE -> $HARNESS_COMMAND" >> "$OUT/notices"'
@@ -52,3 +57,21 @@ def test_a_lead_is_missed_until_a_turn_ends_well_and_again_once_its_session_has_
     assert missions.status(box)["mission"]["reason"] == ""
     box.hook("SessionEnd", reason="other")
     assert "too long" in notices(box)[0] and "session that led it has ended" in notices(box)[1]
+
+
+def test_turns_that_fail_during_a_back_off_use_up_no_tries(box):
+    missions.set_up(box, worker=None, budgets={"backoff": 600})
+    missions.plan(box)
+    box.hook("UserPromptExpansion", command_name="harness:resume")
+    event = json.dumps({"session_id": "s1", "cwd": str(box.root), "error": "server_error"})
+    wake, attended = [tools.ROOT / "hooks/launch", "wake"], {"CLAUDE_CODE_SESSION_ATTENDED": "1"}
+    sleeper = subprocess.Popen(wake, env=box.env | attended, stdin=subprocess.PIPE, text=True, start_new_session=True)
+    try:
+        sleeper.stdin.write(event)
+        sleeper.stdin.close()
+        missions.until(lambda: "will try to wake it" in missions.status(box)["mission"]["reason"])
+        assert {box.run(wake, env=attended, stdin=event).status for _ in range(6)} == {0}
+        assert missions.status(box)["mission"]["state"] == "running"
+    finally:
+        os.killpg(sleeper.pid, signal.SIGKILL)
+        sleeper.wait()

@@ -10,9 +10,11 @@ import time
 
 from harness.hooks.events import serve_project
 from harness.hooks.stop_failure import can_wake, cause_of
+from harness.locks import lock
 from harness.mission import checkpoint, ownership, stalls
 from harness.project import Project
 from harness.record import Json
+from harness.text import digest
 
 
 def handle(project: Project, event: Json) -> None:
@@ -20,13 +22,15 @@ def handle(project: Project, event: Json) -> None:
     if not can_wake(event) or not ownership.marker(project, session).exists():
         return
     waits = {}
-    for mission in ownership.led(project, session):
-        stalls.failed(project, mission, cause, reason, wakes=True)
-        if (seconds := stalls.next_waking(project, mission, reason)) is None:
-            checkpoint.write(project, mission)
-        else:
-            waits[mission.id] = seconds
-    time.sleep(min(waits.values(), default=0))
+    # In an outage each agent that dies starts a turn, which fails too. Those must not use up the tries.
+    with lock(project.lock_file("wake", digest(session)), wait=False) as alone:
+        for mission in ownership.led(project, session) if alone else []:
+            stalls.failed(project, mission, cause, reason, wakes=True)
+            if (seconds := stalls.next_waking(project, mission, reason)) is None:
+                checkpoint.write(project, mission)
+            else:
+                waits[mission.id] = seconds
+        time.sleep(min(waits.values(), default=0))
     # A person, or an agent that finished, may have woken it since.
     quiet = [each for each in ownership.led(project, session) if each.state == "running" and each.reason]
     if names := ", ".join(mission.id for mission in quiet if mission.id in waits):
