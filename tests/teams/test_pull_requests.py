@@ -164,3 +164,15 @@ def test_init_chooses_pull_requests_for_github(box, url, chosen):
     box.git("remote", "add", "origin", url)
     box.harness("init", "--yes")
     assert ("deliver: pr" in (box.root / ".harness/config.yaml").read_text()) == chosen
+
+
+def test_a_pull_request_merges_under_the_config_of_that_time(box, hub):
+    publish(box, hub)
+    config = box.git("show", "main:.harness/config.yaml")
+    hub.push({".harness/config.yaml": f"{config}\nprotect: [T1.txt]\n"})
+    assert "changes the rules that judge work: T1.txt" in box.person("merge", expect=3).out
+    box.person("approve")
+    box.harness("run", expect=3)
+    hub.push({".harness/config.yaml": f"{config}\nbudgets: {{hours: 9}}\n"})
+    box.person("merge")
+    assert "T1.txt" in hub.files()
