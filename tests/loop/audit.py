@@ -29,10 +29,11 @@ print(json.dumps({"verdicts": [{"result": int(n), "holds": "wrong" not in r, "ev
 """
 
 
-def set_up(box, files=None, worker=missions.WORKER, **config):
+def set_up(box, files=None, worker=missions.WORKER, reviewer=None, **config):
     write_tree(box.folder, {"researcher": RESEARCHER, "verifier": VERIFIER})
     roles = {name: {"command": f'"$OUT/{name}"'} for name in ("researcher", "verifier")}
-    missions.set_up(box, files=files, roles=roles | {"worker": {"command": worker}}, **config)
+    roles |= {"critic": {"command": reviewer}} if reviewer else {}
+    missions.set_up(box, files=files, reviewer=reviewer, roles=roles | {"worker": {"command": worker}}, **config)
 
 
 def reading(name, *needs, **fields):

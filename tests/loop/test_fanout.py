@@ -13,7 +13,8 @@ FILES = {"src/a": "util leaks\na wrong\n", "src/b": "./util  leaks\nb races\n", 
 
 
 def test_results_are_verified_and_joined_before_synthesis_and_a_person_opens_the_fix(box):
-    audit.set_up(box, FILES, worker=f'cat > "$OUT/fix.brief"; echo done > src/state && {missions.COMMIT}')
+    worker = f'cat > "$OUT/fix.brief"; echo done > src/state && {missions.COMMIT}'
+    audit.set_up(box, FILES, worker=worker, reviewer=f'cat > "$OUT/$HARNESS_TASK.review"; {missions.APPROVE}')
     gate = {"before": "fix", "ask": "Fix them?"}
     audit.freeze(box, shape="mission", human_gates=[gate])
     tasks = audit.scan(), audit.reading("summary", "scan"), missions.task("fix", "summary")
@@ -40,7 +41,9 @@ def test_results_are_verified_and_joined_before_synthesis_and_a_person_opens_the
     assert list(audit.stages(box).items()) == [
         (name, {"pilot": "not used", "learn": "not done"}.get(name, "done")) for name in order
     ]
-    assert "One command proves it." in box.harness("receipt").out
+    assert "2 given" in (box.folder / "fix.review").read_text()
+    receipt = box.harness("receipt").out
+    assert "One command proves it." in receipt and "4 verifier reports, 1 reviewer report" in receipt
     box.harness("report", "--html", box.folder / "page.html")
 
     box.harness("loop", "--save")
@@ -48,9 +51,8 @@ def test_results_are_verified_and_joined_before_synthesis_and_a_person_opens_the
     skill = (box.root / ".claude/skills/tidy/SKILL.md").read_text()
     assert yaml.safe_load(skill.split("---")[1])["disable-model-invocation"] is True
     box.commit({"src/d": "d new\n"})
-    for line in (part for part in skill.split("`") if part.startswith("harness ")):
-        said = box.harness(*line.split()[1:]).out
-    assert "for each: 5 items" in said and "asks you first: Fix them?" in said
+    _, said, found = (box.harness(*part.split()[1:]).out for part in skill.split("`") if part.startswith("harness "))
+    assert "for each: 5 items" in said and "asks you first: Fix them?" in said and found.startswith("0 results")
 
 
 def test_a_large_fan_out_stops_after_its_pilot_and_an_amendment_keeps_what_the_pilot_did(box):
@@ -158,6 +160,24 @@ def test_results_meet_their_schema_and_only_another_caller_verifies_them(box):
     first = box.harness("results").out
     assert "missed: something new" in first and "f4" not in first and "--page 2" in first
     assert "f4" in box.harness("results", "--page", "2").out
+
+
+def test_a_long_list_is_cut_short_at_a_human_gate_and_for_a_reviewer(box):
+    found = "".join(f"file{n} {'leaks ' * 40}\n" for n in range(60))
+    audit.set_up(box, {"src/a": found}, reviewer=missions.APPROVE)
+    missions.plan(box, audit.scan(), missions.task("fix", "scan", ask="Fix them?"))
+    board = box.harness("run", expect=3).out
+    told = missions.call(box, "harness next --json")
+    (ask,) = told.json["actions"]
+    assert ask["results"][0].startswith("file0, leaks") and ask["results"][-1] == f"and {61 - len(ask['results'])} more"
+    assert len(told.out) + 240 < 1024  # `step` has told the lead one line already
+    assert all(line in board for line in ask["results"])
+    box.person("approve", "fix.ask")
+    box.harness("step")
+    missions.build(box, "fix", {"long.txt": "a line\n" * 9000})
+    box.harness("step")
+    brief = box.person("brief", "fix", "--gate", "review").out
+    assert "file0" in brief and "harness results m1/scan" in brief and len(brief) < 14000
 
 
 def test_with_nothing_to_fix_a_no_at_the_gate_ends_the_mission(box):

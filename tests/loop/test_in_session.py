@@ -42,12 +42,13 @@ def test_a_goal_is_approved_kept_going_and_ended_by_its_commands(box):
     assert "does not allow it: README.md" in box.harness("loop", "--check", expect=3).out
     box.person("approve", "work")
     said, board = box.harness("loop", "--check").out, box.harness("status").out
-    assert "Next: harness act ship -- make ship" in said and "merged" not in board
+    assert "merged" not in board
     assert all("2 files are uncommitted. To merge them, type: /harness:ship" in text for text in (said, board))
     box.commit()
     assert "uncommitted" not in box.harness("status").out
+    assert "Next: harness act ship -- make ship" in box.harness("loop", "--show").out
     assert "decision" not in stop(box) and write("README.md").status == 0
-    assert (audit.stages(box)["complete"], audit.stages(box)["human gate"]) == ("done", "waiting")
+    assert (audit.stages(box)["complete"], audit.stages(box)["human gate"]) == ("waiting", "waiting")
 
 
 def test_a_turn_has_one_round_and_keeps_the_files_as_they_were(box):
@@ -57,9 +58,29 @@ def test_a_turn_has_one_round_and_keeps_the_files_as_they_were(box):
     box.write({"src/state": "spoilt\n"})
     said = box.harness("loop", "--check", expect=1).out
     assert "budget exhausted" in said and "Rollback: Revert it." in said
+    assert "/harness:approve m1/work --repairs 1" in as_session(box, "harness loop --show").out
     assert box.git("show", f"{said.split()[-1]}:src/state") == "uncommitted"
     assert "no round" in box.harness("loop", "--check", expect=1).err
     box.harness("report", "--html", box.folder / "page.html")
+
+
+def test_a_command_that_cannot_start_spends_no_round_and_is_not_tried_for_ever(box):
+    missions.set_up(box)
+    audit.freeze(box, shape="turn", budgets={"rounds": 1}, acceptance=[{"text": "It passes", "run": "src/check"}])
+    assert "no round was spent" in box.harness("loop", "--check", expect=2).out
+    box.write({"src/check": "not executable\n"})
+    assert "1 round left" in box.harness("loop", "--check", expect=2).out
+    assert "harness approve m1/work" in box.harness("loop", "--check", expect=3).out
+    box.person("approve", "work")
+    box.write({"src/check": "#!/bin/sh\n"})
+    assert "m1 is complete" in box.harness("loop", "--check").out
+
+
+def test_a_contract_that_is_frozen_again_after_the_edits_still_has_them_to_merge(box):
+    missions.set_up(box)
+    box.write({"src/state": "done\n", "notes": "the person's own\n"})
+    audit.freeze(box)
+    assert "edits to 1 file are uncommitted" in box.harness("loop", "--check").out
 
 
 def test_a_recurring_loop_waits_for_its_tick_and_ends_after_its_rounds(box):

@@ -24,6 +24,10 @@ CONTRACTS = {
     "Add the missing key 'rounds'": {"budgets": {"hours": 1}},
     "budgets.rounds: Write a whole number": {"budgets": {"rounds": "unlimited"}},
     "has no human gate": {"outside_actions": [{"key": "ship", "run": "make deploy"}]},
+    "`git push` is an outside action": {
+        "outside_actions": [{"key": "ship", "run": "make deploy", "lookup": "git push && echo yes"}],
+        "human_gates": [{"before": "ship", "ask": "Go?"}],
+    },
     "no independent verifier": {"acceptance": ["It looks right"]},
     "counts this for agents": {"budgets": {"rounds": 1, "agents": 5}},
     "cannot be given this limit": {"limits": {"write": [], "network": []}},
@@ -114,6 +118,9 @@ def test_a_claude_that_is_not_signed_in_is_not_tried_again():
 def test_a_sandboxed_session_is_told_where_agents_with_limits_can_start(box):
     missions.set_up(box, worker=None)
     box.env |= {"SANDBOX_RUNTIME": "1", "HARNESS_CLAUDE": "true"}
-    assert "Drive it in a terminal" in missions.plan(box, limits={"write": ["**"]}).out
+    assert "Drive it in a terminal" in missions.plan(box, limits={"write": ["src/**"]}).out
     assert "cannot start inside this session's sandbox" in box.harness("run", expect=3).text
     assert missions.attempts(box) == {"T1": 0}
+    shown = missions.plan(box, missions.task("T2"), limits={"write": ["**"]}).out
+    assert "claude -p" not in shown and "Drive it in a terminal" not in shown
+    assert missions.call(box, "harness next m2 --json").json["actions"][0]["agent"] == "harness:worker"

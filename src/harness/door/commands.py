@@ -14,6 +14,7 @@ from harness.errors import Refused
 from harness.project import Project
 from harness.provision import Site
 
+SECONDS = 3600
 LOOKUP_SECONDS = 120
 
 
@@ -37,7 +38,11 @@ def perform(project: Project, wanted: Action, argv: Sequence[str], timeout: floa
         return ""
 
     what = provision.without_secrets(repo, project.config, shlex.join(argv))
-    return ledger.perform(project, wanted.replaced(what=what, terms=terms, folder=str(site.path)), run, look_up)
+    options = ["--lookup", wanted.lookup] * bool(wanted.lookup) + ["--timeout", f"{timeout:g}"] * (timeout != SECONDS)
+    # With a secret masked, it would be another command.
+    again = shlex.join(["harness", "act", wanted.id, *options, "--", *argv]) if what == shlex.join(argv) else ""
+    wanted = wanted.replaced(what=what, terms=terms, folder=str(site.path), again=again)
+    return ledger.perform(project, wanted, run, look_up)
 
 
 def look_up(action: Action) -> bool | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -32,6 +33,8 @@ class Action(Record):
     detail: str = ""
     by: str = ""  # who approved it
     shown: bool = False  # whether code, rather than a model, has shown it to the person
+    session: str = ""  # the one that asked, whose Stop hook shows it
+    again: str = ""  # the command line that asks for it, where that can be shown
     attempts: int = 0
     allowed: int = 0  # the number of attempts that approvals have covered
     began: float = 0.0
@@ -147,10 +150,26 @@ def approve(store: Store, action: Action, by: str) -> str:
             raise Refused(f"{action.id} is {action.state}, so it awaits no approval.\nSee: harness act {action.id}")
         if action.shown:
             _grant(store, action, by)
-            return f"Approved {action.id}. It runs when it is asked for again.\n{action.describe()}"
+            return f"Approved {action.id}.\n{action.describe()}\n{_how_to_go_on(action)}"
         action.shown = True
         store.put(action)
     raise Refused(f"you have not seen {action.id} as it is now.\n{action.describe()}\nApprove again if it is right.")
+
+
+def _how_to_go_on(action: Action) -> str:
+    if not action.again:
+        return "Run the command that asked for it again."
+    move = "" if Path(action.folder) == Path.cwd() else f"cd {shlex.quote(action.folder)} && "
+    return f"Go on with: {move}{action.again}"
+
+
+def show(store: Store, session: str) -> list[Action]:
+    """The session's requests that the person has not seen. The caller puts each before them."""
+    with store.transaction():
+        found = store.all(Action, state="requested", session=session, shown=False)
+        for action in found:
+            store.put(action.replaced(shown=True))
+    return found
 
 
 def _admit(project: Project, wanted: Action) -> Action:

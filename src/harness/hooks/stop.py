@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from harness import workspaces
+from harness.door import ledger
 from harness.guard import strays, turns
 from harness.hooks.events import read_meters, running_tasks, serve_project
 from harness.learning import confinement
@@ -14,6 +15,7 @@ from harness.mission.records import Mission
 from harness.project import Project
 from harness.record import Json
 from harness.report import plan
+from harness.text import plain
 
 DUE = ("agent", "step", "work")
 SCHEDULERS = ("harness:lead", "harness:reviewer")
@@ -23,10 +25,16 @@ def handle(project: Project, event: Json) -> Json | None:
     turns.end(project, event["session_id"], Path(event["cwd"]) if os.environ.get("HARNESS_TOKEN") else None)
     answer = confinement.finish(project, event) or _steer(project, event) or {}
     # Nobody reads what an unattended worker's session is shown.
-    if not os.environ.get("HARNESS_TOKEN") and (moves := strays.untold(project)):
-        notices = [f"harness: {move}" for move in moves]
+    if not os.environ.get("HARNESS_TOKEN") and (notices := _notices(project, event["session_id"])):
         answer["systemMessage"] = "\n\n".join(filter(None, [*notices, answer.get("systemMessage")]))
     return answer
+
+
+def _notices(project: Project, session: str) -> list[str]:
+    return [f"harness: {move}" for move in strays.untold(project)] + [
+        plain(f"{each.id} needs your approval.\n{each.describe()}\nTo approve it, type: /harness:approve {each.id}")
+        for each in ledger.show(project.store, session)
+    ]
 
 
 def _steer(project: Project, event: Json) -> Json | None:

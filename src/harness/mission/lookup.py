@@ -16,7 +16,7 @@ def missions(store: Store, caller: Caller) -> list[Mission]:
         is_open = mission.state in OPEN
         assigned = caller.agent is not None and caller.agent.mission == mission.id
         owned = is_open and bool(caller.session) and mission.owner == caller.session
-        return assigned, owned, is_open and mission.kind == "plan", is_open, mission.kind == "plan"
+        return assigned, owned, is_open and mission.kind == "plan", is_open, mission.kind != "branch"
 
     return sorted(store.all(Mission), key=likelihood)[::-1]
 

@@ -16,7 +16,7 @@ from harness.mission import approvals, budgets, delivery, outgoing, ownership, s
 from harness.mission.callers import Caller
 from harness.mission.evaluation import negotiation, terms
 from harness.mission.loops import contract as loops
-from harness.mission.loops import fanout, vetting
+from harness.mission.loops import fanout, limits, vetting
 from harness.mission.records import DELIVERY, OPEN, STORED, Mission, Task, new_mission_id
 from harness.project import Project
 from harness.record import Json
@@ -147,7 +147,7 @@ def adopt(project: Project, mission: Mission, plan: Json, by: str) -> None:
             f"The config has a gate named {terms.GATE}, which is the evaluator's name for its own. Rename it."
         )
     mission.title, mission.goal, mission.hash = one_line(plan["title"], 500), plan.get("goal", ""), hash_of(plan)
-    mission.limits = plan.get("limits", {})
+    mission.limits = plan["limits"] if mission.kind == "loop" else limits.binding(plan.get("limits", {}))
     if loop := loops.of_plan(project.store, plan):
         mission.goal = f"{mission.goal}\n{loops.for_agents(loop.terms)}".strip()
     own_branch = has_branch(plan) or (project.config.pull_requests and mission.kind != "loop")

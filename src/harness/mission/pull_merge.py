@@ -79,4 +79,4 @@ def _gate_again(project: Project, task: Task) -> Task:
 def _request(project: Project, caller: Caller, mission_id: str) -> Action:
     auto = project.config.data.get("approvals", {}).get("merge") == "auto"
     by = caller.name if caller.kind == "person" else "approvals.merge: auto" if auto else ""
-    return Action(id="", what="", about=mission_id, by=by, shown=not caller.session)
+    return Action(id="", what="", about=mission_id, by=by, shown=not caller.session, session=caller.session)

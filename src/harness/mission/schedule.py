@@ -45,6 +45,7 @@ class Ask(NamedTuple):
     question: str
     answers: dict[str, str]  # what it does -> the command; the likeliest first
     task: str = ""
+    results: tuple[str, ...] = ()  # the first of those that a human gate rests on
 
 
 class Agenda(NamedTuple):
@@ -137,6 +138,7 @@ def _asking(ask: Ask, in_session: bool) -> Json:
         "command": command,
         "task": ask.task,
     }
+    action |= {"results": ask.results} if ask.results else {}
     return action | ({"others": dict(others)} if others else {})
 
 
@@ -147,7 +149,8 @@ def describe(action: Json) -> str:
         return f"Go on with the work yourself, as this says: {action['command']}"
     if action["do"] == "ask":
         answers = ", or: ".join([action["command"], *action.get("others", {}).values()])
-        return f"Ask the person: {action['question']} They answer with: {answers}"
+        listed = "".join(f"\n  - {line}" for line in action.get("results", []))
+        return f"Ask the person: {action['question']} They answer with: {answers}{listed}"
     return "Run in the background: harness step" if action["do"] == "step" else "Wait: work is under way."
 
 
@@ -162,7 +165,8 @@ def finished_workspaces(project: Project, mission: Mission, tasks: list[Task], a
 def task_question(project: Project, task: Task) -> Ask:
     from harness.mission import answers  # `next` runs on every turn, and seldom has a task that is held
 
-    return Ask(f"{task.id} is held. {task.reason}", answers.to_held(project, task), task.id)
+    results = tuple(task.hold.get("results", []))
+    return Ask(f"{task.id} is held. {task.reason}", answers.to_held(project, task), task.id, results)
 
 
 def joined(asks: list[Ask]) -> list[Ask]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from harness.learning import audits
 from harness.mission import budgets, checkpoint, control, flags, plan, remaining, schedule, waiting
 from harness.mission.history import History, Story
+from harness.mission.loops import afterwards
 from harness.mission.notify import Notified
 from harness.mission.records import Mission, progress
 from harness.mission.schedule import Ask
@@ -139,10 +140,7 @@ def _foot(history: History, width: int) -> list[Line]:
     if mission.state == "complete" and mission.kind == "plan" and (specs := _uncommitted_specs(history)):
         commit = f"git add {specs} && git commit -m 'Keep the spec' {specs}"
         hints += ["The spec is not committed. To keep it with the code, run this yourself:", f"  {commit}"]
-    if mission.state == "complete" and mission.kind == "loop":
-        from harness.mission.loops import solo
-
-        hints += filter(None, [solo.uncommitted(project, mission)])
+    hints += afterwards.steps(project, mission)
     if mission.state == "stopped" and history.begun:
         hints.append(f"Take it up again: {remaining.how_to_resume(project, mission.id)}")
     if _is_idle(history):
@@ -190,7 +188,7 @@ def question(wait: Ask, width: int = WIDTH) -> list[Line]:
     labels = {label: label.split()[0] if label.startswith("Waive") else label for label in wait.answers}
     size = max(map(len, labels.values())) + 2
     answers = [[(f"  {labels[label] + ':':{size}}", "dim"), (line, "cyan")] for label, line in wait.answers.items()]
-    return [*_wrapped(wait.question, width), *answers]
+    return [*_wrapped(wait.question, width), *([(f"  - {line}", "")] for line in wait.results), *answers]
 
 
 def _wrapped(text: str, width: int, style: str = "") -> list[Line]:

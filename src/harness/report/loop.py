@@ -12,7 +12,7 @@ from harness.text import count, one_line
 def terms(project: Project, content: Json) -> list[str]:
     loop = contract.of_plan(project.store, content)
     accept = [f"The whole must pass: {one_line(line, 2000)}" for line in content.get("accept", [])]
-    given = content.get("limits", {})
+    given = limits.binding(content.get("limits", {}))
     lines = [*(contract.describe(loop) if loop else accept), *limits.describe(given)]
     if apart := processes(project, content):
         lines += [apart, *(f"Warning: {text}" for text in [limits.obstacle(given)] if text)]
@@ -21,11 +21,12 @@ def terms(project: Project, content: Json) -> list[str]:
 
 def processes(project: Project, content: Json) -> str:
     """Which agents cannot be subagents under its limits, if any."""
+    given = limits.binding(content.get("limits", {}))
     roles = [
         f"{role}s"
         for writes in sorted({"output" not in task for task in content["tasks"]}, reverse=True)
         for role in (["worker"] if writes else [RESEARCHER, VERIFIER])
-        if limits.need_a_process(content.get("limits", {}), writes=writes) and not project.config.role(role).command
+        if limits.need_a_process(given, writes=writes) and not project.config.role(role).command
     ]
     how = "as separate `claude -p` processes, which your session does not show and which need `claude` signed in"
     return f"To hold these limits, harness starts its {', '.join(roles)} {how}." if roles else ""

@@ -39,6 +39,7 @@ def facts(history: History) -> Json:
     plans = history.of_kind("plan")
     lessons = recurrence.of_mission(history)
     known = {*_SUMMED, *(kind for kinds in _HEADED.values() for kind in kinds)}
+    events = sorted([*history.events, *stages.taken_elsewhere(history)])
     ending = "It merges nothing itself." if mission.kind == "loop" else "Every task merged or was dropped."
     return {
         "mission": {name: getattr(mission, name) for name in ("id", "title", "kind", "state", "target", "base")},
@@ -75,7 +76,7 @@ def facts(history: History) -> Json:
             for name, story in history.stories.items()
             for seen in story.sightings
         ],
-        **{name: [_event(e) for e in history.events if e.kind in kinds] for name, kinds in _HEADED.items()},
+        **{name: [_event(e) for e in events if e.kind in kinds] for name, kinds in _HEADED.items()},
         "other_events": [_event(event) for event in history.events if event.kind not in known],
         "lessons": lessons,
     }

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from harness.mission.history import History
-from harness.mission.loops import contract, results
+from harness.mission.loops import afterwards, contract, results
 from harness.mission.loops.contract import Loop
 from harness.mission.loops.pilot import Figures
-from harness.mission.records import DONE, Task
+from harness.mission.records import DONE, VERIFICATION, Mission, Task
 from harness.record import Json
 from harness.report import figures
+from harness.store import Event
 from harness.text import count, one_line
 
 UNUSED = ("not used", "")
@@ -19,6 +22,14 @@ def facts(history: History, lessons: list[Json]) -> Json:
     plans = history.of_kind("plan")
     loop = contract.of_plan(history.project.store, plans[-1].data["plan"]) if plans else None
     return {"loop": vars(loop) if loop else None, "stages": _stages(history, loop, lessons)}
+
+
+def taken_elsewhere(history: History) -> list[Event]:
+    """What the ledger has on the contract's keys, under any other mission or none."""
+    store, own = history.project.store, history.mission
+    keys = afterwards.actions(store, own)
+    others = ["", *(each.id for each in store.all(Mission) if each.id != own.id)] if keys else []
+    return [event for name in others for event in store.events(name, "", "action") if event.data["key"] in keys]
 
 
 def sections(receipt: Json) -> dict[str, list[str]]:
@@ -41,6 +52,10 @@ def _stages(history: History, loop: Loop | None, lessons: list[Json]) -> list[Js
     summaries = [task for task in tasks if task.read_only and sources.intersection(task.needs)]
     writers = [task for task in tasks if not task.read_only and task.stage in ("", "delivery")]
     approvals = [event.data for event in history.of_kind("approval") if not event.task]
+    keys = afterwards.actions(history.project.store, mission)
+    actions = {key: afterwards.standing(history.project, mission, key) for key in keys}
+    due = ", ".join(key for key, state in actions.items() if not state.startswith("done"))
+    ending = ("waiting", f"for the outside action {due}") if due else ("done", "")
     stages = {
         "contract": ("done", f"{loop.id}, shape {loop.terms['shape']}") if loop else UNUSED,
         "pilot": _of(history, [task for task in tasks if task.stage == "pilot"], _pilots(history)),
@@ -50,10 +65,10 @@ def _stages(history: History, loop: Loop | None, lessons: list[Json]) -> list[Js
         "synthesise": _of(
             history, summaries, "; ".join(f"{task.id}: {task.reason or task.state}" for task in summaries)
         ),
-        "human gate": _gates(history, tasks, loop.terms if loop else {}),
+        "human gate": _gates(history, tasks, actions, due=bool(due)),
         "apply": _of(history, writers, _done(writers, "change")),
         "learn": ("done", count(len(lessons), "lesson")) if lessons else ("not done", f"harness learn {mission.id}"),
-        "complete": ("done", "") if mission.state == "complete" else (figures.words(mission.state), mission.reason),
+        "complete": ending if mission.state == "complete" else (figures.words(mission.state), mission.reason),
     }
     return [{"stage": name, "state": state, "detail": detail} for name, (state, detail) in stages.items()]
 
@@ -85,19 +100,18 @@ def _verify(history: History, tasks: list[Task]) -> State:
         task for task in tasks if task.read_only and task.state == "merged" and sources.isdisjoint(task.needs)
     ]:
         facts.append(results.join(history.project.store, first).summary())
-    if reports := history.of_kind("report"):
-        facts.append(count(len(reports), "report"))
+    gates = [agent.gate for agent in history.agents if agent.gate and agent.state == "delivered"]
+    reports = Counter("verifier" if gate == VERIFICATION else "reviewer" for gate in gates)
+    facts += [count(number, f"{role} report") for role, number in reports.items()]
     if rounds := history.of_kind("acceptance"):
         facts.append(f"{count(len(rounds), 'round')} of acceptance commands")
     return _of(history, tasks, ", ".join(facts))
 
 
-def _gates(history: History, tasks: list[Task], terms: Json) -> State:
+def _gates(history: History, tasks: list[Task], actions: dict[str, str], *, due: bool) -> State:
     gates = [task for task in tasks if task.stage == "ask"]
-    actions = {action["key"]: "not asked for" for action in terms.get("outside_actions", [])}
-    actions |= {e.data["key"]: e.data["state"] for e in history.of_kind("action") if e.data["key"] in actions}
     told = [*(f"{task.id}: {task.reason or task.state}" for task in gates), *(f"{k}: {v}" for k, v in actions.items())]
     state, detail = _of(history, gates, "; ".join(told))
     if actions and state in ("done", "not used"):
-        return "done" if set(actions.values()) == {"done"} else "waiting", "; ".join(told)
+        return "waiting" if due else "done", "; ".join(told)
     return state, detail

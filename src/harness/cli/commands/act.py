@@ -20,17 +20,18 @@ EXIT_STATUS = {"done": 0, "unknown": 3, "requested": 3}
 @click.argument("key", required=False)
 @click.argument("argv", metavar="[-- COMMAND...]", nargs=-1)
 @click.option("--lookup", default="", metavar="LINE", help="A shell line that prints yes if it happened, or no.")
-@click.option("--timeout", type=click.FloatRange(0, 86400, min_open=True), default=3600, help="In seconds.")
+@click.option("--timeout", type=click.FloatRange(0, 86400, min_open=True), help="In seconds. An hour by default.")
 @click.option("--happened/--did-not-happen", default=None, help="Settle an unknown result, as a person.")
 @click.pass_obj
 def command(
-    context: Context, key: str | None, argv: tuple[str, ...], lookup: str, timeout: float, happened: bool | None
+    context: Context, key: str | None, argv: tuple[str, ...], lookup: str, timeout: float | None, happened: bool | None
 ) -> int:
     """Publish, deploy, delete or send something: with approval, and at most once for each KEY.
 
     With only KEY, show that action, and look its result up if it is unknown. With nothing, list the ledger.
     """
     from harness.door import commands, ledger
+    from harness.mission.loops import afterwards
 
     project, caller = context.project, context.caller
     if happened is not None and (argv or not key):
@@ -43,9 +44,12 @@ def command(
     if argv:
         _check_key(context, key)
         about = next((found.id for found in missions.missions(project.store, caller) if found.state in OPEN), "")
+        if (loop := afterwards.owner(project, key)) and caller.kind != "person":
+            afterwards.refuse_early(project, loop, key)
         by, began = caller.name if caller.kind == "person" else "", time.time()
-        wanted = ledger.Action(id=key, what="", about=about, lookup=lookup, by=by, shown=not caller.session)
-        action = commands.perform(project, wanted, argv, timeout)
+        wanted = ledger.Action(id=key, what="", about=loop.id if loop else about, lookup=lookup, by=by)
+        wanted.shown, wanted.session = not caller.session, caller.session
+        action = commands.perform(project, wanted, argv, timeout or commands.SECONDS)
         tell(f"{key} is done. {action.detail}".strip() if action.began >= began else f"{key} was already done.")
         return 0
     if happened is not None:

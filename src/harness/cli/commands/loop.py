@@ -43,7 +43,10 @@ def command(context: Context, name: str | None, show: bool, check: bool, save: b
         checkpoint.write(project, mission)
     brief = solo.brief(project, mission)
     say("\n\n".join([*failures, slash.forms(brief) if context.caller.session else brief]))
-    return 1 if failures else 3 if check and solo.is_held(project, mission) else 0
+    task = solo.task_of(project, mission)
+    if check and task.state == "held":
+        return 3
+    return 0 if not failures else 2 if task.faults else 1
 
 
 def _meant(context: Context, name: str | None, *, saving: bool) -> Mission:

@@ -53,7 +53,11 @@ def command(context: Context, name: str | None, message: str | None, dry_run: bo
 
 
 def _conclude(context: Context, mission: Mission, task: Task) -> int:
+    from harness.mission.loops import afterwards
+
     say(status.of_task(context.project, task))
+    for line in afterwards.steps(context.project, context.project.store.fresh(mission)):
+        say(line)
     if task.state == "merged" or (task.state == "approved" and not mission.lands):
         return 0
     if task.state == "in_review":

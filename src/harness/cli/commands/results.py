@@ -6,6 +6,7 @@ import click
 
 from harness.cli.context import Context, say, say_json
 from harness.errors import BadInput
+from harness.mission import lookup
 from harness.mission.records import Mission, Task
 
 
@@ -19,7 +20,7 @@ def command(context: Context, names: tuple[str, ...], page: int, as_json: bool) 
     from harness.mission.loops import results
 
     store = context.project.store
-    named = [context.mission_or_task(name) for name in names] or [context.mission(None)]
+    named = [context.mission_or_task(name) for name in names] or [_likeliest(context)]
     tasks = [task for each in named for task in (_last(context, each) if isinstance(each, Mission) else [each])]
     if not tasks or not all(map(results.has_results, tasks)):
         raise BadInput("Only a read-only task has results: one with an `output`.\nSee the tasks: harness status")
@@ -31,6 +32,12 @@ def command(context: Context, names: tuple[str, ...], page: int, as_json: bool) 
     lines = results.numbered(store, tasks[0]) if unverified else results.lines(joined)
     lines[1:1] = results.held_up(store, tasks)
     say(results.page(lines, page, [task.ref for task in tasks]))
+
+
+def _likeliest(context: Context) -> Mission:
+    """Only a plan has results."""
+    plans = (each for each in lookup.missions(context.project.store, context.caller) if each.kind == "plan")
+    return next(plans, None) or context.mission(None)
 
 
 def _last(context: Context, mission: Mission) -> list[Task]:

@@ -34,6 +34,13 @@ def for_any(project: Project, mission: Mission, task: Task, *, program: bool) ->
     return {"Limits": "\n".join(limits.describe(mission.limits)), INPUTS: _listed(lines, sources, program=program)}
 
 
+def for_reviewer(project: Project, task: Task) -> tuple[str, str]:
+    """What the worker was given to build on, and the command that prints it."""
+    sources = [] if task.stage else results.sources_of(project.store, task)
+    lines = [_DATA, *results.lines(results.join(project.store, sources))] if sources else []
+    return "\n".join(lines), f"harness results {' '.join(source.ref for source in sources)}"
+
+
 def for_researcher(project: Project, task: Task, *, program: bool) -> dict[str, str]:
     example = "results:\n" + "".join(
         f"  {' ' if n else '-'} {name}: {_TEXT if _is_text(rules) else '...'}\n"

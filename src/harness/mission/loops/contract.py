@@ -66,6 +66,9 @@ def _check_gates(document: Document) -> None:
         if key not in gated:
             fix = f"Add to `human_gates`: {{before: {key}, ask: ...}}"
             document.fail(("outside_actions", number), f"This outside action has no human gate. {fix}")
+        outside.refuse(
+            document, ("outside_actions", number, "lookup"), terms["outside_actions"][number].get("lookup", "")
+        )
     for number, name in enumerate(gated):
         if name not in keys and terms["shape"] in IN_SESSION:
             document.fail(("human_gates", number, "before"), "Name the key of one of the `outside_actions`.")

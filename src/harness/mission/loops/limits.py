@@ -30,6 +30,11 @@ def check(document: Document) -> None:
         document.fail(("limits", "write"), "One of these is not a pattern. Write them as in .gitignore, with '/'.")
 
 
+def binding(limits: Json) -> Json:
+    """Without a `write` that allows everything, which needs no process to hold it."""
+    return {key: value for key, value in limits.items() if not (key == "write" and "**" in value)}
+
+
 def forbidden(limits: Json, names: Iterable[str]) -> list[str]:
     """Those of a repository's paths that may not be written."""
     names = list(names)

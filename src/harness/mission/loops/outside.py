@@ -35,6 +35,6 @@ def refuse(document: Document, place: Place, line: str) -> None:
 
 def command(action: Json) -> str:
     """The call that takes one of a contract's actions through the ledger, and so past a person."""
-    line = action["run"]
+    line, lookup = action["run"], f" --lookup {shlex.quote(action['lookup'])}" if "lookup" in action else ""
     simple = re.fullmatch(r"[\w./@-]+(?: [\w./@:=+,-]+)*", line)
-    return f"harness act {action['key']} -- {line if simple else shlex.join(['sh', '-c', line])}"
+    return f"harness act {action['key']}{lookup} -- {line if simple else shlex.join(['sh', '-c', line])}"

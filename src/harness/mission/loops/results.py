@@ -10,6 +10,7 @@ from harness.store import Store
 from harness.text import count, one_line, paged
 
 PAGE_SIZE = 10000
+GLIMPSE_WIDTH = 70
 
 
 class Answer(Record):
@@ -113,6 +114,16 @@ def lines(joined: Joined) -> list[str]:
     """As JSON, one to a line, so that no text in a result can pass for anything else."""
     found = [json.dumps(each | {"from": each["from"][:3]}, ensure_ascii=False) for each in joined.found]
     return [joined.summary(), *(f"Gap: {one_line(gap, 600)}" for gap in joined.gaps), *found]
+
+
+def glimpse(joined: Joined, size: int) -> list[str]:
+    """The first results for a person, one to a line, in about `size` characters."""
+    first = joined.found[: max(1, size // GLIMPSE_WIDTH)]
+    values = (", ".join(map(str, each["result"].values())) for each in first)
+    rest = len(joined.found) - len(first)
+    return [one_line(text, max(GLIMPSE_WIDTH, size // len(first))) for text in values] + [f"and {rest} more"] * bool(
+        rest
+    )
 
 
 def numbered(store: Store, task: Task) -> list[str]:

@@ -27,11 +27,12 @@ Run this saved loop again. Its contract is `{folder}/loop.yaml`, and you change 
 2. From the repository's root, run {commands}.
 3. Unless harness says that it is approved, ask the person to type `/harness:approve`, and end your turn.
 4. {drive}
-"""
+{report}"""
 _DRIVE = {
     True: "Run `harness loop`, and do as it says.",
     False: "Start the agent `harness:lead` with the prompt: Drive the mission.",
 }
+_REPORT = "5. At the end, run `harness results`, and give the person what was found, with its gaps.\n"
 
 
 def save(project: Project, mission: Mission) -> Path:
@@ -57,6 +58,7 @@ def save(project: Project, mission: Mission) -> Path:
         folder=folder,
         commands=", then ".join(f"`harness {name.partition('.')[0]} {folder}/{name}`" for name in files),
         drive=_DRIVE[alone],
+        report=_REPORT * any("output" in task for task in written["tasks"]),
     )
     target = project.repo.root / folder
     try:

@@ -10,9 +10,9 @@ from pathlib import Path
 from harness import provision, workspaces
 from harness.errors import Refused
 from harness.locks import lock
-from harness.mission import approvals, ownership, plan, states
+from harness.mission import answers, approvals, ownership, plan, states
 from harness.mission.callers import Caller
-from harness.mission.loops import contract, limits, outside, stages
+from harness.mission.loops import afterwards, contract, limits, stages
 from harness.mission.loops.contract import Loop
 from harness.mission.records import OPEN, STARTABLE, Mission, Task, new_mission_id
 from harness.project import Project
@@ -20,6 +20,7 @@ from harness.record import Json
 from harness.text import count, one_line, tail
 
 TASK = "work"
+NOT_STARTED = (126, 127)  # the shell could not run the program, or find it
 
 
 def start(project: Project, caller: Caller, loop: Loop) -> Mission:
@@ -63,6 +64,12 @@ def _snapshot(project: Project) -> str:
     return workspaces.snapshot(project.repo, frozenset(provision.copied_files(project.repo, project.config)))
 
 
+def _keep_after(project: Project, mission: Mission) -> str:
+    """Whether its edits have merged may be asked long after git has collected what no ref holds."""
+    project.repo.git("update-ref", f"refs/harness/{mission.id}/after", commit := _snapshot(project))
+    return commit
+
+
 def _parts(project: Project, mission: Mission) -> tuple[Task, Json]:
     task = project.store.get(Task, TASK, mission.id)
     loop = contract.of_plan(project.store, plan.current(project.store, mission))
@@ -70,8 +77,8 @@ def _parts(project: Project, mission: Mission) -> tuple[Task, Json]:
     return task, loop.terms
 
 
-def is_held(project: Project, mission: Mission) -> bool:
-    return _parts(project, mission)[0].state == "held"
+def task_of(project: Project, mission: Mission) -> Task:
+    return _parts(project, mission)[0]
 
 
 def check(project: Project, mission: Mission) -> list[str]:
@@ -85,23 +92,36 @@ def check(project: Project, mission: Mission) -> list[str]:
             raise Refused(f"{mission.id} works in another checkout.\nRun this in: {mission.source}")
         if "every" not in terms and _hold_strays(project, mission, task):
             return []
-        site, failures = provision.Site(Path(mission.source), {}), []
+        site, failures, started = provision.Site(Path(mission.source), {}), [], True
         for line in contract.commands(terms):
             if not (done := site.run(line)).ok:
                 failures.append(f"`{one_line(line)}` {done.ending}.\n{tail(done.output, 3000)}".strip())
+            started = started and done.status not in NOT_STARTED
         failures = [provision.without_secrets(project.repo, project.config, text) for text in failures]
-        after = _snapshot(project)
+        after = _keep_after(project, mission)
         with store.transaction():
             if (task := store.fresh(task)).state in STARTABLE:
                 task.commit = after  # what the commands themselves wrote is no stray
-                _record(project, task, terms, failures)
+                if started:
+                    _record(project, task, terms, failures)
+                else:
+                    states.fault(store, task, "start", _cannot_start(project, mission), retry=task.state)
                 states.settle(store, mission.id)
     return failures
 
 
+def _cannot_start(project: Project, mission: Mission) -> str:
+    setup = project.config.data.get("setup")
+    return (
+        "An acceptance command could not start, so no round was spent. Provide its program in this checkout"
+        + (f" (workspaces get theirs from `{one_line(setup)}`)" if setup else "")
+        + f". If the command is wrong, freeze a new contract once the person has run: harness stop {mission.id}"
+    )
+
+
 def _hold_strays(project: Project, mission: Mission, task: Task) -> bool:
     """A program can write where no hook sees. But so can the person, so nothing is undone without them."""
-    now = _snapshot(project)
+    now = _keep_after(project, mission)
     if strays := limits.forbidden(mission.limits, project.repo.changed(task.commit, now)):
         with project.store.transaction():
             task = project.store.fresh(task)
@@ -113,7 +133,7 @@ def _hold_strays(project: Project, mission: Mission, task: Task) -> bool:
 
 def _record(project: Project, task: Task, terms: Json, failures: list[str]) -> None:
     store = project.store
-    task.attempts, task.spent = task.attempts + 1, task.spent + 1
+    task.attempts, task.spent, task.faults = task.attempts + 1, task.spent + 1, {}
     store.log("acceptance", task.mission, task.id, round=task.attempts, failed=[one_line(text) for text in failures])
     hours = (time.time() - store.events(task.mission, "", "approval")[0].at) / 3600
     late = hours >= terms["budgets"].get("hours", math.inf)
@@ -131,18 +151,6 @@ def _record(project: Project, task: Task, terms: Json, failures: list[str]) -> N
         states.move(store, task, "failed" if last else "rejected", over + failures[0].partition("\n")[0])
 
 
-def uncommitted(project: Project, mission: Mission) -> str:
-    """What is left to do with the edits of a loop that is complete, if anything."""
-    if not Path(mission.source).is_dir():
-        return ""
-    checkout = project.repo.at(Path(mission.source))
-    edited = set(checkout.changed(mission.base, _parts(project, mission)[0].commit))
-    dirty = {line[3:] for line in checkout.names("status", "--porcelain", "-uall", "--no-renames")}
-    if not edited & dirty:
-        return ""
-    return f"Its edits to {count(len(edited & dirty), 'file')} are uncommitted. To merge them, type: /harness:ship"
-
-
 def brief(project: Project, mission: Mission) -> str:
     """Where the loop stands, and what the session does now."""
     task, terms = _parts(project, mission)
@@ -155,8 +163,9 @@ def brief(project: Project, mission: Mission) -> str:
         lines = [f"{mission.id} is {mission.state.replace('_', ' ')}. {task.reason or mission.reason}"]
         lines += ["Cancel its schedule, and do no more."] * ("every" in terms)
         if mission.state == "complete":
-            lines += filter(None, [uncommitted(project, mission)])
-            return "\n".join([*lines, *(f"Next: {outside.command(each)}" for each in terms.get("outside_actions", []))])
+            return "\n".join([*lines, *afterwards.steps(project, mission)])
+        if task.state == "failed":
+            lines.append(f"The person grants another round with: {answers.to_failed(task, [])['Try again']}")
         return "\n".join([*lines, f"Rollback: {terms['rollback']}", f"The files as they were: {_kept(mission)}"])
     lines = [*filter(None, [task.reason]), contract.for_agents(terms), *limits.describe(mission.limits)]
     left = count(states.repairs_left(project.config, task) + 1, "round")

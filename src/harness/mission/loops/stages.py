@@ -9,6 +9,8 @@ from harness.project import Project
 from harness.store import Store
 from harness.text import one_line
 
+ASK_SIZE = 540  # of a question with its results, which leaves the commands room in the lead's 1 KB
+
 
 def concerns(task: Task) -> bool:
     return task.read_only or task.stage in fanout.STAGES
@@ -57,11 +59,7 @@ def _gate(project: Project, task: Task) -> None:
     if by := next((answer["by"] for answer in answers if answer["decision"] == "approve"), ""):
         finish(store, task, f"Approved by {by}.")
     elif task.stage == "ask":
-        question = one_line(task.spec["question"], 2000)
-        if sources := results.sources_of(store, task):
-            read = f"harness results {' '.join(source.ref for source in sources)}"
-            question += f" It rests on {results.join(store, sources).summary()}: `{read}`."
-        states.hold(store, task, "decision", question, back="ready")
+        _ask(store, task)
     else:
         figures = pilot.measure(store, task)
         store.log("pilot", task.mission, task.id, **figures._asdict())
@@ -69,3 +67,13 @@ def _gate(project: Project, task: Task) -> None:
             finish(store, task, figures.describe())
         else:
             states.hold(store, task, "decision", f"{figures.describe()} Run the rest?", back="ready")
+
+
+def _ask(store: Store, task: Task) -> None:
+    question, sources = one_line(task.spec["question"], 2000), results.sources_of(store, task)
+    joined = results.join(store, sources)
+    if sources:
+        question += f" It rests on {joined.summary()}: `harness results {' '.join(source.ref for source in sources)}`."
+    states.hold(store, task, "decision", question, back="ready")
+    task.hold["results"] = results.glimpse(joined, ASK_SIZE - len(question))
+    store.put(task)
