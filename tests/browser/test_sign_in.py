@@ -22,7 +22,7 @@ def test_the_seed_runs_and_one_sign_in_serves_every_scenario(web):
     stored = 'see: Theme dark "large"'
     files = scenario("HP-a", "open: /account", "see: Welcome back", stored, device=["desktop", "mobile"])
     # A home page that sends away whoever has no storage must not run while the session is put back.
-    files["index.html"] = "<script>if (!localStorage.theme) location = 'about:blank'</script>"
+    files["index.html"] = "<script>if (!localStorage.theme) location = `//127.0.0.1:${location.port}/x`</script>"
     files |= scenario("HP-guest", "open: /account", "see: Please sign in", session="none")
     files |= scenario("HP-own", "open: /account", "see: Welcome back", session="own")
     files |= scenario("HP-seeded", "open: /seeded.html", "see: Seeded for http://localhost")
