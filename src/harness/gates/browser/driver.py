@@ -21,6 +21,7 @@ _POINTERS = {
     "mobile": "primaryHoverType=1,availableHoverTypes=1,primaryPointerType=2,availablePointerTypes=2,maxTouchPoints=5",
 }
 _FLAGS = (
+    "--animation-duration-scale=0",  # of the toolbar. A page's own animations keep their time
     "--disable-gpu",
     "--disable-quic",
     "--disable-smooth-scrolling",
