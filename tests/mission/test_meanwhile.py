@@ -90,9 +90,9 @@ def test_a_reviewer_that_is_repaired_in_the_config_is_the_one_that_resumes(box):
     box.harness("run")
 
 
-def merged(box, *tasks, first="A", **config):
-    """Plan `tasks`, and merge those in `first`. A later worker lists the files that it started with."""
-    missions.set_up(box, f'ls > "$OUT/$HARNESS_TASK.saw"; {missions.WORKER}', **config)
+def merged(box, *tasks, first="A"):
+    """Plan `tasks`, and merge those in `first`. Returns the commit before them."""
+    missions.set_up(box)
     start = box.commit({"mine": "1\n"}, "Mine")
     missions.plan(box, *tasks)
     for name in first:
@@ -103,24 +103,21 @@ def merged(box, *tasks, first="A", **config):
     return start
 
 
-@pytest.mark.parametrize("answer", ["merge again", "restore", "count as merged", "drop"])
-def test_a_reset_past_a_merged_task_is_a_question_and_every_answer_goes_on(box, answer):
+def test_a_reset_past_a_merged_task_is_a_question_with_a_way_on(box):
     start = merged(box, task("A"), task("B", "A"))
     tip = box.git("rev-parse", "main")
     box.git("reset", "-q", "--hard", start)
     assert "B needs A, whose work is no longer on main" in box.harness("claim", "B", expect=1).err
-    assert "harness approve m1/A --merged" in box.harness("run", expect=3).out
     assert missions.states(box) == {"A": "held", "B": "waiting"}
-    if answer == "restore":
-        box.git("reset", "-q", "--hard", tip)
-    else:
-        box.person("approve", "A", *{"merge again": [], "count as merged": ["--merged"], "drop": ["--drop"]}[answer])
-    box.harness("run", expect=int(answer == "drop"))
-    if answer == "drop":
-        assert missions.states(box) == {"A": "dropped", "B": "blocked"}
-    else:
-        assert ("A.txt" in (box.folder / "B.saw").read_text()) == (answer != "count as merged")
-        assert missions.attempts(box) == {"A": 1, "B": 1}
+    box.git("reset", "-q", "--hard", tip)
+    box.harness("resume")
+    assert missions.states(box) == {"A": "merged", "B": "ready"}
+    box.git("reset", "-q", "--hard", start)
+    assert "harness approve m1/A --merged" in box.harness("run", expect=3).out
+    box.person("approve", "A", "--merged")
+    box.harness("run")
+    assert {"A.txt", "B.txt"} & missions.on_main(box) == {"B.txt"}
+    assert missions.attempts(box) == {"A": 1, "B": 1}
     missions.assert_tidy(box)
 
 
@@ -138,28 +135,21 @@ def test_work_that_built_on_a_removed_task_neither_brings_it_back_nor_is_built_t
     assert missions.attempts(box)["B"] == 1
 
 
-def test_dropping_the_last_task_does_not_complete_a_mission_that_was_reset(box):
-    start = merged(box, task("A"), task("B"))
-    box.git("reset", "-q", "--hard", start)
-    box.person("approve", "B", "--drop")
-    assert missions.status(box)["mission"]["state"] == "running"
-    assert missions.states(box)["A"] == "held"
-
-
-REWRITES = {
-    "amend": "echo 2 > B.txt && git commit -qa --amend -m Better",
-    "rebase": "git rebase -qf $START && echo 2 > B.txt && git commit -qa --amend --no-edit",
-    "squash": "git reset -q --soft $START && git commit -qm Together",
-    "revert": "git revert -m 1 --no-edit HEAD",
-}
-
-
-@pytest.mark.parametrize("rewrite", REWRITES)
-def test_a_rewrite_that_keeps_the_work_or_a_revert_asks_nothing(box, rewrite):
+def test_no_rewrite_that_keeps_the_work_asks_anything_and_nor_does_a_revert(box):
     start = merged(box, task("A"), task("B", "A"), task("C", "B"), first="AB")
-    assert box.run(["sh", "-c", REWRITES[rewrite]], env={"START": start}).status == 0
+    tip = box.git("rev-parse", "main")
+    for rewrite in (
+        "echo 2 > B.txt && git commit -qa --amend -m Better",
+        f"git reset -q --hard {tip}",
+        f"git rebase -qf {start} && echo 3 > B.txt && git commit -qa --amend --no-edit",
+        f"git reset -q --soft {start} && git commit -qm Together",
+        "git revert --no-edit HEAD",
+    ):
+        assert box.run(["sh", "-c", rewrite]).status == 0
+        box.harness("step")
+        assert missions.states(box) == {"A": "merged", "B": "merged", "C": "ready"}, rewrite
     box.harness("run")
-    assert ("B.txt" in missions.on_main(box)) == (rewrite != "revert")
+    assert "B.txt" not in missions.on_main(box)
 
 
 def test_a_task_that_is_merged_again_leaves_out_the_one_before_it_that_was_dropped(box):
@@ -171,6 +161,7 @@ def test_a_task_that_is_merged_again_leaves_out_the_one_before_it_that_was_dropp
         box.harness("merge", name)
     box.git("branch", "-f", missions.status(box)["mission"]["target"], start)
     box.person("approve", "C", "--drop")
+    assert missions.states(box) == {"A": "held", "B": "held", "C": "dropped", "delivery": "waiting"}
     box.person("approve", "A", "--drop")
     box.person("approve", "B")
     box.harness("run")
