@@ -33,7 +33,7 @@ def test_the_door_waits_for_overlapping_edits_and_says_so(box, ignored):
     missions.set_up(box, f"echo x > T1.txt; git add -f T1.txt; {COMMIT}", files={".gitignore": "T1.txt\n" * ignored})
     box.write({"T1.txt": "mine\n"})
     missions.plan(box)
-    assert "in the way" in box.harness("run", expect=3).out
+    assert "in the way" in " ".join(box.harness("run", expect=3).out.split())
     assert (box.root / "T1.txt").read_text() == "mine\n"
     box.write({"T1.txt": None})
     box.harness("run")

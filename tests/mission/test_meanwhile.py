@@ -24,7 +24,7 @@ def approved(box):
     """Take T1 as far as the door, where an edit of the person's is in its way."""
     box.write({"T1.txt": "mine\n"})
     missions.plan(box)
-    assert "in the way" in box.harness("run", expect=3).out
+    assert "in the way" in " ".join(box.harness("run", expect=3).out.split())
     box.write({"T1.txt": None})
 
 
@@ -32,7 +32,7 @@ def test_a_path_that_is_protected_after_approval_is_held_and_keeps_its_verdict(b
     missions.set_up(box, reviewer=f'echo once >> "$OUT/reviews"; {APPROVE}')
     approved(box)
     box.commit({CONFIG: changed_config(box, protect=["T1.txt"])})
-    assert "changes the rules that judge work: T1.txt" in box.harness("run", expect=3).out
+    assert "changes the rules that judge work: T1.txt" in " ".join(box.harness("run", expect=3).out.split())
     box.person("approve")
     box.harness("run")
     assert (box.folder / "reviews").read_text() == "once\n"
@@ -53,7 +53,7 @@ def test_a_gate_that_asks_more_after_approval_judges_again(box, change):
     missions.set_up(box, **strict | lax[change], budgets={"repairs": 0})
     approved(box)
     box.commit({CONFIG: changed_config(box, **strict)})
-    assert "It is wrong" in box.harness("run", expect=1).out
+    assert "It is wrong" in " ".join(box.harness("run", expect=1).out.split())
     assert "T1.txt" not in missions.on_main(box)
 
 
@@ -76,9 +76,9 @@ def test_a_missions_own_branch_is_delivered_under_the_config_of_that_time(box):
     box.commit(
         {CONFIG: changed_config(box, protect=["T1.txt"], gates={"review": {"agent": "critic", "paths": ["T1*"]}})}
     )
-    assert "changes the rules that judge work: T1.txt" in box.harness("run", expect=3).out
+    assert "changes the rules that judge work: T1.txt" in " ".join(box.harness("run", expect=3).out.split())
     box.person("approve")
-    assert "It is wrong" in box.harness("run", expect=1).out
+    assert "It is wrong" in " ".join(box.harness("run", expect=1).out.split())
     assert "T1.txt" not in missions.on_main(box)
 
 
