@@ -58,8 +58,11 @@ class Player:
         try:
             self.send(command)
         except DriverError as error:
+            # The driver goes back with a script, and on a busy machine the page is gone before that has answered.
+            if "Inspected target navigated" in str(error):
+                time.sleep(0.5)  # as the driver would have
             # One slow image holds the load event back. The next step waits for what it needs.
-            if "waiting for load state" not in str(error):
+            elif "waiting for load state" not in str(error):
                 raise
         self.page.settle()
 
