@@ -1,6 +1,7 @@
 """Which test a criterion means, where its name is also that of a test that the task has nothing to do with."""
 
 from evidence.tasks import planned
+from harness.gates.tests.names import named
 
 
 def naming(test, kind="feature", **fields):
@@ -26,7 +27,6 @@ def test_an_old_test_in_another_go_package_does_not_stand_in_for_the_tasks_own(b
         new=naming("TestServes"),
         importer=naming("TestServes", "refactor"),
         stranger=naming("TestEmpty", "refactor"),
-        qualified=naming("users.TestEmpty", "refactor"),
     )
     code = {"cart/cart.go": "package cart\n\nfunc Size() int { return 0 }\n"}
     manifest = {"go.mod": files["go.mod"] + "// A feature often adds a dependency.\n"}
@@ -37,7 +37,12 @@ def test_an_old_test_in_another_go_package_does_not_stand_in_for_the_tasks_own(b
 
     check("importer", 0, code)
     assert "is only an old test" in check("stranger", 3, code)
-    check("qualified", 0, code)
+
+
+def test_a_go_test_goes_by_its_package_too():
+    tests = [("users/users_test.go", "TestEmpty"), ("cart/cart_test.go", "TestEmpty"), ("top_test.go", "TestEmpty")]
+    assert named("users.TestEmpty", tests, from_root=True) == tests[:1]
+    assert named("TestEmpty", tests, from_root=True) == []
 
 
 def python_test(module, name, body="pass", mark=""):
