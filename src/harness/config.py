@@ -20,6 +20,10 @@ PLUGIN_AGENTS = frozenset(
 ) | {"researcher", "verifier"}
 
 
+class BranchGone(BadInput):
+    """The protected branch was renamed or deleted while a command ran."""
+
+
 class Gate(NamedTuple):
     name: str
     kind: str  # command, tests, agent or browser
@@ -100,7 +104,12 @@ class Config:
         )
 
     def tip(self, repo: Repo) -> str:
-        return repo.git("rev-parse", "--verify", self.ref)
+        if commit := repo.resolve(self.ref):
+            return commit
+        raise BranchGone(
+            f"{self.branch}, the protected branch, no longer exists here. If it was renamed, give it its name back.\n"
+            "Then run: harness resume"
+        )
 
 
 def load(repo: Repo) -> Config:

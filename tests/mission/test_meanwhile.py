@@ -57,6 +57,17 @@ def test_a_gate_that_asks_more_after_approval_judges_again(box, change):
     assert "T1.txt" not in missions.on_main(box)
 
 
+def test_renaming_the_branch_is_named_as_the_cause_and_costs_nothing(box):
+    rename = f'test -e "$OUT/once" || {{ touch "$OUT/once"; git -C "{box.root}" branch -m main trunk2; }}'
+    missions.set_up(box, f"echo $$ > T1.txt && {COMMIT} && {{ {rename}; }}")
+    missions.plan(box)
+    assert "main, the protected branch, no longer exists" in " ".join(box.harness("run", expect=3).text.split())
+    box.git("branch", "-m", "trunk2", "main")
+    box.person("resume")
+    box.harness("run")
+    assert missions.attempts(box) == {"T1": 1} and "T1.txt" in missions.on_main(box)
+
+
 def test_a_config_that_is_committed_while_the_door_halves_a_batch_judges_the_halves(box):
     protect = while_the_door_tests(box, f"echo 'protect: [A.txt]' >> {CONFIG}; {COMMIT}; exit 1")
     missions.set_up(box, gates={"late": protect})

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness import checkouts, process, provision
-from harness.config import Config
+from harness.config import BranchGone, Config
 from harness.errors import HarnessError
 from harness.gates.agent import read as read_review
 from harness.mission import agents, attempts, callers, claims, reading, reviewing
@@ -133,6 +133,8 @@ def _program(project: Project, identity: Identity, start: Start, site: Site) -> 
             research.submit(project, caller, task, result.output.encode(), f"the output of {role.name}")
         else:
             attempts.submit(project, caller, project.store.fresh(task))
+    except BranchGone as error:
+        return "setup", str(error)
     except HarnessError as error:
         return "own", str(error)
     return "own", ""
