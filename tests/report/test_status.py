@@ -2,7 +2,6 @@
 
 import random
 import re
-import sys
 
 from rich.cells import cell_len
 
@@ -61,16 +60,6 @@ def test_watch_follows_a_mission_and_ends_with_it(box):
     finally:
         piped.kill()
         terminal.tmux("kill-server")
-
-
-def test_json_imports_nothing_that_draws(night):
-    program = "import sys; from harness.cli.main import main; main(); print(*sys.modules, file=sys.stderr)"
-    done = night.run(
-        [sys.executable, "-c", program, "status", "--json"], env={"PYTHONPATH": str(HARNESS.parents[1] / "src")}
-    )
-    assert len(done.json["tasks"]) == 6
-    heavy = {"rich", "jinja2", "yaml", "jsonschema", "pygments", "harness.mission.history", "harness.report.board"}
-    assert not heavy & set(done.err.split())
 
 
 def test_a_need_that_others_imply_gets_no_line():

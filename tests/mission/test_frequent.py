@@ -1,0 +1,21 @@
+"""The calls that agents make on every turn, whose time goes mostly to imports."""
+
+import sys
+
+from support import missions
+from support.tools import ROOT
+
+HEAVY = {"click", "dataclasses", "hashlib", "jinja2", "jsonschema", "pathspec", "pygments", "rich", "shutil", "yaml"}
+HEAVY |= {"harness.mission.history", "harness.report.board"}
+
+
+def test_next_status_and_claim_import_nothing_heavy(box):
+    missions.set_up(box, files={".harness/rules/worker.md": "Be brief."})
+    missions.plan(box)
+    box.write({"../python": f'#!/bin/sh\nexec {sys.executable} -X importtime "$@"\n'})
+    env = {"HARNESS_PYTHON": str(box.folder / "python"), "HARNESS_PYTHONPATH": str(ROOT / "src")}
+    for call, answer in (("next --json", "T1"), ("status --json", "ready"), ("claim T1", "Be brief.")):
+        done = box.harness(*call.split(), env=env)
+        loaded = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
+        assert answer in done.out and "harness.store" in loaded
+        assert not HEAVY & loaded, call
