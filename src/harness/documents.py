@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 
 import yaml
 
+from harness import braces
 from harness.diagnosis import Place as Place
 from harness.diagnosis import explain, slip
 from harness.diagnosis import suggestion as suggestion
@@ -26,6 +27,7 @@ from harness.text import one_line
 
 MAX_BYTES = 16_000_000
 MAX_DEPTH = 32
+MAX_ALTERNATIVES, MAX_PATTERN = 500, 2000  # of one pattern with braces: its meanings, and its characters
 MAX_VALUES = 1_000_000
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # Left as typed, such a pattern would match no file, and its gate would never run.
@@ -168,11 +170,23 @@ class _Builder:
         kinds = [kinds] if isinstance(kinds, str) else kinds
         if isinstance(node, yaml.MappingNode):
             return self.mapping(node, rules, place)
-        if isinstance(node, yaml.SequenceNode):
-            return [self.build(item, rules.get("items", {}), (*place, n)) for n, item in enumerate(node.value)]
-        if kinds == ["array"]:
-            return [self.build(node, rules.get("items", {}), (*place, 0))]
+        if isinstance(node, yaml.SequenceNode) or kinds == ["array"]:
+            items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+            if rules.get("braces"):
+                items = [each for item in items for each in self.alternatives(item, place)]
+            return [self.build(item, rules.get("items", {}), (*place, n)) for n, item in enumerate(items)]
         return self.scalar(node, kinds, place)
+
+    def alternatives(self, node: yaml.Node, place: Place) -> list[yaml.Node]:
+        """.gitignore has no braces, so `*.{js,ts}` would match nothing, and its gate would never run."""
+        if not isinstance(node, yaml.ScalarNode) or "{" not in node.value:
+            return [node]
+        pattern = node.value.replace(", ", ",")
+        words = braces.expand(pattern, MAX_ALTERNATIVES * 2) if len(pattern) <= MAX_PATTERN else None
+        self.values += len(words or [])
+        if words is None or self.values > MAX_VALUES:
+            self.document.fail(place, "These braces stand for too much. Use fewer, or a wildcard.")
+        return [yaml.ScalarNode(node.tag, word, node.start_mark, node.end_mark, node.style) for word in words]
 
     def scalar(self, node: yaml.Node, kinds: list[str], place: Place) -> Any:
         tag = node.tag.rpartition(":")[2]

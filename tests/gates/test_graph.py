@@ -67,6 +67,16 @@ def test_a_gate_that_does_not_apply_is_skipped_with_the_reason_and_meets_a_need(
     assert "skipped web: nothing changed in web/**" in box.harness("check").out
 
 
+def test_braces_in_a_pattern_stand_for_each_alternative(box):
+    gates = {"both": {**OK, "paths": "{web, api}/**"}, "neither": {**OK, "paths": ["*.{ts,{c,m}js}"]}}
+    box.opt_in(gates=gates)
+    change(box)
+    assert statuses(box) == {"both": "passed", "neither": "skipped"}
+    assert "nothing changed in *.ts, " in box.harness("check").out
+    box.write({"../big.yaml": {"version": 1, "gates": {"a": {**OK, "paths": ["{a,b}" * 40]}}}})
+    assert "These braces stand for too much" in box.harness("check", "--config", "../big.yaml", expect=2).err
+
+
 def test_moving_a_file_out_of_a_gates_paths_applies_it(box):
     box.opt_in({"web/a": "text"}, gates={"web": {**OK, "paths": ["web/**"]}})
     change(box, {"web/a": None, "api/a": "text"})

@@ -30,7 +30,7 @@ def test_an_action_waits_for_the_loops_edits_and_takes_one_approval(box):
     assert "m2 is not complete" in missions.call(box, ACT, expect=1).err
     box.write({"src/state": "done\n"})
     said = box.harness("loop", "--check").out
-    assert "/harness:ship" in said and "harness act" not in said
+    assert "/harness:ship" in said and "Still to do after that" in said and "harness act" not in said
     assert "uncommitted" in missions.call(box, ACT, expect=1).err
     box.git("switch", "-qc", "aside")
     box.commit({"src/state": "done, and mended in review\n"})

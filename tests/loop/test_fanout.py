@@ -162,6 +162,17 @@ def test_results_meet_their_schema_and_only_another_caller_verifies_them(box):
     assert "f4" in box.harness("results", "--page", "2").out
 
 
+def test_a_person_who_approves_hears_of_the_human_gates_ahead(box):
+    missions.set_up(box, approvals={"plan": "human"})
+    missions.plan(box, missions.task("T1"), missions.task("fix", "T1", ask="Go on?"))
+    for _ in ("to see it", "to approve it"):
+        typed = {"command_name": "harness:approve", "command_args": "m1"}
+        said = box.hook("UserPromptExpansion", env={"CLAUDE_CODE_SESSION_ATTENDED": "1"}, **typed).out
+        if "stop to ask" in said:
+            break
+    assert "It may stop to ask you at: fix.ask" in said
+
+
 def test_a_long_list_is_cut_short_at_a_human_gate_and_for_a_reviewer(box):
     found = "".join(f"file{n} {'leaks ' * 40}\n" for n in range(60))
     audit.set_up(box, {"src/a": found}, reviewer=missions.APPROVE)
@@ -172,6 +183,7 @@ def test_a_long_list_is_cut_short_at_a_human_gate_and_for_a_reviewer(box):
     assert ask["results"][0].startswith("file0, leaks") and ask["results"][-1] == f"and {61 - len(ask['results'])} more"
     assert len(told.out) + 240 < 1024  # `step` has told the lead one line already
     assert all(line in board for line in ask["results"])
+    assert "leaks " * 39 in box.harness("status", "fix.ask").out.partition("A person answers")[0]
     box.person("approve", "fix.ask")
     box.harness("step")
     missions.build(box, "fix", {"long.txt": "a line\n" * 9000})

@@ -42,6 +42,7 @@ def of_task(project: Project, task: Task) -> str:
     """The merged report of its latest round, after what sent the earlier ones back."""
     from harness.gates.report import counts, merged_findings, render
     from harness.mission import rounds, waiting
+    from harness.mission.loops import results
     from harness.report import board, evaluation
 
     reports = rounds.latest_reports(project.store, task)
@@ -54,8 +55,11 @@ def of_task(project: Project, task: Task) -> str:
         lines += [f"round {number}: {finding.describe(200)}" for _, finding in found if finding.blocks][:MAX_EARLIER]
     if reports:
         lines += ["", render(reports), *evaluation.evidence(reports), "", f"Findings: {counts(reports)}"]
+    if task.hold.get("results"):
+        sources = results.sources_of(project.store, task)
+        lines.append(results.page(results.lines(results.join(project.store, sources)), 1, [s.ref for s in sources]))
     if task.state in ("held", "failed"):
-        wait = waiting.of_task(project, task)._replace(question="A person answers with one of:")
+        wait = waiting.of_task(project, task)._replace(question="A person answers with one of:", results=())
         lines += [f"See the change: harness show {task.ref} --diff"] if task.round else []
         lines.append(board.as_text(board.question(wait)))
     return "\n".join(lines)

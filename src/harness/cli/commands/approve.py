@@ -11,7 +11,7 @@ from harness.mission import amending, approvals, checkpoint, lookup, ownership, 
 from harness.mission import plan as plans
 from harness.mission.records import JUDGING, Mission, Task
 from harness.report import board, loop, plan
-from harness.text import count
+from harness.text import count, one_line
 
 
 @click.command("approve")
@@ -137,6 +137,9 @@ def _conclude(context: Context, found: Mission | Task) -> None:
         # A lesson or a plain branch has no workers.
         if mission.kind == "plan" and ((gaps := plan.permission_gaps(project)) or not (waits or pause)):
             say(gaps or "Workers have the permissions that they need, so you can leave.")
+            tasks = project.store.all(Task, mission.id, state="waiting")
+            if asks := ", ".join(task.id for task in tasks if task.stage in ("ask", "pilot")):
+                say(f"It may stop to ask you at: {one_line(asks)}")
     else:
         say(f"If nothing is driving it: harness run {mission.id}")
     for text in filter(None, [pause, waits]):

@@ -118,18 +118,10 @@ def _unescaped(text: str, meaning: Callable[[str], str]) -> str:
 def _braces(word: str) -> list[str]:
     if not ("{" in word and "," in word) or len(word) > MAX_PATTERN:
         return [word]
-    import re
+    from harness.braces import expand
 
-    done: list[str] = []
-    pending = [word]
-    for _ in range(MAX_FIELDS):
-        if not pending:
-            return done
-        word = pending.pop()
-        if match := re.search(r"\{([^{},]*,[^{}]*)\}", word):
-            pending += [word[: match.start()] + item + word[match.end() :] for item in reversed(match[1].split(","))]
-        else:
-            done.append(word)
+    if words := expand(word, MAX_FIELDS):
+        return words
     raise TooComplex(f"expands braces into more than {MAX_FIELDS:,} words")
 
 

@@ -46,6 +46,9 @@ def steps(project: Project, mission: Mission) -> list[str]:
     if due and not project.store.all(Task, mission.id, state="merged"):
         due = []  # the person dropped all of it
     obstacle = _unmerged(project, mission) or (_absent(project, mission) if due else "")
+    if obstacle and due:
+        left = (key for key, state in states.items() if not state.startswith("done"))
+        return [*used, obstacle, f"Still to do after that: {', '.join(left)}."]
     return used + ([obstacle] if obstacle else due)
 
 

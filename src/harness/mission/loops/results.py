@@ -121,9 +121,8 @@ def glimpse(joined: Joined, size: int) -> list[str]:
     first = joined.found[: max(1, size // GLIMPSE_WIDTH)]
     values = (", ".join(map(str, each["result"].values())) for each in first)
     rest = len(joined.found) - len(first)
-    return [one_line(text, max(GLIMPSE_WIDTH, size // len(first))) for text in values] + [f"and {rest} more"] * bool(
-        rest
-    )
+    shown = [one_line(text, max(GLIMPSE_WIDTH, size // len(first))) for text in values]
+    return [*shown, f"and {rest} more"] if rest else shown
 
 
 def numbered(store: Store, task: Task) -> list[str]:

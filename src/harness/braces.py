@@ -1,0 +1,18 @@
+"""`a.{js,ts}` stands for `a.js` and `a.ts`, in a shell and in a list of patterns."""
+
+import re
+
+
+def expand(word: str, steps: int) -> list[str] | None:
+    """None if it takes more than `steps`, which is about twice the number of words."""
+    done: list[str] = []
+    pending = [word]
+    for _ in range(steps):
+        if not pending:
+            return done
+        word = pending.pop()
+        if match := re.search(r"\{([^{},]*,[^{}]*)\}", word):
+            pending += [word[: match.start()] + item + word[match.end() :] for item in reversed(match[1].split(","))]
+        else:
+            done.append(word)
+    return None
