@@ -144,6 +144,19 @@ class Repo:
         wanted = [f"--diff-filter={only}"] if only else []
         return self.names("diff-tree", "-r", "--name-only", "--no-renames", *wanted, old, new)
 
+    def changed_by(self, commits: list[str]) -> dict[str, list[str]]:
+        """The paths that each changes, from one call. Each is a full id, then a base if not its first parent."""
+        options = ("--stdin", "-z", "-r", "--name-status", "--no-renames", "--diff-merges=first-parent")
+        listing = self.attempt("diff-tree", *options, stdin="\n".join([*commits, ""])).stdout if commits else ""
+        found: dict[str, list[str]] = {}
+        words, commit = iter(listing.split("\0")), ""
+        for word in words:
+            if len(word) == 1:  # a status letter, which a path follows
+                found.setdefault(commit, []).append(next(words))
+            else:
+                commit = word
+        return {each: found.get(each.split()[0], []) for each in commits}
+
     def contains(self, commit: str, ancestor: str) -> bool:
         return self.attempt("merge-base", "--is-ancestor", ancestor, commit).returncode == 0
 

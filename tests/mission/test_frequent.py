@@ -19,3 +19,12 @@ def test_next_status_and_claim_import_nothing_heavy(box):
         loaded = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
         assert answer in done.out and "harness.store" in loaded
         assert not HEAVY & loaded, call
+
+
+def test_a_brief_names_the_files_of_each_merged_need(box):
+    missions.set_up(box, worker=None)
+    missions.plan(box, missions.task("A"), missions.task("B"), missions.task("C", "A", "B"))
+    missions.build(box, "A", {"a": "", "a two.txt": ""})
+    missions.build(box, "B", {"b.txt": ""})
+    box.harness("step")
+    assert "A (Build A) changed: a, a two.txt\nB (Build B) changed: b.txt" in box.harness("claim", "C").out

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -155,16 +154,8 @@ class History:
                 pairs[name] = story.task.merged
             elif story.rounds and story.rounds[-1].head:
                 pairs[name] = f"{story.rounds[-1].head} {story.rounds[-1].base}"
-        options = ("--stdin", "-z", "-r", "--name-status", "--no-renames", "--diff-merges=first-parent")
-        listing = self.project.repo.attempt("diff-tree", *options, stdin="".join(f"{p}\n" for p in pairs.values()))
-        by_commit: dict[str, list[str]] = defaultdict(list)
-        words, commit = iter(listing.stdout.split("\0")), ""
-        for word in words:
-            if len(word) == 1:  # a status letter, which a path follows
-                by_commit[commit].append(next(words))
-            else:
-                commit = word
-        return {name: by_commit[pairs[name].split()[0]] if name in pairs else [] for name in self.stories}
+        by_commit = self.project.repo.changed_by(list(pairs.values()))
+        return {name: by_commit[pairs[name]] if name in pairs else [] for name in self.stories}
 
 
 def of_every_mission(project: Project) -> list[History]:

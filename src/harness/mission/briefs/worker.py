@@ -6,7 +6,7 @@ from harness.config import SCENARIOS, Config
 from harness.knowledge.guidance import for_brief
 from harness.mission import lookup
 from harness.mission.briefs.layout import DETAIL_SIZE, bullets, page, task_parts
-from harness.mission.loops import briefing
+from harness.mission.loops import briefing, results
 from harness.mission.records import Mission, Task
 from harness.mission.states import repairs_left
 from harness.project import Project
@@ -97,12 +97,13 @@ def _upstream(project: Project, task: Task) -> str:
     """Direct needs with their files, and the notes of everything further up."""
     seen, lines = dict.fromkeys(task.needs), []
     queue = list(seen)
+    changed = project.repo.changed_by([need.merged for need in results.needs_of(project.store, task) if need.merged])
     for name in queue:
         need = project.store.get(Task, name, task.mission)
         assert need is not None
         notes = _notes(project, need)
         if need.merged and name in task.needs:
-            files = one_line(", ".join(project.repo.changed(f"{need.merged}^", need.merged)), 400)
+            files = one_line(", ".join(changed[need.merged]), 400)
             lines.append(f"{need.id} ({need.title}) changed: {files}\n{notes}".strip())
         elif notes:
             lines.append(f"{need.id} ({need.title}):\n{notes}")
