@@ -1,7 +1,7 @@
 """The base of everything in the store.
 
 Records are declared like dataclasses. That module itself, with the methods that it compiles for each class, would
-be a quarter of every hook and short command.
+be a fifth of a claim.
 """
 
 from __future__ import annotations

@@ -57,7 +57,7 @@ def of_task(project: Project, task: Task) -> str:
         lines += ["", render(reports), *evaluation.evidence(reports), "", f"Findings: {counts(reports)}"]
     if task.hold.get("results"):
         sources = results.sources_of(project.store, task)
-        lines.append(results.page(results.lines(results.join(project.store, sources)), 1, [s.ref for s in sources]))
+        lines.append(results.page(results.lines(results.join(project.store, sources)), 1, sources))
     if task.state in ("held", "failed"):
         wait = waiting.of_task(project, task)._replace(question="A person answers with one of:", results=())
         lines += [f"See the change: harness show {task.ref} --diff"] if task.round else []

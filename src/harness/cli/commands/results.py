@@ -31,7 +31,7 @@ def command(context: Context, names: tuple[str, ...], page: int, as_json: bool) 
     unverified = len(tasks) == 1 and tasks[0].read_only and tasks[0].state != "merged"
     lines = results.numbered(store, tasks[0]) if unverified else results.lines(joined)
     lines[1:1] = results.held_up(store, tasks)
-    say(results.page(lines, page, [task.ref for task in tasks]))
+    say(results.page(lines, page, tasks))
 
 
 def _likeliest(context: Context) -> Mission:

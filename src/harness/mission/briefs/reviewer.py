@@ -48,7 +48,7 @@ def for_reviewer(project: Project, task: Task, gate: str, role: str, *, program:
     near = neighbours(repo, head, changed)
     passed = [report.gate for report in rounds.latest_reports(project.store, task) if report.status == "passed"]
     how = "Print your report as YAML or JSON, and nothing else:\n\n" + REPORT_FORMAT
-    given, command = briefing.for_reviewer(project, task)
+    given, command = briefing.inputs(project, task, whole=True)
     if not program:
         given = cut(given, RESULTS_SIZE, f"read them all with: {command}")
         how = f"harness review {task.ref} <<'EOF'\n{REPORT_FORMAT}EOF"

@@ -29,16 +29,14 @@ confidence: high           # medium; low sends it to a person
 
 
 def for_any(project: Project, mission: Mission, task: Task, *, program: bool) -> dict[str, str]:
+    return {"Limits": "\n".join(limits.describe(mission.limits)), INPUTS: inputs(project, task, whole=program)[0]}
+
+
+def inputs(project: Project, task: Task, *, whole: bool) -> tuple[str, str]:
+    """The results that the task builds on, or their first page, and the command that prints them."""
     sources = [] if task.stage else results.sources_of(project.store, task)
     lines = results.lines(results.join(project.store, sources)) if sources else []
-    return {"Limits": "\n".join(limits.describe(mission.limits)), INPUTS: _listed(lines, sources, program=program)}
-
-
-def for_reviewer(project: Project, task: Task) -> tuple[str, str]:
-    """What the worker was given to build on, and the command that prints it."""
-    sources = [] if task.stage else results.sources_of(project.store, task)
-    lines = [_DATA, *results.lines(results.join(project.store, sources))] if sources else []
-    return "\n".join(lines), f"harness results {' '.join(source.ref for source in sources)}"
+    return _listed(lines, sources, program=whole), results.command(sources)
 
 
 def for_researcher(project: Project, task: Task, *, program: bool) -> dict[str, str]:
@@ -62,8 +60,7 @@ def for_verifier(project: Project, mission: Mission, task: Task, *, program: boo
     """The task's inputs are only named, so that its results fit in what Claude Code shows."""
     given = for_any(project, mission, task, program=program)
     if given[INPUTS] and not program:
-        sources = [source.ref for source in results.sources_of(project.store, task)]
-        given[INPUTS] = f"Read them with: harness results {' '.join(sources)}"
+        given[INPUTS] = f"Read them with: {results.command(results.sources_of(project.store, task))}"
     return given | {
         JUDGED: _listed(results.numbered(project.store, task), [task], program=program),
         "Reading": _reading(project, task, program=program),
@@ -72,7 +69,7 @@ def for_verifier(project: Project, mission: Mission, task: Task, *, program: boo
 
 
 def _listed(lines: list[str], sources: list[Task], *, program: bool) -> str:
-    text = "\n".join(lines) if program else results.page(lines, 1, [source.ref for source in sources])
+    text = "\n".join(lines) if program else results.page(lines, 1, sources)
     return f"{_DATA}\n{text}" if lines else ""
 
 

@@ -130,5 +130,10 @@ def numbered(store: Store, task: Task) -> list[str]:
     return [f"{count(len(found), 'result')}, not verified", *found]
 
 
-def page(every: list[str], number: int, names: list[str]) -> str:
-    return "\n".join(filter(None, paged(every, PAGE_SIZE, number, f"harness results {' '.join(names)}")))
+def command(tasks: list[Task]) -> str:
+    """The one that prints their results."""
+    return f"harness results {' '.join(task.ref for task in tasks)}"
+
+
+def page(every: list[str], number: int, tasks: list[Task]) -> str:
+    return "\n".join(filter(None, paged(every, PAGE_SIZE, number, command(tasks))))

@@ -73,7 +73,7 @@ def _ask(store: Store, task: Task) -> None:
     question, sources = one_line(task.spec["question"], 2000), results.sources_of(store, task)
     joined = results.join(store, sources)
     if sources:
-        question += f" It rests on {joined.summary()}: `harness results {' '.join(source.ref for source in sources)}`."
+        question += f" It rests on {joined.summary()}: `{results.command(sources)}`."
     states.hold(store, task, "decision", question, back="ready")
     task.hold["results"] = results.glimpse(joined, ASK_SIZE - len(question))
     store.put(task)
