@@ -51,16 +51,17 @@ def test_a_failing_worker_is_bounded_even_when_resumed_and_others_still_merge(bo
 
 
 def test_agents_that_die_or_deliver_nothing_are_replaced(box, host, set_up):
-    set_up(["security"])
-    reviews = []
+    set_up(["security"], budgets={"backoff": 0.05})
+    workers, reviews = [], []
 
     def worker(opening):
         name, attempt, workspace, _ = yield from actors.claim(opening)
-        if attempt == 1:
+        workers.append(attempt)
+        if len(workers) == 1:
             yield from ok(tool("Write", file_path=f"{workspace}/half.txt", content="half\n"))
             yield from ok(bash('git add -A && git commit -m "Half"'))
             yield ApiError(400, "invalid_request_error")
-        elif attempt == 3:
+        elif len(workers) == 3:
             yield from actors.deliver(name, workspace, {"T1.txt": "whole\n"})
 
     def reviewer(opening):
@@ -70,7 +71,7 @@ def test_agents_that_die_or_deliver_nothing_are_replaced(box, host, set_up):
 
     host.run(actors.cast(lambda: actors.lead([task("T1")]), worker, reviewer), "/harness:mission build it")
     assert missions.status(box)["mission"]["state"] == "complete"
-    assert (missions.attempts(box), len(reviews)) == ({"T1": 3}, 2)
+    assert (workers, len(reviews)) == ([1, 1, 2], 2), "the API's error spent no repair, and delivering nothing did"
     assert {"half.txt", "T1.txt"} <= missions.on_main(box)
     missions.assert_tidy(box)
 

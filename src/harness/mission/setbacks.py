@@ -1,7 +1,7 @@
 """Agents that end for a reason outside the work: which kind of reason it is, and what the mission does about it.
 
 | cause     | what it is                                  | what follows                                  |
-| transient | the API is down, overloaded or out of reach | another try after a back-off, within a bound  |
+| transient | an outage, or any API error not listed here | another try after a back-off, within a bound  |
 | limit     | a rate limit, or an allowance that is spent | a pause, which `harness run` ends by itself   |
 | account   | no sign-in, no credit, no such model        | a pause for a person                          |
 | signing   | git cannot sign a worker's commits          | a pause for a person                          |
@@ -36,21 +36,31 @@ _BY_NAME = {
     "oauth_org_not_allowed": "account",
     "billing_error": "account",
     "model_not_found": "account",
+    "cloud_credential_error": "account",
+    "account_on_hold": "account",
+    "verification_required": "account",
+    "max_output_tokens": "own",
 }
+_TOO_MUCH_READ = r"(prompt|input|request|image|pdf) (is |was )?too (long|large)|context (window|limit)"
 
 
 def of_api_error(said: str, *, name: str = "", status: int | None = None) -> tuple[str, str]:
-    """The cause and the reason. Hooks and transcripts give the error's `name`, and results give its `status`."""
+    """The cause and the reason. Hooks and transcripts give the error's `name`, and results give its `status`.
+
+    An error is the worker's own only if it is known to be: the worker read or wrote more than a request can hold.
+    """
     if re.search(r"usage limit|hit your .{0,20}limit", said, re.IGNORECASE) or status == 429:
         cause = "limit"
     elif "not logged in" in said.casefold():  # no request was made, so it has no status
         cause = "account"
-    elif name:
-        cause = _BY_NAME.get(name, "own")
+    elif name in _BY_NAME:
+        cause = _BY_NAME[name]
     elif status in (401, 402, 403, 404) or "credit balance" in said.casefold():
         cause = "account"
+    elif status == 413 or re.search(_TOO_MUCH_READ, said, re.IGNORECASE):
+        cause = "own"
     else:
-        cause = "transient" if status is None or status >= 500 or status in (408, 409) else "own"
+        cause = "transient"
     return cause, f"The model's API failed: {one_line(said, 400)}"
 
 

@@ -62,6 +62,8 @@ def run(project: Project, agent: Agent, start: Start, site: Site) -> tuple[str, 
         return "own", f"It was ended after {role.timeout:g} seconds."
     if result is None:
         return "start", f"Claude Code exited {done.status} with no result.\n{tail(done.output + done.errors, 1000)}"
+    if cause == "account":  # the transcript has the error's name, and the result only its status
+        return cause, reason
     return _ending(result) or (cause, reason or one_line(str(result.get("result", "")), 600))
 
 
