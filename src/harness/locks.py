@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +20,9 @@ def lock(path: Path, *, wait: bool = True, inherited: bool = False) -> Iterator[
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:
         os.set_inheritable(file.fileno(), inherited)
-        if not _take(file.fileno(), fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB)):
+        if wait:
+            fcntl.flock(file, fcntl.LOCK_EX)
+        elif not _take_unless_held(file.fileno()):
             yield False
             return
         _holders[file.fileno()] = get_ident()
@@ -37,19 +40,36 @@ def held_here() -> list[int]:
 
 
 def is_held(path: Path) -> bool:
+    """Whether somebody is at work. Asking never turns away one who wants the lock."""
     try:
         descriptor = os.open(path, os.O_RDONLY)
     except FileNotFoundError:
         return False
     try:
-        return not _take(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        return _has_holder(descriptor)
     finally:
         os.close(descriptor)
 
 
+def _has_holder(descriptor: int) -> bool:
+    """flock has no way to ask, so this shares the lock for a moment. A holder never shares it."""
+    if not _take(descriptor, fcntl.LOCK_SH):
+        return True
+    fcntl.flock(descriptor, fcntl.LOCK_UN)
+    return False
+
+
+def _take_unless_held(descriptor: int) -> bool:
+    while not _take(descriptor, fcntl.LOCK_EX):
+        if _has_holder(descriptor):
+            return False
+        time.sleep(0.001)  # somebody was only asking
+    return True
+
+
 def _take(descriptor: int, operation: int) -> bool:
     try:
-        fcntl.flock(descriptor, operation)
+        fcntl.flock(descriptor, operation | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
+import shutil
 
+from harness import process
 from harness.errors import Refused
 from harness.git import ONLY_FETCH, Repo
 from harness.locks import lock
@@ -13,6 +14,7 @@ from harness.text import tail
 
 # Nobody may be there to type a password, or to end a transfer that has stalled.
 NO_PROMPT = {"GIT_TERMINAL_PROMPT": "0", "GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "120"}
+SSH_SECONDS = 10  # reading its settings can run a command or look up a name
 _ADDRESS = (
     r"(?:(?P<scheme>https?|ssh|git)://(?:[^@/]+@)?(?P<host>[\w.-]+)(?::\d+)?/|(?:[^@/:]+@)?(?P<alias>\w[\w.-]*):/?)"
     r"(?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?/?"
@@ -25,8 +27,6 @@ class Unreachable(Refused):
 
 def address(repo: Repo) -> tuple[str, str] | None:
     """The host and owner/repository of `origin`, if its URL has that shape."""
-    import shutil
-
     urls = repo.attempt("config", "remote.origin.url").stdout, repo.attempt("remote", "get-url", "origin").stdout
     # The second has the user's shorthands spelled out, but may also have been turned into a mirror's.
     found = [match for url in urls if (match := re.fullmatch(_ADDRESS, url.strip()))]
@@ -35,7 +35,7 @@ def address(repo: Repo) -> tuple[str, str] | None:
     match = next((each for each in found if "." in (each["host"] or each["alias"])), found[0])
     host = (match["host"] or match["alias"]).lower()
     if match["scheme"] in (None, "ssh") and host != "github.com" and shutil.which("ssh"):
-        settings = subprocess.run(["ssh", "-G", "--", host], capture_output=True, text=True).stdout
+        settings = process.run(["ssh", "-G", "--", host], cwd=repo.root, env=os.environ, timeout=SSH_SECONDS).output
         host = next(iter(re.findall(r"^hostname (\S+)", settings, re.M)), host)
     return re.sub(r"^(ssh|www)\.(?=github\.com$)", "", host), match["name"]
 

@@ -47,7 +47,7 @@ R = TypeVar("R", bound=Record)
 
 
 def _revive(kind: type[R], body: dict[str, Any]) -> R:
-    if len(body) != len(kind.defaults):
+    if body.keys() != kind.defaults.keys():
         return kind(**body)  # stored before a field was added
     # Matching twenty keywords to their parameters costs more than reading the record does.
     record = kind.__new__(kind)
@@ -108,10 +108,15 @@ class Store:
 
     def all(self, kind: type[R], mission: str | None = None, **fields: str | bool) -> list[R]:
         """Records in the order first stored, narrowed to a mission and to equal fields."""
-        tests: Json = {"kind": kind.__name__, **({} if mission is None else {"mission": mission})}
+        tests: Json = {"kind = ?": kind.__name__}
+        if mission is not None:
+            tests["mission = ?"] = mission
         for name, value in fields.items():
-            tests[name if name == "id" else f"json_extract(body, '$.{name}')"] = value
-        query = f"SELECT body FROM records WHERE {' AND '.join(f'{test} = ?' for test in tests)} ORDER BY rowid"
+            test = "id = ?" if name == "id" else f"json_extract(body, '$.{name}') = ?"
+            if value == kind.defaults[name]:  # which a record has that was stored before the field was added
+                test = f"({test} OR json_type(body, '$.{name}') IS NULL)"
+            tests[test] = value
+        query = f"SELECT body FROM records WHERE {' AND '.join(tests)} ORDER BY rowid"
         bodies = ",".join(row[0] for row in self.db.execute(query, list(tests.values())))
         return [_revive(kind, body) for body in json.loads(f"[{bodies}]")]
 

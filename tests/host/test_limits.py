@@ -60,7 +60,8 @@ def test_agents_that_die_or_deliver_nothing_are_replaced(box, host, set_up):
         if len(workers) == 1:
             yield from ok(tool("Write", file_path=f"{workspace}/half.txt", content="half\n"))
             yield from ok(bash('git add -A && git commit -m "Half"'))
-            yield ApiError(400, "invalid_request_error")
+            while True:  # Claude Code tries a refused request again
+                yield ApiError(400, "invalid_request_error")
         elif len(workers) == 3:
             yield from actors.deliver(name, workspace, {"T1.txt": "whole\n"})
 

@@ -6,10 +6,10 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import time
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
@@ -145,7 +145,8 @@ class GitHub:
 def _raw_output() -> list[str]:
     """A newer gh prints no log that has colours in it unless it is told to, and an older one lacks the option."""
     option = "--allow-escape-sequences"
-    return [option] if option in subprocess.run(["gh", "api", "--help"], capture_output=True, text=True).stdout else []
+    usage = process.run(["gh", "api", "--help"], cwd=Path("/"), env=clean_environment(), timeout=CALL_SECONDS)
+    return [option] if option in usage.output else []
 
 
 def _limited_for(reply: _Reply) -> float | None:
