@@ -16,6 +16,7 @@ from harness import credentials, databases, process
 from harness.config import GATE_SECONDS, Config
 from harness.errors import BadInput
 from harness.git import Repo, clean_environment
+from harness.shell_script import strict
 from harness.text import digest, tail
 
 # Below the range that the kernel hands to outgoing connections.
@@ -43,7 +44,7 @@ class Site(NamedTuple):
         return inherited | self.variables
 
     def run(self, command: str, timeout: float = GATE_SECONDS, **extra: str) -> process.Result:
-        return process.run(command, cwd=self.path, env=self.env | extra, timeout=timeout)
+        return process.run(strict(command), cwd=self.path, env=self.env | extra, timeout=timeout)
 
     def anywhere(self, output: str) -> str:
         """`output` without this checkout's path, name and port, so that it reads the same from any other."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shlex
 import time
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -110,7 +109,7 @@ def tasks_of(project: Project, plan: Json, mission: Mission) -> list[Task]:
         last = delivery.task_for(mission, tasks, config.branch)
         last.spec |= {"terms": terms.of_whole(plan["frozen"])} if "frozen" in plan else {}
         if accept := plan.get("accept"):
-            lines = [shlex.join(["sh", "-c", line]) for line in accept] if len(accept) > 1 else accept
+            lines = [f"( {line}\n)" for line in accept] if len(accept) > 1 else accept
             last.spec["verify"] = " && ".join(lines)
         tasks.append(last)
     return tasks
