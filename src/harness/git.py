@@ -6,7 +6,7 @@ import os
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.errors import FULL_DISK, BadInput
 from harness.locks import held_here
@@ -43,6 +43,18 @@ class GitError(BadInput):
 
 class CannotCommit(GitError):
     """git makes no commit in the user's name until they have seen to their signer or their identity."""
+
+
+class Author(NamedTuple):
+    name: str
+    email: str
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return {"GIT_AUTHOR_NAME": self.name, "GIT_AUTHOR_EMAIL": self.email}
+
+    def __str__(self) -> str:
+        return f"{self.name} <{self.email}>"
 
 
 def clean_environment() -> dict[str, str]:
@@ -169,11 +181,13 @@ class Repo:
         tree, *conflicts = done.stdout.strip("\0").split("\0")
         return tree, conflicts
 
-    def commit(self, tree: str, *parents: str, message: str) -> str:
-        """A commit in the user's name, signed if theirs are."""
+    def commit(self, tree: str, *parents: str, message: str, author: Author | None = None) -> str:
+        """A commit that the user makes, signed if theirs are."""
+        env = author.variables if author and author.name else {}
         signed = ["-S"] if self.signs() else []
         try:
-            return self.git("commit-tree", *signed, *(f"-p{parent}" for parent in parents), tree, stdin=message)
+            options = (*signed, *(f"-p{parent}" for parent in parents))
+            return self.git("commit-tree", *options, tree, stdin=message, env=env)
         except GitError as error:
             if str(error) == FULL_DISK:
                 raise

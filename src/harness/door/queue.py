@@ -11,7 +11,7 @@ from harness.errors import Waiting
 from harness.gates import graph
 from harness.gates.report import Report
 from harness.gates.work import Promise, Work
-from harness.git import CannotCommit
+from harness.git import Author, CannotCommit
 from harness.project import Project
 
 
@@ -22,6 +22,7 @@ class Entry:
     message: str
     promises: tuple[Promise, ...]
     excuses: Mapping[str, str]
+    author: Author | None = None
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Queue:
 
     def _commit(self, tree: str, head: str, entry: Entry) -> str:
         parents = [head] if self.config.data.get("merge") == "squash" else [head, entry.commit]
-        return self.project.repo.commit(tree, *parents, message=entry.message)
+        return self.project.repo.commit(tree, *parents, message=entry.message, author=entry.author)
 
     def _try(self, batch: list[Entry], landing: Landing) -> Outcome | None:
         repo, store = self.project.repo, self.project.store

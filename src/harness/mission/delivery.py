@@ -17,7 +17,7 @@ from harness.mission import rounds, standing, states, targets
 from harness.mission.records import DELIVERY, Mission, Round, Task
 from harness.project import Project
 from harness.store import Store
-from harness.text import digest, one_line
+from harness.text import digest
 
 OWN_TESTS = "the mission's own tests"
 REPAIR = (
@@ -68,13 +68,13 @@ def begin(project: Project, mission: Mission, task: Task) -> None:
 
 def _inherit(store: Store, task: Task) -> None:
     """What was declared, waived or cleared for a task holds for the whole."""
-    built = _built(store, task.mission)
-    for other in (other for other in built if other.round):
+    merged = built(store, task.mission)
+    for other in (other for other in merged if other.round):
         task.waived |= rounds.excuses(other, rounds.current(store, other))
-    task.spec["changes_tests"] = sorted({name for other in built for name in other.spec.get("changes_tests", [])})
+    task.spec["changes_tests"] = sorted({name for other in merged for name in other.spec.get("changes_tests", [])})
 
 
-def _built(store: Store, mission_id: str) -> list[Task]:
+def built(store: Store, mission_id: str) -> list[Task]:
     return [task for task in store.all(Task, mission_id, state="merged") if task.merged]
 
 
@@ -106,7 +106,7 @@ def same_rules(project: Project, work: Work, task: Task) -> bool:
 def _last_rounds(store: Store, mission_id: str) -> list[Round]:
     """A task that was recovered has none, so nothing is known to have judged it."""
     nothing = Round(id="", commit="")
-    return [rounds.current(store, task) if task.round else nothing for task in _built(store, mission_id)]
+    return [rounds.current(store, task) if task.round else nothing for task in built(store, mission_id)]
 
 
 def own_tests(project: Project, mission: Mission, work: Work) -> Report:
@@ -136,11 +136,6 @@ def refuse_unevaluated(project: Project, commit: str, tip: str) -> None:
                 f"this branch holds the work of {task.mission}, which has to pass its evaluator first.\n"
                 f"See where that stands: harness status {task.ref}"
             )
-
-
-def message(store: Store, mission: Mission) -> str:
-    """The subject and body of the commit that delivers it."""
-    return "\n".join([mission.title, "", *(one_line(f"{task.id}: {task.title}") for task in _built(store, mission.id))])
 
 
 def clean_up(project: Project, mission: Mission, task: Task) -> None:

@@ -8,13 +8,28 @@ from functools import partial
 from harness import config as configs
 from harness import process
 from harness.door.branch import Landing
+from harness.door.message_hook import MessageRefused
 from harness.door.queue import Entry, Outcome, Queue
+from harness.errors import HarnessError, Waiting
 from harness.gates import rules
 from harness.locks import lock
-from harness.mission import checking, delivery, lookup, outgoing, removals, rewrites, rounds, standing, states, targets
+from harness.mission import (
+    checking,
+    commit_messages,
+    delivery,
+    lookup,
+    outgoing,
+    removals,
+    rewrites,
+    rounds,
+    standing,
+    states,
+    targets,
+)
 from harness.mission.records import DELIVERY, JUDGING, Mission, Task
 from harness.optin import CONFIG_PATH
 from harness.project import Project
+from harness.store import Store
 
 MAX_WAIT = 30  # seconds that approved work waits for others to share its batch
 
@@ -44,7 +59,8 @@ def land(project: Project, mission: Mission) -> None:
         moves = not outgoing.goes_out(project, mission, first)
         tip = partial(targets.tip, project, mission, first)
         queue = Queue(project, config, mission.id, branch, tips[branch], tip, still_wanted, moves)
-        for outcome in queue.process([_entry(project, mission, task) for task in tasks]):
+        entries = [entry for task in tasks if (entry := _entry(project, mission, task, tips[branch]))]
+        for outcome in queue.process(entries):
             for entry in outcome.entries:
                 _record(project, mission, entry, outcome)
             reconcile(project)
@@ -115,14 +131,28 @@ def _batch(project: Project, mission: Mission, protected: configs.Config) -> tup
     return protected, batch
 
 
-def _entry(project: Project, mission: Mission, task: Task) -> Entry:
-    subject = task.title if mission.kind == "branch" else f"{task.id}: {task.title}"
-    subject = (
-        delivery.message(project.store, mission) if task.stage == "delivery" else task.spec.get("summary", subject)
-    )
-    message = f"{subject}\n\nHarness-Task: {task.ref}\nHarness-Receipt: {mission.id}\n"
-    excuses = rounds.excuses(task, rounds.current(project.store, task))
-    return Entry(task.id, task.commit, message, rounds.promise(mission, task), excuses)
+def _entry(project: Project, mission: Mission, task: Task, tip: str) -> Entry | None:
+    """None for a task that cannot be committed as it is, which then says why."""
+    store = project.store
+    try:
+        message, author = commit_messages.for_landing(project, mission, task, tip)
+    except (MessageRefused, Waiting) as error:
+        with store.transaction():
+            if (now := store.fresh(task)).state == "approved" and now.commit == task.commit:
+                _turn_away(store, now, error)
+                states.settle(store, mission.id)
+        return None
+    excuses = rounds.excuses(task, rounds.current(store, task))
+    return Entry(task.id, task.commit, message, rounds.promise(mission, task), excuses, author)
+
+
+def _turn_away(store: Store, task: Task, error: HarnessError) -> None:
+    if isinstance(error, MessageRefused):
+        # What to do comes first, since a long reason is cut short.
+        reason = f"Only its message has to change: git commit --amend -m MESSAGE. {error}"
+        states.fault(store, task, "message", reason, retry="rejected")
+    else:
+        states.hold(store, task, "fault", str(error), back="approved")
 
 
 def _record(project: Project, mission: Mission, entry: Entry, outcome: Outcome) -> None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from harness import provision, remote
-from harness.door import checks, pulls
+from harness.door import checks, message_hook, pulls
 from harness.door.github import GitHub, NoAnswer
 from harness.errors import HarnessError, Refused
 from harness.gates.report import Finding, Report, render
-from harness.mission import checking, delivery, rounds, states, sweeping
+from harness.mission import checking, commit_messages, delivery, rounds, states, sweeping
 from harness.mission.records import Mission, Task
 from harness.project import Project
 from harness.record import Json
@@ -39,7 +39,7 @@ def _push(project: Project, github: GitHub, mission: Mission, task: Task) -> Non
     pulls.push(project, mission.id, head, branch, _authority(mission), replaces=pushed)
     _note(project, task, branch=branch, head=head, commit=task.commit)
     if "number" not in task.pull:
-        title = mission.title if task.stage else task.title
+        title = commit_messages.pull_request_title(project, mission, task)
         fields = {"head": branch, "base": project.config.branch, "title": title[:250], "draft": mission.kind == "plan"}
         fields["body"] = _body(project, mission, task)
         pull = pulls.create(project, github, mission.id, head, _authority(mission), fields)
@@ -112,7 +112,9 @@ def bring_up_to_date(project: Project, mission: Mission, task: Task, pull: Json)
     tree, conflicts = repo.merge_tree(head, base)
     if conflicts:
         return False
-    merged = repo.commit(tree, head, base, message=f"Merge {project.config.branch} into {task.pull['branch']}\n")
+    what = f"{project.config.branch} into {task.pull['branch']}"
+    offers = (f"Merge {what}\n", f"chore: merge {what}\n", repo.git("log", "-1", "--format=%B", task.commit, "--"))
+    merged = repo.commit(tree, head, base, message=message_hook.first_accepted(repo, project.config, offers))
     rounds.protect(project, task, merged)
     pulls.push(project, mission.id, merged, task.pull["branch"], _authority(mission))
     _note(project, task, head=merged)

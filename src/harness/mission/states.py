@@ -39,6 +39,7 @@ FAULT_BOUNDS = {
     "review": 2,
     "conflict": 4,
     "moved": 10,
+    "message": 2,
     "remote": 2,
     "runner": 2,
     "transient": 5,

@@ -80,6 +80,7 @@ def draft(repo: Repo) -> Draft:
         "version": 1,
         "branch": _protected_branch(repo),
         "deliver": "pr" if remote.is_github(repo) else "",
+        "merge": "squash",
         "setup": " && ".join(setup),
         "copy": kept.copy,
         "databases": kept.databases,

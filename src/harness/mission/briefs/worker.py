@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from harness.config import SCENARIOS, Config
+from harness.door.messages import recent_subjects
 from harness.knowledge.guidance import for_brief
 from harness.mission import lookup
 from harness.mission.briefs.layout import DETAIL_SIZE, bullets, page, task_parts
@@ -35,8 +36,19 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
             "What earlier tasks left": _upstream(project, task),
             "Notes on this task": _notes(project, task),
             "Gates": _gates(config),
+            "Commit message": _commit_message(project),
             OWN_HEADINGS: for_brief(project.repo, config.ref, "worker", task.spec.get("paths", [])),
         },
+    )
+
+
+def _commit_message(project: Project) -> str:
+    if project.config.data.get("merge") != "squash":
+        return ""
+    subjects = recent_subjects(project.repo, project.config.ref, 5)
+    return (
+        "Your commits land as one. Give the main one a subject for the whole task, and a body that says why. "
+        f"Subjects here look like this:\n{bullets(one_line(subject, 100) for subject in subjects)}"
     )
 
 
