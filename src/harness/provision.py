@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from string import Template
 from typing import NamedTuple
 
 from harness import credentials, databases, process
@@ -61,8 +62,7 @@ def repository_key(repo: Repo) -> str:
 def lease(repo: Repo, config: Config, path: Path, name: str) -> Site:
     """`name` is unique in the repository, and holds only what a database's name may."""
     own = {"HARNESS_WORKSPACE": f"h{repository_key(repo)}_{name}", "PORT": str(_lease_port(repo))}
-    known = os.environ | own | {"PWD": str(path)}
-    configured = {key: _expanded(value, known) for key, value in config.data.get("env", {}).items()}
+    configured = configured_variables(config, os.environ | own | {"PWD": str(path)})
     try:
         for variable, url in _database_urls(repo, config, configured).items():
             with _about_database(variable):
@@ -73,13 +73,13 @@ def lease(repo: Repo, config: Config, path: Path, name: str) -> Site:
     return Site(path, own | configured)
 
 
-def _expanded(value: str, known: dict[str, str]) -> str:
-    from string import Template
+def configured_variables(config: Config, known: dict[str, str]) -> dict[str, str]:
+    """The config's `env`, with the variables that its values use filled in from `known`."""
+    return {name: Template(value).safe_substitute(known) for name, value in config.data.get("env", {}).items()}
 
-    return Template(value).safe_substitute(known)
 
-
-def prepare(repo: Repo, config: Config, site: Site) -> None:
+def prepare(repo: Repo, config: Config, site: Site, remainder: str | None = None) -> None:
+    """`remainder` runs in place of `setup`, where a part of that is already done."""
     _copy_files(repo, config, site)
     if command := config.data.get("teardown"):
         # A run that was killed never undid its set-up, and what it left would make this one fail.
@@ -90,8 +90,9 @@ def prepare(repo: Repo, config: Config, site: Site) -> None:
     for url, variable in _own_databases(config, site).items():
         with _about_database(variable):
             databases.create(url, site.variables["HARNESS_WORKSPACE"])
-    if command := config.data.get("setup"):
-        result = site.run(command)
+    command = config.data.get("setup", "")
+    if needed := command if remainder is None else remainder:
+        result = site.run(needed)
         if not result.ok:
             output = tail(site.anywhere(without_secrets(repo, config, result.output)))
             fix = "Fix it, or `setup` in .harness/config.yaml."

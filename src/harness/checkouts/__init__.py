@@ -13,14 +13,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness import provision
-from harness.checkouts import clones, leftovers
-from harness.checkouts.dependencies import Dependencies
+from harness.checkouts import clones, dependencies, leftovers, variables
 from harness.config import Config
 from harness.git import Repo
 from harness.locks import lock
 from harness.places import scratch_root
-
-_SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV")
 
 
 @contextmanager
@@ -36,7 +33,8 @@ def checkout(repo: Repo, config: Config, commit: str) -> Iterator[provision.Site
             site = provision.lease(repo, config, clone.root, f"gate{slot}")
             site = site._replace(variables=_pointing_here(repo, site.path) | site.variables)
             try:
-                _prepare(repo, config, clone, site)
+                leftovers.clean(clone)
+                dependencies.prepare(repo, config, site)
                 yield site
             finally:
                 provision.release(repo, config, site)
@@ -49,44 +47,8 @@ def others(repo: Repo, path: Path) -> list[Path]:
     return [place.resolve() for place in places if place != path]
 
 
-def _prepare(repo: Repo, config: Config, clone: Repo, site: provision.Site) -> None:
-    dependencies = Dependencies(repo, config, clone)
-    kept = leftovers.clean(clone, keep_dependencies=dependencies.current)
-    dependencies.forget()
-    borrowed = dependencies.borrow()
-    try:
-        provision.prepare(repo, dependencies.config(installed=kept), site)
-    except provision.SetupFailed as error:
-        if not (kept or borrowed):
-            raise
-        # Some commands, such as `uv venv`, refuse to work over what is already there.
-        leftovers.clean(clone, keep_dependencies=False)
-        if "VIRTUAL_ENV" in site.variables:  # or else `pip` would be the user's, and change their environment
-            dependencies.borrow()
-        try:
-            provision.prepare(repo, config, site)
-        except provision.SetupFailed as again:
-            raise (error if borrowed else again) from None
-    dependencies.remember()
-
-
 def _pointing_here(repo: Repo, path: Path) -> dict[str, str]:
-    """Inherited variables that lead to the user's own files, led to the same files in this checkout."""
-    homes = sorted(others(repo, path), key=lambda home: -len(home.parts))
-
-    def moved(name: str, entry: str) -> list[str]:
-        real = Path(entry).resolve() if os.path.isabs(entry) else None
-        home = next((home for home in homes if real and real.is_relative_to(home)), None)
-        if not real or not home or "site-packages" in real.parts:
-            return [entry]
-        # A program that git ignores is still needed, and is only there.
-        return [str(path / real.relative_to(home)), *([entry] if name == "PATH" else [])]
-
-    found = {
-        name: ":".join(place for entry in os.environ[name].split(":") for place in moved(name, entry))
-        for name in _SEARCH_PATHS
-        if name in os.environ
-    }
+    found = variables.pointing_at(path, others(repo, path))
     # Cargo goes by times, and would take what another checkout built in a shared folder for this one's.
     if "CARGO_TARGET_DIR" in os.environ or (path / "Cargo.toml").exists():
         found["CARGO_TARGET_DIR"] = str(path / "target")

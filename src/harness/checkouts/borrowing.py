@@ -1,60 +1,73 @@
-"""Copy a node_modules folder or a virtual environment from the user's checkout into a gate's."""
+"""Where `setup` installs no dependencies, a checkout gets a copy of the user's. A link would let it change them."""
 
 from __future__ import annotations
 
 import os
 import re
-import shutil
-from contextlib import suppress
 from pathlib import Path
 
-from harness.checkouts.leftovers import remove
+from harness.checkouts import copies
+from harness.checkouts.installers import Kind
+from harness.checkouts.leftovers import is_environment, remove
+from harness.git import Repo
 from harness.provision import SetupFailed
 
-_BINARIES = re.compile(r"\.(so|node|dylib|a)(\.\d+)*$")
-_NAMING_PATHS = (
-    "bin/*",
-    "lib/*/site-packages/*.pth",
-    "lib/*/site-packages/__editable__*.py",
-    "lib/*/*/*/direct_url.json",
-)
+_NAMES = {Kind.NODE: ("node_modules",), Kind.PYTHON: (".venv", "venv", "env")}
+_BRINGS_ITS_OWN = {
+    Kind.NODE: re.compile(r"\b(npm|pnpm|bun) (ci|i|install)\b|\byarn( install| --|$)"),
+    Kind.PYTHON: re.compile(r"\b(venv|virtualenv)(\s|$)|\buv sync\b"),
+}
+_MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "*requirements*")
 
 
-def copy_installed(source: Path, target: Path, home: Path, root: Path) -> None:
-    """Whatever in the copy would lead to `home`, the user's checkout, leads to `root`."""
-    try:
-        shutil.copytree(source, target, symlinks=True, copy_function=_copy_file)
-    except OSError as error:
-        remove(target)
-        fix = "Install the dependencies with `setup` in .harness/config.yaml."
-        raise SetupFailed(f"Cannot copy {source} for the gates: {str(error)[:500]}\n{fix}") from None
-    remove(target / ".cache")
-    places = {source.resolve(): target, home: root}
-    scopes = [scope for scope in target.glob("@*") if not scope.is_symlink()]
-    for link in [path for folder in (target, *scopes) for path in folder.iterdir() if path.is_symlink()]:
-        real = (source / link.relative_to(target)).resolve()
-        link.unlink()
-        link.symlink_to(
-            next((new / real.relative_to(old) for old, new in places.items() if real.is_relative_to(old)), real)
-        )
-    if target.name != "node_modules":
-        _rewrite(target, {os.fsencode(old): os.fsencode(new) for old, new in places.items()})
+def lent(repo: Repo, setup: str, kind: Kind) -> dict[str, Path]:
+    """What the user has installed and `setup` does not: each folder's name, and the checkout that it is in."""
+    if _BRINGS_ITS_OWN[kind].search(setup):
+        return {}
+    homes = [repo.home()]
+    # What a worker installed by hand is not there when its work is judged.
+    if repo.root != homes[0].root and not (repo.branch() or "").startswith("harness/"):
+        homes.append(repo)
+    found = {}
+    for home in homes:
+        manifests = home.attempt("ls-files", "-z", "--", *(f":(glob)**/{name}" for name in _MANIFESTS)).stdout
+        for folder in sorted({os.path.dirname(name) for name in manifests.split("\0")} | {""}):
+            for name in (os.path.join(folder, name) for name in _NAMES[kind]):
+                if _has_packages(home, name) if kind is Kind.NODE else is_environment(home.root / name):
+                    found[name] = home.root
+    return found
 
 
-def _rewrite(environment: Path, places: dict[bytes, bytes]) -> None:
-    mention = re.compile(b"(%b)(?![\\w.-])" % b"|".join(map(re.escape, places)))
-    for file in (file for pattern in _NAMING_PATHS for file in environment.glob(pattern)):
-        if file.resolve() == file and file.is_file() and file.stat().st_size < 1_000_000:
-            text = file.read_bytes()
-            if b"\0" not in text and mention.search(text):
-                file.chmod(file.stat().st_mode | 0o200)
-                file.write_bytes(mention.sub(lambda match: places[match[0]], text))
+def state(folders: dict[str, Path]) -> list[str]:
+    """Changes when the user installs or removes a package."""
+    found = []
+    for name, home in folders.items():
+        source = home / name
+        # Tools keep their caches in hidden folders, which come and go.
+        marks = [*source.glob("[!.]*"), *source.glob(".*.yaml"), *source.glob(".*.json")]
+        marks += source.glob("lib/*/site-packages/*-info")
+        found += [f"{mark} {mark.lstat().st_mtime_ns}" for mark in sorted(marks)]
+    return found
 
 
-def _copy_file(source: str, target: str) -> None:
-    # Compiled libraries are most of the size, and installers replace them rather than write into them.
-    if _BINARIES.search(source):
-        with suppress(OSError):
-            os.link(source, target)
-            return
-    shutil.copy2(source, target)
+def borrow(folders: dict[str, Path], root: Path) -> bool:
+    """Whether any of them was missing from the checkout at `root`, and has been copied."""
+    missing = {name: home for name, home in folders.items() if not os.path.lexists(root / name)}
+    for name, home in missing.items():
+        try:
+            copies.copy(home / name, root / name)
+            copies.relocate(root / name, (home / name).resolve(), home, root)
+        except OSError as error:
+            remove(root / name)
+            fix = "Install the dependencies with `setup` in .harness/config.yaml."
+            raise SetupFailed(f"Cannot copy {home / name}: {str(error)[:500]}\n{fix}") from None
+    return bool(missing)
+
+
+def _has_packages(home: Repo, name: str) -> bool:
+    """In a project that depends on nothing, packages put there by hand are uncommitted code."""
+    modules = home.root / name
+    if not modules.is_dir():
+        return False
+    declared = ("grep", "-qE", '[dD]ependencies"|"workspaces"', "--", ":(glob)**/package.json")
+    return (modules / ".bin").exists() or home.attempt(*declared).returncode == 0

@@ -1,84 +1,211 @@
-"""Installed dependencies in a pooled checkout: when they stay, and where they come from if nothing installs them."""
+"""Prepare a checkout, installing its dependencies only if no other checkout has for the same lock file."""
 
 from __future__ import annotations
 
 import json
 import os
 import re
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from posixpath import dirname
 
-from harness.checkouts.borrowing import copy_installed
-from harness.checkouts.leftovers import is_environment
+from harness import provision
+from harness.checkouts import borrowing, editables, installers, shelf, variables
+from harness.checkouts.installers import Kind
+from harness.checkouts.leftovers import is_environment, remove
+from harness.checkouts.manifests import Manifests
+from harness.checkouts.shelf import Install
+from harness.checkouts.turns import turn
 from harness.config import Config
 from harness.git import Repo
+from harness.locks import lock
 from harness.text import digest
 
-_MANIFESTS = (
-    *("package.json", "*.lock", "*.lockb", "*-lock.*", "npm-shrinkwrap.json", "pnpm-workspace.yaml", ".npmrc"),
-    *(".yarnrc*", "*.patch", "*.prisma", ".nvmrc", ".tool-versions", ".python-version", "pyproject.toml"),
-    *("setup.py", "setup.cfg", "Pipfile", "*requirements*.txt", "*requirements*/*", "constraints*.txt"),
-)
-_INSTALLS_PACKAGES = re.compile(r"\b(npm|pnpm|bun) (ci|i|install)\b|\byarn( install| --|$)")
-_MAKES_ENVIRONMENT = re.compile(r"\b(venv|virtualenv)(\s|$)|\buv sync\b")
-_ONLY_INSTALLS = re.compile(r"\s*((npm|pnpm|bun) (ci|i|install)|yarn( install)?)( +--[\w=-]+)*\s*")
-# With these an install does more than fill node_modules from the manifests.
-_SIDE_EFFECTS = r'"((pre|post)?(install|prepare)|prepublish)" *: *"([^h]|h[^u])|"file:|"injected"'
+
+def prepare(repo: Repo, config: Config, site: provision.Site) -> None:
+    """Do all that `provision.prepare` does, for a worker or a gate. Raises SetupFailed."""
+    here = repo.at(site.path)
+    manifests = Manifests(here)
+    needs = [_Dependencies(repo, config, site, manifests, kind) for kind in Kind]
+    with ExitStack() as locks:
+        for each in needs:
+            each.obtain(locks)
+        before = _untracked(here)
+        try:
+            provision.prepare(repo, config, site, _remainder(config, site, needs))
+        except provision.SetupFailed as error:
+            if not any(each.present or each.borrowed for each in needs):
+                raise
+            # Some commands, such as `uv venv`, refuse to work over what is already there.
+            for name in _untracked(here) - before:
+                remove(site.path / name)
+            for each in needs:
+                each.start_again()
+            try:
+                provision.prepare(repo, config, site)
+            except provision.SetupFailed as again:
+                raise (error if any(each.borrowed for each in needs) else again) from None
+        made = _untracked(here) - before - provision.copied_files(repo, config).keys()
+        for each in needs:
+            each.record(products=[name for name in made if _kind_of(site.path / name) is None])
 
 
-class Dependencies:
-    def __init__(self, repo: Repo, config: Config, clone: Repo) -> None:
-        self._config, self._clone = config, clone
-        self._setup: str = config.data.get("setup", "")
-        self._stamp = clone.common / "harness-dependencies"
-        manifests = clone.names("ls-files", "--stage", "--", *(f":(glob)**/{name}" for name in _MANIFESTS))
-        self._lent = self._find_lent(repo, {dirname(line.partition("\t")[2]) for line in manifests} | {""})
-        states = [_state(source) for _, source in self._lent.values()]
-        self._key = digest(json.dumps([self._setup, config.data.get("env"), os.environ.get("PATH"), states, manifests]))
-        self.current = self._stamp.exists() and self._stamp.read_text() == self._key
-
-    def forget(self) -> None:
-        """An install that is interrupted must not pass for a whole one."""
-        self._stamp.unlink(missing_ok=True)
-
-    def remember(self) -> None:
-        self._stamp.write_text(self._key)
-
-    def config(self, installed: bool) -> Config:
-        """The config, without a `setup` that would only install again what is there. `npm ci` starts from nothing."""
-        if installed and _ONLY_INSTALLS.fullmatch(self._setup) and not self._declares(_SIDE_EFFECTS):
-            return Config(self._config.ref, {**self._config.data, "setup": ""})
-        return self._config
-
-    def borrow(self) -> bool:
-        """Copy the user's own node_modules and environments. A link would let a gate change them."""
-        missing = {name: lent for name, lent in self._lent.items() if not os.path.lexists(self._clone.root / name)}
-        for name, (home, source) in missing.items():
-            copy_installed(source, self._clone.root / name, home, self._clone.root)
-        return bool(missing)
-
-    def _find_lent(self, repo: Repo, folders: set[str]) -> dict[str, tuple[Path, Path]]:
-        """What the user has installed and `setup` does not, each with the checkout that it is in."""
-        names = [] if _INSTALLS_PACKAGES.search(self._setup) else ["node_modules"]
-        names += [] if _MAKES_ENVIRONMENT.search(self._setup) else [".venv", "venv", "env"]
-        lent = {}
-        for home in (repo.home().root, repo.root):
-            for source in (home / folder / name for folder in sorted(folders) for name in names):
-                if self._is_installed(source) if source.name == "node_modules" else is_environment(source):
-                    lent[str(source.relative_to(home))] = home, source
-        return lent
-
-    def _is_installed(self, modules: Path) -> bool:
-        """In a project that depends on nothing, packages put there by hand are uncommitted code."""
-        if not modules.is_dir() or (modules / ".bin").exists():
-            return modules.is_dir()
-        return self._declares(r'[dD]ependencies"|"workspaces"')
-
-    def _declares(self, pattern: str) -> bool:
-        return self._clone.attempt("grep", "-qE", pattern, "--", ":(glob)**/package.json").returncode == 0
+def forget(repo: Repo) -> None:
+    """Have everything installed afresh."""
+    repo.state.mkdir(parents=True, exist_ok=True)
+    _generation(repo).write_text(os.urandom(8).hex())
 
 
-def _state(source: Path) -> list[object]:
-    """Changes when a package is installed or removed."""
-    marks = [source, *source.glob(".*.yaml"), *source.glob(".*.json"), *source.glob("lib/*/site-packages")]
-    return [str(source), *(mark.lstat().st_mtime_ns for mark in sorted(marks))]
+def borrowed_state(repo: Repo, config: Config) -> list[list[str]]:
+    """Changes with what checkouts would copy from the user's own."""
+    return [borrowing.state(borrowing.lent(repo, config.data.get("setup", ""), kind)) for kind in Kind]
+
+
+class _Dependencies:
+    """One kind of them, in one checkout."""
+
+    def __init__(self, repo: Repo, config: Config, site: provision.Site, manifests: Manifests, kind: Kind) -> None:
+        self.kind = kind
+        self.present: Install | None = None  # what was there before `setup` ran
+        self.borrowed = False
+        self._repo, self._site, self._manifests = repo, site, manifests
+        self._here = repo.at(site.path)
+        setup = config.data.get("setup", "")
+        self._steps = installers.steps(setup, kind, active=_is_active(site))
+        self._lent = borrowing.lent(repo, setup, kind)
+        self._is_wanted = bool(self._steps or self._lent or manifests.of(kind))
+        # Scripts in an environment name its path, in a way that depends on whether it needs quotes.
+        is_movable = kind is Kind.NODE or re.fullmatch(r"[\w./+@-]+", str(site.path))
+        self._is_shared = bool(setup and self._is_wanted and is_movable and (self._steps or not self._lent))
+        self._must_shelve = self._refuses_copies = False
+        self._key = self._key_for(config) if self._is_wanted else ""
+
+    def obtain(self, locks: ExitStack) -> None:
+        """Keep what the checkout has, or copy it in. If it has to be installed, others wait until `locks` ends."""
+        self.present = self._kept()
+        if not self.present:
+            self._remove()
+        if not self.present and self._is_shared:
+            with ExitStack() as held:
+                held.enter_context(turn([shelf.lock_file(self._repo, self._key)]))
+                install = shelf.find(self._repo, self._key)
+                if install and shelf.take(self._repo, install, self._site.path):
+                    self.present = install if install.folders else None
+                else:
+                    self._must_shelve = True
+                    locks.enter_context(held.pop_all())
+        self.borrowed = borrowing.borrow(self._lendable(), self._site.path)
+        if self.kind is Kind.PYTHON and not self.is_complete():
+            editables.ask_for_rebuild(self._site.path, self._manifests.of(self.kind))
+
+    def is_complete(self) -> bool:
+        """Whether running the install again would change nothing."""
+        if not self.present or not self._steps:
+            return False
+        if self.kind is Kind.NODE:
+            return not self._manifests.node_install_does_more()
+        return not self.present.built and self.present.outline == self._outline()
+
+    def start_again(self) -> None:
+        self._refuses_copies = bool(self.present) and not self._steps
+        self.present = None
+        self._remove()
+        if "VIRTUAL_ENV" in self._site.variables:  # or else `pip` would be the user's, and change their environment
+            borrowing.borrow(self._lendable(), self._site.path)
+
+    def record(self, products: list[str]) -> None:
+        if not self._is_wanted:
+            return
+        install = self.present if self.is_complete() else None
+        install = install or self._as_installed(products)
+        if self._must_shelve:
+            shelf.put(self._repo, install)
+        elif self._refuses_copies and self._is_shared:
+            with lock(shelf.lock_file(self._repo, self._key), wait=False) as free:
+                if free:
+                    shelf.put(self._repo, install._replace(folders=[]))
+        if not self._refuses_copies:
+            self._stamp().write_text(json.dumps(install))
+
+    def _as_installed(self, products: list[str]) -> Install:
+        install = Install(self._key, str(self._site.path), self._folders())
+        if self.kind is Kind.NODE:
+            return install
+        built = editables.are_built([self._site.path / name for name in install.folders], products)
+        was_built = bool(self.present and self.present.built)
+        return install._replace(built=built or was_built, outline=self._outline())
+
+    def _key_for(self, config: Config) -> str:
+        generation = _generation(self._repo)
+        return digest(
+            self.kind.value,
+            generation.read_text() if generation.exists() else "",
+            config.data.get("setup", ""),
+            variables.fingerprint(self._repo, config),
+            self._manifests.digest(self.kind, self._steps),
+            *borrowing.state(self._lent),
+        )
+
+    def _kept(self) -> Install | None:
+        """What an earlier run left here, if it is still right."""
+        if not self._is_wanted:
+            return None
+        stamp, install = self._stamp(), None
+        with suppress(OSError, ValueError):
+            install = Install(*json.loads(stamp.read_bytes()))
+        stamp.unlink(missing_ok=True)  # an install that is interrupted must not pass for a whole one
+        if install and install.key == self._key and install.folders and set(install.folders) <= set(self._folders()):
+            return install
+        return None
+
+    def _lendable(self) -> dict[str, Path]:
+        """In a worker's worktree, a folder that git does not ignore would be committed."""
+        if (self._site.path / ".git").is_dir():
+            return self._lent
+        ignored = [name for name, home in self._lent.items() if _is_ignored(self._here, name, home)]
+        return {name: self._lent[name] for name in ignored}
+
+    def _folders(self) -> list[str]:
+        names = [name.rstrip("/") for name in _untracked(self._here)]
+        return sorted(name for name in names if _kind_of(self._site.path / name) is self.kind)
+
+    def _remove(self) -> None:
+        for name in self._folders():
+            remove(self._site.path / name)
+
+    def _outline(self) -> str:
+        return editables.outline(self._here, self._manifests.tracked)
+
+    def _stamp(self) -> Path:
+        return Path(self._here.git("rev-parse", "--absolute-git-dir"), f"harness-{self.kind.value}.json")
+
+
+def _remainder(config: Config, site: provision.Site, needs: list[_Dependencies]) -> str:
+    done = [each.kind for each in needs if each.is_complete()]
+    present = [each.kind for each in needs if each.present]
+    return installers.remainder(config.data.get("setup", ""), done=done, present=present, active=_is_active(site))
+
+
+def _is_active(site: provision.Site) -> bool:
+    """Whether the checkout's own programs come first on PATH."""
+    return Path(site.env.get("PATH", "").partition(":")[0]).is_relative_to(site.path)
+
+
+def _kind_of(folder: Path) -> Kind | None:
+    if folder.is_symlink():
+        return None
+    if folder.name == "node_modules":
+        return Kind.NODE
+    return Kind.PYTHON if is_environment(folder) else None
+
+
+def _is_ignored(here: Repo, name: str, home: Path) -> bool:
+    ignores_itself = (home / name / ".gitignore").is_file()
+    return ignores_itself or here.attempt("check-ignore", "--quiet", "--", f"{name}/").returncode == 0
+
+
+def _untracked(here: Repo) -> set[str]:
+    return set(here.names("ls-files", "--others", "--directory"))
+
+
+def _generation(repo: Repo) -> Path:
+    return repo.state / "installs"

@@ -9,23 +9,18 @@ from pathlib import Path
 from harness.git import Repo
 
 
-def clean(clone: Repo, *, keep_dependencies: bool) -> bool:
-    """Whether any installed dependencies were kept."""
-    kept = False
+def clean(clone: Repo) -> None:
     for name in clone.names("ls-files", "--others", "--directory"):
         path = clone.root / name
-        if keep_dependencies and (path.name == "node_modules" or is_environment(path)):
-            if not path.is_symlink():
-                remove(path / ".cache")  # not every tool that caches there goes by content
-            kept = True
-        elif path.is_symlink():
+        if path.is_symlink():
             remove(path)
+        elif path.name == "node_modules" or is_environment(path):
+            remove(path / ".cache")  # not every tool that caches there goes by content
         elif path.name == "__pycache__":
             _drop_stale_bytecode(path)
         # Cargo rebuilds whatever is older than its sources, and git gives each file that it writes a new time.
         elif not (path.name == "target" and (path / ".rustc_info.json").exists()):
             remove(path)
-    return kept
 
 
 def is_environment(path: Path) -> bool:

@@ -6,11 +6,13 @@ import json
 import os
 import shutil
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from harness import __version__, provision
+from harness.checkouts import dependencies, turns, variables
 from harness.config import Config
 from harness.git import Repo
 from harness.text import digest
@@ -24,9 +26,27 @@ def key(repo: Repo, config: Config, commit: str, *parts: str) -> str:
     copied = {
         name: digest(os.fsdecode(path.read_bytes())) for name, path in provision.copied_files(repo, config).items()
     }
-    # Another PATH means other interpreters and tools, such as an activated virtual environment.
-    preparation = [__version__, *map(config.data.get, ("setup", "env", "databases")), copied, os.environ.get("PATH")]
-    return digest(repo.git("rev-parse", f"{commit}^{{tree}}"), json.dumps(preparation, sort_keys=True), *parts)
+    preparation = [__version__, *map(config.data.get, ("setup", "env", "databases")), copied]
+    machine = [variables.fingerprint(repo, config), dependencies.borrowed_state(repo, config)]
+    tree = repo.git("rev-parse", f"{commit}^{{tree}}")
+    return digest(tree, json.dumps([preparation, machine], sort_keys=True), *parts)
+
+
+@contextmanager
+def turn(repo: Repo, *keys: str) -> Iterator[None]:
+    """Wait for anyone who is making one of these runs, whose result is then here to be loaded."""
+    while True:
+        missing = _missing(repo, keys)
+        locks = [repo.state / "locks" / f"run-{key}" for key in missing]
+        with turns.turn(locks):
+            try:
+                # What was made during the wait is free for all to read.
+                if missing == _missing(repo, keys):
+                    yield
+                    return
+            finally:
+                for path in locks:
+                    path.unlink(missing_ok=True)
 
 
 def load(repo: Repo, key: str) -> dict[str, Any] | None:
@@ -53,6 +73,11 @@ def save(repo: Repo, key: str, data: dict[str, Any]) -> None:
 
 def clear(repo: Repo) -> None:
     shutil.rmtree(_folder(repo), ignore_errors=True)
+    dependencies.forget(repo)
+
+
+def _missing(repo: Repo, keys: tuple[str, ...]) -> list[str]:
+    return [key for key in keys if not (_folder(repo) / f"{key}.json").exists()]
 
 
 def _folder(repo: Repo) -> Path:

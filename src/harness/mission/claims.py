@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from harness import provision, workspaces
+from harness.checkouts import dependencies, variables
 from harness.errors import HarnessError, Refused
 from harness.git import NO_HOOKS
 from harness.mission import agents, lookup, outgoing, rewrites, shell_env, states, targets
@@ -84,6 +85,7 @@ def place(project: Project, agent: Agent, task: Task) -> Workspace:
         variables=provision.lease(repo, project.config, path, name).variables,
         kept=bool(agent.gate),  # nothing in an evaluator's is anybody's work
     )
+    workspace.variables = variables.for_worker(repo, path) | workspace.variables
     covered = [*workspaces.SANDBOX_NAMES, *workspaces.sandbox_files(repo)] if workspaces.is_sandboxed() else []
     if "network" in lookup.mission_of(project.store, task).limits:  # its agent will start in a sandbox
         covered += [*workspaces.SANDBOX_NAMES, *limits.COVERED]
@@ -113,7 +115,7 @@ def _prepare(project: Project, task: Task, workspace: Workspace) -> Workspace:
     shell_env.write(project)
     has_setup = "setup" in project.config.data
     before = frozenset(workspaces.uncommitted(here) if has_setup else ())
-    provision.prepare(repo, project.config, provision.Site(Path(workspace.path), workspace.variables))
+    dependencies.prepare(repo, project.config, provision.Site(Path(workspace.path), workspace.variables))
     if has_setup:
         workspace.generated = workspaces.uncommitted(here, before)
     return workspace

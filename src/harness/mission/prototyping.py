@@ -8,6 +8,7 @@ import uuid
 from pathlib import Path
 
 from harness import provision, workspaces
+from harness.checkouts import dependencies
 from harness.config import Config
 from harness.errors import BadInput
 from harness.gates.prototypes import BRANCHES, KEPT, MARKER
@@ -75,7 +76,7 @@ class Prototype:
     def _prepare(self) -> None:
         site = provision.lease(self.repo, self.config, self.path, f"p_{self.name.replace('-', '_')}")
         try:
-            provision.prepare(self.repo, self.config, site)
+            dependencies.prepare(self.repo, self.config, site)
         except BaseException:
             provision.release(self.repo, self.config, site)
             raise

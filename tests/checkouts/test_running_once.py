@@ -1,0 +1,39 @@
+"""A gate runs once for a tree, whoever asks, but a pass in one environment says nothing of another."""
+
+from support import missions
+
+
+def runs(box):
+    return len((box.folder / "runs").read_text().split())
+
+
+def test_a_workers_check_serves_the_check_after_submit_and_the_door(box):
+    as_in_bash = "CLAUDECODE=1 AI_AGENT=claude GIT_EDITOR=true SHELL=/bin/zsh harness check"
+    env = {"PYTHONPATH": "$PWD/src:$PYTHONPATH", "URL": "http://localhost:$PORT/$HARNESS_WORKSPACE"}
+    box.env["PYTHONPATH"] = "/opt/shared"
+    box.write({".env": "A=1\n"})
+    gates = {"lint": {"run": "echo run >>$OUT/runs"}}
+    files = {".gitignore": ".env\n"}
+    missions.set_up(box, f"{missions.WORKER} && {as_in_bash}", gates=gates, files=files, env=env, copy=[".env"])
+    missions.plan(box)
+    box.harness("run")
+    assert missions.states(box) == {"T1": "merged"}
+    assert runs(box) == 1
+
+
+def test_a_pass_from_another_environment_lands_nothing(box):
+    box.opt_in(gates={"lint": {"run": 'test "$SKIP" = lint || ! grep TODO *.md'}})
+    box.git("switch", "-qc", "work")
+    box.commit({"README.md": "TODO\n"})
+    box.harness("check", env={"SKIP": "lint"})
+    box.harness("merge", expect=1)
+    assert box.git("show", "main:README.md") == "hello"
+
+
+def test_a_pass_does_not_outlive_the_packages_that_it_borrowed(box):
+    box.write({"node_modules/left/index.js": ""})
+    files = {".gitignore": "node_modules\n", "package.json": {"dependencies": {}}}
+    box.opt_in(files, gates={"lint": {"run": "test -e node_modules/left"}})
+    box.harness("check")
+    (box.root / "node_modules/left").rename(box.root / "node_modules/right")
+    box.harness("check", expect=1)
