@@ -34,6 +34,8 @@ class Gate(NamedTuple):
     def paths(self) -> list[str]:
         """When the gate applies, and which changes void its verdict. Empty means everywhere."""
         paths = list(self.options.get("paths", []))
+        if paths and all(path.startswith("!") for path in paths):
+            paths.insert(0, "**")  # a list that only leaves files out stands for all the others
         return [*paths, f"{SCENARIOS}/**"] if paths and self.kind == "browser" else paths
 
     @property
