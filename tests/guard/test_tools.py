@@ -73,18 +73,14 @@ def test_a_stash_whose_changes_are_back_in_the_tree_may_be_dropped(tmp_path):
     assert box.ask("git stash drop").status == 0
 
 
-def test_a_pull_that_met_a_conflict_may_be_concluded_on_the_protected_branch(tmp_path):
-    box = Guarded(tmp_path, "main", ["behind"])
-    box.commit({"up.txt": "ours\n"})
-    assert box.run(["git", "pull", "--no-rebase"]).status == 1
-    assert box.ask("git checkout --theirs up.txt && git add up.txt && git commit --no-edit").status == 0
-
-
 def test_following_upstream_may_not_drop_commits_that_only_the_protected_branch_holds(tmp_path):
     box = Guarded(tmp_path, "main")
     box.commit()
     assert "only main holds" in box.ask("git reset --hard origin/main").err
     assert box.ask("git branch rescue && git reset --hard origin/main").status == 0
+    box.git("branch", "rescue")
+    assert box.ask("git reset --hard origin/main").status == 0
+    assert "only main holds" in box.ask("git branch -D rescue && git reset --hard origin/main").err
 
 
 def test_hooks_kept_in_the_tree_may_be_set_up_and_edited_but_not_removed(guarded):

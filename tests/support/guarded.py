@@ -28,6 +28,11 @@ class Guarded(Sandbox):
             "stash": "echo TOKEN_STASH >>README.md; git stash -q",
             "wt": "git worktree add -q -b side ../wt main; echo TOKEN_WT >>../wt/README.md",
             "wtclean": "git worktree add -q -b side ../wt main",
+            "nested": "echo .claude/worktrees/ >>.git/info/exclude; "
+            "git worktree add -q -b side .claude/worktrees/agent-1 main; echo new >.claude/worktrees/agent-1/new.py",
+            "theirstash": "git worktree add -q -b side ../wt main; echo TOKEN_WT >>../wt/README.md; "
+            "git -C ../wt stash -q; git -C ../wt switch -qc later",
+            "hooked": "git config hook.lint.command 'make lint'; git config hook.lint.event pre-commit",
             "wtmain": "git worktree add -q ../wt-main main",
             "alias": "git config alias.ci commit; git config alias.st status; "
             "git config alias.pom 'push origin HEAD:main'; "

@@ -7,6 +7,10 @@ import os
 from harness.guard.options import Options
 from harness.guard.shell.command import Command
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 # CREATE leaves what the file holds alone, and DISABLE takes its permission to run.
 CREATE, FOLDER, CHANGE, DELETE, MOVE, DISABLE = "create", "folder", "change", "delete", "move", "disable"
 _COPY = "t|target-directory= T|no-target-directory S|suffix="
@@ -35,7 +39,7 @@ _OUTPUT = {
 }
 
 
-def touched(command: Command) -> list[tuple[str, str]]:
+def touched(command: Command, is_folder: Callable[[str], bool] = os.path.isdir) -> list[tuple[str, str]]:
     """Each word that names such a file, with what happens to it."""
     name, args = command.name, command.argv[1:]
     if name in _EVERY:
@@ -44,7 +48,8 @@ def touched(command: Command) -> list[tuple[str, str]]:
     if name in _OUTPUT:
         return [(word, CHANGE) for word in Options(args, _OUTPUT[name]).values("output") if word != "-"]
     if name in ("cp", "mv", "ln", "install", "rsync"):
-        return _copied(command)
+        pairs = _copied(command, is_folder)
+        return [(target, CHANGE) for _, target in pairs] + [(source, MOVE) for source, _ in pairs if name == "mv"]
     if name in ("sed", "gsed", "perl"):
         return [(word, CHANGE) for word in _edited(name, args)]
     if name == "chmod":
@@ -59,25 +64,40 @@ def touched(command: Command) -> list[tuple[str, str]]:
     return [(word[3:], CHANGE) for word in args if name == "dd" and word.startswith("of=")]
 
 
+def renamed(command: Command, is_folder: Callable[[str], bool]) -> list[tuple[str, str]]:
+    """Each path that `mv` or `ln` would give a new name, with that name."""
+    if command.name not in ("mv", "ln"):
+        return []
+    is_symbolic = command.name == "ln" and Options(command.argv[1:], "s|symbolic").has("symbolic")
+    found = []
+    for old, new in _copied(command, is_folder):
+        source, target = (
+            command.path(os.path.join(os.path.dirname(new), old) if is_symbolic else old),
+            command.path(new),
+        )
+        if source and target:
+            found.append((source, target))
+    return found
+
+
 def _disables(mode: str) -> bool:
     if mode.isdecimal():
         return mode[-3:-2] not in ("1", "3", "5", "7")
     return "x" in mode.partition("-")[2] or ("=" in mode and "x" not in mode)
 
 
-def _copied(command: Command) -> list[tuple[str, str]]:
+def _copied(command: Command, is_folder: Callable[[str], bool]) -> list[tuple[str, str]]:
+    """Each source, with where it goes."""
     specs = {"install": f"{_COPY} m|mode= o|owner= g|group=", "rsync": "e|rsh= exclude= include="}
     options = Options(command.argv[1:], specs.get(command.name, _COPY))
     folder = options.value("target-directory")
     *sources, target = [*options.operands, folder] if folder else options.operands or [""]
     if not sources:
         return []
-    into = folder or target.endswith("/") or os.path.isdir(command.path(target) or "")
+    into = folder or target.endswith("/") or is_folder(command.path(target) or "")
     if into and not options.has("no-target-directory"):
-        written = [os.path.join(target, os.path.basename(source.rstrip("/"))) for source in sources]
-    else:
-        written = [target]
-    return [(word, CHANGE) for word in written] + [(word, MOVE) for word in sources if command.name == "mv"]
+        return [(source, os.path.join(target, os.path.basename(source.rstrip("/")))) for source in sources]
+    return [(source, target) for source in sources]
 
 
 def _edited(name: str, args: list[str]) -> list[str]:

@@ -14,6 +14,10 @@ ADVICE = {
     "hook": "Leave the hooks in place, and fix what they report. If a hook itself is broken, tell the user.",
     "discard": "Set it aside instead, which cleans the files and can be undone: `{remedy}`",
     "stash": "Leave it, or bring it back with `git stash pop` or `git stash branch NAME`.",
+    "foreign stash": "All working trees share one stash, and `git stash` adds no entry when there is nothing to save. "
+    "Find your own in `git stash list`, and name it. To copy this one and leave it in place: `{remedy}`",
+    "resolution": "A resolution is new work, so it goes through the gates. {remedy}, `git add` the files, then run: "
+    '`harness merge -m "Merge upstream"`',
     "state": "Change it through harness's own commands; `harness status` shows where things stand.",
     "internals": "Use the git command that makes this change.",
     "settings": "Only a person switches the guard off, by typing `/harness:off`.",

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from harness.guard import files
+from harness.guard import files, links, unlisted
 from harness.guard.git.checkout import Checkout, inside, upwards
 from harness.guard.limits import MAX_BYTES
 from harness.guard.options import Options
-from harness.guard.shell import programs
+from harness.guard.shell import calls, programs
 from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, State
 from harness.guard.shell.walker import Walker
 from harness.guard.shell.wrappers import unwrap
@@ -22,6 +22,23 @@ if TYPE_CHECKING:
 _FORGES = ("gh", "glab", "curl")
 
 
+def _is_git(command: Command) -> bool:
+    return command.name in ("git", "hub") or command.name.startswith("git-")
+
+
+def _run_inside(wrapper: Command, argv: list[str], state: State, walker: Walker) -> Outcome:
+    own_words = wrapper.argv[1 : -len(argv)]
+    env = wrapper.env | dict(word.split("=", 1) for word in own_words if "=" in word and word[0] != "-")
+    # A working tree among the wrapper's own words is most likely where it runs the command.
+    trees = [path for path in map(wrapper.path, own_words) if path and os.path.exists(f"{path}/.git")]
+
+    def body(states: list[State]) -> list[State]:
+        states[0].cwd = trees[-1] if trees else wrapper.cwd
+        return calls.call(walker, argv, states[0], env)
+
+    return walker.captured(state, body)
+
+
 class Computer:
     def __init__(self, effects: Effects, text: str) -> None:
         self.effects = effects
@@ -32,7 +49,7 @@ class Computer:
 
     def checkout(self, path: str | None, state: State) -> Checkout | None:
         """The working tree around a path, counting those that the script itself makes."""
-        for folder in upwards(path) if path else ():
+        for folder in upwards(links.followed(path, state)) if path else ():
             if ("checkout", folder) in state.world:
                 made = state.world["checkout", folder]
                 return made if isinstance(made, Checkout) else None
@@ -41,10 +58,22 @@ class Computer:
                 return found
         return None
 
+    def trees(self, checkout: Checkout, state: State) -> list[Checkout]:
+        """A repository's working trees, with those that the script makes and without those that it removes."""
+        made = [tree for tree in state.world.values() if isinstance(tree, Checkout) and tree.common == checkout.common]
+        return [tree for tree in checkout.siblings() if ("checkout", tree.root) not in state.world] + made
+
+    def trees_in(self, folder: str, state: State) -> list[Checkout]:
+        """The working trees that would go with a folder, of the repositories that the script is known to touch."""
+        places = [folder, *map(os.path.realpath, links.moved_into(folder, state))]
+        nearby = filter(None, [self.checkout(folder, state), self.checkout(state.cwd, state), self.effects.home])
+        trees = {tree.root: tree for each in nearby for tree in (each, *self.trees(each, state))}
+        return [tree for root, tree in trees.items() if any(inside(root, place) for place in places)]
+
     def see(self, command: Command, state: State) -> None:
         if not unwrap(command.argv):
             self.effects.commands.append(command)
-        if not command.name.startswith("git"):  # git's own are matched where it acts, aliases expanded
+        if not _is_git(command):  # git's own are matched where it acts, aliases expanded
             self.match_rules(command, self.checkout(command.cwd, state) if command.cwd else self.effects.home)
 
     def match_rules(self, command: Command, checkout: Checkout | None) -> None:
@@ -57,7 +86,7 @@ class Computer:
                     self.effects.flag("rule", checkout, command, fact, rule["message"])
 
     def run(self, command: Command, state: State, walker: Walker) -> Outcome:
-        if command.name.startswith("git"):
+        if _is_git(command):
             from harness.guard.git import dispatch
 
             return dispatch.run(self, command, state, walker)
@@ -74,25 +103,53 @@ class Computer:
             from harness.guard.git import discards
 
             discards.reversed_patch(self, command, self.checkout(command.cwd, state), state)
-        touched = files.touched(command)
+
+        def is_folder(path: str) -> bool:
+            return self.is_folder(path, state)
+
+        touched, renamed = files.touched(command, is_folder), files.renamed(command, is_folder)
         for word, how in touched:
             if (path := command.path(word)) and not path.startswith("/dev/"):
                 self.write(command, path, how, state, self._incoming(command, state))
-        if command.name == "rm" and len(touched) > 1:
+        for source, target in renamed:
+            self._rename(command, source, target, state)
+        if command.name == "rm" and "*" in self.text:
             self._emptied(command, [word for word, _ in touched], state)
         outcome = programs.run(walker, command, state)
-        self.disturbed |= bool(touched) or outcome is None
+        if outcome is None and not touched:
+            outcome = self._follow_unlisted(command, state, walker)
+            self.disturbed = True
+        self.disturbed |= bool(touched)
         return outcome or (Outcome() if touched else Outcome(EITHER))
+
+    def _follow_unlisted(self, command: Command, state: State, walker: Walker) -> Outcome | None:
+        """An unknown program may be a wrapper. None where nothing suggests that it is."""
+        policy = self.effects.policy(self.checkout(command.cwd, state))
+        ruled = [rule["command"].split()[0] for rule in policy.rules] if policy else []
+        outcomes = [_run_inside(command, argv, state, walker) for argv in unlisted.commands(command.argv, ruled)]
+        return outcomes[-1] if outcomes else None
+
+    def _rename(self, command: Command, source: str, target: str, state: State) -> None:
+        from harness.guard.git import discards
+
+        if command.name == "ln":
+            links.note(state, links.LINK, target, source)
+            return
+        discards.moved(self, source, target, state)
+        if os.path.isdir(links.followed(source, state)):
+            links.note(state, links.MOVED, target, source)
 
     def _emptied(self, command: Command, words: list[str], state: State) -> None:
         """`rm -rf *` at the top is as good as deleting the working tree."""
-        tree = self.checkout(command.cwd, state)
-        if tree and "*" in self.text and os.path.isdir(tree.root):
-            paths = {os.path.realpath(path) for path in map(command.path, words) if path}
-            if all(os.path.realpath(entry) in paths for entry in os.scandir(tree.root) if entry.name[0] != "."):
-                from harness.guard.git import discards
+        from harness.guard.git import discards
 
-                discards.deleted(self, command, tree.root, tree, state)
+        paths = {os.path.realpath(path) for path in map(command.path, words) if path}
+        for folder in {os.path.dirname(path) for path in paths}:
+            tree = self.checkout(folder, state)
+            if tree and tree.root == folder and os.path.isdir(folder):
+                shown = [os.path.realpath(entry) for entry in os.scandir(folder) if entry.name[0] != "."]
+                if shown and paths.issuperset(shown):
+                    discards.lose_tree(self, command, tree, state)
 
     def _incoming(self, command: Command, state: State) -> Text | None:
         """What a program puts in the file that it writes, where that can be told."""
@@ -118,10 +175,15 @@ class Computer:
         from harness.guard import protected
 
         self.effects.writes.append(path)
-        protected.judge(self, subject, path, how, state, content)
+        if how in (files.DELETE, files.MOVE) and links.is_link(path, state):
+            state.remember((links.LINK, path), None)
+        else:
+            protected.judge(self, subject, links.followed(path, state), how, state, content)
         if how in (files.DELETE, files.MOVE):
             state.remember(("file", path), None)
-        elif how in (files.CHANGE, files.FOLDER):
+        elif how == files.FOLDER:
+            state.remember(("file", path), files.FOLDER)
+        elif how == files.CHANGE:
             state.remember(("file", path), content or UNKNOWN)
 
     def read(self, path: str, state: State) -> str:
@@ -136,10 +198,14 @@ class Computer:
         except OSError:
             return UNKNOWN
 
+    def is_folder(self, path: str, state: State) -> bool:
+        is_made = state.world.get(("file", path)) == files.FOLDER
+        return is_made or os.path.isdir(links.followed(path, state)) or bool(links.moved_into(path, state))
+
     def exists(self, path: str, state: State) -> bool | None:
         if ("file", path) in state.world:
             return state.world["file", path] is not None
-        if os.path.exists(path):
+        if os.path.exists(links.followed(path, state)):
             return True
         for (kind, place, *_), made in state.world.items():
             if (kind == "checkout" and inside(path, place)) or (kind == "file" and made and inside(place, path)):

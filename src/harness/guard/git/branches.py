@@ -173,6 +173,23 @@ def update_ref(call: Call) -> None:
         set_ref(call, words[0], "" if options.has("d") else [*words, UNKNOWN][1])
 
 
+def refs(call: Call) -> Outcome | None:
+    options = call.options("message= no-deref")
+    match options.operands:
+        case ["update" | "create" | "delete", "HEAD", *_] if options.has("no-deref"):
+            call.mutates()
+        case ["update" | "create", ref, revision, *_]:
+            set_ref(call, ref, revision)
+        case ["delete", ref, *_]:
+            set_ref(call, ref, "")
+        case ["rename", old, new]:
+            set_ref(call, new, old)
+            set_ref(call, old, "")
+        case _:
+            return Outcome(EITHER)
+    return None
+
+
 def set_ref(call: Call, ref: str, revision: str) -> None:
     if ref in ("HEAD", "@"):
         call.mutates()

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from harness.guard.git.view import View
+from harness.guard.git.view import View, branch_named
 from harness.guard.options import Options
-from harness.guard.shell.state import UNKNOWN, known
+from harness.guard.shell import calls
+from harness.guard.shell.state import FAILED, UNKNOWN, Outcome, State, known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,6 +38,22 @@ class Call:
 
     def protects(self, branch: str) -> bool:
         return bool(self.policy and branch == self.policy.branch)
+
+    def in_shell(self, text: str, arguments: list[str]) -> Outcome:
+        """Follow a script that git itself would start, from the top of the working tree."""
+        passed = " ".join(f"'{key}={value}'" for key, value in self.view.overrides.items())
+        env = self.command.env | {"GIT_CONFIG_PARAMETERS": passed}
+
+        def body(states: list[State]) -> list[State]:
+            states[0].cwd = self.checkout.root
+            return calls.shell(self.walker, text, arguments, states[0], env)
+
+        if text in self.walker.calling:
+            return Outcome(FAILED)
+        self.walker.calling.append(text)
+        outcome = self.walker.captured(self.state, body)
+        self.walker.calling.pop()
+        return outcome
 
     def add_commits(self, kind: str = "commit", sources: list[str] | None = None) -> None:
         """The current branch gains new commits, or takes in `sources`."""
@@ -88,9 +105,12 @@ class Call:
                 return None
             if commit not in map(checkout.commit, checkout.remote_tips(branch)):
                 return f"rewind {branch} without the door"
-        copied = any(key[0] == "ref" and value in (branch, ref) for key, value in self.state.world.items())
-        if not copied and checkout.ask(
-            "rev-list", "-1", ref, "--not", f"--exclude={branch}", "--branches", "--remotes"
-        ):
+        noted = {key[2]: value for key, value in self.state.world.items() if key[:2] == ("ref", checkout.common)}
+        if any(value in (branch, ref) for value in noted.values()):
+            return None
+        # A branch that the script has deleted or reset no longer keeps them.
+        moved = [branch_named(name) for name, value in noted.items() if value != UNKNOWN]
+        excluded = [f"--exclude={name}" for name in (branch, *moved)]
+        if checkout.ask("rev-list", "-1", ref, "--not", *excluded, "--branches", "--remotes"):
             return f"drop commits that only {branch} holds"
         return None

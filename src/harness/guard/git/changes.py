@@ -1,4 +1,4 @@
-"""The uncommitted work in a working tree, as the script's earlier commands would leave it.
+"""The uncommitted work in a repository's working trees, as the script's earlier commands would leave it.
 
 Those commands are noted as steps, and replayed over `git status` only when something might be lost. What the
 script itself writes is not counted: running it again brings that back.
@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 
+from harness.guard.git.checkout import Checkout, inside
 from harness.guard.git.view import View
 from harness.guard.shell.state import UNKNOWN, known
 
@@ -15,7 +16,8 @@ STAGED, EDITED, UNTRACKED, NEW = "staged", "edited", "untracked", "new"
 TRACKED = frozenset({STAGED, EDITED})
 EVERYTHING = frozenset({STAGED, EDITED, UNTRACKED})
 Work = dict[str, frozenset[str]]
-Step = tuple[str, frozenset[str], tuple[str, ...]]  # what is done, to which kinds of change, under which pathspecs
+# Where it is done, what is done, to which kinds of change, and the pathspecs or other operands.
+Step = tuple[Checkout, str, frozenset[str], tuple[str, ...]]
 
 
 def pathspecs(root: str, cwd: str, words: list[str]) -> tuple[str, ...]:
@@ -50,55 +52,119 @@ def selects(specs: tuple[str, ...], path: str) -> bool:
     return any(map(matches, wanted)) and not any(matches(spec[1:]) for spec in specs if spec.startswith("!"))
 
 
-def note(view: View, action: str, kinds: frozenset[str], specs: tuple[str, ...] = ()) -> None:
-    view.state.remember(("changes", view.checkout.private), (*steps(view), (action, kinds, specs)))
+def note(view: View, action: str, kinds: frozenset[str] = frozenset(), specs: tuple[str, ...] = ()) -> None:
+    # One list for the whole repository, since a stash or a move takes work from one working tree to another.
+    view.state.remember(("changes", view.checkout.common), (*steps(view), (view.checkout, action, kinds, specs)))
 
 
 def steps(view: View) -> tuple[Step, ...]:
-    noted = view.state.world.get(("changes", view.checkout.private))
+    noted = view.state.world.get(("changes", view.checkout.common))
     return noted if isinstance(noted, tuple) else ()
 
 
 def at_risk(view: View, kinds: frozenset[str], specs: tuple[str, ...] = ()) -> list[str]:
-    return sorted(path for path, has in replay(view)[0].items() if has & kinds and selects(specs, path))
+    return sorted(_chosen(Replay(view).work(view.checkout), kinds, specs))
 
 
-def replay(view: View) -> tuple[Work, list[Work]]:
-    """The work in the tree, and in each stash that the script made, the newest last."""
-    work, stashes = _on_disk(view), list[Work]()
-    for action, kinds, specs in steps(view):
-        chosen = {path: has for path, has in work.items() if has & kinds and selects(specs, path)}
+def _chosen(work: Work, kinds: frozenset[str], specs: tuple[str, ...]) -> Work:
+    return {path: has for path, has in work.items() if has & kinds and selects(specs, path)}
+
+
+class Replay:
+    """Where the work stands after the steps noted so far."""
+
+    def __init__(self, view: View) -> None:
+        self.stashes: list[Work] = []  # those that the script made, the newest first
+        self._trees: dict[str, Work] = {}
+        self._committed: dict[str, list[Work]] = {}  # by the script in each tree, the newest last
+        self._carried: Work = {}  # by a move, between leaving one place and reaching the other
+        for step in steps(view):
+            self._take(*step)
+
+    def work(self, checkout: Checkout) -> Work:
+        if checkout.private not in self._trees:
+            self._trees[checkout.private] = _on_disk(checkout)
+        return self._trees[checkout.private]
+
+    def is_in_a_tree(self, path: str) -> bool:
+        return any(work.get(path) for work in self._trees.values())
+
+    def _take(self, checkout: Checkout, action: str, kinds: frozenset[str], specs: tuple[str, ...]) -> None:
+        work = self.work(checkout)
         if action in ("apply", "pop", "drop"):
-            top = stashes[-1] if stashes else {}
-            work |= (
-                {}
-                if action == "drop"
-                else {path: has - {STAGED} | {EDITED} if has & TRACKED else has for path, has in top.items()}
-            )
-            stashes = stashes if action == "apply" else stashes[:-1]
-            continue
-        if action == "edit":
-            chosen = dict.fromkeys(specs, kinds)
-        elif action == "stash" and chosen:
-            stashes.append(chosen)
-        work |= {path: _after(action, kinds, has) for path, has in chosen.items()}
-    return work, stashes
+            self._unstash(work, action, int(specs[0]))
+        elif action == "edit":
+            work.update(dict.fromkeys(specs, kinds))
+        elif action == "uncommit":
+            for path, has in self._uncommitted(checkout, *specs).items():
+                work[path] = work.get(path, frozenset()) | has
+        elif action == "leave":
+            self._leave(work, specs[0])
+        elif action == "arrive":
+            self._arrive(checkout, specs[0], by_git=STAGED in kinds)
+        else:
+            chosen = _chosen(work, kinds, specs)
+            # With nothing to save, `git stash` makes no entry, and a later pop takes an older one.
+            if action == "stash own edits" or (action == "stash" and chosen):
+                self.stashes.insert(0, chosen)
+            elif action == "commit":
+                self._committed.setdefault(checkout.private, []).append(chosen)
+            work.update({path: _after(action, kinds, has) for path, has in chosen.items()})
+
+    def _unstash(self, work: Work, action: str, index: int) -> None:
+        if action != "drop":
+            for path, has in self.stashes[index].items():
+                work[path] = has - {STAGED} | {EDITED} if has & TRACKED else has
+        if action != "apply":
+            del self.stashes[index]
+
+    def _uncommitted(self, checkout: Checkout, branch: str, old: str, new: str, count: str) -> Work:
+        """What a reset takes out of commits that no other ref holds, and leaves in the index."""
+        undone: Work = {}
+        if own := self._committed.get(checkout.private):
+            for _ in range(min(int(count), len(own))):
+                undone |= {path: frozenset({STAGED}) | (has & {NEW}) for path, has in own.pop().items()}
+        elif known(old, new):
+            others = (f"--exclude={branch}", "--branches", "--remotes", "--tags")
+            log = ("log", "-z", "--format=", "--name-status", "--no-renames", "--no-show-signature")
+            words = checkout.ask(*log, "--not", *others, "--not", "--end-of-options", f"{new}..{old}", "--").split("\0")
+            for status, path in zip(words[::2], words[1::2], strict=False):
+                if status != "D":
+                    undone[path] = frozenset({STAGED, NEW} if status == "A" else {STAGED})
+        return undone
+
+    def _leave(self, work: Work, source: str) -> None:
+        self._carried = {path[len(source) :]: has for path, has in work.items() if has and inside(path, source)}
+        for rest, has in self._carried.items():
+            work[source + rest] = has - {EDITED, UNTRACKED}
+
+    def _arrive(self, checkout: Checkout, target: str, by_git: bool) -> None:
+        tracked = checkout.ask("ls-files", "-z", "--", target).split("\0") if self._carried else []
+        for rest, has in self._carried.items():
+            if by_git and UNTRACKED not in has:
+                has = has | {STAGED, NEW}
+            else:
+                has = frozenset({EDITED if target + rest in tracked else UNTRACKED})
+            self.work(checkout)[target + rest] = has
+        self._carried = {}
 
 
 def _after(action: str, kinds: frozenset[str], has: frozenset[str]) -> frozenset[str]:
     if action == "add":
         return frozenset({STAGED, NEW} if has & {UNTRACKED, NEW} else {STAGED})
-    if action == "edit":
-        return kinds
+    if action == "intend to add":
+        return frozenset({EDITED, NEW})
+    if action == "untrack":
+        return frozenset({UNTRACKED})
     if action == "unstage":
         return frozenset({UNTRACKED if NEW in has else EDITED})
     return has - kinds - {NEW}
 
 
-def _on_disk(view: View) -> Work:
-    if not os.path.isdir(view.checkout.private):
+def _on_disk(checkout: Checkout) -> Work:
+    if not os.path.isdir(checkout.private):
         return {}
-    listing = view.checkout.ask("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
+    listing = checkout.ask("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
     work = {}
     # A deleted file holds nothing to lose, and git can make a conflict again.
     for entry in filter(None, listing.split("\0")):

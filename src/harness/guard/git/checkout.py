@@ -65,6 +65,11 @@ class Checkout:
             head = f"ref: {self.ask('symbolic-ref', '--quiet', 'HEAD')}"
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else ""
 
+    def rebased_branch(self) -> str:
+        """The branch that a rebase under way will move when it ends."""
+        names = (first_line(f"{self.private}/{folder}/head-name") for folder in ("rebase-merge", "rebase-apply"))
+        return next((name.removeprefix("refs/heads/") for name in names if name.startswith("refs/heads/")), "")
+
     def refs(self) -> list[str]:
         return self.ask("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes").splitlines()
 

@@ -11,7 +11,7 @@ from harness.guard.git.checkout import Checkout, inside
 from harness.guard.git.view import View
 from harness.guard.hazards import listed
 from harness.guard.shell.command import joined
-from harness.guard.shell.state import UNKNOWN, Outcome, State
+from harness.guard.shell.state import UNKNOWN, Outcome, State, absolute
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,7 +51,9 @@ def add(call: Call) -> None:
     if not options.has("dry-run"):
         call.mutates()
         paths = specs(call, options.operands, options)
-        if (paths or options.has("update", "all")) and not options.has("patch"):
+        if options.has("intent-to-add"):
+            changes.note(call.view, "intend to add", frozenset({UNTRACKED}), paths)
+        elif (paths or options.has("update", "all")) and not options.has("patch"):
             changes.note(call.view, "add", frozenset({EDITED}) if options.has("update") else EVERYTHING, paths)
 
 
@@ -64,13 +66,37 @@ def mv(call: Call) -> None:
         call.mutates()
         if options.has("force") and options.operands and not os.path.isdir(f"{call.cwd}/{options.operands[-1]}"):
             discard(call, EVERYTHING, specs(call, options.operands[-1:]))
+        for word in options.operands[:-1]:
+            source, target = absolute(call.cwd, word), absolute(call.cwd, options.operands[-1])
+            if source and target:
+                is_folder = call.computer.is_folder(target, call.state)
+                target = os.path.join(target, os.path.basename(source)) if is_folder else target
+                moved(call.computer, source, target, call.state, by_git=True)
+
+
+def moved(computer: Computer, source: str, target: str, state: State, by_git: bool = False) -> None:
+    """Uncommitted work goes with its file, and may be thrown away under the new name."""
+    old, new = computer.checkout(source, state), computer.checkout(target, state)
+    if not (old and computer.effects.policy(old)):
+        return
+    changes.note(View(old, state), "leave", specs=(_name_in(old, source),))
+    if new and new.common == old.common:
+        changes.note(View(new, state), "arrive", frozenset({STAGED} if by_git else ()), (_name_in(new, target),))
+
+
+def _name_in(tree: Checkout, path: str) -> str:
+    folder, name = os.path.split(path)
+    return os.path.relpath(os.path.join(os.path.realpath(folder), name), tree.root)
 
 
 def rm(call: Call) -> None:
     options = call.options("f|force n|dry-run cached pathspec-from-file=")
     if not options.has("dry-run"):
         call.mutates()
-        if options.has("force") and not options.has("cached") and (paths := specs(call, options.operands, options)):
+        paths = specs(call, options.operands, options)
+        if paths and options.has("cached"):
+            changes.note(call.view, "untrack", TRACKED, paths)
+        elif paths and options.has("force"):
             discard(call, TRACKED, paths)
 
 
@@ -120,17 +146,22 @@ def clean(call: Call) -> Outcome | None:
         return None
     call.mutates()
     forced = options.has("force") or call.view.setting("clean.requireforce") == "false"
-    if not (call.policy and forced) or options.has("X"):
+    if not (call.policy and forced):
         return None
     paths = specs(call, options.operands or ["."])
+    if len(options.values("force")) > 1 and (options.has("d") or options.operands) and options.has("x", "X"):
+        _clean_ignored_trees(call, options, paths)
+    ignores = _new_ignores(call) + options.values("exclude")
+    if options.has("X") and not ignores:
+        return None
     lost = changes.at_risk(call.view, frozenset({UNTRACKED}), paths)
     if lost and not (options.has("d") or options.operands):
         folders = call.checkout.ask("ls-files", "-z", "--others", "--exclude-standard", "--directory").split("\0")
         lost = [path for path in lost if not path.startswith(tuple(name for name in folders if name.endswith("/")))]
-    if options.has("exclude"):
-        from harness.globs import matching
-
-        spared = set(matching(options.values("exclude"), lost))
+    if options.has("X"):
+        lost = _matching(ignores, lost)
+    else:
+        spared = set(_matching(options.values("exclude"), lost))
         lost = [path for path in lost if path not in spared]
     # One -f leaves a nested repository alone, and `git status` shows one as a folder.
     lost = [path for path in lost if not path.endswith("/") or len(options.values("force")) > 1]
@@ -138,17 +169,48 @@ def clean(call: Call) -> Outcome | None:
     return None
 
 
+def _matching(patterns: list[str], paths: list[str]) -> list[str]:
+    if not (patterns and paths):
+        return []
+    from harness.globs import matching  # slow to import
+
+    return list(matching(patterns, paths))
+
+
+def _new_ignores(call: Call) -> list[str]:
+    """The patterns in the ignore files that the script wrote."""
+    places = (f"{call.checkout.root}/.gitignore", f"{call.checkout.common}/info/exclude")
+    texts = [call.computer.read(path, call.state) for path in places if ("file", path) in call.state.world]
+    return [line for text in texts for line in text.replace(UNKNOWN, "").splitlines() if line.strip()]
+
+
+def _clean_ignored_trees(call: Call, options: Options, paths: tuple[str, ...]) -> None:
+    """A second -f removes the working trees inside this one, and `git status` does not list those that are ignored."""
+    for tree in call.checkout.siblings():
+        if tree.root == call.checkout.root or not inside(tree.root, call.checkout.root):
+            continue
+        name = os.path.relpath(tree.root, call.checkout.root)
+        is_spared = options.has("x") and _matching(options.values("exclude"), [f"{name}/"])
+        if not is_spared and (changes.selects(paths, name) or changes.selects(paths, f"{name}/")):
+            lose_tree(call.computer, call.command, tree, call.state)
+
+
+def lose_tree(computer: Computer, subject: object, tree: Checkout, state: State) -> None:
+    if computer.effects.policy(tree):
+        report(computer, subject, tree, state.cwd, changes.at_risk(View(tree, state), EVERYTHING))
+
+
 def deleted(computer: Computer, subject: object, path: str, checkout: Checkout | None, state: State) -> None:
     """Deleting a file by name is ordinary work. Deleting a whole working tree, or all that git lists, is not."""
-    home = computer.effects.home
     if computer.effects.hazards:
         return
-    from_git = computer.listed and os.path.basename(path) not in computer.text
-    trees = [tree for tree in home.siblings() if inside(tree.root, path)] if home and os.path.isdir(path) else []
-    for tree in trees or filter(None, [checkout]):
-        if (trees or tree.root == path or from_git) and computer.effects.policy(tree):
-            paths = () if inside(tree.root, path) else (os.path.relpath(path, tree.root),)
-            report(computer, subject, tree, state.cwd, changes.at_risk(View(tree, state), EVERYTHING, paths))
+    if computer.is_folder(path, state):
+        for tree in computer.trees_in(path, state):
+            lose_tree(computer, subject, tree, state)
+    is_from_git = computer.listed and os.path.basename(path) not in computer.text
+    if is_from_git and checkout and computer.effects.policy(checkout):
+        lost = changes.at_risk(View(checkout, state), EVERYTHING, (os.path.relpath(path, checkout.root),))
+        report(computer, subject, checkout, state.cwd, lost)
 
 
 def overwritten(computer: Computer, command: Command, path: str, state: State) -> None:

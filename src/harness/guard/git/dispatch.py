@@ -8,7 +8,6 @@ from harness.guard.git.call import Call
 from harness.guard.git.checkout import Checkout
 from harness.guard.git.view import View, setting_key
 from harness.guard.options import Options
-from harness.guard.shell import calls
 from harness.guard.shell.command import Command
 from harness.guard.shell.state import EITHER, FAILED, UNKNOWN, Outcome, State, absolute, known
 
@@ -19,8 +18,9 @@ if TYPE_CHECKING:
 
 # The module that models each command, in a function of the command's name. Each is imported when first needed.
 _MODULES = {
-    "branches": "branch checkout switch symbolic-ref update-ref tag",
-    "history": "am cherry-pick commit filter-branch filter-repo merge rebase reset revert subtree",
+    "branches": "branch checkout switch symbolic-ref update-ref refs tag",
+    "rewrites": "history replay",
+    "history": "am bisect cherry-pick commit filter-branch filter-repo merge rebase reset revert subtree",
     "remotes": "fetch pull push remote",
     "discards": "add stage apply checkout-index clean mv read-tree restore rm",
     "stashes": "reflog stash",
@@ -37,9 +37,6 @@ _MAX_ALIASES = 10
 
 
 def run(computer: Computer, command: Command, state: State, walker: Walker) -> Outcome:
-    if command.name != "git" and not command.name.startswith("git-"):
-        computer.match_rules(command, computer.checkout(command.cwd, state))
-        return Outcome(EITHER)
     args = [*filter(None, [command.name[4:]]), *command.argv[1:]]
     options = Options(args, "C= c= git-dir= work-tree= namespace= config-env= h|help v|version", ordered=True)
     cwd = command.cwd
@@ -92,7 +89,8 @@ def _overrides(command: Command, options: Options) -> dict[str, str]:
     ]
     inherited = env.get("GIT_CONFIG_PARAMETERS", "").replace("'='", "=").split("'")[1::2]
     for entry in inherited + options.values("c"):
-        pairs.append(entry.partition("=")[::2])
+        key, equals, value = entry.partition("=")
+        pairs.append((key, value if equals else "true"))
     for entry in options.values("config-env"):
         key, _, name = entry.partition("=")
         pairs.append((key, env.get(name, UNKNOWN)))
@@ -117,7 +115,7 @@ def _expanded(call: Call, words: list[str]) -> Outcome:
 
             return queries.answer(call)
         if alias.startswith("!"):
-            return in_shell(call, f'{alias[1:]} "$@"' if call.args else alias[1:], call.args)
+            return call.in_shell(f'{alias[1:]} "$@"' if call.args else alias[1:], call.args)
         import shlex
 
         try:
@@ -127,21 +125,3 @@ def _expanded(call: Call, words: list[str]) -> Outcome:
         call.view.overrides |= _overrides(call.command, options)
         words = options.operands or ["help"]
     return Outcome(FAILED)
-
-
-def in_shell(call: Call, text: str, arguments: list[str]) -> Outcome:
-    """Follow a script that git itself would start, from the top of the working tree."""
-
-    def body(states: list[State]) -> list[State]:
-        states[0].cwd = call.checkout.root
-        passed = " ".join(f"'{key}={value}'" for key, value in call.view.overrides.items())
-        return calls.shell(
-            call.walker, text, arguments, states[0], call.command.env | {"GIT_CONFIG_PARAMETERS": passed}
-        )
-
-    if text in call.walker.calling:
-        return Outcome(FAILED)
-    call.walker.calling.append(text)
-    outcome = call.walker.captured(call.state, body)
-    call.walker.calling.pop()
-    return outcome

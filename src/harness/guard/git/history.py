@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 
-from harness.guard.git import changes, discards, hooks
+from harness.guard.git import branches, changes, discards, hooks
 from harness.guard.git.call import Call
 from harness.guard.git.changes import STAGED, TRACKED
 from harness.guard.git.checkout import first_line
+from harness.guard.options import Options
+from harness.guard.shell.command import joined
 from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, known
 
 MERGING = (
@@ -26,20 +28,42 @@ def commit(call: Call) -> Outcome | None:
     if options.has("dry-run", "short", "porcelain", "long", "help"):
         return Outcome(EITHER)
     call.mutates()
-    call.add_commits("commit", None if options.has("amend") else _being_merged(call))
+    _conclude(call, "commit")
     hooks.judge(call, options)
     paths = discards.specs(call, options.operands, options)
     if options.has("include") or not paths:
-        changes.note(call.view, "clear", TRACKED if options.has("all") else frozenset({STAGED}))
+        changes.note(call.view, "commit", TRACKED if options.has("all") else frozenset({STAGED}))
     if paths:
-        changes.note(call.view, "clear", TRACKED, paths)
+        changes.note(call.view, "commit", TRACKED, paths)
     return None
 
 
-def _being_merged(call: Call) -> list[str] | None:
-    """The other side of a merge that is under way: concluding a pull is no new work."""
-    other = call.view.noted("merging", call.checkout.private) or first_line(f"{call.checkout.private}/MERGE_HEAD")
-    return [other] if other else None
+def _is_merging(call: Call) -> bool:
+    return bool(call.view.noted("merging", call.checkout.private) or first_line(f"{call.checkout.private}/MERGE_HEAD"))
+
+
+def _conclude(call: Call, kind: str) -> None:
+    """Commit the index. Even where that ends a pull, the index holds whatever was typed into it."""
+    branch = call.view.branch()
+    if call.protects(branch) and _is_merging(call):
+        call.flag("resolution", f"conclude a merge on {branch} without the door", "Resolve the conflicts")
+    else:
+        call.add_commits(kind)
+
+
+def judge_strategy(call: Call, options: Options) -> None:
+    """A merge that is told which side wins settles conflicts unseen."""
+    branch = call.view.branch()
+    if not call.protects(branch) or options.has("ff-only"):
+        return
+    picks_sides = {"ours", "theirs"} & set(options.values("strategy-option"))
+    # With no commit of its own, the branch only moves forward.
+    has_own = picks_sides and call.checkout.ask(
+        "rev-list", "-1", f"refs/heads/{branch}", "--not", f"--remotes=*/{branch}"
+    )
+    if has_own or "ours" in options.values("strategy"):
+        fact = f"settle conflicts on {branch} without the door"
+        call.flag("resolution", fact, "Run `git pull --no-rebase`, resolve the conflicts")
 
 
 def merge(call: Call) -> None:
@@ -49,11 +73,12 @@ def merge(call: Call) -> None:
         return
     sources = options.operands or ["@{u}"]
     if options.has("continue"):
-        call.add_commits("merge", _being_merged(call))
+        _conclude(call, "merge")
     elif options.has("no-commit") and options.has("no-ff"):
         call.state.remember(("merging", call.checkout.private), sources[0])
     elif not options.has("squash"):
         call.add_commits("merge", sources)
+        judge_strategy(call, options)
     hooks.judge(call, options)
 
 
@@ -79,9 +104,11 @@ def am(call: Call) -> None:
 def rebase(call: Call) -> None:
     options = call.options(
         f"no-verify verify onto= x|exec= s|strategy= X|strategy-option= C= S|gpg-sign? r|rebase-merges? i|interactive "
-        f"root f|no-ff|force-rebase autosquash signoff {_STEERING}"
+        f"root f|no-ff|force-rebase autosquash signoff update-refs no-update-refs {_STEERING}"
     )
     call.mutates()
+    if options.has("abort", "continue", "skip"):
+        _end_rebase(call, options)
     if options.has(*_STOPPING):
         return
     hooks.judge(call, options)
@@ -92,13 +119,53 @@ def rebase(call: Call) -> None:
     if branch not in ("", "HEAD"):
         call.view.switch(branch if call.view.has_branch(branch) or not known(branch) else "")
     current = call.view.branch()
-    if call.protects(current) and options.has("interactive", "onto", "root", "exec", "force-rebase", "signoff"):
+    rewrites = options.has("interactive", "onto", "root", "exec", "force-rebase", "signoff")
+    if call.protects(current) and rewrites:
         call.flag("move", f"rewrite {current} without the door")
+    elif options.has("update-refs") or (options.has("interactive") and _always_updates_refs(call, options)):
+        _carry_along(call, base, rewrites)
     call.add_commits("merge", [base])
+    judge_strategy(call, options)
+    call.state.remember(("rebasing", call.checkout.private), current)
     for text in options.values("exec"):
-        from harness.guard.git.dispatch import in_shell
+        call.in_shell(text, [])
 
-        in_shell(call, text, [])
+
+def _end_rebase(call: Call, options: Options) -> None:
+    """A rebase that stopped half-way goes back to its branch, with or without what was done meanwhile."""
+    branch = call.view.noted("rebasing", call.checkout.private) or call.checkout.rebased_branch()
+    if not branch:
+        return
+    if call.protects(branch) and not options.has("abort"):
+        remedy = "Run `git rebase --abort && git pull --no-rebase`, resolve the conflicts"
+        call.flag("resolution", f"conclude a rebase of {branch} without the door", remedy)
+    call.view.switch(branch)
+
+
+def _always_updates_refs(call: Call, options: Options) -> bool:
+    return not options.has("no-update-refs") and call.view.setting("rebase.updaterefs") == "true"
+
+
+def _carry_along(call: Call, base: str, rewrites: bool) -> None:
+    """`--update-refs` moves each branch that points into the rebased commits, unless it is checked out."""
+    name = call.policy.branch if call.policy else ""
+    if not name or name == call.view.branch() or branches.is_elsewhere(call, name):
+        return
+    ref, head = f"refs/heads/{name}", call.view.resolve("HEAD")
+    is_left_behind = known(base) and call.checkout.contains(base, ref)
+    only_catches_up = not rewrites and call.view.remote_branch(base)[1] == name
+    if not (is_left_behind or only_catches_up) and (not known(head) or call.checkout.contains(head, ref)):
+        call.flag("move", f"rewrite {name} without the door")
+
+
+def bisect(call: Call) -> Outcome:
+    """Of its forms, `reset` returns to the branch that it began on, and `run` starts a command."""
+    match call.args:
+        case ["reset"] if start := first_line(f"{call.checkout.private}/BISECT_START"):
+            call.view.switch(start if call.view.has_branch(start) else "")
+        case ["run", *words] if words:
+            call.in_shell(joined(words), [])
+    return Outcome(EITHER)
 
 
 def reset(call: Call) -> None:
@@ -114,16 +181,27 @@ def reset(call: Call) -> None:
     if paths or options.has("patch", "pathspec-from-file"):
         changes.note(view, "unstage", frozenset({STAGED}), discards.specs(call, paths, options))
         return
+    if source and not options.has("hard", "merge", "keep"):
+        ends = (view.resolve("HEAD"), view.resolve(source[0]))
+        changes.note(view, "uncommit", specs=(view.branch(), *ends, str(_steps_back(source[0]))))
     if source and (branch := view.branch()):
         call.move(branch, source[0])
     elif source:
         view.set_head(view.resolve(source[0]))
     if options.has("hard"):
         discards.discard(call, TRACKED)
-    elif options.has("merge") and not call.checkout.ask("ls-files", "--unmerged") and not _being_merged(call):
+    elif options.has("merge") and not call.checkout.ask("ls-files", "--unmerged") and not _is_merging(call):
         discards.discard(call, frozenset({STAGED}))
     elif not options.has("soft"):
         changes.note(view, "unstage", frozenset({STAGED}))
+
+
+def _steps_back(revision: str) -> int:
+    """How many commits a reset to here undoes, or a large number where only git could tell."""
+    name, tilde, count = revision.rstrip("^").partition("~")
+    if name not in ("HEAD", "@") or not (count.isdecimal() or not count):
+        return 1_000
+    return revision.count("^") + int(count[:4] or len(tilde))
 
 
 def _is_path(call: Call, word: str) -> bool:

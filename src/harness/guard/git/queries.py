@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from harness.guard.git.call import Call
+from harness.guard.git.changes import steps
 from harness.guard.git.view import View
 from harness.guard.shell.state import EITHER, FAILED, OK, UNKNOWN, Outcome, known
 
@@ -38,7 +39,7 @@ def answer(call: Call) -> Outcome:
 
     def changes() -> str:
         call.computer.listed = True
-        stale = ("changes", call.checkout.private) in view.state.world
+        stale = any(step[0].private == call.checkout.private for step in steps(view))
         return UNKNOWN if stale else ask()[1] or UNKNOWN * disturbed
 
     if verb in _LISTS_CHANGES:

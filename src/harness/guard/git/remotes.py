@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 
 from harness.guard.git import hooks, queries
+from harness.guard.git.branches import set_ref
 from harness.guard.git.call import Call
+from harness.guard.git.history import MERGING, judge_strategy
 from harness.guard.git.view import branch_named
 from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, absolute, known
 
@@ -121,8 +123,6 @@ def _fetched(call: Call, remote: str, source: str) -> str:
 
 def _fetch(call: Call, words: list[str]) -> list[str]:
     """Store what the refspecs say to, and return what was fetched."""
-    from harness.guard.git.branches import set_ref
-
     remote, *refspecs = words
     brought = []
     for refspec in refspecs:
@@ -146,8 +146,6 @@ def fetch(call: Call) -> None:
 
 
 def pull(call: Call) -> None:
-    from harness.guard.git.history import MERGING
-
     options = call.options(f"{_FETCHING} {MERGING} r|rebase? no-verify-signatures")
     if options.has("dry-run"):
         return
@@ -161,6 +159,8 @@ def pull(call: Call) -> None:
     if not options.has("squash"):
         follows = call.protects(call.view.branch()) and call.view.upstream(call.view.branch())[1]
         call.add_commits("merge", sources or (["@{u}"] if follows else []))
+        judge_strategy(call, options)
+        call.state.remember(("rebasing", call.checkout.private), call.view.branch())  # should it stop at a conflict
     hooks.judge(call, options)
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from harness.guard.git import branches, changes, discards, queries
+from harness.guard import links
+from harness.guard.git import branches, discards, queries
 from harness.guard.git.call import Call
 from harness.guard.git.checkout import Checkout
 from harness.guard.git.view import View
@@ -23,6 +24,8 @@ def worktree(call: Call) -> Outcome | None:
             return _add(call, options, folder, "".join(start[:1]))
         case ["remove", folder]:
             _remove(call, folder, options.has("force"))
+        case ["move", old, new]:
+            _move(call, old, new)
         case ["list"]:
             return queries.answer(call)
     return None
@@ -56,16 +59,32 @@ def _made(path: str, common: str, state: State) -> Checkout:
     return made
 
 
+def _named(call: Call, folder: str) -> list[Checkout]:
+    """The linked trees that a word may mean: git takes a path or its end."""
+    linked = [tree for tree in call.computer.trees(call.checkout, call.state) if tree.private != tree.common]
+    if not (path := absolute(call.cwd, folder)):
+        return linked
+    place = os.path.realpath(links.followed(path, call.state))
+    return [tree for tree in linked if tree.root == place or tree.root.endswith(f"/{folder}")]
+
+
+def _move(call: Call, old: str, new: str) -> None:
+    if target := absolute(call.cwd, new):
+        for tree in _named(call, old):
+            place = os.path.join(target, os.path.basename(tree.root)) if os.path.isdir(target) else target
+            links.note(call.state, links.MOVED, place, tree.root)
+
+
 def _remove(call: Call, folder: str, forced: bool) -> None:
-    path = absolute(call.cwd, folder)
-    for tree in call.checkout.siblings():
-        is_meant = tree.root == os.path.realpath(path) or tree.root.endswith(f"/{folder}") if path else True
-        if is_meant and tree.private != tree.common:
-            call.computer.effects.mutated_trees.append(tree.root)
-            if forced and call.policy:
-                lost = changes.at_risk(View(tree, call.state), changes.EVERYTHING)
-                discards.report(call.computer, call.command, tree, call.command.cwd, lost)
-            call.state.remember(("checkout", tree.root), None)
+    for tree in _named(call, folder):
+        call.computer.effects.mutated_trees.append(tree.root)
+        if forced:
+            discards.lose_tree(call.computer, call.command, tree, call.state)
+        # The trees inside it go too. git does not look at those that are ignored.
+        for inner in call.computer.trees_in(tree.root, call.state):
+            if inner.root != tree.root:
+                discards.lose_tree(call.computer, call.command, inner, call.state)
+        call.state.remember(("checkout", tree.root), None)
 
 
 def create(computer: Computer, words: list[str], cwd: str | None, state: State) -> Outcome:

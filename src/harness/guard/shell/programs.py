@@ -65,6 +65,8 @@ def _printed(command: Command, args: list[str]) -> str | None:
             return os.path.dirname(path.rstrip("/")) or "."
         case "realpath" | "readlink", [*_, path]:
             return command.path(path) or UNKNOWN
+        case "ls", ["-d" | "-1d" | "-d1" | "-dt" | "-td", *paths] if paths and not paths[0].startswith("-"):
+            return "".join(f"{path}\n" for path in paths)
         case "sleep" | "ls" | "date", _:
             return UNKNOWN
     return None
@@ -106,9 +108,11 @@ def _find(walker: Walker, command: Command, state: State) -> Outcome:
 
 
 def _found(command: Command, starts: list[str], tests: list[str]) -> list[str]:
-    """Inside git's directory, what a plain search finds. Elsewhere the tree may be huge, so it stays unknown."""
+    """What a plain search finds, in one folder or in git's directory. A whole tree may be huge, so is unknown."""
     if tests in (["-delete"], ["-mindepth", "1", "-delete"], ["-type", "f", "-delete"]):
         return starts
+    if known(*starts, *tests) and (entries := _found_in_folder(command, starts, tests)) is not None:
+        return entries
     if not (known(*starts) and all({".git", ".husky"} & set(start.split("/")) for start in starts)):
         return [UNKNOWN]
     from fnmatch import fnmatchcase
@@ -121,3 +125,22 @@ def _found(command: Command, starts: list[str], tests: list[str]) -> list[str]:
             folders[:] = [each for each in folders if each != "objects"]
             found += [f"{folder}/{each}" for each in names if name == "*" or fnmatchcase(each, name) == wanted]
     return found
+
+
+def _found_in_folder(command: Command, starts: list[str], tests: list[str]) -> list[str] | None:
+    """None unless the search has `-maxdepth 1`, and asks about no more than names and types."""
+    from fnmatch import fnmatchcase
+
+    end = next((at for at, word in enumerate(tests) if word in ("-exec", "-delete", "-print", "-print0")), len(tests))
+    asked = dict(zip(tests[:end:2], tests[1:end:2], strict=False))
+    if asked.get("-maxdepth") != "1" or not set(asked) <= {"-mindepth", "-maxdepth", "-type", "-name"}:
+        return None
+    found = []
+    for start in starts:
+        folder = command.path(start) or ""
+        names = sorted(os.listdir(folder)) if os.access(folder, os.R_OK) and os.path.isdir(folder) else []
+        found += [] if asked.get("-mindepth") == "1" else [start]
+        found += [os.path.join(start, name) for name in names]
+    if "-type" in asked:
+        found = [path for path in found if os.path.isdir(command.path(path) or "") == (asked["-type"] == "d")]
+    return [path for path in found if fnmatchcase(os.path.basename(path), asked.get("-name", "*"))]
