@@ -37,10 +37,11 @@ def propose(project: Project, caller: Caller, mission: Mission, new: Json) -> Mi
 
 
 def _needs_nobody(project: Project, mission: Mission, new: Json) -> bool:
-    """Whatever the config says, a mission cannot change what it is evaluated against without a person."""
+    """Whatever the config says, a mission needs a person to change what it is evaluated against or may run."""
     old, amended = plan.current(project.store, mission), len(project.store.events(mission.id, kind="plan")) - 1
     same_terms = all(old[key] == new.get(key) for key in ("frozen", "milestones") if key in old)
-    return same_terms and amended < MAX_AUTOMATIC and plan.needs_nobody(project, new)
+    allows_no_more = set(new.get("allow", [])) <= set(old.get("allow", []))
+    return same_terms and allows_no_more and amended < MAX_AUTOMATIC and plan.needs_nobody(project, new)
 
 
 def proposed(project: Project, mission: Mission) -> Json:

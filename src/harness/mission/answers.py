@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from harness.mission import remaining
+from harness.mission import refusals, remaining
 from harness.mission.records import Task
 from harness.project import Project
 
@@ -15,6 +15,8 @@ def to_held(project: Project, task: Task) -> dict[str, str]:
     if task.hold["kind"] == "removed":
         answers = {"Merge again": _yes(task), "Count as merged": f"harness approve {task.ref} --merged"}
         return answers | _send_back(task) | _drop(task)
+    if refusals.wanted(project.store, task):
+        return {"Allow": f"harness approve {task.ref}"} | _send_back(task) | _drop(task)
     if task.hold["kind"] != "decision":
         return {"Once fixed": remaining.how_to_resume(project, task.mission)} | _drop(task)
     # A human gate or a pilot only asks, and has no work to send back.

@@ -38,6 +38,7 @@ class Mission(Record):
     amendment: Json = empty(dict)  # one that awaits approval: its `hash`, and the `frozen` tasks
     iteration: Json = empty(dict)  # for a change made with the person present: `pauses`, `trivial`
     limits: Json = empty(dict)  # the `tools`, `network` and `write` paths that its agents may use
+    allow: list[str] = empty(list)  # what its plan lets agents run, besides the config's `allow`
     owner: str = ""  # the session that the Stop hook keeps going
     nudged: int = 0  # the last event at the time when the Stop hook blocked
     wakings: int = 0  # of its lead, since a turn last ended well

@@ -12,12 +12,11 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Sequence
 from pathlib import Path
 
 from harness import process
 from harness.git import CannotCommit
-from harness.mission import budgets, metering, schedule, states, transcript
+from harness.mission import budgets, metering, refusals, schedule, states, transcript
 from harness.mission.records import Agent, Mission, Task
 from harness.project import Project
 from harness.record import Json
@@ -64,11 +63,6 @@ def of_api_error(said: str, *, name: str = "", status: int | None = None) -> tup
     return cause, f"The model's API failed: {one_line(said, 400)}"
 
 
-def of_denials(calls: Sequence[str]) -> tuple[str, str]:
-    listed = one_line("; ".join(dict.fromkeys(calls)))
-    return "permission", f"It was refused: {listed}. If that is needed, add it to `allow`."
-
-
 def of_transcript(project: Project, agent: Agent) -> tuple[str, str]:
     """Why an agent of Claude Code ended, as far as its transcript tells."""
     meter = metering.meter_of(project.store, agent)
@@ -77,7 +71,9 @@ def of_transcript(project: Project, agent: Agent) -> tuple[str, str]:
     error, denied = transcript.ending(Path(meter.path)) if meter.path else ({}, [])
     if error:
         return of_last_word(error)
-    return of_denials(denied) if denied else ("own", "")
+    if reason := refusals.in_the_way(project, agent, denied):
+        return "permission", reason
+    return "own", ""
 
 
 def of_last_word(error: Json) -> tuple[str, str]:

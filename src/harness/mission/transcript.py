@@ -73,6 +73,17 @@ def _answer(entry: Json) -> Answer:
     return Answer(message["id"], model, tokens, prices.dollars(prices.assumed(model), usage), priced, moment(entry))
 
 
+def was_woken(file: Path) -> bool:
+    """Whether the last turn began with a notification, and not with something that a person typed."""
+    origin = ""
+    with suppress(OSError), file.open("rb") as lines:
+        for line in lines:
+            with suppress(*UNREADABLE):
+                if b'"turnOrigin"' in line:
+                    origin = json.loads(line)["turnOrigin"]
+    return origin == "task_notification"
+
+
 def ending(file: Path) -> Ending:
     error: Json = {}
     calls: Json = {}

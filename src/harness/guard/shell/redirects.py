@@ -27,8 +27,10 @@ def around(walker: Walker, redirects: list[Node], state: State, body: Body) -> l
         target = walker.words(state).string(word)
         is_output = walker.script.between(node.start_byte, operator.start_byte) in ("", "1")
         diverted |= is_output
-        path = absolute(state.cwd, target)
-        if path and word and not path.startswith("/dev/") and not (operator.type == ">&" and target.isdecimal()):
+        if not word or (operator.type == ">&" and target.isdecimal()):
+            continue
+        walker.opened.append((target, state.cwd, True))
+        if (path := absolute(state.cwd, target)) and not path.startswith("/dev/"):
             files.append((path, is_output, operator.type.endswith(">>")))
     state.printed = ()
     ends = body([state])
@@ -47,6 +49,7 @@ def _input(walker: Walker, operator: Node, word: list[Node], state: State) -> Te
     text = walker.words(state).string(word)
     if operator.type == "<<<":
         return lambda: text + "\n"
+    walker.opened.append((text, state.cwd, False))
     path, before = absolute(state.cwd, text), state.copy()
     return (lambda: walker.machine.read(path, before)) if path else unknown
 

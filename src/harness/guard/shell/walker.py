@@ -29,6 +29,7 @@ class Walker:
         self._deadline = time.process_time() + MAX_SECONDS
         self.testing = 0  # inside a condition, where `set -e` does not apply
         self.calling: list[str] = []
+        self.opened: list[tuple[str, str | None, bool]] = []  # each redirection's word, its folder, whether it writes
 
     def program(self, text: str, state: State) -> list[State]:
         """A whole shell's life: its script, then what it set with `trap`."""
