@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from pathlib import Path
 
+from harness.door import submodules
 from harness.errors import Refused, Waiting
 from harness.git import ONLY_FETCH, Repo
 from harness.record import Record
@@ -43,6 +44,8 @@ def advance(repo: Repo, branch: str, old: str, new: str) -> None:
         check_tip()
         folder = next((path for path, name in repo.worktrees().items() if name == branch), None)
         if not (failure := _move(repo, folder, branch, new)):
+            if folder:
+                submodules.follow(repo.at(folder), old, new)
             return
         if ".lock': File exists" not in failure:
             break

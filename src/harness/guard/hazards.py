@@ -4,7 +4,7 @@ from __future__ import annotations
 
 _DOOR = "`harness merge`, or in a mission `harness submit TASK`"
 ADVICE = {
-    "commit": 'Commit on a branch (`git switch -c NAME`), or run `harness merge -m "message"` to commit and merge.',
+    "commit": 'Commit on a branch (`git switch -c NAME`), or `git add` the files and run `harness merge -m "Why"`.',
     "merge": f"Switch to the branch that holds the work, then run {_DOOR}.",
     "move": "To undo a commit, revert it on a branch and run `harness merge`. To catch up, run `git pull --ff-only`.",
     "push": f"Push a branch of your own (`git push -u origin HEAD:NAME`), or land the work with {_DOOR}. "

@@ -101,6 +101,7 @@ def _prepare(project: Project, task: Task, workspace: Workspace) -> Workspace:
     outgoing.refresh(project, mission, task)
     tip = targets.tip(project, mission, task)
     rewrites.require_needs(project, mission, task, tip)
+    rewrites.note_start(project, task, tip)
     here, replay = repo.at(workspace.path), rewrites.own_change(project, mission, task)
     workspaces.create(repo, workspace, tip if replay else task.commit or tip)
     if replay:

@@ -32,9 +32,8 @@ class Draft:
 
 def for_landing(project: Project, mission: Mission, task: Task, tip: str) -> tuple[str, Author | None]:
     """Raises what `message_hook.first_accepted` does. With no author, the commit is the user's own."""
-    repo, config = project.repo, project.config
-    squashes = config.data.get("merge") == "squash"
-    draft = drafted(project, mission, task, tip)
+    squashes = project.config.data.get("merge") == "squash"
+    draft = _draft(project, mission, task, tip)
     forms = _forms(project, mission, task, tip, draft)
     own = [commit.message.with_trailers(draft.message.trailers) for commit in draft.work[:MAX_FALLBACKS]]
     if not squashes:
@@ -43,9 +42,8 @@ def for_landing(project: Project, mission: Mission, task: Task, tip: str) -> tup
     names = (f"Harness-Task: {task.ref}", f"Harness-Receipt: {mission.id}")
     # A hook that allows no trailer of ours has the last word.
     offers = [*(form.with_trailers(names) for form in (*forms, *own)), *forms[:1], *own]
-    texts = [provision.without_secrets(repo, config, str(offer)) for offer in offers]
     author = draft.author if squashes else None
-    return message_hook.first_accepted(repo, config, texts, author), author
+    return _accepted(project, offers, author), author
 
 
 def pull_request_title(project: Project, mission: Mission, task: Task) -> str:
@@ -53,11 +51,23 @@ def pull_request_title(project: Project, mission: Mission, task: Task) -> str:
     if project.config.data.get("merge") != "squash":
         return mission.title if task.stage else task.title
     tip = project.config.tip(project.repo)
-    return _forms(project, mission, task, tip, drafted(project, mission, task, tip))[0].subject
+    return _forms(project, mission, task, tip, _draft(project, mission, task, tip))[0].subject
 
 
-def drafted(project: Project, mission: Mission, task: Task, tip: str) -> Draft:
-    work = messages.commits(project.repo, task.commit, tip, *task.spec.get("after", []))
+def for_replay(project: Project, mission: Mission, task: Task, tip: str, base: str) -> tuple[str, Author | None]:
+    """For one commit that stands for the task's own since `base`. It raises as `for_landing` does."""
+    draft = _draft(project, mission, task, tip, base)
+    offers = [*_forms(project, mission, task, base, draft), *(commit.message for commit in draft.work[:MAX_FALLBACKS])]
+    return _accepted(project, offers, draft.author), draft.author
+
+
+def _accepted(project: Project, offers: Sequence[Message], author: Author | None) -> str:
+    texts = (provision.without_secrets(project.repo, project.config, str(offer)) for offer in offers)
+    return message_hook.first_accepted(project.repo, project.config, texts, author)
+
+
+def _draft(project: Project, mission: Mission, task: Task, *without: str) -> Draft:
+    work = messages.commits(project.repo, task.commit, *without, *task.spec.get("landed", []))
     if task.stage == "delivery":
         listed = "\n".join(f"* {one_line(each.title)}" for each in delivery.built(project.store, mission.id))
         author = work[0].author if work else None

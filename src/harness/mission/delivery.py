@@ -142,5 +142,6 @@ def clean_up(project: Project, mission: Mission, task: Task) -> None:
     """Remove the delivered branch, unless someone stands on it or has added to it. refs/harness/ keeps its commits."""
     repo, ref = project.repo, f"refs/heads/{mission.target}"
     tip = repo.resolve(ref)
-    if tip and repo.contains(task.commit, tip) and mission.target not in repo.worktrees().values():
+    delivered = tip and any(repo.contains(round.commit, tip) for round in rounds.history(project.store, task))
+    if tip and delivered and mission.target not in repo.worktrees().values():
         repo.attempt("update-ref", "-d", ref, tip)

@@ -3,25 +3,59 @@
 from __future__ import annotations
 
 from harness.errors import Refused
+from harness.git import Repo
 from harness.mission import agents, targets
 from harness.mission.records import Mission, Task
 from harness.project import Project
 
 
-def own_change(project: Project, mission: Mission, task: Task) -> str:
-    """The task's change alone, as one commit to apply to the tip. Empty where a merge gives the same."""
-    repo, config = project.repo, project.config
-    if mission.kind != "plan" or task.stage or not task.commit:
+def note_start(project: Project, task: Task, tip: str) -> None:
+    """Remember what the work builds on. The branch's own log is often emptied along with a commit that is purged."""
+    project.store.log("began", task.mission, task.id, tip=tip)
+
+
+def lost_base(project: Project, mission: Mission, task: Task, tip: str) -> str:
+    """The commit that the task's own change starts from, if a merge into `tip` would bring more than that, or less."""
+    repo = project.repo
+    if mission.kind != "plan" or task.stage not in ("", "delivery") or not task.commit:
         return ""
+    if task.removed and repo.contains(tip, task.commit):  # it was reverted, so to git it has merged already
+        return repo.attempt("merge-base", f"{task.removed}^", task.commit).stdout.strip()
+    starts = _starts(project, mission, task)
+    span = "".join(f"{commit}\n" for commit in (*starts, f"^{tip}"))
+    dropped = set(repo.git("rev-list", "--ignore-missing", "--stdin", stdin=span).split())
+    if not (lost := starts & dropped):
+        return ""
+    base = repo.attempt("merge-base", task.commit, *lost).stdout.strip()
+    return base if base in dropped else ""
+
+
+def _starts(project: Project, mission: Mission, task: Task) -> set[str]:
+    """Tips that the task's branch has had, and that its work may hold."""
+    repo, store, config = project.repo, project.store, project.config
+    found = {event.data["tip"] for event in store.events(mission.id, task.id, "began")}
+    if task.stage:
+        moves = [event.data for event in store.events(mission.id, kind="landed")]
+        return found.union([move["old"] for move in moves if move["branch"] == mission.target][:1])
+    if task.removed:
+        found.add(repo.resolve(f"{task.removed}^"))
+    # A worker may have merged a later tip by itself.
     ref = config.ref if mission.target == config.branch else f"refs/heads/{mission.target}"
-    began = repo.attempt("merge-base", "--fork-point", ref, task.commit).stdout.strip()
-    if task.removed and not began:  # the branch's log has the task itself, which hides where it forked
-        began = repo.attempt("merge-base", f"{task.removed}^", task.commit).stdout.strip()
-    if not began or repo.contains(tip := targets.tip(project, mission), began):
-        return ""
-    change = repo.scratch_commit(f"{task.commit}^{{tree}}", began)
-    alone = repo.merge_tree(repo.scratch_commit(f"{tip}^{{tree}}", began), change)
-    return "" if alone == repo.merge_tree(tip, task.commit) else change
+    fork = repo.attempt("merge-base", "--fork-point", ref, task.commit).stdout.strip()
+    if all(fork != event.data["commit"] for event in store.events(mission.id, task.id, "submitted")):
+        found.add(fork)
+    return set(filter(None, found))
+
+
+def own_change(project: Project, mission: Mission, task: Task) -> str:
+    """The task's change alone, as one commit to apply to the tip. Empty where a merge will do."""
+    base = lost_base(project, mission, task, targets.tip(project, mission, task)) if task.commit else ""
+    return project.repo.scratch_commit(f"{task.commit}^{{tree}}", base) if base else ""
+
+
+def apply(repo: Repo, old: str, new: str, *, onto: str) -> tuple[str, list[str]]:
+    """The tree of `onto` with the change from `old` to `new`, whatever their history, and the paths that conflict."""
+    return repo.merge_tree(*(repo.scratch_commit(f"{side}^{{tree}}", old) for side in (onto, new)))
 
 
 def require_needs(project: Project, mission: Mission, task: Task, tip: str) -> None:

@@ -5,16 +5,19 @@ from __future__ import annotations
 import click
 
 from harness.cli import driving, pull_requests
-from harness.cli.context import Context, say
+from harness.cli.context import Context, say, tell
 from harness.errors import Refused
 from harness.mission import branches, iterating, lookup, schedule
 from harness.mission.records import JUDGING, Mission, Task
 from harness.report import status
+from harness.text import count, one_line
+
+MAX_LISTED = 30
 
 
 @click.command("merge")
 @click.argument("name", metavar="[TASK|MISSION]", required=False)
-@click.option("-m", "--message", help="First commit the change in hand, on a new branch if this is the protected one.")
+@click.option("-m", "--message", help="First commit what is staged, or with nothing staged every change.")
 @click.option("--dry-run", is_flag=True, help="Run the gates and reviews on the change in hand, and merge nothing.")
 @click.option("--pr", "number", type=click.IntRange(1), help="Merge this pull request.")
 @click.pass_obj
@@ -43,13 +46,23 @@ def command(context: Context, name: str | None, message: str | None, dry_run: bo
     else:
         iterating.refuse_shortcut(project, caller)
         if message is not None:
-            branches.commit_change(project, message)
+            _list(branches.commit_chosen(project, message))
         mission, task = branches.offer(project, caller, lands=not dry_run)
         mission = driving.step(context, mission) if caller.session else driving.run(context, mission)
     task = project.store.fresh(task)
     if goes_out and task.hold.get("kind") == "merge":
         task = pull_requests.merge_task(context, task)
     return _conclude(context, mission, task)
+
+
+def _list(done: branches.Committed) -> None:
+    for verb, names in (("Committed", done.names), ("Left out", done.left)):
+        if names:
+            tell(f"{verb} {count(len(names), 'file')}:")
+        for name in names[:MAX_LISTED]:
+            tell(f"  {one_line(name)}")
+        if len(names) > MAX_LISTED:
+            tell(f"  and {len(names) - MAX_LISTED} more")
 
 
 def _conclude(context: Context, mission: Mission, task: Task) -> int:
