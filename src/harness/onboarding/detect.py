@@ -22,7 +22,7 @@ COMMENTS = {
     "copy": "Ignored files that a workspace needs.",
     "databases": "Each workspace gets an empty database on the same server: NAME_$HARNESS_WORKSPACE.",
     "env": "Set for every command in a workspace.",
-    "allow": "What unattended workers may run, besides git and the gates.",
+    "allow": "What unattended workers may run, besides git, the gates and ordinary file tools.",
     "gates": "What work must pass before it merges. See them with: harness graph",
 }
 

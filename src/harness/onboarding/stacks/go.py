@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shutil
 
+from harness.onboarding import generators
 from harness.onboarding.proposal import Project, dependencies
 from harness.onboarding.survey import Survey
 
@@ -31,7 +32,7 @@ def _without_comments(survey: Survey, folder: str) -> str:
 
 def _project(survey: Survey, folder: str, needs: set[str]) -> Project:
     project = Project("go", folder, {"lint": "go vet ./..."}, needs=needs, allow=["go get *", "go mod tidy"])
-    project.allow += ["go build *", "go test *", "gofmt *"]
+    project.allow += ["go build *", "go test *", "gofmt *", *generators.of_go(survey, folder)]
     if not folder or survey.under(folder, "*_test.go"):
         project.commands["tests"] = "go test ./..."
     if shutil.which("gofmt") and survey.passes(folder, FORMAT):

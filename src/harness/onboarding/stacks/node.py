@@ -6,6 +6,7 @@ import posixpath
 import re
 import shlex
 
+from harness.onboarding import generators
 from harness.onboarding.proposal import Member, Project, dependencies
 from harness.onboarding.stacks.node_managers import Manager, manager_of
 from harness.onboarding.survey import Survey, dig, join, strings
@@ -64,6 +65,8 @@ class _Workspace:
         # Not `run *`: a script may deploy or publish.
         project.allow = [f"{manager.name} install", f"{manager.add} *", f"{manager.run('test')} *"]
         project.allow += [manager.run("build")] if "build" in self._scripts(self.root) else []
+        for folder, manifest in self.manifests.items():
+            project.allow += generators.of_node(manager, _required(manifest), self._scripts(folder))
         for purpose in SCRIPTS:
             self._add(project, purpose)
         has_code = self.survey.under(self.root, "*.[cm]js", "*.[jt]s", "*.[jt]sx") or self.survey.files == [

@@ -6,6 +6,7 @@ import posixpath
 import re
 from shlex import quote
 
+from harness.onboarding import generators
 from harness.onboarding.proposal import Member, Project, dependencies
 from harness.onboarding.stacks.python_environments import environment, requirement_name
 from harness.onboarding.survey import Survey, dig, join, strings
@@ -39,6 +40,7 @@ def _project(survey: Survey, folder: str) -> Project:
     project = Project("python", folder, setup=place.setup, litter=["__pycache__/"])
     project.commands = {purpose: f"{place.python} {command}" for purpose, command in commands.items()}
     project.allow = [*place.allow, *(f"{place.python} -m {module} *" for module in sorted(modules))]
+    project.allow += generators.of_python(survey, folder, place.python)
     project.python_path = [join(folder, each) for each in place.path]
     if place.setup:
         project.litter += [".venv/", "*.egg-info/"]
