@@ -188,13 +188,24 @@ reading_is_due() {
   [ -z "$turns" ]
 }
 
+# Whether this Claude Code follows a mission, or a typed command is about to give it one.
+has_handed_over() {
+  [ "${CLAUDE_CODE_SESSION_ATTENDED-}" = 1 ] && { looks_opted_in "$cwd" || looks_opted_in "${CLAUDE_PROJECT_DIR-}"; } ||
+    return 1
+  [ ! -e "$common/harness/sessions/host-${CLAUDE_PID-}" ] || return 0
+  field prompt && case $value in /harness:approve* | /approve* | /harness:resume*) ;; *) return 1 ;; esac
+}
+
 wanted() {
   field cwd
   cwd=$value
   [ -n "$cwd" ] && cd -P -- "$cwd" 2>/dev/null && cwd=$PWD && cd "$OLDPWD" || cwd=$PWD
   case $handler in
     pre_tool_use) tool_call_wanted ;;
-    tool_batch) reading_is_due ;;
+    tool_batch) reading_is_due || case $event in *"Your part is done"* | *'"tool_name":"Agent"'*) ;; *) return 1 ;; esac ;;
+    notification) is_metered && field prompt && case $value in '<task-notification>'*) ;; *) return 1 ;; esac ;;
+    follow) has_handed_over ;;
+    subagent_start) is_metered ;;
     typed_command) field command_name && case $value in harness:*) ;; *) return 1 ;; esac ;;
     *) may_have_opted_in "$cwd" || may_have_opted_in "${CLAUDE_PROJECT_DIR-}" ;;
   esac

@@ -7,10 +7,12 @@ import itertools
 import os
 import signal
 import subprocess
+import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -55,30 +57,79 @@ def run(
     split: bool = False,
 ) -> Result:
     """Run a shell line or an argument list to its end. `split` keeps standard error apart."""
-    import tempfile
-
     began = time.monotonic()
     # Files rather than pipes: a grandchild that keeps a pipe open would keep its reader waiting.
     with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         source.write(stdin.encode(errors="replace"))
         source.seek(0)
-        with _child(command, cwd, env, source, out, err if split else out) as (number, child):
-            expired = threading.Event()
-
-            def expire() -> None:
-                expired.set()
-                _end(number, child)
-
-            timer = threading.Timer(timeout, expire)
-            timer.daemon = True
-            timer.start()
-            try:
-                status = child.wait()
-            finally:
-                timer.cancel()
-            timer.join()
+        with (
+            _child(command, cwd, env, source, out, err if split else out) as (number, child),
+            _time_limit(number, child, timeout) as expired,
+        ):
+            status = child.wait()
         stop_if_cancelled()
         return Result(status, _read(out), _read(err), time.monotonic() - began, expired.is_set())
+
+
+@dataclass
+class Piped:
+    """A running program that reads and writes lines."""
+
+    process: subprocess.Popen[bytes]
+    expired: threading.Event
+    error_file: IO[bytes]
+
+    def send(self, line: str) -> None:
+        assert self.process.stdin is not None
+        with suppress(BrokenPipeError):  # it has ended, which its output will show
+            self.process.stdin.write(f"{line}\n".encode())
+            self.process.stdin.flush()
+
+    def close_input(self) -> None:
+        assert self.process.stdin is not None
+        with suppress(BrokenPipeError):
+            self.process.stdin.close()
+
+    def lines(self) -> Iterator[bytes]:
+        assert self.process.stdout is not None
+        with self.process.stdout as output:
+            yield from output
+
+    def errors(self) -> str:
+        return _read(self.error_file)
+
+
+@contextmanager
+def piped(command: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float) -> Iterator[Piped]:
+    """Talk to a program for the length of the block."""
+    with (
+        tempfile.TemporaryFile() as err,
+        _child(command, cwd, env, subprocess.PIPE, subprocess.PIPE, err) as (number, child),
+        _time_limit(number, child, timeout) as expired,
+    ):
+        yield Piped(child, expired, err)
+        if child.poll() is None:
+            _end(number, child)
+    stop_if_cancelled()
+
+
+@contextmanager
+def _time_limit(number: str, child: subprocess.Popen[bytes], seconds: float) -> Iterator[threading.Event]:
+    """Ends the child when its time is up, and sets the event."""
+    expired = threading.Event()
+
+    def expire() -> None:
+        expired.set()
+        _end(number, child)
+
+    timer = threading.Timer(seconds, expire)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield expired
+    finally:
+        timer.cancel()
+    timer.join()
 
 
 @contextmanager
@@ -118,7 +169,7 @@ def _child(
     cwd: Path,
     env: Mapping[str, str],
     stdin: IO[bytes] | int,
-    stdout: IO[bytes],
+    stdout: IO[bytes] | int,
     stderr: IO[bytes],
 ) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
     _watchdog()

@@ -37,13 +37,24 @@ def lead(tasks=None):
         yield "waiting" if actions else "The mission has ended."
 
 
+def handed_lead(said, turns):
+    """Start the agents that harness hands over, and run nothing. `turns` gets the tasks of each request."""
+    while True:
+        starts = re.findall(r"Start the agent (\S+) with the prompt: (\w+ m\d+/(\w+).*)", said)
+        turns.append([name for _, _, name in starts])
+        calls = [launch({"agent": agent, "task": name, "prompt": prompt}) for agent, prompt, name in starts]
+        said = (yield calls or ("The mission has ended." if "complete, " in said else "waiting")).said
+
+
 def ticket(opening):
     return re.search(r"Run: harness \w+ (m\d+/[\w.-]+)", opening.prompt)[1]
 
 
 def claim(opening):
     """Returns the task's id, the attempt, the workspace and the brief."""
-    brief = yield from ok(bash(f"harness claim {ticket(opening)}"))
+    brief = opening.prompt
+    if "Work only in" not in brief:
+        brief = yield from ok(bash(f"harness claim {ticket(opening)}"))
     attempt, workspace = re.search(r"Attempt (\d+)", brief)[1], re.search(r"Work only in (.*)", brief)[1]
     return ticket(opening).partition("/")[2], int(attempt), workspace, brief
 
@@ -64,8 +75,8 @@ def report(name, *findings):
 
 
 def reviewer(opening):
-    yield from ok(bash(f"harness brief {ticket(opening)}"))
-    yield from ok(report(ticket(opening)))
+    assert "## Diff" in opening.system + opening.prompt
+    yield "```yaml\nverdict: approve\n```"
 
 
 def cast(main, worker=worker, reviewer=reviewer):
@@ -74,6 +85,6 @@ def cast(main, worker=worker, reviewer=reviewer):
     def choose(opening):
         if "You build one task" in opening.system:
             return worker(opening)
-        return reviewer(opening) if "You look for one kind of mistake" in opening.system else main()
+        return reviewer(opening) if "You look for one kind of mistake" in opening.system + opening.prompt else main()
 
     return choose

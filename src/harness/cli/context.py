@@ -19,6 +19,8 @@ from harness.text import plain
 class Context:
     token = ""
     prompt = ""  # the host's id for the prompt in which a person typed this command
+    host = 0  # the process id of the Claude Code in which they typed it, if they are there
+    needs_model = True  # or else the command's answer is all that there is to say, and no request is made
 
     @cached_property
     def repo(self) -> Repo:

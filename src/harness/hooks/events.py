@@ -11,6 +11,8 @@ from pathlib import Path
 from harness import optin
 from harness.errors import BadInput, HarnessError
 from harness.git import Repo
+from harness.mission import callers, metering, ownership, setbacks
+from harness.mission.records import Agent
 from harness.project import Project
 from harness.record import Json
 
@@ -52,8 +54,6 @@ def context(event: Json, text: str) -> Json:
 
 def read_meters(project: Project, event: Json) -> bool:
     """Charge the session's missions for what it has spent. Returns whether it has any."""
-    from harness.mission import metering, ownership, setbacks
-
     if not ownership.marker(project, event["session_id"]).exists():
         return False
     if path := event.get("transcript_path"):
@@ -62,6 +62,23 @@ def read_meters(project: Project, event: Json) -> bool:
         if mission.kind == "loop":
             setbacks.pause_own_work(project, mission)
     return True
+
+
+def child_agent(project: Project, event: Json) -> Agent | None:
+    """The agent that this process is, if harness started it. Reads its meter on the way."""
+    token = os.environ.get("HARNESS_TOKEN")
+    agent = callers.identify(project, token).agent if token else None
+    if agent and not event.get("agent_id"):
+        metering.read_child(project.store, agent, Path(event["transcript_path"]))
+    return agent
+
+
+def host_pid() -> int:
+    return int(os.environ.get("CLAUDE_PID") or os.getppid())
+
+
+def is_attended() -> bool:
+    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
 
 
 def running_tasks(event: Json) -> dict[str, Json]:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from harness.errors import BadInput, Refused
 from harness.hooks.events import project_of, read_meters
 from harness.learning import confinement
-from harness.mission import callers, ownership
+from harness.locks import is_held
+from harness.mission import callers, handovers, ownership
 from harness.mission.callers import Caller
 from harness.mission.records import RESEARCHER, Task
 from harness.project import Project
@@ -57,6 +58,8 @@ def before_tool(event: Json, effects: Effects) -> Json | None:
 
 def _launch(project: Project, caller: Caller, event: Json) -> Json | None:
     from harness.mission import agents, casting, sessions
+    from harness.mission.briefs import opening
+    from harness.mission.schedule import Start
 
     call = event["tool_input"]
     read_meters(project, event)
@@ -68,7 +71,8 @@ def _launch(project: Project, caller: Caller, event: Json) -> Json | None:
     if agent and task:
         # The config chooses the model and the effort, not the lead.
         rest = {key: value for key, value in call.items() if key not in ("model", "effort")}
-        rewritten = rest | casting.for_agent_tool(agents.role_of(project, task, agent.gate))
+        start = Start(task, agents.role_of(project, task, agent.gate), agent.gate)
+        rewritten = rest | casting.for_agent_tool(start.role) | {"prompt": opening.of(project, start).text}
     else:
         rewritten = call | (casting.for_agent_tool(project.config.role(planner)) if planner in casting.PLANNERS else {})
     return rewritten if rewritten != call else None
@@ -129,7 +133,8 @@ def _limit_worker(project: Project, caller: Caller, targets: list[Path]) -> None
 def _is_leading(project: Project, caller: Caller) -> bool:
     if caller.identity and caller.identity.agent_type in ("harness:lead", "harness:reviewer"):
         return True
-    return any(found.kind == "plan" and found.state == "running" for found in ownership.owned(project, caller.session))
+    running = [found for found in ownership.led(project, caller.session) if found.state == "running"]
+    return any(not is_held(handovers.driver_lock(project, found.id, leads=False)) for found in running)
 
 
 def _is_product(project: Project, path: Path) -> bool:

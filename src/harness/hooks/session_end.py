@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from harness.hooks.events import read_meters, serve_project
+from harness.hooks.events import host_pid, read_meters, serve_project
 from harness.hooks.session_start import cleared_session
-from harness.mission import checkpoint, ownership, schedule, sessions, setbacks, stalls, transcript
+from harness.mission import checkpoint, handovers, ownership, schedule, sessions, setbacks, stalls, transcript
 from harness.project import Project
 from harness.record import Json
 
 
 def handle(project: Project, event: Json) -> None:
     session = event["session_id"]
+    if event.get("reason") not in ("clear", "resume"):  # after those the same process goes on
+        handovers.withdraw(project, host_pid())
     if not read_meters(project, event):
         return
     missions = ownership.owned(project, session)

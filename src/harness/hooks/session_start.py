@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import os
 
-from harness.hooks.events import context, serve_project
-from harness.mission import checkpoint, ownership, sessions, shell_env
+from harness.hooks.events import context, host_pid, serve, serve_project
+from harness.mission import checkpoint, control, ownership, sessions, shell_env
 from harness.mission.records import OPEN, Mission
 from harness.project import Project
 from harness.record import Json
+from harness.runner.conversation import HOOKS_ARE_LIVE
 
 
 def cleared_session() -> str:
     """Where a session's id waits between the two halves of /clear: only the process is the same in both."""
-    return f"cleared-{os.environ.get('CLAUDE_PID') or os.getppid()}"
+    return f"cleared-{host_pid()}"
 
 
 def handle(project: Project, event: Json) -> Json | None:
-    if os.environ.get("HARNESS_TOKEN"):
-        return None
     if env_file := os.environ.get("CLAUDE_ENV_FILE"):
         with open(env_file, "a", encoding="utf-8") as file:
             file.write(shell_env.loader(project))
@@ -42,6 +41,7 @@ def handle(project: Project, event: Json) -> Json | None:
         return context(event, "\n".join(parts))
     # The person is told, and the model is not, so that it is not drawn into another session's mission.
     others = [found for found in project.store.all(Mission) if found.state in OPEN and found.kind == "plan"]
+    others = [found for found in others if not control.is_running(project, found)]
     notices = [
         f"harness: {found.id} ({found.title}) is open. To drive it here: /harness:resume {found.id}" for found in others
     ]
@@ -49,4 +49,6 @@ def handle(project: Project, event: Json) -> Json | None:
 
 
 def main() -> int:
+    if os.environ.get("HARNESS_TOKEN"):
+        return serve(lambda _: {"systemMessage": HOOKS_ARE_LIVE})
     return serve_project(handle)

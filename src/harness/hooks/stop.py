@@ -7,8 +7,10 @@ from pathlib import Path
 
 from harness import workspaces
 from harness.door import ledger
-from harness.guard import strays, turns
-from harness.hooks.events import read_meters, running_tasks, serve_project
+from harness.errors import HarnessError
+from harness.guard import effects, strays, turns
+from harness.hooks import last_word
+from harness.hooks.events import child_agent, read_meters, running_tasks, serve_project
 from harness.learning import confinement
 from harness.mission import approvals, checkpoint, control, ownership, schedule, sessions, stalls
 from harness.mission.records import Mission
@@ -18,11 +20,14 @@ from harness.report import plan
 from harness.text import plain
 
 DUE = ("agent", "step", "work")
+DRIVING = {"step", "merge", "iterate", "evaluate", "apply"}
 SCHEDULERS = ("harness:lead", "harness:reviewer")
 
 
 def handle(project: Project, event: Json) -> Json | None:
     turns.end(project, event["session_id"], Path(event["cwd"]) if os.environ.get("HARNESS_TOKEN") else None)
+    if agent := child_agent(project, event):
+        return last_word.hear(project, agent, event)
     answer = confinement.finish(project, event) or _steer(project, event) or {}
     # Nobody reads what an unattended worker's session is shown.
     if not os.environ.get("HARNESS_TOKEN") and (notices := _notices(project, event["session_id"])):
@@ -63,11 +68,7 @@ def _steer(project: Project, event: Json) -> Json | None:
 
 def nudge(project: Project, missions: list[Mission], running: dict[str, Json]) -> Json:
     """Block once for each state of a mission that has work for this session."""
-    stepping = any(
-        "harness" in str(task.get("command") or task.get("description"))
-        for task in running.values()
-        if task.get("type") != "subagent"
-    )
+    stepping = any(_drives(project, task) for task in running.values())
     lines = []
     for mission in missions:
         with project.store.transaction():
@@ -77,7 +78,7 @@ def nudge(project: Project, missions: list[Mission], running: dict[str, Json]) -
                 continue
             agenda = schedule.agenda(project, mission)
             due = [action for action in schedule.actions(agenda, in_session=True) if action["do"] in DUE]
-            if stepping:
+            if stepping or agenda.stepped:
                 due = [action for action in due if action["do"] == "agent"]
             elif not due and not running and (agenda.busy or any(agent.runs == "child" for agent in agenda.agents)):
                 due = [{"do": "step"}]  # someone else's process has the job, and only a step would wake this session
@@ -86,6 +87,16 @@ def nudge(project: Project, missions: list[Mission], running: dict[str, Json]) -
                 project.store.put(mission)
                 lines += [f"{mission.id} can go on.", *map(schedule.describe, due)]
     return {"decision": "block", "reason": "\n".join(lines)} if lines else {}
+
+
+def _drives(project: Project, task: Json) -> bool:
+    """Whether a background command runs the gates, and so will wake the session."""
+    call = {"tool_name": "Bash", "tool_input": {"command": task.get("command", "")}, "cwd": str(project.repo.root)}
+    try:
+        commands = effects.of_tool_call(call).commands
+    except HarnessError:
+        return False
+    return any(command.name == "harness" and DRIVING & set(command.argv[1:4]) for command in commands)
 
 
 def _show(project: Project, mission: Mission) -> str:

@@ -1,4 +1,4 @@
-"""SubagentStop: remind an agent once of what it owes, and note when one that delivered is gone.
+"""SubagentStop: hear an agent's last word, and note when one that delivered is gone.
 
 This event is no proof of death: it also fires while an agent waits for a background command.
 """
@@ -8,7 +8,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from harness.guard import turns
-from harness.hooks import stop
+from harness.hooks import last_word, stop
 from harness.hooks.events import read_meters, running_tasks, serve_project
 from harness.mission import agents, ownership, sessions
 from harness.project import Project
@@ -28,13 +28,10 @@ def handle(project: Project, event: Json) -> Json | None:
     for agent in sessions.of_session(project, session):
         if agent.host_id != host_id:
             continue
-        if agent.state == "delivered":
+        if reminder := last_word.hear(project, agent, event):
+            return reminder
+        if project.store.fresh(agent).state == "delivered":
             agents.end(project, agent, "own")
-        elif (agent.gate or agent.state == "working") and not event.get("stop_hook_active"):
-            verb = "review" if agent.gate else "submit"
-            owed = f"harness {verb} {agent.mission}/{agent.task}"
-            reason = f"Nothing counts until you run: {owed}\nIf you cannot, say why and stop."
-            return {"decision": "block", "reason": reason}
     return None
 
 

@@ -1,4 +1,4 @@
-"""PostToolBatch, on every fifth turn of a mission's agent: read the meters, and end one that runs on past a cap."""
+"""PostToolBatch: end an agent that has delivered, and on every fifth turn one that runs on past a cap."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from harness.hooks.events import context, read_meters, serve_project
-from harness.mission import budgets, callers, checkpoint, metering, ownership, remaining, slash
+from harness.guard import turns
+from harness.hooks.events import child_agent, context, is_attended, read_meters, serve_project
+from harness.mission import agents, budgets, checkpoint, metering, ownership, remaining, schedule, sessions, slash
 from harness.mission.records import Agent, Mission
 from harness.project import Project
 from harness.record import Json
@@ -25,8 +26,12 @@ def handle(project: Project, event: Json) -> Json | None:
     _forget_old_counters(project)
     loops = [found for found in ownership.owned(project, event["session_id"]) if found.kind == "loop"]
     store, agent = project.store, _caller(project, event)
+    if agent is None and _has_started_all(project, event):
+        return {"continue": False, "stopReason": "harness: the agents are at work, and will wake this session."}
     if agent is None:
         return _end_own_work(project, [mission for mission in loops if mission.state == "running"])
+    if agent.state == "delivered":
+        return _dismiss(project, agent, event)
     with budgets.updating(store, agent.mission) as account:
         budgets.count_time(account)
         meter = metering.meter_of(store, agent)
@@ -37,6 +42,25 @@ def handle(project: Project, event: Json) -> Json | None:
     if meter.warnings > WARNINGS:
         return {"continue": False, "stopReason": f"harness: {agent.mission} has reached its budget. The work is kept."}
     return context(event, WRAP_UP) if over else None
+
+
+def _dismiss(project: Project, agent: Agent, event: Json) -> Json:
+    """A goodbye would cost a request. No Stop event follows this, so do here what that one would."""
+    turns.end(project, event.get("agent_id") or event["session_id"], own_work_in=Path(event["cwd"]))
+    if agent.runs == "host":
+        agents.end(project, agent, "own")
+    return {"continue": False, "stopReason": f"harness: {agent.task} is handed in."}
+
+
+def _has_started_all(project: Project, event: Json) -> bool:
+    """Whether a lead has done nothing in this turn but start agents, and has none left to start."""
+    missions = ownership.led(project, event["session_id"])
+    if event.get("agent_id") or not missions or not is_attended():
+        return False
+    launches = {agent.call for agent in sessions.of_session(project, event["session_id"])}
+    calls = {call.get("tool_use_id") for call in event.get("tool_calls", [])}
+    agendas = [schedule.agenda(project, mission) for mission in missions]
+    return bool(calls) and calls <= launches and all(each.stepped and not each.starts for each in agendas)
 
 
 def _end_own_work(project: Project, loops: list[Mission]) -> Json | None:
@@ -51,15 +75,11 @@ def _end_own_work(project: Project, loops: list[Mission]) -> Json | None:
 
 def _caller(project: Project, event: Json) -> Agent | None:
     """Reads the meters on the way."""
-    store = project.store
-    if token := os.environ.get("HARNESS_TOKEN"):
-        agent = callers.identify(project, token).agent
-        if agent and not event.get("agent_id"):
-            metering.read_child(store, agent, Path(event["transcript_path"]))
-        return agent
+    if os.environ.get("HARNESS_TOKEN"):
+        return child_agent(project, event)
     if not (read_meters(project, event) and event.get("agent_id")):
         return None
-    return next(iter(store.all(Agent, runs="host", host_id=event["agent_id"])), None)
+    return next(iter(project.store.all(Agent, runs="host", host_id=event["agent_id"])), None)
 
 
 def _forget_old_counters(project: Project) -> None:

@@ -10,41 +10,75 @@ import os
 import shlex
 from contextlib import redirect_stderr, redirect_stdout
 
-from harness.hooks.events import context, serve
-from harness.mission import slash
+from harness.cli.context import Context
+from harness.cli.main import invoke
+from harness.hooks.events import context, host_pid, is_attended, serve
+from harness.mission import callers, slash, waiting
+from harness.mission.records import OPEN, Mission
 from harness.record import Json
 
 
 def handle(event: Json) -> Json | None:
     plugin, _, name = event.get("command_name", "").partition(":")
-    if plugin != "harness" or name not in slash.TYPED or event.get("agent_id"):
+    if plugin != "harness" or name not in (*slash.TYPED, "status") or event.get("agent_id"):
         return None
-    from harness.cli import parser  # noqa: F401  (a broken installation fails here, and blocks nothing)
-    from harness.cli.context import Context
-    from harness.cli.main import invoke
-    from harness.mission import callers
-
     os.chdir(event["cwd"])
-    call, session = Context(), event["session_id"]
-    call.prompt = event.get("prompt_id", "")
-    attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
-    call.caller = callers.person(session) if attended else callers.Caller("script", "claude -p", session)
-    # A phone or a Mac types curly quotes.
-    words = shlex.shlex(event.get("command_args", "").replace("\u201c", '"').replace("\u201d", '"'), posix=True)
-    # Only double quotes group words, because an apostrophe in a comment is likelier than a quoted one.
-    words.quotes, words.commenters, words.whitespace_split = '"', "", True
     try:
-        args = [slash.COMMANDS.get(name, name), *words]
+        words = _words(event.get("command_args", ""))
     except ValueError:
         return {"decision": "block", "reason": "harness: a double quote is not closed. Nothing was done."}
-    output = io.StringIO()
-    with redirect_stdout(output), redirect_stderr(output):
-        status = invoke(args, call)
-    said = output.getvalue().strip()
+    call, session = Context(), event["session_id"]
+    if name == "status":
+        # The model can schedule this one, so it does not run as the person.
+        call.caller = callers.Caller("session", "session", session)
+        return _status(call, words) if is_attended() else None
+    call.prompt = event.get("prompt_id", "")
+    if is_attended():
+        call.caller, call.host = callers.person(session), host_pid()
+    else:
+        call.caller = callers.Caller("script", "claude -p", session)
+    attended = bool(call.host)
+    status, said = _run([slash.COMMANDS.get(name, name), *words], call)
     said = slash.forms(said) if attended else said
     if status in (1, 2):
         return {"decision": "block", "reason": said}
+    if attended and not call.needs_model:
+        return _without_a_request(said)
     return context(event, f"harness ran `{name}` for the person:\n{said}") | {"systemMessage": said}
+
+
+def _words(arguments: str) -> list[str]:
+    # A phone or a Mac types curly quotes.
+    words = shlex.shlex(arguments.replace("\u201c", '"').replace("\u201d", '"'), posix=True)
+    # Only double quotes group words, because an apostrophe in a comment is likelier than a quoted one.
+    words.quotes, words.commenters, words.whitespace_split = '"', "", True
+    return list(words)
+
+
+def _run(args: list[str], call: Context) -> tuple[int, str]:
+    output = io.StringIO()
+    with redirect_stdout(output), redirect_stderr(output):
+        status = invoke(args, call)
+    return status, output.getvalue().strip()
+
+
+def _status(call: Context, words: list[str]) -> Json | None:
+    """Anything but the name of a mission or a task is a question, which the model answers."""
+    if len(words) > 1 or any(word.startswith("-") for word in words):
+        return None
+    failed, said = _run(["status", *words], call)
+    if failed:
+        return None
+    if not words and call.project.store.count(Mission):
+        mission = call.mission(None)
+        if mission.state not in OPEN or waiting.of_mission(call.project, mission):
+            said += f"\n\nThe report: {_run(['report', mission.id], call)[1]}"
+    return _without_a_request(slash.forms(said))
+
+
+def _without_a_request(said: str) -> Json:
+    """Claude Code shows this to the person now, and to the model with the next prompt."""
+    return {"continue": False, "stopReason": f"harness has answered.\n{said}"}
 
 
 def main() -> int:

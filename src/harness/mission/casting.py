@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import frontmatter
+
 from harness.config import PLUGIN_AGENTS, Role
 from harness.mission import prices
 from harness.places import plugin_root
@@ -12,13 +14,20 @@ PLANNERS = ("lead", "pilot")
 
 def declared(role: Role) -> Json:
     """The frontmatter of one of the plugin's own agents."""
-    import frontmatter
+    return dict(_definition(role).metadata)
 
+
+def instructions(role: Role) -> str:
+    """The prompt of one of the plugin's own agents."""
+    return str(_definition(role).content)
+
+
+def _definition(role: Role) -> frontmatter.Post:
     name = role.agent.removeprefix("harness:")
     file = plugin_root() / "agents" / f"{name}.md"
     if role.command or name not in PLUGIN_AGENTS or not file.is_file():
-        return {}
-    return dict(frontmatter.loads(file.read_text(encoding="utf-8")).metadata)
+        return frontmatter.Post("")
+    return frontmatter.loads(file.read_text(encoding="utf-8"))
 
 
 def for_agent_tool(role: Role) -> Json:

@@ -55,7 +55,7 @@ def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
         with store.transaction():
             if (mission := store.fresh(mission)).state == "paused":
                 states.move_mission(store, mission, "running")
-        retry(project, mission, "fault", "checkout")
+        retry(project, mission, "fault", "checkout", "merge")
         return mission
     if not caller.session or mission.owner != caller.session:
         agents.interrupt(project, mission)
@@ -87,5 +87,5 @@ def retry(project: Project, mission: Mission, *kinds: str) -> None:
 
 
 def is_running(project: Project, mission: Mission) -> bool:
-    """Whether a `harness run` is driving it."""
+    """Whether harness itself starts its agents: under `harness run`, or in the background of a session."""
     return is_held(project.lock_file(mission.id, "run"))

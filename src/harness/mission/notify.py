@@ -35,11 +35,11 @@ def flush(project: Project, mission: Mission) -> None:
     store = project.store
     with lock(project.lock_file(mission.id, "notify")), suppress(process.Cancelled):
         state = store.fresh(Notified(id=mission.id))
-        notices = _notices(project, store.fresh(mission))
-        state.sent = [key for key in state.sent if key in notices]
+        due = notices(project, store.fresh(mission))
+        state.sent = [key for key in state.sent if key in due]
         store.put(state)
-        for key in (key for key in notices if key not in state.sent and not _failed_here):
-            state.error = _send(project, notices[key])
+        for key in (key for key in due if key not in state.sent and not _failed_here):
+            state.error = _send(project, due[key])
             if state.error:
                 _failed_here.add(key)
             else:
@@ -47,7 +47,7 @@ def flush(project: Project, mission: Mission) -> None:
             store.put(state)
 
 
-def _notices(project: Project, mission: Mission) -> dict[str, Notice]:
+def notices(project: Project, mission: Mission) -> dict[str, Notice]:
     """Each by a key that changes when the same thing happens again."""
     store, found = project.store, {}
     about = {"mission": mission.id, "title": mission.title, "state": mission.state}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from harness.config import Role
 from harness.locks import is_held
-from harness.mission import budgets, slash
+from harness.mission import budgets, handovers, slash
 from harness.mission.records import JUDGING, OPEN, OVER, STARTABLE, VERIFICATION, WORKING, Agent, Mission, Task
 from harness.project import Project
 from harness.record import Json
@@ -55,6 +55,7 @@ class Agenda(NamedTuple):
     agents: list[Agent]  # not known to be gone
     asks: list[Ask]
     own: tuple[Task, ...] = ()  # what the session has to work on itself
+    stepped: bool = False  # a driver in the background runs the jobs for the session that leads
 
 
 def agent_lock(project: Project, agent: Agent) -> Path:
@@ -96,7 +97,8 @@ def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
     asks = _decisions(project, mission, [task for task in tasks if task.state == "held"])
     starts = [_limited(start, mission.limits) for start in starts] if mission.limits else starts
     own = tuple(task for task in tasks if task.state in STARTABLE) if mission.kind == "loop" else ()
-    return Agenda(starts, [job for job in due if job not in busy], busy, agents, asks, own)
+    idle = [job for job in due if job not in busy]
+    return Agenda(starts, idle, busy, agents, asks, own, handovers.is_stepped(project, mission.id))
 
 
 def _limited(start: Start, given: Json) -> Start:
@@ -117,14 +119,15 @@ def actions(plan: Agenda, *, in_session: bool) -> list[Json]:
     found: list[Json] = [
         {"do": "agent", "agent": start.role.agent, "task": start.task.id, "prompt": start.prompt} for start in offered
     ]
-    if plan.jobs or len(offered) < len(plan.starts):
+    steps = bool(plan.jobs) or len(offered) < len(plan.starts)
+    if steps and not plan.stepped:
         found.append({"do": "step"})
     found += [
         {"do": "work", "task": task.id, "command": f"harness loop --show {task.mission}"}
         for task in plan.own
         if "every" not in task.spec  # that one waits for its next tick
     ]
-    if not found and (plan.own or plan.busy or any(agent.active for agent in plan.agents)):
+    if not found and (steps or plan.own or plan.busy or any(agent.active for agent in plan.agents)):
         found.append({"do": "wait"})
     return found + [_asking(ask, in_session) for ask in joined(plan.asks)]
 
@@ -184,22 +187,22 @@ def joined(asks: list[Ask]) -> list[Ask]:
 
 
 def _decisions(project: Project, mission: Mission, held: list[Task]) -> list[Ask]:
-    return [task_question(project, task) for task in held] + [_mission_question(mission)] * bool(mission.amendment)
+    return [task_question(project, task) for task in held] + [mission_question(mission)] * bool(mission.amendment)
 
 
 def _questions_at_rest(project: Project, mission: Mission) -> list[Ask]:
     if mission.state != "paused":
-        return [_mission_question(mission)] if mission.state in OPEN else []
+        return [mission_question(mission)] if mission.state in OPEN else []
     from harness.mission import remaining
 
     asks = _decisions(project, mission, project.store.all(Task, mission.id, state="held"))
-    if budgets.account(project.store, mission.id).wakes and is_held(project.lock_file(mission.id, "run")):
+    if budgets.account(project.store, mission.id).wakes and handovers.is_driven(project, mission.id):
         return asks  # it goes on by itself
     command = remaining.how_to_resume(project, mission.id)
     return [Ask(f"{mission.id} is paused. {mission.reason}", {"Answer": command}), *asks]
 
 
-def _mission_question(mission: Mission) -> Ask:
+def mission_question(mission: Mission) -> Ask:
     what = "An amendment to" if mission.amendment else "The plan of"
     return Ask(f"{what} {mission.id} needs approval.", {"Answer": f"harness approve {mission.id}"})
 

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from pathlib import Path
 
 from harness.errors import Refused
-from harness.mission import agents, lookup, ownership, schedule, setbacks
+from harness.mission import agents, lookup, metering, ownership, schedule, setbacks
 from harness.mission.callers import Caller
 from harness.mission.records import Agent, Mission, Task
 from harness.project import Project
 
 _TICKET = re.compile(r"\b(?:Build|Research|Review) (m\d+)/([\w.-]+?)(?: for ([\w:.-]+?))?\. Run: harness ")
+# As Claude Code answers a command that was started in the background, or moved there.
+_BACKGROUND_ID = re.compile(rb'background[^"]{0,40}?ID: (\w+)')
 
 
 def launching(project: Project, caller: Caller, agent_type: str, prompt: str, call: str) -> Agent | None:
@@ -59,8 +62,16 @@ def reap(project: Project, session: str, running: Collection[str], *, launcher: 
     for agent in of_session(project, session):
         # A subagent's own foreground children are not in the list while it is.
         sheltered = agent.launcher != launcher if launcher else agent.launcher in running
-        if agent.host_id not in running and not sheltered:
+        if agent.host_id not in running and not sheltered and not _awaits_a_command(project, agent, running):
             _finished(project, agent)
+
+
+def _awaits_a_command(project: Project, agent: Agent, running: Collection[str]) -> bool:
+    """An agent leaves the list while it waits for its own background command, which then wakes it."""
+    transcript = Path(metering.meter_of(project.store, agent).path)
+    if not agent.active or not transcript.is_file():
+        return False
+    return any(name.decode() in running for name in _BACKGROUND_ID.findall(transcript.read_bytes()))
 
 
 def ended(project: Project, session: str) -> None:

@@ -6,7 +6,7 @@ from harness.mission import control, setbacks, states
 from harness.mission.records import Mission
 from harness.project import Project
 
-ENDED = "The session that led it has ended."
+ENDED = "The session that drove it has ended."
 
 
 def failed(project: Project, mission: Mission, cause: str, reason: str, *, wakes: bool) -> None:

@@ -25,6 +25,7 @@ from harness.knowledge.citations import Tree
 from harness.onboarding import changes, detect, matrix, stores
 from harness.onboarding.survey import Survey
 from harness.places import claude_name, scratch_root
+from harness.runner import claude, conversation
 from harness.text import count, one_line
 
 
@@ -109,6 +110,11 @@ def _permissions(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
         yield Diagnosis("note", "worktrees", f"git does not ignore {changes.WORKTREES}. Run: harness init --yes")
 
 
+def _guard(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
+    if shutil.which(claude_name()) and claude.try_start(repo.root).unguarded:
+        yield Diagnosis("problem", "guard", conversation.HOOKS_ARE_OFF)
+
+
 def _roles(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
     yield from (Diagnosis("problem", "roles", fault) for fault in matrix.faults(repo, rules))
 
@@ -176,6 +182,7 @@ MACHINE: list[Callable[[], Iterator[Diagnosis]]] = [
 REPOSITORY: list[Callable[[Repo, Config], Iterator[Diagnosis]]] = [
     _identity,
     _permissions,
+    _guard,
     _roles,
     _runners,
     _databases,

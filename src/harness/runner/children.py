@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +11,7 @@ from harness import checkouts, process, provision
 from harness.config import BranchGone, Config
 from harness.errors import HarnessError
 from harness.gates.agent import read as read_review
-from harness.mission import agents, attempts, callers, claims, reading, reviewing
+from harness.mission import agents, attempts, callers, claims, fenced, reading, reviewing
 from harness.mission.briefs.reviewer import for_reviewer
 from harness.mission.briefs.worker import for_worker
 from harness.mission.callers import Identity
@@ -41,11 +39,11 @@ def run(project: Project, agent: Agent, start: Start) -> tuple[str, str]:
             task = project.store.fresh(start.task)
             own = {"HARNESS_TASK": task.id, "HARNESS_ATTEMPT": str(task.attempts), "HARNESS_TOKEN": identity.token}
             own["PATH"] = f"{site.env.get('PATH', os.defpath)}:{plugin_root() / 'bin'}"
-            site = Site(site.path, site.variables | own | _interpreter())
+            site = Site(site.path, site.variables | own | claude.interpreter())
             if start.role.command:
                 cause, reason = _program(project, identity, start._replace(task=task), site)
             else:
-                cause, reason = claude.run(project, agent, start, site)
+                cause, reason = claude.run(project, agent, start._replace(task=task), site)
     except (HarnessError, OSError) as error:
         cause, reason = "setup", str(error)
     finally:
@@ -62,11 +60,6 @@ def end(project: Project, agent: Agent) -> None:
 
 def _identity(project: Project, agent: Agent) -> Identity:
     return callers.mint(project.store, f"child {agent.mission} {agent.id}", in_mission=agent.mission, agent=agent.id)
-
-
-def _interpreter() -> dict[str, str]:
-    """The child's hooks and `harness` calls use this interpreter, however harness was installed."""
-    return {"HARNESS_PYTHON": sys.executable, "HARNESS_PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
 
 
 @contextmanager
@@ -93,14 +86,6 @@ def _site(project: Project, identity: Identity, start: Start) -> Iterator[Site]:
         yield Site(project.repo.root, {})
 
 
-def _unfenced(output: str) -> str:
-    """Another model's command line tends to put its report in a markdown fence."""
-    parts = re.split(r"^```(?:ya?ml|json)?[ \t\r]*\n(.*?)^```[ \t\r]*$", output, flags=re.MULTILINE | re.DOTALL)
-    # With a verdict outside it too, the fence may only quote something, such as the work's own text.
-    alone = len(parts) == 3 and not re.search(r"verdict\W*:|request_changes", parts[0] + parts[2], re.IGNORECASE)
-    return parts[1] if alone else output
-
-
 def _objects(output: str) -> bool:
     """Like a linter, a reviewer may exit 1 because it found something. An approval counts only with 0."""
     try:
@@ -120,7 +105,7 @@ def _program(project: Project, identity: Identity, start: Start, site: Site) -> 
     answers = bool(gate) or task.read_only
     result = process.run(role.command, cwd=site.path, env=site.env, timeout=role.timeout, stdin=brief, split=answers)
     said = tail(result.output + result.errors, 2000)
-    result = result._replace(output=_unfenced(result.output))
+    result = result._replace(output=fenced.report_in(result.output))
     if result.timed_out:
         return "own", f"It was ended after {role.timeout:g} seconds.\n{said}"
     if result.status and not (gate and result.status == 1 and _objects(result.output)):

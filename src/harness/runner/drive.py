@@ -23,11 +23,21 @@ MAX_THREADS = 400
 
 
 class Driver:
-    """Runs due jobs, and the agents that `starts` accepts. It returns when another driver must start one."""
+    """Runs due jobs, and the agents that `starts` accepts.
+
+    One that `hands_over` returns as soon as there is a new agent for its caller to start.
+    """
 
     def __init__(
-        self, project: Project, mission: Mission, starts: Callable[[Start], bool], watch: Callable[[Event], None]
+        self,
+        project: Project,
+        mission: Mission,
+        starts: Callable[[Start], bool],
+        watch: Callable[[Event], None],
+        *,
+        hands_over: bool = True,
     ) -> None:
+        self.hands_over = hands_over
         self.project, self.mission, self.starts, self.watch = project, mission, starts, watch
         self.running: dict[Future[None], Job | Agent] = {}
         self.seen = project.store.last_event(mission.id)
@@ -63,7 +73,7 @@ class Driver:
             others = {(start.task.id, start.gate) for start in plan.starts if not self.starts(start)}
             known = others if known is None else known & others  # `next` has offered these already
             # Nothing detaches, so once the lead has a new agent to start, finish what is running and add nothing.
-            handing_over = others != known
+            handing_over = self.hands_over and others != known
             began = not handing_over and self._begin(pool, plan)
             if self.running:
                 done, _ = wait(self.running, POLL_SECONDS, FIRST_COMPLETED)

@@ -19,13 +19,9 @@ def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> M
         return mission
     if mission.kind == "loop":
         raise Refused(f"{mission.id} is work that a session does itself.\nSee: harness loop --show {mission.id}")
-    config = project.config
-    roles = {task.role for task in project.store.all(Task, mission.id, stage="")} if mission.kind == "plan" else set()
-    if roles != {RESEARCHER}:
-        roles |= {gate.options["agent"] for gate in config.gates.values() if gate.kind == "agent"}
-    if not all(config.role(name).command for name in (*roles, *[VERIFIER] * (RESEARCHER in roles))):
+    if needs_claude(project, mission):
         claude.program()
-    if mission.lands and roles - {RESEARCHER}:
+    if commits(project, mission):
         project.repo.require_identity()
     with lock(project.lock_file(mission.id, "run"), wait=False) as alone:
         if not alone:
@@ -46,3 +42,21 @@ def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> M
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"The work is kept. Go on with: harness run {mission.id}") from None
         return project.store.fresh(mission)
+
+
+def needs_claude(project: Project, mission: Mission) -> bool:
+    """Whether a model plays any of its roles, rather than a program."""
+    return not all(project.config.role(name).command for name in _roles(project, mission))
+
+
+def commits(project: Project, mission: Mission) -> bool:
+    return mission.lands and bool(_roles(project, mission) - {RESEARCHER, VERIFIER})
+
+
+def _roles(project: Project, mission: Mission) -> set[str]:
+    roles = {task.role for task in project.store.all(Task, mission.id, stage="")} if mission.kind == "plan" else set()
+    if roles != {RESEARCHER}:
+        roles |= {gate.options["agent"] for gate in project.config.gates.values() if gate.kind == "agent"}
+    if RESEARCHER in roles:
+        roles.add(VERIFIER)
+    return roles

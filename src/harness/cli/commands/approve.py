@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import click
 
+from harness.cli import going_on
 from harness.cli.context import Context, say
 from harness.door import ledger
 from harness.errors import Refused
@@ -129,14 +130,15 @@ def _conclude(context: Context, found: Mission | Task) -> None:
         stopped = mission.state == "stopped"
         again = f" Take it up again with: {remaining.how_to_resume(project, mission.id)}" if stopped else ""
         say(f"{mission.id} is {mission.state.replace('_', ' ')}.{again}")
+        context.needs_model = mission.kind != "plan"
     elif mission.iteration or mission.kind == "loop":
         ownership.take(project, mission, session or mission.owner)
         say(f"Go on with: harness {'iterate' if mission.iteration else 'loop --show ' + mission.id}")
     elif session:
-        ownership.take(project, mission, session)
+        going_on.in_session(context, mission)
         # A lesson or a plain branch has no workers.
-        if mission.kind == "plan" and ((gaps := plan.permission_gaps(project)) or not (waits or pause)):
-            say(gaps or "Workers have the permissions that they need, so you can leave.")
+        if mission.kind == "plan" and not (waits or pause):
+            say("You can leave.")
             tasks = project.store.all(Task, mission.id, state="waiting")
             if asks := ", ".join(task.id for task in tasks if task.stage in ("ask", "pilot")):
                 say(f"It may stop to ask you at: {one_line(asks)}")

@@ -7,6 +7,7 @@ import re
 
 import click
 
+from harness.cli import going_on
 from harness.cli.context import Context, say
 from harness.mission import budgets, checkpoint, control
 
@@ -48,7 +49,9 @@ def command(context: Context, /, name: str | None, **given: float | None) -> Non
     if not caps or caller.session or mission.state != "running":
         mission = control.resume(project, caller, mission)
     say(f"{mission.id} ({mission.title}) is {mission.state}. Checkpoint: {checkpoint.write(project, mission)}")
-    if caller.session or mission.state != "running":
+    if caller.session and mission.state == "running":
+        going_on.in_session(context, mission)
+    elif mission.state != "running":
         say("\n".join(["Next:", *checkpoint.next_steps(project, mission)]))
     elif not control.is_running(project, mission):
         say(f"Drive it with: harness run {mission.id}")

@@ -22,4 +22,4 @@ def command(context: Context, name: str, file: Path, gate: str | None) -> None:
     task = context.task(name)
     report = reviewing.record(context.project, context.caller, task, *read_input(file), gate)
     figures = f"{report.summary}, {len(report.details['missed'])} missed" if task.read_only else counts([report])
-    say(f"Recorded: {report.gate} {report.status} ({figures}).")
+    say(f"Recorded: {report.gate} {report.status} ({figures}). Your part is done.")

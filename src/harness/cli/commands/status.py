@@ -8,10 +8,11 @@ import click
 
 from harness.cli import frequent
 from harness.cli.context import Context, say, say_json
+from harness.errors import BadInput
 from harness.guard import strays
 from harness.mission import lookup, waiting
 from harness.mission.records import OPEN, Mission, Task, require_whole
-from harness.report import board, status
+from harness.report import board, status, status_line
 from harness.text import one_line
 
 
@@ -19,13 +20,17 @@ from harness.text import one_line
 @click.argument("name", metavar="[MISSION|TASK]", required=False)
 @click.option("--json", "as_json", is_flag=True, help="Print the mission as JSON.")
 @click.option("--watch", is_flag=True, help="Keep it up to date until the mission ends.")
+@click.option("--line", is_flag=True, help="Print one line for a status line, or nothing if no mission is open.")
 @click.option("--dismiss", is_flag=True, help="Clear the notices of moves that did not pass the gates.")
 @click.pass_obj
-def command(context: Context, name: str | None, as_json: bool, watch: bool, dismiss: bool) -> None:
+def command(context: Context, name: str | None, as_json: bool, watch: bool, line: bool, dismiss: bool) -> None:
     """Show a mission, or one task's report."""
+    if as_json + watch + line > 1:
+        raise click.UsageError("Give only one of --json, --watch and --line.")
+    if line:
+        _show_line(context)
+        return
     project = context.project
-    if as_json and watch:
-        raise click.UsageError("Give only one of --json and --watch.")
     if dismiss:
         context.caller.require_person("dismiss a notice")
         strays.dismiss(project, context.caller.name)
@@ -46,6 +51,15 @@ def command(context: Context, name: str | None, as_json: bool, watch: bool, dism
         say(status.of_task(project, found))
     else:
         _show(context, mission, watch)
+
+
+def _show_line(context: Context) -> None:
+    try:
+        state = context.repo.state
+    except BadInput:
+        return  # a status line is drawn in every folder
+    if state.exists() and (text := status_line.of_open_missions(context.project)):
+        say(text)
 
 
 def _show(context: Context, mission: Mission, watch: bool) -> None:

@@ -6,6 +6,7 @@ import click
 
 from harness.cli.context import Context, say
 from harness.mission import checkpoint, control, remaining
+from harness.runner.handing_over import await_stop
 
 
 @click.command("stop")
@@ -13,7 +14,12 @@ from harness.mission import checkpoint, control, remaining
 @click.pass_obj
 def command(context: Context, name: str | None) -> None:
     """Stop a mission. Nothing more starts or merges, and all work is kept."""
-    mission = control.stop(context.project, context.caller, context.mission(name))
+    mission = context.mission(name)
+    has_subagents = bool(mission.owner) and not control.is_running(context.project, mission)
+    mission = control.stop(context.project, context.caller, mission)
+    if context.host and not has_subagents:
+        await_stop(context.project, mission)
+        context.needs_model = False
     say(f"{mission.id} is {mission.state}. Checkpoint: {checkpoint.write(context.project, mission)}")
     if mission.state == "stopped":
         say(f"Take it up again with: {remaining.how_to_resume(context.project, mission.id)}")

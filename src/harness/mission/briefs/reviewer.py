@@ -100,7 +100,7 @@ def own_part(project: Project, task: Task, gate: str, role: str, *, program: boo
 def how_to_report(task: Task, *, program: bool) -> str:
     if program:
         return f"Print your report as YAML or JSON, and nothing else:\n\n{REPORT_FORMAT}"
-    return f"harness review {task.ref} <<'EOF'\n{REPORT_FORMAT}EOF"
+    return f"Your answer is your report: one yaml fence, and nothing else.\n\n```yaml\n{REPORT_FORMAT}```"
 
 
 def _before_review(project: Project, task: Task) -> list[Report]:

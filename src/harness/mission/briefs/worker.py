@@ -28,7 +28,7 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
         task,
         f"{task.ref}: {task.title}",
         {
-            "Workspace": _workspace(project, task, workspace) if workspace else "",
+            "Workspace": workspace_part(project, task, workspace) if workspace else "",
             **task_parts(project.store, mission, task),
             "What to repair": _repairs(project, task),
             "The whole": _whole(project, mission),
@@ -64,7 +64,7 @@ def _gates(config: Config) -> str:
     return bullets(lines)
 
 
-def _workspace(project: Project, task: Task, workspace: Workspace) -> str:
+def workspace_part(project: Project, task: Task, workspace: Workspace) -> str:
     left = count(max(0, repairs_left(project.config, task)), "repair")
     lines = [f"Work only in {workspace.path}", f"Attempt {task.attempts}, with {left} left after it."]
     lines.append(f"$PORT ({workspace.variables['PORT']}) and $HARNESS_WORKSPACE are yours alone.")

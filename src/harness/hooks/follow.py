@@ -1,0 +1,96 @@
+"""UserPromptSubmit, in the background: follow the missions that this session handed over, and wake it for news.
+
+A hook with `asyncRewake` starts a turn by exiting 2. That turn is a prompt too, and so starts the next follower.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from contextlib import suppress
+
+from harness.hooks.events import host_pid, serve_project
+from harness.mission import handovers, slash, stalls
+from harness.mission.handovers import Handover
+from harness.mission.records import OPEN, Mission
+from harness.project import Project
+from harness.record import Json
+from harness.report import status
+from harness.runner import background, news
+
+POLL_SECONDS = 0.5
+TYPED_SECONDS = 600  # the time-out of the hook that runs a typed command, which starts after this one
+MISSING_SECONDS = 5  # a driver that is just starting holds no lock yet
+MAX_RESTARTS = 3
+AGENTS_CAN_START = "harness: agents can start."
+TELL_THE_PERSON = (
+    "harness: there is news of {id}. Tell the person in a few lines what merged, what did not and why, and what waits "
+    "for them, with each command exactly as written. Run nothing."
+)
+
+
+class Follower:
+    def __init__(self, project: Project, host: int) -> None:
+        self.project, self.host = project, host
+        self.last_event: dict[str, tuple[int, bool]] = {}
+        self.last_alive: dict[str, float] = {}
+
+    def wait(self, patience: float) -> str:
+        """Returns what to wake the session with, or nothing once there is nothing to follow."""
+        marker, name = handovers.marker(self.project, self.host), str(os.getpid())
+        marker.parent.mkdir(parents=True, exist_ok=True)
+        marker.write_text(name)
+        deadline = time.monotonic() + patience
+        with suppress(FileNotFoundError):
+            while marker.read_text() == name and background.is_running(self.host):  # the newest follower stays
+                handed = handovers.of_host(self.project, self.host)
+                if not handed and time.monotonic() > deadline:
+                    marker.unlink()
+                    break
+                if message := "\n\n".join(filter(None, map(self._look, handed))):
+                    return message
+                time.sleep(POLL_SECONDS)
+        return ""
+
+    def _look(self, handover: Handover) -> str:
+        project = self.project
+        alive = background.is_alive(project, handover)
+        mission = project.store.get(Mission, handover.id)
+        if mission is None or (mission.state not in OPEN and alive):  # its driver is still tidying up
+            return ""
+        if alive or mission.state != "running":
+            self.last_alive[mission.id] = time.monotonic()
+        elif time.monotonic() > self.last_alive.setdefault(mission.id, time.monotonic()) + MISSING_SECONDS:
+            self._restart(mission, handover)
+        seen = project.store.last_event(mission.id), alive
+        if self.last_event.get(mission.id) == seen:
+            return ""
+        self.last_event[mission.id] = seen
+        project.reload()
+        readers = news.take(project, mission, handover)
+        if mission.state not in OPEN:
+            project.store.delete(handover)
+        if news.FOR_THE_PERSON in readers:
+            return f"{TELL_THE_PERSON.format(id=mission.id)}\n\n{slash.forms(status.of_mission(project, mission))}"
+        return AGENTS_CAN_START if readers else ""
+
+    def _restart(self, mission: Mission, handover: Handover) -> None:
+        project = self.project
+        self.last_alive[mission.id] = time.monotonic()
+        if handover.restarts < MAX_RESTARTS:
+            project.store.put(handover.replaced(restarts=handover.restarts + 1))
+            background.start(project, handover)
+        else:
+            stalls.note(project, mission, f"Its driver keeps ending. See {background.log_file(project, mission.id)}")
+
+
+def handle(project: Project, event: Json) -> None:
+    typed = event.get("prompt", "").startswith("/")
+    if message := Follower(project, host_pid()).wait(TYPED_SECONDS if typed else 0):
+        print(message, file=sys.stderr)
+        sys.exit(2)
+
+
+def main() -> int:
+    return serve_project(handle)

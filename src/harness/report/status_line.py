@@ -1,0 +1,26 @@
+"""The open missions in one line, for Claude Code's status line or a shell prompt."""
+
+from __future__ import annotations
+
+from harness.mission import budgets, schedule, waiting
+from harness.mission.records import JUDGING, OPEN, WORKING, Mission, Task, progress
+from harness.project import Project
+
+
+def of_open_missions(project: Project) -> str:
+    missions = [each for each in project.store.all(Mission) if each.state in OPEN]
+    return " | ".join(_of_mission(project, mission) for mission in missions)
+
+
+def _of_mission(project: Project, mission: Mission) -> str:
+    tasks = project.store.all(Task, mission.id)
+    facts = [progress(mission, tasks)]
+    if mission.state != "running":
+        facts.append(mission.state.replace("_", " "))
+    elif under_way := sum(task.state in (*WORKING, *JUDGING, "approved") for task in tasks):
+        facts.append(f"{under_way} under way")
+    if waits := schedule.joined(waiting.of_mission(project, mission)):
+        facts.append(f"{len(waits)} waiting for you")
+    if dollars := budgets.account(project.store, mission.id).dollars:
+        facts.append(f"${dollars:.2f}")
+    return f"{mission.id}: {', '.join(facts)}"
