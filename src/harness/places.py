@@ -31,17 +31,28 @@ def python_command(module: str) -> list[str]:
 
 
 def scratch_root() -> Path:
-    """The folder for checkouts: the cache, or the temporary folder where a sandbox makes the cache read-only."""
-    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "harness")
-    cache = Path(os.environ.get("HARNESS_CACHE") or default)
-    for folder in (cache / "checkouts", Path(os.environ.get("TMPDIR") or "/tmp", f"harness-{os.getuid()}")):
+    """The folder for checkouts: the usual one, or the temporary folder where a sandbox makes that read-only."""
+    usual = _checkouts_folder()
+    for folder in (usual, Path(os.environ.get("TMPDIR") or "/tmp", f"harness-{os.getuid()}")):
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError:
             continue
         if os.access(folder, os.W_OK) and folder.stat().st_uid == os.getuid():
             return folder.resolve()
-    raise PermissionError(f"Cannot write {cache}. Set HARNESS_CACHE to a folder that harness can write.")
+    raise PermissionError(f"Cannot write {usual}. Set HARNESS_CACHE to a folder that harness can write.")
+
+
+def _checkouts_folder() -> Path:
+    """Not in ~/.cache: below a hidden folder Express serves no file, and many globs match none."""
+    if chosen := os.environ.get("HARNESS_CACHE"):
+        return Path(chosen, "checkouts")
+    caches = os.environ.get("XDG_CACHE_HOME")
+    if caches and "/." not in os.path.realpath(caches):
+        return Path(caches, "harness/checkouts")
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Caches/harness/checkouts"
+    return Path.home() / "harness-checkouts"
 
 
 def is_full(folder: Path) -> bool:

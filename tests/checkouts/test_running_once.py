@@ -37,3 +37,14 @@ def test_a_pass_does_not_outlive_the_packages_that_it_borrowed(box):
     box.harness("check")
     (box.root / "node_modules/left").rename(box.root / "node_modules/right")
     box.harness("check", expect=1)
+
+
+def test_two_who_ask_at_the_same_moment_share_each_run(box):
+    # Each gate goes on only once both callers have started, which the gate `meet` shows.
+    wait = "until [ $(wc -l <$OUT/met) -ge 2 ]; do sleep 0.05; done; echo run >>$OUT/runs"
+    gates = {"meet": {"run": "echo >>$OUT/met; false"}, "lint": {"run": wait}}
+    missions.set_up(box, gates=gates)
+    (box.folder / "met").touch()
+    callers = [missions.spawn(box, "check") for _ in range(2)]
+    assert all("lint" in caller.communicate()[0] for caller in callers)
+    assert runs(box) == 1

@@ -1,6 +1,7 @@
 """The calls that agents make on every turn, whose time goes mostly to imports."""
 
 import sys
+import sysconfig
 
 from support import missions
 from support.tools import ROOT
@@ -13,12 +14,14 @@ def test_next_status_and_claim_import_nothing_heavy(box):
     missions.set_up(box, files={".harness/rules/worker.md": "Be brief."})
     missions.plan(box)
     box.write({"../python": f'#!/bin/sh\nexec {sys.executable} -X importtime "$@"\n'})
-    env = {"HARNESS_PYTHON": str(box.folder / "python"), "HARNESS_PYTHONPATH": str(ROOT / "src")}
+    packages = f"{ROOT}/src:{sysconfig.get_path('purelib')}"
+    env = {"HARNESS_PYTHON": str(box.folder / "python"), "HARNESS_PYTHONPATH": packages}
     for call, answer in (("next --json", "T1"), ("status --json", "ready"), ("claim T1", "Be brief.")):
         done = box.harness(*call.split(), env=env)
         loaded = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
         assert answer in done.out and "harness.store" in loaded
-        assert not HEAVY & loaded, call
+        needed = {"hashlib", "shutil"} if call.startswith("claim") else set()  # to find and copy dependencies
+        assert not (HEAVY - needed) & loaded, call
 
 
 def test_a_brief_names_the_files_of_each_merged_need(box):

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness import provision
-from harness.checkouts import clones, dependencies, leftovers, variables
+from harness.checkouts import clones, dependencies, leftovers, submodules, variables
 from harness.config import Config
 from harness.git import Repo
 from harness.locks import lock
@@ -34,6 +34,7 @@ def checkout(repo: Repo, config: Config, commit: str) -> Iterator[provision.Site
             site = site._replace(variables=_pointing_here(repo, site.path) | site.variables)
             try:
                 leftovers.clean(clone)
+                submodules.fill(repo, clone, replace=True)
                 dependencies.prepare(repo, config, site)
                 yield site
             finally:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import __version__, provision
-from harness.checkouts import dependencies, turns, variables
+from harness.checkouts import dependencies, mirroring, turns, variables
 from harness.config import Config
 from harness.git import Repo
 from harness.text import digest
@@ -28,8 +28,9 @@ def key(repo: Repo, config: Config, commit: str, *parts: str) -> str:
     }
     preparation = [__version__, *map(config.data.get, ("setup", "env", "databases")), copied]
     machine = [variables.fingerprint(repo, config), dependencies.borrowed_state(repo, config)]
-    tree = repo.git("rev-parse", f"{commit}^{{tree}}")
-    return digest(tree, json.dumps([preparation, machine], sort_keys=True), *parts)
+    # A version is often worked out from the tags.
+    tree_and_tags = repo.git("rev-parse", f"{commit}^{{tree}}", "--tags", "--symbolic", "--tags")
+    return digest(tree_and_tags, mirroring.file_form(repo), json.dumps([preparation, machine], sort_keys=True), *parts)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from harness.gates import cache
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
 from harness.provision import SetupFailed, without_secrets
-from harness.text import one_line, plain, tail
+from harness.text import digest, one_line, plain, tail
 
 # What differs between two runs of the same code: durations, clock times and addresses.
 _NOISE = re.compile(
@@ -19,6 +19,7 @@ _NOISE = re.compile(
     r"|(\d{4}-\d\d-\d\d[T ])?\d\d[:_]\d\d[:_]\d\d([._]\d+)?"
     r"|0x[0-9a-f]{6,}"
 )
+_READS_COMMITS = re.compile(r"\bgit (log|rev-list)\b|commit-?lint|gitlint|\b(cz|cog) check\b")
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,13 @@ class _Failure:
 
 def run(work: Work, gate: Gate) -> Report:
     """A failure that the base shows too is an error, and not the worker's."""
-    if passed_before(work, gate, _key(work, gate, work.head)):
-        return Report(gate.name, details={"cached": True})
-    if not (failure := _attempt(work, gate, work.head)):
-        return Report(gate.name)
+    key = _key(work, gate, work.head)
+    in_context = digest(key, *_context(work, gate)) if work.changed else key
+    with cache.turn(work.repo, in_context):
+        if passed_before(work, gate, in_context):
+            return Report(gate.name, details={"cached": True})
+        if not (failure := _attempt(work, gate, work.head, in_context)):
+            return Report(gate.name)
     findings = (Finding("P0", f"`{one_line(gate.options['run'])}` {failure.ending}", detail=tail(failure.output)),)
     if not work.changed or failure.timed_out or not failure.symptoms:
         return Report(gate.name, findings=findings)
@@ -59,6 +63,15 @@ def _key(work: Work, gate: Gate, commit: str) -> str:
     return cache.key(work.repo, work.config, commit, "command", gate.options["run"])
 
 
+def _context(work: Work, gate: Gate) -> list[str]:
+    """What a command may read besides the tree: the branch that it compares the work with, and the work's commits."""
+    branches = [f"refs/{place}/{work.config.branch}" for place in ("heads", "remotes/origin")]
+    found = [work.repo.git("for-each-ref", "--format=%(tree)", *branches)]
+    if _READS_COMMITS.search(gate.options["run"]):
+        found += work.commits
+    return found
+
+
 def passed_before(work: Work, gate: Gate, key: str) -> bool:
     passed = cache.load(work.repo, key)
     return passed is not None and passed["seconds"] <= gate.timeout
@@ -68,13 +81,14 @@ def ending(gate: Gate, status: int, timed_out: bool) -> str:
     return f"timed out after {gate.timeout:g} seconds" if timed_out else f"exited {status}"
 
 
-def _attempt(work: Work, gate: Gate, commit: str) -> _Failure | None:
-    key = _key(work, gate, commit)
+def _attempt(work: Work, gate: Gate, commit: str, *more_keys: str) -> _Failure | None:
+    keys = {_key(work, gate, commit), *more_keys}
     with checkout(work.repo, work.config, commit) as site:
         result = site.run(gate.options["run"], gate.timeout)
     if result.ok:
         # Only a pass is kept, so whoever starts the database or installs the tool gets a new run.
-        cache.save(work.repo, key, {"seconds": result.seconds})
+        for key in keys:
+            cache.save(work.repo, key, {"seconds": result.seconds})
         return None
     output = site.anywhere(without_secrets(work.repo, work.config, plain(result.output)))
     return _Failure(ending(gate, result.status, result.timed_out), output, result.timed_out)

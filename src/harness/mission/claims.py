@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from harness import provision, workspaces
-from harness.checkouts import dependencies, variables
+from harness.checkouts import variables, worktrees
 from harness.errors import HarnessError, Refused
 from harness.git import NO_HOOKS
 from harness.mission import agents, lookup, outgoing, rewrites, shell_env, states, targets
@@ -116,7 +116,7 @@ def _prepare(project: Project, task: Task, workspace: Workspace) -> Workspace:
     shell_env.write(project)
     has_setup = "setup" in project.config.data
     before = frozenset(workspaces.uncommitted(here) if has_setup else ())
-    dependencies.prepare(repo, project.config, provision.Site(Path(workspace.path), workspace.variables))
+    worktrees.prepare(repo, project.config, provision.Site(Path(workspace.path), workspace.variables))
     if has_setup:
         workspace.generated = workspaces.uncommitted(here, before)
     return workspace

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from harness import provision, workspaces
-from harness.checkouts import dependencies
+from harness.checkouts import worktrees
 from harness.errors import BadInput, HarnessError, Refused, Waiting
 from harness.mission import agents, approvals, branches, outgoing, ownership, pauses, rounds, shell_env, states
 from harness.mission.branches import TASK
@@ -103,7 +103,7 @@ def _add_worktree(project: Project, mission: Mission, commit: str) -> Mission:
     workspaces.hide(repo, path)
     shell_env.write(project)
     try:
-        dependencies.prepare(repo, config, provision.Site(path, workspace.variables))
+        worktrees.prepare(repo, config, provision.Site(path, workspace.variables))
     except HarnessError as error:
         raise BadInput(f"{error}\nThe worktree is ready otherwise, so you can set it up by hand: {path}") from None
     return mission

@@ -8,7 +8,7 @@ import uuid
 from pathlib import Path
 
 from harness import provision, workspaces
-from harness.checkouts import dependencies
+from harness.checkouts import worktrees
 from harness.config import Config
 from harness.errors import BadInput
 from harness.gates.prototypes import BRANCHES, KEPT, MARKER
@@ -76,7 +76,7 @@ class Prototype:
     def _prepare(self) -> None:
         site = provision.lease(self.repo, self.config, self.path, f"p_{self.name.replace('-', '_')}")
         try:
-            dependencies.prepare(self.repo, self.config, site)
+            worktrees.prepare(self.repo, self.config, site)
         except BaseException:
             provision.release(self.repo, self.config, site)
             raise

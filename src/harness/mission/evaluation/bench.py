@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from harness import provision, workspaces
-from harness.checkouts import dependencies
+from harness.checkouts import worktrees
 from harness.errors import Refused
 from harness.locks import lock
 from harness.mission import claims, lookup, reading
@@ -92,7 +92,7 @@ def _workspace(project: Project, agent: Agent, task: Task) -> Workspace:
         return workspace
     workspace = workspace or claims.place(project, agent, task)
     workspaces.create(repo.at(workspace.path) if Path(workspace.path, ".git").exists() else repo, workspace, head)
-    dependencies.prepare(repo, config, Site(Path(workspace.path), workspace.variables))
+    worktrees.prepare(repo, config, Site(Path(workspace.path), workspace.variables))
     ready.parent.mkdir(parents=True, exist_ok=True)
     ready.touch()
     return workspace
