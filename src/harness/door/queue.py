@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from harness.config import Config
+from harness.door import upstream
 from harness.door.branch import Landing, TipMoved, advance
 from harness.errors import Waiting
 from harness.gates import graph
@@ -83,7 +84,10 @@ class Queue:
             yield outcome
 
     def _commit(self, tree: str, head: str, entry: Entry) -> str:
-        parents = [head] if self.config.data.get("merge") == "squash" else [head, entry.commit]
+        parents = [head, entry.commit]
+        if self.config.data.get("merge") == "squash":
+            # Upstream's commits are not ours to squash: the next pull would meet the same conflicts again.
+            parents = [head, *upstream.taken_in(self.project.repo, self.branch, head, entry.commit)]
         return self.project.repo.commit(tree, *parents, message=entry.message, author=entry.author)
 
     def _try(self, batch: list[Entry], landing: Landing) -> Outcome | None:

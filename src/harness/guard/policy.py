@@ -86,7 +86,8 @@ def _remember(common: str, stamps: str, tip: str, policy: Policy) -> None:
     import json
     from contextlib import suppress
 
-    watched = [rule["command"].split()[0] for rule in policy.rules] + [os.path.basename(policy.hooks.rstrip("/"))]
+    watched = [rule["command"].split()[0] for rule in policy.rules]
+    watched += [folder for folder in policy.hooks.split("/") if folder.strip(".~")]
     draft = f"{common}/{SUMMARY}.{os.getpid()}"
     with suppress(OSError):  # without a summary the guard is slower, and no less right
         os.makedirs(f"{common}/{TURNS}", exist_ok=True)
