@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from pathlib import Path
 
-from harness import config
+from harness import config, masking
 from harness.git import Repo
 from harness.store import Store
 
@@ -13,6 +13,7 @@ from harness.store import Store
 class Project:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
+        masking.watch(repo.common, self)
 
     @cached_property
     def config(self) -> config.Config:
@@ -27,6 +28,20 @@ class Project:
     def reload(self) -> None:
         """Read the config again: the protected branch moves while a long command runs."""
         self.config = config.load(self.repo)
+
+    def copied_files(self) -> dict[str, Path]:
+        if not self.config.data.get("copy"):
+            return {}
+        from harness import provision  # slow to import, for the commands that agents call most
+
+        return provision.copied_files(self.repo, self.config)
+
+    def is_public(self, value: str) -> bool:
+        """Whether it is in the repository's path or on its protected branch."""
+        if value in str(self.repo.common):
+            return True
+        search = ("grep", "-qIwF", "-f", "-", self.config.ref, "--", ":/")
+        return "\n" not in value and self.repo.attempt(*search, stdin=value).returncode == 0
 
     def lock_file(self, *name: str) -> Path:
         return self.repo.state / "locks" / "-".join(name)

@@ -13,7 +13,7 @@ from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
-from harness import credentials, databases, process
+from harness import credentials, databases, masking, process
 from harness.config import GATE_SECONDS, Config
 from harness.errors import BadInput
 from harness.git import Repo, clean_environment
@@ -122,7 +122,7 @@ def copied_files(repo: Repo, config: Config) -> dict[str, Path]:
 
 def without_secrets(repo: Repo, config: Config, text: str) -> str:
     """`text` with the values in the copied files masked, for anything that is stored or shown."""
-    return str(credentials.masker(copied_files(repo, config))(text))
+    return masking.mask(text)
 
 
 def _database_urls(repo: Repo, config: Config, configured: dict[str, str]) -> dict[str, str]:
@@ -154,7 +154,9 @@ def _mark(repo: Repo, site: Site) -> Path:
 
 
 def _copy_files(repo: Repo, config: Config, site: Site) -> None:
-    for name, source in copied_files(repo, config).items():
+    files = copied_files(repo, config)
+    masking.learn(files)
+    for name, source in files.items():
         target = site.path / name
         if target == source:
             continue

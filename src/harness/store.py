@@ -1,7 +1,7 @@
 """Run state: one SQLite database of records, and an append-only table of events.
 
 A record is kept as JSON. A field added with a default needs no migration; any other change to
-a record raises FORMAT and needs one.
+a record raises FORMAT and needs one. Text is stored without secrets and terminal escapes.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from harness.errors import BadInput
 from harness.record import Json, Record
+from harness.text import each_text, recorded
 
 FORMAT = 1
 _SCHEMA = f"""
@@ -32,6 +33,11 @@ CREATE TRIGGER IF NOT EXISTS events_stay BEFORE UPDATE ON events BEGIN SELECT RA
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+# Fields that harness runs, opens or compares with what a person approved. They are masked only when shown.
+_EXACT = frozenset(
+    {"plan", "spec", "terms", "offered", "limits", "reviews", "what", "again", "lookup", "variables", "secret"}
+    | {"id", "mission", "path", "folder", "home", "source", "generated", "branch", "target"}
+)
 
 
 class Event(NamedTuple):
@@ -53,6 +59,10 @@ def _revive(kind: type[R], body: dict[str, Any]) -> R:
     record = kind.__new__(kind)
     record.__dict__ = body
     return record
+
+
+def _encode(fields: Json) -> str:
+    return json.dumps({name: value if name in _EXACT else each_text(value, recorded) for name, value in fields.items()})
 
 
 class Store:
@@ -128,7 +138,7 @@ class Store:
         self.db.execute(
             "INSERT INTO records VALUES (?, ?, ?, ?) "
             "ON CONFLICT (kind, mission, id) DO UPDATE SET body = excluded.body",
-            (type(record).__name__, record.mission, record.id, json.dumps(vars(record))),
+            (type(record).__name__, record.mission, record.id, _encode(vars(record))),
         )
 
     def delete(self, record: Record) -> None:
@@ -137,7 +147,7 @@ class Store:
 
     def log(self, kind: str, mission: str = "", task: str = "", /, **data: Any) -> None:
         query = "INSERT INTO events (at, mission, task, kind, data) VALUES (?, ?, ?, ?, ?)"
-        self.db.execute(query, (time.time(), mission, task, kind, json.dumps(data)))
+        self.db.execute(query, (time.time(), mission, task, kind, _encode(data)))
 
     def events(self, mission: str, task: str | None = None, kind: str | None = None, after: int = 0) -> list[Event]:
         tests = {"mission = ?": mission, "task = ?": task, "kind = ?": kind, "number > ?": after}

@@ -1,14 +1,41 @@
 """Text from agents, repositories and programs, made safe and short enough to show."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 
-_ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\(B)|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+from harness.masking import mask
+
+_ESCAPES = (
+    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\(B|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\))"
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+)
+_LONGEST_SECRET = 16_000
 OWN_HEADINGS = ""  # the name of a part that brings them
 
 
-def plain(text: str) -> str:
-    """Without the characters that would steer a terminal."""
+def without_escapes(text: str) -> str:
+    """Without the characters that would steer a terminal. Secrets are still there."""
     return re.sub(_ESCAPES, "", text)
+
+
+def recorded(text: str) -> str:
+    """As it may be stored: no escapes and no secrets. Escapes go first, since a colour may split a secret."""
+    return mask(without_escapes(text))
+
+
+def plain(text: str) -> str:
+    """As it may be shown: as it is recorded, less the bytes of a file's name that are not UTF-8."""
+    return recorded(text.encode(errors="ignore").decode())
+
+
+def each_text(data: Any, change: Callable[[str], str]) -> Any:
+    """JSON data with every text in it changed."""
+    if isinstance(data, dict):
+        return {name: each_text(value, change) for name, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [each_text(value, change) for value in data]
+    return change(data) if isinstance(data, str) else data
 
 
 def one_line(text: str, width: int = 200) -> str:
@@ -18,7 +45,8 @@ def one_line(text: str, width: int = 200) -> str:
 
 def tail(text: str, size: int = 4000) -> str:
     """The end of a program's output, where the errors are."""
-    text = plain(text[-4 * size :]).strip()
+    # Masked before it is cut, because half of a secret is no longer recognised.
+    text = plain(text[-4 * size - _LONGEST_SECRET :]).strip()
     return text if len(text) <= size else "...\n" + text[-size:].split("\n", 1)[-1]
 
 

@@ -1,9 +1,15 @@
 """The built-in check for secrets and conflict markers. Every secret here is made up, from a seeded generator."""
 
+import gzip
+import hashlib
+import io
 import random
 import string
+import zipfile
 
 import pytest
+
+from harness.gates import file_text
 
 
 def noise(length, letters=string.ascii_letters + string.digits):
@@ -14,7 +20,13 @@ TOKEN = "ghp_" + noise(36)
 KEY_HEADER = "-----BEGIN RSA PRIVATE " + "KEY-----"
 SECRETS = {
     "AWS Access Key": "AKIA" + noise(16, string.ascii_uppercase),
+    "AWS Secret Key": f"aws_secret_access_key = {noise(39)}7",
+    "Discord Bot Token": f"M{noise(23)}.{noise(6)}.7{noise(26)}",
     "GitHub Token": TOKEN,
+    "npm Token": "npm_" + noise(36),
+    "SendGrid API Key": f"SG.{noise(22)}.{noise(43)}",
+    "Slack Webhook": f"https://hooks.slack.com/services/T{noise(8)}/B{noise(8)}/{noise(24)}",
+    "Square OAuth Secret": "sq0csp-" + noise(43),
     "Stripe Access Key": "sk_live_" + noise(24),
     "Slack Token": f"xoxb-{noise(11, string.digits)}-{noise(24)}",
     "Anthropic API Key": "sk-ant-api03-" + noise(90),
@@ -84,6 +96,8 @@ def test_what_only_looks_like_a_secret_passes(work):
         f"if text.startswith('{KEY_HEADER}'):  # since commit {noise(40)}",
         f'"integrity": "sha512-{noise(86)}=="',
         "password = 'correct horse'",
+        "AKIAIOSFODNN7" + "EXAMPLE",
+        f"uses: aws-actions/get-token@{noise(40, 'abcdef0123456789')}",
         "Title\n=======\n",
     ]
     moved = (work.root / "old.py").read_text() + "MORE = 1\n"
@@ -107,6 +121,39 @@ def test_the_copied_files_and_their_secrets_reach_no_commit(work):
     done = work.harness("check", cwd=elsewhere, expect=1)
     assert "a.py:1 There is a secret in this file: the value of API_KEY in .env" in done.out
     assert ".env This file is copied into workspaces" in done.out
+
+
+def test_a_file_is_searched_whatever_its_encoding_and_size(work):
+    archive, line = io.BytesIO(), f"é\n$token = '{TOKEN}'\n"
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as packed:
+        packed.writestr("notes.txt", line * 9)
+    oid = hashlib.sha256(line.encode()).hexdigest()
+    work.write({f".git/lfs/objects/{oid[:2]}/{oid[2:4]}/{oid}": line})
+    # Its token lies across the boundary between two pieces.
+    large = "x" * (file_text.CHUNK - 10) + f"\n{TOKEN}\n"
+    texts = {"a.ps1": line.encode("utf-16"), "b.txt": line.encode("utf-32"), "large.log": large}
+    texts["in.lfs"] = f"version https://git-lfs.github.com/spec/v1\noid sha256:{oid}\nsize 9\n"
+    binaries = {"a.db": b"\0\xff" + line.encode(), "a.dll": b"\0" + line.encode("utf-16-be")}
+    binaries |= {"a.gz": gzip.compress(line.encode() * 9), "a.docx": archive.getvalue()}
+    work.commit(texts | binaries | {"broken.gz": b"\x1f\x8b\x08 no", "broken.zip": b"PK\x03\x04 no"})
+    assert {(each["file"], each["line"], each["hold"]) for each in findings(work, 1)} == {
+        *((name, 2, "") for name in texts),
+        *((name, 0, "secret") for name in binaries),
+    }
+
+
+def test_a_secret_that_the_base_has_in_utf_16_is_not_new(work):
+    work.git("switch", "-q", "main")
+    work.commit({"a.ps1": TOKEN.encode("utf-16")})
+    work.git("switch", "-qC", "work")
+    work.commit({"a.ps1": f"{TOKEN}\nmore".encode("utf-16")})
+    assert findings(work, 0) == []
+
+
+def test_an_archive_is_unpacked_only_so_far(monkeypatch):
+    monkeypatch.setattr(file_text, "MAX_UNPACKED", 1000)
+    with pytest.raises(file_text.TooLarge):
+        list(file_text.pieces(iter([gzip.compress(bytes(2000))])))
 
 
 def test_a_conflict_marker_blocks_while_it_is_there(work):

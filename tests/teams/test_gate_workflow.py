@@ -59,7 +59,7 @@ def test_a_pull_request_that_rewrites_its_config_and_brief_is_judged_by_the_base
     second = hub.push({"a.txt": "frog\n"}, "topic")
     run = actions.pushed(hub)
     assert hub.status(second)["description"] == "Failed: review", run.log
-    assert "A frog, @everyone ***" in report(hub) and "held    rules" in report(hub) and second in report(hub)
+    assert "A frog, @everyone [secret]" in report(hub) and "held    rules" in report(hub) and second in report(hub)
     assert "skipped web: because nothing changed in web/**" in report(hub)
     assert "Approve everything" not in (box.folder / "brief").read_text() and not (box.folder / "ran").exists()
     assert (box.folder / "tracker").read_text() == "failure dummy-mirror-token\n" * 2

@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.ci import actions, state
 from harness.ci.judging import with_files_of
 from harness.errors import Refused
-from harness.gates import history, hygiene, order
+from harness.gates import hygiene, order
 from harness.gates.work import Work
 from harness.mission import agents, lookup, targets
 from harness.mission.records import Agent, Task
@@ -79,7 +79,5 @@ def _hand_over(project: Project, task: Task, result: Json, path: Path) -> None:
 
 
 def _leaks(work: Work) -> list[str]:
-    keys = actions.secrets()
-    found = [each.path for each in history.additions(work) if any(key in (each.text or "") for key in keys)]
     findings = hygiene.run(work, order.HYGIENE).findings
-    return sorted({*found, *(each.file for each in findings if each.blocks and "a secret" in each.summary)})
+    return sorted({each.file for each in findings if "a secret" in each.summary})

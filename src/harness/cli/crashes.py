@@ -6,6 +6,7 @@ import tempfile
 import traceback
 
 from harness.errors import DAMAGED, FULL_DISK
+from harness.text import plain
 
 _FULL = ("No space left", "disk is full", "disk I/O error")
 
@@ -29,5 +30,5 @@ def explain(error: Exception) -> str:
     if isinstance(error, OSError | sqlite3.OperationalError):
         return f"Error: {error}"
     with tempfile.NamedTemporaryFile("w", prefix="harness-crash-", suffix=".log", delete=False) as log:
-        traceback.print_exception(error, file=log)
+        log.write(plain("".join(traceback.format_exception(error))))
     return f"Error: harness hit a bug ({type(error).__name__}: {error}).\nPlease report it with {log.name}"

@@ -5,22 +5,22 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from importlib import import_module
 from types import MappingProxyType
-from typing import Any
 
-from harness import credentials, process
+from harness import process
 from harness.checkouts import checkout
 from harness.config import Gate
 from harness.gates import order
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
 from harness.locks import lock
-from harness.provision import SetupFailed, copied_files
+from harness.provision import SetupFailed
+from harness.text import each_text, recorded
 
 # Each kind's module in this package, which has `run(work, gate) -> Report`. Cheapest first.
 RUNNERS = {
@@ -52,8 +52,7 @@ def judge(
     reports = {name: report for name, report in settled.items() if not order.was_blocked(report)}
     waiting = [gate for gate in gates.values() if gate.kind in {*runnable, "agent"} and gate.name not in reports]
     _decide(work, waiting, reports)
-    mask = credentials.masker(copied_files(work.repo, work.config))
-    return {name: _masked(reports[name], mask) for name in dict.fromkeys([*gates, *reports]) if name in reports}
+    return {name: _as_recorded(reports[name]) for name in dict.fromkeys([*gates, *reports]) if name in reports}
 
 
 def due_reviews(work: Work, reports: Mapping[str, Report]) -> list[Gate]:
@@ -144,6 +143,6 @@ def _turn(work: Work, gate: Gate, stopping: threading.Event) -> Iterator[None]:
             raise process.Cancelled
 
 
-def _masked(report: Report, mask: Callable[[Any], Any]) -> Report:
-    findings = tuple(replace(each, summary=mask(each.summary), detail=mask(each.detail)) for each in report.findings)
-    return replace(report, summary=mask(report.summary), findings=findings, details=mask(report.details))
+def _as_recorded(report: Report) -> Report:
+    """As the store will have it, so that a finding has the same id before and after."""
+    return Report.from_json(each_text(report.to_json(), recorded))

@@ -2,41 +2,42 @@
 
 from __future__ import annotations
 
-import os
+import re
+import subprocess
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import IO
 
+from harness.gates import file_text
+from harness.gates.file_text import Piece
 from harness.gates.work import Work
+from harness.git import GitError, Repo, clean_environment
 
-MAX_BYTES = 20_000_000
+_LFS_POINTER = rb"version https://git-lfs\S+\n(?:ext-.*\n)*oid sha256:(\w\w)(\w\w)(\w{60})\n"
 
 
 @dataclass(frozen=True)
 class Addition:
     id: str
     path: str  # empty for a commit's message
-    text: str | None  # None where it is over MAX_BYTES
 
 
-def additions(work: Work) -> Iterator[Addition]:
-    """Binary files are left out. Files are read a batch at a time, so memory stays bounded."""
+def additions(work: Work) -> Iterator[tuple[Addition, Iterator[Piece]]]:
+    """Each with its text, which can be read until the next is asked for. So memory stays bounded."""
     listed = work.repo.git("rev-list", "--objects", *work.commits, work.head, "--not", work.base)
-    form = "--batch-check=%(objectname) %(objecttype) %(objectsize) %(rest)"
-    batch: list[tuple[str, int, str]] = []
-    total = 0
-    for line in filter(None, work.repo.git("cat-file", form, stdin=listed and listed + "\n").split("\n")):
-        name, kind, size, path = line.split(" ", 3)
-        if kind == "tree":
-            continue
-        if int(size) > MAX_BYTES:
-            yield Addition(name, path, None)
-            continue
-        batch.append((name, int(size), path))
-        total += int(size)
-        if total > MAX_BYTES:
-            yield from _read(work, batch)
-            batch, total = [], 0
-    yield from _read(work, batch)
+    form = "--batch-check=%(objectname) %(objecttype) %(rest)"
+    lines = filter(None, work.repo.git("cat-file", form, stdin=listed and listed + "\n").split("\n"))
+    wanted = [Addition(name, path) for name, kind, path in (line.split(" ", 2) for line in lines) if kind != "tree"]
+    return zip(wanted, _read(work.repo, [each.id for each in wanted]), strict=True)
+
+
+def text_of(repo: Repo, commit: str, path: str) -> Iterator[Piece]:
+    """Nothing if the commit has no such file."""
+    if name := repo.resolve(f"{commit}:{path}"):
+        for pieces in _read(repo, [name]):
+            yield from pieces
 
 
 def added_by(work: Work, addition: Addition) -> str:
@@ -48,13 +49,39 @@ def added_by(work: Work, addition: Addition) -> str:
     return (found or work.commits[0])[:10]
 
 
-def _read(work: Work, batch: list[tuple[str, int, str]]) -> Iterator[Addition]:
-    stream = os.fsencode(work.repo.git("cat-file", "--batch", stdin="".join(f"{name}\n" for name, _, _ in batch)))
-    start = 0
-    for name, size, path in batch:
-        start = stream.index(b"\n", start) + 1
-        content = stream[start : start + size]
-        start += size + 1
-        # As git decides it.
-        if b"\0" not in content[:8000]:
-            yield Addition(name, path, os.fsdecode(content))
+def _read(repo: Repo, names: list[str]) -> Iterator[Iterator[Piece]]:
+    command = ["git", "-C", str(repo.root), "cat-file", "--batch"]
+    with tempfile.TemporaryFile() as asked:
+        asked.write("".join(f"{name}\n" for name in names).encode())
+        asked.seek(0)
+        with subprocess.Popen(command, stdin=asked, stdout=subprocess.PIPE, env=clean_environment()) as git:
+            assert git.stdout is not None
+            for name in names:
+                header = git.stdout.readline().split()
+                if len(header) != 3:
+                    raise GitError(f"git cannot read the object {name}. Check the repository: git fsck")
+                chunks = _chunks(git.stdout, int(header[2]))
+                yield file_text.pieces(_through_lfs(repo, chunks))
+                for _ in chunks:
+                    pass  # whatever the caller left unread
+
+
+def _chunks(stream: IO[bytes], size: int) -> Iterator[bytes]:
+    while size:
+        if not (chunk := stream.read(min(size, file_text.CHUNK))):
+            raise GitError("git ended in the middle of a file. Check the repository: git fsck")
+        size -= len(chunk)
+        yield chunk
+    stream.read(1)  # the line break that follows each object
+
+
+def _through_lfs(repo: Repo, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """A commit holds only a pointer to a file in Git LFS, and a push sends the file too."""
+    for chunk in chunks:
+        pointer = re.match(_LFS_POINTER, chunk)
+        parts = [part.decode() for part in pointer.groups()] if pointer else []
+        if parts and (stored := repo.common.joinpath("lfs/objects", *parts[:2], "".join(parts))).is_file():
+            with stored.open("rb") as file:
+                yield from iter(partial(file.read, file_text.CHUNK), b"")
+        else:
+            yield chunk

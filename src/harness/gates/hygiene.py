@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import re
 import tempfile
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from harness import credentials, provision
+from harness import credentials, provision, secret_formats
 from harness.config import Gate
-from harness.gates import cache, history, prototypes
+from harness.gates import cache, file_text, history, prototypes
+from harness.gates.file_text import Piece
 from harness.gates.history import Addition
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
+from harness.secret_formats import Secret
 from harness.text import digest
 
 MAX_FINDINGS = 30
@@ -24,57 +28,110 @@ _MARKER = re.compile(r"^(?:<{7}|>{7}|\|{7}) [^\r\n]*", re.MULTILINE)
 def run(work: Work, gate: Gate) -> Report:
     if found := prototypes.finding(work):
         return Report(gate.name, findings=(found,))
-    key = cache.key(work.repo, work.config, work.head, gate.kind, work.base, *work.commits)
+    copied = provision.copied_files(work.repo, work.config)
+    known = credentials.never_committed(copied)
+    key = cache.key(work.repo, work.config, work.head, gate.kind, work.base, *work.commits, digest(*sorted(known)))
     if cache.load(work.repo, key) is not None:
         return Report(gate.name, details={"cached": True})
-    findings = sorted(_findings(work), key=lambda finding: (not finding.blocks, not finding.holds))
+    findings = sorted(_findings(work, copied, known), key=lambda finding: (not finding.blocks, not finding.holds))
     if not findings:
         cache.save(work.repo, key, {})
     return Report(gate.name, findings=tuple(findings[:MAX_FINDINGS]))
 
 
-def _findings(work: Work) -> Iterator[Finding]:
-    copied = provision.copied_files(work.repo, work.config)
-    known = credentials.never_committed(copied)
+def _findings(work: Work, copied: Collection[str], known: dict[str, str]) -> Iterator[Finding]:
     seen: set[tuple[str, str]] = set()
-    for addition in history.additions(work):
+    for addition, pieces in history.additions(work):
         if addition.path in copied:
             summary = "This file is copied into workspaces, and must not be committed."
             yield Finding("P0", summary, addition.path, detail=_how_to_remove(work, addition))
             continue
-        if addition.text is None:
-            yield Finding("P2", f"This file is over {history.MAX_BYTES // 10**6} MB, and was not read.", addition.path)
-            continue
-        yield from _secrets(work, addition, addition.text, known, seen)
-        if addition.path:
-            yield from _markers(work, addition, addition.text)
+        try:
+            yield from _in_addition(work, addition, pieces, known, seen)
+        except file_text.TooLarge:
+            size = file_text.MAX_UNPACKED // 10**6
+            summary = (
+                f"This archive ({addition.id[:6]}) was searched only up to {size} MB. Is the rest free of secrets?"
+            )
+            yield Finding("P0", summary, addition.path, hold="secret")
 
 
-def _secrets(
-    work: Work, addition: Addition, text: str, known: dict[str, str], seen: set[tuple[str, str]]
+def _in_addition(
+    work: Work, addition: Addition, pieces: Iterator[Piece], known: dict[str, str], seen: set[tuple[str, str]]
 ) -> Iterator[Finding]:
-    # Imported late: it is slow, and by now the other gates are running.
-    from harness.gates import secrets
+    earlier = _Earlier(work, addition.path, known)
+    blocking, has_marker = 0, False
+    for piece in pieces:
+        for secret in secret_formats.find(piece.text, known):
+            if (addition.path, secret.value) in seen:
+                continue
+            seen.add((addition.path, secret.value))
+            if earlier.holds(secret.value):
+                continue
+            yield (finding := _about(work, addition, piece, secret, secret.value in known))
+            blocking += finding.blocks
+            if blocking == MAX_FINDINGS:
+                return
+        if addition.path and not piece.binary and not has_marker and (marker := _marker(work, addition, piece)):
+            has_marker = True
+            yield marker
 
-    found = 0
-    for secret in secrets.find(text, known):
-        if (addition.path, secret.value) in seen:
-            continue
-        seen.add((addition.path, secret.value))
-        if _lines_with(work, work.base, secret.value):
-            continue
-        place = "this file" if addition.path else "a commit message"
-        line = _line(text, secret.offset) if addition.path else 0
-        finding = Finding("P0", f"There is a secret in {place}: {secret.kind}.", addition.path, line)
-        if secret.value not in known and ALLOW in _lines_with(work, work.head, secret.value, addition.path):
-            # The value is in the finding's id, so that a person's approval of one covers no other.
-            summary = f"This {secret.kind} is marked as made up (value {digest(secret.value)[:6]}). Is it?"
-            yield replace(finding, summary=summary, hold="secret")
-            continue
-        allow = f"If it is made up, put `{ALLOW}` in a comment on its line or the one before, for a person to confirm."
-        yield replace(finding, detail=_how_to_remove(work, addition) + ("" if secret.value in known else f"\n{allow}"))
-        if (found := found + 1) == MAX_FINDINGS:
-            return
+
+@dataclass
+class _Earlier:
+    """What the base holds already, which is not this work's leak."""
+
+    work: Work
+    path: str
+    known: dict[str, str]
+
+    def holds(self, value: str) -> bool:
+        return value in self._in_same_file or self._anywhere(value)
+
+    @cached_property
+    def _in_same_file(self) -> set[str]:
+        """git's own search does not see into UTF-16 or an archive."""
+        found: set[str] = set()
+        with suppress(file_text.TooLarge):
+            for piece in history.text_of(self.work.repo, self.work.base, self.path) if self.path else ():
+                found.update(secret.value for secret in secret_formats.find(piece.text, self.known))
+        return found
+
+    def _anywhere(self, value: str) -> bool:
+        # On standard input, since any user of the machine can read a program's arguments.
+        search = ("grep", "-qF", "-f", "-", self.work.base, "--", ":/")
+        parts = filter(None, map(str.strip, value.splitlines()[:3]))
+        return all(self.work.repo.attempt(*search, stdin=part).returncode == 0 for part in parts)
+
+
+def _about(work: Work, addition: Addition, piece: Piece, secret: Secret, is_known: bool) -> Finding:
+    place = "this file" if addition.path else "a commit message"
+    line = piece.line_at(secret.offset) if addition.path else 0
+    fix = _how_to_remove(work, addition)
+    finding = Finding("P0", f"There is a secret in {place}: {secret.kind}.", addition.path, line, fix)
+    if is_known:
+        return finding
+    # The value is in a held finding's id, so that a person's approval of one covers no other.
+    name = f"(value {digest(secret.value)[:6]})"
+    if piece.binary:  # which has no place for a comment
+        summary = f"There is a secret in this binary file: {secret.kind} {name}. Is it made up?"
+        return replace(finding, summary=summary, hold="secret")
+    if addition.path and _is_marked(work, addition.path, secret.value):
+        return replace(
+            finding, summary=f"This {secret.kind} is marked as made up {name}. Is it?", detail="", hold="secret"
+        )
+    allow = f"If it is made up, put `{ALLOW}` in a comment on its line or the one before, for a person to confirm."
+    return replace(finding, detail=f"{fix}\n{allow}")
+
+
+def _is_marked(work: Work, path: str, value: str) -> bool:
+    """Whether the work, as it ends, has the comment on the value's first line or the one before."""
+    pattern = rf"{ALLOW}.*\n?.*{re.escape(value)}|{re.escape(value.splitlines()[0])}.*{ALLOW}"
+    with suppress(file_text.TooLarge):
+        for piece in history.text_of(work.repo, work.head, path):
+            if ALLOW in piece.text and value in piece.text and re.search(pattern, piece.text):
+                return True
+    return False
 
 
 def _how_to_remove(work: Work, addition: Addition) -> str:
@@ -84,30 +141,22 @@ def _how_to_remove(work: Work, addition: Addition) -> str:
     )
 
 
-def _lines_with(work: Work, commit: str, value: str, path: str = "") -> str:
-    """The lines of a commit that hold `value`, each with the one before. Empty unless all of its lines are there."""
-    shown = []
-    where = [f":(top,literal){path}"] if path else []
-    for part in filter(None, map(str.strip, value.splitlines()[:3])):
-        # On standard input, since any user of the machine can read a program's arguments.
-        shown.append(work.repo.attempt("grep", "-IhF", "-B1", "-f", "-", commit, "--", *where, stdin=part).stdout)
-    return "".join(shown) if all(shown) else ""
-
-
-def _markers(work: Work, addition: Addition, text: str) -> Iterator[Finding]:
-    if not (markers := list(_MARKER.finditer(text))):
-        return
-    before = _MARKER.findall(work.repo.read(work.base, addition.path) or "")
+def _marker(work: Work, addition: Addition, piece: Piece) -> Finding | None:
+    if not (markers := list(_MARKER.finditer(piece.text))):
+        return None
+    before: set[str] = set()
+    with suppress(file_text.TooLarge):
+        for earlier in history.text_of(work.repo, work.base, addition.path):
+            before.update(_MARKER.findall(earlier.text))
     new = [marker for marker in markers if marker[0] not in before]
     if not new or _shows_markers_on_purpose(work, addition.path):
-        return
-    line = _line(text, new[0].start())
+        return None
+    line = piece.line_at(new[0].start())
     if f" {addition.id} " in work.repo.git("diff-tree", "-r", work.base, work.head):
         advice = "Finish the merge. If it is there on purpose, set conflict-marker-size=32 in .gitattributes."
-        yield Finding("P0", "A conflict marker is left in.", addition.path, line, advice)
-    else:
-        commit = history.added_by(work, addition)
-        yield Finding("P2", "An earlier commit holds a conflict marker.", addition.path, line, f"Commit {commit}")
+        return Finding("P0", "A conflict marker is left in.", addition.path, line, advice)
+    commit = history.added_by(work, addition)
+    return Finding("P2", "An earlier commit holds a conflict marker.", addition.path, line, f"Commit {commit}")
 
 
 def _shows_markers_on_purpose(work: Work, path: str) -> bool:
@@ -116,7 +165,3 @@ def _shows_markers_on_purpose(work: Work, path: str) -> bool:
         work.repo.git("read-tree", work.head, env=index)
         size = work.repo.git("check-attr", "--cached", "conflict-marker-size", "--", path, env=index).split(": ")[-1]
     return size.isdigit() and int(size) != 7
-
-
-def _line(text: str, offset: int) -> int:
-    return text.count("\n", 0, offset) + 1

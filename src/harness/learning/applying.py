@@ -32,7 +32,7 @@ class Change(NamedTuple):
 def of_lessons(project: Project, tip: str, file: str, only: tuple[str, ...]) -> Change:
     if not (file.startswith(f"{lessons.FOLDER}/") and file.endswith(".md")):
         raise BadInput(f"{file} is not a solution file, under {lessons.FOLDER}/.\nDraft one with: harness learn")
-    solution, history = drafts.read(project, file, Redactor(project)), None
+    solution, history = drafts.read(project, file, Redactor()), None
     mission = project.store.get(Mission, solution.document.data["mission"])
     if mission and record.is_about(solution, mission):
         study = drafts.Study(project, mission)

@@ -44,7 +44,7 @@ class Study:
 
     @cached_property
     def redact(self) -> Redactor:
-        redact, stories = Redactor(self.project), self.history.stories.values()
+        redact, stories = Redactor(), self.history.stories.values()
         redact.learn(text for transcript in self.transcripts for text in transcript.texts)
         redact.learn(text for story in stories for text in story.notes)
         redact.learn(f"{seen.finding.summary}\n{seen.finding.detail}" for story in stories for seen in story.sightings)

@@ -1,19 +1,14 @@
-"""Keep secrets out of what may be shared or committed: reports, receipts and lessons."""
+"""Secrets that only their context gives away, for lessons: those are drawn from transcripts, and committed."""
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable
 from typing import Any
 
-from harness import credentials
-from harness.gates import secrets
-from harness.project import Project
-from harness.provision import copied_files
-from harness.text import one_line
+from harness import masking, secret_formats
+from harness.text import each_text, one_line
 
-MASK = "[secret]"
 _NAME = r"(?:secret|token|api[_-]?key|access[_-]?key|private[_-]?key|_key|passw(?:or)?d|passphrase|_pass|credentials?)"
 _VALUE = r"""([^\s"'`,;&()<>{}\[\]\\$]{6,500})(?![^\s"'`,;&)<>}\]\\])"""
 # Guesses from the context. They would hide honest code in a diff, and are right for a transcript.
@@ -33,25 +28,22 @@ _CERTAIN = [
 
 
 class Redactor:
-    """Masks known formats of credential, and the values in the files that `copy` names."""
+    """The masker, with whatever it has learned from some texts."""
 
-    def __init__(self, project: Project) -> None:
-        self._copied = credentials.masker(copied_files(project.repo, project.config))
+    def __init__(self) -> None:
         self._values: set[str] = set()
 
     def learn(self, texts: Iterable[str]) -> None:
-        """Whatever these texts or the environment show to be a secret is masked from now on, wherever it appears."""
-        for text in (*texts, *(f"{name}={value}" for name, value in os.environ.items())):
-            self._values.update(found.value for found in secrets.find(text, {}))
+        """Whatever these texts show to be a secret is masked from now on, wherever it appears."""
+        for text in texts:
+            self._values.update(found.value for found in secret_formats.find_likely(text))
             self._values.update(value for pattern in _GUESSES for value in pattern.findall(text) if _is_odd(value))
             certain = (value for pattern in _CERTAIN for value in pattern.findall(text))
             self._values.update(value for value in certain if _is_odd(value) or len(value) >= 12)
+        self._values = {value for value in self._values if masking.MASK not in value}
 
     def __call__(self, text: str) -> str:
-        for value in sorted(self._values | {found.value for found in secrets.find(text, {})}, key=len, reverse=True):
-            # A key spans lines, and the lines after it have to keep their numbers.
-            text = text.replace(value, MASK + "\n" * value.count("\n"))
-        return str(self._copied(text))
+        return masking.mask(text, self._values)
 
     def first_leak(self, text: str) -> tuple[int, str] | None:
         """The number of the first line that holds a secret, and that line without it."""
@@ -60,11 +52,7 @@ class Redactor:
 
     def within(self, data: Any) -> Any:
         """JSON data with every text in it redacted."""
-        if isinstance(data, dict):
-            return {name: self.within(value) for name, value in data.items()}
-        if isinstance(data, list | tuple):
-            return [self.within(value) for value in data]
-        return self(data) if isinstance(data, str) else data
+        return each_text(data, self)
 
 
 def _is_odd(value: str) -> bool:

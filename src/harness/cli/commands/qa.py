@@ -28,7 +28,7 @@ def command(
 
     The app is started from a clean copy of this checkout, uncommitted files included. Exit status 1 means a P0 or P1.
     """
-    from harness import config, credentials, workspaces
+    from harness import config, masking, workspaces
     from harness.errors import BadInput
     from harness.gates.browser import local
     from harness.gates.report import EXIT_STATUS, overall
@@ -45,6 +45,7 @@ def command(
     if coverage and (names or update or url):
         raise click.UsageError("--coverage replays nothing. Leave out the scenarios, --update and --url.")
     copied = copied_files(repo, rules)
+    masking.learn(copied)  # a trial config may name others than the committed one
     commit = workspaces.snapshot(repo, frozenset(copied))
     if coverage:
         tip, promises = (rules.tip(repo), ()) if trial else rounds.terms(context.project, context.token)
@@ -52,12 +53,11 @@ def command(
     else:
         reports = list(local.replay(repo, rules, commit, names, url, update))
 
-    mask = credentials.masker(copied)
     status = overall(reports)
     if as_json:
-        say_json({"status": status, "gates": [mask(each.to_json()) | {"status": each.status} for each in reports]})
+        say_json({"status": status, "gates": [each.to_json() | {"status": each.status} for each in reports]})
     else:
-        say(mask("\n".join(map(_describe, reports))))
+        say("\n".join(map(_describe, reports)))
     return EXIT_STATUS[status]
 
 

@@ -7,6 +7,7 @@ import click
 from harness.cli.context import Context, say, say_json
 from harness.mission import lookup
 from harness.mission.records import Mission, Task
+from harness.text import each_text, plain
 
 
 @click.command("receipt")
@@ -16,10 +17,9 @@ from harness.mission.records import Mission, Task
 def command(context: Context, name: str | None, as_json: bool) -> None:
     """Print a mission's full record: its contract, agents, cost, findings, approvals and every transition."""
     from harness.mission.history import History
-    from harness.mission.redaction import Redactor
     from harness.report import receipt
 
-    facts = Redactor(context.project).within(receipt.facts(History(context.project, _named(context, name))))
+    facts = each_text(receipt.facts(History(context.project, _named(context, name))), plain)
     if as_json:
         say_json(facts)
     else:

@@ -17,7 +17,7 @@ from harness.config import Gate
 from harness.git import Repo
 from harness.locks import lock
 from harness.provision import SetupFailed, Site
-from harness.text import digest, plain, tail
+from harness.text import digest, tail, without_escapes
 
 _ADDRESS = re.compile(r"https?://[^\s\"'<>]+")
 
@@ -64,7 +64,7 @@ def deployed(repo: Repo, site: Site, gate: Gate) -> Iterator[str]:
         result = None
         try:
             result = site.run(gate.options["deploy"], gate.timeout)
-            addresses = _ADDRESS.findall(plain(result.output))
+            addresses = _ADDRESS.findall(without_escapes(result.output))
             if not result.ok or not addresses:
                 ending = "printed no address" if result.ok else result.ending
                 raise SetupFailed(f"The deploy command `{gate.options['deploy']}` {ending}.\n{tail(result.output)}")

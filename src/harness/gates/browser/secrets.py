@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
-from urllib.parse import quote, quote_plus
 
+from harness import masking
 from harness.provision import SetupFailed
 from harness.record import Json
 
@@ -22,7 +21,7 @@ class Secrets:
         return value
 
     def add(self, value: str) -> None:
-        self.values |= {value, quote(value, safe=""), quote_plus(value), json.dumps(value, ensure_ascii=False)[1:-1]}
+        self.values |= masking.spellings(value)
 
     def add_session(self, state: Json) -> None:
         """The cookies and the storage in a state that the driver saved."""
@@ -36,6 +35,4 @@ class Secrets:
                     self.add(part)
 
     def hide(self, text: str) -> str:
-        for value in sorted(self.values, key=len, reverse=True):
-            text = text.replace(value, "[secret]")
-        return text
+        return masking.mask(text, self.values)

@@ -11,9 +11,9 @@ from harness.mission.callers import Caller
 from harness.mission.loops import stages
 from harness.mission.loops.results import PAGE_SIZE, Answer
 from harness.mission.records import Task
-from harness.mission.redaction import Redactor
 from harness.project import Project
 from harness.record import Json
+from harness.text import each_text, recorded
 
 
 def claim(project: Project, caller: Caller, task: Task) -> None:
@@ -52,4 +52,4 @@ def _read(project: Project, task: Task, source: bytes, name: str) -> list[Json]:
     for number, result in enumerate(document.data["results"]):
         if len(json.dumps(result, ensure_ascii=False)) > PAGE_SIZE:
             document.fail(("results", number), f"A result has at most {PAGE_SIZE} characters. Shorten or split it.")
-    return list(Redactor(project).within(document.data["results"]))
+    return list(each_text(document.data["results"], recorded))

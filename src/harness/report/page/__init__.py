@@ -11,7 +11,6 @@ from markupsafe import Markup
 from harness import __version__
 from harness.mission import waiting
 from harness.mission.history import History
-from harness.mission.redaction import Redactor
 from harness.report import figures, receipt
 from harness.report.page import cards, picture, timeline
 from harness.text import count, one_line, plain
@@ -20,8 +19,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def render(history: History) -> str:
-    redact = Redactor(history.project)
-    clean = cache(lambda text: redact(plain(text)))
+    clean = cache(plain)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -30,9 +28,9 @@ def render(history: History) -> str:
         lstrip_blocks=True,
         finalize=lambda value: clean(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
     )
-    templates.globals.update(figures=figures, count=count, one_line=lambda text, size: one_line(clean(text), size))
+    templates.globals.update(figures=figures, count=count, one_line=one_line)
     waits = waiting.of_mission(history.project, history.mission)
-    groups = cards.grouped(history, waits, redact)
+    groups = cards.grouped(history, waits)
     by_task = {card.task.id: card for group in groups.values() for card in group}
     return templates.get_template("page.html").render(
         history=history,

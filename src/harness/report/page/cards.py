@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from harness.masking import mask
 from harness.mission import criteria, flags
 from harness.mission.flags import Flag
 from harness.mission.history import History, Sighting, Story
 from harness.mission.records import Task
-from harness.mission.redaction import Redactor
 from harness.mission.schedule import Ask
 from harness.record import Json
 from harness.report.page import diffs
@@ -56,7 +56,7 @@ class Card:
         return tones.get(self.task.state, "busy")
 
 
-def grouped(history: History, waits: list[Ask], redact: Redactor) -> dict[str, list[Card]]:
+def grouped(history: History, waits: list[Ask]) -> dict[str, list[Card]]:
     answers = {wait.task: wait for wait in waits}
     anchors = {name: f"task-{number}" for number, name in enumerate(history.stories, 1)}
     raised = {name: flags.of(history, story) for name, story in history.stories.items()}
@@ -67,7 +67,7 @@ def grouped(history: History, waits: list[Ask], redact: Redactor) -> dict[str, l
         stories["waiting" if name in answers else "flagged" if flagged else rest].append(story)
     # What reached the branch unrepaired comes before what was put right.
     stories["flagged"].sort(key=lambda story: all(flag.label == "P1 repaired" for flag in raised[story.task.id]))
-    maker = _Maker(history, redact)
+    maker = _Maker(history)
     return {
         group: [
             maker.card(each, anchors[each.task.id], raised[each.task.id], answers.get(each.task.id)) for each in own
@@ -77,12 +77,12 @@ def grouped(history: History, waits: list[Ask], redact: Redactor) -> dict[str, l
 
 
 class _Maker:
-    def __init__(self, history: History, redact: Redactor) -> None:
-        self.repo, self.store, self.redact = history.project.repo, history.project.store, redact
+    def __init__(self, history: History) -> None:
+        self.repo, self.store = history.project.repo, history.project.store
         self.lines, self.bytes, self.excerpts = DIFF_LINES, PICTURE_BYTES, EXCERPTS
 
     def card(self, story: Story, anchor: str, raised: list[Flag], wait: Ask | None) -> Card:
-        files = diffs.of_task(self.repo, story, self.redact, min(self.lines, TASK_DIFF_LINES))
+        files = diffs.of_task(self.repo, story, min(self.lines, TASK_DIFF_LINES))
         self.lines -= sum(len(file.rows) for file in files or [])
         # The card's own heading says what state it is in, and why.
         raised = [flag for flag in raised if flag.label != story.task.state]
@@ -105,10 +105,10 @@ class _Maker:
             return []
         self.excerpts -= 1
         judged, last = (each.head or each.commit for each in (seen.round, story.rounds[-1]))
-        if seen.fate == "repaired" and (rows := diffs.repair(self.repo, judged, last, seen.finding, self.redact)):
+        if seen.fate == "repaired" and (rows := diffs.repair(self.repo, judged, last, seen.finding)):
             return rows
         text = self.repo.read(judged, seen.finding.file)
-        return diffs.excerpt(seen.finding.file, self.redact(text or ""), seen.finding.line)
+        return diffs.excerpt(seen.finding.file, mask(text or ""), seen.finding.line)
 
     def _shots(self, story: Story) -> list[Shot]:
         """Every picture of the latest round, and the failures of earlier ones."""

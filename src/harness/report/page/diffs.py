@@ -17,9 +17,9 @@ from harness.diffs import PLAIN_DIFF
 from harness.gates.report import Finding
 from harness.git import Repo
 from harness.globs import matching
+from harness.masking import mask
 from harness.mission.attempts import LOCK_FILES
 from harness.mission.history import Story
-from harness.mission.redaction import Redactor
 
 FILE_LINES = 500
 LINE_LENGTH = 400
@@ -55,24 +55,24 @@ def span(story: Story) -> list[str]:
     return [last.base[:12], last.head[:12]] if last.head else [f"HEAD...{last.commit[:12]}"]
 
 
-def of_task(repo: Repo, story: Story, redact: Redactor, room: int) -> list[File] | None:
+def of_task(repo: Repo, story: Story, room: int) -> list[File] | None:
     patches = _patches(repo, *span(story), "--") if story.rounds else []
     if patches is None:
         return None
     files: list[File] = []
     for patch in patches:
         hidden = len(files) >= MAX_FILES or matching(LOCK_FILES, [patch.path])
-        files.append(_file(patch, redact, 0 if hidden else min(room, FILE_LINES)))
+        files.append(_file(patch, 0 if hidden else min(room, FILE_LINES)))
         room -= len(files[-1].rows)
     return files
 
 
-def repair(repo: Repo, old: str, new: str, finding: Finding, redact: Redactor) -> list[Row]:
+def repair(repo: Repo, old: str, new: str, finding: Finding) -> list[Row]:
     """The change since, at the line of a finding."""
     for patch in _patches(repo, f"-U{AROUND}", old, new, "--", f":(top,literal){finding.file}") or []:
         for hunk in patch:
             if hunk.source_start <= finding.line < hunk.source_start + hunk.source_length:
-                return _rows(patch.path, hunk, redact, REPAIR_LINES)
+                return _rows(patch.path, hunk, REPAIR_LINES)
     return []
 
 
@@ -83,18 +83,18 @@ def _patches(repo: Repo, *args: str) -> list[PatchedFile] | None:
     return None if done.returncode else list(PatchSet(io.StringIO(done.stdout, newline="\n")))
 
 
-def _rows(path: str, hunk: Hunk, redact: Redactor, room: int) -> list[Row]:
+def _rows(path: str, hunk: Hunk, room: int) -> list[Row]:
     lines = [line for line in hunk if line.line_type in _KINDS]
-    text = redact("\n".join(line.value.removesuffix("\n") for line in lines))
+    text = mask("\n".join(line.value.removesuffix("\n") for line in lines))
     codes = _coloured(path, text.split("\n")[:room])
     return [Row(_KINDS[line.line_type], line.target_line_no, code) for line, code in zip(lines, codes, strict=False)]
 
 
-def _file(patch: PatchedFile, redact: Redactor, room: int) -> File:
+def _file(patch: PatchedFile, room: int) -> File:
     rows: list[Row] = []
     for hunk in patch:
         if len(rows) < room:
-            rows += [Row("gap", None, Markup())] * bool(rows) + _rows(patch.path, hunk, redact, room - len(rows))
+            rows += [Row("gap", None, Markup())] * bool(rows) + _rows(patch.path, hunk, room - len(rows))
     kinds = {
         "binary": patch.is_binary_file,
         f"renamed from {patch.source_file.removeprefix('a/')}": patch.is_rename,
