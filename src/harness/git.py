@@ -18,6 +18,8 @@ _LOCATORS = frozenset(
 )
 _RUNS_HOOKS = ("commit", "merge", "switch")
 _MAY_PROMPT = ("commit", "commit-tree", "fetch", "push", "ls-remote")
+# A remote may take the connection and never answer. A transfer can be long, and so can a pre-push hook.
+_REMOTE_SECONDS = {"ls-remote": 300, "fetch": 3600, "push": 3600}
 # A user's own choice of these would change what git prints, or how far a command reaches.
 _SETTINGS = (
     *("-c", "core.quotePath=false", "-c", "color.ui=false", "-c", "log.showSignature=false"),
@@ -110,7 +112,10 @@ class Repo:
                 stderr=subprocess.PIPE,
                 start_new_session=apart,
                 pass_fds=held_here() if apart else (),
+                timeout=None if apart else _REMOTE_SECONDS.get(args[0]),
             )
+        except subprocess.TimeoutExpired as error:
+            return subprocess.CompletedProcess(args, 128, "", f"The remote took over {error.timeout:g} seconds.")
         except FileNotFoundError:
             raise BadInput("git is not on PATH. Install git 2.38 or newer.") from None
         return subprocess.CompletedProcess(args, done.returncode, os.fsdecode(done.stdout), os.fsdecode(done.stderr))
