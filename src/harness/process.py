@@ -17,9 +17,11 @@ from functools import cache
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from harness.bounded_output import capture, trimming
 from harness.places import python_command
 
-MAX_OUTPUT = 64_000_000
+MAX_OUTPUT = 4_000_000  # of what a program prints for people to read
+MAX_ANSWER = 64_000_000  # of its standard output, where that is kept apart to be parsed
 # Every descendant inherits this variable, so it finds even those that left the process group.
 _MARK = f"HARNESS_CHILD_{os.urandom(6).hex()}"
 _numbers = itertools.count(1)
@@ -37,6 +39,7 @@ class Result(NamedTuple):
     errors: str  # empty unless standard error was kept apart
     seconds: float
     timed_out: bool
+    cut: bool  # the middle of the output is left out
 
     @property
     def ok(self) -> bool:
@@ -58,17 +61,20 @@ def run(
 ) -> Result:
     """Run a shell line or an argument list to its end. `split` keeps standard error apart."""
     began = time.monotonic()
-    # Files rather than pipes: a grandchild that keeps a pipe open would keep its reader waiting.
-    with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+    with (
+        tempfile.TemporaryFile() as source,
+        capture(MAX_ANSWER if split else MAX_OUTPUT) as out,
+        capture(MAX_OUTPUT) as err,
+    ):
         source.write(stdin.encode(errors="replace"))
         source.seek(0)
         with (
-            _child(command, cwd, env, source, out, err if split else out) as (number, child),
+            _child(command, cwd, env, source, out.descriptor, (err if split else out).descriptor) as (number, child),
             _time_limit(number, child, timeout) as expired,
         ):
             status = child.wait()
-        stop_if_cancelled()
-        return Result(status, _read(out), _read(err), time.monotonic() - began, expired.is_set())
+    stop_if_cancelled()
+    return Result(status, out.text(), err.text(), time.monotonic() - began, expired.is_set(), out.is_cut)
 
 
 @dataclass
@@ -137,7 +143,11 @@ def background(
     command: str | Sequence[str], *, cwd: Path, env: Mapping[str, str], log: Path
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Keep a program such as a server running for the length of the block."""
-    with log.open("ab") as out, _child(command, cwd, env, subprocess.DEVNULL, out, out) as (number, child):
+    with (
+        log.open("ab") as out,
+        trimming(log, MAX_OUTPUT),
+        _child(command, cwd, env, subprocess.DEVNULL, out, out) as (number, child),
+    ):
         try:
             yield child
         finally:
@@ -170,7 +180,7 @@ def _child(
     env: Mapping[str, str],
     stdin: IO[bytes] | int,
     stdout: IO[bytes] | int,
-    stderr: IO[bytes],
+    stderr: IO[bytes] | int,
 ) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
     _watchdog()
     number = str(next(_numbers))
