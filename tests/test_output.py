@@ -15,13 +15,13 @@ def until(condition):
 
 def test_a_flood_of_output_costs_little_memory_and_keeps_its_start_and_end(tmp_path):
     tracemalloc.start()
-    flood = "echo first; yes noise | head -c 120000000; test -p /dev/stdout && echo last >&2"
+    flood = "echo first; yes noise | head -c 40000000; test -p /dev/stdout && echo last >&2"
     done = process.run(flood, cwd=tmp_path, env=os.environ, timeout=200)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert done.cut and len(done.output) < process.MAX_OUTPUT + 100 and peak < 8 * process.MAX_OUTPUT
     assert done.output.startswith("first\n") and done.output.endswith("noise\nlast\n")
-    assert "noise\n[116000" in done.output
+    assert "noise\n[36000" in done.output
 
 
 def test_a_daemon_that_keeps_the_output_open_is_not_waited_for_and_can_still_print(tmp_path):

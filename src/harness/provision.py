@@ -18,7 +18,7 @@ from harness.config import GATE_SECONDS, Config
 from harness.errors import BadInput
 from harness.git import Repo, clean_environment
 from harness.shell_script import strict
-from harness.text import digest, tail
+from harness.text import digest, plain, tail
 
 # Below the range that the kernel hands to outgoing connections.
 PORTS = range(20000, 32000)
@@ -94,7 +94,7 @@ def prepare(repo: Repo, config: Config, site: Site, remainder: str | None = None
     if needed := command if remainder is None else remainder:
         result = site.run(needed)
         if not result.ok:
-            output = tail(site.anywhere(without_secrets(repo, config, result.output)))
+            output = tail(site.anywhere(plain(result.output)))
             fix = "Fix it, or `setup` in .harness/config.yaml."
             raise SetupFailed(f"The set-up command `{command}` {result.ending}.\n{output}\n{fix}", output)
 

@@ -35,7 +35,7 @@ COMMIT;
 """
 # Fields that harness runs, opens or compares with what a person approved. They are masked only when shown.
 _EXACT = frozenset(
-    {"plan", "spec", "terms", "offered", "limits", "reviews", "what", "again", "lookup", "variables", "secret"}
+    {"plan", "spec", "terms", "offered", "limits", "allow", "reviews", "what", "again", "lookup", "variables", "secret"}
     | {"id", "mission", "path", "folder", "home", "source", "generated", "branch", "target"}
 )
 

@@ -13,7 +13,7 @@ from harness.mission import callers, lookup
 from harness.mission.callers import Caller
 from harness.mission.records import Mission, Task
 from harness.project import Project
-from harness.text import plain
+from harness.text import each_text, plain, recorded
 
 
 class Context:
@@ -61,7 +61,7 @@ def say(text: str) -> None:
 
 
 def say_json(value: object) -> None:
-    print(json.dumps(value), flush=True)
+    print(json.dumps(each_text(value, recorded)), flush=True)
 
 
 def tell(text: str) -> None:

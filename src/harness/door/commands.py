@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness import process, provision, workspaces
+from harness import masking, process, provision, workspaces
 from harness.door import ledger
 from harness.door.ledger import Action, NotDone
 from harness.errors import Refused
@@ -37,7 +37,7 @@ def perform(project: Project, wanted: Action, argv: Sequence[str], timeout: floa
             raise Refused(f"It exited {status}." if status > 0 else f"It was ended by signal {-status}.")
         return ""
 
-    what = provision.without_secrets(repo, project.config, shlex.join(argv))
+    what = masking.mask(shlex.join(argv))
     options = ["--lookup", wanted.lookup] * bool(wanted.lookup) + ["--timeout", f"{timeout:g}"] * (timeout != SECONDS)
     # With a secret masked, it would be another command.
     again = shlex.join(["harness", "act", wanted.id, *options, "--", *argv]) if what == shlex.join(argv) else ""

@@ -37,7 +37,7 @@ def first_accepted(repo: Repo, config: Config, messages: Iterable[str], author: 
             done = process.run(command, cwd=site.path, env=env, timeout=SECONDS)
             if done.ok and (accepted := os.fsdecode(file.read_bytes())).strip():
                 return accepted
-            said = provision.without_secrets(repo, config, tail(done.output, 600)) or "nothing"
+            said = tail(done.output, 600) or "nothing"
             if done.timed_out or done.status in _CANNOT_RUN:
                 raise Waiting(f"The commit-msg hook {done.ending}. No repair was spent. Repair it. It says: {said}")
             complaints.append(f'The commit-msg hook refuses "{one_line(message.splitlines()[0])}". It says: {said}')

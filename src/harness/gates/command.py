@@ -10,7 +10,7 @@ from harness.config import Gate
 from harness.gates import cache
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
-from harness.provision import SetupFailed, without_secrets
+from harness.provision import SetupFailed
 from harness.text import digest, one_line, plain, tail
 
 # What differs between two runs of the same code: durations, clock times and addresses.
@@ -90,5 +90,5 @@ def _attempt(work: Work, gate: Gate, commit: str, *more_keys: str) -> _Failure |
         for key in keys:
             cache.save(work.repo, key, {"seconds": result.seconds})
         return None
-    output = site.anywhere(without_secrets(work.repo, work.config, plain(result.output)))
+    output = site.anywhere(plain(result.output))
     return _Failure(ending(gate, result.status, result.timed_out), output, result.timed_out)

@@ -24,8 +24,7 @@ def note(project: Project, caller: Caller, task: Task, text: str) -> None:
         raise Refused(f"a worker adds notes to its own task.\nRun: harness note {caller.agent.task} TEXT")
     if not 0 < len(text.strip()) <= MAX_NOTE:
         raise BadInput(f"A note has 1 to {MAX_NOTE} characters, and this has {len(text.strip())}. Give the one fact.")
-    text = provision.without_secrets(project.repo, project.config, text.strip())
-    project.store.log("note", task.mission, task.id, text=text, by=caller.name)
+    project.store.log("note", task.mission, task.id, text=text.strip(), by=caller.name)
 
 
 def submit(project: Project, caller: Caller, task: Task) -> Task:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from harness import provision
+from harness import masking
 from harness.door import conventions, message_hook, messages
 from harness.door.conventions import CONVENTIONAL_COMMITS, Convention
 from harness.door.messages import Commit, Message
@@ -62,7 +62,7 @@ def for_replay(project: Project, mission: Mission, task: Task, tip: str, base: s
 
 
 def _accepted(project: Project, offers: Sequence[Message], author: Author | None) -> str:
-    texts = (provision.without_secrets(project.repo, project.config, str(offer)) for offer in offers)
+    texts = (masking.mask(str(offer)) for offer in offers)
     return message_hook.first_accepted(project.repo, project.config, texts, author)
 
 

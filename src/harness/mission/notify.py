@@ -11,7 +11,6 @@ from harness.locks import lock
 from harness.mission import schedule, waiting
 from harness.mission.records import OPEN, Mission, Task, progress
 from harness.project import Project
-from harness.provision import without_secrets
 from harness.record import Record, empty
 from harness.text import digest, one_line
 
@@ -75,10 +74,10 @@ def notices(project: Project, mission: Mission) -> dict[str, Notice]:
 def _send(project: Project, notice: Notice) -> str:
     """Returns what went wrong, if anything."""
     repo, config = project.repo, project.config
-    notice = notice | {"message": one_line(without_secrets(repo, config, notice["message"]), 500)}
+    notice = notice | {"message": one_line(notice["message"], 500)}
     env = {name: value for name, value in clean_environment().items() if name != "HARNESS_TOKEN"}
     env |= {f"HARNESS_{name.upper()}": value for name, value in notice.items()}
     # The main checkout, since in a worker's the command could be the worker's own script.
     home = repo.home().root
     done = process.run(config.data["notify"], cwd=home, env=env, timeout=SECONDS, stdin=json.dumps(notice))
-    return "" if done.ok else one_line(f"It {done.ending}. {without_secrets(repo, config, done.output)}")
+    return "" if done.ok else one_line(f"It {done.ending}. {done.output}")

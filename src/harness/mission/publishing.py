@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harness import provision, remote
+from harness import remote
 from harness.door import checks, message_hook, pulls
 from harness.door.github import GitHub, NoAnswer
 from harness.errors import HarnessError, Refused
@@ -56,7 +56,7 @@ def _watch(project: Project, github: GitHub, mission: Mission, task: Task) -> No
     if found.state == "passed" and bring_up_to_date(project, mission, task, found.pull):
         return
     failed = [check for check in found.checks if check.state == "failed"]
-    report = Report(GATE, found.pull["html_url"], tuple(_finding(project, github, number, check) for check in failed))
+    report = Report(GATE, found.pull["html_url"], tuple(_finding(github, number, check) for check in failed))
     with store.transaction():
         if not (now := _unchanged(project, task)):
             return
@@ -148,8 +148,8 @@ def _branch(project: Project, mission: Mission, task: Task) -> str:
     )
 
 
-def _finding(project: Project, github: GitHub, number: int, check: checks.Check) -> Finding:
-    detail = provision.without_secrets(project.repo, project.config, checks.evidence(github, number, check))
+def _finding(github: GitHub, number: int, check: checks.Check) -> Finding:
+    detail = checks.evidence(github, number, check)
     return Finding("P0", f"The check {check.name} fails on the pull request", detail=f"{check.note}\n{detail}".strip())
 
 

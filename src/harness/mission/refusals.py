@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from harness.mission.records import Agent, Mission, Task
 from harness.project import Project
-from harness.provision import without_secrets
 from harness.store import Event, Store
 from harness.text import one_line
 
@@ -22,9 +21,8 @@ def allowed(project: Project, mission: Mission) -> list[str]:
 
 def record(project: Project, agent: Agent, reason: str, rule: str) -> None:
     """`rule` is the entry of `allow` that would have let the call through, or empty where none could."""
-    reason, masked = (without_secrets(project.repo, project.config, text) for text in (reason, rule))
     # A person allows only what they can be shown whole.
-    rule = rule if rule == one_line(masked, MAX_RULE) else ""
+    rule = rule if rule == one_line(rule, MAX_RULE) else ""
     project.store.log("refused", agent.mission, agent.task, agent=agent.id, reason=one_line(reason, 400), rule=rule)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import checkouts, process, provision
+from harness import checkouts, process
 from harness.config import BranchGone, Config
 from harness.errors import HarnessError
 from harness.gates.agent import read as read_review
@@ -47,7 +47,7 @@ def run(project: Project, agent: Agent, start: Start) -> tuple[str, str]:
     except (HarnessError, OSError) as error:
         cause, reason = "setup", str(error)
     finally:
-        agents.end(project, agent, cause, provision.without_secrets(project.repo, project.config, reason))
+        agents.end(project, agent, cause, reason)
     return cause, reason
 
 

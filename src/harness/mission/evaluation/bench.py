@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from harness import provision, workspaces
+from harness import workspaces
 from harness.checkouts import worktrees
 from harness.errors import Refused
 from harness.locks import lock
@@ -42,8 +42,8 @@ def run(project: Project, agent: Agent, task: Task, script: str, *, serve: bool,
         with site(project, agent, task, serve=serve, device=device if DRIVER in script else "") as place:
             evidence.mkdir(exist_ok=True)
             result = place.run(script, SCRIPT_SECONDS, HARNESS_EVIDENCE=str(evidence))
-        output = provision.without_secrets(project.repo, project.config, plain(result.output)).strip()
-        kept = {"script": provision.without_secrets(project.repo, project.config, script), "output": tail(output)}
+        output = plain(result.output).strip()
+        kept = {"script": script, "output": tail(output)}
         project.store.log("tried", task.mission, task.id, agent=agent.id, number=number, status=result.status, **kept)
     if len(output) > OUTPUT_SIZE:
         half = OUTPUT_SIZE // 2

@@ -97,7 +97,6 @@ def check(project: Project, mission: Mission) -> list[str]:
             if not (done := site.run(line)).ok:
                 failures.append(f"`{one_line(line)}` {done.ending}.\n{tail(done.output, 3000)}".strip())
             started = started and done.status not in NOT_STARTED
-        failures = [provision.without_secrets(project.repo, project.config, text) for text in failures]
         after = _keep_after(project, mission)
         with store.transaction():
             if (task := store.fresh(task)).state in STARTABLE:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from harness import provision
 from harness.documents import Document
 from harness.gates.report import Finding, Report
 from harness.mission import rounds
@@ -22,7 +21,7 @@ def understand(project: Project, task: Task, document: Document) -> Report:
         verdicts[verdict["result"]] = verdict
     if left := [str(number) for number in range(1, size + 1) if number not in verdicts]:
         document.fail(("verdicts",), f"These results have no verdict: {', '.join(left[:30])}. Judge each one.")
-    missed = [provision.without_secrets(project.repo, project.config, text) for text in data.get("missed", [])]
+    missed = data.get("missed", [])
     again = any(VERIFICATION in old.reports for old in rounds.earlier(store, task))
     excused = "new in a later round, so it is passed on as a gap" if again else ""
     findings = [Finding("P1", f"It missed: {text}", excused=excused) for text in missed]
