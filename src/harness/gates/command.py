@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.checkouts import checkout
 from harness.config import Gate
@@ -20,6 +20,15 @@ _NOISE = re.compile(
     r"|0x[0-9a-f]{6,}"
 )
 _READS_COMMITS = re.compile(r"\bgit (log|rev-list)\b|commit-?lint|gitlint|\b(cz|cog) check\b")
+# What differs once the work has added a line or a file, although the faults are the same.
+_PLACE = re.compile(
+    r"(?<=\w)(?::\d+)+(?:-\d+)?(?![\w.])"  # a.py:12:5
+    r"|(?<=\w)\(\d+(?:,\d+)*\)|\[\d+[,:] ?\d+\]"  # a.ts(12,5) and A.java:[12,5]
+    r"|^\s*\d+:(?:\d+:?)?"  # 12:5 under the file's name
+    r"|\b(?:[Ll]ines?|col(?:umn)?):? \d+|^@@ .*"
+)
+_FILES_READ = re.compile(r"\b\d+ (?:source )?files?(?= *(?:\)|already|inspected|would be left|left))|(?<=hecked )\d+")
+_QUOTED_SOURCE = re.compile(r"\s*>?\s*\d+ *[|\u2502]|\s+[|\u2502]")  # the lines around a fault, behind a margin
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,8 @@ class _Failure:
     @property
     def symptoms(self) -> list[str]:
         # Sorted, because tools that work in parallel print in any order.
-        return sorted(_NOISE.sub("", self.output).strip().splitlines())
+        lines = [line for line in _NOISE.sub("", self.output).strip().splitlines() if not _QUOTED_SOURCE.match(line)]
+        return sorted(" ".join(_PLACE.sub("", _FILES_READ.sub("", line)).split()) for line in lines)
 
 
 def run(work: Work, gate: Gate) -> Report:
@@ -43,8 +53,9 @@ def run(work: Work, gate: Gate) -> Report:
             return Report(gate.name, details={"cached": True})
         if not (failure := _attempt(work, gate, work.head, in_context)):
             return Report(gate.name)
-    findings = (Finding("P0", f"`{one_line(gate.options['run'])}` {failure.ending}", detail=tail(failure.output)),)
-    if not work.changed or failure.timed_out or not failure.symptoms:
+    line = one_line("; ".join(gate.options["run"].strip().splitlines()))
+    findings = (Finding("P0", f"`{line}` {failure.ending}", detail=tail(failure.output)),)
+    if not work.changed or failure.timed_out or not failure.output.strip():
         return Report(gate.name, findings=findings)
     # The base runs again even if it once passed: it may be the machine that has changed.
     try:
@@ -53,10 +64,19 @@ def run(work: Work, gate: Gate) -> Report:
         before = None
     if not before:
         return Report(gate.name, findings=findings)
-    if (before.ending, before.symptoms) != (failure.ending, failure.symptoms):
+    if (before.ending, _renamed(work, before).symptoms) != (failure.ending, failure.symptoms):
         return Report(gate.name, "it fails on the base too, but differently", findings)
     summary = f"it fails the same way without this work. Fix that on {work.config.branch}, or fix the gate's set-up."
     return Report(gate.name, summary, findings, "error")
+
+
+def _renamed(work: Work, failure: _Failure) -> _Failure:
+    """The base's failure, with each file under the name that the work gives it."""
+    words = work.repo.names("diff-tree", "-r", "--name-status", "-M", "--diff-filter=R", work.base, work.head)
+    names = dict(zip(words[1::3], words[2::3], strict=True))
+    return replace(
+        failure, output=re.sub(r"[\w@-][\w./@-]*\w", lambda path: names.get(path[0], path[0]), failure.output)
+    )
 
 
 def _key(work: Work, gate: Gate, commit: str) -> str:
