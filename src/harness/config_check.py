@@ -3,7 +3,9 @@
 from graphlib import CycleError, TopologicalSorter
 
 from harness.documents import Document, parse, suggestion
+from harness.globs import why_useless
 from harness.record import Json
+from harness.text import one_line
 
 KINDS = {
     "run": "command",
@@ -28,7 +30,20 @@ def validated(source: bytes, name: str) -> Json:
         if gate.get("only") == "door" and gate["kind"] not in DEFAULT_NEEDS["agent"]:
             document.fail(("gates", gate_name, "only"), "Only a run or tests gate can wait for the door. Remove this.")
     _check_needs(document, gates)
+    _check_patterns(document)
     return document.data
+
+
+def _check_patterns(document: Document) -> None:
+    """A pattern that can match nothing would switch its gate or its protection off, and nobody would be told."""
+    data = document.data
+    lists: dict[tuple[str, ...], list[str]] = {("protect",): data.get("protect", [])}
+    for name, gate in data["gates"].items():
+        lists |= {("gates", name, key): gate.get(key, []) for key in ("paths", "test_files", "junit")}
+    for place, patterns in lists.items():
+        for pattern in patterns:
+            if reason := why_useless(pattern):
+                document.fail(place, f"'{one_line(pattern, 80)}' would match no file. {reason}")
 
 
 def _check_needs(document: Document, gates: dict[str, Json]) -> None:

@@ -15,7 +15,7 @@ from types import MappingProxyType
 from harness import process
 from harness.checkouts import checkout
 from harness.config import Gate
-from harness.gates import order
+from harness.gates import blind_spots, order
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
 from harness.locks import lock
@@ -92,12 +92,15 @@ def _decide(work: Work, waiting: list[Gate], reports: dict[str, Report]) -> None
 def _skip(work: Work, waiting: list[Gate], reports: dict[str, Report]) -> None:
     while skipped := [report for gate in waiting if (report := order.skip(work, gate, reports))]:
         reports.update({report.gate: report for report in skipped})
+        for gate in waiting:
+            if not work.touches(gate) and (mistake := blind_spots.mistaken_paths(work, gate)):
+                reports[gate.name] = mistake
         waiting[:] = [gate for gate in waiting if gate.name not in reports]
 
 
 def _run(work: Work, gate: Gate, needed: list[Report], stopping: threading.Event) -> Report:
     runner = import_module(f"harness.gates.{RUNNERS[gate.kind]}")
-    with _turn(work, gate, stopping):
+    with turn(work, gate, stopping):
         began = time.monotonic()
         try:
             found: Report | None = runner.promises(work, needed) if gate.kind == "promises" else runner.run(work, gate)
@@ -130,7 +133,7 @@ def _locks(work: Work, gate: Gate) -> set[str]:
 
 
 @contextmanager
-def _turn(work: Work, gate: Gate, stopping: threading.Event) -> Iterator[None]:
+def turn(work: Work, gate: Gate, stopping: threading.Event) -> Iterator[None]:
     """Hold the gate's locks, which all workspaces share. The wait does not count towards its time-out."""
     while True:
         with ExitStack() as held:

@@ -14,6 +14,8 @@ IF_HELD = {
     "it then waits for a reviewer or a person to agree.",
     "lost_test": "Restore the tests that no longer run. If the task requires their loss, go on as it is: "
     "it then waits for a person to agree.",
+    "red_on_base": "The red tests are not this work's fault. Go on as it is: a person is asked once to accept them.\n"
+    "For the whole team, list them under the gate's `known_failures`.",
     "": "Undo what is held, unless the task requires it. If it stays, the work waits for a person to agree.",
 }
 
@@ -30,7 +32,7 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
     They judge its committed work merged with the protected branch, in a clean checkout.
     """
     from harness import config
-    from harness.gates import cache, graph
+    from harness.gates import blind_spots, cache, graph
     from harness.gates.report import EXIT_STATUS, Report, overall, render
     from harness.gates.rules import touched
     from harness.gates.work import Work
@@ -55,6 +57,8 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
         elif name not in decided:
             decided[name] = Report(name, "it runs after a review. To run it now: harness check --door", (), "skipped")
     reports = list(decided.values())
+    if untested := blind_spots.no_tests(work):
+        reports.append(untested)
     if unplayed := [gate.name for gate in rules.browser_gates if work.touches(gate) or not work.changed]:
         tell(f"Not run here: {', '.join(unplayed)}. To replay the scenarios in a browser: harness qa")
     if rule_files := touched(work):
