@@ -12,13 +12,15 @@ def needing(file, otherwise):
     )
 
 
-def test_a_test_that_is_red_on_the_base_is_reported_and_not_charged(branch):
-    branch.base(PYTEST.files | RED | {"tests/test_unloadable.py": "import absent\n"}, "python -m pytest -x")
-    verdict = branch.check(0, NOTE)
-    assert verdict.names["red_on_base"] == ["tests/test_red.py::test_red", "tests/test_unloadable.py"]
+def test_an_accepted_test_that_is_red_on_the_base_is_reported_and_not_charged(branch):
+    known = ["tests/test_red.py::test_red", "tests/test_unloadable.py"]
+    files = PYTEST.files | RED | {"tests/test_unloadable.py": "import absent\n"}
+    branch.base(files, "python -m pytest -x", {"known_failures": known})
+    assert branch.check(0, NOTE).names["red_on_base"] == known
     assert branch.check(1, {"calc.py": ("* 2", "* 3")}).names["failed"] == [PYTEST.name]
     branch.check(0, {"tests/test_red.py": None, "tests/test_moved.py": RED["tests/test_red.py"]})
     branch.box.git("checkout", "-q", "main")
+    branch.box.commit({"tests/test_unloadable.py": RED["tests/test_red.py"]})
     branch.check(1)
 
 
@@ -28,7 +30,7 @@ def test_a_failure_that_passes_on_one_rerun_is_recorded_as_flaky(branch):
     flaky += "        log.write('flaky ')\n        log.seek(0)\n        assert log.read().count('flaky') > 1\n"
     verdict = branch.check(0, {"tests/test_flaky.py": flaky})
     assert verdict.names["flaky"] == ["tests/test_flaky.py::test_flaky"]
-    assert sorted(branch.ran()) == ["bystander", "bystander", "flaky", "flaky"]
+    assert sorted(branch.ran()) == ["bystander"] * 3 + ["flaky"] * 3, "alone, and then once more among all"
     assert branch.check(0).names["flaky"] == ["tests/test_flaky.py::test_flaky"]
 
 
@@ -46,6 +48,29 @@ def test_a_flaky_test_does_not_excuse_the_steps_that_it_cut_off(branch):
 def test_a_new_test_that_spoils_an_old_one_is_no_flake(branch):
     branch.base(PYTEST.files)
     branch.check(1, {"tests/test_a.py": "import calc\n\ncalc.double = abs\n\ndef test_a():\n    pass\n"})
+
+
+def test_an_old_test_that_fails_in_every_full_run_is_no_flake(branch):
+    first = "import calc\n\ndef test_first():\n    calc.double(1)\n"
+    branch.base(PYTEST.files | {"tests/test_a.py": first})
+    remembers = "seen = []\n\ndef double(n):\n    seen.append(n)\n    return sum(seen) * 2\n"
+    assert branch.check(1, {"calc.py": remembers}).names["failed"] == [PYTEST.name]
+
+
+def test_a_test_that_a_plugin_retries_counts_once_as_flaky(branch):
+    retries = """\
+from _pytest.runner import runtestprotocol
+
+def pytest_runtest_protocol(item, nextitem):
+    if item.get_closest_marker("skip"):
+        return None
+    for report in runtestprotocol(item, log=False, nextitem=nextitem):
+        if report.when == "call":
+            report.outcome = "rerun"
+        item.ihook.pytest_runtest_logreport(report=report)
+"""
+    branch.base(PYTEST.files | {"conftest.py": retries}, "python -m pytest -p no:terminal")
+    assert branch.check(0).summary == "2 passed, 2 flaky, 1 always skipped"
 
 
 def test_random_and_path_dependent_names_are_not_lost(branch):
@@ -100,7 +125,7 @@ def test_a_machine_that_changed_since_the_base_ran_is_not_charged_to_the_work(br
 def test_a_base_that_was_red_only_for_a_while_excuses_nothing_later(branch):
     database = branch.box.folder / "database"
     test = needing(database, "assert False") + "    import calc\n    assert calc.double(1) == 2\n"
-    branch.base(PYTEST.files | {"tests/test_db.py": test})
+    branch.base(PYTEST.files | {"tests/test_db.py": test}, gate={"known_failures": ["tests/test_db.py::test_database"]})
     branch.check(0, NOTE)
     database.touch()
     verdict = branch.check(1, {"calc.py": ("n * 2", "42")})

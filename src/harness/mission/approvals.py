@@ -5,7 +5,8 @@ from __future__ import annotations
 from harness.door.branch import Landing
 from harness.door.ledger import Action
 from harness.errors import BadInput, Refused
-from harness.mission import agents, branches, lookup, removals, rounds, states
+from harness.gates.tests import known_failures
+from harness.mission import agents, baseline, branches, lookup, removals, rounds, states
 from harness.mission.callers import Caller
 from harness.mission.loops.fanout import STAGES
 from harness.mission.records import DONE, OPEN, Agent, Mission, Task
@@ -23,6 +24,7 @@ def approve_plan(project: Project, caller: Caller, mission: Mission) -> None:
         mission = project.store.fresh(mission)
         if mission.state != "awaiting_approval":
             raise Refused(f"{mission.id} is {mission.state}, so its plan awaits no approval.\nSee: harness status")
+        baseline.accept(project.store, mission)
         start(project.store, mission, caller.name)
 
 
@@ -64,6 +66,7 @@ def approve_task(project: Project, caller: Caller, task: Task, reason: str) -> N
         task = _decide(store, caller, task, "approve", ("held",), findings=task.hold.get("findings", []), reason=reason)
         if task.hold["findings"]:
             round = rounds.current(store, task)
+            known_failures.accept_held(store, rounds.reports(task, round).values(), task.hold["findings"])
             rule_changes = {f.id for r in rounds.reports(task, round).values() for f in r.findings if f.hold == "rules"}
             for finding in task.hold["findings"]:
                 # A rule change's id names its content, so that approval can outlast a repair elsewhere.
@@ -95,6 +98,7 @@ def waive(project: Project, caller: Caller, task: Task, finding_id: str, reason:
             raise Refused(f"a P0 cannot be waived.\nGrant a repair instead: harness approve {task.ref} --repairs 1")
         if not (findings[finding_id].blocks or findings[finding_id].holds):
             raise Refused(f"{finding_id} is not in {task.id}'s way.\nSee what is: harness status {task.ref}")
+        known_failures.accept_held(store, rounds.latest_reports(store, task), [finding_id])
         task.waived[finding_id] = f"waived by {caller.name}: {reason}"
         store.put(task)
         same_work = rounds.current(store, task).commit == task.commit

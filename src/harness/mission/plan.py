@@ -159,7 +159,7 @@ def adopt(project: Project, mission: Mission, plan: Json, by: str) -> None:
     (project.repo.state / mission.id / SAVED).write_text(json.dumps(plan))
 
 
-def freeze(project: Project, caller: Caller, plan: Json, source: str) -> Mission:
+def freeze(project: Project, caller: Caller, plan: Json, source: str, *, needs_person: bool = False) -> Mission:
     """Store the plan. It replaces an unapproved draft of itself, and a plan that is already open stays as it is."""
     outgoing.prepare(project)
     workspaces.require_room(project.repo)
@@ -187,7 +187,7 @@ def freeze(project: Project, caller: Caller, plan: Json, source: str) -> Mission
         for task in tasks_of(project, plan, mission):
             store.put(task)
         ownership.take(project, mission, caller.session)
-        if needs_nobody(project, plan):
+        if needs_nobody(project, plan) and not needs_person:
             approvals.start(store, mission, AUTOMATIC)
         mission = states.settle(store, mission.id)
     (project.repo.state / mission.id / STORED).touch()

@@ -9,7 +9,7 @@ from harness import permissions
 from harness.documents import read_bytes
 from harness.errors import BadInput
 from harness.knowledge.specs import open_questions
-from harness.mission import amending, budgets, foresight, plan
+from harness.mission import amending, baseline, budgets, foresight, plan
 from harness.mission.evaluation import negotiation, terms
 from harness.mission.loops import fanout
 from harness.mission.records import DONE, Mission, Task
@@ -32,7 +32,8 @@ def render(project: Project, mission: Mission) -> str:
         return "\n".join([f"{mission.id}: {mission.title}", *agreed, caps])
     if mission.amendment:
         return _amendment(project, mission)
-    return _whole(project, mission, plan.current(project.store, mission))
+    whole = _whole(project, mission, plan.current(project.store, mission))
+    return "\n".join([whole, *baseline.lines(project.store, mission)])
 
 
 def preview(project: Project, content: Json) -> str:

@@ -24,7 +24,7 @@ def command(
     context: Context, file: str | None, beads: bool, amend: str | None, dry_run: bool, export: str | None
 ) -> None:
     """Validate a plan and freeze it as a mission. FILE may be - for standard input."""
-    from harness.mission import amending, notify, plan
+    from harness.mission import amending, baseline, notify, plan
     from harness.report import plan as view
 
     if export and (beads or amend or dry_run):
@@ -48,7 +48,9 @@ def command(
     if amend:
         mission = amending.propose(project, caller, context.mission(amend), content)
     else:
-        mission = plan.freeze(project, caller, content, name)
+        found = baseline.survey(project, content, name, tell)
+        mission = plan.freeze(project, caller, content, name, needs_person=found.needs_person)
+        baseline.record(project.store, mission, found, shown=not caller.session)
     if issues:
         project.store.log("beads", mission.id, **issues)
     notify.flush(project, mission)

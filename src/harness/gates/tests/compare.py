@@ -17,6 +17,7 @@ class Comparison:
     gone: Counter[Test]  # passed before
     moved: dict[Test, Test]
     new: Counter[Test]
+    moved_red: dict[Test, Test]
 
 
 def compare(before: Run, after: Run, moves: Moves) -> Comparison:
@@ -27,4 +28,4 @@ def compare(before: Run, after: Run, moves: Moves) -> Comparison:
     skipped = missing & (after.skipped - before.skipped)
     gone, arrivals = missing - skipped, after.tests - before.tests - after.skipped - Counter(moved_red.values())
     moved = moves.by_name(gone, arrivals) | moves.by_source(gone, arrivals)
-    return Comparison(broken, after.failed - broken, skipped, +gone, moved, +arrivals)
+    return Comparison(broken, after.failed - broken, skipped, +gone, moved, +arrivals, moved_red)

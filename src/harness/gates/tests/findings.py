@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
 from harness.gates.report import Finding
-from harness.gates.tests.names import function, named
+from harness.gates.tests.names import function
 from harness.gates.tests.results import Test, label
-from harness.gates.work import Promise
 from harness.text import count, digest, one_line
 
 MAX_SINGLE = 25
@@ -43,15 +42,9 @@ def note(tests: Collection[Test], what: str) -> list[Finding]:
 
 
 def holds(
-    tests: Collection[Test], hold: str, what: str, explain: Callable[[Test], str], promises: Iterable[Promise]
+    tests: Collection[Test], hold: str, what: str, explain: Callable[[Test], str], excuses: Mapping[Test, str]
 ) -> list[Finding]:
     """One finding a test, with all its cases. Where that is too many to read, one a file, or else one for all."""
-    excuses = {
-        test: f"{promise.task} declared it in changes_tests"
-        for promise in promises
-        for pattern in promise.changes_tests
-        for test in named(pattern, tests)
-    }
     found = []
     for excuse in sorted({excuses.get(test, "") for test in tests}):
         for group in _groups(sorted(test for test in tests if excuses.get(test, "") == excuse)):

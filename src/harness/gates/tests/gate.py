@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from harness.config import Gate
 from harness.gates.report import Finding, Report
-from harness.gates.tests import cross_checks, findings, promised, proof, tally
+from harness.gates.tests import cross_checks, declared, findings, known_failures, promised, proof, tally
 from harness.gates.tests.compare import Comparison, compare
 from harness.gates.tests.moves import Moves
+from harness.gates.tests.names import enclosing, leaf
 from harness.gates.tests.results import Run, Test, label
 from harness.gates.tests.sides import TEST_FILES, Sides
 from harness.gates.tests.suite import Suite
@@ -25,7 +27,7 @@ def run(work: Work, gate: Gate) -> Report:
     report = _Judge(work, gate, suite).report()
     if report.status == "failed":
         suite.forget(work.head)
-    if report.status != "error":
+    if report.status != "error" and known_failures.UNACCEPTED not in report.details:
         suite.save()
     return replace(report, details={**report.details, "suite_runs": suite.full_runs})
 
@@ -44,24 +46,32 @@ class _Judge:
             summary = f"tests that used to pass on the base no longer do, so the machine has changed. {fix}"
             return self._report(findings.failures(drifted, self.head.explain), summary, error=True)
         base, head, change = self.base, self.head, self.change
+        unaccepted = known_failures.unaccepted(self.work.repo, self.gate, self._unmended())
         # With no work to charge, as on the protected branch itself, a red suite is simply red.
-        broken = change.broken if self.work.changed else head.failed
-        found = findings.failures(broken, head.explain)
-        flaws, old_flaws = proof.flaws(head, self.gate), proof.flaws(base, self.gate)
+        found = findings.failures(change.broken if self.work.changed else unaccepted, head.explain)
+        flaws, old_flaws = (proof.flaws(run, self.gate, self.sides.commands) for run in (head, base))
         command = f"`{self.gate.options['tests'].strip()}`"
         blamed = [Finding("P0", f"{command} {flaw}", detail=detail) for flaw, detail in flaws.items()]
         if found:
             found += [finding for finding in blamed if finding.detail]
         elif flaws and not self._is_workers(flaws.keys() - old_flaws.keys()):
-            summary = f"it {next(iter(flaws))}, with or without this work. {proof.advice(head, self.gate)}"
+            flaw = next(iter(flaws))
+            summary = f"it {flaw}, with or without this work. {proof.advice(flaw, head, self.gate)}"
             return self._report(blamed + findings.failures(head.failed, head.explain), summary, error=True)
         else:
             found += blamed
 
         lost = [*change.skipped, *change.gone]
+        if found and unaccepted and not self.work.changed:
+            found.append(known_failures.advice(self.work.repo, self.gate, unaccepted, base))
+            return self._report(found, unaccepted=unaccepted)
         if found:
             return self._report(found + findings.note(lost, "passed on the base and did not run") + self._notes())
-        report = self._report(self._holds(lost) + self._notes())
+        found = self._holds(lost)
+        if unaccepted:
+            found.append(known_failures.question(self.work.repo, unaccepted, base))
+        known_failures.follow_moves(self.work.repo, self.gate, change.moved_red)
+        report = self._report(found + self._notes(unaccepted), unaccepted=unaccepted)
         if self.work.promises:
             asked = promised.wants_failing_test(self.work)
             first = cross_checks.failing_first(self.suite, self.sides, base, head) if asked else []
@@ -80,6 +90,18 @@ class _Judge:
     def _compare(self) -> Comparison:
         old, new = (partial(self.sides.read, commit) for commit in (self.work.base, self.work.head))
         return compare(self.base, self.head, Moves(self.sides.edited, old, new))
+
+    def _unmended(self) -> list[Test]:
+        """The base's red tests, but for those that the work makes pass. To skip or delete one mends nothing."""
+        head = self.head
+        loaded = {place for file in {file for file, _ in head.passed} for place in (*enclosing((file, "")), (".", ""))}
+        loaded |= {("", "")} if head.passed else set()
+        arrived = {leaf(test) for test in self.change.new if test in head.passed}
+        return [
+            test
+            for test in self.base.failed
+            if test in head.failed or not (test in head.passed or test in loaded or leaf(test) in arrived)
+        ]
 
     def _drift(self) -> list[Test]:
         """Before the work is charged or excused on the word of a cached base, see that the base still says so."""
@@ -130,11 +152,14 @@ class _Judge:
                 shown = f"The edit is the one shown for {label(first)}."
             return f"{shown}\nThe old version, on the new code:\n{tail(weakened[test], 800)}"
 
-        found = findings.holds(lost, "lost_test", "passed on the base and no longer runs", fate, work.promises)
         changed = weakened.keys() - lost
-        found += findings.holds(
-            changed, "changed_test", "was changed, and its old version now fails", edit, work.promises
-        )
+        excuses = {
+            test: f"{promise.task} declared it in changes_tests"
+            for promise in (work.promises if lost or changed else ())
+            for test in declared.excused(promise, self.base.tests)
+        }
+        found = findings.holds(lost, "lost_test", "passed on the base and no longer runs", fate, excuses)
+        found += findings.holds(changed, "changed_test", "was changed, and its old version now fails", edit, excuses)
         return found + self._without_baseline()
 
     def _without_baseline(self) -> list[Finding]:
@@ -147,8 +172,8 @@ class _Judge:
         summary = "The suite does not run on the base, so nothing shows that these edits keep its tests"
         return [Finding("P1", summary, detail="\n".join([*edited[:50], self.base.output]), hold="no_baseline")]
 
-    def _notes(self) -> list[Finding]:
-        red = self.change.still_red if self.work.changed else ()
+    def _notes(self, asked_about: Collection[Test] = ()) -> list[Finding]:
+        red = self.change.still_red.keys() - asked_about
         dropped = self.base.failed - self.head.passed - self.head.failed
         return [
             *findings.note(red, "failed on the base too, which is not charged to this work"),
@@ -156,7 +181,12 @@ class _Judge:
             *findings.note([test for test in dropped if test[1]], "failed on the base and did not run"),
         ]
 
-    def _report(self, found: list[Finding], summary: str = "", error: bool = False) -> Report:
+    def _report(
+        self, found: list[Finding], summary: str = "", error: bool = False, unaccepted: Collection[Test] = ()
+    ) -> Report:
         tests = tally.details(self.base, self.head, self.change)
+        details: dict[str, Any] = {"tests": tests}
+        if unaccepted:
+            details[known_failures.UNACCEPTED] = known_failures.names(unaccepted)
         outcome: Literal["error", "judged"] = "error" if error else "judged"
-        return Report(self.gate.name, summary or tally.summary(tests), tuple(found), outcome, details={"tests": tests})
+        return Report(self.gate.name, summary or tally.summary(tests), tuple(found), outcome, details=details)

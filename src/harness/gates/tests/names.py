@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from itertools import combinations, product
-from posixpath import dirname
+from posixpath import basename, dirname
 
 from harness.gates.tests.results import Test
 
 _SEPARATOR = re.compile(r"::| > ")
 _JOINS = re.compile(r"(?:::|[\s>›./#:])+")  # noqa: RUF001
+_TEST_AFFIX = re.compile(r"^test[-_]|[-_]?([tT]ests?|[sS]pec)$")
 
 
 def function(test: Test) -> str:
@@ -31,6 +32,19 @@ def leaf(test: Test) -> str:
 def written(test: Test) -> str:
     """The name as it stands in the source."""
     return _last_part(function(test))
+
+
+def subject(file: str) -> str:
+    """What a file of tests is named after: `cart`, for test_cart.py and for cart.spec.ts."""
+    return _TEST_AFFIX.sub("", basename(file).partition(".")[0])
+
+
+def enclosing(test: Test) -> Iterator[Test]:
+    """The folders, the file and the groups around a test, from the outside in."""
+    file, stem = test[0], function(test)
+    yield from ((file[: slash.start()], "") for slash in re.finditer("/", file))
+    yield file, ""
+    yield from ((file, stem[: separator.start()]) for separator in _SEPARATOR.finditer(stem))
 
 
 def named(pattern: str, tests: Iterable[Test], from_root: bool = False) -> list[Test]:

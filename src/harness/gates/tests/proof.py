@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+import re
+
 from harness.config import Gate
 from harness.gates.tests.findings import listing
 from harness.gates.tests.names import named
 from harness.gates.tests.results import Run
 
 HOW_TO_REPORT = (
-    "harness reads pytest, unittest, jest, vitest, node --test, bun test, go test and cargo test, if the command keeps "
-    "the variables that it is given. For any other runner, have it write a JUnit file and name that in the gate: "
-    "`junit: [report.xml]`. To judge a command by its exit status alone, make it a `run:` gate."
+    "harness reads pytest, unittest, jest, vitest, node --test, bun test, go test, cargo test and nextest, if the "
+    "command keeps the variables that it is given. For any other runner, have it write a JUnit file and name that "
+    "in the gate: `junit: [report.xml]`. To judge a command by its exit status alone, make it a `run:` gate."
 )
+CUT_SHORT = "stops at a red test, so later tests may not have run"
+_FAILS_FAST = re.compile(r"(?<![\w-])(?:--(?:bail|fail-?fast|exitfirst|maxfail|stop-on-\w+)|-failfast)\b|pytest.* -x\b")
+_PREPARES = re.compile(r"^[\s(]*(?:cd|mkdir|rm|cp|export|source|\.) .*|\b\w+=\S*|\S*(?:db:|prepare|build|install)\S*")
+_RUNS_TESTS = re.compile(r"test|spec|junit|\.xml|\.sh\b|\b(?:mocha|ava|jest|tap|phpunit|rake|mvn|gradlew?)\b", re.I)
 
 
-def flaws(run: Run, gate: Gate) -> dict[str, str]:
-    """Each reason why the run is no proof, with the details. The same flaw has the same words in any run."""
+def flaws(run: Run, gate: Gate, commands: str) -> dict[str, str]:
+    """Each reason why the run is no proof, with the details. The same flaw has the same words in any run.
+
+    `commands` is the gate's command with the scripts that it calls.
+    """
     if run.timed_out:
         return {f"timed out after {gate.timeout:g} seconds": run.output}
     if run.unfinished:
@@ -25,8 +34,11 @@ def flaws(run: Run, gate: Gate) -> dict[str, str]:
     found = {}
     if not run.passed:
         found["passed no test"] = "" if run.failed else run.output
-    elif run.status and not run.failed:
-        found[f"exited {run.status}, although no test failed"] = run.output
+    elif run.status and not run.ended_by_failures:
+        cause = "and not because of its red tests" if run.failed else "although no test failed"
+        found[f"exited {run.status}, {cause}"] = run.output
+    elif run.ended_by_failures and _stops_at_a_failure(commands):
+        found[CUT_SHORT] = ""
     for pattern in gate.options.get("require", []):
         tests = named(pattern, run.tests)
         skipped = [test for test in tests if test in run.skipped]
@@ -37,8 +49,18 @@ def flaws(run: Run, gate: Gate) -> dict[str, str]:
     return found
 
 
-def advice(run: Run, gate: Gate) -> str:
+def _stops_at_a_failure(commands: str) -> bool:
+    chained = re.findall(r"([^&;\n]*(?:>&\d[^&;\n]*)?)&&", commands)
+    return bool(_FAILS_FAST.search(commands)) or any(_RUNS_TESTS.search(_PREPARES.sub("", part)) for part in chained)
+
+
+def advice(flaw: str, run: Run, gate: Gate) -> str:
     """How a person mends a flaw that the base has too."""
+    if flaw == CUT_SHORT:
+        return (
+            "Mend the red tests, or let the command go on past them: give each part of `a && b` a gate of its own, "
+            "and take out options such as --bail."
+        )
     if run.timed_out:
         return "Raise the gate's `timeout`, or mend the suite."
     if run.tests or run.unfinished:

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from harness.config import Gate
 from harness.gates.tests import junit
-from harness.gates.tests.results import Case, Run, Test
+from harness.gates.tests.results import JUNIT, Case, Run, Test
 from harness.gates.tests.runners.record import BUSY
 from harness.git import Repo
 from harness.globs import matching
@@ -55,7 +55,7 @@ def record(
     """Run the gate's command, asking for no more than the files of `only`. `others` are the other checkouts."""
     # The same folder each time, because a changed PATH can void a build cache.
     folder = site.path.with_name(site.path.name + ".recording")
-    variables = _attach(folder, site, others, only)
+    variables = _attach(folder, site, others, only, carry_on=gate.kind == "tests")
     if "junit" in gate.options:
         # The runner keeps its own reporters, and Python still imports the checkout's own code.
         variables = {**TASK_RUNNERS, "PYTHONPATH": variables["PYTHONPATH"], BUSY: "junit"}
@@ -64,7 +64,7 @@ def record(
     result = site.run(gate.options["tests"], gate.timeout, **variables)
 
     records = [_read(file) for file in sorted((folder / "records").iterdir())]
-    records += [("JUnit", junit.read(report, site.path), True) for report in _reports(site.path, gate)]
+    records += [(JUNIT, junit.read(report, site.path), True) for report in _reports(site.path, gate)]
 
     def shown(text: str, size: int) -> str:
         text = _without_frames(plain(text[-100_000:]), folder)
@@ -83,7 +83,7 @@ def record(
         tidy(),
         runners=sorted({runner for runner, _, _ in records}),
         unfinished=sorted({runner for runner, _, closed in records if not closed}),
-        passes=[sum(case.outcome == "passed" for case in cases) for _, cases, _ in records],
+        passes=[sum(case.outcome in ("passed", "flaky") for case in cases) for _, cases, _ in records],
         status=result.status,
         timed_out=result.timed_out,
         output=shown(result.output, 3000),
@@ -91,7 +91,9 @@ def record(
     )
 
 
-def _attach(folder: Path, site: Site, others: list[Path], only: Collection[Test] | None) -> dict[str, str]:
+def _attach(
+    folder: Path, site: Site, others: list[Path], only: Collection[Test] | None, carry_on: bool
+) -> dict[str, str]:
     env, adapters = site.env, folder / "harness_runners"
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(RUNNERS, adapters, ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile)
@@ -110,6 +112,7 @@ def _attach(folder: Path, site: Site, others: list[Path], only: Collection[Test]
         "root": str(site.path),
         "files": files if selective and len(files) <= 500 else None,
         "names": names if selective and all(names) else None,
+        "carry_on": carry_on,
     }
     quoted = [json.dumps(str(adapters / name), ensure_ascii=False) for name in ("preload.cjs", "for_node.cjs")]
     preload = f"--require {quoted[0]} --test-reporter={quoted[1]} --test-reporter-destination=stdout"

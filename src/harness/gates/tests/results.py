@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 
 Test = tuple[str, str]  # its file in the repository, where known, and its name there; no name means the whole file
 
+JUNIT = "JUnit"  # stands for any runner whose results come from such a file
+
 
 class Case(NamedTuple):
     file: str
     name: str
-    outcome: str  # passed, failed or skipped
+    outcome: str  # passed, failed, skipped, or flaky: the runner itself tried it again, and it passed
     message: str = ""
 
 
@@ -43,6 +45,8 @@ class Run:
         run = cls(**rest)
         for file, name, outcome, message in cases:
             getattr(run, outcome)[file, name] += 1
+            if outcome == "flaky":
+                run.passed[file, name] += 1
             if outcome == "failed":
                 run.messages[file, name] = message
         return run
@@ -59,6 +63,11 @@ class Run:
     def whole(self) -> bool:
         """It gave results, and was not cut short."""
         return bool(self.tests) and not self.unfinished and not self.timed_out
+
+    @property
+    def ended_by_failures(self) -> bool:
+        """A runner that is read through JUnit still exits non-zero over a red test, and may stop the command there."""
+        return bool(self.status and self.failed) and JUNIT in self.runners
 
     def explain(self, test: Test) -> str:
         """Why a test failed. A compiler's errors belong to no test, so they are only in the output."""

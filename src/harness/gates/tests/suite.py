@@ -35,7 +35,7 @@ class Suite:
         run = self.execute(commit, only)
         suspects = run.failed - known.failed if known else run.failed
         if rerun and suspects and run.whole and any(name for _, name in suspects):
-            run = self._second_chance(commit, only, run, known)
+            run = self._second_chance(commit, only, run, suspects)
         self._unsaved[key] = run
         return run
 
@@ -62,24 +62,22 @@ class Suite:
         with checkouts.checkout(repo, self.work.config, commit) as site:
             return recording.record(site, self.gate, checkouts.others(repo, site.path), only, self._mask)
 
-    def _second_chance(self, commit: str, only: Selection, first: Run, known: Run | None) -> Run:
-        # A test that another one spoils passes alone, so the files that the work changed run with it again.
-        files = {file for file, _ in first.failed}.union(self.work.changed if known else ())
-        in_part = not first.files <= files
-        second = self.execute(commit, [test for test in first.tests if test[0] in files] if in_part else only)
-        # `a && b` stops at a's failure, so a part that passes now may not be all that was left undone.
-        undone = not known or known.files - first.files or (second.status and not second.failed)
-        if in_part and undone and _recovered(first, second):
-            second, in_part = self.execute(commit, only), False
+    def _second_chance(self, commit: str, only: Selection, first: Run, suspects: Counter[Test]) -> Run:
+        """A test is flaky only if it passes in a run like the first: one that another test spoils passes alone."""
+        files = {file for file, _ in suspects}
+        if not first.files <= files and "junit" not in self.gate.options:
+            # Most failures are real, and their own files show that sooner.
+            alone = self.execute(commit, [test for test in first.tests if test[0] in files])
+            if not _recovered(first, alone) & suspects:
+                return first
+        second = self.execute(commit, only)
         if not second.whole or not _recovered(first, second):
             return first
-        kept, other = (first, second) if in_part else (second, first)
-        flaky = _recovered(kept, other)
-        failed = kept.failed - flaky
-        status = 0 if flaky and not failed else kept.status
-        return replace(
-            kept, passed=kept.passed + flaky, failed=failed, flaky=flaky | _recovered(first, second), status=status
-        )
+        relapsed = _recovered(second, first)  # it was their turn to fail
+        if relapsed and second.ended_by_failures:
+            return first  # neither run need have reached the command's end
+        flaky = second.flaky | relapsed | _recovered(first, second)
+        return replace(second, passed=second.passed + relapsed, failed=second.failed - relapsed, flaky=flaky)
 
     def _key(self, commit: str, only: Selection) -> str:
         options = self.gate.options

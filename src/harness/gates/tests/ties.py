@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from posixpath import basename, dirname, join
 
-from harness.gates.tests.names import function, leaf, named, written
+from harness.gates.tests.names import function, leaf, named, subject, written
 from harness.gates.tests.results import Run, Test
 from harness.gates.tests.sides import SOURCE, TEST_FOLDERS, Sides
 from harness.gates.work import Promise
@@ -23,7 +23,6 @@ _MANIFESTS = (
 _ENTRIES = ("__init__", "index", "lib", "mod")  # imported by the name of what holds them
 _IMPORT = re.compile(r"\b(?:import|from|require\w*|use|include)\b(?:[^\n({]|[({][^)}]*)*")
 _DEFINED = re.compile(r"(?:\b(?:def|class|function|const|fn|struct|enum) +|exports\.|^(?=\w+ *[:=]))(\w+)", re.M)
-_TEST_AFFIX = re.compile(r"^test[-_]|[-_]?([tT]ests?|[sS]pec)$")
 
 
 class Tie(IntEnum):
@@ -74,7 +73,7 @@ class Ties:
         if file.endswith(".go"):
             return dirname(file) in self._go_folders
         sources = [path for path in self._sources if self._package(path) == self._package(file)]
-        if file in self.sides.edited or _TEST_AFFIX.sub("", _stem(file)) in map(_stem, sources):
+        if file in self.sides.edited or subject(file) in map(_stem, sources):
             return True
         head, imported = self.work.head, set(re.findall(r"[\w-]+", self._imports(file)))
         sources = [path for path in sources if _stem(path) in imported]

@@ -15,7 +15,8 @@ from harness.gates.work import Work
 from harness.text import count, one_line
 
 _STARTS_A_RUNNER = re.compile(
-    r"\b(?:(?:go|cargo|bun|npm|pnpm|yarn|make)(?: run)? test|pytest|unittest|jest|vitest|node .*--test)(?![\w.-])"
+    r"\b(?:(?:go|cargo|bun|npm|pnpm|yarn|make)(?: run)? test|cargo nextest|pytest|unittest|jest|vitest|node .*--test)"
+    r"(?![\w.-])"
 )
 
 
@@ -26,7 +27,7 @@ def run(work: Work, gate: Gate) -> Report:
         return Report(gate.name, details={"cached": True})
 
     def execute(**options: list[str]) -> Run:
-        return Suite(work, Gate(gate.name, "tests", (), {"tests": line, **options})).execute(work.head)
+        return Suite(work, Gate(gate.name, "verify", (), {"tests": line, **options})).execute(work.head)
 
     ran = last = execute()
     idle = _is_idle(line, ran)

@@ -10,10 +10,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from . import for_nextest
 from .record import Record, plan
+from .rust import file_of
 
 # These would hide the names, or mix a test's output with them.
-_DROPPED = re.compile(r"-q|--quiet|-v+|--verbose|--no-?capture|--no-fail-fast|--(color|format|message-format)=.*")
+_DROPPED = re.compile(r"-q|--quiet|-v+|--verbose|--no-?capture|--(no-)?fail-fast|--(color|format|message-format)=.*")
 _TARGET = re.compile(r"\s+(?:Running .*\((.+)\)|Doc-tests \S+)$")
 _TEST = re.compile(r"^test (.+?)(?: - should panic| - compile fail|( - compile))? \.\.\. (ignored)?", re.M)
 _DOC_TEST = re.compile(r"(.+?) - (.*?) ?\(line \d+\)")
@@ -21,6 +23,8 @@ _DOC_TEST = re.compile(r"(.+?) - (.*?) ?\(line \d+\)")
 
 def main(program: str, *arguments: str) -> int:
     verb = next((word for word in arguments if word[:1] not in "+-"), "")
+    if verb == "nextest":
+        return for_nextest.main(program, *arguments)
     if verb not in ("test", "t") or {"--no-run", "--list", "--help"} & set(arguments):
         return subprocess.call([program, *arguments])
     wanted = plan()
@@ -37,7 +41,7 @@ def main(program: str, *arguments: str) -> int:
     if child.returncode and not results.targets:
         results.record.add(os.getcwd(), "", "failed")
     results.record.close()
-    return child.returncode
+    return 0 if results.record.carries_on else child.returncode
 
 
 def _arguments(given: list[str], verb: str, wanted: dict[str, Any]) -> list[str]:
@@ -91,9 +95,4 @@ class _Results:
             folders = [Path.cwd(), *Path.cwd().parents, self.root]
             folder = next((folder for folder in folders if (folder / doc[1]).exists()), self.root)
             return os.path.normpath(folder / doc[1]), f"doc {doc[2] or 'crate'}"
-        file = Path(self.source or ".")
-        folder = file.parent
-        for module in name.split("::")[:-1]:
-            folder /= module
-            file = next((path for path in (folder.with_suffix(".rs"), folder / "mod.rs") if path.is_file()), file)
-        return str(file), name
+        return file_of(self.source, name), name

@@ -13,6 +13,7 @@ from pathlib import Path
 from .record import Record, plan
 
 _OUTCOMES = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+_FAIL_FAST = re.compile(r"--?(test\.)?failfast\b")
 _MEASURED = re.compile(r"^(Benchmark\S*?)(?:-\d+)?\s+\d+\s.*/op\b", re.M)
 
 
@@ -22,18 +23,18 @@ def main(program: str, *arguments: str) -> int:
         return subprocess.call([program, *arguments])
     wanted = plan()
     # Go would answer from its own cache, which knows nothing of databases, and which would defeat a rerun.
-    options = ["-json", "-count=1"]
+    options = ["-json", "-count=1", "-failfast=false"]
     only = "|".join(sorted({re.escape(name.split("/")[0]) for name in wanted["names"] or ()}))
     if only and len(only) < 100_000:
         options.append(f"-run=^({only})$")
-    command = [program, *arguments[:at], *options, *(word for word in arguments[at:] if word != "-failfast")]
+    command = [program, *arguments[:at], *options, *(word for word in arguments[at:] if not _FAIL_FAST.match(word))]
     results = _Results(Path(wanted["root"]))
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", errors="replace") as child:
         for line in child.stdout or ():
             text = results.read(line)
             sys.stdout.write(line if "-json" in arguments else text)
     results.record.close()
-    return child.returncode
+    return 0 if results.record.carries_on else child.returncode
 
 
 class _Results:

@@ -35,6 +35,7 @@ async function* report(events) {
     }
   }
   results.close();
+  results.carryOn();
 }
 
 // A suite that a test starts prints what it would print without harness.

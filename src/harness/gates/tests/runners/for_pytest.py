@@ -22,6 +22,7 @@ def pytest_configure(config: Any) -> None:
         config.pluginmanager.register(_Selection(wanted["root"], wanted["files"]))
     # One test that is red on the base must not hide the rest.
     config.option.maxfail = 0
+    config.option.stepwise = config.option.stepwise_skip = False
     config.option.continue_on_collection_errors = True
     if not worker:
         config.pluginmanager.register(_Results(str(config.rootpath), selected=wanted["files"] is not None))
@@ -48,15 +49,27 @@ class _Results:
         self.root, self.selected = root, selected
         self.record = Record("pytest")
         self.open: dict[str, tuple[str, str]] = {}
-        self.finished = 0
+        self.retried: set[str] = set()
+        self.abandoned: set[str] = set()  # whose present attempt has failed, and will be made again
+        self.finished = self.failures = 0
         self.complete = False
 
     def pytest_collectreport(self, report: Any) -> None:
+        self.failures += report.failed
         if not report.passed:
             self._add(report.nodeid, report.outcome, report.longreprtext if report.failed else "")
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         """Set-up, call, subtests and teardown make one result. An expected failure counts as skipped."""
+        self.failures += report.failed
+        if report.outcome not in ("passed", "failed", "skipped"):  # a plugin's word for a retry
+            self.retried.add(report.nodeid)
+            self.abandoned.add(report.nodeid)
+            self.open.pop(report.nodeid, None)
+            return
+        if report.when == "teardown" and report.nodeid in self.abandoned and not report.failed:
+            return
+        self.abandoned.discard(report.nodeid)
         outcome, message = self.open.get(report.nodeid, ("skipped", ""))
         if report.failed:
             outcome, message = "failed", message or report.longreprtext
@@ -73,6 +86,9 @@ class _Results:
         self.complete = self.finished >= session.testscollected
         if self.selected and session.exitstatus == 5:  # this run holds none of the wanted files, but the next may
             session.exitstatus = 0
+        # A plugin that finds too little coverage adds to pytest's count, and only the exit status tells of that.
+        if session.exitstatus == 1 and session.testsfailed <= self.failures and self.record.carries_on:
+            session.exitstatus = 0
 
     def pytest_unconfigure(self) -> None:
         if self.complete:
@@ -80,7 +96,8 @@ class _Results:
 
     def _close(self, node: str) -> None:
         self.finished += 1
-        self._add(node, *self.open.pop(node))
+        outcome, message = self.open.pop(node)
+        self._add(node, "flaky" if outcome == "passed" and node in self.retried else outcome, message)
 
     def _add(self, node: str, outcome: str, message: str) -> None:
         file, _, name = node.partition("::")

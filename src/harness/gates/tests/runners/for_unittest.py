@@ -32,10 +32,14 @@ def attach() -> None:
         results, make = _Results(), self._makeResult
         self._makeResult = lambda: results.watch(make())
         self.failfast = False
+        if hasattr(suite, "failfast"):  # Django's parallel suite passes its own to each process
+            suite.failfast = False
         result = plain_run(self, _selected(suite))
         del self._makeResult
         if not result.shouldStop:
             results.record.close()
+            if results.record.carries_on:  # they are printed by now, and the exit status is made from these lists
+                result.failures, result.errors, result.unexpectedSuccesses = [], [], []
         return result
 
     runner.run = run

@@ -12,6 +12,13 @@ function addOptions(...options) {
   process.argv.splice(end < 0 ? process.argv.length : end, 0, ...options);
 }
 
+// One red test must not hide the rest. The option also overrides a `bail` in the runner's config file.
+function neverBail() {
+  const isCount = (word, at) => /^\d+$/.test(word) && /^(-b|--bail)$/.test(process.argv[at - 1]);
+  process.argv = process.argv.filter((word, at) => !/^(-b|--bail(=.*)?)$/.test(word) && !isCount(word, at));
+  addOptions("--bail=0");
+}
+
 function wantedFiles() {
   const { root, files } = plan();
   return files && files.map((file) => path.join(root, file));
@@ -33,8 +40,8 @@ function attachJest() {
   // Before the options, some of which would take these for their own values.
   if (files) process.argv.splice(2, 0, ...files.map((file) => file.replace(/[^\w/-]/g, "\\$&") + "$"));
   if (files) addOptions("--passWithNoTests");
-  process.argv = process.argv.filter((word) => !/^(-b|--bail(=\d+)?)$/.test(word));
-  addOptions("--bail=0", "--reporters=default", `--reporters=${here("for_jest.cjs")}`);
+  neverBail();
+  addOptions("--reporters=default", `--reporters=${here("for_jest.cjs")}`);
 }
 
 function attachVitest() {
@@ -42,6 +49,7 @@ function attachVitest() {
   const files = wantedFiles();
   if (files) process.argv.splice(process.argv[2] === "run" ? 3 : 2, 0, ...files);
   if (files && !process.argv.includes("--passWithNoTests")) addOptions("--passWithNoTests");
+  neverBail();
   if (!process.argv.some((word) => word.startsWith("--reporter"))) addOptions("--reporter=default");
   addOptions(`--reporter=${here("for_vitest.mjs")}`);
 }

@@ -8,14 +8,32 @@ const JEST_BEGAN = "harness:jest"; // an event of the process, from the reporter
 
 const plan = () => JSON.parse(fs.readFileSync(path.join(folder, "plan.json"), "utf8"));
 
+// The last word on the exit status. jest sets its own in a listener, so this comes after all of those.
+function exitWithZero() {
+  const emit = process.emit;
+  process.emit = function (event) {
+    const result = emit.apply(this, arguments);
+    if (event === "exit") process.exitCode = 0;
+    return result;
+  };
+}
+
 function record(runner) {
   const name = path.join(folder, "records", `${process.pid}-${Math.random().toString(36).slice(2)}`);
   const file = fs.openSync(name, "w");
   const write = (value) => fs.writeSync(file, JSON.stringify(value) + "\n");
   write(runner);
+  let failed = false;
   return {
     // `names` leads from the outermost group to the test. A failure with none is that of a whole file.
-    add: (source, names, outcome, message = "") => write([source, names.join(" > "), outcome, message]),
+    add(source, names, outcome, message = "") {
+      if (outcome === "failed") failed = true;
+      write([source, names.join(" > "), outcome, message]);
+    },
+    // Exit 0 over the failures on record, so that in `a && b` a red test does not hide `b`.
+    carryOn() {
+      if (failed && plan().carry_on) exitWithZero();
+    },
     close: () => write(null),
   };
 }

@@ -14,7 +14,10 @@ BUSY = "HARNESS_RECORDING"
 
 
 def plan() -> dict[str, Any]:
-    """`root` is the checkout. `files` and `names` list the tests that are wanted, or are null for all of them."""
+    """`root` is the checkout. `files` and `names` list the tests that are wanted, or are null for all of them.
+
+    With `carry_on`, a runner whose failures are all on record exits 0.
+    """
     found: dict[str, Any] = json.loads((FOLDER / "plan.json").read_bytes())
     return found
 
@@ -27,9 +30,16 @@ class Record:
         descriptor, _ = tempfile.mkstemp(dir=FOLDER / "records")
         self._file = os.fdopen(descriptor, "w", buffering=1, encoding="ascii")
         self._write(runner)
+        self._failed = False
+
+    @property
+    def carries_on(self) -> bool:
+        """Whether the runner is to exit 0 over its failures, so that in `a && b` a red test does not hide `b`."""
+        return self._failed and bool(plan()["carry_on"])
 
     def add(self, file: str, name: str, outcome: str, message: str = "") -> None:
-        """`outcome` is passed, failed or skipped. A failure with no name is that of a whole file."""
+        """`outcome` is passed, failed, skipped or flaky. A failure with no name is that of a whole file."""
+        self._failed = self._failed or outcome == "failed"
         self._write([file, name, outcome, message])
 
     def close(self) -> None:
