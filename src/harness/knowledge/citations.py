@@ -7,9 +7,9 @@ import re
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from harness import globs
 from harness.git import Repo
 from harness.knowledge.outline import Passage
+from harness.knowledge.path_index import PathIndex
 
 # A path, then perhaps a place in it: `src/a.py:12`, `src/a.py::name`, `docs/a.md#part`.
 _CITATION = re.compile(r"(?:\./)?(?P<path>[\w.][\w.@+$*()\[\]/-]*)(?::[\w:.,()-]+|#[\w-]+)?")
@@ -27,6 +27,10 @@ class Tree:
         return sorted(set(listed) - set(self.repo.names("ls-files", "--deleted")))
 
     @cached_property
+    def index(self) -> PathIndex:
+        return PathIndex(self.files)
+
+    @cached_property
     def _paths(self) -> set[str]:
         """Files and folders, also as people shorten them: without leading folders, or as an import names them."""
         whole = {str(path) for file in self.files for path in (file, *PurePosixPath(file).parents)}
@@ -42,7 +46,7 @@ class Tree:
 
     def has(self, path: str) -> bool:
         if "*" in path:
-            return bool(globs.matching([path], self.files))
+            return bool(self.index.matching([path]))
         return path.rstrip("/") in self._paths
 
     def cited(self, passage: Passage) -> list[str]:

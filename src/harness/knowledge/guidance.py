@@ -7,6 +7,7 @@ from contextlib import suppress
 from harness import globs
 from harness.git import Repo
 from harness.knowledge.pages import Page, committed_pages
+from harness.knowledge.path_index import PathIndex
 from harness.text import one_line, plain
 
 BUDGET = 8000  # bytes of pages in a brief, which must also fit a diff into the 30,000 that Claude Code shows
@@ -32,14 +33,11 @@ def _relevant(pages: list[Page], paths: list[str], files: list[str]) -> list[Pag
     names = [path.removeprefix("./") for path in paths]
     patterns = [name for name in set(names) - set(files) if "*" in name or "." not in name.rpartition("/")[2]]
     # A glob also stands for files that do not exist yet, so its own text counts as a name.
-    touched = [*names, *_matching(patterns, files)]
+    touched, everything = PathIndex([*names, *_matching(patterns, files)]), PathIndex(files)
+    wider = set(_matching(patterns, [pattern for page in pages for pattern in page.paths]))
     return sorted(
-        (
-            page
-            for page in pages
-            if not page.paths or globs.matching(page.paths, touched) or _matching(patterns, page.paths)
-        ),
-        key=lambda page: len(globs.matching(page.paths, files)),
+        (page for page in pages if not page.paths or wider.intersection(page.paths) or touched.matching(page.paths)),
+        key=lambda page: len(everything.matching(page.paths)),
     )
 
 

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from harness import globs
 from harness.config_check import validated
 from harness.documents import decode, read_bytes, suggestion
 from harness.errors import BadInput
@@ -28,7 +27,7 @@ def check_page(tree: Tree, source: bytes, file: str) -> str:
     if (size := len(page.body.encode())) > PAGE_BYTES:
         faults.append(f"{file}: {size} bytes would crowd the rest out of a brief. Split it, at {PAGE_BYTES} or less.")
     for number, pattern in enumerate(page.paths):
-        if not globs.matching([pattern.removeprefix("!")], tree.files):
+        if not tree.index.matching([pattern.removeprefix("!")]):
             fix = "Give each pattern its own list item." if "," in pattern else "Correct it, or remove it."
             faults.append(f"{file}:{page.path_lines[number]}: '{pattern}' matches no file. {fix}")
     for section in sections(page.body, file, page.body_line):

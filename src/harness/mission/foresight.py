@@ -11,6 +11,7 @@ from harness.globs import matching
 from harness.knowledge.pages import committed_pages
 from harness.mission.evaluation import terms
 from harness.mission.records import Task
+from harness.knowledge.path_index import PathIndex
 from harness.project import Project
 from harness.record import Json
 from harness.text import one_line
@@ -112,7 +113,8 @@ def _numbers(members: int) -> list[int]:
 def _unknown_ground(project: Project, tip: str, tasks: list[Task], files: list[str]) -> list[str]:
     """Tasks that change existing code, none of which an entry covers. A repository with no entries hears nothing."""
     entries = [page for page in committed_pages(project.repo, tip)[0] if page.paths and not page.is_rule]
-    known, names = {name for page in entries for name in matching(page.paths, files)}, sorted(files)
+    index, names = PathIndex(files), sorted(files)
+    known = set[str]().union(*(index.matching(page.paths) for page in entries))
     strangers = []
     for task in tasks if entries else []:
         patterns = [each.removeprefix("./").strip("/") for each in task.spec.get("paths", [])]
