@@ -14,6 +14,7 @@ from harness.ci import actions
 from harness.config import Gate
 from harness.door.checks import GATE_CHECK
 from harness.door.github import Declined, GitHub
+from harness.gates.order import why_not_applicable
 from harness.gates.report import Report
 from harness.gates.work import Conflict, Work
 from harness.project import Project
@@ -45,8 +46,8 @@ class Subject:
         """The configured gates that will not run. Commands and tests cannot be waived."""
         found = {}
         for name, gate in work.config.gates.items():
-            if not work.touches(gate):
-                found[name] = Report(name, f"because nothing changed in {', '.join(gate.paths)}", outcome="skipped")
+            if reason := why_not_applicable(work, gate):
+                found[name] = Report(name, f"because {reason}", outcome="skipped")
             elif name in self.waived and gate.kind in ("agent", "browser"):
                 found[name] = Report(name, f"because {self.waived[name]} waived it", outcome="skipped")
         return found

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 
 from harness.config import Config, Gate
+from harness.gates import reviewer_choice
 from harness.gates.report import Report
 from harness.gates.work import Promise, Work
 
@@ -43,10 +44,17 @@ def only_kinds(gates: Mapping[str, Gate], kinds: Collection[str]) -> dict[str, G
     return {name: gate._replace(needs=needs(gate)) for name, gate in gates.items() if gate.kind in kinds}
 
 
+def why_not_applicable(work: Work, gate: Gate) -> str:
+    """Empty if the gate applies to this change."""
+    if not work.touches(gate):
+        return f"nothing changed in {', '.join(gate.paths)}"
+    return reviewer_choice.why_not_needed(work.repo, gate, work.base, work.head, work.changed)
+
+
 def skip(work: Work, gate: Gate, reports: Mapping[str, Report]) -> Report | None:
     """The report of a gate that will not run, if that is known by now."""
-    if not work.touches(gate):
-        return Report(gate.name, f"nothing changed in {', '.join(gate.paths)}", outcome="skipped")
+    if reason := why_not_applicable(work, gate):
+        return Report(gate.name, reason, outcome="skipped")
     if gate.door_only and not work.at_door:
         return Report(gate.name, "it runs only at the door", outcome="skipped")
     for need in gate.needs:

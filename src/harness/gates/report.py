@@ -78,6 +78,9 @@ class Report:
         )
         return replace(self, findings=findings)
 
+    def without_excused(self) -> Report:
+        return replace(self, findings=tuple(finding for finding in self.findings if not finding.excused))
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 

@@ -49,6 +49,10 @@ def file(project: Project, caller: Caller, task: Task, path: str, *, before: boo
         raise Refused(
             f"{path} is over one import away from the change.\nSearch it: harness show {task.ref} --grep TEXT"
         )
+    return with_numbers(text)
+
+
+def with_numbers(text: str) -> str:
     return "\n".join(f"{number:>5}  {line}" for number, line in enumerate(text.removesuffix("\n").split("\n"), 1))
 
 

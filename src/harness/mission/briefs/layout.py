@@ -41,6 +41,13 @@ def bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {line}" for line in lines)
 
 
+def first(lines: list[str], most: int) -> str:
+    """A list of at most that many, which says how many it leaves out."""
+    if len(lines) <= most:
+        return bullets(lines)
+    return bullets([*lines[:most], f"and {len(lines) - most} more"])
+
+
 def cut(text: str, size: int, hint: str) -> str:
     return text if len(text) <= size else f"{text[:size]}\n[{len(text) - size} more characters; {hint}]"
 

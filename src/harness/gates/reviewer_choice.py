@@ -1,0 +1,65 @@
+"""Which of the plugin's reviewers a change needs. A file counts as code unless it is known to be prose."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from pathlib import PurePosixPath
+
+from harness.config import Gate
+from harness.diffs import file_diffs
+from harness.git import Repo
+from harness.knowledge import lessons
+from harness.knowledge.pages import is_page
+
+SECURITY, CORRECTNESS, BUILD = "reviewer-security", "reviewer-correctness", "reviewer-build"
+
+_MARKUP = (".md", ".markdown", ".rst", ".adoc")
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+_DOC_FOLDERS = {"doc", "docs", "documentation"}
+_NOTICE = re.compile(r"readme|changelog|changes|history|news|contributing|authors|licen[cs]e|copying|notice")
+# Text in these is read by a program or a model, whatever its suffix.
+_INPUT_FOLDERS = {".claude", "agents", "commands", "fixtures", "prompts", "skills", "templates", "testdata"}
+_INPUT_NAMES = re.compile(r"skill|.*prompt.*|.*requirements.*|.*constraints.*|cmakelists")
+_INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
+# What a browser or a documentation builder would run.
+_ACTIVE = re.compile(
+    r"<(?:script|iframe|object|embed)\b|javascript:|\bon(?:error|load|click)\s*=|\.\. (?:raw|exec\w*)::", re.IGNORECASE
+)
+
+
+def is_chosen_by_code(gate: Gate) -> bool:
+    """A team's own reviewer, or one that was given `paths`, reads whatever the config says."""
+    return gate.kind == "agent" and gate.options["agent"] in (SECURITY, CORRECTNESS, BUILD) and not gate.paths
+
+
+def why_not_needed(repo: Repo, gate: Gate, old: str, new: str, changed: Collection[str]) -> str:
+    """Empty if the reviewer has to read the change from `old` to `new`."""
+    if not is_chosen_by_code(gate) or not changed:
+        return ""
+    if not all(is_documentation(path) or _is_instruction(path) for path in changed):
+        return ""
+    for diff in file_diffs(repo, old, new, context=0):
+        if not diff.is_plain_file or any(_ACTIVE.search(line) for line in diff.added):
+            return ""
+    others = [path for path in changed if not _is_instruction(path)]
+    if len(others) < len(changed) and all(path.startswith(f"{lessons.FOLDER}/") for path in others):
+        return "only instructions for agents changed, and a person approves those"
+    # Somebody has to see that the text is true, and is what the task asked for.
+    return "" if gate.options["agent"] == CORRECTNESS else "only documentation changed"
+
+
+def is_documentation(path: str) -> bool:
+    file = PurePosixPath(path.lower())
+    folders = file.parts[:-1]
+    if _INPUT_FOLDERS.intersection(folders) or _INPUT_NAMES.fullmatch(file.stem):
+        return False
+    if _NOTICE.fullmatch(file.stem):
+        return file.suffix in (*_MARKUP, ".txt") or (not file.suffix and PurePosixPath(path).name.isupper())
+    if file.suffix in _MARKUP:
+        return not folders or bool(_DOC_FOLDERS.intersection(folders))
+    return file.suffix in (*_PICTURES, ".txt") and file.parts[0] in _DOC_FOLDERS
+
+
+def _is_instruction(path: str) -> bool:
+    return is_page(path) or PurePosixPath(path).name in _INSTRUCTIONS
