@@ -53,7 +53,7 @@ class FileDiff(NamedTuple):
 def file_diffs(repo: Repo, old: str, new: str, *, context: int = 3, renames: bool = True) -> list[FileDiff]:
     """The diff of two commits or trees, file by file. No path goes on git's command line, which has a limit."""
     options = ("-r", "-M" if renames else "--no-renames", old, new)
-    patch = repo.git("diff-tree", "-p", f"-U{context}", *options)
+    patch = repo.git("diff-tree", "-p", "--full-index", f"-U{context}", *options)
     sections = re.split(r"\n(?=diff --git )", patch) if patch else []
     # A file that became a link has two sections under the same first line.
     texts = ["\n".join(same) for _, same in groupby(sections, key=lambda text: text.partition("\n")[0])]

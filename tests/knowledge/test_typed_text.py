@@ -76,6 +76,8 @@ def test_a_list_past_the_limit_is_refused_before_the_rest_is_read():
 
 def test_a_worker_is_told_the_whole_criterion(box):
     missions.set_up(box)
-    (box.folder / "p.yaml").write_text("title: T\ntasks:\n- id: T1\n  title: Do\n  criteria:\n  - Invoice #42 is sent\n")
+    (box.folder / "p.yaml").write_text(
+        "title: T\ntasks:\n- id: T1\n  title: Do\n  criteria:\n  - Invoice #42 is sent\n"
+    )
     box.harness("plan", box.folder / "p.yaml")
     assert "1. Invoice #42 is sent" in box.harness("brief", "T1").out

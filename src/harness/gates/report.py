@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
@@ -29,11 +30,15 @@ class Finding:
     test: str = ""  # the test that it concerns
     excused: str = ""  # why it does not block
     stands_for: int = 1  # how many tests, where several are folded into it
+    instance: str = ""  # tells it from others with the same file and summary
 
     @property
     def id(self) -> str:
         """Stays the same from one round to the next, so that a waiver or a reviewer can name it."""
-        return "F" + digest(self.file, self.summary.casefold())[:6]
+        parts = [self.file, self.summary.casefold()]
+        if self.instance:
+            parts.append(self.instance)
+        return "F" + digest(*parts)[:6]
 
     @property
     def blocks(self) -> bool:
@@ -58,6 +63,9 @@ class Report:
     outcome: Literal["judged", "skipped", "error"] = "judged"  # for the last two, `summary` says why
     seconds: float = 0.0
     details: dict[str, Any] = field(default_factory=dict)  # JSON that a kind of gate adds: tests, screenshots
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "findings", _told_apart(self.findings))
 
     @property
     def status(self) -> Status:
@@ -87,6 +95,22 @@ class Report:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Report:
         return cls(**{**data, "findings": tuple(Finding(**finding) for finding in data["findings"])})
+
+
+def _told_apart(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    """Different findings that share an id each get one of their own, so that a waiver answers only one."""
+    sharing: dict[str, dict[tuple[str, int, str], int]] = defaultdict(dict)
+    for finding in findings:
+        alike = sharing[finding.id]
+        alike.setdefault((finding.file, finding.line, finding.detail), len(alike))
+
+    def apart(finding: Finding) -> Finding:
+        if len(alike := sharing[finding.id]) == 1:
+            return finding
+        number = alike[finding.file, finding.line, finding.detail]
+        return replace(finding, instance=f"{finding.instance}/{finding.line}/{number}")
+
+    return tuple(map(apart, findings))
 
 
 def merged_findings(reports: Iterable[Report]) -> list[tuple[str, Finding]]:

@@ -6,6 +6,7 @@ import re
 
 from harness.config import SCENARIOS
 from harness.gates.report import Finding, Report
+from harness.gates.rule_links import Snapshot, programs
 from harness.gates.work import Work
 from harness.globs import matching
 from harness.text import digest, one_line
@@ -26,23 +27,14 @@ RULE_FILES = (
     "/azure-pipelines.yml",
     "/Jenkinsfile",
 )
-# The file that a shell line runs, itself or through an interpreter.
-_PROGRAM = re.compile(
-    r"""(?:^|[;&|(]|\b(?:\w*sh|python[\d.]*|node|tsx|bun|deno|ruby|perl|php|run|exec|source)(?:\s+-\S+)*\s)"""
-    r"""(?=\s*(?:\w+=\S*\s+)*["']?(?:\./)?([^\s"';&|<>()]+))""",
-    re.MULTILINE,
-)
+_MAY_NAME_OTHERS = re.compile(r"(claude|agents)[^/]*\.md$|\.claude/", re.IGNORECASE)
 
 
 def touched(work: Work) -> list[str]:
     config = work.config
-    # Compared without case, since on some systems claude.md is CLAUDE.md.
-    folded = set(matching((pattern.lower() for pattern in RULE_FILES), (path.lower() for path in work.changed)))
-    found = {path for path in work.changed if path.lower() in folded}
-    found |= set(matching(config.data.get("protect", []), work.changed))
-    # A reviewer's program runs in the work's checkout, so it would be the work's own version that judged.
-    commands = [role.get("command", "") for name, role in config.data.get("roles", {}).items() if name != "worker"]
-    found |= {path for command in commands for path in _PROGRAM.findall(command)} & set(work.changed)
+    found = _named(work, work.changed) | _reached(work, work.base)
+    if found:  # only a change to a rule file can bring a new link or import
+        found |= _reached(work, work.head)
     if scenarios := {path for path in found if path.startswith(f"{SCENARIOS}/")}:
         found -= (
             scenarios if config.browser_gates else set(work.repo.changed(work.base, work.head, only="A")) & scenarios
@@ -50,10 +42,32 @@ def touched(work: Work) -> list[str]:
     return sorted(found)
 
 
+def _named(work: Work, paths: list[str]) -> set[str]:
+    """Those that are rule files by their name."""
+    # Compared without case, since on some systems claude.md is CLAUDE.md.
+    folded = set(matching((pattern.lower() for pattern in RULE_FILES), (path.lower() for path in paths)))
+    protected = matching(work.config.data.get("protect", []), paths)
+    return {*protected, *(path for path in paths if path.lower() in folded)}
+
+
+def _reached(work: Work, commit: str) -> set[str]:
+    """The changed files that the commit's rule files lead to."""
+    snapshot = Snapshot(work.repo, commit)
+    likely = [path for path in snapshot.objects if path in snapshot.links or _MAY_NAME_OTHERS.search(path)]
+    # A folder above one of these may itself be a link.
+    fixed = [pattern.removeprefix("/") for pattern in RULE_FILES if pattern.startswith("/")]
+    # A reviewer's program runs in the work's checkout, so it would be the work's own version that judged.
+    roles = work.config.data.get("roles", {})
+    scripts = [path for name, role in roles.items() if name != "worker" for path in programs(role.get("command", ""))]
+    reach = snapshot.reach([*sorted(_named(work, likely)), *fixed], scripts)
+    return set(filter(reach.covers, work.changed))
+
+
 def report(work: Work) -> Report | None:
     if not (paths := touched(work)):
         return None
+    objects = Snapshot(work.repo, work.head).objects
     # The content is in the summary, and so in the finding's id: approval of one change covers no other.
-    content = digest(*(work.repo.resolve(f"{work.head}:{path}") or "deleted" for path in paths))[:8]
+    content = digest(*(objects.get(path, "deleted") for path in paths))[:8]
     summary = f"It changes the rules that judge work: {one_line(', '.join(paths))} (content {content})."
     return Report(GATE, findings=(Finding("P1", summary, hold="rules"),))

@@ -110,7 +110,9 @@ def _understand(project: Project, task: Task, gate: str, document: Document) -> 
     changed = project.repo.changed(round.base, round.head)
     report = agent_gate.to_report(gate, document, round.commit, earlier, changed)
     if last:
-        report = agent_gate.converge(project.repo, report, earlier, last.head, round.head)
+        report = agent_gate.converge(
+            project.repo, report, agent_gate.Reviewed(last.base, last.head, earlier), round.head
+        )
     report = relaxing.relaxed(project.config, report, changed)
     known = criteria.named(project.store, task)
     cleared: dict[str, str] = {}
