@@ -9,9 +9,9 @@ from graphlib import TopologicalSorter
 
 from harness.globs import matching
 from harness.knowledge.pages import committed_pages
+from harness.knowledge.path_index import PathIndex
 from harness.mission.evaluation import terms
 from harness.mission.records import Task
-from harness.knowledge.path_index import PathIndex
 from harness.project import Project
 from harness.record import Json
 from harness.text import one_line

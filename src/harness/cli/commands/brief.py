@@ -22,14 +22,14 @@ def command(context: Context, name: str, gate: str | None) -> None:
     project, caller, task = context.project, context.caller, context.task(name)
     if caller.kind == "reviewer":
         agent = reviewing.take(project, caller, task, gate)
-        say(for_reviewer(project, task, agent.gate, agent.role))
+        say(for_reviewer(project, task, agent.gate, agent.role, printed=True))
     elif gate and judging.is_evaluation(task, gate):
         say(for_reviewer(project, task, gate, terms.ROLE))
     elif gate:
         found = project.config.gates.get(gate)
         if found is None or found.kind != "agent":
             raise BadInput(f"There is no agent gate '{gate}'.\nList the gates with: harness graph")
-        say(for_reviewer(project, task, gate, found.options["agent"]))
+        say(for_reviewer(project, task, gate, found.options["agent"], printed=True))
     else:
         workspaces = project.store.all(Workspace, task.mission, task=task.id)
         say(for_worker(project, task, workspaces[-1] if workspaces else None))

@@ -5,14 +5,17 @@ from __future__ import annotations
 from harness.config import SCENARIOS, Config
 from harness.door.messages import recent_subjects
 from harness.knowledge.guidance import for_brief
-from harness.mission import lookup
-from harness.mission.briefs.layout import DETAIL_SIZE, bullets, page, task_parts
+from harness.mission import lookup, targets
+from harness.mission.briefs import other_work
+from harness.mission.briefs.layout import DETAIL_SIZE, bullets, first, page, task_parts
 from harness.mission.loops import briefing, results
 from harness.mission.records import Mission, Task
 from harness.mission.states import repairs_left
 from harness.project import Project
 from harness.text import OWN_HEADINGS, count, one_line
 from harness.workspaces import Workspace
+
+MAX_FILES = 40
 
 
 def for_worker(project: Project, task: Task, workspace: Workspace | None = None) -> str:
@@ -31,6 +34,9 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
             "Workspace": workspace_part(project, task, workspace) if workspace else "",
             **task_parts(project.store, mission, task),
             "What to repair": _repairs(project, task),
+            "The other side of the conflict": _other_side(project, mission, task),
+            "Files in its paths": _files(project, task, workspace) if workspace else "",
+            "Other tasks": other_work.siblings(project.store, task),
             "The whole": _whole(project, mission),
             **given,
             "What earlier tasks left": _upstream(project, task),
@@ -81,6 +87,25 @@ def workspace_part(project: Project, task: Task, workspace: Workspace) -> str:
     return bullets(lines)
 
 
+def _files(project: Project, task: Task, workspace: Workspace) -> str:
+    """So that a worker's first request can read them, with no search before it."""
+    paths = [path[1:] if path.startswith("./") else path for path in task.spec.get("paths", [])]
+    patterns = [f"--exclude={path}" for path in paths]
+    if not patterns:
+        return ""
+    listed = project.repo.at(workspace.path).attempt("ls-files", "-z", "--cached", "--ignored", *patterns)
+    if listed.returncode:  # the workspace is gone
+        return ""
+    return first(list(dict.fromkeys(filter(None, listed.stdout.split("\0")))), MAX_FILES) or "None exists yet."
+
+
+def _other_side(project: Project, mission: Mission, task: Task) -> str:
+    if not task.commit:
+        return ""
+    tip = targets.tip(project, mission, task)
+    return other_work.other_side(project.repo, task.commit, tip, also_without_conflict="conflict" in task.faults)
+
+
 def _repairs(project: Project, task: Task) -> str:
     store = project.store
     reasons = [event.data for event in store.events(task.mission, task.id, "transition")]
@@ -100,7 +125,9 @@ def _findings(project: Project, task: Task) -> str:
     from harness.gates.report import render
     from harness.mission import rounds
 
-    reports = [report for report in rounds.latest_reports(project.store, task) if report.findings]
+    # What the plan declared or a person waived is nothing to repair.
+    reports = [report.without_excused() for report in rounds.latest_reports(project.store, task)]
+    reports = [report for report in reports if report.findings]
     reports.sort(key=lambda report: report.status != "failed")
     return render(reports, room=DETAIL_SIZE)
 
