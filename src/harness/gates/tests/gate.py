@@ -24,11 +24,12 @@ from harness.text import tail
 
 def run(work: Work, gate: Gate) -> Report:
     suite = Suite(work, gate)
-    report = _Judge(work, gate, suite).report()
-    if report.status == "failed":
-        suite.forget(work.head)
-    if report.status != "error" and known_failures.UNACCEPTED not in report.details:
-        suite.save()
+    with suite.turn():
+        report = _Judge(work, gate, suite).report()
+        if report.status == "failed":
+            suite.forget(work.head)
+        if report.status != "error" and known_failures.UNACCEPTED not in report.details:
+            suite.save()
     return replace(report, details={**report.details, "suite_runs": suite.full_runs})
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Collection
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from harness import checkouts, credentials
@@ -23,6 +24,7 @@ class Suite:
         self.work, self.gate = work, gate
         self.full_runs = 0
         self._unsaved: dict[str, Run] = {}
+        self._keys: dict[tuple[str, str], str] = {}
         self._mask = credentials.masker(copied_files(work.repo, work.config))
 
     def run(self, commit: str, only: Selection = None, *, known: Run | None = None, rerun: bool = True) -> Run:
@@ -38,6 +40,10 @@ class Suite:
             run = self._second_chance(commit, only, run, suspects)
         self._unsaved[key] = run
         return run
+
+    def turn(self) -> AbstractContextManager[None]:
+        """Wait for anyone who is running the suite on the same base or the same work."""
+        return cache.turn(self.work.repo, self._key(self.work.base, None), self._key(self.work.head, None))
 
     def is_fresh(self, commit: str) -> bool:
         """Whether the whole suite ran on `commit` just now."""
@@ -83,7 +89,11 @@ class Suite:
         options = self.gate.options
         files = None if only is None or "junit" in options else sorted({file for file, _ in only})
         how = json.dumps([options["tests"], options.get("junit"), files])
-        return cache.key(self.work.repo, self.work.config, commit, "tests", recording.version(), how)
+        # Worked out once, so that a run keeps its name if the user adds a tag or a package meanwhile.
+        if (commit, how) not in self._keys:
+            key = cache.key(self.work.repo, self.work.config, commit, "tests", recording.version(), how)
+            self._keys[commit, how] = key
+        return self._keys[commit, how]
 
 
 def _recovered(first: Run, second: Run) -> Counter[Test]:

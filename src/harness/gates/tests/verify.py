@@ -21,10 +21,15 @@ _STARTS_A_RUNNER = re.compile(
 
 
 def run(work: Work, gate: Gate) -> Report:
+    key = cache.key(work.repo, work.config, work.head, "verify", recording.version(), gate.options["run"])
+    with cache.turn(work.repo, key):
+        if command.passed_before(work, gate, key):
+            return Report(gate.name, details={"cached": True})
+        return _judge(work, gate, key)
+
+
+def _judge(work: Work, gate: Gate, key: str) -> Report:
     line = gate.options["run"]
-    key = cache.key(work.repo, work.config, work.head, "verify", recording.version(), line)
-    if command.passed_before(work, gate, key):
-        return Report(gate.name, details={"cached": True})
 
     def execute(**options: list[str]) -> Run:
         return Suite(work, Gate(gate.name, "verify", (), {"tests": line, **options})).execute(work.head)
