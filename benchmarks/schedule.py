@@ -42,15 +42,19 @@ def ideal(needs, workers):
     return max(merged.values())
 
 
-def main(folder):
+def main(folder, in_session):
     box, needs = Sandbox(folder), graph()
     gates = {"tests": {"tests": "python -m unittest"}}
     worker, reviewer = (f"sleep {AGENT}; {role}" for role in (missions.WORKER, missions.APPROVE))
     missions.set_up(box, worker, reviewer, gates, {"test_suite.py": TEST}, budgets={"workers": WORKERS})
     missions.plan(box, *(missions.task(f"T{n}", *(f"T{need}" for need in needs[n])) for n in needs))
     began = time.perf_counter()
-    box.harness("run", timeout=1800)
+    if in_session:
+        missions.hand_over(box).wait(1800)
+    else:
+        box.harness("run", timeout=1800)
     took, best = time.perf_counter() - began, ideal(needs, WORKERS)
+    assert set(missions.states(box).values()) == {"merged"}
     print(f"{took:.1f} s: {took / best:.2f} times the ideal {best} s")
     print(f"{TASKS * (2 * AGENT + SUITE) / took:.1f} times faster than one task at a time with no overhead")
     print(f"{ideal(needs, 1) / took:.1f} times faster than the ideal with one worker")
@@ -59,5 +63,7 @@ def main(folder):
 
 if __name__ == "__main__":
     tools.private_environment()
-    with tempfile.TemporaryDirectory() as folder:
-        main(folder)
+    for in_session in (False, True):
+        print("A session's driver:" if in_session else "harness run:")
+        with tempfile.TemporaryDirectory() as folder:
+            main(folder, in_session)

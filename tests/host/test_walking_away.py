@@ -4,12 +4,11 @@ import os
 import signal
 import threading
 
-import psutil
 import pytest
 
 from support import actors, missions
 from support.actors import ok
-from support.missions import task
+from support.missions import programs, task
 from support.model import ApiError, bash, tool
 from support.repos import write_tree
 
@@ -36,13 +35,6 @@ class Session:
 
 def leading(turns, worker=actors.worker):
     return lambda opening: actors.cast(lambda: actors.handed_lead(opening.prompt, turns), worker)(opening)
-
-
-def programs(box):
-    """Everything that the test's Claude Code started and that is still alive."""
-    found = psutil.process_iter(["environ", "status", "cmdline"])
-    alive = (each for each in found if each.info["status"] != "zombie")
-    return [each for each in alive if (each.info["environ"] or {}).get("OUT") == str(box.folder)]
 
 
 @pytest.fixture

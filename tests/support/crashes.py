@@ -1,4 +1,4 @@
-"""Kill `harness run` at a seeded point, run it again, and check that nothing was lost or done twice."""
+"""Kill `harness run` or a session's driver at a seeded point, go on, and check that nothing is lost or repeated."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import signal
 import sqlite3
 import subprocess
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 import psutil
 
@@ -36,28 +36,33 @@ def kill_and_finish(box, seed):
     chance = random.Random(seed)
     missions.set_up(box, WORKER, REVIEWER, budgets={"repairs": 1})
     missions.plan(box, task("A"), task("B"), task("C", "A", "B"))
-    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    run = subprocess.Popen([HARNESS, "run"], cwd=box.root, env=box.env, start_new_session=True, **quiet)
+    in_session = seed % 2 == 1
+    if in_session:
+        driver = missions.hand_over(box)
+    else:
+        quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        driver = psutil.Popen([HARNESS, "run"], cwd=box.root, env=box.env, start_new_session=True, **quiet)
     after = chance.randint(5, EVENTS)
     with closing(sqlite3.connect(box.root / ".git/harness/state.db", timeout=60)) as db:
-        while run.poll() is None and db.execute("SELECT max(number) FROM events").fetchone()[0] < after:
+        while is_running(driver) and db.execute("SELECT max(number) FROM events").fetchone()[0] < after:
             time.sleep(0.003)
         time.sleep(chance.random() * 0.03)
-        if run.poll() is None:
-            chance.choice([os.kill, os.killpg])(run.pid, signal.SIGKILL)
-        run.wait()
+        with suppress(ProcessLookupError):
+            chance.choice([os.kill, os.killpg])(driver.pid, signal.SIGKILL)
+        missions.until(lambda: not is_running(driver))
         at_kill = [json.loads(row[0])["state"] for row in db.execute("SELECT body FROM records WHERE kind = 'Task'")]
-    box.harness("run")
-    missions.until(lambda: not _processes_in(box))
+    if in_session and set(at_kill) != {"merged"}:
+        missions.hand_over(box)
+    else:
+        box.harness("run")
+    missions.until(lambda: not missions.programs(box))
     _check(box)
     return at_kill
 
 
-def _processes_in(box):
-    found = psutil.process_iter(["environ", "status"])
-    return [
-        p for p in found if (p.info["environ"] or {}).get("OUT") == str(box.folder) and p.info["status"] != "zombie"
-    ]
+def is_running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
 
 
 def _check(box):

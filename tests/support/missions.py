@@ -1,10 +1,13 @@
 """Missions whose workers and reviewers are shell programs."""
 
+import os
 import shlex
 import signal
 import sqlite3
 import subprocess
 import time
+
+import psutil
 
 from support.repos import write_tree
 from support.tools import HARNESS
@@ -99,6 +102,21 @@ def spawn(box, *args):
 
 def _hear_hang_ups():
     signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
+
+
+def hand_over(box):
+    """Type /harness:resume in a Claude Code that this process stands in for. Returns the driver that it starts."""
+    host = {"CLAUDE_CODE_SESSION_ATTENDED": "1", "CLAUDE_PID": str(os.getpid())}
+    said = box.hook("UserPromptExpansion", env=host, command_name="harness:resume", command_args="").text
+    assert "Harness drives" in said or "is complete" in said, said
+    drivers = (each for each in programs(box) if "harness.runner.background" in " ".join(each.info["cmdline"]))
+    return min(drivers, key=psutil.Process.create_time, default=None)
+
+
+def programs(box):
+    """Everything that was started in this test's environment and is still alive."""
+    alive = (each for each in psutil.process_iter(["environ", "status", "cmdline"]) if each.info["status"] != "zombie")
+    return [each for each in alive if (each.info["environ"] or {}).get("OUT") == str(box.folder)]
 
 
 def until(condition, seconds=120):

@@ -60,6 +60,7 @@ class Model:
         self.actors = {}  # the mark on a reply -> the generator that made it
         self.errors = []
         self.heard = []
+        self.requests = []  # the conversation, the body and the reply of each
         self.first = None  # the first request that offers tools
         self.usage = {"input_tokens": 1000}  # of each answer
         self.stand_ins = {}  # the model that is asked -> the one that answers
@@ -85,6 +86,7 @@ class Model:
         except BaseException:
             self.errors.append(traceback.format_exc())
             reply = "the script failed"
+        self.requests.append((actor, body, reply))
         return reply if isinstance(reply, ApiError) else [self.mark(actor, block) for block in as_list(reply)]
 
     def hear(self, messages):

@@ -44,7 +44,7 @@ class Follower:
         deadline = time.monotonic() + patience
         with suppress(FileNotFoundError):
             while marker.read_text() == name and background.is_running(self.host):  # the newest follower stays
-                handed = handovers.of_host(self.project, self.host)
+                handed = [each for each in handovers.of_host(self.project, self.host) if not each.over]
                 if not handed and time.monotonic() > deadline:
                     marker.unlink()
                     break
@@ -70,7 +70,7 @@ class Follower:
         project.reload()
         readers = news.take(project, mission, handover)
         if mission.state not in OPEN:
-            project.store.delete(handover)
+            project.store.put(handover.replaced(over=True))
         if news.FOR_THE_PERSON in readers:
             return f"{TELL_THE_PERSON.format(id=mission.id)}\n\n{slash.forms(status.of_mission(project, mission))}"
         return AGENTS_CAN_START if readers else ""

@@ -16,6 +16,7 @@ class Handover(Record):
     leads: bool = False  # the session starts the agents, and the driver runs only the gates and the door
     told: list[str] = empty(list)  # what the session already knows, of the things that still apply
     restarts: int = 0  # of a driver that was killed
+    over: bool = False  # the session has heard of the mission's end
 
 
 def driver_lock(project: Project, mission_id: str, *, leads: bool) -> Path:
@@ -43,7 +44,6 @@ def of_host(project: Project, host: int) -> list[Handover]:
 
 def withdraw(project: Project, host: int) -> None:
     """That Claude Code is closing. Each of its drivers ends when it finds its record gone."""
-    if marker(project, host).exists():
-        for handover in of_host(project, host):
-            project.store.delete(handover)
-        marker(project, host).unlink(missing_ok=True)
+    for handover in of_host(project, host):
+        project.store.delete(handover)
+    marker(project, host).unlink(missing_ok=True)
