@@ -6,7 +6,7 @@ import time
 from typing import NamedTuple
 
 from harness import provision, workspaces
-from harness.door import submodules
+from harness.door import submodules, upstream
 from harness.errors import BadInput, HarnessError, Refused
 from harness.git import Repo
 from harness.mission import agents, budgets, control, delivery, outgoing, ownership, rewrites, rounds, states
@@ -36,9 +36,14 @@ def commit_chosen(project: Project, message: str) -> Committed:
     """Commit what is staged. With nothing staged, commit all that an earlier call did not leave out."""
     repo = project.repo
     _require_message(message)
-    _require_at_rest(repo)
+    merging = repo.under_way() == "merge"
+    if merging:
+        _require_resolved(repo)
+    else:
+        _require_at_rest(repo)
     changed = in_hand(project)
-    if staged := repo.names("diff", "--cached", "--name-only", "--no-renames", "--ignore-submodules=none"):
+    staged = repo.names("diff", "--cached", "--name-only", "--no-renames", "--ignore-submodules=none")
+    if staged or merging:
         unstaged = {*repo.names("diff", "--name-only"), *repo.names("ls-files", "--others", "--exclude-standard")}
         done = Committed(staged, [name for name in changed if name in unstaged])
         _commit(project, message)
@@ -87,14 +92,30 @@ def _commit(project: Project, message: str) -> None:
     """Commit the index, on a new branch if this is the protected one."""
     repo = project.repo
     on_protected = repo.branch() == project.config.branch
+    own = f"{SHIP_PREFIX}{int(time.time() * 1000):x}"
     if on_protected:
         workspaces.require_room(repo)
-        repo.git("switch", "--quiet", "--no-track", "--create", f"{SHIP_PREFIX}{int(time.time() * 1000):x}")
+        repo.git("branch", "--no-track", own)
+        _point_head(repo, own)
     done = repo.attempt("commit", "--quiet", "--file=-", stdin=message)
     if done.returncode:
         if on_protected:
-            leave(project, str(repo.root), repo.branch() or "")
+            _point_head(repo, project.config.branch)
+            repo.git("update-ref", "-d", f"refs/heads/{own}")
         raise Refused(f"git would not commit the change.\n{done.stdout}{done.stderr}Fix that, then run this again.")
+
+
+def _point_head(repo: Repo, branch: str) -> None:
+    """Change to a branch at the same commit. `git switch` refuses during a merge, and `git checkout` forgets it."""
+    repo.git("symbolic-ref", "-m", f"checkout: moving from {repo.branch()} to {branch}", "HEAD", f"refs/heads/{branch}")
+
+
+def _require_resolved(repo: Repo) -> None:
+    if names := list(dict.fromkeys(repo.names("diff", "--name-only", "--diff-filter=U"))):
+        raise Refused(
+            f"the merge that is under way still has conflicts in {one_line(', '.join(names))}.\n"
+            "Resolve them, `git add` the files, then run this again."
+        )
 
 
 def _source(repo: Repo) -> str:
@@ -130,7 +151,8 @@ def offer(project: Project, caller: Caller, *, lands: bool) -> tuple[Mission, Ta
     head, tip = _commit_to_judge(project, lands), config.tip(repo)
     commit, landed = _after_squashes(project, head, tip)
     squashed = config.data.get("merge") == "squash" and not repo.changed(tip, repo.merge_tree(tip, commit)[0])
-    if squashed or repo.contains(tip, commit):
+    pulled = upstream.taken_in(repo, config.branch, tip, head)
+    if (squashed and not pulled) or repo.contains(tip, commit):
         raise Refused(
             f"there is nothing here that {config.branch} lacks.\nMake a change, then run: harness merge -m MESSAGE"
         )
@@ -138,8 +160,10 @@ def offer(project: Project, caller: Caller, *, lands: bool) -> tuple[Mission, Ta
         delivery.refuse_unevaluated(project, commit, tip)
     source = _source(repo)
     subjects = repo.git(
-        "log", "--reverse", "--no-merges", "--format=%s", "HEAD", "--not", tip, *landed, "--"
+        "log", "--reverse", "--no-merges", "--format=%s", "HEAD", "--not", tip, *landed, *pulled, "--"
     ).splitlines()
+    if pulled and not subjects:
+        subjects = [repo.git("log", "-1", "--format=%s", head)]
     title = one_line(subjects[0] if subjects else f"Work in hand on {source}")
     home = str(repo.root) if source.startswith(SHIP_PREFIX) else ""
     spec = {"head": head, "landed": landed}
