@@ -41,12 +41,12 @@ def test_a_pass_does_not_outlive_the_packages_that_it_borrowed(box):
 
 def test_two_who_ask_at_the_same_moment_share_each_run(box):
     # Each gate goes on only once both callers have started, which the gate `meet` shows.
-    wait = "until [ $(wc -l <$OUT/met) -ge 2 ]; do sleep 0.05; done; echo run >>$OUT/runs"
-    gates = {"meet": {"run": "echo >>$OUT/met; false"}, "lint": {"run": wait}}
-    gates["tests"] = {"tests": f"{wait}; python -m unittest"}
+    wait = "until [ $(wc -l <$OUT/met) -ge 2 ]; do sleep 0.05; done"
+    gates = {"meet": {"run": "echo >>$OUT/met; false"}, "lint": {"run": f"{wait}; echo lint >>$OUT/runs"}}
+    gates["tests"] = {"tests": f"{wait}; echo tests >>$OUT/runs; python -m unittest", "needs": []}
     test = "import unittest\nclass T(unittest.TestCase):\n    def test_one(self): pass\n"
     missions.set_up(box, gates=gates, files={"test_one.py": test})
     (box.folder / "met").touch()
     callers = [missions.spawn(box, "check") for _ in range(2)]
     assert all("lint" in caller.communicate()[0] for caller in callers)
-    assert runs(box) == 2
+    assert sorted((box.folder / "runs").read_text().split()) == ["lint", "tests"]

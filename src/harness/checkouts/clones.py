@@ -6,7 +6,8 @@ import re
 import shutil
 from pathlib import Path
 
-from harness.checkouts import filters, leftovers, mirroring
+from harness import filters
+from harness.checkouts import leftovers, mirroring
 from harness.git import NO_HOOKS, GitError, Repo
 
 # All that is kept in the git directory. The rest may be a hook, half a rebase or a sparse checkout.
