@@ -24,6 +24,7 @@ class Workspace(Record):
     host_branch: str = ""  # what Claude Code left behind when the worktree was adopted
     variables: dict[str, str] = empty(dict)
     generated: list[str] = empty(list)  # what `setup` left uncommitted
+    remarks: list[str] = empty(list)  # what its worker should know about how it was prepared
     kept: bool = False  # its last snapshot is taken, and it is being removed
 
     @property
@@ -131,6 +132,10 @@ def _setting(key: str, value: str) -> dict[str, str]:
 
 def uncommitted(repo: Repo, ignoring: frozenset[str] = frozenset()) -> list[str]:
     return list(_changes(repo, ignoring))
+
+
+def unmerged(repo: Repo) -> list[str]:
+    return repo.names("diff", "--name-only", "--diff-filter=U")
 
 
 def _changes(repo: Repo, ignoring: frozenset[str]) -> dict[str, str]:

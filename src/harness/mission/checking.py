@@ -13,6 +13,7 @@ from harness.gates.report import Finding, Report, counts, merged_findings
 from harness.gates.tests.findings import question
 from harness.gates.work import Conflict, Work
 from harness.mission import delivery, outgoing, pauses, rounds, standing, states, targets
+from harness.mission.collisions import blame, catching_up
 from harness.mission.evaluation import fixes, judging
 from harness.mission.evaluation.terms import GATE as EVALUATION
 from harness.mission.records import JUDGING, Mission, Round, Task
@@ -30,15 +31,16 @@ def check(project: Project, mission: Mission, task: Task) -> None:
         if task.state not in JUDGING or task.reviews or pauses.hold(store, mission, task, "work"):
             return
         states.move(store, task, "checking")
-    round = rounds.current(store, task)
     outgoing.refresh(project, mission, task)
     tip = targets.tip(project, mission, task)
     try:
+        task = catching_up.catch_up(project, mission, task, tip)
+        round = rounds.current(store, task)
         work = Work.merging(project.repo, project.config, tip, round.commit, rounds.promise(mission, task))
     except Conflict as error:
         with store.transaction():
             if (task := store.fresh(task)).state == "checking":
-                conflicted(project, mission, task, error.paths)
+                catching_up.hand_back(project, mission, task, error)
         return
     if work.head != round.commit:  # or `git gc` would take what the reviewers read
         project.repo.git("update-ref", f"refs/harness/judged/{work.head}", work.head)
@@ -47,6 +49,7 @@ def check(project: Project, mission: Mission, task: Task) -> None:
     repaired = bool(task.stage) and not project.repo.contains(targets.tip(project, mission), round.commit)
     if repaired and task.stage == "delivery" and delivery.OWN_TESTS not in reports and _may_go_on(reports):
         reports[delivery.OWN_TESTS] = delivery.own_tests(project, mission, work)
+    collided = not task.stage and blame.passes_alone(project, mission, task, tip, reports)
     due = graph.due_reviews(work, reports) if _may_go_on(reports) else []
     bindings = {gate.name: agent.binding(work, gate) for gate in due}
     reviews = {gate.name: work.config.role(gate.options["agent"])._asdict() for gate in due}
@@ -62,6 +65,8 @@ def check(project: Project, mission: Mission, task: Task) -> None:
             states.move(store, task, "in_review")
         elif "terms" in task.spec and EVALUATION in reports and reports[EVALUATION].status == "failed":
             fixes.follow(project, mission, task, reports[EVALUATION], repaired=repaired)
+        elif collided:
+            blame.excuse(project, mission, task, reports)
         elif not send_back(project, mission, task, reports.values(), retry="submitted"):
             _passed(project, mission, task, repaired=repaired)
         states.settle(store, mission.id)
@@ -157,15 +162,6 @@ def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[
     else:
         return False
     return True
-
-
-def conflicted(project: Project, mission: Mission, task: Task, paths: list[str]) -> None:
-    branch = targets.branch(project, mission, task)
-    reason = one_line(f"It conflicts with {branch} in: {', '.join(paths)}.", 400)
-    if mission.kind == "branch":
-        reason += f" Resolve that with: git merge {'origin/' * project.config.pull_requests}{branch}"
-    states.fault(project.store, task, "conflict", reason, retry="rejected")
-    states.settle(project.store, mission.id)
 
 
 def _signature(blocking: list[tuple[str, Finding]]) -> str:

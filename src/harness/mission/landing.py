@@ -12,6 +12,7 @@ from harness.door.message_hook import MessageRefused
 from harness.door.queue import Entry, Outcome, Queue
 from harness.errors import HarnessError, Waiting
 from harness.gates import rules
+from harness.gates.work import Conflict
 from harness.locks import lock
 from harness.mission import (
     checking,
@@ -26,6 +27,7 @@ from harness.mission import (
     states,
     targets,
 )
+from harness.mission.collisions import blame, catching_up
 from harness.mission.records import DELIVERY, JUDGING, Mission, Task
 from harness.optin import CONFIG_PATH
 from harness.project import Project
@@ -59,10 +61,11 @@ def land(project: Project, mission: Mission) -> None:
         moves = not outgoing.goes_out(project, mission, first)
         tip = partial(targets.tip, project, mission, first)
         queue = Queue(project, config, mission.id, branch, tips[branch], tip, still_wanted, moves)
+        tasks = catching_up.line_up(project, mission, tasks, tips[branch])
         entries = [entry for task in tasks if (entry := _entry(project, mission, task, tips[branch]))]
         for outcome in queue.process(entries):
             for entry in outcome.entries:
-                _record(project, mission, entry, outcome)
+                _record(project, mission, entry, outcome, queue.base)
             reconcile(project)
         project.reload()
 
@@ -155,8 +158,18 @@ def _turn_away(store: Store, task: Task, error: HarnessError) -> None:
         states.hold(store, task, "fault", str(error), back="approved")
 
 
-def _record(project: Project, mission: Mission, entry: Entry, outcome: Outcome) -> None:
+def _collided(project: Project, mission: Mission, entry: Entry, outcome: Outcome, tip: str) -> bool:
+    """Whether the gates refused it only for what has merged since it began."""
+    failed = {gate for gate, report in outcome.reports.items() if report.status == "failed"}
+    if not any(gate.door_only for name, gate in project.config.gates.items() if name in failed):
+        return bool(failed)  # it passed these before it came to the door
+    task = project.store.get(Task, entry.task, mission.id)
+    return task is not None and blame.passes_alone(project, mission, task, tip, outcome.reports)
+
+
+def _record(project: Project, mission: Mission, entry: Entry, outcome: Outcome, tip: str) -> None:
     store = project.store
+    collided = outcome.kind == "refused" and _collided(project, mission, entry, outcome, tip)
     with store.transaction():
         task = store.get(Task, entry.task, mission.id)
         if task is None or task.state != "approved":
@@ -169,9 +182,8 @@ def _record(project: Project, mission: Mission, entry: Entry, outcome: Outcome) 
             if gate in late or report.status not in ("passed", "skipped")
         }
         rounds.record(store, task, round, news)
-        failed = [gate for gate, report in news.items() if report.status == "failed"]
         if outcome.kind == "conflict":
-            checking.conflicted(project, mission, task, outcome.paths)
+            catching_up.hand_back(project, mission, task, Conflict(mission.target, outcome.paths))
         elif outcome.kind == "passed" and task.commit == entry.commit:
             task.pull |= {"round": task.round, "base": outcome.base, "job": "push"}
             store.put(task)
@@ -181,10 +193,8 @@ def _record(project: Project, mission: Mission, entry: Entry, outcome: Outcome) 
             states.hold(store, task, "checkout", outcome.reason, back="approved")
         elif outcome.kind == "fault":
             states.hold(store, task, "fault", outcome.reason, back="approved")
-        elif failed and late.isdisjoint(failed):
-            branch = targets.branch(project, mission, task)
-            reason = f"It passed alone, but {', '.join(failed)} fails with what has reached {branch} since."
-            states.fault(store, task, "conflict", reason, retry="rejected")
+        elif collided:
+            blame.excuse(project, mission, task, news)
         elif outcome.kind == "refused":
             checking.send_back(project, mission, task, outcome.reports.values(), retry="approved")
         if outcome.kind != "landed":

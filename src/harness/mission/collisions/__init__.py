@@ -1,0 +1,1 @@
+"""Parallel tasks that each add a dependency or a migration: what code can settle, and whose fault the rest is."""
