@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -155,3 +156,25 @@ def test_work_that_fails_only_with_what_merged_meanwhile_spends_no_repair(box, o
         box.harness("submit", name, cwd=workspace)
     box.harness("step", expect=None)
     assert missions.states(box) == {"B": "rejected", "C": "failed"}
+
+
+SETUP = 'cat deps.json >> "$OUT/seen"; python3 -m json.tool deps.json'
+
+
+def test_setup_never_meets_a_conflict_and_the_worker_gets_only_what_takes_judgement(box):
+    missions.set_up(box, None, files={"deps.json": "[]\n", "requirements.txt": "a\n"}, setup=SETUP)
+    submit_together(box, **{name: {"deps.json": f'["{name}"]\n', "requirements.txt": f"a\n{name}\n"} for name in "BC"})
+    workspace = missions.claim(box, "C")
+    assert "<<<<<<<" not in (box.folder / "seen").read_text()
+    assert box.git("diff", "--name-only", "--diff-filter=U", cwd=workspace) == "deps.json"
+    assert Path(workspace, "requirements.txt").read_text() == "a\nB\nC\n"
+    box.commit({"deps.json": '["B", "C"]\n'}, cwd=workspace)
+    box.harness("submit", "C", cwd=workspace)
+    box.harness("step")
+    assert missions.states(box) == {"B": "merged", "C": "merged"}
+
+
+def test_work_that_broke_setup_can_be_claimed_for_its_repair(box):
+    missions.set_up(box, None, files={"deps.json": "[]\n"}, setup=SETUP)
+    submit_together(box, A={"deps.json": "[\n"})
+    assert "works on the tip, and fails with this task's work: Expecting value" in box.harness("claim", "A").out

@@ -7,7 +7,6 @@ from pathlib import Path
 from harness import provision, workspaces
 from harness.checkouts import variables, worktrees
 from harness.errors import HarnessError, Refused
-from harness.git import NO_HOOKS
 from harness.mission import agents, lookup, outgoing, rewrites, shell_env, states, targets
 from harness.mission.callers import Caller
 from harness.mission.loops import limits
@@ -74,7 +73,7 @@ def place(project: Project, agent: Agent, task: Task) -> Workspace:
     name = f"{task.mission}_{agent.id}"
     may_adopt = not agent.gate and agent.runs != "child"
     left_behind = workspaces.adoptable(repo, agent.host_id, project.config.branch) if may_adopt else None
-    path = scratch_root() / provision.repository_key(repo) / name if left_behind is None else repo.root
+    path = _unused(scratch_root() / provision.repository_key(repo) / name) if left_behind is None else repo.root
     workspace = Workspace(
         id=agent.id,
         mission=task.mission,
@@ -95,6 +94,13 @@ def place(project: Project, agent: Agent, task: Task) -> Workspace:
     return workspace
 
 
+def _unused(folder: Path) -> Path:
+    """A repository that was once in this one's place may have left a workspace of the same name."""
+    while folder.exists():
+        folder = folder.with_name(f"{folder.name}_")
+    return folder
+
+
 def _prepare(project: Project, task: Task, workspace: Workspace) -> Workspace:
     repo = project.repo
     mission = lookup.mission_of(project.store, task)
@@ -102,21 +108,20 @@ def _prepare(project: Project, task: Task, workspace: Workspace) -> Workspace:
     tip = targets.tip(project, mission, task)
     rewrites.require_needs(project, mission, task, tip)
     rewrites.note_start(project, task, tip)
-    here, replay = repo.at(workspace.path), rewrites.own_change(project, mission, task)
-    workspaces.create(repo, workspace, tip if replay else task.commit or tip)
-    if replay:
-        if here.attempt("cherry-pick", "--no-commit", replay).returncode == 0:
-            here.attempt(*NO_HOOKS, "commit", "--quiet", "--file=-", stdin=task.title)
-    elif task.commit:
-        # The gates judged the work merged with the tip. A conflict is left in place for the worker to resolve.
-        options = ("--quiet", "--ff", "--no-edit", "--no-verify-signatures", "-m", "Merge the current tip")
-        here.attempt(*NO_HOOKS, "merge", *options, tip)
-    if task.unsaved:
-        here.attempt("cherry-pick", "--no-commit", "--mainline=1", task.unsaved)
     shell_env.write(project)
-    has_setup = "setup" in project.config.data
+    if task.commit or task.unsaved:
+        from harness.mission import earlier_work  # it loads the gates, which would slow every first claim
+
+        earlier_work.prepare(project, mission, task, workspace, tip, lambda: _set_up(project, workspace))
+    else:
+        workspaces.create(repo, workspace, tip)
+        _set_up(project, workspace)
+    return workspace
+
+
+def _set_up(project: Project, workspace: Workspace) -> None:
+    here, has_setup = project.repo.at(workspace.path), "setup" in project.config.data
     before = frozenset(workspaces.uncommitted(here) if has_setup else ())
-    worktrees.prepare(repo, project.config, provision.Site(Path(workspace.path), workspace.variables))
+    worktrees.prepare(project.repo, project.config, provision.Site(Path(workspace.path), workspace.variables))
     if has_setup:
         workspace.generated = workspaces.uncommitted(here, before)
-    return workspace

@@ -79,6 +79,7 @@ def workspace_part(project: Project, task: Task, workspace: Workspace) -> str:
         lines.append(f"A merge of the current tip is under way. Resolve and commit it first: {', '.join(conflicts)}")
     elif task.commit:
         lines.append("The earlier attempt's commits are here already. Build on them.")
+    lines += workspace.remarks
     kept = [event for event in project.store.events(task.mission, task.id, "kept") if event.data["uncommitted"]]
     if kept and kept[-1].data["ref"] != workspace.kept_ref:
         staged = not conflicts and project.repo.at(workspace.path).names("diff", "--name-only", "--cached")
