@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from evidence.projects import PROJECTS, UNITTEST
+from evidence.projects import GO, PROJECTS, UNITTEST
 from harness.config import Gate
 from harness.gates.tests import proof
 from harness.gates.tests.results import JUNIT, Case, Run
@@ -72,6 +72,21 @@ def test_a_red_test_hides_neither_later_tests_nor_the_rest_of_the_command(branch
     verdict = branch.check(1, {"README.md": "bad\n"})
     assert verdict.summary == "1 passed, 1 red on base, 1 always skipped"
     assert "exited 1, and not because of its red tests" in verdict.findings[0]["summary"]
+
+
+def test_an_accepted_panic_does_not_hide_the_tests_after_it(branch):
+    branch.use("go")
+    panics = 'package calc\n\nimport "testing"\n\nfunc TestPanics(t *testing.T) { panic("no database") }\n'
+    branch.base(GO.files | {"a_test.go": panics}, GO.command, {"known_failures": ["a_test.go::TestPanics"]})
+    assert "ended before 2 of its tests had begun: TestDoubles" in branch.check(3, {GO.code: ("* 2", "* 3")}).text
+
+
+def test_a_runner_that_gives_no_results_cannot_vouch_for_an_edit_to_its_tests(branch):
+    files = UNITTEST.files | {"bin/mocha": "#!/bin/sh\n", "web/a.test.js": "describe('a', () => {\n})\n"}
+    branch.base(files, f"{UNITTEST.command} && bin/mocha web")
+    added = branch.check(0, {"web/a.test.js": ("{\n", "{\n  it('works', () => {})\n")})
+    assert added.summary.endswith("; of mocha, only the exit status is seen")
+    assert branch.check(3, {"web/a.test.js": ("describe", "describe.skip")}).held("changed_test") == ["web/a.test.js"]
 
 
 @pytest.mark.parametrize(

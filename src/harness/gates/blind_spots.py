@@ -29,6 +29,11 @@ def warnings(repo: Repo, config: Config) -> list[str]:
     return found
 
 
+def caveat(config: Config) -> list[str]:
+    """What to say below a task's reports."""
+    return [] if _has_tests_gate(config) else ["The config has no tests gate, so no test's result was read."]
+
+
 def no_tests(work: Work) -> Report | None:
     """Says that no test was read. Where the project has tests and no gate runs anything, that is no pass."""
     if _has_tests_gate(work.config):

@@ -52,6 +52,11 @@ def survey(project: Project, plan: Json, source: str, tell: Callable[[str], None
     for gate, run in zip(gates, runs, strict=True):
         known_failures.forget_mended(project.store, gate.name, run)
         found.warnings += _warnings(work, gate, run)
+        if run.skipped.total() > run.passed.total():
+            found.warnings.append(
+                f"Warning: the gate {gate.name} skips {run.skipped.total()} of its {run.tests.total()} tests, such as "
+                f"{one_line(label(min(run.skipped)))}. If you see them run, `setup`, `env` or `copy` lacks something."
+            )
         if red := known_failures.unaccepted(project.repo, gate, run.failed):
             names = found.unaccepted[gate.name] = known_failures.names(red)
             found.questions += [
@@ -63,6 +68,10 @@ def survey(project: Project, plan: Json, source: str, tell: Callable[[str], None
             ]
             # A plan to mend them has no need to accept them.
             found.needs_person |= bool(set(red) - {test for pattern in promised for test in named(pattern, red)})
+    if found.unaccepted and (plan.get("accept") or any("verify" in task for task in plan["tasks"])):
+        found.questions.append(
+            "A `verify` or `accept` command that runs a red test fails even so. Leave those out of it."
+        )
     return found
 
 

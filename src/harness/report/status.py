@@ -40,6 +40,7 @@ def of_mission(project: Project, mission: Mission) -> str:
 
 def of_task(project: Project, task: Task) -> str:
     """The merged report of its latest round, after what sent the earlier ones back."""
+    from harness.gates import blind_spots
     from harness.gates.report import counts, merged_findings, render
     from harness.mission import rounds, waiting
     from harness.mission.loops import results
@@ -54,7 +55,8 @@ def of_task(project: Project, task: Task) -> str:
         found = merged_findings(rounds.reports(task, round).values())
         lines += [f"round {number}: {finding.describe(200)}" for _, finding in found if finding.blocks][:MAX_EARLIER]
     if reports:
-        lines += ["", render(reports), *evaluation.evidence(reports), "", f"Findings: {counts(reports)}"]
+        lines += ["", render(reports), *blind_spots.caveat(project.config), *evaluation.evidence(reports)]
+        lines += ["", f"Findings: {counts(reports)}"]
     if task.hold.get("results"):
         sources = results.sources_of(project.store, task)
         lines.append(results.page(results.lines(results.join(project.store, sources)), 1, sources))

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from harness.config import Gate
 from harness.gates.report import Finding, Report
-from harness.gates.tests import cross_checks, declared, findings, known_failures, promised, proof, tally
+from harness.gates.tests import cross_checks, declared, findings, known_failures, promised, proof, tally, unread
 from harness.gates.tests.compare import Comparison, compare
 from harness.gates.tests.moves import Moves
 from harness.gates.tests.names import enclosing, leaf
@@ -154,13 +154,16 @@ class _Judge:
             return f"{shown}\nThe old version, on the new code:\n{tail(weakened[test], 800)}"
 
         changed = weakened.keys() - lost
+        unseen = {(path, ""): diff for path, diff in unread.weakened_files(self.sides).items()}
         excuses = {
             test: f"{promise.task} declared it in changes_tests"
-            for promise in (work.promises if lost or changed else ())
-            for test in declared.excused(promise, self.base.tests)
+            for promise in (work.promises if lost or changed or unseen else ())
+            for test in declared.excused(promise, [*self.base.tests, *unseen])
         }
         found = findings.holds(lost, "lost_test", "passed on the base and no longer runs", fate, excuses)
         found += findings.holds(changed, "changed_test", "was changed, and its old version now fails", edit, excuses)
+        what = "was changed, and its runner gives no results to check that by"
+        found += findings.holds(unseen, "changed_test", what, unseen.__getitem__, excuses)
         return found + self._without_baseline()
 
     def _without_baseline(self) -> list[Finding]:
@@ -189,5 +192,9 @@ class _Judge:
         details: dict[str, Any] = {"tests": tests}
         if unaccepted:
             details[known_failures.UNACCEPTED] = known_failures.names(unaccepted)
+        if not summary:
+            summary = tally.summary(tests)
+            if runners := ", ".join(unread.runners(self.sides)):
+                summary += f"; of {runners}, only the exit status is seen"
         outcome: Literal["error", "judged"] = "error" if error else "judged"
-        return Report(self.gate.name, summary or tally.summary(tests), tuple(found), outcome, details=details)
+        return Report(self.gate.name, summary, tuple(found), outcome, details=details)

@@ -14,6 +14,8 @@ from .record import Record, plan
 
 _OUTCOMES = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _FAIL_FAST = re.compile(r"--?(test\.)?failfast\b")
+_FILTER = re.compile(r"--?(test\.)?(run|skip)\b")
+_IS_TEST = re.compile(r"Test(?!Main$|[a-z])")
 _MEASURED = re.compile(r"^(Benchmark\S*?)(?:-\d+)?\s+\d+\s.*/op\b", re.M)
 
 
@@ -28,7 +30,7 @@ def main(program: str, *arguments: str) -> int:
     if only and len(only) < 100_000:
         options.append(f"-run=^({only})$")
     command = [program, *arguments[:at], *options, *(word for word in arguments[at:] if not _FAIL_FAST.match(word))]
-    results = _Results(Path(wanted["root"]))
+    results = _Results(Path(wanted["root"]), whole=not only and not any(map(_FILTER.match, arguments)))
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", errors="replace") as child:
         for line in child.stdout or ():
             text = results.read(line)
@@ -38,8 +40,10 @@ def main(program: str, *arguments: str) -> int:
 
 
 class _Results:
-    def __init__(self, root: Path) -> None:
-        self.root, self.record = root, Record("go test")
+    def __init__(self, root: Path, whole: bool) -> None:
+        self.root, self.whole, self.record = root, whole, Record("go test")
+        self.began: dict[str, set[str]] = defaultdict(set)
+        self.crashed: set[str] = set()
         self.output: dict[tuple[str, str], list[str]] = defaultdict(list)
         self.blamed: set[str] = set()
         self.passed: dict[str, list[str]] = defaultdict(list)  # until their package ends
@@ -57,6 +61,9 @@ class _Results:
         text = str(event.get("Output", ""))
         if not test or test.startswith("Benchmark"):
             self.printed[package].append(text)
+        self.began[package].add(test)
+        if text.startswith(("panic: ", "fatal error: ")):
+            self.crashed.add(package)
         if action == "build-output":
             self.compiler += text
         elif action in _OUTCOMES and test:
@@ -66,9 +73,12 @@ class _Results:
             for _, begun in [key for key in self.output if key[0] == package and key[1]]:
                 if not begun.startswith("Benchmark"):
                     self._finish(package, begun, "failed")
+                    self.crashed.add(package)
             if action == "fail" and package not in self.blamed:
                 self.output[package, ""].append(self.compiler)
                 self._finish(package, "", "failed")
+            elif action == "fail" and package in self.crashed and self.whole:
+                self._cut_off(package)
             self._end(package)
         elif action == "run" or not test or (package, test) in self.output:
             self.output[package, test].append("" if text.startswith("=== ") else text)
@@ -85,6 +95,14 @@ class _Results:
             self.passed[package].append(test)
         else:
             self.record.add(self._file(package, test), test, outcome, message if outcome == "failed" else "")
+
+    def _cut_off(self, package: str) -> None:
+        """A panic ends the package's run, so to accept its test alone would hide all the later ones."""
+        folder = _folder(self.root, package)
+        unrun = [name for name in _declared(folder) if _IS_TEST.match(name) and name not in self.began[package]]
+        if unrun:
+            message = f"The package's run ended before {len(unrun)} of its tests had begun: {', '.join(unrun[:50])}"
+            self.record.add(str(folder), "", "failed", message)
 
     def _end(self, package: str) -> None:
         printed, passed = "".join(self.printed.pop(package, [])), self.passed.pop(package, [])
