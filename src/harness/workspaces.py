@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from harness import filters
 from harness.errors import BadInput
 from harness.git import NO_HOOKS, GitError, Repo
 from harness.locks import lock
@@ -73,6 +74,7 @@ def create(repo: Repo, workspace: Workspace, commit: str) -> None:
     with lock(repo.state / "locks" / "worktrees"):
         if here.root != repo.root:
             repo.git("worktree", "add", "--quiet", "--force", "--no-checkout", "--detach", workspace.path, commit)
+    filters.share_state(repo, Path(here.git("rev-parse", "--absolute-git-dir")))
     try:
         _switch(here, workspace, commit)
     except GitError:
@@ -141,7 +143,8 @@ def unmerged(repo: Repo) -> list[str]:
 def _changes(repo: Repo, ignoring: frozenset[str]) -> dict[str, str]:
     """Each path with its status. One that is listed twice, as deleted and as untracked, counts as untracked."""
     entries = repo.names("status", "--porcelain", "--no-renames", "--untracked-files=all")
-    ignored = ignoring.union(sandbox_files(repo))
+    modified = [entry[3:] for entry in entries if entry.startswith(" M")]
+    ignored = ignoring.union(sandbox_files(repo), filters.as_checked_out(repo, modified))
     return {entry[3:]: entry[:2] for entry in entries if entry[3:] not in ignored}
 
 

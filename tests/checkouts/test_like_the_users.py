@@ -68,6 +68,48 @@ def test_what_one_run_does_to_git_does_not_reach_the_next(box, mess):
     check_again(box)
 
 
+def test_a_filter_with_a_key_in_the_git_directory_works_for_workers_and_gates(box):
+    write_tree(box.root, {".git/vault/key": ""})
+    for direction in ("clean", "smudge"):
+        box.git("config", f"filter.vault.{direction}", f'test -e "$(git rev-parse --git-dir)/vault/key" && {ROT13}')
+    box.git("config", "filter.vault.required", "true")
+    files = {".gitattributes": "*.dat filter=vault\n", "a.dat": "hello\n"}
+    missions.set_up(box, f"grep hello a.dat && {missions.WORKER}", gates=gate("grep hello a.dat"), files=files)
+    missions.plan(box)
+    box.harness("run")
+    assert missions.attempts(box) == {"T1": 1}
+    assert (box.root / ".git/vault/key").exists()
+
+
+def test_files_are_written_again_when_their_conversion_changes(box):
+    box.opt_in({"a.dat": "hello\n"}, gates=gate("grep hello a.dat"))
+    box.harness("check")
+    included = box.folder / "included"
+    included.write_text(f'[filter "rot"]\nsmudge = {ROT13}\n')
+    box.git("config", "--global", f"includeIf.gitdir:{box.root}/.path", str(included))
+    check_again(box)
+    check_again(box, {".gitattributes": "*.dat filter=rot\n"}, expect=1)
+    included.write_text("")
+    box.harness("check")
+
+
+def test_a_file_that_is_modified_from_checkout_is_nobodys_edit(box):
+    worker = "touch -t 200001010000 old*; echo new >new && git add new && git commit -qm New"
+    missions.set_up(box, worker, gates=gate("git diff --exit-code"), files={"old file.txt": "a\r\n"})
+    box.write({".gitattributes": "*.txt text\n"})
+    box.git("add", ".gitattributes")
+    box.git("commit", "-qm", "Call it text")
+    missions.plan(box, missions.task("T1"), missions.task("T2"))
+    edited = missions.claim(box, "T2")
+    box.commit({"other": ""}, cwd=edited)
+    write_tree(edited, {"old file.txt": "b\r\n"})
+    assert "old file.txt" in box.harness("submit", "T2", cwd=edited, expect=1).text
+    untouched = missions.claim(box, "T1")
+    assert box.run(["sh", "-c", worker], cwd=untouched).status == 0
+    box.harness("check", cwd=untouched)
+    box.harness("submit", "T1", cwd=untouched)
+
+
 def test_nested_submodules_need_no_remote(box):
     box.git("config", "--global", "protocol.file.allow", "always")
     inner, outer = (Sandbox(box.folder / name) for name in ("inner", "outer"))
