@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from harness import masking
-from harness.door import conventions, message_hook, messages
+from harness.door import conventions, message_hook, messages, upstream
 from harness.door.conventions import CONVENTIONAL_COMMITS, Convention
 from harness.door.messages import Commit, Message
 from harness.git import Author
@@ -66,8 +66,9 @@ def _accepted(project: Project, offers: Sequence[Message], author: Author | None
     return message_hook.first_accepted(project.repo, project.config, texts, author)
 
 
-def _draft(project: Project, mission: Mission, task: Task, *without: str) -> Draft:
-    work = messages.commits(project.repo, task.commit, *without, *task.spec.get("landed", []))
+def _draft(project: Project, mission: Mission, task: Task, tip: str, *without: str) -> Draft:
+    pulled = upstream.taken_in(project.repo, project.config.branch, tip, task.commit)
+    work = messages.commits(project.repo, task.commit, tip, *without, *pulled, *task.spec.get("landed", []))
     if task.stage == "delivery":
         listed = "\n".join(f"* {one_line(each.title)}" for each in delivery.built(project.store, mission.id))
         author = work[0].author if work else None
