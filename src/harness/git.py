@@ -28,6 +28,7 @@ _SETTINGS = (
 # For harness's own checkouts, where nothing that a hook needs is installed yet.
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 ONLY_FETCH = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+_EVERY_POINTER = "--ignore-submodules=none"  # or `ignore = all` in .gitmodules would hide a bump
 _UNDER_WAY = {
     "rebase-merge": "rebase",
     "rebase-apply/applying": "am",
@@ -159,11 +160,11 @@ class Repo:
     def changed(self, old: str, new: str, only: str = "") -> list[str]:
         """Paths that differ. A rename is a deletion and an addition; `only` takes --diff-filter's letters."""
         wanted = [f"--diff-filter={only}"] if only else []
-        return self.names("diff-tree", "-r", "--name-only", "--no-renames", *wanted, old, new)
+        return self.names("diff-tree", "-r", "--name-only", "--no-renames", _EVERY_POINTER, *wanted, old, new)
 
     def changed_by(self, commits: list[str]) -> dict[str, list[str]]:
         """The paths that each changes, from one call. Each is a full id, then a base if not its first parent."""
-        options = ("--stdin", "-z", "-r", "--name-status", "--no-renames", "--diff-merges=first-parent")
+        options = ("--stdin", "-z", "-r", "--name-status", "--no-renames", "--diff-merges=first-parent", _EVERY_POINTER)
         listing = self.attempt("diff-tree", *options, stdin="\n".join([*commits, ""])).stdout if commits else ""
         found: dict[str, list[str]] = {}
         words, commit = iter(listing.split("\0")), ""
@@ -185,6 +186,10 @@ class Repo:
             raise GitError(f"git cannot merge {theirs} into {ours}: {done.stderr.strip()}")
         tree, *conflicts = done.stdout.strip("\0").split("\0")
         return tree, conflicts
+
+    def apply(self, old: str, new: str, *, onto: str) -> tuple[str, list[str]]:
+        """Like `merge_tree`, for `onto` with just the change from `old` to `new`, whatever their history."""
+        return self.merge_tree(*(self.scratch_commit(f"{side}^{{tree}}", old) for side in (onto, new)))
 
     def commit(self, tree: str, *parents: str, message: str, author: Author | None = None) -> str:
         """A commit that the user makes, signed if theirs are."""

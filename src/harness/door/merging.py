@@ -29,8 +29,20 @@ _HELD_BACK = {
 }
 
 
-def merge(project: Project, github: GitHub, number: int, head: str, asked: Action, also: Collection[str] = ()) -> Json:
-    """The pull request, once GitHub confirms that it merged. `asked` says who asks, and for which mission."""
+def merge(
+    project: Project,
+    github: GitHub,
+    number: int,
+    head: str,
+    asked: Action,
+    also: Collection[str] = (),
+    *,
+    apart: bool = False,
+) -> Json:
+    """The pull request, once GitHub confirms that it merged. `asked` says who asks, and for which mission.
+
+    With `apart`, each of its commits is a task, and they are not squashed if they can be rebased.
+    """
     config = project.config
     found = checks.standing(github, config, number, also)
     pull = _with_mergeability(github, found.pull)
@@ -56,7 +68,7 @@ def merge(project: Project, github: GitHub, number: int, head: str, asked: Actio
     queue = any(rule["type"] == "merge_queue" for rule in rules)
     if problems := _obstacles(github, config, replace(found, pull=pull), head, queue=queue):
         raise Refused(f"{pull['html_url']} cannot merge.\n" + "\n".join(problems))
-    method = "" if queue else _method(github, config, rules)
+    method = "" if queue else _method(github, config, rules, rebase=apart and bool(pull.get("rebaseable")))
 
     def run() -> str:
         if queue:
@@ -114,7 +126,7 @@ def _with_mergeability(github: GitHub, pull: Json) -> Json:
     return pull
 
 
-def _method(github: GitHub, config: Config, rules: list[Json]) -> str:
+def _method(github: GitHub, config: Config, rules: list[Json], *, rebase: bool) -> str:
     settings = github.get("")
     allowed = [method for method, setting in _ALLOWED_BY.items() if settings.get(setting, True)]
     for rule in rules:
@@ -122,6 +134,10 @@ def _method(github: GitHub, config: Config, rules: list[Json]) -> str:
             allowed = [each for each in allowed if each in rule["parameters"].get("allowed_merge_methods", _ALLOWED_BY)]
         elif rule["type"] == "required_linear_history":
             allowed = [each for each in allowed if each != "merge"]
+        elif rule["type"] == "required_signatures":  # GitHub cannot sign what it rebases
+            rebase = False
+    if rebase and "rebase" in allowed:
+        return "rebase"
     if not allowed:
         raise Refused(f"the settings and the rules of {github.name} have no merge method in common.")
     return "squash" if config.data.get("merge") == "squash" and "squash" in allowed else allowed[0]

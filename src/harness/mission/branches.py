@@ -185,7 +185,7 @@ def _after_squashes(project: Project, head: str, tip: str) -> tuple[str, list[st
             continue
         if repo.contains(head, task.merged):
             return head, [earlier]
-        tree, conflicts = rewrites.apply(repo, earlier, head, onto=task.merged)
+        tree, conflicts = repo.apply(earlier, head, onto=task.merged)
         return head if conflicts else repo.scratch_commit(tree, head, task.merged), [earlier]
     return head, []
 
@@ -223,6 +223,7 @@ def submit(
         store.put(task)
         if task.commit != commit or task.state not in (*JUDGING, "approved", "held"):
             task.attempts += 1
+            rewrites.note_start(project, task, tip)
             rounds.open_round(store, task, commit)
         control.retry(project, mission, "fault", "checkout")
         ownership.take(project, mission, caller.session)

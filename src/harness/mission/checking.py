@@ -12,7 +12,7 @@ from harness.gates import agent, graph, rules
 from harness.gates.report import Finding, Report, counts, merged_findings
 from harness.gates.tests.findings import question
 from harness.gates.work import Conflict, Work
-from harness.mission import delivery, outgoing, pauses, rounds, standing, states, targets
+from harness.mission import delivery, outgoing, pauses, replays, rounds, standing, states, targets
 from harness.mission.collisions import blame, catching_up
 from harness.mission.evaluation import fixes, judging
 from harness.mission.evaluation.terms import GATE as EVALUATION
@@ -33,6 +33,8 @@ def check(project: Project, mission: Mission, task: Task) -> None:
         states.move(store, task, "checking")
     outgoing.refresh(project, mission, task)
     tip = targets.tip(project, mission, task)
+    if replays.move_if_needed(project, mission, task, tip):
+        return
     try:
         task = catching_up.catch_up(project, mission, task, tip)
         round = rounds.current(store, task)

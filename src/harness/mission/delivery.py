@@ -88,6 +88,15 @@ def came_through_door(project: Project, task: Task) -> bool:
     return unbroken and project.repo.contains(project.config.ref, moves[0]["old"])
 
 
+def task_commits(project: Project, task: Task) -> tuple[str, ...]:
+    """Where each task is one commit and this delivers nothing else: those commits, oldest first. They stay apart."""
+    if project.config.data.get("merge") != "squash" or not came_through_door(project, task):
+        return ()
+    options = ("--reverse", "--parents", task.commit, "--not", project.config.ref, "--")
+    commits = [line.split() for line in project.repo.git("rev-list", *options).splitlines()]
+    return tuple(commit[0] for commit in commits) if all(len(commit) == 2 for commit in commits) else ()
+
+
 def as_reviewed(project: Project, work: Work, task: Task) -> dict[str, Report]:
     """For what came through the door: the reviews that every task has had, and so need no repeat."""
     judged, gates = _last_rounds(project.store, task.mission), standing.of_gates(work.config)

@@ -8,20 +8,18 @@ from functools import partial
 from harness import config as configs
 from harness import process
 from harness.door.branch import Landing
-from harness.door.message_hook import MessageRefused
 from harness.door.queue import Entry, Outcome, Queue
-from harness.errors import HarnessError, Waiting
 from harness.gates import rules
 from harness.gates.work import Conflict
 from harness.locks import lock
 from harness.mission import (
+    admission,
     checking,
-    commit_messages,
     delivery,
     lookup,
     outgoing,
     removals,
-    rewrites,
+    replays,
     rounds,
     standing,
     states,
@@ -31,7 +29,6 @@ from harness.mission.collisions import blame, catching_up
 from harness.mission.records import DELIVERY, JUDGING, Mission, Task
 from harness.optin import CONFIG_PATH
 from harness.project import Project
-from harness.store import Store
 
 MAX_WAIT = 30  # seconds that approved work waits for others to share its batch
 
@@ -62,7 +59,7 @@ def land(project: Project, mission: Mission) -> None:
         tip = partial(targets.tip, project, mission, first)
         queue = Queue(project, config, mission.id, branch, tips[branch], tip, still_wanted, moves)
         tasks = catching_up.line_up(project, mission, tasks, tips[branch])
-        entries = [entry for task in tasks if (entry := _entry(project, mission, task, tips[branch]))]
+        entries = [entry for task in tasks if (entry := admission.entry(project, mission, task, tips[branch]))]
         for outcome in queue.process(entries):
             for entry in outcome.entries:
                 _record(project, mission, entry, outcome, queue.base)
@@ -122,40 +119,13 @@ def _batch(project: Project, mission: Mission, protected: configs.Config) -> tup
             with store.transaction():
                 if (task := store.fresh(task)).state == "approved":
                     states.move(store, task, "submitted", "The config changed after it passed.")
-        elif rewrites.own_change(project, mission, task):
-            reason = f"{mission.target} was rewritten after this work began, so it has to move to the new tip."
-            with store.transaction():
-                if (task := store.fresh(task)).state == "approved":
-                    states.fault(store, task, "conflict", reason, retry="rejected")
+        elif replays.move_if_needed(project, mission, task, targets.tip(project, mission, task)):
+            continue
         elif own_config or outgoing.goes_out(project, mission, task):
             return configs.at_commit(repo, protected, round.head) if own_config else protected, [task]
         else:
             batch.append(task)
     return protected, batch
-
-
-def _entry(project: Project, mission: Mission, task: Task, tip: str) -> Entry | None:
-    """None for a task that cannot be committed as it is, which then says why."""
-    store = project.store
-    try:
-        message, author = commit_messages.for_landing(project, mission, task, tip)
-    except (MessageRefused, Waiting) as error:
-        with store.transaction():
-            if (now := store.fresh(task)).state == "approved" and now.commit == task.commit:
-                _turn_away(store, now, error)
-                states.settle(store, mission.id)
-        return None
-    excuses = rounds.excuses(task, rounds.current(store, task))
-    return Entry(task.id, task.commit, message, rounds.promise(mission, task), excuses, author)
-
-
-def _turn_away(store: Store, task: Task, error: HarnessError) -> None:
-    if isinstance(error, MessageRefused):
-        # What to do comes first, since a long reason is cut short.
-        reason = f"Only its message has to change: git commit --amend -m MESSAGE. {error}"
-        states.fault(store, task, "message", reason, retry="rejected")
-    else:
-        states.hold(store, task, "fault", str(error), back="approved")
 
 
 def _collided(project: Project, mission: Mission, entry: Entry, outcome: Outcome, tip: str) -> bool:

@@ -7,7 +7,7 @@ from harness.door import checks, merging
 from harness.door.github import GitHub
 from harness.door.ledger import Action
 from harness.errors import Refused
-from harness.mission import jobs, landing, lookup, publishing, states, sweeping
+from harness.mission import delivery, jobs, landing, lookup, publishing, states, sweeping
 from harness.mission.callers import Caller
 from harness.mission.records import DONE, Task
 from harness.mission.schedule import Job
@@ -36,7 +36,8 @@ def of_task(project: Project, caller: Caller, task: Task) -> Json | None:
     if tip != task.pull["base"] and not is_out(task := _gate_again(project, task)):
         return None
     publishing.bring_up_to_date(project, mission, task, pull)
-    pull = merging.merge(project, github, pull["number"], task.pull["head"], _request(project, caller, mission.id))
+    asked, apart = _request(project, caller, mission.id), bool(delivery.task_commits(project, task))
+    pull = merging.merge(project, github, pull["number"], task.pull["head"], asked, apart=apart)
     sweeping.record_merge(project, mission, store.fresh(task), pull)
     return pull
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness.errors import Refused
 from harness.locks import is_held
-from harness.mission import delivery, states
+from harness.mission import delivery, removals, states
 from harness.mission import plan as plans
 from harness.mission.callers import Caller
 from harness.mission.records import DELIVERY, LostMissions, Task, has_forgotten
@@ -84,7 +84,9 @@ def _plan_again(project: Project, caller: Caller, saved: Path) -> list[str]:
             if task.id in merged:
                 task.state, task.merged = "merged", merged[task.id]
                 store.put(task)
+    removals.notice_old_reverts(project, mission)
+    with store.transaction():
         # It may have been stopped or never approved, so a person says whether it goes on.
         states.move_mission(store, states.settle(store, mission.id), "stopped", f"It was recovered from {old}.")
-    done = count(len(merged), "task")
+    done = count(len(store.all(Task, mission.id, state="merged")), "task")
     return [f"{old} is now {mission.id}, with {done} merged. Take it up with: harness resume {mission.id}"]

@@ -6,7 +6,7 @@ import re
 
 from harness.door.branch import Landing
 from harness.git import Repo
-from harness.mission import rewrites, states, targets
+from harness.mission import states, targets
 from harness.mission.records import DELIVERY, Mission, Task
 from harness.project import Project
 
@@ -49,6 +49,15 @@ def notice(project: Project, mission: Mission) -> None:
             if tasks:
                 states.settle(store, mission.id)
             return
+
+
+def notice_old_reverts(project: Project, mission: Mission) -> None:
+    """For a mission that was rebuilt from its commits' trailers, which a revert leaves in place."""
+    store, repo, tip = project.store, project.repo, targets.tip(project, mission)
+    for task in store.all(Task, mission.id, state="merged"):
+        if _reverts(repo, task.merged, tip).get(task.merged) and not _adds_nothing(repo, task.merged, tip):
+            with store.transaction():
+                _hold(project, mission, task, task.merged, reverted=True)
 
 
 def _is_watched(project: Project, mission: Mission) -> bool:
@@ -163,5 +172,5 @@ def _adds_nothing(repo: Repo, merge: str, tip: str) -> bool:
 
 def _leaves_alone(repo: Repo, old: str, new: str, tip: str) -> bool:
     """Whether `tip` already has the change from `old` to `new`."""
-    tree, conflicts = rewrites.apply(repo, old, new, onto=tip)
+    tree, conflicts = repo.apply(old, new, onto=tip)
     return not conflicts and not repo.changed(tip, tree)

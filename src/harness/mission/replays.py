@@ -14,10 +14,13 @@ def move_if_needed(project: Project, mission: Mission, task: Task, tip: str) -> 
     """True if the task must not be judged or land as it is. It is then submitted anew, sent back or held."""
     store = project.store
     if not (base := rewrites.lost_base(project, mission, task, tip)):
+        if mission.kind == "plan":
+            rewrites.note_start(project, task, tip)  # which may be merged into the work from here on
         return False
     commit = obstacle = ""
+    is_own = mission.kind == "branch" and not mission.iteration  # its owner may have meant to move those commits to it
     try:
-        commit = _replay(project, mission, task, base, tip)
+        commit = "" if is_own else _replay(project, mission, task, base, tip)
     except (CannotCommit, Waiting) as error:
         obstacle = str(error)
     with store.transaction():
@@ -32,6 +35,10 @@ def move_if_needed(project: Project, mission: Mission, task: Task, tip: str) -> 
         else:
             branch = targets.branch(project, mission, now)
             reason = f"{branch} was rewritten after this work began, so it has to move to the new tip."
+            if mission.kind == "branch":
+                reason += f" Leave out what was dropped: git rebase --onto {branch} {base[:12]}"
+            if is_own:
+                reason += ", or run `harness merge` again to land that too."
             states.fault(store, now, "conflict", reason, retry="rejected")
         states.settle(store, mission.id)
     return True
@@ -39,7 +46,7 @@ def move_if_needed(project: Project, mission: Mission, task: Task, tip: str) -> 
 
 def _replay(project: Project, mission: Mission, task: Task, base: str, tip: str) -> str:
     """The task's own change as one commit on the tip. Empty where that needs a worker."""
-    tree, conflicts = rewrites.apply(project.repo, base, task.commit, onto=tip)
+    tree, conflicts = project.repo.apply(base, task.commit, onto=tip)
     if conflicts:
         return ""
     try:

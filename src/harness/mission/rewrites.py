@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from harness.errors import Refused
-from harness.git import Repo
 from harness.mission import agents, targets
 from harness.mission.records import Mission, Task
 from harness.project import Project
@@ -11,13 +10,14 @@ from harness.project import Project
 
 def note_start(project: Project, task: Task, tip: str) -> None:
     """Remember what the work builds on. The branch's own log is often emptied along with a commit that is purged."""
-    project.store.log("began", task.mission, task.id, tip=tip)
+    if [event.data["tip"] for event in project.store.events(task.mission, task.id, "began")][-1:] != [tip]:
+        project.store.log("began", task.mission, task.id, tip=tip)
 
 
 def lost_base(project: Project, mission: Mission, task: Task, tip: str) -> str:
     """The commit that the task's own change starts from, if a merge into `tip` would bring more than that, or less."""
     repo = project.repo
-    if mission.kind != "plan" or task.stage not in ("", "delivery") or not task.commit:
+    if task.stage not in ("", "delivery") or not task.commit:
         return ""
     if task.removed and repo.contains(tip, task.commit):  # it was reverted, so to git it has merged already
         return repo.attempt("merge-base", f"{task.removed}^", task.commit).stdout.strip()
@@ -33,7 +33,12 @@ def lost_base(project: Project, mission: Mission, task: Task, tip: str) -> str:
 def _starts(project: Project, mission: Mission, task: Task) -> set[str]:
     """Tips that the task's branch has had, and that its work may hold."""
     repo, store, config = project.repo, project.store, project.config
-    found = {event.data["tip"] for event in store.events(mission.id, task.id, "began")}
+    tips = [event.data["tip"] for event in store.events(mission.id, task.id, "began")]
+    if mission.kind != "plan" and not mission.iteration:
+        return set(tips[-1:])  # what was dropped before a person offers their branch is theirs to bring back
+    found = set(tips)
+    if mission.iteration:
+        found.add(mission.base)
     if task.stage:
         moves = [event.data for event in store.events(mission.id, kind="landed")]
         return found.union([move["old"] for move in moves if move["branch"] == mission.target][:1])
@@ -51,11 +56,6 @@ def own_change(project: Project, mission: Mission, task: Task) -> str:
     """The task's change alone, as one commit to apply to the tip. Empty where a merge will do."""
     base = lost_base(project, mission, task, targets.tip(project, mission, task)) if task.commit else ""
     return project.repo.scratch_commit(f"{task.commit}^{{tree}}", base) if base else ""
-
-
-def apply(repo: Repo, old: str, new: str, *, onto: str) -> tuple[str, list[str]]:
-    """The tree of `onto` with the change from `old` to `new`, whatever their history, and the paths that conflict."""
-    return repo.merge_tree(*(repo.scratch_commit(f"{side}^{{tree}}", old) for side in (onto, new)))
 
 
 def require_needs(project: Project, mission: Mission, task: Task, tip: str) -> None:
