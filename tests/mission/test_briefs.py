@@ -85,3 +85,10 @@ def test_a_declared_test_change_is_not_listed_for_repair(box):
     assert "declared it" in box.harness("status", "T1").out
     repairs = box.harness("brief", "T1").out.partition("## What to repair")[2]
     assert "BAD" in repairs and "test_unit" not in repairs
+
+
+def test_a_lock_files_summary_names_the_packages_whose_version_changed(box):
+    lock = "".join(
+        f'[[package]]\nname = "p{number}"\nversion = "1.{number}"\nhash = "{"f" * 900}"\n' for number in range(9)
+    )
+    assert "Changes: p4" in shown(box, {"uv.lock": lock}, {"uv.lock": lock.replace("1.4", "2.0")})

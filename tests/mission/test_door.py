@@ -110,7 +110,7 @@ def test_check_mentions_a_change_to_the_rules_and_the_door_holds_it(box):
     missions.set_up(box)
     box.git("switch", "-qc", "topic")
     box.commit({"AGENTS.md": "Be brief.\n"})
-    assert "a person must approve its changes to: AGENTS.md" in box.harness("check").err
+    assert "a person must approve its changes to: AGENTS.md" in box.harness("check", expect=3).err
     box.harness("merge", expect=3)
 
 

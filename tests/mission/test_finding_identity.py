@@ -5,9 +5,11 @@ import re
 
 import pytest
 
-from harness.gates import agent
+from harness.door.queue import Entry, Queue
+from harness.gates import agent, graph
 from harness.gates.report import Finding, Report
 from harness.git import Repo
+from harness.project import Project
 from support import missions
 
 LINES = [f"line {number}\n" for number in range(1, 31)]
@@ -71,3 +73,17 @@ def test_waiving_one_of_two_alike_leaves_the_other_in_the_way(box):
     assert missions.states(box) == {"T1": "failed"}
     box.person("approve", "T1", "--waive", other, "--reason", "So is this.")
     box.harness("run")
+
+
+def test_one_tasks_waiver_does_not_take_another_task_through_the_door(box, monkeypatch):
+    question = Finding("P1", "test_total no longer runs", hold="lost_test")
+    monkeypatch.setattr(graph, "judge", lambda work, kinds: {"tests": Report("tests", findings=(question,))})
+    missions.set_up(box)
+    base, entries = box.git("rev-parse", "HEAD"), []
+    for name, excuses in (("T1", {question.id: "waived"}), ("T2", {})):
+        box.git("switch", "-qc", name, base)
+        entries.append(Entry(name, box.commit({name: "work\n"}), name, (), excuses))
+    project = Project(Repo.find(box.root))
+    queue = Queue(project, project.config, "m1", box.branch, base, lambda: base, lambda _: True, moves=False)
+    outcomes = {entry.task: outcome.kind for outcome in queue.process(entries) for entry in outcome.entries}
+    assert outcomes == {"T1": "passed", "T2": "refused"}

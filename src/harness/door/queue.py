@@ -94,7 +94,9 @@ class Queue:
         repo, store = self.project.repo, self.project.store
         commits = tuple(entry.commit for entry in batch)
         promises = tuple(promise for entry in batch for promise in entry.promises)
-        excuses = {finding: why for entry in batch for finding, why in entry.excuses.items()}
+        # One task's waiver says nothing of another's work. A batch that needs one is halved until that task is alone.
+        shared = set.intersection(*(set(entry.excuses) for entry in batch))
+        excuses = {finding: batch[0].excuses[finding] for finding in shared}
         work = Work(repo, self.config, landing.old, landing.new, commits, promises, at_door=True)
         reports = {
             gate: found.excusing(excuses) for gate, found in graph.judge(work, kinds=("command", "tests")).items()

@@ -34,6 +34,7 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
     from harness import config
     from harness.gates import blind_spots, cache, graph
     from harness.gates.report import EXIT_STATUS, Report, overall, render
+    from harness.gates.rules import report as rules_report
     from harness.gates.rules import touched
     from harness.gates.work import Work
     from harness.mission import rounds
@@ -61,8 +62,9 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
         reports.append(untested)
     if unplayed := [gate.name for gate in rules.browser_gates if work.touches(gate) or not work.changed]:
         tell(f"Not run here: {', '.join(unplayed)}. To replay the scenarios in a browser: harness qa")
-    if rule_files := touched(work):
-        tell(f"Before this merges, a person must approve its changes to: {one_line(', '.join(rule_files))}")
+    if held := rules_report(work):
+        tell(f"Before this merges, a person must approve its changes to: {one_line(', '.join(touched(work)))}")
+        reports.append(held)
 
     status = overall(reports)
     if as_json:

@@ -12,7 +12,7 @@ from harness.mission.briefs.layout import first
 from harness.mission.imports import language
 
 WIDE_CONTEXT = 40  # lines around a change, where there is room
-MAX_WIDENING = 10_000  # characters spent on that
+MAX_WIDENING = 6000  # characters spent on that
 MAX_LISTED = 30
 MIN_PART = 1500  # a smaller part of a file tells too little
 _TEST = re.compile(r"(^|/)(tests?|specs?|__tests__|__snapshots__|testdata|fixtures)/|(^|/)test_|[._-](test|spec)s?\.")

@@ -26,9 +26,11 @@ _PACKAGE = re.compile(
     r"""|name = "(\S+)"$"""  # uv, Poetry, Cargo
     r"""|\s*"name": "(\S+/\S+)",$"""  # Composer
     r"""|\ {0,2}["']?/?(@?[\w./-]+)@\S+.*:(?: \{\})?$"""  # Yarn, pnpm
+    r"""|\s*"\S+": \["(@?[^@"]+)@"""  # Bun
     r"""|(\S+) v\S+ h1:"""  # Go
     r"""|\ {4}([\w-]+) \(\d"""  # Bundler
 )
+_NEW_VERSION = re.compile(r'\+\s*"?version\b')
 _HOST = re.compile(r"\b[a-z+]{3,12}://(?:[^\s/@\"']*@)?([\w.-]+)")
 
 
@@ -69,7 +71,7 @@ def _of_lock(diff: FileDiff) -> str:
     facts = {
         "Adds": added - removed,
         "Removes": removed - added,
-        "Changes": added & removed,
+        "Changes": (added & removed) | (_with_new_version(diff) - (added ^ removed)),
         # A package that comes from an odd place is the one thing in a lock file that is worth a finding.
         "Hosts in added lines": {host for line in diff.added for host in _HOST.findall(line[:500])},
     }
@@ -80,6 +82,19 @@ def _of_lock(diff: FileDiff) -> str:
 def _packages(lines: list[str]) -> set[str]:
     matches = (_PACKAGE.match(line[:300]) for line in lines)
     return {match[match.lastindex or 0] for match in matches if match}
+
+
+def _with_new_version(diff: FileDiff) -> set[str]:
+    """Most formats give a package's version just below its name, which then stands unchanged in the diff."""
+    found, name = set(), set[str]()
+    for line in diff.text.split("\n"):
+        if line.startswith("@@"):
+            name = set()
+        elif _NEW_VERSION.match(line):
+            found |= name
+        else:
+            name = _packages([line[1:]]) or name
+    return found
 
 
 def _some(names: list[str]) -> str:
