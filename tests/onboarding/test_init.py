@@ -27,17 +27,16 @@ def test_it_commits_nothing_and_the_command_that_it_prints_opts_in(box):
     box.write({".claude/worktrees/agent-1/file": ""})
     assert box.git("status", "--porcelain") == ""
     assert "correctness  agent: reviewer-correctness" in box.harness("graph").out
-    assert "ok      permissions" in box.harness("doctor").out
 
 
-def test_a_second_run_changes_nothing_but_adds_the_rules_that_a_changed_config_needs(box):
+def test_a_second_run_changes_nothing_and_a_changed_config_needs_no_new_rule(box):
     config, _ = init(box, NODE)
     before = contents(box)
     assert "Nothing to change" in box.harness("init", "--yes").out
     assert contents(box) == before
     config["gates"]["spell"] = {"run": "codespell src"}
     assert init(box, {CONFIG: config})[0] == config
-    assert "Bash(codespell src)" in json.loads((box.root / SETTINGS).read_text())["permissions"]["allow"]
+    assert (box.root / SETTINGS).read_bytes() == before[box.root / SETTINGS]
 
 
 def test_existing_settings_and_ignores_are_kept_as_their_editor_saved_them(box):

@@ -9,10 +9,11 @@ import os
 import re
 from pathlib import Path
 
-from harness.errors import HarnessError
+from harness.cli.crashes import explain
+from harness.errors import BadInput, HarnessError
 from harness.guard.permits.answer import permit_of
 from harness.guard.permits.denial import Denied
-from harness.hooks.events import serve_project
+from harness.hooks.events import project_of, serve_project
 from harness.mission import callers, control, ownership, refusals, sessions, transcript
 from harness.mission.callers import Caller
 from harness.project import Project
@@ -20,36 +21,83 @@ from harness.record import Json
 from harness.text import one_line
 
 MAX_REASONS = 5
-# These talk with the person, whichever agent they are.
-_ATTENDED = ("harness:pilot",)
+_ATTENDED = ("harness:pilot",)  # it works with the person present
 _QUESTIONS = ("AskUserQuestion", "ExitPlanMode")
 
 
 def handle(project: Project, event: Json) -> Json | None:
-    caller = _caller(project, event)
-    is_agent = _is_missions_agent(project, caller, event)
-    if not is_agent and not _leads(project, event):
+    caller = _answered_for(project, event)
+    if caller is None:
         return None
-    path = Path(event.get("transcript_path") or "/nowhere.jsonl")
-    try:
-        permit = permit_of(project, caller, path.with_suffix(""))
-        denials = permit.denials(event["tool_name"], event["tool_input"], event["cwd"])
-    except HarnessError as error:
-        return _decision(behavior="deny", message=f"{error.label}: {error}") if is_agent else None
+    denials, summary = _judge(project, caller, event)
     if not denials and _comes_from_a_rule(event):
         call = one_line(str(event["tool_input"].get("command") or event["tool_name"]), 120)
         denials = [Denied(f"the user's own settings say to ask before `{call}`, and nobody is there.")]
     if not denials:
         return _decision(behavior="allow")
-    # The lead's session is also the person's. In a turn that they began, they are there to answer.
-    if not is_agent and (event["tool_name"] in _QUESTIONS or not transcript.was_woken(path)):
+    if _person_is_there(event):
         return None
     distinct = list({denial.reason: denial for denial in denials}.values())[:MAX_REASONS]
     if caller.agent:
         for denial in distinct:
             refusals.record(project, caller.agent, denial.reason, denial.rule)
     reasons = "\n".join(denial.reason for denial in distinct)
-    return _decision(behavior="deny", message=f"Refused: {reasons}\nNo part of this call ran.\n{permit.summary}")
+    return _decision(behavior="deny", message=f"Refused: {reasons}\nNo part of this call ran.\n{summary}".strip())
+
+
+def is_allowed(event: Json) -> bool:
+    """For PreToolUse in `dontAsk` mode, where Claude Code refuses what it would have asked about."""
+    project = _project(event)
+    caller = _answered_for(project, event) if project else None
+    return bool(project and caller and not _judge(project, caller, event)[0])
+
+
+def note_refusal(event: Json, reason: str) -> None:
+    """For PreToolUse: the team's own rule has refused a call, which a task may be unable to do without."""
+    project = _project(event)
+    if project and (agent := _caller(project, event).agent):
+        refusals.record(project, agent, reason, "")
+
+
+def _project(event: Json) -> Project | None:
+    try:
+        return project_of(event)
+    except BadInput:
+        return None  # the committed config is invalid, which must not stop the commands that would mend it
+
+
+def _answered_for(project: Project, event: Json) -> Caller | None:
+    """The caller, if it is a mission's agent or its lead."""
+    if _is_main_thread(event):
+        return _caller(project, event) if _leads(project, event["session_id"]) else None
+    caller = _caller(project, event)
+    return caller if caller.agent or _is_yet_to_claim(project, caller, event) else None
+
+
+def _judge(project: Project, caller: Caller, event: Json) -> tuple[list[Denied], str]:
+    """What is wrong with the call, and what the caller may do."""
+    try:
+        permit = permit_of(project, caller, _transcript(event).with_suffix(""))
+        return permit.denials(event["tool_name"], event["tool_input"], event["cwd"]), permit.summary
+    except HarnessError as error:
+        return [Denied(str(error))], ""
+    except Exception as error:  # no answer would be a dialog, at which the mission would wait all night
+        return [Denied(f"harness could not judge this call. {explain(error)}")], ""
+
+
+def _person_is_there(event: Json) -> bool:
+    """The lead's session is also the person's, who can answer in a turn that they began."""
+    if not _is_main_thread(event):
+        return False
+    return event["tool_name"] in _QUESTIONS or not transcript.was_woken(_transcript(event))
+
+
+def _is_main_thread(event: Json) -> bool:
+    return not (event.get("agent_id") or os.environ.get("HARNESS_TOKEN"))
+
+
+def _transcript(event: Json) -> Path:
+    return Path(event.get("transcript_path") or "/nowhere.jsonl")
 
 
 def _caller(project: Project, event: Json) -> Caller:
@@ -59,11 +107,8 @@ def _caller(project: Project, event: Json) -> Caller:
     return callers.of_identity(project, callers.of_host_agent(project.store, *host))
 
 
-def _is_missions_agent(project: Project, caller: Caller, event: Json) -> bool:
-    if caller.agent or os.environ.get("HARNESS_TOKEN"):
-        return True
-    if not event.get("agent_id"):
-        return False
+def _is_yet_to_claim(project: Project, caller: Caller, event: Json) -> bool:
+    """Whether it is an agent in one of harness's roles that holds no task so far."""
     kind = str(event.get("agent_type"))
     if kind.startswith("harness:"):
         return kind not in _ATTENDED
@@ -72,11 +117,9 @@ def _is_missions_agent(project: Project, caller: Caller, event: Json) -> bool:
     return caller.kind != "session" and any(agent.host_id in ("", event["agent_id"]) for agent in started)
 
 
-def _leads(project: Project, event: Json) -> bool:
-    """Whether it is a session's main thread, and a mission is running that only it drives."""
-    if event.get("agent_id"):
-        return False
-    led = ownership.led(project, event["session_id"])
+def _leads(project: Project, session: str) -> bool:
+    """Whether a mission is running whose agents this session starts."""
+    led = ownership.led(project, session)
     return any(mission.state == "running" and not control.is_running(project, mission) for mission in led)
 
 

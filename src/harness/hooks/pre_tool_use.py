@@ -28,16 +28,31 @@ def _answer() -> int:
         found = effects.of_tool_call(event)
         rewritten = _roles(event, found) if _concerns_roles(event, found) else None
         if refusal := decision.refusal(found):
+            if found.hazards[0].kind == "rule" and _roles_in_force(event):
+                from harness.hooks.permission_request import note_refusal
+
+                note_refusal(event, refusal)
             raise Refused(refusal)
+        answer = _in_place_of_a_question(event)
     except HarnessError as error:
         print(f"{error.label}: {error}", file=sys.stderr)
         return 2
     if rewritten is not None:
+        answer["updatedInput"] = rewritten
+    if answer:
         import json
 
-        # No permissionDecision: the user's own permission rules still judge the call.
-        print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": rewritten}}))
+        print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **answer}}))
     return 0
+
+
+def _in_place_of_a_question(event: dict[str, Any]) -> dict[str, Any]:
+    """In `dontAsk` mode no permission question follows. The user's `ask` and `deny` rules outrank this yes."""
+    if event.get("permission_mode") != "dontAsk" or not _roles_in_force(event):
+        return {}
+    from harness.hooks.permission_request import is_allowed
+
+    return {"permissionDecision": "allow"} if is_allowed(event) else {}
 
 
 def _roles(event: dict[str, Any], found: effects.Effects) -> dict[str, Any] | None:

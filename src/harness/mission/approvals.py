@@ -6,7 +6,7 @@ from harness.door.branch import Landing
 from harness.door.ledger import Action
 from harness.errors import BadInput, Refused
 from harness.gates.tests import known_failures
-from harness.mission import agents, baseline, branches, lookup, removals, rounds, states
+from harness.mission import agents, baseline, branches, lookup, refusals, removals, rounds, states
 from harness.mission.callers import Caller
 from harness.mission.loops.fanout import STAGES
 from harness.mission.records import DONE, OPEN, Agent, Mission, Task
@@ -72,6 +72,7 @@ def approve_task(project: Project, caller: Caller, task: Task, reason: str) -> N
                 # A rule change's id names its content, so that approval can outlast a repair elsewhere.
                 (task.waived if finding in rule_changes else round.cleared)[finding] = f"approved by {caller.name}"
             store.put(round)
+        refusals.grant(store, task, caller.name)
         states.release(store, task)
         _reopen(store, task)
 

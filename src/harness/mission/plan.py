@@ -147,6 +147,7 @@ def adopt(project: Project, mission: Mission, plan: Json, by: str) -> None:
         )
     mission.title, mission.goal, mission.hash = one_line(plan["title"], 500), plan.get("goal", ""), hash_of(plan)
     mission.limits = plan["limits"] if mission.kind == "loop" else limits.binding(plan.get("limits", {}))
+    mission.allow = plan.get("allow", [])
     if loop := loops.of_plan(project.store, plan):
         mission.goal = f"{mission.goal}\n{loops.for_agents(loop.terms)}".strip()
     own_branch = has_branch(plan) or (project.config.pull_requests and mission.kind != "loop")

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
+from harness import permissions
 from harness.mission.records import Agent, Mission, Task
 from harness.project import Project
 from harness.store import Event, Store
@@ -19,8 +21,18 @@ def allowed(project: Project, mission: Mission) -> list[str]:
     return list(dict.fromkeys([*project.config.data.get("allow", []), *mission.allow, *granted]))
 
 
+def for_brief(project: Project, mission: Mission, task: Task) -> str:
+    """What a worker may run, and what the earlier ones at its task were refused and still may not."""
+    allow = allowed(project, mission)
+    text = permissions.what_workers_may_run(project.config, allow)
+    if rules := [rule for rule in _rules(project.store.events(task.mission, task.id, "refused")) if rule not in allow]:
+        text += f"\nAn earlier attempt was refused {permissions.quoted(rules)}. Look for a way that does without."
+    return text
+
+
 def record(project: Project, agent: Agent, reason: str, rule: str) -> None:
     """`rule` is the entry of `allow` that would have let the call through, or empty where none could."""
+    reason = re.sub(r" --as \S+", "", reason)  # the agent's token
     # A person allows only what they can be shown whole.
     rule = rule if rule == one_line(rule, MAX_RULE) else ""
     project.store.log("refused", agent.mission, agent.task, agent=agent.id, reason=one_line(reason, 400), rule=rule)
@@ -63,5 +75,5 @@ def _rules(refused: list[Event]) -> list[str]:
 
 
 def _question(rules: list[str]) -> str:
-    listed = ", ".join(f"`{rule}`" for rule in rules)
+    listed = permissions.quoted(rules)
     return f"It was refused, and did not finish without: {listed}. Allow that for the rest of the mission?"

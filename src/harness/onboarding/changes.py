@@ -45,7 +45,7 @@ def plan(repo: Repo) -> Changes:
         source, ignore = first.text.encode(), first.ignore
         config = Config(f"refs/heads/{first.data['branch']}", validated(source, optin.CONFIG_PATH))
         changes = Changes(config, {optin.CONFIG_PATH: source}, first.notes)
-    changes.files |= _settings(repo, permissions.rules(changes.config))
+    changes.files |= _settings(repo, permissions.FOR_SESSIONS)
     unignored = [pattern for pattern in (WORKTREES, *ignore.get(".gitignore", ())) if not is_ignored(repo, pattern)]
     for name, lines in (ignore | {".gitignore": unignored}).items():
         changes.files |= _with_lines(repo, name, lines)

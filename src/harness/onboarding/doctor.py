@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from harness import config, optin, permissions, provision, remote
+from harness import config, optin, provision, remote
 from harness.config import Config
 from harness.door.github import GitHub
 from harness.errors import HarnessError
@@ -99,13 +99,7 @@ def _identity(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
         yield Diagnosis("problem", "identity", f"git does not know who you are, so workers cannot commit. Run: {fix}")
 
 
-def _permissions(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
-    if lacking := permissions.missing(repo, rules):
-        listed = one_line(", ".join(lacking), 300)
-        text = f"A mission would stall on a prompt for {listed}.\nAllow them with: harness init --yes"
-        yield Diagnosis("note", "permissions", text)
-    else:
-        yield Diagnosis("ok", "permissions", "a mission needs no prompt")
+def _worktrees(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
     if not changes.is_ignored(repo, changes.WORKTREES):
         yield Diagnosis("note", "worktrees", f"git does not ignore {changes.WORKTREES}. Run: harness init --yes")
 
@@ -181,7 +175,7 @@ MACHINE: list[Callable[[], Iterator[Diagnosis]]] = [
 ]
 REPOSITORY: list[Callable[[Repo, Config], Iterator[Diagnosis]]] = [
     _identity,
-    _permissions,
+    _worktrees,
     _guard,
     _roles,
     _runners,

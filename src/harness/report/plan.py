@@ -54,7 +54,16 @@ def _whole(project: Project, mission: Mission, content: Json) -> str:
     if tasks[-1].stage == "delivery":
         after = ", once the evaluator has passed them" if "frozen" in content else ""
         lines.append(f"The tasks land on a branch of their own, and go to {project.config.branch} as a whole{after}.")
-    return "\n".join([*lines, *_terms(project, content), *_outlook(project, mission, content, tasks)])
+    lines += [*_terms(project, content), *_permitted(project, content)]
+    return "\n".join([*lines, *_outlook(project, mission, content, tasks)])
+
+
+def _permitted(project: Project, content: Json) -> list[str]:
+    builds = any("output" not in task for task in content["tasks"]) and not project.config.role("worker").command
+    lines = permissions.for_approval(project.config) if builds else []
+    if content.get("allow"):
+        lines.append(f"This plan also lets its agents run: {permissions.quoted(content['allow'])}")
+    return lines
 
 
 def _amendment(project: Project, mission: Mission) -> str:
@@ -171,14 +180,4 @@ def how_to_go_on(project: Project, mission: Mission, *, in_session: bool) -> str
         if mission.kind == "loop":
             return f"It is approved. Go on with: harness loop --show {mission.id}"
         step = "It is approved." + ("" if in_session else f" Drive it: harness run {mission.id}")
-    return f"{permission_gaps(project) if in_session and mission.kind != 'loop' else ''}\n{step}".strip()
-
-
-def permission_gaps(project: Project) -> str:
-    """What would stall a session's workers on a prompt after the person has left."""
-    if gaps := permissions.missing(project.repo, project.config):
-        return (
-            f"Before you leave: workers would stop at a permission prompt for {one_line(', '.join(gaps), 600)}.\n"
-            "Add these rules to .claude/settings.json with: harness init --yes"
-        )
-    return ""
+    return step

@@ -8,7 +8,7 @@ from harness import config as configs
 from harness import permissions
 from harness.errors import BadInput
 from harness.globs import matching
-from harness.mission import casting, spend
+from harness.mission import casting, refusals, spend
 from harness.mission.history import History
 from harness.mission.records import RESEARCHER, VERIFIER
 from harness.mission.spend import Spend
@@ -36,7 +36,10 @@ def of_mission(history: History) -> list[Json]:
         role, own = config.role(name), [start for start in starts if start["role"] == name]
         declared = casting.declared(role)
         asked = [(start["command"], start["model"]) for start in own] or [(role.command, role.model)]
-        allowed = permissions.rules(config) if name == "worker" else [permissions.HARNESS]
+        allowed = [permissions.HARNESS]
+        if name == "worker":
+            entries = [*permissions.gate_lines(config), *refusals.allowed(project, mission)]
+            allowed += ["git", "file tools", *(entry if entry.endswith(")") else f"Bash({entry})" for entry in entries)]
         found.append(
             {
                 "role": name,

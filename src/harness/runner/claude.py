@@ -127,13 +127,14 @@ def _persona(role: Role, shared: str) -> Iterator[list[str]]:
 
 
 def _permissions(project: Project, start: Start, site: Site) -> list[str]:
-    # An untrusted folder's own settings are ignored under -p, so the rules go as flags.
     writes = not (start.gate or start.task.read_only)
-    allowed = permissions.rules(project.config) if writes else [permissions.HARNESS]
     limited = lookup.mission_of(project.store, start.task).limits if start.gate in ("", VERIFICATION) else {}
     if obstacle := limits.obstacle(limited):
         raise BadInput(obstacle)
-    settings = limits.settings(limited, allowed, project.repo.at(site.path), writes=writes)
+    settings = limits.settings(limited, [permissions.HARNESS], project.repo.at(site.path), writes=writes)
+    # The hooks answer what these rules leave open. A workspace has none of the user's local settings.
+    for kind, rules in permissions.held_back(project.repo).items():
+        settings["permissions"].setdefault(kind, []).extend(rules)
     return [
         f"--permission-mode={'acceptEdits' if writes and 'write' not in limited else 'manual'}",
         "--permission-prompts=none",

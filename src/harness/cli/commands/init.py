@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def command(context: Context, yes: bool) -> None:
     """Detect the stack and write a working config. Commits nothing.
 
-    It never overwrites a config. After you change one, run it again to add the permission rules that it needs.
+    It never overwrites a config.
     """
     from harness.onboarding import changes
 
@@ -32,7 +32,7 @@ def command(context: Context, yes: bool) -> None:
     if planned.files:
         _write(context, planned, yes)
     else:
-        say(f"Nothing to change: {CONFIG_PATH} is there, and Claude Code has the permission rules that it needs.")
+        say(f"Nothing to change: {CONFIG_PATH} is there already.")
 
     at_root = f"cd {shlex.quote(str(repo.root))} && " if Path.cwd() != repo.root else ""
     shared = changes.uncommitted(repo)

@@ -17,7 +17,7 @@ def _names(text: str) -> frozenset[str]:
 
 # Their arguments are text, or names that they do not open.
 _OPEN_NOTHING = _names(
-    "basename bc clear command date dirname disown echo expr getconf hash id jobs let lsof mktemp netstat nproc "
+    "basename bc clear command date dirname disown echo exec expr getconf hash id jobs let lsof mktemp netstat nproc "
     "pgrep printf ps pwd readlink realpath seq shopt sleep ss tr type ulimit umask uname wait whereis which whoami yes"
 )
 # Each with its options whose value is no file to read. `pattern` stands in for the first operand of a search.
@@ -47,7 +47,7 @@ _WRITERS = _names("chmod cp install ln mkdir mv rimraf rm rmdir sqlite3 tee touc
 _UNPACKERS = _names("dos2unix gunzip gzip patch tar unzip zip")
 # The forms in which one of them starts a program, or opens a file that no operand names.
 _ESCAPES = {
-    "awk": r"system\s*\(|\|\s*getline|\bprintf?\b[^;{}]*[>|]\s*\"|getline[^;{}]*<",
+    "awk": r"system\s*\(|\|\s*getline|\bprintf?\b[^;{}]*[>|]|getline[^;{}]*<",
     "sed": r"(?:^|[;{\d$]|/[gpiI]*)\s*[wWe](?:\s+[/~.]|\s*$)|^e\s",
     "rg": r"^--pre\b",
     "fd": r"^(-x|-X|--exec)",
@@ -71,6 +71,8 @@ def is_ordinary(command: Command) -> bool:
     if name == "perl":
         scripts = Options(args, _SEARCHERS[name]).values("pattern")
         return bool(scripts) and all(_SUBSTITUTIONS.fullmatch(script) for script in scripts)
+    if name == "awk":
+        args = [re.sub(r'"(\\.|[^"\\])*"', '""', word) for word in args]  # text in quotes does nothing
     if (escape := _ESCAPES.get(name.removeprefix("g"))) and any(re.search(escape, word) for word in args):
         return False
     return any(name in kind for kind in (_OPEN_NOTHING, _SEARCHERS, _READERS, _WRITERS, _UNPACKERS))
@@ -93,6 +95,8 @@ def _files_named(command: Command) -> list[str]:
     if name == "find":
         tests = next((at for at, word in enumerate(args) if word[:1] in "-(!" and word not in ("-L", "-H")), len(args))
         return args[:tests] or ["."]
+    while name == "jq" and (at := next((n + 1 for n, word in enumerate(args) if word in ("--arg", "--argjson")), 0)):
+        args = [*args[: at - 1], *args[at + 2 :]]
     options = Options(args, _SEARCHERS.get(name) or _READERS.get(name, ""))
     operands = [word for word in options.operands if word]
     if name in _SEARCHERS and not options.has("pattern", "file", "files"):

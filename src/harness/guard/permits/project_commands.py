@@ -24,9 +24,15 @@ RUNNERS = (
 # These only report on the project, so they need no entry in `allow`.
 _INSPECTIONS = (
     *(f"pip {verb} *" for verb in ("list", "show", "freeze", "check")),
-    *(f"{manager} {verb} *" for manager in ("npm", "pnpm", "yarn") for verb in ("ls", "why", "view", "explain")),
-    *(f"manage.py {verb} *" for verb in ("check", "showmigrations", "sqlmigrate", "help")),
-    *("manage.py makemigrations *--dry-run*", "manage.py makemigrations *--check*", "npm run", "uv tree *"),
+    *(f"{manager} {verb} *" for manager in ("npm", "pnpm", "yarn") for verb in ("ls", "why", "view", "outdated")),
+    *(f"manage.py {verb} *" for verb in ("check", "showmigrations", "sqlmigrate", "help", "version")),
+    *(
+        "manage.py makemigrations *--dry-run*",
+        "manage.py makemigrations *--check*",
+        "npm run",
+        "npm pkg get *",
+        "uv tree *",
+    ),
     *("json.tool *", "py_compile *", "node --check *", "sh -n *", "bash -n *"),
     *("go list *", "go doc *", "go version", "cargo tree *", "cargo metadata *"),
 )
@@ -50,8 +56,11 @@ class ProjectCommands:
 
     def allows(self, argv: list[str], cwd: Path) -> bool:
         typed = readings(self._relative(argv))
-        if argv[1:] in (["--version"], ["-V"], ["--help"]) and "/" not in typed[0][0]:
+        asks_version = argv[1:] in (["--version"], ["-V"], ["--help"]) or argv in (["npm", "-v"], ["node", "-v"])
+        if (asks_version and "/" not in typed[0][0]) or typed[-1] == ["manage.py", "--version"]:
             return True
+        # Whoever may add any package may take one out again.
+        typed += [[words[0], "install", *words[2:]] for words in typed if words[1:2] == ["uninstall"]]
         if any(_fits(words, pattern) for words in typed for pattern in self._patterns):
             return True
         if any(self._is_check(words, check) for words in typed for check in self._checks):

@@ -76,10 +76,13 @@ class Servers:
         if word.isdecimal():
             return int(word) > 0 and (not psutil.pid_exists(int(word)) or self._is_own_process(int(word)))
         searches = [each for each in beside if each.name in ("lsof", "pgrep", "ps", "ss", "netstat")]
-        return known(word) or all(self._picks_own(search) for search in searches)
+        is_narrowed = any(each.name == "grep" and "-v" not in each.argv and self._picks_own(each) for each in beside)
+        return known(word) or is_narrowed or all(self._picks_own(search) for search in searches)
 
     def _picks_own(self, search: Command) -> bool:
-        """Whether it chooses processes by the agent's own port or folder."""
+        """Whether it chooses processes by the agent's own port or folder, or by an id that the shell gave it."""
+        if search.argv[1:] in (["-p", UNKNOWN], ["-P", UNKNOWN]):
+            return True
         words = [word for word in search.argv[1:] if "|" not in word]
         numbers = [number for word in words for number in re.findall(r"(?<!\d)\d{4,5}(?!\d)", word)]
         if numbers and all(self._is_own_port(number) for number in numbers):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from harness.config import SCENARIOS, Config
 from harness.door.messages import recent_subjects
 from harness.knowledge.guidance import for_brief
-from harness.mission import lookup, targets
+from harness.mission import lookup, refusals, targets
 from harness.mission.briefs import other_work
 from harness.mission.briefs.layout import DETAIL_SIZE, bullets, first, page, task_parts
 from harness.mission.loops import briefing, results
@@ -42,6 +42,7 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
             "What earlier tasks left": _upstream(project, task),
             "Notes on this task": _notes(project, task),
             "Gates": _gates(config),
+            "Commands": "" if program else refusals.for_brief(project, mission, task),
             "Commit message": _commit_message(project),
             OWN_HEADINGS: for_brief(project.repo, config.ref, "worker", task.spec.get("paths", [])),
         },
