@@ -95,6 +95,9 @@ def test_a_runner_that_gives_no_results_cannot_vouch_for_an_edit_to_its_tests(br
         ("rspec spec/unit && rspec spec/api", True),
         ("npm test\nmocha unit 2>&1 && mocha api", True),
         ("bun test --bail", True),
+        ("rspec; rubocop", True),
+        ("make test\ntest: unit api\nunit:\n\trspec spec/unit\napi:\n\trspec spec/api", True),
+        ("npm test\nmocha --reporter xunit", False),
         ("bundle exec rspec --fail-fast", True),
         ("cd tests && RAILS_ENV=test bin/rails db:test:prepare && bundle exec rspec", False),
         ("npm run build && mocha --no-bail", False),
@@ -102,7 +105,8 @@ def test_a_runner_that_gives_no_results_cannot_vouch_for_an_edit_to_its_tests(br
 )
 def test_a_runner_that_cannot_be_made_to_go_on_proves_nothing_past_a_red_test(commands, stops):
     run = Run.of([Case("a", "green", "passed"), Case("a", "red", "failed")], runners=[JUNIT], status=1)
-    assert (proof.CUT_SHORT in proof.flaws(run, Gate("tests", "tests", (), {}), commands)) == stops
+    gate = Gate("tests", "tests", (), {"tests": commands.partition("\n")[0]})
+    assert (proof.CUT_SHORT in proof.flaws(run, gate, commands)) == stops
 
 
 def test_nextest_is_read_by_its_status_lines():

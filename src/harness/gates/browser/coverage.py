@@ -68,7 +68,7 @@ def _uncovered(work: Work, head: Suite) -> Iterator[Finding]:
     present = work.repo.changed(work.base, work.head, "d")
     candidates = sorted(set(present) - set(matching(_NOT_UI, present)))
     for gate in work.config.browser_gates:
-        files = matching(gate.options.get("paths") or _UI, candidates)
+        files = matching(gate.paths or _UI, candidates)
         covered = {path for scenario in head.of(gate.name).values() for path in matching(scenario.covers, files)}
         if missing := [path for path in files if path not in covered]:
             # Brackets are common in the names of route files, and mean something else in a pattern.

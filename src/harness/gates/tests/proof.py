@@ -14,9 +14,10 @@ HOW_TO_REPORT = (
     "command keeps the variables that it is given. For any other runner, have it write a JUnit file and name that "
     "in the gate: `junit: [report.xml]`. To judge a command by its exit status alone, make it a `run:` gate."
 )
-CUT_SHORT = "stops at a red test, so later tests may not have run"
+CUT_SHORT = "has a red test that may hide what comes after it"
 _FAILS_FAST = re.compile(r"(?<![\w-])(?:--(?:bail|fail-?fast|exitfirst|maxfail|stop-on-\w+)|-failfast)\b|pytest.* -x\b")
 _PREPARES = re.compile(r"^[\s(]*(?:cd|mkdir|rm|cp|export|source|\.) .*|\b\w+=\S*|\S*(?:db:|prepare|build|install)\S*")
+_RUNNER = re.compile(r"[^#:]*(?<![\w.-])(?:mocha|ava|jest|vitest|pytest|rspec|phpunit|(?:bun|go|rails) test)(?: |$)")
 _RUNS_TESTS = re.compile(r"test|spec|junit|\.xml|\.sh\b|\b(?:mocha|ava|jest|tap|phpunit|rake|mvn|gradlew?)\b", re.I)
 
 
@@ -37,7 +38,7 @@ def flaws(run: Run, gate: Gate, commands: str) -> dict[str, str]:
     elif run.status and not run.ended_by_failures:
         cause = "and not because of its red tests" if run.failed else "although no test failed"
         found[f"exited {run.status}, {cause}"] = run.output
-    elif run.ended_by_failures and _stops_at_a_failure(commands):
+    elif run.ended_by_failures and _hides_something(gate.options["tests"].replace("\\\n", " "), commands):
         found[CUT_SHORT] = ""
     for pattern in gate.options.get("require", []):
         tests = named(pattern, run.tests)
@@ -49,17 +50,20 @@ def flaws(run: Run, gate: Gate, commands: str) -> dict[str, str]:
     return found
 
 
-def _stops_at_a_failure(commands: str) -> bool:
-    chained = re.findall(r"([^&;\n]*(?:>&\d[^&;\n]*)?)&&", commands)
-    return bool(_FAILS_FAST.search(commands)) or any(_RUNS_TESTS.search(_PREPARES.sub("", part)) for part in chained)
+def _hides_something(command: str, commands: str) -> bool:
+    """Whether a runner that exits non-zero would keep later tests from running, or a later failure from being seen."""
+    followed = [*re.findall(r"([^&;\n]*(?:>&\d[^&;\n]*)?)&&", commands), *re.split(r"[;\n]", command.strip())[:-1]]
+    suites = {part.strip() for part in re.split(r"&&|[;\n]", commands) if _RUNNER.match(part)}
+    if _FAILS_FAST.search(commands) or len(suites) > 1:
+        return True
+    return any(_RUNS_TESTS.search(_PREPARES.sub("", part)) for part in followed)
 
 
 def advice(flaw: str, run: Run, gate: Gate) -> str:
     """How a person mends a flaw that the base has too."""
     if flaw == CUT_SHORT:
         return (
-            "Mend the red tests, or let the command go on past them: give each part of `a && b` a gate of its own, "
-            "and take out options such as --bail."
+            "Mend the red tests. Or give each part of the command a gate of its own, and take out options like --bail."
         )
     if run.timed_out:
         return "Raise the gate's `timeout`, or mend the suite."
