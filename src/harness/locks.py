@@ -4,9 +4,10 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from threading import get_ident
+from typing import TextIO
 
 _holders: dict[int, int] = {}
 
@@ -17,14 +18,12 @@ def lock(path: Path, *, wait: bool = True, inherited: bool = False) -> Iterator[
 
     An `inherited` lock stays taken for as long as any child that was given it lives.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a") as file:
+    file = _acquire(path, wait)
+    if file is None:
+        yield False
+        return
+    with file:
         os.set_inheritable(file.fileno(), inherited)
-        if wait:
-            fcntl.flock(file, fcntl.LOCK_EX)
-        elif not _take_unless_held(file.fileno()):
-            yield False
-            return
         _holders[file.fileno()] = get_ident()
         try:
             yield True
@@ -32,6 +31,29 @@ def lock(path: Path, *, wait: bool = True, inherited: bool = False) -> Iterator[
             del _holders[file.fileno()]
             if not inherited:
                 fcntl.flock(file, fcntl.LOCK_UN)  # closing is not enough, if a child still has the descriptor
+
+
+def _acquire(path: Path, wait: bool) -> TextIO | None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    while True:
+        with ExitStack() as opened:
+            file = opened.enter_context(path.open("a"))
+            if wait:
+                fcntl.flock(file, fcntl.LOCK_EX)
+            elif not _take_unless_held(file.fileno()):
+                return None
+            # If the file was discarded meanwhile, the next caller would lock a new one.
+            with suppress(FileNotFoundError):
+                if os.path.samestat(os.fstat(file.fileno()), path.stat()):
+                    opened.pop_all()
+                    return file
+
+
+def discard(path: Path) -> None:
+    """Remove a lock's file, unless it is held. Only one process at a time may discard a given file."""
+    with suppress(FileNotFoundError, IsADirectoryError), path.open() as file:
+        if _take(file.fileno(), fcntl.LOCK_SH):
+            path.unlink()
 
 
 def held_here() -> list[int]:

@@ -109,6 +109,17 @@ def release(repo: Repo, config: Config, site: Site) -> None:
             with suppress(BadInput):
                 databases.drop(url, site.variables["HARNESS_WORKSPACE"])
         (repo.state / "ports" / site.variables["PORT"]).unlink(missing_ok=True)
+        _remove_copies(repo, config, site)
+
+
+def _remove_copies(repo: Repo, config: Config, site: Site) -> None:
+    """A pooled checkout outlives its use, and the secrets that were copied into it must not."""
+    for name, source in copied_files(repo, config).items():
+        target = site.path / name
+        is_inside = target.parent.resolve().is_relative_to(site.path.resolve())
+        if is_inside and target.is_file() and not target.samefile(source):
+            with suppress(OSError):
+                target.unlink()
 
 
 def copied_files(repo: Repo, config: Config) -> dict[str, Path]:

@@ -1,8 +1,9 @@
-"""End the processes that carry one harness process's mark in their environment, and their descendants."""
+"""End the processes that carry a harness process's or a workspace's mark, and their descendants."""
 
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -20,7 +21,27 @@ def marked(mark: str, value: str | None = None) -> set[psutil.Process]:
 
 
 def end_marked(mark: str, value: str | None = None) -> None:
-    found = marked(mark, value)
+    _end(marked(mark, value))
+
+
+def end_started_in(folder: Path, name: str, *, by_agent: bool) -> None:
+    """End what still runs for a workspace, such as a dev server. A person's own shell or editor there is left alone."""
+    found = marked("HARNESS_WORKSPACE", name)
+    if by_agent:
+        # A call that begins elsewhere and changes into the workspace does not get its variables.
+        found.update(process for process in marked("CLAUDECODE") if _works_in(process, folder))
+    me = psutil.Process()
+    _end(found - {me, *me.parents(), *me.children(recursive=True)})
+
+
+def _works_in(process: psutil.Process, folder: Path) -> bool:
+    try:
+        return Path(process.cwd()).is_relative_to(folder)
+    except psutil.Error:
+        return False
+
+
+def _end(found: set[psutil.Process]) -> None:
     # Oldest first: a shell whose child went before it would run its next command.
     for process in sorted(found, key=lambda process: process.pid):
         with suppress(psutil.Error):

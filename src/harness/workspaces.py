@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from harness import filters
 from harness.errors import BadInput
 from harness.git import NO_HOOKS, GitError, Repo
-from harness.locks import lock
+from harness.locks import is_held, lock
 from harness.record import Record, empty
+from harness.text import digest
 
 # The sandbox forbids writing these, and leaves empty files in their place that come and go.
 SANDBOX_NAMES = (".claude/*", ".mcp.json")
@@ -25,6 +28,7 @@ class Workspace(Record):
     host_branch: str = ""  # what Claude Code left behind when the worktree was adopted
     variables: dict[str, str] = empty(dict)
     generated: list[str] = empty(list)  # what `setup` left uncommitted
+    pinned: list[str] = empty(list)  # tracked files that the sandbox would not let git write
     remarks: list[str] = empty(list)  # what its worker should know about how it was prepared
     kept: bool = False  # its last snapshot is taken, and it is being removed
 
@@ -47,6 +51,21 @@ def adoptable(repo: Repo, host_id: str, protected: str) -> str | None:
         return None
     own_commits = repo.git("rev-list", "-1", "HEAD", "--not", f"--exclude={branch}", "--branches", "--remotes")
     return None if own_commits or repo.git("status", "--porcelain", "--ignored") else branch
+
+
+@contextmanager
+def checking(repo: Repo) -> Iterator[None]:
+    """Say that a check is running for this working tree, so that it is not removed meanwhile."""
+    file = repo.state / "locks" / f"checking-{digest(str(repo.root))}-{os.urandom(4).hex()}"
+    with lock(file):
+        try:
+            yield
+        finally:
+            file.unlink(missing_ok=True)
+
+
+def is_being_checked(repo: Repo, workspace: Workspace) -> bool:
+    return any(map(is_held, repo.state.glob(f"locks/checking-{digest(workspace.path)}-*")))
 
 
 def editable_folder(repo: Repo, name: str) -> Path:
@@ -94,6 +113,7 @@ def _switch(here: Repo, workspace: Workspace, commit: str) -> None:
     here.git("reset", "--quiet")
     if pinned := [name for name in here.names("diff-files", "--name-only") if name.startswith(".")]:
         here.git("update-index", "--skip-worktree", "--", *pinned)
+        workspace.pinned = sorted({*workspace.pinned, *pinned})
 
 
 def is_sandboxed() -> bool:
@@ -121,10 +141,14 @@ def ignore_also(repo: Repo, workspace: Workspace, names: list[str]) -> dict[str,
     usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
     own = Path(repo.attempt("config", "--type=path", "core.excludesFile").stdout.strip() or usual)
     patterns = "".join(f"\n/{name}\n" for name in names).encode()
-    file = repo.state / workspace.mission / f"{workspace.id}.ignore"
+    file = ignore_file(repo, workspace)
     file.parent.mkdir(exist_ok=True)
     file.write_bytes((own.read_bytes() if own.is_file() else b"") + patterns)
     return _setting("core.excludesFile", str(file))
+
+
+def ignore_file(repo: Repo, workspace: Workspace) -> Path:
+    return repo.state / workspace.mission / f"{workspace.id}.ignore"
 
 
 def _setting(key: str, value: str) -> dict[str, str]:
@@ -134,6 +158,31 @@ def _setting(key: str, value: str) -> dict[str, str]:
 
 def uncommitted(repo: Repo, ignoring: frozenset[str] = frozenset()) -> list[str]:
     return list(_changes(repo, ignoring))
+
+
+def hidden_edits(repo: Repo) -> list[str]:
+    """The edits that `git status` does not show, in files marked assume-unchanged or skip-worktree."""
+    flagged = ""
+    for entry in repo.names("ls-files", "-v", "--stage"):
+        details, _, name = entry.partition("\t")
+        # A sparse checkout leaves files out, which is no edit.
+        if details[0] in "hsS" and os.path.lexists(repo.root / name):
+            flagged += f"{details[2:]}\t{name}\0"
+    if not flagged:
+        return []
+    with _spare_index() as env:  # the same entries without their marks
+        repo.git("-c", "core.ignoreStat=false", "update-index", "-z", "--index-info", stdin=flagged, env=env)
+        repo.attempt("-c", "core.ignoreStat=false", "update-index", "-q", "--really-refresh", env=env)
+        return [name for name in repo.git("diff-files", "-z", "--name-only", env=env).split("\0") if name]
+
+
+@contextmanager
+def _spare_index() -> Iterator[dict[str, str]]:
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        # Keeping a file matters more than its line endings.
+        yield {"GIT_INDEX_FILE": os.path.join(folder, "index"), **_setting("core.safecrlf", "false")}
 
 
 def unmerged(repo: Repo) -> list[str]:
@@ -159,18 +208,16 @@ def stage(repo: Repo, ignoring: frozenset[str], env: dict[str, str] | None = Non
             repo.git("update-index", *options, "-z", "--stdin", stdin="\0".join(names), env=env)
 
 
-def snapshot(repo: Repo, secrets: frozenset[str] = frozenset()) -> str:
+def snapshot(repo: Repo, secrets: frozenset[str] = frozenset(), also: Collection[str] = ()) -> str:
     """HEAD, or a commit on top of it that holds the uncommitted files. The index and the files stay as they are."""
-    import tempfile
-
     head = repo.git("rev-parse", "HEAD")
-    if all(name.endswith("/") for name in uncommitted(repo, secrets)):
+    if not also and all(name.endswith("/") for name in uncommitted(repo, secrets)):
         return head
-    with tempfile.TemporaryDirectory() as folder:
-        # Keeping a file matters more than its line endings.
-        env = {"GIT_INDEX_FILE": os.path.join(folder, "index"), **_setting("core.safecrlf", "false")}
+    with _spare_index() as env:
         repo.git("read-tree", head, env=env)
         stage(repo, secrets, env)
+        if also:
+            repo.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin="\0".join(also), env=env)
         return repo.scratch_commit(repo.git("write-tree", env=env), head, message="harness: uncommitted work")
 
 

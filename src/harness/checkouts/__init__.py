@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness import provision
-from harness.checkouts import clones, dependencies, leftovers, submodules, variables
+from harness.checkouts import clones, dependencies, expiry, leftovers, submodules, variables
 from harness.config import Config
 from harness.git import Repo
 from harness.locks import lock
@@ -24,6 +24,7 @@ from harness.places import scratch_root
 def checkout(repo: Repo, config: Config, commit: str) -> Iterator[provision.Site]:
     """A checkout of `commit` with `setup` run, for the caller alone. Raises SetupFailed."""
     pool = scratch_root() / provision.repository_key(repo)
+    expiry.sweep_daily()
     for slot in itertools.count(1):
         # The lock is the repository's, since the slot also names a database and the pool may be in two places.
         with lock(repo.state / "locks" / f"checkout-{slot}", wait=False) as free:

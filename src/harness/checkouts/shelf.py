@@ -12,7 +12,7 @@ from harness import provision
 from harness.checkouts import copies
 from harness.checkouts.leftovers import remove
 from harness.git import Repo
-from harness.locks import lock
+from harness.locks import discard, lock
 from harness.places import scratch_root
 
 MAX_INSTALLS = 4
@@ -52,7 +52,7 @@ def put(repo: Repo, install: Install) -> None:
         (entry / "install.json").write_text(json.dumps(install))
     except OSError:
         _drop(entry)
-    _trim(repo)
+    trim(_folder(repo).parent, keep=MAX_INSTALLS)
 
 
 def take(repo: Repo, install: Install, root: Path) -> bool:
@@ -80,13 +80,17 @@ def _drop(entry: Path) -> None:
     remove(entry)
 
 
-def _trim(repo: Repo) -> None:
+def trim(pool: Path, *, keep: int) -> None:
     """Drop what was used longest ago."""
     used = {}
-    for entry in filter(Path.is_dir, _folder(repo).iterdir()):
+    for entry in filter(Path.is_dir, pool.glob("installed/*")):
         with suppress(FileNotFoundError):
             used[entry] = entry.stat().st_mtime_ns
-    for entry in sorted(used, key=used.__getitem__, reverse=True)[MAX_INSTALLS:]:
-        with lock(lock_file(repo, entry.name), wait=False) as free:
+    for entry in sorted(used, key=used.__getitem__, reverse=True)[keep:]:
+        with lock(entry.with_name(f"{entry.name}.lock"), wait=False) as free:
             if free:
                 _drop(entry)
+    if pool.joinpath("installed").is_dir():
+        with lock(pool / "trimming"):
+            for file in pool.glob("installed/*.lock"):
+                discard(file)

@@ -13,7 +13,7 @@ from harness.mission.records import JUDGING, OPEN, OVER, STARTABLE, VERIFICATION
 from harness.project import Project
 from harness.record import Json
 from harness.text import one_line
-from harness.workspaces import Workspace
+from harness.workspaces import Workspace, is_being_checked
 
 MAX_REVIEWERS_PER_WORKER = 3
 
@@ -160,9 +160,12 @@ def describe(action: Json) -> str:
 def finished_workspaces(project: Project, mission: Mission, tasks: list[Task], agents: list[Agent]) -> list[Workspace]:
     """A worker may still be writing its last message after it submits, so its folder stays until it is gone."""
     over = {task.id for task in tasks if task.state in OVER}
-    in_use = {agent.id for agent in agents if agent.task not in over}
+    in_use = {agent.id for agent in agents if agent.task not in over or agent.runs == "child"}
     in_use |= {task.id for task in tasks if mission.iteration and task.id not in over}
-    return [workspace for workspace in project.store.all(Workspace, mission.id) if workspace.id not in in_use]
+    finished = [workspace for workspace in project.store.all(Workspace, mission.id) if workspace.id not in in_use]
+    if mission.state == "running" and len(over) == len(tasks):
+        return finished  # nothing else is left to do, so the tidy job can wait for a check that still runs in one
+    return [workspace for workspace in finished if not is_being_checked(project.repo, workspace)]
 
 
 def task_question(project: Project, task: Task) -> Ask:

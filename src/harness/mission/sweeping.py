@@ -15,7 +15,7 @@ from harness.mission import branches, delivery, states
 from harness.mission.records import Mission, Task
 from harness.project import Project
 from harness.record import Json
-from harness.workspaces import Workspace
+from harness.workspaces import Workspace, hidden_edits
 
 _REBUILT = re.compile(r"(^|/)(node_modules|\.?venv|__pycache__|\.\w+_cache|target|dist|build|\.next|[^/]+\.egg-info)/$")
 
@@ -66,6 +66,7 @@ def sweep(project: Project, pull: Json) -> list[Path]:
                 name for name in ignored if not _REBUILT.search(name) and not _is_copy(path / name, copied.get(name))
             ]
             merged = repo.contains(head["sha"], f"refs/heads/{branch}")
+            own += hidden_edits(repo.at(path))
             if merged and not own and repo.attempt("worktree", "remove", str(path)).returncode == 0:
                 removed.append(path)
     return removed

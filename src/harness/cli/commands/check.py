@@ -31,7 +31,7 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
 
     They judge its committed work merged with the protected branch, in a clean checkout.
     """
-    from harness import config
+    from harness import config, workspaces
     from harness.gates import blind_spots, cache, graph
     from harness.gates.report import EXIT_STATUS, Report, overall, render
     from harness.gates.rules import report as rules_report
@@ -42,6 +42,7 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
 
     repo = context.repo
     rules = config.trial(repo, trial) if trial else context.project.config
+    click.get_current_context().with_resource(workspaces.checking(repo))
     base, promises = (rules.tip(repo), ()) if trial else rounds.terms(context.project, context.token)
     work = Work.merging(repo, rules, base, "HEAD", promises)
     work = replace(work, at_door=door or not (work.changed or work.promises))

@@ -44,6 +44,7 @@ def command(
         )
     if coverage and (names or update or url):
         raise click.UsageError("--coverage replays nothing. Leave out the scenarios, --update and --url.")
+    click.get_current_context().with_resource(workspaces.checking(repo))
     copied = copied_files(repo, rules)
     masking.learn(copied)  # a trial config may name others than the committed one
     commit = workspaces.snapshot(repo, frozenset(copied))
