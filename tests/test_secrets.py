@@ -109,6 +109,12 @@ def test_a_changed_file_is_read_again_and_the_old_secret_stays_one(copied):
     assert text.plain(f"{ONE} {TWO}") == "[secret] [secret]"
 
 
+def test_a_variable_replaces_all_of_its_old_value_and_nothing_else():
+    content = b'\xef\xbb\xbfA="one\ntwo"\r\n# caf\xe9\n\nexport B=1\nC="x\nB=2"\nbroken \'\n'
+    new = content.replace(b'"one\ntwo"', b"'a b'").replace(b"B=1", b"B=3")
+    assert credentials.overridden(content, {"A": "a b", "B": "3"}) == new
+
+
 def test_no_secret_and_no_escape_is_recorded_or_shown(box):
     secrets = {"token": TOKEN, "variable": ONE, "file": TWO}
     printed = f'echo "my_app: {TOKEN[:4]}""{TOKEN[4:]} $DEPLOY_PASSWORD $(cat sa.json)"; exit 1'

@@ -10,7 +10,10 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from dotenv.parser import Binding
 
 MAX_BYTES = 1_000_000  # a larger file holds data rather than settings
 SMALL_FILE = 20_000  # up to this size, a random value is taken for a secret whatever it is called
@@ -64,11 +67,15 @@ def dotenv(files: Iterable[Path]) -> dict[str, str]:
 
 def overridden(content: bytes, variables: Mapping[str, str]) -> bytes:
     """A .env file in which these variables have their new values, for programs that prefer it to the environment."""
-
-    def replace(line: re.Match[str]) -> str:
-        return f"{line[1]}{shlex.quote(variables[line[2]])}" if line[2] in variables else line[0]
-
-    return os.fsencode(re.sub(r"(?m)^(\ufeff?[ \t]*(?:export +)?(\w+) *=)[^\r\n]*", replace, os.fsdecode(content)))
+    mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
+    parts = []
+    for binding in _bindings(os.fsdecode(content.removeprefix(mark))):
+        written = binding.original.string
+        if binding.key in variables and binding.value is not None:
+            line_break = written[len(written.rstrip("\r\n")) :]
+            written = f"{written.partition('=')[0]}={shlex.quote(variables[binding.key])}{line_break}"
+        parts.append(written)
+    return mark + os.fsencode("".join(parts))
 
 
 def in_file(name: str, path: Path) -> Iterator[Credential]:
@@ -134,12 +141,14 @@ def _settings(path: Path, text: str) -> Iterator[tuple[str, str]]:
 
 
 def _dotenv_settings(text: str) -> Iterator[tuple[str, str]]:
+    return ((each.key, each.value) for each in _bindings(text) if each.key and each.value is not None)
+
+
+def _bindings(text: str) -> Iterator[Binding]:
     # Imported late: every command loads this module, and most repositories copy no .env.
     from dotenv.parser import parse_stream
 
-    for binding in parse_stream(io.StringIO(text)):
-        if binding.key and binding.value is not None:
-            yield binding.key, binding.value
+    return parse_stream(io.StringIO(text))
 
 
 def _json_settings(text: str) -> Iterator[tuple[str, str]]:
