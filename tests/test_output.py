@@ -19,7 +19,7 @@ def test_a_flood_of_output_costs_little_memory_and_keeps_its_start_and_end(tmp_p
     done = process.run(flood, cwd=tmp_path, env=os.environ, timeout=200)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert done.cut and len(done.output) < process.MAX_OUTPUT + 100 and peak < 8 * process.MAX_OUTPUT
+    assert len(done.output) < process.MAX_OUTPUT + 100 and peak < 8 * process.MAX_OUTPUT
     assert done.output.startswith("first\n") and done.output.endswith("noise\nlast\n")
     assert "noise\n[36000" in done.output
 
@@ -29,7 +29,7 @@ def test_a_daemon_that_keeps_the_output_open_is_not_waited_for_and_can_still_pri
     starter = f"import subprocess; subprocess.Popen({daemon!r}, shell=True, start_new_session=True); print('started')"
     done = process.run([sys.executable, "-c", starter], cwd=tmp_path, env=os.environ, timeout=200)
     (tmp_path / "go").touch()
-    assert (done.output, done.cut) == ("started\n", False)
+    assert done.output == "started\n"
     until((tmp_path / "lived").exists)
 
 

@@ -23,10 +23,6 @@ class Output:
         self._start_room, self._end_room = limit // 4, limit - limit // 4
         self._total = 0
 
-    @property
-    def is_cut(self) -> bool:
-        return self._total > self._start_room + self._end_room
-
     def add(self, block: bytes) -> None:
         self._total += len(block)
         room = self._start_room - len(self._start)
@@ -35,7 +31,7 @@ class Output:
         del self._end[: -self._end_room]
 
     def text(self) -> str:
-        if not self.is_cut:
+        if self._total <= self._start_room + self._end_room:
             return (self._start + self._end).decode(errors="replace")
         # Whole lines where there are any, since half of a secret would not be masked.
         start = self._start[: self._start.rfind(b"\n") + 1]

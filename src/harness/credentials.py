@@ -71,7 +71,7 @@ def overridden(content: bytes, variables: Mapping[str, str]) -> bytes:
     parts = []
     for binding in _bindings(os.fsdecode(content.removeprefix(mark))):
         written = binding.original.string
-        if binding.key in variables and binding.value is not None:
+        if binding.key and binding.key in variables and binding.value is not None:
             line_break = written[len(written.rstrip("\r\n")) :]
             written = f"{written.partition('=')[0]}={shlex.quote(variables[binding.key])}{line_break}"
         parts.append(written)
@@ -213,8 +213,3 @@ def _readings(value: str) -> Iterator[str]:
 def _words(name: str) -> str:
     """`db.apiKey2` as `db_api_key_2`."""
     return "_".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)).lower()
-
-
-def masker(files: Mapping[str, Path]) -> type[str]:
-    """Its callers' text has been through `text.plain`, which masks it."""
-    return str

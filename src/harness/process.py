@@ -39,7 +39,6 @@ class Result(NamedTuple):
     errors: str  # empty unless standard error was kept apart
     seconds: float
     timed_out: bool
-    cut: bool  # the middle of the output is left out
 
     @property
     def ok(self) -> bool:
@@ -74,7 +73,7 @@ def run(
         ):
             status = child.wait()
     stop_if_cancelled()
-    return Result(status, out.text(), err.text(), time.monotonic() - began, expired.is_set(), out.is_cut)
+    return Result(status, out.text(), err.text(), time.monotonic() - began, expired.is_set())
 
 
 @dataclass

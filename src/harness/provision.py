@@ -131,11 +131,6 @@ def copied_files(repo: Repo, config: Config) -> dict[str, Path]:
     return {name: home.root / name for name in names if (home.root / name).is_file()}
 
 
-def without_secrets(repo: Repo, config: Config, text: str) -> str:
-    """`text` with the values in the copied files masked, for anything that is stored or shown."""
-    return masking.mask(text)
-
-
 def _database_urls(repo: Repo, config: Config, configured: dict[str, str]) -> dict[str, str]:
     """The user's own value of each variable in `databases`: from `env`, else a .env file, else the environment."""
     if not (wanted := config.data.get("databases")):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from harness import provision
 from harness.documents import Document, parse
 from harness.errors import BadInput, Refused
 from harness.gates import agent as agent_gate
@@ -13,6 +12,7 @@ from harness.mission.evaluation import judging
 from harness.mission.loops import verifying
 from harness.mission.records import Agent, Round, Task
 from harness.project import Project
+from harness.text import each_text, recorded
 
 
 def require_reviewer(caller: Caller) -> None:
@@ -67,10 +67,7 @@ def record(project: Project, caller: Caller, task: Task, source: bytes, name: st
     evaluating = any(judging.is_evaluation(task, each) for each in awaited)
     kind = "evaluation" if evaluating else "verification" if task.read_only else ""
     document = parse(source, name, kind) if kind else agent_gate.read(source, name)
-    lists = ("findings", "problems", "criteria", "scores", "verdicts")
-    for item in (item for key in lists for item in document.data.get(key, [])):
-        for key in item.keys() & {"summary", "detail", "evidence"}:
-            item[key] = provision.without_secrets(project.repo, project.config, item[key])
+    document.data.update(each_text(document.data, recorded))  # as stored, so that its findings keep their ids
     # A reviewer that was replaced keeps its old place, so that its late report is refused.
     late = caller.agent and (caller.agent.mission, caller.agent.task) == (task.mission, task.id)
     agent = caller.agent if late and caller.agent else take(project, caller, task, gate)

@@ -11,14 +11,14 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 
 from harness.config import Gate
 from harness.gates.tests import junit
 from harness.gates.tests.results import JUNIT, Case, Run, Test
-from harness.gates.tests.runners.record import BUSY
+from harness.gates.tests.runners.record import BUSY, MAX_MESSAGES
 from harness.git import Repo
 from harness.globs import matching
 from harness.provision import Site
@@ -37,7 +37,6 @@ TASK_RUNNERS = {
     "TOX_OVERRIDE": "testenv.pass_env+=PYTHONPATH;env_run_base.pass_env+=PYTHONPATH",
 }
 BUN_REPORT = ".harness-bun.xml"  # written in each folder where bun runs
-MAX_MESSAGES = 500
 # Addresses, thread numbers and temporary folders, which would make one failure look like two.
 _PASSING_DETAIL = re.compile(r"(?<= at )0x[0-9a-f]+|(?<=' \()\d+(?=\) panicked)|(?<=/pytest-)\d+(?=/)")
 _RUST_FRAME = re.compile(r"^ +\d+: .*\n +at /rustc/.*\n", re.M)
@@ -49,9 +48,7 @@ def version() -> str:
     return digest(*(file.read_text() for file in sorted(RUNNERS.glob("*.*"))))
 
 
-def record(
-    site: Site, gate: Gate, others: list[Path], only: Collection[Test] | None, mask: Callable[[str], str]
-) -> Run:
+def record(site: Site, gate: Gate, others: list[Path], only: Collection[Test] | None) -> Run:
     """Run the gate's command, asking for no more than the files of `only`. `others` are the other checkouts."""
     # The same folder each time, because a changed PATH can void a build cache.
     folder = site.path.with_name(site.path.name + ".recording")
@@ -68,7 +65,7 @@ def record(
 
     def shown(text: str, size: int) -> str:
         text = _without_frames(plain(text[-100_000:]), folder)
-        return tail(site.anywhere(_PASSING_DETAIL.sub("...", mask(text))), size)
+        return tail(site.anywhere(_PASSING_DETAIL.sub("...", text)), size)
 
     def tidy() -> Iterator[Case]:
         root, room = str(site.path), MAX_MESSAGES

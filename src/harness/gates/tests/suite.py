@@ -8,13 +8,12 @@ from collections.abc import Collection
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
-from harness import checkouts, credentials
+from harness import checkouts
 from harness.config import Gate
 from harness.gates import cache
 from harness.gates.tests import recording
 from harness.gates.tests.results import Run, Test
 from harness.gates.work import Work
-from harness.provision import copied_files
 
 Selection = Collection[Test] | None  # None is the whole suite
 
@@ -25,7 +24,6 @@ class Suite:
         self.full_runs = 0
         self._unsaved: dict[str, Run] = {}
         self._keys: dict[tuple[str, str], str] = {}
-        self._mask = credentials.masker(copied_files(work.repo, work.config))
 
     def run(self, commit: str, only: Selection = None, *, known: Run | None = None, rerun: bool = True) -> Run:
         """The results on `commit`. Failures that `known` has too get no rerun. Raises SetupFailed."""
@@ -66,7 +64,7 @@ class Suite:
         only = None if "junit" in self.gate.options else only
         self.full_runs += only is None
         with checkouts.checkout(repo, self.work.config, commit) as site:
-            return recording.record(site, self.gate, checkouts.others(repo, site.path), only, self._mask)
+            return recording.record(site, self.gate, checkouts.others(repo, site.path), only)
 
     def _second_chance(self, commit: str, only: Selection, first: Run, suspects: Counter[Test]) -> Run:
         """A test is flaky only if it passes in a run like the first: one that another test spoils passes alone."""

@@ -4,6 +4,8 @@ const path = require("path");
 
 const folder = path.dirname(__dirname);
 const BUSY = "HARNESS_RECORDING";
+const MAX_MESSAGES = 500;
+const MESSAGE_SIZE = 50000;
 const JEST_BEGAN = "harness:jest"; // an event of the process, from the reporter to the preload
 
 const plan = () => JSON.parse(fs.readFileSync(path.join(folder, "plan.json"), "utf8"));
@@ -24,11 +26,14 @@ function record(runner) {
   const write = (value) => fs.writeSync(file, JSON.stringify(value) + "\n");
   write(runner);
   let failed = false;
+  let messages = 0;
   return {
     // `names` leads from the outermost group to the test. A failure with none is that of a whole file.
     add(source, names, outcome, message = "") {
       if (outcome === "failed") failed = true;
-      write([source, names.join(" > "), outcome, message]);
+      if (message) messages += 1;
+      const kept = message && messages <= MAX_MESSAGES ? String(message).slice(-MESSAGE_SIZE) : "";
+      write([source, names.join(" > "), outcome, kept]);
     },
     // Exit 0 over the failures on record, so that in `a && b` a red test does not hide `b`.
     carryOn() {

@@ -11,6 +11,9 @@ from typing import Any
 FOLDER = Path(__file__).parents[1]
 # Set while a runner is recorded. Whatever its tests start, such as a sample suite, is no part of the results.
 BUSY = "HARNESS_RECORDING"
+# A message may hold all that a test printed. The ends of the first ones are kept.
+MAX_MESSAGES = 500
+MESSAGE_SIZE = 50_000
 
 
 def plan() -> dict[str, Any]:
@@ -29,6 +32,7 @@ class Record:
         os.environ[BUSY] = runner
         descriptor, _ = tempfile.mkstemp(dir=FOLDER / "records")
         self._file = os.fdopen(descriptor, "w", buffering=1, encoding="ascii")
+        self._messages = 0
         self._write(runner)
         self._failed = False
 
@@ -40,7 +44,8 @@ class Record:
     def add(self, file: str, name: str, outcome: str, message: str = "") -> None:
         """`outcome` is passed, failed, skipped or flaky. A failure with no name is that of a whole file."""
         self._failed = self._failed or outcome == "failed"
-        self._write([file, name, outcome, message])
+        self._messages += bool(message)
+        self._write([file, name, outcome, message[-MESSAGE_SIZE:] if self._messages <= MAX_MESSAGES else ""])
 
     def close(self) -> None:
         self._write(None)
