@@ -1,5 +1,7 @@
 """A name in `changes_tests` excuses the test that it means, and none of its namesakes."""
 
+from collections import defaultdict
+
 import pytest
 
 from evidence.tasks import mission
@@ -15,6 +17,7 @@ TESTS = SHOP, LOGIN, CART, ORDER, EUR, USD = (
     ("tests/test_price.py", "test_it_works[eur]"),
     ("tests/test_price.py", "test_it_works[usd]"),
 )
+SOURCES = defaultdict(str, {"tests/test_cart.py": "def test_empty(self): ...\n" * 2}).__getitem__
 
 
 @pytest.mark.parametrize(
@@ -37,7 +40,12 @@ TESTS = SHOP, LOGIN, CART, ORDER, EUR, USD = (
     ],
 )
 def test_what_a_name_means(name, paths, meant):
-    assert excused(Promise("T1", changes_tests=(name,), paths=paths), TESTS) == set(meant)
+    assert excused(Promise("T1", changes_tests=(name,), paths=paths), TESTS, SOURCES) == set(meant)
+
+
+def test_a_test_that_several_classes_inherit_is_one_test():
+    promise = Promise("T1", changes_tests=("test_empty",))
+    assert excused(promise, TESTS, lambda file: "def test_empty(self): ...") == {CART, ORDER}
 
 
 def test_the_plan_settles_which_namesake_is_meant(branch):

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
+from functools import cache
 
 from harness import process
 from harness.config import Gate
@@ -46,7 +47,8 @@ def survey(project: Project, plan: Json, source: str, tell: Callable[[str], None
     if gates:
         tell(f"Running the tests on {project.config.branch}, unless their results are cached.")
     runs = _run_all(work, gates)
-    _spell_out(plan, {test for run in runs for test in run.tests}, source)
+    read = cache(lambda file: project.repo.read(tip, file) or "")
+    _spell_out(plan, {test for run in runs for test in run.tests}, read, source)
     promised = [item["test"] for task in plan["tasks"] for item in task.get("criteria", []) if "test" in item]
     found = Baseline(warnings=[f"Warning: {text}" for text in blind_spots.warnings(project.repo, project.config)])
     for gate, run in zip(gates, runs, strict=True):
@@ -140,16 +142,17 @@ def _warnings(work: Work, gate: Gate, run: Run) -> list[str]:
     ]
 
 
-def _spell_out(plan: Json, tests: set[Test], source: str) -> None:
+def _spell_out(plan: Json, tests: set[Test], read: declared.Read, source: str) -> None:
     for task in plan["tasks"]:
         for number, pattern in enumerate(task.get("changes_tests", [])):
-            if "*" in pattern or len(declared.meanings(pattern, tests)) < 2:
+            if "*" in pattern or len(declared.meanings(pattern, tests, read)) < 2:
                 continue
-            places = declared.meanings(pattern, tests, task.get("paths", []))
+            places = declared.meanings(pattern, tests, read, task.get("paths", []))
             if len(places) > 1:
+                names = [group[0] if len(group) == 1 and place[1] else place for place, group in places.items()]
                 raise BadInput(
                     f"{source}: {one_line(task['id'])}: changes_tests: '{one_line(pattern)}' could mean any of these:\n"
-                    f"{findings.listing(places, MAX_NAMESAKES)}\nGive each that you mean in full, or use * for many."
+                    f"{findings.listing(names, MAX_NAMESAKES)}\nGive each that you mean in full, or use * for many."
                 )
             ((place, meant),) = places.items()
             task["changes_tests"][number] = label(meant[0] if len(meant) == 1 and place[1] else place)

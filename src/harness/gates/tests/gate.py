@@ -158,7 +158,7 @@ class _Judge:
         excuses = {
             test: f"{promise.task} declared it in changes_tests"
             for promise in (work.promises if lost or changed or unseen else ())
-            for test in declared.excused(promise, [*self.base.tests, *unseen])
+            for test in declared.excused(promise, [*self.base.tests, *unseen], partial(self.sides.read, work.base))
         }
         found = findings.holds(lost, "lost_test", "passed on the base and no longer runs", fate, excuses)
         found += findings.holds(changed, "changed_test", "was changed, and its old version now fails", edit, excuses)
