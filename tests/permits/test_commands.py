@@ -42,7 +42,7 @@ PROJECTS = {
     "typescript": {
         "checks": ["npm test", "npm run lint", "sh scripts/e2e.sh", "codespell src 2>&1", "cd api && go test ./..."],
         "setup": "npm ci",
-        "allow": ["npm install *", "npx prisma generate", "pnpm add:*"],
+        "allow": ["npm install *", "npx prisma generate", "Bash(pnpm add:*)", "cat /etc/hostname"],
     },
 }
 FILES = {

@@ -44,4 +44,5 @@ def test_a_task_that_needs_a_refused_command_asks_while_the_others_go_on(box):
         box.person("approve", "m1/T1")
         box.harness("run")
     assert {"made.txt", "T1-a.txt", "T2-b.txt"} <= missions.on_main(box)
+    assert "refused: ./generate client" in box.harness("receipt").out
     assert missions.attempts(box) == {"T1": 1, "T2": 1}

@@ -40,6 +40,8 @@ def of_mission(history: History) -> list[Json]:
         if name == "worker":
             entries = [*permissions.gate_lines(config), *refusals.allowed(project, mission)]
             allowed += ["git", "file tools", *(entry if entry.endswith(")") else f"Bash({entry})" for entry in entries)]
+        agents = {start["agent"] for start in own}
+        refused = [event.data for event in history.of_kind("refused") if event.data["agent"] in agents]
         found.append(
             {
                 "role": name,
@@ -56,6 +58,7 @@ def of_mission(history: History) -> list[Json]:
                 "effort": role.options.get("effort") or declared.get("effort"),
                 "tools": declared.get("tools"),
                 "allowed": None if role.command else allowed,
+                "refused": list(dict.fromkeys(each["rule"] or each["reason"] for each in refused)),
             }
         )
     return found
@@ -76,6 +79,7 @@ def describe(role: Json) -> list[str]:
         lines.append(f"  model asked for: {', '.join(role['models'])}; effort: {role['effort'] or 'default'}")
         lines.append(f"  tools: {role['tools'] or 'as its own file says'}")
         lines.append(f"  allowed without asking: {', '.join(role['allowed'] or [])}")
+    lines += [f"  refused: {text}" for text in role["refused"]]
     if role["started"]:
         versus = {True: "not the worker's", False: "the worker's too", None: "not known to differ from the worker's"}
         note = f" ({versus[role['other_model_than_worker']]})" if "other_model_than_worker" in role else ""

@@ -69,7 +69,8 @@ class Shell:
         if command.name == "harness":
             self._check_harness(command)
         elif file_tools.is_ordinary(command):
-            file_tools.check(command, self.territory)
+            is_listed = self.project is not None and self.project.lists(command.argv)
+            file_tools.check(command, self.territory, reads_anywhere=is_listed)
         elif command.name == "git" and not _is_beyond_git(command):
             self._check_git(command)
         elif self.project is None:

@@ -78,7 +78,8 @@ def is_ordinary(command: Command) -> bool:
     return any(name in kind for kind in (_OPEN_NOTHING, _SEARCHERS, _READERS, _WRITERS, _UNPACKERS))
 
 
-def check(command: Command, territory: Territory) -> None:
+def check(command: Command, territory: Territory, *, reads_anywhere: bool) -> None:
+    """`reads_anywhere` is for a command that the team has listed itself."""
     if command.name in _OPEN_NOTHING or command.name == "printenv":
         return
     named = _files_named(command)
@@ -87,7 +88,7 @@ def check(command: Command, territory: Territory) -> None:
         territory.check_write(word, command.cwd, deletes=how in (files.DELETE, files.MOVE))
     for word in named:
         if word not in dict(written):
-            territory.check_read(word, command.cwd)
+            territory.check_read(word, command.cwd, anywhere=reads_anywhere)
 
 
 def _files_named(command: Command) -> list[str]:

@@ -61,12 +61,16 @@ class ProjectCommands:
             return True
         # Whoever may add any package may take one out again.
         typed += [[words[0], "install", *words[2:]] for words in typed if words[1:2] == ["uninstall"]]
-        if any(_fits(words, pattern) for words in typed for pattern in self._patterns):
+        if any(self.lists(words) for words in typed):
             return True
         if any(self._is_check(words, check) for words in typed for check in self._checks):
             return True
         called = [runner for runner in RUNNERS if any(_starts(words, runner.split()) for words in typed)]
         return any(_mentions(self._text_behind_checks(cwd), runner) for runner in called)
+
+    def lists(self, words: list[str]) -> bool:
+        """Whether `allow` or `setup` has a command in just this spelling."""
+        return any(_fits(words, pattern) for pattern in self._patterns)
 
     def names_bare_pip(self) -> bool:
         """Whether the team itself installs with whichever pip is on the path."""
@@ -75,7 +79,8 @@ class ProjectCommands:
 
     @cached_property
     def _patterns(self) -> list[list[str]]:
-        entries = [entry.replace(":*", " *") if entry.endswith(":*") else entry for entry in self.allow]
+        # An entry may be written as one of Claude Code's own rules, as in `Bash(npm install:*)`.
+        entries = [re.sub(r":\*$", " *", re.sub(r"^Bash\((.*)\)$", r"\1", entry)) for entry in self.allow]
         lines = [*_INSPECTIONS, self.setup, *(entry for entry in entries if not re.fullmatch(r"\w+\(.*\)", entry))]
         return [words for line in lines for argv in self._commands(line) for words in readings(argv)]
 

@@ -41,12 +41,12 @@ class Territory:
         if path is None or not (self.holds(path) or self._scratch_entry(path)):
             raise Denied(f"{subject} would run outside your workspace. Run it in {self.root}")
 
-    def check_read(self, word: str, cwd: str | None) -> None:
+    def check_read(self, word: str, cwd: str | None, *, anywhere: bool = False) -> None:
         path = _located(word, cwd)
         if path is None or _is_device(word):
             return
         self.user_rules.check_path(path, "Read")
-        if self.holds(path) or self._scratch_entry(path):
+        if anywhere or self.holds(path) or self._scratch_entry(path):
             return
         if any(path.is_relative_to(folder) for folder in self.readable):
             return
