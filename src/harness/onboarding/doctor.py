@@ -18,6 +18,7 @@ from harness import config, optin, provision, remote
 from harness.config import Config
 from harness.door.github import GitHub
 from harness.errors import HarnessError
+from harness.gates import blind_spots
 from harness.gates.browser import health
 from harness.git import Repo
 from harness.knowledge import upkeep
@@ -150,6 +151,10 @@ def _package_scopes(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
             yield Diagnosis("note", f"gate {name}", text)
 
 
+def _blind_spots(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
+    yield from (Diagnosis("note", "gates", text) for text in blind_spots.warnings(repo, rules))
+
+
 def _knowledge(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
     stale = [Diagnosis("note", "knowledge", fault) for fault in upkeep.all_faults(Tree(repo))]
     yield from stale or [Diagnosis("ok", "knowledge", "no entry, rule or AGENTS.md is broken or cites a missing file")]
@@ -181,6 +186,7 @@ REPOSITORY: list[Callable[[Repo, Config], Iterator[Diagnosis]]] = [
     _runners,
     _databases,
     _package_scopes,
+    _blind_spots,
     _knowledge,
     _browser,
     _pull_requests,
