@@ -67,14 +67,33 @@ def test_only_the_kind_whose_lock_file_changed_is_installed_again(box):
     assert installs(box)[3:] == ["ci", "sync"]
 
 
-def test_what_an_install_builds_from_the_source_is_built_for_each_tree(box):
+@pytest.mark.parametrize("setup", ["uv sync", "test -d .venv || uv sync"])
+def test_what_an_install_builds_from_the_source_is_built_for_each_tree(box, setup):
     with_installers(box)
     files = {"uv.lock": "", "src/calc.py": "", "src/fast.c": "1"}
-    missions.set_up(box, gates={"built": {"run": "cmp src/fast.c src/fast.so"}}, files=IGNORED | files, setup="uv sync")
+    missions.set_up(box, gates={"built": {"run": "cmp src/fast.c src/fast.so"}}, files=IGNORED | files, setup=setup)
     box.harness("check")
     box.commit({"src/fast.c": "2"})
     box.harness("check")
     assert installs(box) == ["sync", "sync"]
+
+
+def test_a_plain_editable_install_runs_again_only_for_a_new_package_or_version(box):
+    with_installers(box)
+    files = {"pyproject.toml": "", "src/calc/__init__.py": "__version__ = '1'\n"}
+    missions.set_up(box, files=IGNORED | files, setup="uv sync")
+    box.harness("check")
+    for change in (
+        {"src/calc/more.py": ""},
+        {"src/other/__init__.py": ""},
+        {"src/calc/__init__.py": "__version__ = '2'"},
+    ):
+        box.commit(change)
+        box.harness("check")
+    assert len(installs(box)) == 3
+    box.git("tag", "v3")
+    box.harness("check")
+    assert len(installs(box)) == 4
 
 
 def test_a_workers_pip_is_not_the_users(box):

@@ -30,20 +30,25 @@ def prepare(repo: Repo, config: Config, site: provision.Site) -> None:
         for each in needs:
             each.obtain(locks)
         before = _untracked(here)
+        failure = None
         try:
             provision.prepare(repo, config, site, _remainder(config, site, needs))
         except provision.SetupFailed as error:
             if not any(each.present or each.borrowed for each in needs):
                 raise
-            # Some commands, such as `uv venv`, refuse to work over what is already there.
+            failure = error
+        # Some commands, such as `uv venv`, refuse to work over what is already there. Others do nothing.
+        if failure or any(each.is_stale() for each in needs):
             for name in _untracked(here) - before:
                 remove(site.path / name)
             for each in needs:
                 each.start_again()
             try:
                 provision.prepare(repo, config, site)
-            except provision.SetupFailed as again:
-                raise (error if any(each.borrowed for each in needs) else again) from None
+            except provision.SetupFailed:
+                if failure and any(each.borrowed for each in needs):
+                    raise failure from None
+                raise
         made = _untracked(here) - before - provision.copied_files(repo, config).keys()
         for each in needs:
             each.record(products=[name for name in made if _kind_of(site.path / name) is None])
@@ -77,6 +82,7 @@ class _Dependencies:
         is_movable = kind is Kind.NODE or re.fullmatch(r"[\w./+@-]+", str(site.path))
         self._is_shared = bool(setup and self._is_wanted and is_movable and (self._steps or not self._lent))
         self._must_shelve = self._refuses_copies = False
+        self._due: set[tuple[Path, int]] = set()  # the packages that `setup` has to build again
         self._key = self._key_for(config) if self._is_wanted else ""
 
     def obtain(self, locks: ExitStack) -> None:
@@ -96,6 +102,13 @@ class _Dependencies:
         self.borrowed = borrowing.borrow(self._lendable(), self._site.path)
         if self.kind is Kind.PYTHON and not self.is_complete():
             editables.ask_for_rebuild(self._site.path, self._manifests.of(self.kind))
+            if self.present and self.present.built and not self._lent:
+                self._due = editables.install_times(self._site.path / name for name in self.present.folders)
+
+    def is_stale(self) -> bool:
+        """Whether `setup` left a package as it was built from other source."""
+        folders = self.present.folders if self.present and self._due else []
+        return bool(self._due) and self._due <= editables.install_times(self._site.path / name for name in folders)
 
     def is_complete(self) -> bool:
         """Whether running the install again would change nothing."""
