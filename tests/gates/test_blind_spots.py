@@ -68,7 +68,7 @@ def test_check_does_not_pass_a_project_whose_tests_nothing_runs(box):
     "output",
     [
         "lib.py:{n}:5: F821 undefined name 'x'",
-        "F821 x\n --> lib.py:{n}:5\n{n} | x\n  | ^\n{m} | # line {m}",
+        "F821 x\n --> lib.py:{n}:5\n{n} | x\n  | ^\n{m} | # line {m}\nhelp:\n{n}  + x = 1",
         "lib.py:{n}: error: x  [name-defined]\nFound 1 error in 1 file (checked {m} source files)",
         "src/a.ts({n},5): error TS2304: Cannot find name 'x'.",
         "src/a.js\n  {n}:5  error  'x' is not defined  no-undef",

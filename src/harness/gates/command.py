@@ -25,6 +25,7 @@ _PLACE = re.compile(
     r"(?<=\w)(?::\d+)+(?:-\d+)?(?![\w.])"  # a.py:12:5
     r"|(?<=\w)\(\d+(?:,\d+)*\)|\[\d+[,:] ?\d+\]"  # a.ts(12,5) and A.java:[12,5]
     r"|^\s*\d+:(?:\d+:?)?"  # 12:5 under the file's name
+    r"|^\s*\d+ +(?=\+)"  # the margin of a suggested fix
     r"|\b(?:[Ll]ines?|col(?:umn)?):? \d+|^@@ .*"
 )
 _FILES_READ = re.compile(r"\b\d+ (?:source )?files?(?= *(?:\)|already|inspected|would be left|left))|(?<=hecked )\d+")
