@@ -92,3 +92,16 @@ def test_hooks_kept_in_the_tree_may_be_set_up_and_edited_but_not_removed(guarded
     assert guarded.ask("echo true >> tools/checks/pre-commit").status == 0
     assert guarded.ask("rm tools/checks/pre-commit").status == 2
     assert guarded.ask("git config --unset core.hooksPath").status == 2
+
+
+def test_a_stash_belongs_to_the_tree_that_made_it_whatever_is_checked_out_since(tmp_path):
+    box = Guarded(tmp_path, setup=["wtclean"])
+    other = box.folder / "wt"
+    box.shell("git switch -q --detach; git stash -q; git switch -q feature")
+    assert f"another working tree, {box.root}" in box.ask("git stash pop", cwd=other).err
+    assert box.ask("git switch main && git stash pop").status == 0
+    (other / "README.md").unlink()
+    assert box.ask("git stash && make test; git stash pop", cwd=other).status == 0
+    box.shell("git stash -q", cwd=other)
+    box.git("worktree", "remove", other)
+    assert box.ask("git stash pop").status == 0

@@ -86,9 +86,9 @@ class Call:
         )
         if not known(target) or self.checkout.ask(*beyond, "--end-of-options", target, "--"):
             return False
-        commit = self.checkout.commit(target)
-        tips = [f"refs/heads/{branch}", *self.checkout.remote_tips(branch)]
-        return bool(commit and any(self.checkout.contains(tip, commit) for tip in tips))
+        if self.checkout.contains(f"refs/heads/{branch}", target):
+            return True
+        return any(self.checkout.contains(tip, target) for tip in self.checkout.remote_tips(branch))
 
     def _wrong_with(self, branch: str, target: str) -> str | None:
         """The protected branch may stay where it is or follow upstream, and must drop no commit that only it holds."""

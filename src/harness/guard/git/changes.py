@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import os
 
-from harness.guard.git.checkout import Checkout, inside
+from harness.guard.git.checkout import Checkout
 from harness.guard.git.view import View
 from harness.guard.shell.state import UNKNOWN, known
 
 STAGED, EDITED, UNTRACKED, NEW = "staged", "edited", "untracked", "new"
+DELETED = "deleted"  # nothing to lose, but enough for `git stash` to make an entry
 TRACKED = frozenset({STAGED, EDITED})
 EVERYTHING = frozenset({STAGED, EDITED, UNTRACKED})
 Work = dict[str, frozenset[str]]
@@ -103,12 +104,14 @@ class Replay:
         elif action == "arrive":
             self._arrive(checkout, specs[0], by_git=STAGED in kinds)
         else:
+            if action in ("stash", "stash own edits", "commit", "clear"):
+                kinds |= {DELETED}
             chosen = _chosen(work, kinds, specs)
             # With nothing to save, `git stash` makes no entry, and a later pop takes an older one.
             if action == "stash own edits" or (action == "stash" and chosen):
                 self.stashes.insert(0, chosen)
             elif action == "commit":
-                self._committed.setdefault(checkout.private, []).append(chosen)
+                self._committed.setdefault(checkout.private, []).append(_chosen(chosen, TRACKED, ()))
             work.update({path: _after(action, kinds, has) for path, has in chosen.items()})
 
     def _unstash(self, work: Work, action: str, index: int) -> None:
@@ -134,7 +137,7 @@ class Replay:
         return undone
 
     def _leave(self, work: Work, source: str) -> None:
-        self._carried = {path[len(source) :]: has for path, has in work.items() if has and inside(path, source)}
+        self._carried = {path[len(source) :]: has for path, has in _chosen(work, EVERYTHING, (source,)).items()}
         for rest, has in self._carried.items():
             work[source + rest] = has - {EDITED, UNTRACKED}
 
@@ -166,10 +169,10 @@ def _on_disk(checkout: Checkout) -> Work:
         return {}
     listing = checkout.ask("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
     work = {}
-    # A deleted file holds nothing to lose, and git can make a conflict again.
     for entry in filter(None, listing.split("\0")):
         index, tree, path = entry[0], entry[1], entry[3:]
         marks = {UNTRACKED: index == "?", STAGED: index in "MAT", EDITED: tree in "MAT", NEW: index == "A"}
-        if "U" not in entry[:2] and entry[:2] != "AA":
+        marks[DELETED] = "D" in entry[:2]
+        if "U" not in entry[:2] and entry[:2] != "AA":  # git can make a conflict again
             work[path] = frozenset(kind for kind, holds in marks.items() if holds)
     return work

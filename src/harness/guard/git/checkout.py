@@ -56,7 +56,7 @@ class Checkout:
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
     def contains(self, commit: str, ancestor: str) -> bool:
-        return commit == ancestor or self.attempt("merge-base", "--is-ancestor", ancestor, commit)[0] == 0
+        return commit == ancestor or self.attempt("merge-base", "--is-ancestor", "--", ancestor, commit)[0] == 0
 
     def branch(self) -> str:
         """Empty on a detached HEAD."""

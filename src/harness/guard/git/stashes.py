@@ -100,12 +100,13 @@ def drop(call: Call, name: str | None) -> None:
         return
     replay = changes.Replay(call.view)
     index = None if name is None else _index(name)
-    entries = list(enumerate([*replay.stashes, *_older(call)]))
+    stack: list[changes.Work | str] = [*replay.stashes, *_older(call)]
+    entries = list(enumerate(stack))
     doomed = entries if index is None else entries[index : index + 1]
     lost: list[str] = []
     for at, entry in reversed(doomed):
         if not isinstance(entry, str):
-            lost += [path for path in entry if not replay.is_in_a_tree(path)]
+            lost += [path for path, has in entry.items() if has & EVERYTHING and not replay.is_in_a_tree(path)]
             changes.note(call.view, "drop", specs=(str(at),))
             continue
         # Somebody else's work is back only once it is in their own tree.
