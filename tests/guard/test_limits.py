@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from harness.guard.effects import of_tool_call
 from harness.guard.identity import with_token
 from harness.guard.limits import TooComplex
+from harness.guard.tools import effects_of
 from support.guarded import labelled_commands
 
 PIECES = [*"'\"`$(){}[]<>|&;\\\n#*?~=!\0é\ud800\ufffc", "<<E\n", "\nE\n", "$(", "${", "((", " -- ", " $X "]
@@ -37,7 +37,7 @@ def test_mangled_commands_never_crash_the_analyser(guarded, seed):
         text = mutated(rng, commands)
         event = {"cwd": str(guarded.root), "tool_name": "Bash", "tool_input": {"command": text}}
         try:
-            refused += bool(of_tool_call(event).hazards)
+            refused += bool(effects_of(event).hazards)
         except TooComplex:
             refused += 1
         assert with_token(text, "t0").replace(" --as t0", "") == text

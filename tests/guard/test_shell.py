@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness.guard.effects import of_tool_call
+from harness.guard.tools import effects_of
 
 # A function rather than a program keeps this quick; the subshell keeps it from changing anything.
 PROBE = 'probe() { (printf "%s\\037" "$PWD" "$@"; printf "\\036") >>"$LOG"; }; export -f probe\n'
@@ -79,7 +79,7 @@ def test_a_script_is_read_as_bash_runs_it(tmp_path, monkeypatch, seed):
             continue
         compared += 1
         ran = {tuple(call.split("\037")[:-1]) for call in log.read_text().split("\036")[:-1]}
-        effects = of_tool_call({"cwd": str(folder), "tool_name": "Bash", "tool_input": {"command": script}})
+        effects = effects_of({"cwd": str(folder), "tool_name": "Bash", "tool_input": {"command": script}})
         read = {(command.cwd, *command.argv[1:]) for command in effects.commands if command.name == "probe"}
         if ran != read:
             wrong.append((script, ran - read, read - ran))

@@ -11,7 +11,8 @@ import shlex
 import pytest
 
 from harness.errors import Refused
-from harness.guard import decision, effects
+from harness.guard import decision
+from harness.guard.tools import effects_of
 from support import tools
 from support.guarded import Guarded, labelled_commands
 from support.repos import Sandbox, write_tree
@@ -105,7 +106,7 @@ def is_refused(box, monkeypatch):
 
     def judge(event):
         try:
-            return bool(decision.refusal(effects.of_tool_call(event)))
+            return bool(decision.refusal(effects_of(event)))
         except Refused:
             return True
 

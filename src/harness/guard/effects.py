@@ -8,8 +8,6 @@ from harness.guard.hazards import Hazard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from harness.guard.shell.command import Command
 
 
@@ -31,14 +29,3 @@ class Effects:
         """Note a hazard, if the repository that it touches opted in."""
         if checkout and (found := self.policy(checkout)):
             self.hazards.append(Hazard(kind, str(subject), fact, checkout.common, found.branch, remedy))
-
-
-def of_tool_call(event: dict[str, Any]) -> Effects:
-    from harness.guard import tools
-
-    cwd, given = event.get("cwd"), event.get("tool_input")
-    effects = Effects(cwd)
-    tools.follow(effects, str(event.get("tool_name")), given if isinstance(given, dict) else {}, cwd)
-    effects.writes = list(dict.fromkeys(effects.writes))
-    effects.mutated_trees = list(dict.fromkeys(effects.mutated_trees))
-    return effects

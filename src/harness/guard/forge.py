@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from harness.guard.effects import Effects
     from harness.guard.git.checkout import Checkout
-    from harness.guard.machine import Computer
+    from harness.guard.scene import Scene
     from harness.guard.shell.command import Command
     from harness.guard.shell.state import State
 
@@ -24,9 +24,9 @@ _MERGES = "merge a pull request without the door"
 _MUTATIONS = r"\b(mergePullRequest|enablePullRequestAutoMerge|enqueuePullRequest|mergeRequestAccept)\s*\("
 
 
-def run(computer: Computer, command: Command, state: State) -> Outcome | None:
-    effects = computer.effects
-    checkout = computer.checkout(command.cwd, state) or effects.home
+def run(scene: Scene, command: Command, state: State) -> Outcome | None:
+    effects = scene.effects
+    checkout = scene.checkout(command.cwd, state) or effects.home
     options = Options(command.argv[1:], _CURL if command.name == "curl" else _CLI)
     if not (checkout and (policy := effects.policy(checkout))) or options.has("help"):
         return None
@@ -43,7 +43,7 @@ def run(computer: Computer, command: Command, state: State) -> Outcome | None:
         fact = None if options.has("disable-auto") else _MERGES
         slug = next((url.partition("/pull/")[0] for url in options.operands if "/pull/" in url), slug)
     elif verb[:1] == ["api"] or command.name == "curl":
-        body = _body(computer, command, options, state)
+        body = _body(scene, command, options, state)
         method = options.value("method") or ("POST" if options.has("field", "input") else "GET")
         for url in options.operands + options.values("url"):
             if fact := _request(method.upper(), url, body, policy.branch):
@@ -63,14 +63,14 @@ def tool(effects: Effects, name: str, action: str, slug: str, branch: str) -> No
         effects.flag("forge", effects.home, name, f"change {branch} on the remote without the door")
 
 
-def _body(computer: Computer, command: Command, options: Options, state: State) -> str:
+def _body(scene: Scene, command: Command, options: Options, state: State) -> str:
     """Everything sent, with fields that name a file read in."""
     pieces = []
     for field in options.values("field") + [f"@{name}" for name in options.values("input")]:
         key, at, name = field.partition("@")
         if at and key[-1:] in ("", "="):
             path = command.path(name)
-            field = key + (command.stdin() if name == "-" else computer.read(path, state) if path else UNKNOWN)
+            field = key + (command.stdin() if name == "-" else scene.read(path, state) if path else UNKNOWN)
         pieces.append(field)
     return "\n".join(pieces)
 

@@ -9,23 +9,23 @@ from harness.guard.git.checkout import Checkout, inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harness.guard.machine import Computer
     from harness.guard.policy import Policy
+    from harness.guard.scene import Scene
     from harness.guard.shell.state import State, Text
 
 _GONE = (files.DELETE, files.MOVE)
 
 
-def judge(computer: Computer, subject: object, path: str, how: str, state: State, content: Text | None) -> None:
+def judge(scene: Scene, subject: object, path: str, how: str, state: State, content: Text | None) -> None:
     # Deleting a link leaves its target alone, and writing to one does not.
     folder, name = os.path.split(path)
     real = os.path.join(os.path.realpath(folder), name) if how in _GONE else os.path.realpath(path)
-    effects = computer.effects
-    checkout = computer.checkout(os.path.dirname(real) if os.path.islink(real) else real, state)
+    effects = scene.effects
+    checkout = scene.checkout(os.path.dirname(real) if os.path.islink(real) else real, state)
     if "claude" in path.lower() or "settings" in name:
         from harness.guard import switches
 
-        if fact := switches.in_file(computer, path, how, state, content):
+        if fact := switches.in_file(scene, path, how, state, content):
             effects.flag("settings", checkout if effects.policy(checkout) else effects.home, subject, fact)
     if checkout and (policy := effects.policy(checkout)):
         for found in (_in_repository(checkout, policy, real, how), _in_repository(checkout, policy, path, how)):
@@ -34,7 +34,7 @@ def judge(computer: Computer, subject: object, path: str, how: str, state: State
     if how == files.DELETE and not os.path.islink(real):
         from harness.guard.git import discards
 
-        discards.deleted(computer, subject, real, checkout, state)
+        discards.deleted(scene, subject, real, checkout, state)
 
 
 def _in_repository(checkout: Checkout, policy: Policy, path: str, how: str) -> tuple[str, str] | None:

@@ -11,7 +11,7 @@ from harness.guard.shell.state import UNKNOWN, known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harness.guard.machine import Computer
+    from harness.guard.scene import Scene
     from harness.guard.shell.command import Command
     from harness.guard.shell.state import State, Text
 
@@ -19,9 +19,9 @@ _OFF = "switch harness's hooks off"
 _SETTINGS = ("settings.json", "settings.local.json")
 
 
-def run(computer: Computer, command: Command, state: State) -> None:
-    args, effects = command.argv[1:], computer.effects
-    checkout = computer.checkout(command.cwd, state)
+def run(scene: Scene, command: Command, state: State) -> None:
+    args, effects = command.argv[1:], scene.effects
+    checkout = scene.checkout(command.cwd, state)
     if command.name == "harness":
         if checkout and "claim" in args:
             state.remember(("head", checkout.private), UNKNOWN)
@@ -35,7 +35,7 @@ def run(computer: Computer, command: Command, state: State) -> None:
         effects.flag("settings", checkout, command, "start an agent without harness's hooks")
 
 
-def in_file(computer: Computer, path: str, how: str, state: State, content: Text | None) -> str | None:
+def in_file(scene: Scene, path: str, how: str, state: State, content: Text | None) -> str | None:
     """What writing this file would do to the hooks. Other edits to settings are ordinary work."""
     folder, name = os.path.split(path)
     if how in (files.CREATE, files.FOLDER):
@@ -44,16 +44,14 @@ def in_file(computer: Computer, path: str, how: str, state: State, content: Text
         return "change the installed harness plugin"
     if how in (files.DELETE, files.MOVE):
         doomed = [f"{path}/{each}" for each in _SETTINGS] if name == ".claude" else [path] * (name in _SETTINGS)
-        return _OFF if any(in_settings(computer.read(each, state))[1] for each in doomed) else None
+        return _OFF if any(in_settings(scene.read(each, state))[1] for each in doomed) else None
     is_settings = name in _SETTINGS and (folder.endswith("/.claude") or folder == os.environ.get("CLAUDE_CONFIG_DIR"))
     if not (is_settings or name == "managed-settings.json"):
         return None
     after = content() if content else UNKNOWN
     if not known(after):
-        return (
-            _OFF if re.search(r"disableAllHooks|allowManagedHooksOnly|enabledPlugins|harness@", computer.text) else None
-        )
-    (was_off, was_enabled), (off, enabled) = in_settings(computer.read(path, state)), in_settings(after)
+        return _OFF if re.search(r"disableAllHooks|allowManagedHooksOnly|enabledPlugins|harness@", scene.text) else None
+    (was_off, was_enabled), (off, enabled) = in_settings(scene.read(path, state)), in_settings(after)
     return _OFF if off - was_off or was_enabled - enabled else None
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from harness.guard import files
+from harness.guard.effects import Effects
 from harness.guard.limits import MAX_NESTING, TooComplex
 from harness.guard.machine import Computer
 from harness.guard.shell import calls
@@ -13,12 +14,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from harness.guard.effects import Effects
-
 _WRITING = ("write", "edit", "create", "append", "replace", "insert", "patch", "delete", "remove", "move", "rename")
 
 
-def follow(effects: Effects, tool: str, given: dict[str, Any], cwd: str | None) -> None:
+def effects_of(event: dict[str, Any]) -> Effects:
+    cwd, given = event.get("cwd"), event.get("tool_input")
+    effects = Effects(cwd)
+    _follow(effects, str(event.get("tool_name")), given if isinstance(given, dict) else {}, cwd)
+    effects.writes = list(dict.fromkeys(effects.writes))
+    effects.mutated_trees = list(dict.fromkeys(effects.mutated_trees))
+    return effects
+
+
+def _follow(effects: Effects, tool: str, given: dict[str, Any], cwd: str | None) -> None:
     def text(*keys: str) -> str:
         return next((given[key] for key in keys if isinstance(given.get(key), str)), "")
 

@@ -7,7 +7,7 @@ import os
 import sys
 
 from harness.errors import HarnessError, Refused
-from harness.guard import decision, effects, quickjson
+from harness.guard import decision, effects, quickjson, tools
 from harness.guard.git.checkout import Checkout
 
 TYPE_CHECKING = False
@@ -25,7 +25,7 @@ def main() -> int:
 def _answer() -> int:
     event = quickjson.loads(sys.stdin.buffer.read().decode(errors="replace"))
     try:
-        found = effects.of_tool_call(event)
+        found = tools.effects_of(event)
         rewritten = _roles(event, found) if _concerns_roles(event, found) else None
         if refusal := decision.refusal(found):
             if found.hazards[0].kind == "rule" and _roles_in_force(event):

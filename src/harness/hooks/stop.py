@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import workspaces
 from harness.door import ledger
 from harness.errors import HarnessError
-from harness.guard import effects, strays, turns
+from harness.guard import strays, tools, turns
 from harness.hooks import last_word
 from harness.hooks.events import child_agent, read_meters, running_tasks, serve_project
 from harness.learning import confinement
@@ -93,7 +93,7 @@ def _drives(project: Project, task: Json) -> bool:
     """Whether a background command runs the gates, and so will wake the session."""
     call = {"tool_name": "Bash", "tool_input": {"command": task.get("command", "")}, "cwd": str(project.repo.root)}
     try:
-        commands = effects.of_tool_call(call).commands
+        commands = tools.effects_of(call).commands
     except HarnessError:
         return False
     return any(command.name == "harness" and DRIVING & set(command.argv[1:4]) for command in commands)

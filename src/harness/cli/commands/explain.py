@@ -17,10 +17,10 @@ def command(line: str) -> int:
 
     The command is not run. Give `-` to read it from standard input.
     """
-    from harness.guard import decision, effects, policy
+    from harness.guard import decision, policy, tools
 
     text = sys.stdin.read() if line == "-" else line
-    found = effects.of_tool_call({"tool_name": "Bash", "cwd": os.getcwd(), "tool_input": {"command": text}})
+    found = tools.effects_of({"tool_name": "Bash", "cwd": os.getcwd(), "tool_input": {"command": text}})
     if refusal := decision.refusal(found):
         say(f"Refused: {refusal}")
     elif found.hazards and (pause := policy.pause(found.hazards[0].common)):

@@ -9,7 +9,7 @@ import click
 from harness.cli.context import Context, read_input, say
 from harness.documents import decode
 from harness.errors import BadInput, Refused
-from harness.guard import decision, effects
+from harness.guard import decision, tools
 from harness.mission import reviewing
 from harness.mission.evaluation import bench, judging
 
@@ -38,7 +38,7 @@ def command(context: Context, name: str, script: str | None, no_app: bool, mobil
 
 def _guard(context: Context, script: str, folder: Path) -> None:
     """The hook saw only a call of harness, so nothing has read the script yet."""
-    found = effects.of_tool_call({"tool_name": "Bash", "tool_input": {"command": script}, "cwd": str(folder)})
+    found = tools.effects_of({"tool_name": "Bash", "tool_input": {"command": script}, "cwd": str(folder)})
     if refusal := decision.refusal(found):
         raise Refused(refusal)
     others = [tree.resolve() for tree in context.repo.worktrees() if tree.resolve() != folder.resolve()]

@@ -55,7 +55,7 @@ def _is_revision(call: Call, word: str) -> bool:
     if _is_path(call, word):
         return False
     # A fetch or another program may just have brought a branch, though hardly a second default one.
-    may_be_new = call.computer.disturbed and word not in ("main", "master")
+    may_be_new = call.scene.disturbed and word not in ("main", "master")
     return may_be_new or bool(call.checkout.remote_tips(word) or call.checkout.commit(word))
 
 
@@ -79,7 +79,7 @@ def _switch(call: Call, options: Options, target: str) -> Outcome | None:
         view.switch("", view.resolve(target or "HEAD"))
     elif target not in ("", "HEAD", "@"):
         enter(call, view, target)
-    call.computer.disturbed |= bool(target)  # other files are there now
+    call.scene.disturbed |= bool(target)  # other files are there now
     return None
 
 

@@ -9,16 +9,16 @@ from harness.guard.shell.state import FAILED, UNKNOWN, Outcome, State, known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harness.guard.machine import Computer
+    from harness.guard.scene import Scene
     from harness.guard.shell.command import Command
     from harness.guard.shell.walker import Walker
 
 
 class Call:
-    def __init__(self, computer: Computer, walker: Walker, command: Command, view: View, cwd: str) -> None:
-        self.computer, self.walker, self.command, self.view, self.cwd = computer, walker, command, view, cwd
+    def __init__(self, scene: Scene, walker: Walker, command: Command, view: View, cwd: str) -> None:
+        self.scene, self.walker, self.command, self.view, self.cwd = scene, walker, command, view, cwd
         self.checkout, self.state = view.checkout, view.state
-        self.policy = computer.effects.policy(view.checkout)
+        self.policy = scene.effects.policy(view.checkout)
         self.verb = ""
         self.args: list[str] = []
         # In a scratch tree, such as a clone that this script makes, only some kinds of hazard count.
@@ -30,11 +30,11 @@ class Call:
 
     def flag(self, kind: str, fact: str, remedy: str = "") -> None:
         if self.only is None or kind in self.only:
-            self.computer.effects.flag(kind, self.checkout, self.command, fact, remedy)
+            self.scene.effects.flag(kind, self.checkout, self.command, fact, remedy)
 
     def mutates(self) -> None:
         if self.only is None:
-            self.computer.effects.mutated_trees.append(self.checkout.root)
+            self.scene.effects.mutated_trees.append(self.checkout.root)
 
     def protects(self, branch: str) -> bool:
         return bool(self.policy and branch == self.policy.branch)

@@ -15,8 +15,8 @@ from harness.guard.shell.state import UNKNOWN, Outcome, State, absolute
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harness.guard.machine import Computer
     from harness.guard.options import Options
+    from harness.guard.scene import Scene
     from harness.guard.shell.command import Command
 
 
@@ -31,11 +31,11 @@ def discard(call: Call, kinds: frozenset[str], paths: tuple[str, ...] = ()) -> N
     """These kinds of change, under these paths, would be overwritten."""
     call.mutates()
     if call.policy:
-        report(call.computer, call.command, call.checkout, call.command.cwd, changes.at_risk(call.view, kinds, paths))
+        report(call.scene, call.command, call.checkout, call.command.cwd, changes.at_risk(call.view, kinds, paths))
     changes.note(call.view, "clear", kinds, paths)
 
 
-def report(computer: Computer, subject: object, checkout: Checkout, cwd: str | None, lost: list[str]) -> None:
+def report(scene: Scene, subject: object, checkout: Checkout, cwd: str | None, lost: list[str]) -> None:
     if not lost:
         return
     place = [] if cwd and os.path.realpath(cwd) == checkout.root else ["-C", checkout.root]
@@ -43,7 +43,7 @@ def report(computer: Computer, subject: object, checkout: Checkout, cwd: str | N
     for mark, verb in (("MERGE_HEAD", "merge"), ("CHERRY_PICK_HEAD", "cherry-pick"), ("REBASE_HEAD", "rebase")):
         if os.path.exists(f"{checkout.private}/{mark}") and checkout.ask("ls-files", "--unmerged"):
             remedy = joined(["git", *place, verb, "--abort"])
-    computer.effects.flag("discard", checkout, subject, f"throw away uncommitted work in {listed(lost)}", remedy)
+    scene.effects.flag("discard", checkout, subject, f"throw away uncommitted work in {listed(lost)}", remedy)
 
 
 def add(call: Call) -> None:
@@ -69,15 +69,15 @@ def mv(call: Call) -> None:
         for word in options.operands[:-1]:
             source, target = absolute(call.cwd, word), absolute(call.cwd, options.operands[-1])
             if source and target:
-                is_folder = call.computer.is_folder(target, call.state)
+                is_folder = call.scene.is_folder(target, call.state)
                 target = os.path.join(target, os.path.basename(source)) if is_folder else target
-                moved(call.computer, source, target, call.state, by_git=True)
+                moved(call.scene, source, target, call.state, by_git=True)
 
 
-def moved(computer: Computer, source: str, target: str, state: State, by_git: bool = False) -> None:
+def moved(scene: Scene, source: str, target: str, state: State, by_git: bool = False) -> None:
     """Uncommitted work goes with its file, and may be thrown away under the new name."""
-    old, new = computer.checkout(source, state), computer.checkout(target, state)
-    if not (old and computer.effects.policy(old)):
+    old, new = scene.checkout(source, state), scene.checkout(target, state)
+    if not (old and scene.effects.policy(old)):
         return
     changes.note(View(old, state), "leave", specs=(_name_in(old, source),))
     if new and new.common == old.common:
@@ -130,14 +130,14 @@ def apply(call: Call) -> None:
         return
     call.mutates()
     if options.has("reverse") and not options.has("cached") and options.operands in ([], ["-"]):
-        reversed_patch(call.computer, call.command, call.checkout, call.state)
+        reversed_patch(call.scene, call.command, call.checkout, call.state)
 
 
-def reversed_patch(computer: Computer, command: Command, checkout: Checkout | None, state: State) -> None:
+def reversed_patch(scene: Scene, command: Command, checkout: Checkout | None, state: State) -> None:
     """`git diff | git apply -R`: the only copy of the patch is in the pipe."""
     names = tuple(line[6:].rstrip("\t") for line in command.stdin().splitlines() if line.startswith("+++ b/"))
-    if names and checkout and computer.listed and computer.effects.policy(checkout):
-        report(computer, command, checkout, command.cwd, changes.at_risk(View(checkout, state), TRACKED, names))
+    if names and checkout and scene.listed and scene.effects.policy(checkout):
+        report(scene, command, checkout, command.cwd, changes.at_risk(View(checkout, state), TRACKED, names))
 
 
 def clean(call: Call) -> Outcome | None:
@@ -165,7 +165,7 @@ def clean(call: Call) -> Outcome | None:
         lost = [path for path in lost if path not in spared]
     # One -f leaves a nested repository alone, and `git status` shows one as a folder.
     lost = [path for path in lost if not path.endswith("/") or len(options.values("force")) > 1]
-    report(call.computer, call.command, call.checkout, call.command.cwd, lost)
+    report(call.scene, call.command, call.checkout, call.command.cwd, lost)
     return None
 
 
@@ -180,7 +180,7 @@ def _matching(patterns: list[str], paths: list[str]) -> list[str]:
 def _new_ignores(call: Call) -> list[str]:
     """The patterns in the ignore files that the script wrote."""
     places = (f"{call.checkout.root}/.gitignore", f"{call.checkout.common}/info/exclude")
-    texts = [call.computer.read(path, call.state) for path in places if ("file", path) in call.state.world]
+    texts = [call.scene.read(path, call.state) for path in places if ("file", path) in call.state.world]
     return [line for text in texts for line in text.replace(UNKNOWN, "").splitlines() if line.strip()]
 
 
@@ -192,32 +192,32 @@ def _clean_ignored_trees(call: Call, options: Options, paths: tuple[str, ...]) -
         name = os.path.relpath(tree.root, call.checkout.root)
         is_spared = options.has("x") and _matching(options.values("exclude"), [f"{name}/"])
         if not is_spared and (changes.selects(paths, name) or changes.selects(paths, f"{name}/")):
-            lose_tree(call.computer, call.command, tree, call.state)
+            lose_tree(call.scene, call.command, tree, call.state)
 
 
-def lose_tree(computer: Computer, subject: object, tree: Checkout, state: State) -> None:
-    if computer.effects.policy(tree):
-        report(computer, subject, tree, state.cwd, changes.at_risk(View(tree, state), EVERYTHING))
+def lose_tree(scene: Scene, subject: object, tree: Checkout, state: State) -> None:
+    if scene.effects.policy(tree):
+        report(scene, subject, tree, state.cwd, changes.at_risk(View(tree, state), EVERYTHING))
 
 
-def deleted(computer: Computer, subject: object, path: str, checkout: Checkout | None, state: State) -> None:
+def deleted(scene: Scene, subject: object, path: str, checkout: Checkout | None, state: State) -> None:
     """Deleting a file by name is ordinary work. Deleting a whole working tree, or all that git lists, is not."""
-    if computer.effects.hazards:
+    if scene.effects.hazards:
         return
-    if computer.is_folder(path, state):
-        for tree in computer.trees_in(path, state):
-            lose_tree(computer, subject, tree, state)
-    is_from_git = computer.listed and os.path.basename(path) not in computer.text
-    if is_from_git and checkout and computer.effects.policy(checkout):
+    if scene.is_folder(path, state):
+        for tree in scene.trees_in(path, state):
+            lose_tree(scene, subject, tree, state)
+    is_from_git = scene.listed and os.path.basename(path) not in scene.text
+    if is_from_git and checkout and scene.effects.policy(checkout):
         lost = changes.at_risk(View(checkout, state), EVERYTHING, (os.path.relpath(path, checkout.root),))
-        report(computer, subject, checkout, state.cwd, lost)
+        report(scene, subject, checkout, state.cwd, lost)
 
 
-def overwritten(computer: Computer, command: Command, path: str, state: State) -> None:
+def overwritten(scene: Scene, command: Command, path: str, state: State) -> None:
     """`git show HEAD:file > file` is a checkout by other means."""
-    checkout = computer.checkout(path, state)
-    if checkout and {"show", "cat-file"} & set(command.argv) and computer.effects.policy(checkout):
+    checkout = scene.checkout(path, state)
+    if checkout and {"show", "cat-file"} & set(command.argv) and scene.effects.policy(checkout):
         name = os.path.relpath(os.path.realpath(path), checkout.root)
         if command.argv[-1].endswith((f":{name}", f":./{os.path.basename(name)}")):
             lost = changes.at_risk(View(checkout, state), frozenset({EDITED}), (name,))
-            report(computer, f"{command} > {name}", checkout, state.cwd, lost)
+            report(scene, f"{command} > {name}", checkout, state.cwd, lost)

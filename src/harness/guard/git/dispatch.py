@@ -13,7 +13,7 @@ from harness.guard.shell.state import EITHER, FAILED, UNKNOWN, Outcome, State, a
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harness.guard.machine import Computer
+    from harness.guard.scene import Scene
     from harness.guard.shell.walker import Walker
 
 # The module that models each command, in a function of the command's name. Each is imported when first needed.
@@ -36,7 +36,7 @@ _READING = (
 _MAX_ALIASES = 10
 
 
-def run(computer: Computer, command: Command, state: State, walker: Walker) -> Outcome:
+def run(scene: Scene, command: Command, state: State, walker: Walker) -> Outcome:
     args = [*filter(None, [command.name[4:]]), *command.argv[1:]]
     options = Options(args, "C= c= git-dir= work-tree= namespace= config-env= h|help v|version", ordered=True)
     cwd = command.cwd
@@ -48,32 +48,30 @@ def run(computer: Computer, command: Command, state: State, walker: Walker) -> O
     if words[0] in ("init", "clone"):
         from harness.guard.git import trees
 
-        return trees.create(computer, words, cwd, state)
-    checkout = _repository(computer, command, options, cwd, state)
-    if cwd is None and not checkout and (home := computer.effects.home):
+        return trees.create(scene, words, cwd, state)
+    checkout = _repository(scene, command, options, cwd, state)
+    if cwd is None and not checkout and (home := scene.effects.home):
         # An unknown folder may well be this repository. Only what is wrong on any branch is judged there.
         cwd, checkout = home.root, Checkout(home.root, f"{home.common}/unknown", home.common)
         state.remember(("head", checkout.private), UNKNOWN)
         state.remember(("scratch", checkout.private), ("push", "skip"))
     if not (checkout and cwd):
-        computer.disturbed = True
+        scene.disturbed = True
         return Outcome(EITHER)
     view = View(checkout, state, _overrides(command, options))
-    call = Call(computer, walker, command, view, cwd)
+    call = Call(scene, walker, command, view, cwd)
     return _expanded(call, words)
 
 
-def _repository(
-    computer: Computer, command: Command, options: Options, cwd: str | None, state: State
-) -> Checkout | None:
-    if not (cwd and computer.exists(cwd, state)):
+def _repository(scene: Scene, command: Command, options: Options, cwd: str | None, state: State) -> Checkout | None:
+    if not (cwd and scene.exists(cwd, state)):
         return None
     named = options.value("git-dir") or command.env.get("GIT_DIR")
     tree = options.value("work-tree") or command.env.get("GIT_WORK_TREE")
     if not (named or tree):
-        return computer.checkout(cwd, state)
+        return scene.checkout(cwd, state)
     root, place = absolute(cwd, tree or "."), absolute(cwd, named or ".")
-    found = computer.checkout(place, state)
+    found = scene.checkout(place, state)
     if not (found and root and place):
         return None
     private = os.path.realpath(place) if named and os.path.isdir(place) else found.private
@@ -100,7 +98,7 @@ def _overrides(command: Command, options: Options) -> dict[str, str]:
 def _expanded(call: Call, words: list[str]) -> Outcome:
     for _ in range(_MAX_ALIASES):
         call.verb, *call.args = words
-        call.computer.match_rules(Command(["git", *words], call.state, {}), call.checkout)
+        call.scene.match_rules(Command(["git", *words], call.state, {}), call.checkout)
         if module := _HOMES.get(call.verb):
             handler = getattr(__import__(f"harness.guard.git.{module}", fromlist=["_"]), call.verb.replace("-", "_"))
             outcome: Outcome | None = handler(call)

@@ -32,13 +32,13 @@ def answer(call: Call) -> Outcome:
         return Outcome(EITHER)
     if verb in ("diff", "diff-files", "diff-index"):
         args = ["--no-ext-diff", "--no-textconv", *args]
-    disturbed = call.computer.disturbed
+    disturbed = call.scene.disturbed
 
     def ask() -> tuple[int, str]:
         return call.checkout.attempt(verb, *args, cwd=call.cwd)
 
     def changes() -> str:
-        call.computer.listed = True
+        call.scene.listed = True
         stale = any(step[0].private == call.checkout.private for step in steps(view))
         return UNKNOWN if stale else ask()[1] or UNKNOWN * disturbed
 

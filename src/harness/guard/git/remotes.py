@@ -91,7 +91,7 @@ def _local_path(call: Call, remote: str) -> str | None:
         return None
     url = url.removeprefix("file://")
     path = None if ":" in url else absolute(call.cwd, url)
-    return os.path.realpath(path) if path and call.computer.exists(path, call.state) else None
+    return os.path.realpath(path) if path and call.scene.exists(path, call.state) else None
 
 
 def is_remote_folder(call: Call, path: str) -> bool:
@@ -105,7 +105,7 @@ def _is_unrelated(call: Call, remote: str) -> bool:
     return bool(
         path
         and not is_remote_folder(call, path)
-        and not call.computer.effects.policy(call.computer.checkout(path, call.state))
+        and not call.scene.effects.policy(call.scene.checkout(path, call.state))
     )
 
 
@@ -140,7 +140,7 @@ def _fetch(call: Call, words: list[str]) -> list[str]:
 
 def fetch(call: Call) -> None:
     options = call.options(_FETCHING)
-    call.computer.disturbed = True
+    call.scene.disturbed = True
     if call.policy and not options.has("dry-run", "multiple"):
         _fetch(call, options.operands or ["origin"])
 
@@ -150,7 +150,7 @@ def pull(call: Call) -> None:
     if options.has("dry-run"):
         return
     call.mutates()
-    call.computer.disturbed = True
+    call.scene.disturbed = True
     if not call.policy:
         return
     sources = _fetch(call, options.operands) if options.operands else []
@@ -172,5 +172,5 @@ def remote(call: Call) -> Outcome:
         case ["get-url", name]:
             return Outcome(EITHER, lambda: call.view.setting(f"remote.{name}.url"))
         case ["update", *_]:
-            call.computer.disturbed = True
+            call.scene.disturbed = True
     return queries.answer(call)

@@ -135,7 +135,7 @@ def _only_in(call: Call, commit: str, tree: Checkout) -> list[str]:
         header, _, body = section.partition("\n@@")
         first = header.partition("\n")[0]
         path = first[len(first) // 2 + 3 :]
-        present = set(call.computer.read(os.path.join(tree.root, path), call.state).splitlines())
+        present = set(call.scene.read(os.path.join(tree.root, path), call.state).splitlines())
         added, removed = ({line[1:] for line in body.splitlines() if line[:1] == sign} for sign in "+-")
         if "\nBinary files" in header or (added - present if added else (removed - {""}) & present):
             lost.append(path)

@@ -14,7 +14,7 @@ from harness.guard.shell.state import FAILED, Outcome, State, absolute
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harness.guard.machine import Computer
+    from harness.guard.scene import Scene
 
 
 def worktree(call: Call) -> Outcome | None:
@@ -41,7 +41,7 @@ def _add(call: Call, options: Options, folder: str, start: str) -> Outcome | Non
     if new:
         branches.create(call, new, start or "HEAD", tracks=not options.has("no-track"))
     if path := absolute(call.cwd, folder):
-        call.computer.effects.writes.append(path)
+        call.scene.effects.writes.append(path)
         view = View(_made(path, call.checkout.common, call.state), call.state)
         if options.has("detach"):
             view.switch("", call.view.resolve(start or "HEAD"))
@@ -61,7 +61,7 @@ def _made(path: str, common: str, state: State) -> Checkout:
 
 def _named(call: Call, folder: str) -> list[Checkout]:
     """The linked trees that a word may mean: git takes a path or its end."""
-    linked = [tree for tree in call.computer.trees(call.checkout, call.state) if tree.private != tree.common]
+    linked = [tree for tree in call.scene.trees(call.checkout, call.state) if tree.private != tree.common]
     if not (path := absolute(call.cwd, folder)):
         return linked
     place = os.path.realpath(links.followed(path, call.state))
@@ -77,17 +77,17 @@ def _move(call: Call, old: str, new: str) -> None:
 
 def _remove(call: Call, folder: str, forced: bool) -> None:
     for tree in _named(call, folder):
-        call.computer.effects.mutated_trees.append(tree.root)
+        call.scene.effects.mutated_trees.append(tree.root)
         if forced:
-            discards.lose_tree(call.computer, call.command, tree, call.state)
+            discards.lose_tree(call.scene, call.command, tree, call.state)
         # The trees inside it go too. git does not look at those that are ignored.
-        for inner in call.computer.trees_in(tree.root, call.state):
+        for inner in call.scene.trees_in(tree.root, call.state):
             if inner.root != tree.root:
-                discards.lose_tree(call.computer, call.command, inner, call.state)
+                discards.lose_tree(call.scene, call.command, inner, call.state)
         call.state.remember(("checkout", tree.root), None)
 
 
-def create(computer: Computer, words: list[str], cwd: str | None, state: State) -> Outcome:
+def create(scene: Scene, words: list[str], cwd: str | None, state: State) -> Outcome:
     """`git init` and `git clone`."""
     options = Options(
         words[1:], "b|branch|initial-branch= o|origin= c|config= depth= template= reference= filter= j= u="
@@ -97,11 +97,11 @@ def create(computer: Computer, words: list[str], cwd: str | None, state: State) 
     path = absolute(cwd, [*options.operands[bool(url) :], default][0])
     if not path or Checkout.at(path):
         return Outcome()
-    computer.effects.writes.append(path)
+    scene.effects.writes.append(path)
     state.remember(("checkout", os.path.realpath(path)), None)
     state.remember(("file", path), "folder")
-    home = computer.effects.home
-    if url and home and (policy := computer.effects.policy(home)):
+    home = scene.effects.home
+    if url and home and (policy := scene.effects.policy(home)):
         sources = [home.root, home.common, *(value for key, value in home.settings() if key.endswith(".url"))]
         place = absolute(cwd, url.removeprefix("file://"))
         if url in sources or (place and os.path.realpath(place) in sources):

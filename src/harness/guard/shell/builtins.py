@@ -9,17 +9,17 @@ from harness.guard.shell.state import EITHER, FAILED, LIKELY, OK, UNKNOWN, Outco
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from harness.guard.shell.walker import Walker
+    from harness.guard.shell.flow import Flow
 
 
-def run(walker: Walker, name: str, args: list[str], state: State) -> Outcome | None:
+def run(flow: Flow, name: str, args: list[str], state: State) -> Outcome | None:
     if name in ("cd", "pushd", "popd"):
-        return _change_folder(walker, name, Options(args).operands, state)
+        return _change_folder(flow, name, Options(args).operands, state)
     if name in ("break", "continue", "return", "exit"):
         state.leaving = name
         return Outcome(OK if args in ([], ["0"]) else FAILED, "")
     if name in ("test", "["):
-        return test(walker, args[:-1] if name == "[" else args, state)
+        return test(flow, args[:-1] if name == "[" else args, state)
     if name == "set":
         _set(args, state)
     elif name == "trap":
@@ -47,7 +47,7 @@ def _set(args: list[str], state: State) -> None:
         state.set_arguments(options.operands)
 
 
-def _change_folder(walker: Walker, name: str, operands: list[str], state: State) -> Outcome:
+def _change_folder(flow: Flow, name: str, operands: list[str], state: State) -> Outcome:
     if name == "popd":
         if not state.folders:
             return Outcome(FAILED, "")
@@ -56,7 +56,7 @@ def _change_folder(walker: Walker, name: str, operands: list[str], state: State)
         target = absolute(state.cwd, "".join(state.get("OLDPWD" if operands else "HOME") or UNKNOWN))
     else:
         target = absolute(state.cwd, operands[0])
-    if target and walker.machine.exists(target, state) is False:
+    if target and flow.machine.exists(target, state) is False:
         return Outcome(FAILED, "")
     if name == "pushd":
         state.folders += (state.cwd,)
@@ -65,25 +65,25 @@ def _change_folder(walker: Walker, name: str, operands: list[str], state: State)
     return Outcome(LIKELY, "")
 
 
-def test(walker: Walker, args: list[str], state: State) -> Outcome:
-    answer = _holds(walker, args, state) if known(*args) and len(args) < 50 and sum(map(len, args)) < 2_000 else None
+def test(flow: Flow, args: list[str], state: State) -> Outcome:
+    answer = _holds(flow, args, state) if known(*args) and len(args) < 50 and sum(map(len, args)) < 2_000 else None
     return Outcome(EITHER if answer is None else OK if answer else FAILED, "")
 
 
-def _holds(walker: Walker, args: list[str], state: State) -> bool | None:
+def _holds(flow: Flow, args: list[str], state: State) -> bool | None:
     for operator, decisive in (("||", True), ("-o", True), ("&&", False), ("-a", False)):
         if operator in args[1:]:
             at = args.index(operator, 1)
-            sides = (_holds(walker, args[:at], state), _holds(walker, args[at + 1 :], state))
+            sides = (_holds(flow, args[:at], state), _holds(flow, args[at + 1 :], state))
             return decisive if decisive in sides else None if None in sides else not decisive
     match args:
         case ["!", *rest]:
-            answer = _holds(walker, rest, state)
+            answer = _holds(flow, rest, state)
             return None if answer is None else not answer
         case ["-n" | "-z" as operator, text]:
             return bool(text) == (operator == "-n")
         case ["-d" | "-e" | "-f" as operator, word] if path := absolute(state.cwd, word):
-            exists = walker.machine.exists(path, state)
+            exists = flow.machine.exists(path, state)
             return None if exists and operator != "-e" and os.path.isdir(path) != (operator == "-d") else exists
         case [left, "=" | "==" | "!=" as operator, right]:
             from fnmatch import fnmatchcase

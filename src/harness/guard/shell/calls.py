@@ -10,43 +10,43 @@ from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, State, absolute,
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from harness.guard.shell.flow import Body, Flow
     from harness.guard.shell.syntax import Stage
-    from harness.guard.shell.walker import Body, Walker
 
 MAX_RUNS = 200  # how many runs of one `xargs` or `find -exec` are followed
 
 
-def prepare(walker: Walker, stage: Stage, state: State) -> Body:
+def prepare(flow: Flow, stage: Stage, state: State) -> Body:
     """Expand the words now, as the shell does before it opens any redirect."""
-    argv = walker.words(state).fields(stage.word_nodes(walker.script))
+    argv = flow.words(state).fields(stage.word_nodes(flow.script))
     nodes = [node for node in stage.node.children if node.type == "variable_assignment"]
-    env = {name: " ".join(items) for name, items in (compound.assignment(walker, node, state) for node in nodes)}
-    return lambda states: call(walker, argv, states[0], env) if argv else states
+    env = {name: " ".join(items) for name, items in (compound.assignment(flow, node, state) for node in nodes)}
+    return lambda states: call(flow, argv, states[0], env) if argv else states
 
 
-def call(walker: Walker, argv: list[str], state: State, env: dict[str, str], fed: bool = False) -> list[State]:
-    if len(walker.calling) > MAX_NESTING:
+def call(flow: Flow, argv: list[str], state: State, env: dict[str, str], fed: bool = False) -> list[State]:
+    if len(flow.calling) > MAX_NESTING:
         raise TooComplex(f"nests more than {MAX_NESTING} deep")
-    walker.step()
+    flow.step()
     command = Command(argv, state, state.environment() | env)
     command.fed = fed
-    walker.calling.append(argv[0])
-    ends = _function(walker, command, state) if _is_function(walker, state) else _program(walker, command, state)
-    walker.calling.pop()
+    flow.calling.append(argv[0])
+    ends = _function(flow, command, state) if _is_function(flow, state) else _program(flow, command, state)
+    flow.calling.pop()
     return ends
 
 
-def _is_function(walker: Walker, state: State) -> bool:
+def _is_function(flow: Flow, state: State) -> bool:
     # A function that calls its own name wraps the program of that name, or recurses; one level tells all.
-    *outer, name = walker.calling
+    *outer, name = flow.calling
     return name in state.functions and name not in outer and outer[-1:] != ["command"]
 
 
-def _function(walker: Walker, command: Command, state: State) -> list[State]:
+def _function(flow: Flow, command: Command, state: State) -> list[State]:
     script, body = state.functions[command.argv[0]]
     arguments, exported = state.get("@") or (), state.exported
     _enter(state, command.argv[1:], command.env)
-    ends = walker.within(script, [body], [state])
+    ends = flow.within(script, [body], [state])
     for end in ends:
         end.set_arguments(list(arguments))
         end.exported -= command.env.keys() - exported
@@ -61,41 +61,41 @@ def _enter(state: State, arguments: list[str], env: dict[str, str]) -> None:
     state.exported |= frozenset(env)
 
 
-def _program(walker: Walker, command: Command, state: State) -> list[State]:
-    walker.machine.see(command, state)
+def _program(flow: Flow, command: Command, state: State) -> list[State]:
+    flow.machine.see(command, state)
     name, args = command.name, command.argv[1:]
     if wrapped := wrappers.unwrap(command.argv):
-        return _wrapped(walker, command, wrapped, state)
+        return _wrapped(flow, command, wrapped, state)
     if name == "eval":
-        return walker.source(" ".join(args), [state])
-    if name in ("source", ".") and args and (text := _written(walker, args[0], state)):
-        return walker.source(text, [state])
-    if found := _script(walker, command, state):
-        return shell(walker, *found, state, command.env)
-    state.last = builtins.run(walker, name, args, state) or walker.machine.run(command, state, walker)
+        return flow.source(" ".join(args), [state])
+    if name in ("source", ".") and args and (text := _written(flow, args[0], state)):
+        return flow.source(text, [state])
+    if found := _script(flow, command, state):
+        return shell(flow, *found, state, command.env)
+    state.last = builtins.run(flow, name, args, state) or flow.run(command, state)
     state.printed += (state.last,)
     return [state]
 
 
-def shell(walker: Walker, text: str, arguments: list[str], state: State, env: dict[str, str]) -> list[State]:
+def shell(flow: Flow, text: str, arguments: list[str], state: State, env: dict[str, str]) -> list[State]:
     """Run a script in a new shell, which sees only what was exported."""
 
     def body(states: list[State]) -> list[State]:
         (child,) = states
         child.variables, child.stops_on_error = {}, False
         _enter(child, arguments, env)
-        return walker.program(text, child)
+        return flow.program(text, child)
 
-    return walker.subshell([state], body)
+    return flow.subshell([state], body)
 
 
-def _script(walker: Walker, command: Command, state: State) -> tuple[str, list[str]] | None:
+def _script(flow: Flow, command: Command, state: State) -> tuple[str, list[str]] | None:
     """The text and the arguments of the script that a shell would run, where they can be seen."""
     if command.name in ("script", "su"):
         text = Options(command.argv[1:], "c|command=").value("command") or ""
         return (text, []) if text else None
     if command.name not in wrappers.SHELLS:
-        text = _written(walker, command.argv[0], state) if "/" in command.argv[0] else ""
+        text = _written(flow, command.argv[0], state) if "/" in command.argv[0] else ""
         first = text.partition("\n")[0]
         return (text, command.argv[1:]) if text and (not first.startswith("#!") or "sh" in first) else None
     options = wrappers.shell_options(command.argv)
@@ -108,29 +108,29 @@ def _script(walker: Walker, command: Command, state: State) -> tuple[str, list[s
     if options.has("s") or operands[:1] in ([], ["-"]):
         text, state.stdin = state.stdin(), unknown
         return prefix + text, operands
-    text = _written(walker, operands[0], state)
+    text = _written(flow, operands[0], state)
     return (prefix + text, operands[1:]) if text else None
 
 
-def _written(walker: Walker, word: str, state: State) -> str:
+def _written(flow: Flow, word: str, state: State) -> str:
     """A script that this same call wrote. Those already on disk are judged by their effect, afterwards."""
     path = absolute(state.cwd, word)
-    return walker.machine.read(path, state) if path and ("file", path) in state.world else ""
+    return flow.machine.read(path, state) if path and ("file", path) in state.world else ""
 
 
-def _wrapped(walker: Walker, command: Command, wrapped: wrappers.Wrapped, state: State) -> list[State]:
+def _wrapped(flow: Flow, command: Command, wrapped: wrappers.Wrapped, state: State) -> list[State]:
     env = {name: value for name, value in command.env.items() if name not in wrapped.options.values("unset")}
     env |= wrapped.env
     argv = wrapped.argv
     if command.name in ("command", "builtin", "time"):
-        return call(walker, argv, state, env, command.fed)
+        return call(flow, argv, state, env, command.fed)
     if argv[0] == "-c":  # flock FILE -c SCRIPT
         argv = ["sh", *argv]
     elif command.name == "parallel":
         argv, items = (argv[: argv.index(":::")], argv[argv.index(":::") + 1 :]) if ":::" in argv else (argv, None)
         line = " ".join(argv) + " {}" * all("{}" not in word for word in argv)
         lines = state.stdin().splitlines() if items is None else items
-        return call_each(walker, [["sh", "-c", line.replace("{}", item)] for item in lines[:MAX_RUNS]], state, env)
+        return call_each(flow, [["sh", "-c", line.replace("{}", item)] for item in lines[:MAX_RUNS]], state, env)
     elif command.name in ("watch", "env") and " " in argv[0]:
         argv = ["sh", "-c", " ".join(argv)]
 
@@ -138,17 +138,17 @@ def _wrapped(walker: Walker, command: Command, wrapped: wrappers.Wrapped, state:
         if folder := wrapped.options.value("chdir"):
             states[0].cwd = command.path(folder)
         if command.name != "xargs":
-            return call(walker, argv, states[0], env, command.fed)
+            return call(flow, argv, states[0], env, command.fed)
         text, states[0].stdin = UNKNOWN if wrapped.options.has("arg-file") else state.stdin(), unknown
-        return call_each(walker, _batches(argv, wrapped.options, text), states[0], env)
+        return call_each(flow, _batches(argv, wrapped.options, text), states[0], env)
 
-    return walker.subshell([state], body)
+    return flow.subshell([state], body)
 
 
-def call_each(walker: Walker, argvs: list[list[str]], state: State, env: dict[str, str]) -> list[State]:
+def call_each(flow: Flow, argvs: list[list[str]], state: State, env: dict[str, str]) -> list[State]:
     states = [state]
     for argv in argvs[:MAX_RUNS]:
-        states = merged([end for each in states for end in call(walker, argv, each, env, fed=True)])
+        states = merged([end for each in states for end in call(flow, argv, each, env, fed=True)])
     for each in states:
         each.last = Outcome(EITHER) if len(argvs) > MAX_RUNS else Outcome()
     return states

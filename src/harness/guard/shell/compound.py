@@ -10,25 +10,25 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from harness.guard.shell.walker import Walker
+    from harness.guard.shell.flow import Flow
 
 MAX_TURNS = 40  # later turns of a loop are followed once, with the variable unknown
 _WORDS = ("word", "string", "raw_string", "concatenation", "expansion", "simple_expansion", "number", "array")
 
 
-def run(walker: Walker, node: Node, state: State) -> list[State]:
+def run(flow: Flow, node: Node, state: State) -> list[State]:
     if handler := _HANDLERS.get(node.type):
-        return handler(walker, node, state)
+        return handler(flow, node, state)
     if node.type in _WORDS or not node.child_count:
-        walker.words(state).string([node])
+        flow.words(state).string([node])
         return [state]
     # Groups, and whatever the grammar could not place: a parse error alone is no reason to refuse.
-    return walker.block([child for child in node.children if child.type not in REDIRECTS], [state])
+    return flow.block([child for child in node.children if child.type not in REDIRECTS], [state])
 
 
-def assignment(walker: Walker, node: Node, state: State) -> tuple[str, tuple[str, ...]]:
-    name, value = walker.script.text(node.children[0]), node.children[2:]
-    words = walker.words(state)
+def assignment(flow: Flow, node: Node, state: State) -> tuple[str, tuple[str, ...]]:
+    name, value = flow.script.text(node.children[0]), node.children[2:]
+    words = flow.words(state)
     adds = node.child_count > 1 and node.children[1].type == "+="
     before = (state.get(name) or ()) if adds else ()
     if value and value[0].type == "array":
@@ -36,21 +36,21 @@ def assignment(walker: Walker, node: Node, state: State) -> tuple[str, tuple[str
     return name, ("".join(before) + words.string(value),)
 
 
-def _assign(walker: Walker, node: Node, state: State) -> list[State]:
+def _assign(flow: Flow, node: Node, state: State) -> list[State]:
     state.last = Outcome(OK, "")
-    name, items = assignment(walker, node, state)
+    name, items = assignment(flow, node, state)
     state.set(name, *items)
     return [state]
 
 
-def _declare(walker: Walker, node: Node, state: State) -> list[State]:
+def _declare(flow: Flow, node: Node, state: State) -> list[State]:
     verb, names = node.children[0].type, []
     for child in node.named_children:
         if child.type == "variable_assignment":
-            _assign(walker, child, state)
-            names.append(walker.script.text(child.children[0]))
+            _assign(flow, child, state)
+            names.append(flow.script.text(child.children[0]))
         else:
-            name, equals, value = walker.words(state).string([child]).partition("=")
+            name, equals, value = flow.words(state).string([child]).partition("=")
             names.append(name)
             if equals or verb == "unset":
                 state.set(name, *([value] if equals else []))
@@ -60,14 +60,14 @@ def _declare(walker: Walker, node: Node, state: State) -> list[State]:
     return [state]
 
 
-def _condition(walker: Walker, nodes: list[Node], states: list[State]) -> list[State]:
-    walker.testing += 1
-    states = walker.block(nodes, states)
-    walker.testing -= 1
+def _condition(flow: Flow, nodes: list[Node], states: list[State]) -> list[State]:
+    flow.testing += 1
+    states = flow.block(nodes, states)
+    flow.testing -= 1
     return states
 
 
-def _if(walker: Walker, node: Node, state: State) -> list[State]:
+def _if(flow: Flow, node: Node, state: State) -> list[State]:
     later = [child for child in node.children if child.type in ("elif_clause", "else_clause")]
 
     def follow(clauses: list[Node], states: list[State]) -> list[State]:
@@ -78,20 +78,20 @@ def _if(walker: Walker, node: Node, state: State) -> list[State]:
         parts = [child for child in clauses[0].children if child not in later]
         then = next((index for index, part in enumerate(parts) if part.type == "then"), None)
         if then is None:
-            return walker.block(parts, states)
-        return walker.branch(
-            _condition(walker, parts[:then], states),
+            return flow.block(parts, states)
+        return flow.branch(
+            _condition(flow, parts[:then], states),
             lambda failed: follow(clauses[1:], failed),
-            lambda passed: walker.block(parts[then:], passed),
+            lambda passed: flow.block(parts[then:], passed),
         )
 
     return follow([node, *later], [state])
 
 
-def _case(walker: Walker, node: Node, state: State) -> list[State]:
+def _case(flow: Flow, node: Node, state: State) -> list[State]:
     from fnmatch import fnmatchcase
 
-    words = walker.words(state)
+    words = flow.words(state)
     value = words.string(node.children_by_field_name("value"))
     ends: list[State] = []
     for item in (child for child in node.children if child.type == "case_item"):
@@ -99,14 +99,14 @@ def _case(walker: Walker, node: Node, state: State) -> list[State]:
         patterns = [words.string([pattern]) for pattern in nodes]
         certain = known(value, *patterns) or "*" in patterns
         if not certain or any(fnmatchcase(value, pattern) for pattern in patterns):
-            ends += walker.block([child for child in item.children if child not in nodes], [state.copy()])
+            ends += flow.block([child for child in item.children if child not in nodes], [state.copy()])
             if certain:
                 return merged(ends)
     return merged([*ends, state])
 
 
-def _turn(walker: Walker, loop: Node, states: list[State]) -> list[State]:
-    states = walker.block(loop.children_by_field_name("body"), states)
+def _turn(flow: Flow, loop: Node, states: list[State]) -> list[State]:
+    states = flow.block(loop.children_by_field_name("body"), states)
     return _resume(states, "continue")
 
 
@@ -117,47 +117,47 @@ def _resume(states: list[State], after: str) -> list[State]:
     return merged(states)
 
 
-def _each(walker: Walker, loop: Node, state: State, names: list[str], rows: list[list[str]]) -> list[State]:
+def _each(flow: Flow, loop: Node, state: State, names: list[str], rows: list[list[str]]) -> list[State]:
     states = [state]
     for row in rows[:MAX_TURNS] + [[UNKNOWN] * len(names)] * (len(rows) > MAX_TURNS):
         for each in states:
             for name, item in zip(names, [*row, *[""] * len(names)], strict=False):
                 if not each.leaving:
                     each.set(name, item)
-        states = _turn(walker, loop, states)
+        states = _turn(flow, loop, states)
     return _resume(states, "break")
 
 
-def _for(walker: Walker, node: Node, state: State) -> list[State]:
-    names = [walker.script.text(name) for name in node.children_by_field_name("variable")]
+def _for(flow: Flow, node: Node, state: State) -> list[State]:
+    names = [flow.script.text(name) for name in node.children_by_field_name("variable")]
     values = node.children_by_field_name("value")
-    items = walker.words(state).fields(values) if values else state.get("@") or [UNKNOWN]
-    return _each(walker, node, state, names, [[item] for item in items])
+    items = flow.words(state).fields(values) if values else state.get("@") or [UNKNOWN]
+    return _each(flow, node, state, names, [[item] for item in items])
 
 
-def _while(walker: Walker, node: Node, state: State) -> list[State]:
+def _while(flow: Flow, node: Node, state: State) -> list[State]:
     condition = node.children_by_field_name("condition")
-    words = walker.script.text(condition[0]).partition("||")[0].split() if condition else []
+    words = flow.script.text(condition[0]).partition("||")[0].split() if condition else []
     if "read" in words[:2] and known(text := state.stdin()):
         names = [word for word in words[words.index("read") + 1 :] if word.isidentifier()] or ["REPLY"]
         lines = text.replace("\0", "\n").splitlines()
-        return _each(walker, node, state, names, [line.split(None, len(names) - 1) for line in lines])
-    states = _condition(walker, condition, [state])
-    ways = (list, lambda inner: _turn(walker, node, inner))
-    return _resume(walker.branch(states, *(ways[::-1] if node.children[0].type == "until" else ways)), "break")
+        return _each(flow, node, state, names, [line.split(None, len(names) - 1) for line in lines])
+    states = _condition(flow, condition, [state])
+    ways = (list, lambda inner: _turn(flow, node, inner))
+    return _resume(flow.branch(states, *(ways[::-1] if node.children[0].type == "until" else ways)), "break")
 
 
-def _subshell(walker: Walker, node: Node, state: State) -> list[State]:
-    return walker.subshell([state], lambda inner: walker.block(node.children, inner))
+def _subshell(flow: Flow, node: Node, state: State) -> list[State]:
+    return flow.subshell([state], lambda inner: flow.block(node.children, inner))
 
 
-def _define(walker: Walker, node: Node, state: State) -> list[State]:
+def _define(flow: Flow, node: Node, state: State) -> list[State]:
     for name, body in zip(node.children_by_field_name("name"), node.children_by_field_name("body"), strict=False):
-        state.functions = {**state.functions, walker.script.text(name): (walker.script, body)}
+        state.functions = {**state.functions, flow.script.text(name): (flow.script, body)}
     return [state]
 
 
-def _test(walker: Walker, node: Node, state: State) -> list[State]:
+def _test(flow: Flow, node: Node, state: State) -> list[State]:
     leaves, pending = [], node.children[-2:0:-1]
     while pending:
         item = pending.pop()
@@ -165,17 +165,17 @@ def _test(walker: Walker, node: Node, state: State) -> list[State]:
             pending += reversed(item.children)
         else:
             leaves.append(item)
-    words = walker.words(state)
-    args = [words.string(word) for word in walker.script.words(leaves)]
-    state.last = Outcome(EITHER) if node.children[0].type == "((" else builtins.test(walker, args, state)
+    words = flow.words(state)
+    args = [words.string(word) for word in flow.script.words(leaves)]
+    state.last = Outcome(EITHER) if node.children[0].type == "((" else builtins.test(flow, args, state)
     return [state]
 
 
-def _group(walker: Walker, node: Node, state: State) -> list[State]:
+def _group(flow: Flow, node: Node, state: State) -> list[State]:
     if node.children[0].type == "((":
         state.last = Outcome(EITHER)
         return [state]
-    return walker.block(node.children, [state])
+    return flow.block(node.children, [state])
 
 
 _HANDLERS = {

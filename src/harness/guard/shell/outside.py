@@ -7,15 +7,11 @@ from typing import TYPE_CHECKING, Protocol
 if TYPE_CHECKING:
     from harness.guard.shell.command import Command
     from harness.guard.shell.state import Outcome, State
-    from harness.guard.shell.walker import Walker
 
 
 class Machine(Protocol):
     def see(self, command: Command, state: State) -> None:
         """A command would start: a wrapper, a builtin or a program."""
-
-    def run(self, command: Command, state: State, walker: Walker) -> Outcome:
-        """A program would run."""
 
     def redirect(self, path: str, content: Outcome, appends: bool, state: State) -> None:
         """Output would go to a file."""
