@@ -5,10 +5,7 @@ from __future__ import annotations
 from harness.guard import policy
 from harness.guard.git.checkout import Checkout
 from harness.guard.hazards import Hazard
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harness.guard.shell.command import Command
+from harness.guard.shell.command import Command
 
 
 class Effects:

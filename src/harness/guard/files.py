@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 from harness.guard.options import Options
 from harness.guard.shell.command import Command
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 # CREATE leaves what the file holds alone, and DISABLE takes its permission to run.
 CREATE, FOLDER, CHANGE, DELETE, MOVE, DISABLE = "create", "folder", "change", "delete", "move", "disable"

@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import re
 
+from harness.guard.effects import Effects
+from harness.guard.git.checkout import Checkout
 from harness.guard.options import Options
-from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, known
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harness.guard.effects import Effects
-    from harness.guard.git.checkout import Checkout
-    from harness.guard.scene import Scene
-    from harness.guard.shell.command import Command
-    from harness.guard.shell.state import State
+from harness.guard.scene import Scene
+from harness.guard.shell.command import Command
+from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, State, known
 
 _CLI = (
     "R|repo= h|help X|method= f|raw-field|F|field= H|header= q|jq= t|template= input= hostname= cache= preview= "

@@ -8,14 +8,10 @@ from harness.guard import files, links, unlisted
 from harness.guard.options import Options
 from harness.guard.scene import Scene
 from harness.guard.shell import calls, programs
-from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, State
+from harness.guard.shell.command import Command
+from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, State, Text
 from harness.guard.shell.walker import Walker
 from harness.guard.shell.wrappers import unwrap
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harness.guard.shell.command import Command
-    from harness.guard.shell.state import Text
 
 _FORGES = ("gh", "glab", "curl")
 

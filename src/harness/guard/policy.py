@@ -6,11 +6,11 @@ the refs that it depends on with their contents, the words to watch for, the bra
 
 from __future__ import annotations
 
+import json
 import os
 import time
 
 from harness.errors import BadInput
-from harness.guard import quickjson
 from harness.guard.git.checkout import Checkout, first_line
 
 SUMMARY = "harness/guard-summary"
@@ -45,7 +45,7 @@ def _remembered(common: str) -> Policy | None:
         with open(f"{common}/{SUMMARY}", encoding="utf-8", errors="surrogateescape") as file:
             written = os.fstat(file.fileno()).st_mtime_ns
             stamps, _, _, body = file.read().splitlines()
-        policy = Policy(**quickjson.loads(body))
+        policy = Policy(**json.loads(body))
     except (OSError, ValueError, TypeError):
         return None
     others = (f"{common}/{name}" for name in ("packed-refs", "reftable", "config"))
@@ -83,7 +83,6 @@ def _read(checkout: Checkout) -> Policy | None:
 
 
 def _remember(common: str, stamps: str, tip: str, policy: Policy) -> None:
-    import json
     from contextlib import suppress
 
     watched = [rule["command"].split()[0] for rule in policy.rules]

@@ -6,12 +6,9 @@ import os
 
 from harness.guard import files
 from harness.guard.git.checkout import Checkout, inside
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harness.guard.policy import Policy
-    from harness.guard.scene import Scene
-    from harness.guard.shell.state import State, Text
+from harness.guard.policy import Policy
+from harness.guard.scene import Scene
+from harness.guard.shell.state import State, Text
 
 _GONE = (files.DELETE, files.MOVE)
 

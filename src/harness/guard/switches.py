@@ -7,13 +7,9 @@ import os
 import re
 
 from harness.guard import files
-from harness.guard.shell.state import UNKNOWN, known
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harness.guard.scene import Scene
-    from harness.guard.shell.command import Command
-    from harness.guard.shell.state import State, Text
+from harness.guard.scene import Scene
+from harness.guard.shell.command import Command
+from harness.guard.shell.state import UNKNOWN, State, Text, known
 
 _OFF = "switch harness's hooks off"
 _SETTINGS = ("settings.json", "settings.local.json")

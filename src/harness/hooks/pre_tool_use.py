@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import gc
+import json
 import os
 import sys
 
 from harness.errors import HarnessError, Refused
-from harness.guard import decision, effects, quickjson, tools
+from harness.guard import decision, effects, tools
 from harness.guard.git.checkout import Checkout
 
 TYPE_CHECKING = False
@@ -23,7 +24,7 @@ def main() -> int:
 
 
 def _answer() -> int:
-    event = quickjson.loads(sys.stdin.buffer.read().decode(errors="replace"))
+    event = json.loads(sys.stdin.buffer.read().decode(errors="replace"))
     try:
         found = tools.effects_of(event)
         rewritten = _roles(event, found) if _concerns_roles(event, found) else None
@@ -40,8 +41,6 @@ def _answer() -> int:
     if rewritten is not None:
         answer["updatedInput"] = rewritten
     if answer:
-        import json
-
         print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **answer}}))
     return 0
 

@@ -8,11 +8,8 @@ from harness.guard.git import discards, queries
 from harness.guard.git.call import Call
 from harness.guard.git.changes import EDITED, TRACKED
 from harness.guard.git.view import View
+from harness.guard.options import Options
 from harness.guard.shell.state import EITHER, FAILED, UNKNOWN, Outcome, known
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harness.guard.options import Options
 
 _SWITCHING = "f|discard-changes|force d|detach orphan= t|track? no-track conflict= ignore-other-worktrees"
 

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from harness.guard.git.view import View, branch_named
 from harness.guard.options import Options
+from harness.guard.scene import Scene
 from harness.guard.shell import calls
+from harness.guard.shell.command import Command
 from harness.guard.shell.state import FAILED, UNKNOWN, Outcome, State, known
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harness.guard.scene import Scene
-    from harness.guard.shell.command import Command
-    from harness.guard.shell.walker import Walker
+from harness.guard.shell.walker import Walker
 
 
 class Call:

@@ -7,6 +7,7 @@ script itself writes is not counted: running it again brings that back.
 from __future__ import annotations
 
 import os
+from fnmatch import fnmatchcase
 
 from harness.guard.git.checkout import Checkout
 from harness.guard.git.view import View
@@ -45,8 +46,6 @@ def selects(specs: tuple[str, ...], path: str) -> bool:
             return True
         if not any(character in spec for character in "*?["):
             return False
-        from fnmatch import fnmatchcase
-
         return fnmatchcase(path, spec) or fnmatchcase(path, spec.replace("**/", ""))
 
     wanted = [spec for spec in specs if not spec.startswith("!")] or ["."]

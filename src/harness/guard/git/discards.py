@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 
 from harness.guard.git import changes
 from harness.guard.git.call import Call
@@ -10,14 +11,10 @@ from harness.guard.git.changes import EDITED, EVERYTHING, STAGED, TRACKED, UNTRA
 from harness.guard.git.checkout import Checkout, inside
 from harness.guard.git.view import View
 from harness.guard.hazards import listed
-from harness.guard.shell.command import joined
+from harness.guard.options import Options
+from harness.guard.scene import Scene
+from harness.guard.shell.command import Command
 from harness.guard.shell.state import UNKNOWN, Outcome, State, absolute
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harness.guard.options import Options
-    from harness.guard.scene import Scene
-    from harness.guard.shell.command import Command
 
 
 def specs(call: Call, words: list[str], options: Options | None = None) -> tuple[str, ...]:
@@ -39,10 +36,10 @@ def report(scene: Scene, subject: object, checkout: Checkout, cwd: str | None, l
     if not lost:
         return
     place = [] if cwd and os.path.realpath(cwd) == checkout.root else ["-C", checkout.root]
-    remedy = joined(["git", *place, "stash", "push", "-u", *(["--", *lost] if len(lost) <= 5 else [])])
+    remedy = shlex.join(["git", *place, "stash", "push", "-u", *(["--", *lost] if len(lost) <= 5 else [])])
     for mark, verb in (("MERGE_HEAD", "merge"), ("CHERRY_PICK_HEAD", "cherry-pick"), ("REBASE_HEAD", "rebase")):
         if os.path.exists(f"{checkout.private}/{mark}") and checkout.ask("ls-files", "--unmerged"):
-            remedy = joined(["git", *place, verb, "--abort"])
+            remedy = shlex.join(["git", *place, verb, "--abort"])
     scene.effects.flag("discard", checkout, subject, f"throw away uncommitted work in {listed(lost)}", remedy)
 
 

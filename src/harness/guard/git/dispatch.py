@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import os
+import shlex
 
 from harness.guard.git.call import Call
 from harness.guard.git.checkout import Checkout
 from harness.guard.git.view import View, setting_key
 from harness.guard.options import Options
+from harness.guard.scene import Scene
 from harness.guard.shell.command import Command
 from harness.guard.shell.state import EITHER, FAILED, UNKNOWN, Outcome, State, absolute, known
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harness.guard.scene import Scene
-    from harness.guard.shell.walker import Walker
+from harness.guard.shell.walker import Walker
 
 # The module that models each command, in a function of the command's name. Each is imported when first needed.
 _MODULES = {
@@ -114,8 +112,6 @@ def _expanded(call: Call, words: list[str]) -> Outcome:
             return queries.answer(call)
         if alias.startswith("!"):
             return call.in_shell(f'{alias[1:]} "$@"' if call.args else alias[1:], call.args)
-        import shlex
-
         try:
             options = Options([*shlex.split(alias), *call.args], "c=", ordered=True)
         except ValueError:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
+import shlex
 
 from harness.guard.git import branches, changes, discards, hooks
 from harness.guard.git.call import Call
 from harness.guard.git.changes import STAGED, TRACKED
 from harness.guard.git.checkout import first_line
 from harness.guard.options import Options
-from harness.guard.shell.command import joined
 from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, known
 
 MERGING = (
@@ -164,7 +164,7 @@ def bisect(call: Call) -> Outcome:
         case ["reset"] if start := first_line(f"{call.checkout.private}/BISECT_START"):
             call.view.switch(start if call.view.has_branch(start) else "")
         case ["run", *words] if words:
-            call.in_shell(joined(words), [])
+            call.in_shell(shlex.join(words), [])
     return Outcome(EITHER)
 
 

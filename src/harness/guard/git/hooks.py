@@ -5,14 +5,11 @@ from __future__ import annotations
 import os
 
 from harness.guard.git import queries
+from harness.guard.git.call import Call
+from harness.guard.git.checkout import Checkout
 from harness.guard.git.view import setting_key
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harness.guard.git.call import Call
-    from harness.guard.git.checkout import Checkout
-    from harness.guard.options import Options
-    from harness.guard.shell.state import Outcome
+from harness.guard.options import Options
+from harness.guard.shell.state import Outcome
 
 _PATH = "core.hookspath"
 _OF_SECTIONS = ("remove-section", "rename-section")

@@ -10,11 +10,8 @@ from harness.guard.git.call import Call
 from harness.guard.git.checkout import Checkout
 from harness.guard.git.view import View
 from harness.guard.options import Options
+from harness.guard.scene import Scene
 from harness.guard.shell.state import FAILED, Outcome, State, absolute
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harness.guard.scene import Scene
 
 
 def worktree(call: Call) -> Outcome | None:

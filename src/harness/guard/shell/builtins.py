@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
+from fnmatch import fnmatchcase
 
 from harness.guard.options import Options
+from harness.guard.shell.flow import Flow
 from harness.guard.shell.state import EITHER, FAILED, LIKELY, OK, UNKNOWN, Outcome, State, absolute, known
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harness.guard.shell.flow import Flow
 
 
 def run(flow: Flow, name: str, args: list[str], state: State) -> Outcome | None:
@@ -86,12 +85,8 @@ def _holds(flow: Flow, args: list[str], state: State) -> bool | None:
             exists = flow.machine.exists(path, state)
             return None if exists and operator != "-e" and os.path.isdir(path) != (operator == "-d") else exists
         case [left, "=" | "==" | "!=" as operator, right]:
-            from fnmatch import fnmatchcase
-
             return (left == right or fnmatchcase(left, right)) != (operator == "!=")
         case [left, "=~", right]:
-            import re
-
             is_plain = re.fullmatch(r"\^?(\(([\w/-]+\|)*[\w/-]+\))?[\w/-]*\$?", right)
             return bool(re.search(right, left)) if is_plain else None
     return None

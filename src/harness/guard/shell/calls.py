@@ -6,12 +6,9 @@ from harness.guard.limits import MAX_NESTING, TooComplex
 from harness.guard.options import Options
 from harness.guard.shell import builtins, compound, wrappers
 from harness.guard.shell.command import Command
+from harness.guard.shell.flow import Body, Flow
 from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, State, absolute, known, merged, unknown
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harness.guard.shell.flow import Body, Flow
-    from harness.guard.shell.syntax import Stage
+from harness.guard.shell.syntax import Stage
 
 MAX_RUNS = 200  # how many runs of one `xargs` or `find -exec` are followed
 

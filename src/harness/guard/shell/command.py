@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import shlex
+
 from harness.guard.shell.state import UNKNOWN, State, absolute
 from harness.guard.shell.wrappers import program
-
-_SAFE = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-"
 
 
 class Command:
@@ -21,13 +21,4 @@ class Command:
         return absolute(self.cwd, word)
 
     def __str__(self) -> str:
-        return joined([word.replace(UNKNOWN, "...") for word in self.argv])
-
-
-def joined(words: list[str]) -> str:
-    """Quoted for a shell. shlex imports `re`, so it is left out where no word needs it."""
-    if all(word and not word.strip(_SAFE) for word in words):
-        return " ".join(words)
-    import shlex
-
-    return shlex.join(words)
+        return shlex.join([word.replace(UNKNOWN, "...") for word in self.argv])

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from fnmatch import fnmatchcase
+
 from harness.guard.shell import builtins
+from harness.guard.shell.flow import Flow
 from harness.guard.shell.state import EITHER, OK, UNKNOWN, Outcome, State, known, merged
 from harness.guard.shell.syntax import REDIRECTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tree_sitter import Node
-
-    from harness.guard.shell.flow import Flow
 
 MAX_TURNS = 40  # later turns of a loop are followed once, with the variable unknown
 _WORDS = ("word", "string", "raw_string", "concatenation", "expansion", "simple_expansion", "number", "array")
@@ -89,8 +90,6 @@ def _if(flow: Flow, node: Node, state: State) -> list[State]:
 
 
 def _case(flow: Flow, node: Node, state: State) -> list[State]:
-    from fnmatch import fnmatchcase
-
     words = flow.words(state)
     value = words.string(node.children_by_field_name("value"))
     ends: list[State] = []

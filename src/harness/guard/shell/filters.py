@@ -6,12 +6,9 @@ import re
 import subprocess
 
 from harness.guard.options import Options
+from harness.guard.shell.command import Command
 from harness.guard.shell.state import EITHER, FAILED, OK, UNKNOWN, known
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harness.guard.shell.command import Command
-    from harness.guard.shell.walker import Walker
+from harness.guard.shell.walker import Walker
 
 _COST = 200  # in steps, so that a loop cannot start filters without end
 # Each filter's harmless options, and how many operands it takes before they become file names.

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 
 from harness.guard.limits import MAX_NESTING, MAX_SECONDS, MAX_STEPS, TooComplex
+from harness.guard.shell.command import Command
 from harness.guard.shell.state import EITHER, FAILED, LIKELY, OK, Outcome, State, merged
 from harness.guard.shell.syntax import Script, Stage, decode, pipelines
 from harness.guard.shell.words import Words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from tree_sitter import Node
 
-    from harness.guard.shell.command import Command
     from harness.guard.shell.outside import Machine
 
-    Body = Callable[[list[State]], list[State]]
+Body = Callable[[list[State]], list[State]]
 
 
 class Flow:

@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 import sys
 import time
+from types import ModuleType
 
 from harness.guard.limits import MAX_SECONDS, TooComplex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import ModuleType
-
     from tree_sitter import Node
 
 
@@ -28,26 +27,7 @@ def _compiled(package: str) -> ModuleType:
     return module
 
 
-def _without_queries_or_logs(package: str) -> ModuleType:
-    """tree-sitter imports `re` for queries and `enum` for logs, which cost as much as the rest of the guard.
-
-    Parsing uses neither, so in a process that has not paid for them it is lent blanks while it loads.
-    """
-    if "re" in sys.modules or "enum" in sys.modules:
-        return _compiled(package)
-    blank = type(sys)("blank")
-    vars(blank).update(compile=None, IntEnum=lambda *_args, **_options: type("LogType", (), {}))
-    sys.modules.update(re=blank, enum=blank)
-    try:
-        return _compiled(package)
-    finally:
-        del sys.modules["re"], sys.modules["enum"]
-
-
-try:
-    _tree_sitter = _without_queries_or_logs("tree_sitter")
-except (AttributeError, TypeError):  # a release that needs more of them
-    _tree_sitter = _compiled("tree_sitter")
+_tree_sitter = _compiled("tree_sitter")
 _BASH = _tree_sitter.Language(_compiled("tree_sitter_bash").language())
 
 

@@ -2,7 +2,7 @@
 
 It fails on a pipe or `;` after a heredoc's marker and on two markers in a line. It runs two backquoted commands
 together, joins a line that begins with a backslash to the one before, takes `time` for the command, and reads
-what follows `echo ==` as a pattern. This scans by hand because importing `re` would cost a third of the guard's time.
+what follows `echo ==` as a pattern.
 """
 
 from __future__ import annotations

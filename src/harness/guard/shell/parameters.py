@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+
 from harness.guard.shell.state import UNKNOWN, State, known
+from harness.guard.shell.syntax import Script
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from tree_sitter import Node
-
-    from harness.guard.shell.syntax import Script
 
 _LONGEST_TRIMMED = 1_000
 
@@ -51,8 +51,6 @@ def lookup(state: State, name: str, index: str = "") -> tuple[str, ...] | None:
 
 
 def _trim(text: str, operator: str, pattern: str) -> str:
-    from fnmatch import fnmatchcase
-
     if len(text) > _LONGEST_TRIMMED:
         return UNKNOWN
     cuts = range(len(text) + 1)

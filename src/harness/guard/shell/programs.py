@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import os
+from fnmatch import fnmatchcase
 
 from harness.guard.limits import MAX_BYTES
 from harness.guard.shell import calls
+from harness.guard.shell.command import Command
 from harness.guard.shell.state import EITHER, LIKELY, UNKNOWN, Outcome, State, known
+from harness.guard.shell.walker import Walker
 from harness.guard.shell.words import unescape
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from harness.guard.shell.command import Command
-    from harness.guard.shell.walker import Walker
 
 FILTERS = ("grep", "egrep", "head", "tail", "cut", "tr", "sort", "uniq", "wc", "sed", "awk")
 
@@ -115,8 +113,6 @@ def _found(command: Command, starts: list[str], tests: list[str]) -> list[str]:
         return entries
     if not (known(*starts) and all({".git", ".husky"} & set(start.split("/")) for start in starts)):
         return [UNKNOWN]
-    from fnmatch import fnmatchcase
-
     name = tests[tests.index("-name") + 1] if "-name" in tests[:-1] else "*"
     wanted = "!" not in tests and "-not" not in tests
     found = []
@@ -129,8 +125,6 @@ def _found(command: Command, starts: list[str], tests: list[str]) -> list[str]:
 
 def _found_in_folder(command: Command, starts: list[str], tests: list[str]) -> list[str] | None:
     """None unless the search has `-maxdepth 1`, and asks about no more than names and types."""
-    from fnmatch import fnmatchcase
-
     end = next((at for at, word in enumerate(tests) if word in ("-exec", "-delete", "-print", "-print0")), len(tests))
     asked = dict(zip(tests[:end:2], tests[1:end:2], strict=False))
     if asked.get("-maxdepth") != "1" or not set(asked) <= {"-mindepth", "-maxdepth", "-type", "-name"}:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from harness.guard.shell.state import UNKNOWN, Outcome, State, absolute, unknown
+import re
+
+from harness.guard.shell.flow import Body, Flow
+from harness.guard.shell.masking import Heredoc
+from harness.guard.shell.state import UNKNOWN, Outcome, State, Text, absolute, unknown
 from harness.guard.shell.syntax import Script, decode, targets
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tree_sitter import Node
-
-    from harness.guard.shell.flow import Body, Flow
-    from harness.guard.shell.masking import Heredoc
-    from harness.guard.shell.state import Text
 
 
 def around(flow: Flow, redirects: list[Node], state: State, body: Body) -> list[State]:
@@ -61,7 +61,6 @@ def _heredoc(flow: Flow, heredoc: Heredoc, state: State) -> str:
         body = "\n".join(line.lstrip("\t") for line in body.split("\n"))
     if not (heredoc.expands and ("$" in body or "`" in body)):
         return body
-    import re
 
     def expanded(match: re.Match[str]) -> str:
         if match[0].startswith("\\"):

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from tree_sitter import Node
 
     from harness.guard.shell.syntax import Script
 
-    Text = Callable[[], str]
+Text = Callable[[], str]
 
 UNKNOWN = "\ufffc"  # stands in a string for text that only running the command would tell
 # LIKELY goes on as a success, but whatever would run on its failure is judged too.

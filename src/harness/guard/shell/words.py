@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable
+
 from harness.guard.limits import MAX_BYTES, MAX_NESTING, TooComplex
 from harness.guard.shell import parameters
 from harness.guard.shell.state import UNKNOWN, State, known
@@ -9,8 +12,6 @@ from harness.guard.shell.syntax import SUBSTITUTIONS, Script
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from tree_sitter import Node
 
 MAX_FIELDS = 5_000
@@ -130,7 +131,6 @@ def unescape(text: str) -> str:
 
     if "\\" not in text:
         return text
-    import re
 
     def character(match: re.Match[str]) -> str:
         code = match[1]
