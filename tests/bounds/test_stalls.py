@@ -17,16 +17,16 @@ def notices(box):
 
 
 def test_a_lead_that_dies_in_an_outage_is_woken_within_a_bound(box, host, set_up):
-    set_up(budgets={"backoff": 0.01}, notify=NOTIFY)
+    set_up(budgets={"backoff": 0.01}, notify=NOTIFY, driver="lead")
     missions.plan(box)
     errors = [OUTAGE] * 7
 
-    def main():
+    def main(said):
         if errors:
             yield errors.pop()
-        yield from actors.lead()
+        yield from actors.handed_lead(said, [])
 
-    with host.terminal(actors.cast(main)) as terminal:
+    with host.terminal(lambda opening: actors.cast(lambda: main(opening.prompt))(opening)) as terminal:
         terminal.type("/harness:resume")
         missions.until(lambda: (box.folder / "notices").exists() and "failed 6 times" in notices(box)[-1])
         assert (missions.status(box)["mission"]["state"], len(errors)) == ("paused", 1)
@@ -56,7 +56,7 @@ def test_a_lead_is_missed_until_a_turn_ends_well_and_again_once_its_session_has_
     box.hook("Stop")
     assert missions.status(box)["mission"]["reason"] == ""
     box.hook("SessionEnd", reason="other")
-    assert "too long" in notices(box)[0] and "session that led it has ended" in notices(box)[1]
+    assert "too long" in notices(box)[0] and "session that drove it has ended" in notices(box)[1]
 
 
 def test_turns_that_fail_during_a_back_off_use_up_no_tries(box):

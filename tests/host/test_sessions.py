@@ -82,7 +82,7 @@ def test_the_reviewer_agent_fans_out_and_returns_one_merged_report(box, host, se
 
 
 def test_clear_keeps_the_mission_and_a_typed_stop_ends_it(box, host, set_up):
-    set_up()
+    set_up(driver="lead")
     missions.plan(box)
     openings = []
 

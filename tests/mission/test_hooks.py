@@ -135,15 +135,24 @@ def test_a_typed_approval_counts_only_when_attended_and_for_a_plan_that_was_show
     call(box, "harness plan -", stdin=json.dumps({"title": "Swapped", "tasks": [task("B")]}))
     assert "you have not seen this plan" in typed(box, "approve").json["reason"]
     assert missions.status(box)["mission"]["state"] == "awaiting_approval"
-    assert "permission prompt" in typed(box, "approve").json["systemMessage"]
+    assert "You can leave" in typed(box, "approve").json["systemMessage"]
     assert missions.status(box)["mission"]["state"] == "running"
 
 
-def test_a_scheduled_prompt_reaches_no_hook_that_could_approve():
-    from support.tools import ROOT
+def test_a_scheduled_prompt_neither_approves_nor_dismisses(box):
+    missions.set_up(box, approvals={"plan": "human"})
+    missions.plan(box)
+    # It arrives as UserPromptSubmit, with the same fields as a typed one. Only a skill that the model sees expands.
+    assert box.hook("UserPromptSubmit", prompt="/harness:approve", env=ATTENDED).text == ""
+    assert typed(box, "status", "--dismiss").text == ""
+    assert "awaiting approval" in typed(box, "status").json["stopReason"]
 
-    # Scheduled prompts and notifications arrive as UserPromptSubmit, with the same fields as a typed one.
-    assert "UserPromptSubmit" not in json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
+
+def test_only_a_background_step_counts_as_one_that_will_wake_the_lead(box, owned):
+    missions.build(box, "T1")
+    shell = {"id": "b1", "type": "shell", "status": "running"}
+    assert not blocks(box, [shell | {"command": "harness --as 1-2 step"}])
+    assert blocks(box, [shell | {"command": "tail -f harness.log", "description": "harness step"}])
 
 
 def test_a_sessions_step_runs_the_roles_that_programs_play(box):

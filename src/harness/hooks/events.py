@@ -74,7 +74,8 @@ def child_agent(project: Project, event: Json) -> Agent | None:
 
 
 def host_pid() -> int:
-    return int(os.environ.get("CLAUDE_PID") or os.getppid())
+    """Claude Code's process id, or 0 if it does not say."""
+    return int(os.environ.get("CLAUDE_PID") or 0)
 
 
 def is_attended() -> bool:

@@ -14,7 +14,7 @@ from harness.runner.conversation import HOOKS_ARE_LIVE
 
 def cleared_session() -> str:
     """Where a session's id waits between the two halves of /clear: only the process is the same in both."""
-    return f"cleared-{host_pid()}"
+    return f"cleared-{host_pid() or os.getppid()}"
 
 
 def handle(project: Project, event: Json) -> Json | None:

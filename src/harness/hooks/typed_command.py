@@ -37,12 +37,11 @@ def handle(event: Json) -> Json | None:
         call.caller, call.host = callers.person(session), host_pid()
     else:
         call.caller = callers.Caller("script", "claude -p", session)
-    attended = bool(call.host)
     status, said = _run([slash.COMMANDS.get(name, name), *words], call)
-    said = slash.forms(said) if attended else said
+    said = slash.forms(said) if is_attended() else said
     if status in (1, 2):
         return {"decision": "block", "reason": said}
-    if attended and not call.needs_model:
+    if call.host and not call.needs_model:
         return _without_a_request(said)
     return context(event, f"harness ran `{name}` for the person:\n{said}") | {"systemMessage": said}
 
