@@ -48,6 +48,12 @@ def test_a_pull_is_not_reported(tmp_path, how):
     assert turn(box, f"git pull -q {how}") == ""
 
 
+def test_a_pull_whose_conflicts_a_script_resolved_is_reported(tmp_path):
+    box = Guarded(tmp_path, "main", ["behind"])
+    box.commit({"up.txt": "ours"})
+    assert "without passing the gates" in turn(box, "git pull -q --no-rebase || git commit -qam merge")
+
+
 def test_the_door_is_not_reported(guarded):
     guarded.commit()
     assert turn(guarded, "harness merge") == ""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.door.branch import Landing
-from harness.git import Repo
+from harness.git import GitError, Repo
 from harness.guard import policy
 from harness.guard.strays import Stray
 from harness.mission.records import Mission
@@ -121,7 +121,18 @@ def _fetched(project: Project) -> list[str]:
 def _is_catching_up(repo: Repo, old: str, new: str, fetched: list[str]) -> bool:
     """A pull, by merge or by rebase: it brings no change but upstream's, and drops none."""
     differing = repo.attempt("rev-list", "--no-merges", "--cherry-pick", f"{old}...{new}", "--not", *fetched)
-    return bool(fetched) and not (differing.returncode or differing.stdout or repo.contains(old, new))
+    if not fetched or differing.returncode or differing.stdout or repo.contains(old, new):
+        return False
+    merges = repo.git("log", "--merges", "--no-show-signature", "--format=%T %P", new, "--not", old, *fetched)
+    return all(_is_clean_merge(repo, *line.split()) for line in merges.splitlines())
+
+
+def _is_clean_merge(repo: Repo, tree: str, *parents: str) -> bool:
+    """Whether git would make this merge by itself, with nothing resolved or added by hand."""
+    try:
+        return len(parents) == 2 and repo.merge_tree(*parents) == (tree, [])
+    except GitError:  # the histories are unrelated
+        return False
 
 
 def _pushed(project: Project, start: str, began: float) -> list[Stray]:
