@@ -12,7 +12,7 @@ from harness.gates import agent, graph, rules
 from harness.gates.report import Finding, Report, counts, merged_findings
 from harness.gates.tests.findings import question
 from harness.gates.work import Conflict, Work
-from harness.mission import delivery, outgoing, pauses, replays, rounds, standing, states, targets
+from harness.mission import delivery, outgoing, pauses, repeat_reviews, replays, rounds, standing, states, targets
 from harness.mission.collisions import blame, catching_up
 from harness.mission.evaluation import fixes, judging
 from harness.mission.evaluation.terms import GATE as EVALUATION
@@ -106,7 +106,12 @@ def _judge(project: Project, work: Work, task: Task, round: Round) -> tuple[Work
     while True:
         found = {gate: report.excusing(excuses) for gate, report in graph.judge(work, reports).items()}
         found |= _carried(project, work, task, round, found)
-        settled = {gate: report for gate, report in found.items() if report.outcome == "judged"}
+        found |= repeat_reviews.spared(project.store, work, task, round, found)
+        settled = {
+            gate: report
+            for gate, report in found.items()
+            if report.outcome == "judged" or repeat_reviews.is_spared(report)
+        }
         # A waiver or a carried verdict can open the way to gates that were passed over.
         if settled.keys() <= reports.keys() or not _may_go_on(found) or not _passed_over(work, found):
             return work, found

@@ -8,6 +8,7 @@ Once it is `approved`, `landing.land` hands it to the door: that is the place fo
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from harness.errors import Refused
 from harness.gates import graph
@@ -129,7 +130,9 @@ def own_tests(project: Project, mission: Mission, work: Work) -> Report:
     found = questions(tip, work.head)
     # What the protected branch did to its own tests in the meantime is not the repair's doing.
     theirs = questions(work.repo.git("merge-base", tip, work.base), work.base) if found else {}
-    return Report(OWN_TESTS, findings=tuple(each for name, each in found.items() if name not in theirs))
+    # With ids of their own, so that what was agreed for a task's change to a test does not cover the repair's.
+    own = (replace(each, instance=OWN_TESTS) for name, each in found.items() if name not in theirs)
+    return Report(OWN_TESTS, findings=tuple(own))
 
 
 def refuse_unevaluated(project: Project, commit: str, tip: str) -> None:

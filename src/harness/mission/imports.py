@@ -82,14 +82,18 @@ class Imports:
                     self._named[kind, posixpath.basename(module)].append((module, path))
                     self._modules[kind, module or "."].append(path)
 
+    @cached_property
+    def _blobs(self) -> dict[str, str]:
+        """Asked for a file by its path, git reads each folder on the way again."""
+        entries = (entry.partition("\t") for entry in self.repo.names("ls-tree", "-r", "--full-tree", self.commit))
+        return {path: facts.split()[2] for facts, _, path in entries if facts.split()[1] == "blob"}
+
     def load(self, paths: Iterable[str]) -> None:
         """Read many files in one call."""
         if wanted := [path for path in paths if path not in self.texts and path in self.files]:
-            asked = "".join(f"{self.commit}:{path}\n" for path in wanted)
             self.texts |= dict.fromkeys(wanted, "")
-            found = self.repo.git("cat-file", "--batch-check=+", stdin=asked).split("\n")
-            there = [path for path, answer in zip(wanted, found, strict=True) if answer == "+"]
-            asked = "".join(f"{self.commit}:{path}\n" for path in there)
+            there = [path for path in wanted if path in self._blobs]
+            asked = "".join(f"{self._blobs[path]}\n" for path in there)
             texts = self.repo.git("cat-file", f"--batch={_BETWEEN}", stdin=asked).split(f"{_BETWEEN}\n")[1:]
             for path, text in zip(there, texts, strict=False):
                 self.texts[path] = text.removeprefix("\ufeff").replace("\r\n", "\n")

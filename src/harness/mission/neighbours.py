@@ -11,6 +11,7 @@ from typing import NamedTuple
 from harness.git import Repo
 from harness.mission.imports import Imports, distance, is_entry, language, name_of
 
+MAX_SEARCHED = 100  # git tries each name on each file, so past this many it is quicker to read every file
 _SETTINGS = re.compile(r".*\.(toml|json|ya?ml|cfg|ini|mod|gradle|lock)|.*\.config\..*|requirements.*|.*file|pom\.xml")
 _SEE_THEIR_FOLDER = ("go", "java", "cs", "swift", "php")  # with no import
 
@@ -60,6 +61,8 @@ def _may_import(imports: Imports, sources: set[str]) -> set[str]:
     packages = imports.packages if "ts" in kinds else {}
     names = [name for name, home in packages.items() if home and any(f.startswith(f"{home}/") for f in folders)]
     kin = {path for path in imports.files if language(path) in kinds}
+    if len(sources) > MAX_SEARCHED:
+        return kin
     places = [f":(top)*{suffix}" for suffix in {splitext(path)[1] for path in kin}]
     named = _grep(imports.repo, imports.commit, {*names, *map(name_of, sources)}, places)
     return kin.intersection(named) | {path for path in kin if path.startswith(folders)}
