@@ -1,20 +1,13 @@
-"""What a mission's agents may do, in words, and the user's own rules. `guard.permits` decides each call."""
+"""What a mission's agents may do, in words. `guard.permits` decides each call."""
 
 from __future__ import annotations
 
-import json
-from contextlib import suppress
-from pathlib import Path
-
 from harness.config import Config
-from harness.git import Repo
-from harness.places import claude_home
 from harness.text import one_line
 
 HARNESS = "Bash(harness *)"
 # What `init` allows, so that planning and `iterate` do not ask the person at every step. A mission needs none.
 FOR_SESSIONS = [HARNESS, "Edit(/.claude/worktrees/**)"]
-_MANAGED = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
 READ_ONLY = "You may run your role's `harness` commands, and read with git and the usual text tools."
 
 
@@ -59,19 +52,3 @@ def for_approval(config: Config) -> list[str]:
 
 def quoted(commands: list[str]) -> str:
     return ", ".join(f"`{one_line(command, 300)}`" for command in dict.fromkeys(commands))
-
-
-def held_back(repo: Repo) -> dict[str, list[str]]:
-    """The `ask` and `deny` rules of the user's and the project's settings. A worktree lacks the local ones."""
-    project = repo.home().root / ".claude"
-    files = [claude_home() / "settings.json", project / "settings.json", project / "settings.local.json"]
-    for folder in _MANAGED:
-        files += [folder / "managed-settings.json", *folder.glob("managed-settings.d/*.json")]
-    found: dict[str, list[str]] = {"ask": [], "deny": []}
-    for file in files:
-        # Claude Code ignores a settings file that it cannot read, too.
-        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-            listed = json.loads(file.read_bytes())["permissions"]
-            for kind, rules in found.items():
-                rules.extend(rule for rule in listed.get(kind, []) if isinstance(rule, str))
-    return found

@@ -157,6 +157,20 @@ def test_a_session_that_leads_is_asked_only_to_start_agents(box, host, planned):
     missions.assert_tidy(box)
 
 
+@pytest.mark.parametrize(
+    ("flag", "why"),
+    [
+        ('--settings={"permissions": {"deny": ["WebFetch"]}}', "started with permission rules"),
+        ('--settings={"sandbox": {"enabled": true}}', "its gates run in the Bash sandbox"),
+    ],
+)
+def test_the_session_leads_where_a_child_would_escape_its_settings(box, host, planned, flag, why):
+    planned(task("T1"))
+    with host.terminal(Session().cast(), flag) as terminal:
+        terminal.type("/harness:approve")
+        terminal.see(why)
+
+
 def test_the_session_leads_where_no_child_can_start(box, host, planned):
     planned(task("T1"))
     box.env["HARNESS_CLAUDE"] = "false"

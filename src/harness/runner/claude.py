@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import permissions, process
+from harness import claude_settings, permissions, process
 from harness.config import Role
 from harness.errors import BadInput
 from harness.mission import budgets, casting, lookup, metering, setbacks, spend, transcript
@@ -133,7 +133,7 @@ def _permissions(project: Project, start: Start, site: Site) -> list[str]:
         raise BadInput(obstacle)
     settings = limits.settings(limited, [permissions.HARNESS], project.repo.at(site.path), writes=writes)
     # The hooks answer what these rules leave open. A workspace has none of the user's local settings.
-    for kind, rules in permissions.held_back(project.repo).items():
+    for kind, rules in claude_settings.held_back(project.repo).items():
         settings["permissions"].setdefault(kind, []).extend(rules)
     return [
         f"--permission-mode={'acceptEdits' if writes and 'write' not in limited else 'manual'}",

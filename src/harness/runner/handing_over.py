@@ -70,6 +70,8 @@ def _why_the_session_leads(project: Project, mission: Mission) -> str:
         return "the config says `driver: lead`"
     if any(agent.active for agent in project.store.all(Agent, mission.id, gone=False, runs="host")):
         return "its subagents are at work"
+    if claude_settings.session_has_rules():
+        return "it was started with permission rules that `claude -p` would not have"
     background.leave_session()
     try:
         if not claude.is_signed_in(project.repo.root):

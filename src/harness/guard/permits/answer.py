@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from harness import permissions
+from harness import claude_settings, permissions
 from harness.guard.permits.commands import Shell
 from harness.guard.permits.denial import Denied, collected
 from harness.guard.permits.project_commands import ProjectCommands
@@ -82,7 +82,7 @@ def permit_of(project: Project, caller: Caller, own_outputs: Path) -> Permit:
     # Logs and screenshots are in the state's folders. Its database, with every agent's token, is not.
     readable = [own_outputs, plugin_root(), *(entry for entry in project.repo.state.iterdir() if entry.is_dir())]
     root = Path(workspace.path).resolve() if workspace else home
-    held_back = [rule for rules in permissions.held_back(project.repo).values() for rule in rules]
+    held_back = [rule for rules in claude_settings.held_back(project.repo).values() for rule in rules]
     territory = Territory(
         root=root,
         user_rules=UserRules(held_back, [root, home]),
