@@ -55,10 +55,10 @@ class Permit:
         path = str(given.get("file_path") or given.get("notebook_path") or given.get("path") or ".")
         if tool in _READ_TOOLS:
             pattern = str(given.get("pattern", "")).partition("*")[0] if tool == "Glob" else ""
-            territory.check_read(str(Path(path, pattern).expanduser()), cwd)
+            territory.check_read(str(Path(path, pattern)), cwd)
         elif tool in _WRITE_TOOLS:
             territory.user_rules.check_tool("Edit")
-            territory.check_write(str(Path(path).expanduser()), cwd)
+            territory.check_write(path, cwd)
         elif tool in ("WebFetch", "WebSearch") and "network" in territory.limits:
             raise Denied(f"the mission's limits allow only these hosts: {', '.join(territory.limits['network'])}.")
         elif tool in ("WebFetch", "WebSearch") or tool.startswith("mcp__"):

@@ -107,6 +107,7 @@ def _real(path: str | Path) -> Path:
 
 def _located(word: str, cwd: str | None, *, follow_link: bool = True) -> Path | None:
     """Where a word leads. One that is only partly known leads somewhere below its known start."""
+    word = os.path.expanduser(word)
     start, unknown, rest = word.partition(UNKNOWN)
     if unknown and (not start or ".." in rest.split("/")):
         return None
