@@ -9,7 +9,7 @@ from harness.guard.options import Options
 from harness.guard.scene import Scene
 from harness.guard.shell import calls, programs
 from harness.guard.shell.command import Command
-from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, State, Text
+from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, State, Text, is_device
 from harness.guard.shell.walker import Walker
 from harness.guard.shell.wrappers import unwrap
 
@@ -64,7 +64,7 @@ class Computer(Scene):
 
         touched, renamed = files.touched(command, is_folder), files.renamed(command, is_folder)
         for word, how in touched:
-            if (path := command.path(word)) and not path.startswith("/dev/"):
+            if (path := command.path(word)) and not is_device(path):
                 self.write(command, path, how, state, self._incoming(command, state))
         for source, target in renamed:
             self._rename(command, source, target, state)

@@ -13,9 +13,9 @@ _NOT_WRAPPERS = """
     which type whatis whereis apropos command alias hash say logger notify-send pgrep pkill mkdir touch cp mv rm ln
     apt apt-get apk brew dnf yum pacman pip pip3 harness claude codex gemini llm gh glab curl wget
     ssh mosh docker docker-compose podman nerdctl kubectl oc lxc incus vagrant multipass limactl adb gcloud aws az
-    fly flyctl heroku chroot
+    fly flyctl heroku chroot gsutil hdfs mc hg svn dvc
 """
-_JUDGED = ("git", "gh", "glab")
+_JUDGED = ("git", "hub", "gh", "glab", "curl")
 _SCRIPT_OPTIONS = ("-c", "-Command", "--command", "--run", "--exec", "--call")
 _TAKE_SCRIPTS = ("concurrently", "hyperfine", "screen", "tmux", "watchexec")
 _OTHER_LANGUAGES = ("python", "node", "ruby", "perl", "psql", "mysql", "sqlite")
@@ -48,8 +48,8 @@ def _begins_command(words: list[str], ruled: list[str]) -> bool:
     if len(words) < 2 or " " in words[0]:
         return False
     name = program(words[0])
-    if name == "rm":  # many programs have an `rm` of their own
-        return words[1] in ("-rf", "-fr")
+    if name == "rm":  # many programs have an `rm` of their own, as in `npm rm left-pad`
+        return words[1].startswith("-") and not words[1].strip("-rRfv")
     if name in SHELLS:
         return words[1].startswith("-") and "c" in words[1]
     return name in _JUDGED or name in ruled

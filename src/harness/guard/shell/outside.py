@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 
 class Machine(Protocol):
+    disturbed: bool  # a program has run that may have changed any file
+
     def see(self, command: Command, state: State) -> None:
         """A command would start: a wrapper, a builtin or a program."""
 

@@ -6,12 +6,14 @@ import os
 from fnmatch import fnmatchcase
 
 from harness.guard.limits import MAX_BYTES
+from harness.guard.options import Options
 from harness.guard.shell import calls
 from harness.guard.shell.command import Command
 from harness.guard.shell.state import EITHER, LIKELY, UNKNOWN, Outcome, State, known
 from harness.guard.shell.walker import Walker
 from harness.guard.shell.words import unescape
 
+_ACTIONS = ("-exec", "-delete", "-prune", "-print", "-print0")  # of `find`
 FILTERS = ("grep", "egrep", "head", "tail", "cut", "tr", "sort", "uniq", "wc", "sed", "awk")
 
 
@@ -25,6 +27,8 @@ def run(walker: Walker, command: Command, state: State) -> Outcome | None:
     if name == "cat":
         before, words = state.copy(), [word for word in args if word[:1] != "-" or word == "-"] or ["-"]
         return Outcome(LIKELY, lambda: _joined(walker, command, words, before))
+    if name == "ls":
+        return Outcome(LIKELY, UNKNOWN if walker.machine.disturbed else lambda: _listed(command, args))
     if name == "mktemp":
         path = f"/tmp/tmp.{os.urandom(8).hex()}"
         state.remember(("file", path), UNKNOWN)
@@ -63,11 +67,22 @@ def _printed(command: Command, args: list[str]) -> str | None:
             return os.path.dirname(path.rstrip("/")) or "."
         case "realpath" | "readlink", [*_, path]:
             return command.path(path) or UNKNOWN
-        case "ls", ["-d" | "-1d" | "-d1" | "-dt" | "-td", *paths] if paths and not paths[0].startswith("-"):
-            return "".join(f"{path}\n" for path in paths)
-        case "sleep" | "ls" | "date", _:
+        case "sleep" | "date", _:
             return UNKNOWN
     return None
+
+
+def _listed(command: Command, args: list[str]) -> str:
+    """What `ls FOLDER` and `ls -d PATH...` print."""
+    options = Options(args)
+    paths = [command.path(word) or "" for word in options.operands]
+    if not (paths and all(map(os.path.lexists, paths)) and set(options.given) <= {"d", "1"}):
+        return UNKNOWN
+    if options.has("d"):
+        return "".join(f"{word}\n" for word in options.operands)
+    if len(paths) == 1 and os.path.isdir(paths[0]):
+        return "".join(f"{name}\n" for name in _names(paths[0]) if not name.startswith("."))
+    return UNKNOWN
 
 
 def _formatted(form: str, values: list[str]) -> str:
@@ -96,6 +111,8 @@ def _find(walker: Walker, command: Command, state: State) -> Outcome:
     args = command.argv[1:]
     starts = args[: next((at for at, word in enumerate(args) if word[:1] in "-(!"), len(args))] or ["."]
     items = _found(command, starts, args[len(starts) :])
+    if walker.machine.disturbed and UNKNOWN not in items:
+        items = [*items, UNKNOWN]  # what an earlier program made
     argvs = [["rm", "-r", "--", *items]] if "-delete" in args else []
     for at, word in enumerate(args[:-1]):
         if word in ("-exec", "-execdir"):
@@ -109,7 +126,7 @@ def _found(command: Command, starts: list[str], tests: list[str]) -> list[str]:
     """What a plain search finds, in one folder or in git's directory. A whole tree may be huge, so is unknown."""
     if tests in (["-delete"], ["-mindepth", "1", "-delete"], ["-type", "f", "-delete"]):
         return starts
-    if known(*starts, *tests) and (entries := _found_in_folder(command, starts, tests)) is not None:
+    if known(*starts, *tests) and (entries := _found_near(command, starts, tests)) is not None:
         return entries
     if not (known(*starts) and all({".git", ".husky"} & set(start.split("/")) for start in starts)):
         return [UNKNOWN]
@@ -123,18 +140,27 @@ def _found(command: Command, starts: list[str], tests: list[str]) -> list[str]:
     return found
 
 
-def _found_in_folder(command: Command, starts: list[str], tests: list[str]) -> list[str] | None:
-    """None unless the search has `-maxdepth 1`, and asks about no more than names and types."""
-    end = next((at for at, word in enumerate(tests) if word in ("-exec", "-delete", "-print", "-print0")), len(tests))
+def _found_near(command: Command, starts: list[str], tests: list[str]) -> list[str] | None:
+    """None unless the search asks only about names and types, and stays in one folder or looks for worktrees."""
+    end = next((at for at, word in enumerate(tests) if word in _ACTIONS), len(tests))
     asked = dict(zip(tests[:end:2], tests[1:end:2], strict=False))
-    if asked.get("-maxdepth") != "1" or not set(asked) <= {"-mindepth", "-maxdepth", "-type", "-name"}:
+    if not set(asked) <= {"-mindepth", "-maxdepth", "-type", "-name"}:
+        return None
+    among_worktrees = all(start.rstrip("/").endswith("worktrees") for start in starts)
+    if asked.get("-maxdepth") != "1" and not (among_worktrees and asked.get("-mindepth", "1") == "1"):
         return None
     found = []
     for start in starts:
-        folder = command.path(start) or ""
-        names = sorted(os.listdir(folder)) if os.access(folder, os.R_OK) and os.path.isdir(folder) else []
         found += [] if asked.get("-mindepth") == "1" else [start]
-        found += [os.path.join(start, name) for name in names]
+        found += [os.path.join(start, name) for name in _names(command.path(start) or "")]
     if "-type" in asked:
         found = [path for path in found if os.path.isdir(command.path(path) or "") == (asked["-type"] == "d")]
-    return [path for path in found if fnmatchcase(os.path.basename(path), asked.get("-name", "*"))]
+    found = [path for path in found if fnmatchcase(os.path.basename(path), asked.get("-name", "*"))]
+    return found if asked.get("-maxdepth") == "1" else [*found, UNKNOWN]
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except (OSError, ValueError):
+        return []

@@ -6,7 +6,7 @@ import re
 
 from harness.guard.shell.flow import Body, Flow
 from harness.guard.shell.masking import Heredoc
-from harness.guard.shell.state import UNKNOWN, Outcome, State, Text, absolute, unknown
+from harness.guard.shell.state import UNKNOWN, Outcome, State, Text, absolute, is_device, unknown
 from harness.guard.shell.syntax import Script, decode, targets
 
 TYPE_CHECKING = False
@@ -30,7 +30,7 @@ def around(flow: Flow, redirects: list[Node], state: State, body: Body) -> list[
         if not word or (operator.type == ">&" and target.isdecimal()):
             continue
         flow.opened.append((target, state.cwd, True))
-        if (path := absolute(state.cwd, target)) and not path.startswith("/dev/"):
+        if (path := absolute(state.cwd, target)) and not is_device(path):
             files.append((path, is_output, operator.type.endswith(">>")))
     state.printed = ()
     ends = body([state])

@@ -98,6 +98,10 @@ def absolute(cwd: str | None, path: str) -> str | None:
     return os.path.normpath(os.path.join(cwd or "/", path))
 
 
+def is_device(path: str) -> bool:
+    return path.startswith("/dev/") and not path.startswith("/dev/shm/")
+
+
 def merged(states: list[State]) -> list[State]:
     """Join the paths that agree. Past MAX_PATHS, variables that differ become unknown."""
     kept: list[State] = []
