@@ -63,7 +63,7 @@ def test_each_runner_that_verify_names_must_pass_a_test(branch):
         UNITTEST,
         f"{hit} && {miss}",
         "sh packages.sh",
-        f"{hit} | cat",
+        f"{hit} | wc -l",
         files={"packages.sh": f"{miss}\n{hit}\n"},
     )
     assert "passed no test" in check(0, 1)
