@@ -28,6 +28,7 @@ CREATE TABLE IF NOT EXISTS events (
     number INTEGER PRIMARY KEY, at REAL NOT NULL, mission TEXT NOT NULL, task TEXT NOT NULL,
     kind TEXT NOT NULL, data TEXT NOT NULL);
 CREATE INDEX IF NOT EXISTS events_by_task ON events (mission, task, kind);
+CREATE INDEX IF NOT EXISTS events_in_order ON events (mission);
 CREATE TRIGGER IF NOT EXISTS events_keep BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
 CREATE TRIGGER IF NOT EXISTS events_stay BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
 PRAGMA user_version = {FORMAT};
@@ -69,6 +70,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.path = folder / "state.db"
         self._local = threading.local()
+        self._viewed: dict[tuple[str, str], dict[str, Any]] = {}  # the records of the last `view`, by their text
 
     @property
     def db(self) -> sqlite3.Connection:
@@ -129,6 +131,15 @@ class Store:
         query = f"SELECT body FROM records WHERE {' AND '.join(tests)} ORDER BY rowid"
         bodies = ",".join(row[0] for row in self.db.execute(query, list(tests.values())))
         return [_revive(kind, body) for body in json.loads(f"[{bodies}]")]
+
+    def view(self, kind: type[R], mission: str) -> list[R]:
+        """Like `all`, but it decodes only what has changed. The records are shared, so get one `fresh` to change it."""
+        query = "SELECT body FROM records WHERE kind = ? AND mission = ? ORDER BY rowid"
+        key = (kind.__name__, mission)
+        known = self._viewed.get(key, {})
+        found = {body: known.get(body) or _revive(kind, json.loads(body)) for (body,) in self.db.execute(query, key)}
+        self._viewed[key] = found
+        return list(found.values())
 
     def count(self, kind: type[Record], mission: str = "") -> int:
         query = "SELECT count(*) FROM records WHERE kind = ? AND mission = ?"

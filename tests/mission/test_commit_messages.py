@@ -122,3 +122,15 @@ def test_a_branch_keeps_its_words_and_waits_for_a_hook_that_cannot_run(box):
     hook(box, "true")
     box.harness("merge")
     assert landed(box).startswith("add a\n\nBecause.\n\n* add b\n\nBREAKING CHANGE: x\n\nHarness-Task: m1/change")
+
+
+def test_a_mission_that_is_delivered_whole_keeps_one_commit_for_each_task(box):
+    missions.set_up(box, merge="squash")
+    missions.plan(box, task("A"), task("B", "A"), deliver="whole")
+    missions.build(box, "A")
+    box.harness("merge", "A")
+    mine = box.commit({"mine": "1"})
+    box.harness("run")
+    form = "--format=%s %(trailers:key=Harness-Task,valueonly,separator=)"
+    assert box.git("log", form, f"{mine}..main") == "Build B m1/B\nBuild A m1/A"
+    missions.assert_tidy(box)

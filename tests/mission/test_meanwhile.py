@@ -146,7 +146,7 @@ def test_work_that_built_on_a_removed_task_neither_brings_it_back_nor_is_built_t
     assert missions.attempts(box)["B"] == 1
 
 
-def test_no_rewrite_that_keeps_the_work_asks_anything_and_nor_does_a_revert(box):
+def test_no_rewrite_that_keeps_the_work_asks_anything(box):
     start = merged(box, task("A"), task("B", "A"), task("C", "B"), first="AB")
     tip = box.git("rev-parse", "main")
     for rewrite in (
@@ -154,13 +154,64 @@ def test_no_rewrite_that_keeps_the_work_asks_anything_and_nor_does_a_revert(box)
         f"git reset -q --hard {tip}",
         f"git rebase -qf {start} && echo 3 > B.txt && git commit -qa --amend --no-edit",
         f"git reset -q --soft {start} && git commit -qm Together",
-        "git revert --no-edit HEAD",
     ):
         assert box.run(["sh", "-c", rewrite]).status == 0
         box.harness("step")
         assert missions.states(box) == {"A": "merged", "B": "merged", "C": "ready"}, rewrite
+    box.git("revert", "--no-edit", "HEAD")
+    box.harness("run", expect=3)
+    assert missions.states(box) == {"A": "held", "B": "held", "C": "waiting"}
+
+
+@pytest.mark.parametrize(
+    "undo",
+    ["git revert -m1 --no-edit HEAD", "git rm -q A.txt shared && git commit -qm Undo"],
+    ids=["revert", "by hand"],
+)
+def test_a_reverted_task_is_a_question_and_can_merge_again(box, undo):
+    merged(box, task("A"), task("B", "A"))
+    assert box.run(["sh", "-c", undo]).status == 0
+    assert "reverted on main" in " ".join(box.harness("run", expect=3).out.split())
+    box.commit({"mine": "2\n"})
+    box.harness("resume")
+    assert missions.states(box) == {"A": "held", "B": "waiting"}
+    box.person("approve", "A")
     box.harness("run")
-    assert "B.txt" not in missions.on_main(box)
+    assert {"A.txt", "B.txt"} <= missions.on_main(box) and missions.attempts(box)["A"] == 1
+
+
+def test_a_revert_counts_under_later_edits_and_a_revert_of_it_ends_the_question(box):
+    merged(box, task("A"), task("B", "A"))
+    box.git("revert", "-m1", "--no-edit", "HEAD")
+    revert = box.git("rev-parse", "HEAD")
+    box.commit({"shared": "mine\n"})
+    box.harness("run", expect=3)
+    box.commit({"shared": None})
+    box.git("revert", "--no-edit", revert)
+    box.commit({"A.txt": "better\n"})
+    box.harness("run")
+    assert box.git("show", "main:A.txt") == "better"
+
+
+@pytest.mark.parametrize("deliver", ["tasks", "whole"])
+@pytest.mark.parametrize("when", ["before its gates", "at the door"])
+def test_a_purged_commit_comes_back_neither_as_files_nor_as_history(box, deliver, when):
+    purge = "git reset -q --hard HEAD~2; git reflog expire --expire=now --all"
+    gates = {"late": while_the_door_tests(box, purge)} if when == "at the door" else {"lint": missions.NO_BAD}
+    missions.set_up(box, gates=gates, budgets={"repairs": 0})
+    dump = box.commit({"dump.txt": "BAD\n"})
+    box.commit({"dump.txt": "masked\n"})
+    missions.plan(box, task("A"), task("B", "A"), deliver=deliver)
+    missions.build(box, "A")
+    if when != "at the door":
+        if deliver == "whole":
+            box.harness("merge", "A")
+        box.run(["sh", "-c", purge])
+    box.harness("run")
+    assert dump not in box.git("rev-list", "main")
+    assert {"A.txt", "B.txt", "dump.txt"} & missions.on_main(box) == {"A.txt", "B.txt"}
+    assert sum(missions.attempts(box).values()) == 2
+    missions.assert_tidy(box)
 
 
 def test_a_task_that_is_merged_again_leaves_out_the_one_before_it_that_was_dropped(box):
@@ -187,3 +238,24 @@ def test_garbage_collection_leaves_what_a_reviewer_has_to_read(box):
     box.harness("step")
     box.git("gc", "-q", "--prune=now")
     box.harness("run")
+
+
+def test_a_branch_that_waited_does_not_bring_back_what_was_dropped_meanwhile(box):
+    missions.set_up(box)
+    box.commit({"dump": "1\n"})
+    box.git("switch", "-qc", "topic")
+    box.commit({"AGENTS.md": "Be brief.\n"})
+    box.harness("merge", expect=3)
+    box.git("branch", "-f", "main", "main^")
+    box.person("approve")
+    assert "git rebase --onto main" in box.harness("run", expect=1).text
+    assert "dump" not in missions.on_main(box)
+
+
+def test_recovery_does_not_take_a_reverted_task_for_merged(box):
+    merged(box, task("A"), task("B", "A"))
+    box.git("revert", "-m1", "--no-edit", "HEAD")
+    for file in (box.root / ".git/harness").glob("state.db*"):
+        file.unlink()
+    box.person("doctor", "--recover")
+    assert missions.states(box, "m2") == {"A": "held", "B": "waiting"}

@@ -79,7 +79,7 @@ class Hub(Server):
             if self.ci:
                 self.ci(head)
         state = self.mergeable(pull) if callable(self.mergeable) else self.mergeable
-        return pull | {"mergeable_state": state}
+        return pull | {"mergeable_state": state, "rebaseable": state == "clean"}
 
     def check(self, head, name, conclusion="success", log="", app=ACTIONS, suite=1):
         self.logs[number := next(self.ids)] = log
@@ -120,6 +120,7 @@ class Hub(Server):
         parents = ["-p", base, *(["-p", pull["head"]["sha"]] if method == "merge" else [])]
         commit = self.git("commit-tree", *parents, "-m", f"Merge #{number}", tree)
         self.git("update-ref", "refs/heads/main", commit)
+        self.method = method
         pull |= {"state": "closed", "merged": True, "merge_commit_sha": commit}
         return commit
 

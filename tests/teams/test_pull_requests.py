@@ -56,6 +56,12 @@ def test_a_mission_ends_in_a_draft_that_one_command_merges(box, hub):
     missions.assert_tidy(box)
 
 
+def test_tasks_that_are_one_commit_each_are_not_squashed_into_one(box, hub):
+    publish(box, hub, merge="squash")
+    box.person("merge")
+    assert hub.method == "rebase"
+
+
 def test_a_merge_whose_reply_is_lost_is_not_sent_again(box, hub):
     publish(box, hub)
     hub.fail("PUT", "/merge", "lose reply")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from harness.config import Config
-from harness.door import upstream
+from harness.door import series, upstream
 from harness.door.branch import Landing, TipMoved, advance
 from harness.errors import Waiting
 from harness.gates import graph
@@ -24,6 +24,7 @@ class Entry:
     promises: tuple[Promise, ...]
     excuses: Mapping[str, str]
     author: Author | None = None
+    parts: tuple[str, ...] = ()  # its commits, where each is a task that should land as one
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,8 @@ class Queue:
             yield outcome
 
     def _commit(self, tree: str, head: str, entry: Entry) -> str:
+        if entry.parts and (last := series.rebased(self.project.repo, entry.parts, head, tree)):
+            return last
         parents = [head, entry.commit]
         if self.config.data.get("merge") == "squash":
             # Upstream's commits are not ours to squash: the next pull would meet the same conflicts again.

@@ -8,7 +8,7 @@ from harness.door import submodules
 from harness.door.message_hook import MessageRefused
 from harness.door.queue import Entry
 from harness.errors import HarnessError, Refused, Waiting
-from harness.mission import commit_messages, outgoing, rounds, states
+from harness.mission import commit_messages, delivery, outgoing, rounds, states
 from harness.mission.records import Mission, Task
 from harness.project import Project
 from harness.store import Store
@@ -31,7 +31,8 @@ def entry(project: Project, mission: Mission, task: Task, tip: str) -> Entry | N
                 states.settle(store, mission.id)
         return None
     excuses = rounds.excuses(task, rounds.current(store, task))
-    return Entry(task.id, task.commit, message, rounds.promise(mission, task), excuses, author)
+    parts = delivery.task_commits(project, task)
+    return Entry(task.id, task.commit, message, rounds.promise(mission, task), excuses, author, parts)
 
 
 def _check_submodules(project: Project, mission: Mission, task: Task, tip: str) -> None:

@@ -77,7 +77,7 @@ def _await_company(project: Project, mission: Mission) -> None:
     for first in store.all(Task, mission.id, state="approved")[:1]:
         patience = min(max((report.seconds for report in rounds.latest_reports(store, first)), default=0), MAX_WAIT)
         deadline, latest = time.monotonic() + patience, submitted(first) + patience
-        close = [task for task in store.all(Task, mission.id) if task.state in JUDGING and submitted(task) <= latest]
+        close = [task for task in store.view(Task, mission.id) if task.state in JUDGING and submitted(task) <= latest]
         while time.monotonic() < deadline and any(store.fresh(task).state in JUDGING for task in close):
             process.pause(0.05)
 

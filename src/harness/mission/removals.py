@@ -100,11 +100,10 @@ def _reverted(repo: Repo, tasks: list[Task], before: str, tip: str) -> set[str]:
     # With the lines that it built on gone too, a task cannot be told to be undone, only to be missing.
     missing = {path for merge in found for path in paths[merge]}
     for merge in paths.keys() - found:
-        if (
-            missing.intersection(paths[merge])
-            and _adds_nothing(repo, merge, before)
-            and not _adds_nothing(repo, merge, tip)
-        ):
+        if missing.isdisjoint(paths[merge]) or _adds_nothing(repo, merge, tip):
+            continue
+        remaining = set(paths[merge]).intersection(repo.changed(f"{merge}^", tip)) - missing
+        if not remaining or _adds_nothing(repo, merge, before):
             found.add(merge)
     return {names[merge] for merge in found}
 

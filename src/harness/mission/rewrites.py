@@ -7,6 +7,8 @@ from harness.mission import agents, targets
 from harness.mission.records import Mission, Task
 from harness.project import Project
 
+RECENT_TIPS = 200  # of the branch's log, that are read
+
 
 def note_start(project: Project, task: Task, tip: str) -> None:
     """Remember what the work builds on. The branch's own log is often emptied along with a commit that is purged."""
@@ -21,7 +23,10 @@ def lost_base(project: Project, mission: Mission, task: Task, tip: str) -> str:
         return ""
     if task.removed and repo.contains(tip, task.commit):  # it was reverted, so to git it has merged already
         return repo.attempt("merge-base", f"{task.removed}^", task.commit).stdout.strip()
-    starts = _starts(project, mission, task)
+    own = repo.git("rev-list", task.commit, "--not", tip, "--").split()
+    if len(own) < 2:
+        return ""
+    starts = _starts(project, mission, task, own)
     span = "".join(f"{commit}\n" for commit in (*starts, f"^{tip}"))
     dropped = set(repo.git("rev-list", "--ignore-missing", "--stdin", stdin=span).split())
     if not (lost := starts & dropped):
@@ -30,8 +35,8 @@ def lost_base(project: Project, mission: Mission, task: Task, tip: str) -> str:
     return base if base in dropped else ""
 
 
-def _starts(project: Project, mission: Mission, task: Task) -> set[str]:
-    """Tips that the task's branch has had, and that its work may hold."""
+def _starts(project: Project, mission: Mission, task: Task, own: list[str]) -> set[str]:
+    """Tips that the task's branch has had, and that its work may hold. `own` is what it holds and the tip lacks."""
     repo, store, config = project.repo, project.store, project.config
     tips = [event.data["tip"] for event in store.events(mission.id, task.id, "began")]
     if mission.kind != "plan" and not mission.iteration:
@@ -46,10 +51,9 @@ def _starts(project: Project, mission: Mission, task: Task) -> set[str]:
         found.add(repo.resolve(f"{task.removed}^"))
     # A worker may have merged a later tip by itself.
     ref = config.ref if mission.target == config.branch else f"refs/heads/{mission.target}"
-    fork = repo.attempt("merge-base", "--fork-point", ref, task.commit).stdout.strip()
-    if all(fork != event.data["commit"] for event in store.events(mission.id, task.id, "submitted")):
-        found.add(fork)
-    return set(filter(None, found))
+    logged = repo.attempt("rev-list", "--walk-reflogs", f"--max-count={RECENT_TIPS}", ref, "--").stdout.split()
+    submitted = {event.data["commit"] for event in store.events(mission.id, task.id, "submitted")}
+    return set(filter(None, found)) | (set(own).intersection(logged) - submitted)
 
 
 def own_change(project: Project, mission: Mission, task: Task) -> str:

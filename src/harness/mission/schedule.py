@@ -71,7 +71,7 @@ def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
     """With `only`, the agenda as if the mission had just that task: whether it may start, not whether it is next."""
     if mission.state != "running":
         return Agenda([], [], [], [], _questions_at_rest(project, mission))
-    tasks = project.store.all(Task, mission.id, **({"id": only} if only else {}))
+    tasks = project.store.all(Task, mission.id, id=only) if only else project.store.view(Task, mission.id)
     agents = project.store.all(Agent, mission.id, gone=False)
     frozen = set(mission.amendment.get("frozen", []))
     movable = [task for task in tasks if task.id not in frozen]
@@ -247,7 +247,7 @@ def lock_holders(project: Project) -> dict[str, str]:
     holders: dict[str, str] = {}
     for mission in project.store.all(Mission, state="running"):
         reserved = {agent.task for agent in project.store.all(Agent, mission.id, gone=False) if agent.active}
-        for task in project.store.all(Task, mission.id):
+        for task in project.store.view(Task, mission.id):
             begun = task.id in reserved or task.state not in ("waiting", "ready", *OVER)
             if begun and "lock" in task.spec:
                 holders.setdefault(task.spec["lock"], task.ref)

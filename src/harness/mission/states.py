@@ -128,7 +128,7 @@ def settle(store: Store, mission_id: str) -> Mission:
     """Draw the consequences of what has merged or failed: for the other tasks, then for the mission."""
     mission = store.get(Mission, mission_id)
     assert mission is not None
-    tasks = store.all(Task, mission_id)
+    tasks = store.view(Task, mission_id)
     stuck = _stuck(tasks)
     merged = {task.id for task in tasks if task.state == "merged"}
     done = {task.id for task in tasks if task.state in DONE}
@@ -136,23 +136,25 @@ def settle(store: Store, mission_id: str) -> Mission:
     enough = {"": merged, "pilot": tried}
     removed = {task.id for task in tasks if task.removed}
     for task in tasks:
-        if removed and task.state in (*STARTABLE, *JUDGING, "approved"):
-            _await_return(store, task, [need for need in task.needs if need in removed - enough.get(task.stage, done)])
+        missing = [need for need in task.needs if need in removed and need not in enough.get(task.stage, done)]
+        if missing and task.state in (*STARTABLE, *JUDGING, "approved"):
+            task = store.fresh(task)
+            _await_return(store, task, missing)
         if task.state == "blocked" and task.id not in stuck:
+            task = store.fresh(task)
             move(store, task, "waiting")
         if task.state == "waiting" and task.id in stuck:
-            move(store, task, "blocked", f"It needs {stuck[task.id]}, which will not merge.")
+            move(store, store.fresh(task), "blocked", f"It needs {stuck[task.id]}, which will not merge.")
         elif task.state == "waiting" and enough.get(task.stage, done).issuperset(task.needs):
-            move(store, task, task.hold.get("back", "ready"), task.hold.get("reason", ""))
-    if mission.state == "running" and not store.count(Workspace, mission_id) and (end := _ending(mission, tasks)):
+            move(store, store.fresh(task), task.hold.get("back", "ready"), task.hold.get("reason", ""))
+    at_rest = mission.state == "running" and not store.count(Workspace, mission_id)
+    if at_rest and (end := _ending(mission, store.view(Task, mission_id))):
         move_mission(store, mission, *end)
     return mission
 
 
 def _await_return(store: Store, task: Task, needs: list[str]) -> None:
     """It goes on from where it was, once what a person took off the branch is there again."""
-    if not needs:
-        return
     back = "ready" if task.stage else task.state if task.state in STARTABLE else "submitted"
     place = {"back": back, "reason": task.reason if back == "rejected" else ""}
     move(store, task, "waiting", one_line(f"It needs what is no longer merged: {', '.join(needs)}."))

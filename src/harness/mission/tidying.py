@@ -51,7 +51,7 @@ def _remove_finished(project: Project, mission: Mission) -> None:
     store = project.store
     with store.transaction():
         present = store.all(Agent, mission.id, gone=False)
-        finished = schedule.finished_workspaces(project, mission, store.all(Task, mission.id), present)
+        finished = schedule.finished_workspaces(project, mission, store.view(Task, mission.id), present)
     for workspace in finished:
         while workspaces.is_being_checked(project.repo, workspace):
             process.pause(0.1)
