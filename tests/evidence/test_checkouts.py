@@ -106,10 +106,11 @@ def test_dependencies_stay_until_a_manifest_changes(branch):
 
 def test_a_copied_secret_reaches_neither_the_report_nor_the_cache(branch):
     secret = "sk-not-real-0123456789"
-    leaky = "def test_leaky():\n    assert not open('.env').read()\n"
+    leaky = "import warnings\ndef test_leaky():\n    warnings.warn(open('.env').read())\n"
     branch.base(PYTEST.files | {"tests/test_leaky.py": leaky, ".gitignore": ".env\n"}, copy=[".env"])
     branch.box.write({".env": f"API_KEY={secret}\n"})
-    assert secret not in branch.check(0, {"notes.txt": ""}).text
+    said = branch.check(1, {"tests/test_new.py": "def test_new():\n    assert not open('.env').read()\n"}).text
+    assert "API_KEY=[secret]" in said and secret not in said
     stored = "".join(path.read_text() for path in (branch.box.root / ".git/harness/runs").iterdir())
     assert "API_KEY=[secret]" in stored
     assert secret not in stored
