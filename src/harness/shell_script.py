@@ -36,7 +36,8 @@ def strict(script: str) -> str:
         return script
     source = script.encode(errors="surrogateescape")
     root = Parser(Language(tree_sitter_bash.language())).parse(source).root_node
-    if root.has_error:
+    # The grammar takes the brace in `! { a; }` for a program, and would count a failure that is meant.
+    if root.has_error or re.search(r"!\s+\{\s", script):
         return f"set -e; {script}"
     parts, done = [], 0
     for offset, text in sorted(_inside(root), key=lambda insertion: insertion[0]):
