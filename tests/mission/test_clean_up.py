@@ -67,7 +67,9 @@ def test_edits_that_git_status_hides_are_kept(box):
     workspace = claimed(box, files=dict.fromkeys(["assumed", "skipped", "sparse"], "shared\n"))
     box.git("update-index", "--assume-unchanged", "assumed", cwd=workspace)
     box.git("update-index", "--skip-worktree", "skipped", "sparse", cwd=workspace)
+    box.harness("explain", "git reset --hard", cwd=workspace)
     write_tree(workspace, {"assumed": "mine\n", "skipped": "mine\n", "sparse": None})
+    assert "assumed" in box.harness("explain", "git reset --hard", cwd=workspace, expect=1).text
     stop(box)
     assert box.git("diff", "--name-status", "main", KEPT).split() == ["M", "assumed", "M", "skipped"]
 

@@ -17,6 +17,7 @@ STAGED, EDITED, UNTRACKED, NEW = "staged", "edited", "untracked", "new"
 DELETED = "deleted"  # nothing to lose, but enough for `git stash` to make an entry
 TRACKED = frozenset({STAGED, EDITED})
 EVERYTHING = frozenset({STAGED, EDITED, UNTRACKED})
+_PATHS_PER_CALL = 2000
 Work = dict[str, frozenset[str]]
 # Where it is done, what is done, to which kinds of change, and the pathspecs or other operands.
 Step = tuple[Checkout, str, frozenset[str], tuple[str, ...]]
@@ -174,4 +175,21 @@ def _on_disk(checkout: Checkout) -> Work:
         marks[DELETED] = "D" in entry[:2]
         if "U" not in entry[:2] and entry[:2] != "AA":  # git can make a conflict again
             work[path] = frozenset(kind for kind, holds in marks.items() if holds)
+    for path in _assumed_unchanged_but_edited(checkout):
+        work[path] = work.get(path, frozenset()) | {EDITED}
     return work
+
+
+def _assumed_unchanged_but_edited(checkout: Checkout) -> list[str]:
+    """`git status` does not show these edits, and a reset or a checkout overwrites them."""
+    staged = {}
+    for entry in checkout.ask("ls-files", "-z", "-v", "--stage").split("\0"):
+        details, _, path = entry.partition("\t")
+        if details.startswith("h 100") and os.path.isfile(os.path.join(checkout.root, path)):
+            staged[path] = details.split()[2]
+    paths, edited = list(staged), list[str]()
+    for start in range(0, len(paths), _PATHS_PER_CALL):
+        some = paths[start : start + _PATHS_PER_CALL]
+        hashes = checkout.ask("hash-object", "--", *some).split()
+        edited += [path for path, found in zip(some, hashes, strict=False) if found != staged[path]]
+    return edited
