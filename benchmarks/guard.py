@@ -1,10 +1,10 @@
-"""Whole-process time of the guard through hooks.json, beside cc-safety-net, with the samples interleaved."""
+"""Processor time of the guard through hooks.json, beside cc-safety-net, with the samples interleaved."""
 
 import json
+import resource
 import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -12,9 +12,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support import tools
 from support.repos import Sandbox
 
-ROUNDS = 25
+ROUNDS = 15
 COMMANDS = {
-    "neither git nor harness": [
+    "plain": [
         "ls -la",
         "npm ci && npm test -- --coverage 2>&1 | tail -40",
         "cat ~/git/site/.github/workflows/ci.yml .gitignore",
@@ -31,14 +31,20 @@ COMMANDS = {
 }
 
 
+def processor_time():
+    """Of the children that have ended. Unlike the clock, it leaves out the wait for a free core."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def timed(box, argv, command):
     event = {"session_id": "s1", "transcript_path": str(box.home / "s1.jsonl"), "cwd": str(box.root)}
     event |= {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}}
     text = json.dumps(event, separators=(",", ":"))
-    began = time.perf_counter()
+    began = processor_time()
     done = box.run(argv, stdin=text, env={"CLAUDE_PROJECT_DIR": str(box.root)}, timeout=None)
     assert done.status in (0, 2), done.text
-    return (time.perf_counter() - began) * 1000, done
+    return (processor_time() - began) * 1000, done
 
 
 def main(folder):
