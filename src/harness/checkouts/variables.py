@@ -21,13 +21,14 @@ _ANY_CHECKOUT = "/checkout"
 _INCIDENTAL = re.compile(
     # harness and Claude Code
     r"HARNESS_\w+|PORT|CLAUDE\w*|AI_AGENT|OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE|COREPACK_ENABLE_AUTO_PIN"
-    r"|NoDefaultCurrentDirectoryInExePath|GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+)"
+    r"|BASH_\w+_TIMEOUT_MS|NoDefaultCurrentDirectoryInExePath|GIT_CONFIG_(COUNT|PARAMETERS|KEY_\d+|VALUE_\d+)"
     # its sandbox
-    r"|SANDBOX_RUNTIME|TMPDIR|TMPPREFIX|(?i:\w+_proxy(_\w+)?)|GIT_SSH_COMMAND"
+    r"|SANDBOX_RUNTIME|TMPDIR|TMPPREFIX|(?i:\w+_proxy(_\w+)?)|GIT_SSH_COMMAND|\w*DISABLE_\w*COMPILE_CACHE"
     # the shell and the terminal
     r"|_|SHELL|SHLVL|PWD|OLDPWD|PS\d|COLUMNS|LINES|(GIT_)?(EDITOR|PAGER)|VISUAL|COLORTERM|LS_?COLORS|GPG_TTY|WINDOWID"
     r"|STY|(TERM|TMUX)(_\w+)?|(SSH|XDG_SESSION|ITERM|VSCODE|KITTY|WEZTERM|WT|STARSHIP|ATUIN)_\w+"
 )
+_INCIDENTAL_SETTINGS = ("core.excludesFile", "safe.directory", "http.proxy", "credential.")
 
 
 def pointing_at(path: Path, homes: list[Path]) -> dict[str, str]:
@@ -86,15 +87,16 @@ def _anywhere(search_path: str, homes: list[Path]) -> str:
     for entry in search_path.split(":"):
         if os.path.isabs(entry):
             real = Path(entry).resolve()
-            if real == plugin_root() / "bin" or real.is_relative_to(claude_home().resolve() / "plugins"):
+            if real == plugin_root() / "bin" or real.is_relative_to(claude_home().resolve()):
                 continue
             entry = _moved(entry, homes, Path(_ANY_CHECKOUT)) or str(real)
         entries.append(entry)
     return ":".join(dict.fromkeys(entries))
 
 
-def _git_settings(inherited: dict[str, str]) -> list[tuple[str, str]]:
-    """The settings given in variables, without the list of files to ignore that a workspace has."""
+def _git_settings(inherited: dict[str, str]) -> list[str]:
+    """The settings given in variables, without those that a workspace or the sandbox adds."""
     keys = sorted(name for name in inherited if name.startswith("GIT_CONFIG_KEY_"))
-    settings = [(inherited[key], inherited.get(key.replace("KEY", "VALUE"), "")) for key in keys]
-    return [(key, value) for key, value in settings if key != "core.excludesFile"]
+    settings = [f"{inherited[key]}={inherited.get(key.replace('KEY', 'VALUE'), '')}" for key in keys]
+    settings += re.findall(r"'(\S.*?)'(?: |$)", inherited.get("GIT_CONFIG_PARAMETERS", ""))
+    return [setting for setting in settings if not setting.startswith(_INCIDENTAL_SETTINGS)]
