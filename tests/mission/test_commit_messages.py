@@ -58,6 +58,12 @@ def test_the_workers_subject_is_kept_where_it_describes_the_task(original, expec
     assert str(of_task("Filter posts by tag", "Why.", work, work[:-1]).message) == f"{expected}\n\nWhy.\n"
 
 
+@pytest.mark.parametrize("rest", [", and so keep the filter", " and to the feeds"])
+def test_a_long_subject_ends_where_it_makes_sense_and_loses_nothing(rest):
+    short = Message(f"feat: add tags to posts{rest}", "Why.").within(32)
+    assert short == Message("feat: add tags to posts", f"Add tags to posts{rest}\n\nWhy.")
+
+
 def test_footers_survive_and_no_work_can_name_another_task():
     text = "feat: x\n\nWhy.\n\nBREAKING CHANGE: tags are\nrequired\nCloses #4\n\nharness-task: m9/T9\nAcked-by: B"
     assert Message.parse(text) == Message(

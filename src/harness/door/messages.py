@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from harness.door import conventions
 from harness.git import Author, Repo
 from harness.text import one_line, plain
 
@@ -15,6 +16,7 @@ MAX_COMMITS = 500  # of one piece of work, that are read for its message
 _TRAILER = re.compile(r"(?:BREAKING CHANGE|[A-Za-z][\w-]*): \S|(?:Closes|Fixes|Resolves|Refs) #\d")
 # These name one commit, so another must not inherit them. Nor may work claim to be some other task.
 _NOT_INHERITED = re.compile(r"\s*(?:Harness-[\w-]+|Change-Id)\s*:", re.IGNORECASE)
+_DANGLING = re.compile(r"(?: (?:a|an|the|and|or|of|to|in|on|by|for|with|that|when))*[,;:]?$")
 _THROWAWAY = re.compile(r"(?:fixup|squash|amend)! |(?:wip|te?mp)\b", re.IGNORECASE)
 
 
@@ -39,11 +41,14 @@ class Message:
         return replace(self, trailers=tuple(dict.fromkeys([*self.trailers, *trailers])))
 
     def within(self, width: int) -> Message:
-        """A subject that is too long is cut after a word, and said in full in the body."""
+        """A subject that is too long is cut after a clause or a word, and said in full in the body."""
         if len(self.subject) <= width:
             return self
-        body = f"{wrapped(self.subject)}\n\n{self.body}".strip()
-        return replace(self, subject=textwrap.wrap(self.subject, width)[0].rstrip(",;:"), body=body)
+        start = textwrap.wrap(self.subject, width, break_on_hyphens=False)[0]
+        clause = re.match(rf"(.{{{width // 2},}})[,;] ", start)
+        subject = clause[1] if clause else _DANGLING.sub("", start)
+        words = conventions.split(self.subject)[2]
+        return replace(self, subject=subject, body=f"{wrapped(words[:1].upper() + words[1:])}\n\n{self.body}".strip())
 
     @property
     def is_throwaway(self) -> bool:

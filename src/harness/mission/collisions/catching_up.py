@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from harness.door import message_hook
+from harness.errors import Waiting
 from harness.gates.work import Conflict
 from harness.git import CannotCommit
 from harness.mission import rewrites, rounds, states, targets
@@ -31,8 +33,8 @@ def catch_up(project: Project, mission: Mission, task: Task, tip: str) -> Task:
         raise Misplaced(mission.target, merge.misplaced)
     parents = [task.commit] if repo.contains(task.commit, tip) else [task.commit, tip]
     try:
-        commit = repo.commit(merge.tree, *parents, message=MESSAGE)
-    except CannotCommit:
+        commit = repo.commit(merge.tree, *parents, message=_message(project))
+    except (CannotCommit, message_hook.MessageRefused, Waiting):
         raise Conflict(mission.target, merge.settled) from None
     rounds.protect(project, task, commit)
     with store.transaction():
@@ -44,6 +46,12 @@ def catch_up(project: Project, mission: Mission, task: Task, tip: str) -> Task:
         store.put(now)
         store.log("caught_up", mission.id, task.id, commit=commit, paths=merge.settled)
     return now
+
+
+def _message(project: Project) -> str:
+    if project.config.data.get("merge") == "squash":
+        return MESSAGE  # which never lands
+    return message_hook.first_accepted(project.repo, project.config, (MESSAGE, f"chore: {MESSAGE.lower()}"))
 
 
 def _may_be_settled(project: Project, task: Task, tip: str) -> bool:
