@@ -24,6 +24,7 @@ class Branch:
     def __init__(self, box):
         self.box = box
         self.log = box.folder / "ran.log"
+        self.log.touch()
         box.env |= {"RAN": str(self.log), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
     def base(self, files, command="python -m pytest -q", gate=None, **config):

@@ -24,7 +24,9 @@ UNACCEPTED = "unaccepted"  # the key of their names in a report's details
 MAX_NAMED = 60
 MAX_CAUSES = 8
 MAX_IGNORED = 8
-_ERROR = re.compile(r"^E +(\S.*)|^\s*([\w.]*(?:Error|Exception|DoesNotExist)\b.*|panic: .*)", re.M)
+_ERROR = re.compile(
+    r"(?:^E +|panicked at .*:\n\s*)(\S.*)|^\s*([\w.]*(?:Error|Exception|DoesNotExist)\b.*|panic: .*)", re.M
+)
 _LACKS = {
     r"ModuleNotFoundError|ImportError|Cannot find (module|package)|command not found": (
         "A dependency or a built file is missing: have `setup` install or build it."
@@ -32,7 +34,9 @@ _LACKS = {
     r"(?i)connection refused|ECONNREFUSED|could not connect": (
         "A service does not answer: start it, or have `setup` start it."
     ),
-    r"(?i)environ|env var|ImproperlyConfigured": "A variable may be unset: give it in `env`, or `copy` your .env file.",
+    r"(?i)os\.environ|(?<!` )environment variable|env var|ImproperlyConfigured": (
+        "A variable may be unset: give it in `env`, or `copy` your .env file."
+    ),
 }
 _LITTER = re.compile(r"__pycache__|.*\.py[co]|\..*[_-]cache|\.coverage|\.DS_Store|\.idea|\.vscode|\.claude|worktrees")
 _BORROWED = ("node_modules", ".venv", "venv")  # which the gate's checkout gets anyway
