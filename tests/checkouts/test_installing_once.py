@@ -106,6 +106,10 @@ def test_a_workers_pip_is_not_the_users(box):
     box.harness("run")
     assert missions.attempts(box) == {"T1": 1}
     assert not (box.root / ".venv/added").exists()
+    missions.plan(box, missions.task("T2"))
+    workspace = missions.claim(box, "T2")
+    in_bash = f"PATH=/host:$PATH; . {box.root}/.git/harness/workspaces.sh; echo $PATH"
+    assert box.run(["sh", "-c", in_bash], cwd=workspace).out.startswith(f"{workspace}/.venv/bin:/host:")
 
 
 @pytest.mark.parametrize(

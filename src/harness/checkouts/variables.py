@@ -48,10 +48,7 @@ def pointing_at(path: Path, homes: list[Path]) -> dict[str, str]:
 
 def for_worker(repo: Repo, path: Path) -> dict[str, str]:
     """With the user's virtual environment active, a worker's `pip install` would change it for everyone."""
-    found = pointing_at(path, [home.resolve() for home in repo.worktrees()])
-    if "PATH" in found:
-        found["PATH"] += f":{plugin_root() / 'bin'}"  # it replaces the PATH to which Claude Code added this
-    return found
+    return pointing_at(path, [home.resolve() for home in repo.worktrees()])
 
 
 def fingerprint(repo: Repo, config: Config) -> str:
