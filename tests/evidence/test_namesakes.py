@@ -83,7 +83,9 @@ def test_a_namesake_decides_nothing_unless_it_is_as_likely_to_be_meant(branch):
         "tests/test_red.py": python_test("users", "test_size", "self.fail()"),
         "tests/test_later.py": python_test("cart", "test_adds", "cart", mark="@unittest.skip('later')"),
     }
-    check = planned(branch, SHOP | others, "python -m unittest", own=naming("test_size"), either=naming("test_adds"))
+    gate = {"known_failures": ["tests/test_red.py::Case::test_size"]}
+    tasks = {"own": naming("test_size"), "either": naming("test_adds")}
+    check = planned(branch, SHOP | others, "python -m unittest", gate, **tasks)
     check("own", 0, FEATURE)
     said = check("either", 1, FEATURE)
     assert "was skipped" in said

@@ -47,6 +47,9 @@ def test_set_up_shows_what_to_write_in_the_config(branch):
 def test_the_plan_asks_so_that_the_mission_does_not(branch):
     box = branch.box
     missions.set_up(box, gates=GATES, files=FILES)
+    mends = missions.task("T1", criteria=[{"text": "It greets.", "test": RED}])
+    shown = missions.plan(box, mends, missions.task("T2")).out
+    assert "Approve it:" in shown, "T2 would be held over the test that T1 is to mend"
     shown = missions.plan(box).out
     assert RED in shown and "Approving accepts them" in shown
     assert "Approve it:" in shown, "although plans need no approval here"

@@ -49,7 +49,6 @@ def survey(project: Project, plan: Json, source: str, tell: Callable[[str], None
     runs = _run_all(work, gates)
     read = cache(lambda file: project.repo.read(tip, file) or "")
     _spell_out(plan, {test for run in runs for test in run.tests}, read, source)
-    promised = [item["test"] for task in plan["tasks"] for item in task.get("criteria", []) if "test" in item]
     found = Baseline(warnings=[f"Warning: {text}" for text in blind_spots.warnings(project.repo, project.config)])
     for gate, run in zip(gates, runs, strict=True):
         known_failures.forget_mended(project.store, gate.name, run)
@@ -68,8 +67,7 @@ def survey(project: Project, plan: Json, source: str, tell: Callable[[str], None
                 "Approving accepts them: work then merges with nothing to check what they cover. "
                 "Or mend them, and store the plan again.",
             ]
-            # A plan to mend them has no need to accept them.
-            found.needs_person |= bool(set(red) - {test for pattern in promised for test in named(pattern, red)})
+            found.needs_person |= not _only_mends(plan, red)
     if found.unaccepted and (plan.get("accept") or any("verify" in task for task in plan["tasks"])):
         found.questions.append(
             "A `verify` or `accept` command that runs a red test fails even so. Leave those out of it."
@@ -140,6 +138,16 @@ def _warnings(work: Work, gate: Gate, run: Run) -> list[str]:
         + proof.advice(flaw, run, gate),
         *(f"  {one_line(line)}" for line in flaws[flaw].splitlines()[-5:]),
     ]
+
+
+def _only_mends(plan: Json, red: list[Test]) -> bool:
+    """Whether every task must make them all pass, so that none can be held over them."""
+
+    def promised(task: Json) -> set[Test]:
+        patterns = [item["test"] for item in task.get("criteria", []) if "test" in item]
+        return {test for pattern in patterns for test in named(pattern, red, from_root=True)}
+
+    return all(promised(task) == set(red) for task in plan["tasks"])
 
 
 def _spell_out(plan: Json, tests: set[Test], read: declared.Read, source: str) -> None:
