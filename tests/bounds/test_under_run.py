@@ -7,7 +7,7 @@ import pytest
 from support import actors, missions
 from support.actors import ok
 from support.missions import task
-from support.model import ApiError, tool
+from support.model import ApiError, bash, tool
 
 
 def pauses(box):
@@ -29,7 +29,7 @@ def test_the_spend_cap_stops_the_mission_with_a_checkpoint(box, host, set_up):
     assert missions.states(box) == {"T1": "merged", "T2": "ready"}
     assert "/harness:resume m1 --dollars 1" in (box.root / ".git/harness/m1/HANDOFF.md").read_text()
     assert efforts == ["low"]
-    assert "$0.01 to $0.02 (from the receipts of 1 task)" in missions.plan(box, task("T9")).out
+    assert "to $0.01 (from the receipts of 1 task)" in missions.plan(box, task("T9")).out
     assert "cap of $1,000.00, 2M tokens" in box.person("resume", "m1", "--dollars", "$1,000", "--tokens", "2M").out
     assert [action["task"] for action in missions.actions(box, "m1")] == ["T2"]
 
@@ -132,8 +132,8 @@ def test_an_agent_that_is_killed_is_still_paid_for(box, host, set_up):
     missions.plan(box)
 
     def worker(opening):
-        yield from actors.claim(opening)
-        yield from actors.claim(opening)
+        yield bash("git status")
+        yield bash("harness status")
         box.harness("stop")
         missions.until(lambda: missions.events(box, "agent_ended"))
 

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from support import actors, missions
+from support import actors, missions, tools
 from support.actors import ok
 from support.missions import programs, task
 from support.model import ApiError, bash, tool
@@ -211,6 +211,17 @@ def test_a_child_that_waits_for_its_own_command_is_alive_and_leaves_no_server(bo
     with host.model(actors.cast(None, worker)):
         box.harness("run")
     missions.until(lambda: not programs(box))
+
+
+def test_a_child_can_commit_everything_in_the_users_sandbox(box, host, set_up):
+    tools.system("bwrap", "bubblewrap")
+    tools.system("socat")
+    set_up()
+    missions.plan(box)
+    write_tree(box.home, {".claude/settings.json": {"sandbox": {"enabled": True, "failIfUnavailable": True}}})
+    with host.model(actors.cast(None)):
+        box.harness("run")
+    assert "T1.txt" in missions.on_main(box)
 
 
 def test_no_agent_works_where_the_hooks_are_off(box, host, set_up):

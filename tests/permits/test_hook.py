@@ -97,3 +97,11 @@ def test_a_plan_shows_what_it_allows_and_cannot_widen_that_by_itself(box):
     assert "`make docs`" in missions.plan(box, allow=["make docs"]).out
     write_tree(box.folder, {"more.yaml": {"title": "Test", "tasks": [task("T1")], "allow": ["make *"]}})
     assert "harness approve m1" in box.harness("plan", box.folder / "more.yaml", "--amend", "m1", expect=None).text
+
+
+def test_a_session_that_iterates_runs_what_a_worker_could_and_is_asked_the_rest(box):
+    missions.set_up(box, approvals={"iterate": {"plan": "auto"}})
+    assert answer(box, "Bash", "git add -A") is None
+    call(box, "harness iterate Fix --plan Round --trivial", expect=None)
+    assert allows(box, "Bash", "git add -A && git diff --cached | head")
+    assert answer(box, "Bash", "make release") is None

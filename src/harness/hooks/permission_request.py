@@ -11,10 +11,10 @@ from pathlib import Path
 
 from harness.cli.crashes import explain
 from harness.errors import BadInput, HarnessError
-from harness.guard.permits.answer import permit_of
+from harness.guard.permits.answer import permit_for_own_work, permit_of
 from harness.guard.permits.denial import Denied
 from harness.hooks.events import project_of, serve_project
-from harness.mission import callers, control, ownership, refusals, sessions, transcript
+from harness.mission import callers, control, iterating, ownership, refusals, sessions, transcript
 from harness.mission.callers import Caller
 from harness.project import Project
 from harness.record import Json
@@ -28,7 +28,7 @@ _QUESTIONS = ("AskUserQuestion", "ExitPlanMode")
 def handle(project: Project, event: Json) -> Json | None:
     caller = _answered_for(project, event)
     if caller is None:
-        return None
+        return _decision(behavior="allow") if _is_routine_own_work(project, event) else None
     denials, summary = _judge(project, caller, event)
     if not denials and _comes_from_a_rule(event):
         call = one_line(str(event["tool_input"].get("command") or event["tool_name"]), 120)
@@ -72,6 +72,17 @@ def _answered_for(project: Project, event: Json) -> Caller | None:
         return _caller(project, event) if _leads(project, event["session_id"]) else None
     caller = _caller(project, event)
     return caller if caller.agent or _is_yet_to_claim(project, caller, event) else None
+
+
+def _is_routine_own_work(project: Project, event: Json) -> bool:
+    """Whether it is a command that a worker could run, in a change or a loop that the session works on itself."""
+    if not _is_main_thread(event) or event["tool_name"] != "Bash" or _comes_from_a_rule(event):
+        return False
+    for mission in ownership.owned(project, event["session_id"]):
+        folder = Path(mission.source) if mission.kind == "loop" else iterating.folder(project, mission)
+        if folder and mission.state == "running" and (mission.iteration or mission.kind == "loop"):
+            return not permit_for_own_work(project, mission, folder).denials("Bash", event["tool_input"], event["cwd"])
+    return False
 
 
 def _judge(project: Project, caller: Caller, event: Json) -> tuple[list[Denied], str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from harness import provision, workspaces
+from harness import claude_settings, provision, workspaces
 from harness.checkouts import variables, worktrees
 from harness.errors import HarnessError, Refused
 from harness.mission import agents, lookup, outgoing, rewrites, shell_env, states, targets
@@ -86,7 +86,8 @@ def place(project: Project, agent: Agent, task: Task) -> Workspace:
     )
     workspace.variables = variables.for_worker(repo, path) | workspace.variables
     covered = [*workspaces.SANDBOX_NAMES, *workspaces.sandbox_files(repo)] if workspaces.is_sandboxed() else []
-    if "network" in lookup.mission_of(project.store, task).limits:  # its agent will start in a sandbox
+    limited = "network" in lookup.mission_of(project.store, task).limits
+    if limited or (agent.runs == "child" and claude_settings.is_sandboxed(repo)):  # its agent will start in a sandbox
         covered += [*workspaces.SANDBOX_NAMES, *limits.COVERED]
     unwanted = [*provision.copied_files(repo, project.config), *covered]
     workspace.variables |= workspaces.ignore_also(repo, workspace, unwanted)

@@ -82,10 +82,9 @@ def permit_of(project: Project, caller: Caller, own_outputs: Path) -> Permit:
     # Logs and screenshots are in the state's folders. Its database, with every agent's token, is not.
     readable = [own_outputs, plugin_root(), *(entry for entry in project.repo.state.iterdir() if entry.is_dir())]
     root = Path(workspace.path).resolve() if workspace else home
-    held_back = [rule for rules in claude_settings.held_back(project.repo).values() for rule in rules]
     territory = Territory(
         root=root,
-        user_rules=UserRules(held_back, [root, home]),
+        user_rules=_user_rules(project, root, home),
         writes=workspace is not None,
         repository=home,
         since=mission.created if mission else 0,
@@ -102,6 +101,30 @@ def permit_of(project: Project, caller: Caller, own_outputs: Path) -> Permit:
     refused = config.data.get("guard", {}).get("refuse", [])
     shell = Shell(territory, commands, _HARNESS_COMMANDS[caller.kind], variables, refused)
     return Permit(shell, summary)
+
+
+def permit_for_own_work(project: Project, mission: Mission, folder: Path) -> Permit:
+    """For a session that makes a change itself, in `folder`: what a worker could run there."""
+    config, root, home = project.config, folder.resolve(), project.repo.home().root.resolve()
+    allow = refusals.allowed(project, mission)
+    territory = Territory(
+        root=root,
+        user_rules=_user_rules(project, root, home),
+        writes=True,
+        repository=home,
+        since=mission.created,
+        readable=[],
+        allow=[],
+        limits=mission.limits,
+    )
+    commands = ProjectCommands(root, permissions.gate_lines(config), config.data.get("setup", ""), allow, {})
+    refused = config.data.get("guard", {}).get("refuse", [])
+    return Permit(Shell(territory, commands, _HARNESS_COMMANDS["session"] | {"check", "iterate"}, {}, refused), "")
+
+
+def _user_rules(project: Project, root: Path, home: Path) -> UserRules:
+    held_back = [rule for rules in claude_settings.held_back(project.repo).values() for rule in rules]
+    return UserRules(held_back, [root, home])
 
 
 def _host(url: str) -> str:
