@@ -46,7 +46,7 @@ def test_a_run_survives_the_cache_and_does_not_differ_from_itself(run):
 @given(st.integers(0, 200), st.integers(1, 60))
 def test_folding_hides_no_test(number, spread):
     tests = [(f"file{n % spread}.py", f"test_{n}_") for n in range(number)]
-    found = findings.holds(tests, "lost_test", "is lost", lambda _: "", ())
+    found = findings.holds(tests, "lost_test", "is lost", lambda _: "", {})
     text = "\n".join(finding.summary + finding.detail for finding in found)
     assert len({finding.id for finding in found}) == len(found) <= findings.MAX_SINGLE
     assert all(label(test) in text for test in tests)
