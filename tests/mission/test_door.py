@@ -145,3 +145,13 @@ def test_approved_work_waits_to_share_its_batch_but_not_for_ever(box):
     box.person("review", "C", report)
     assert step.wait() == 0, step.stdout.read()
     assert [json.loads(data)["tasks"] for _, data, _ in missions.events(box, "door")] == [["A"], ["B", "C"]]
+
+
+def test_no_worker_is_offered_while_the_gates_are_far_behind(box):
+    missions.set_up(box, worker=None)
+    missions.plan(box, *(task(f"T{number}") for number in range(10)))
+    submit = "UPDATE records SET body = json_set(body, '$.state', 'submitted') WHERE kind = 'Task' AND id < ?"
+    for first_ready, expected in (("T8", ["agent", "agent", "step"]), ("T9", ["step"])):
+        with sqlite3.connect(box.root / ".git/harness/state.db") as db:
+            db.execute(submit, (first_ready,))
+        assert [action["do"] for action in missions.actions(box)] == expected

@@ -16,6 +16,8 @@ from harness.text import one_line
 from harness.workspaces import Workspace, is_being_checked
 
 MAX_REVIEWERS_PER_WORKER = 3
+# Quick workers wait for the checks and the tidying. Each workspace that piles up takes disk, and slows git down.
+MIN_BACKLOG = 8
 
 
 class Start(NamedTuple):
@@ -80,12 +82,16 @@ def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
     due += [Job(task.next_job, mission.id, task.id) for task in approved if task.next_job != "door"]
     if any(task.next_job == "door" for task in approved):
         due.insert(0, Job("door", mission.id))
-    if any(orphaned(project, agent) for agent in agents) or finished_workspaces(project, mission, tasks, agents):
+    finished = finished_workspaces(project, mission, tasks, agents)
+    if finished or any(orphaned(project, agent) for agent in agents):
         due.append(Job("tidy", mission.id))
     account = budgets.account(project.store, mission.id)
     caps = budgets.caps(project.config, account)
     workers = int(caps["workers"])
-    starts = _reviews(movable, agents, workers) + _workers(project, mission, movable, agents, workers)
+    starts = _reviews(movable, agents, workers)
+    backlog = max(len(finished), sum(job.kind == "check" for job in due))
+    if only or backlog <= max(MIN_BACKLOG, 2 * workers):
+        starts += _workers(project, mission, movable, agents, workers)
     if starts and budgets.reached(project.config, account):
         # What is under way finishes first, and may be all that the mission needs.
         under_way = due or any(agent.active for agent in agents)
