@@ -15,7 +15,7 @@ sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "src")]
 
 import yaml  # noqa: E402
 
-from harness.mission import prices  # noqa: E402
+from harness.agents import prices  # noqa: E402
 from support import actors, missions, tools  # noqa: E402
 from support.host import Host  # noqa: E402
 from support.model import bash, tool  # noqa: E402

@@ -2,7 +2,7 @@
 
 import re
 
-from harness.documents import schema
+from harness.system.documents.parsing import schema
 from support.tools import ROOT
 
 

@@ -5,7 +5,7 @@ import sys
 import time
 import tracemalloc
 
-from harness import process
+from harness.system import process
 
 
 def until(condition):

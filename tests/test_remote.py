@@ -1,6 +1,6 @@
 import pytest
 
-from harness import git, remote
+from harness.system import git, remote
 
 
 def test_a_remote_that_never_answers_is_given_up(box, monkeypatch):

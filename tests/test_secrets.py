@@ -6,7 +6,8 @@ import string
 
 import pytest
 
-from harness import credentials, masking, text
+from harness.system import text
+from harness.system.secrets import credentials, masking
 from support import missions
 
 

@@ -1,8 +1,8 @@
 import threading
 
-from harness import locks
-from harness.record import Record
-from harness.store import Store
+from harness.system import locks
+from harness.system.record import Record
+from harness.system.store import Store
 
 
 def test_a_record_stored_before_a_field_was_added_is_found_by_its_default(tmp_path):

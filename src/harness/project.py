@@ -5,9 +5,11 @@ from __future__ import annotations
 from functools import cached_property
 from pathlib import Path
 
-from harness import config, masking
-from harness.git import Repo
-from harness.store import Store
+from harness.config import loading
+from harness.system.git import Repo
+from harness.system.secrets import masking
+from harness.system.store import Store
+from harness.workspaces import provision
 
 
 class Project:
@@ -16,8 +18,8 @@ class Project:
         masking.watch(repo.common, self)
 
     @cached_property
-    def config(self) -> config.Config:
-        return config.load(self.repo)
+    def config(self) -> loading.Config:
+        return loading.load(self.repo)
 
     @cached_property
     def store(self) -> Store:
@@ -27,12 +29,11 @@ class Project:
 
     def reload(self) -> None:
         """Read the config again: the protected branch moves while a long command runs."""
-        self.config = config.load(self.repo)
+        self.config = loading.load(self.repo)
 
     def copied_files(self) -> dict[str, Path]:
         if not self.config.data.get("copy"):
             return {}
-        from harness import provision  # slow to import, for the commands that agents call most
 
         return provision.copied_files(self.repo, self.config)
 

@@ -7,17 +7,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import config_check, globs
-from harness.documents import read_bytes
-from harness.errors import BadInput
+from harness.config import validating
+from harness.config.optin import CONFIG_PATH
 from harness.gates.browser import scenarios
 from harness.knowledge import lessons
 from harness.knowledge.citations import Tree
 from harness.knowledge.specs import check_spec
 from harness.knowledge.upkeep import check_agents_file, check_page
-from harness.mission import plan
-from harness.mission.evaluation import contract, rubric
-from harness.optin import CONFIG_PATH
+from harness.system import globs
+from harness.system.documents.parsing import read_bytes
+from harness.system.errors import BadInput
+from harness.workflows.evaluation import contract, rubric
+from harness.workflows.plans import plan
 
 # Takes the working tree, the file's bytes and its path from the root. Returns a few words, or raises BadInput.
 Check = Callable[[Tree, bytes, str], str]
@@ -34,7 +35,7 @@ def parsed_by(kind: str, parse: Callable[[bytes, str], object]) -> Check:
 
 
 def _check_scenario(tree: Tree, source: bytes, file: str) -> str:
-    gates = config_check.validated(read_bytes(tree.repo.root / CONFIG_PATH), CONFIG_PATH)["gates"]
+    gates = validating.validated(read_bytes(tree.repo.root / CONFIG_PATH), CONFIG_PATH)["gates"]
     scenarios.parse(source, file, [name for name, gate in gates.items() if gate["kind"] == "browser"])
     return "scenario"
 
@@ -46,7 +47,7 @@ def check_plan(tree: Tree, source: bytes, file: str) -> str:
 
 # Patterns as in .gitignore. The first that matches decides.
 KINDS: dict[str, Check] = {
-    CONFIG_PATH: parsed_by("config", config_check.validated),
+    CONFIG_PATH: parsed_by("config", validating.validated),
     ".harness/kb/**/*.md": check_page,
     ".harness/rules/**/*.md": check_page,
     ".harness/specs/*/spec.md": check_spec,

@@ -1,6 +1,6 @@
 import pytest
 
-from harness.mission.setbacks import of_api_error
+from harness.engine.building.api_failures import of_api_error
 
 
 @pytest.mark.parametrize(

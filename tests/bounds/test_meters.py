@@ -6,7 +6,7 @@ from datetime import datetime, timezone
 
 import pytest
 
-from harness.mission import prices
+from harness.agents import prices
 from loop import audit
 from support import missions
 from support.model import tool

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.checkouts import editables, installers
-from harness.checkouts.installers import Kind
+from harness.workspaces.checkouts import editables, installers
+from harness.workspaces.checkouts.installers import Kind
 from support import missions
 from support.repos import write_tree
 

@@ -3,7 +3,7 @@
 import pytest
 
 from evidence.projects import CARGO, GO, PYTEST, javascript_files
-from harness.gates.tests.additions import meddles, only_adds_tests
+from harness.gates.tests.changes.additions import meddles, only_adds_tests
 
 NEW_TEST = "\n\ndef test_zero():\n    assert double(0) == 0\n"
 

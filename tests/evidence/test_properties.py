@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.gates.tests import findings
+from harness.gates.tests.changes.shared_files import blend
 from harness.gates.tests.compare import compare
 from harness.gates.tests.moves import Moves
 from harness.gates.tests.names import named
 from harness.gates.tests.results import Case, Run, label
-from harness.gates.tests.shared_files import blend
 
 seeded = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 files = st.sampled_from(["a.py", "b.py", "c.test.js", "d_test.go", ""])

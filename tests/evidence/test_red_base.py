@@ -5,7 +5,7 @@ import re
 import pytest
 
 from evidence.projects import GO, PROJECTS, UNITTEST
-from harness.config import Gate
+from harness.config.loading import Gate
 from harness.gates.tests import proof
 from harness.gates.tests.results import JUNIT, Case, Run
 from harness.gates.tests.runners import for_nextest

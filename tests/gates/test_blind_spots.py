@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from harness.config_check import validated
-from harness.errors import BadInput
+from harness.config.validating import validated
 from harness.gates.command import _Failure
-from harness.globs import matching
+from harness.system.errors import BadInput
+from harness.system.globs import matching
 
 NO_BAD = "! git grep -n BAD -- '*.py' '*.ts'"
 

@@ -8,11 +8,11 @@ import time
 import psutil
 import pytest
 
-from harness import config
+from harness.config import loading
 from harness.gates import cache, graph, order
 from harness.gates.report import Finding, Report
 from harness.gates.work import Promise, Work
-from harness.git import Repo
+from harness.system.git import Repo
 from support.tools import HARNESS
 
 OK = {"run": "true"}
@@ -45,7 +45,7 @@ def work_of(box, monkeypatch):
 
     def make(*promises):
         repo = Repo.find(box.root)
-        return Work.merging(repo, config.load(repo), box.git("rev-parse", "main"), "HEAD", promises)
+        return Work.merging(repo, loading.load(repo), box.git("rev-parse", "main"), "HEAD", promises)
 
     return make
 

@@ -2,10 +2,10 @@
 
 import json
 
-from harness import config
+from harness.config import loading
 from harness.gates import rules
 from harness.gates.work import Work
-from harness.git import Repo
+from harness.system.git import Repo
 
 HOOK = {"type": "command", "command": '"$CLAUDE_PROJECT_DIR"/tools/format.sh --all'}
 FILES = {
@@ -42,7 +42,7 @@ def test_links_imports_and_hook_scripts_are_followed(box):
     base = box.git("rev-parse", "HEAD")
     box.git("switch", "-qc", "work")
     head = box.commit(dict.fromkeys([*HELD, *FREE], "changed\n"))
-    assert rules.touched(Work(repo, config.load(repo), base, head, (head,))) == sorted(HELD)
+    assert rules.touched(Work(repo, loading.load(repo), base, head, (head,))) == sorted(HELD)
 
 
 def test_a_change_to_an_imported_file_waits_for_a_person(box):

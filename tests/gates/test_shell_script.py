@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness.shell_script import strict
+from harness.system.shell_script import strict
 
 FAILING = [
     "false\ntrue",

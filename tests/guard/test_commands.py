@@ -1,6 +1,6 @@
 """A team's own rules, `harness explain` and `harness off`."""
 
-from harness.store import Store
+from harness.system.store import Store
 from support.guarded import Guarded
 
 RULES = [

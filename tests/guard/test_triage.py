@@ -10,9 +10,9 @@ import shlex
 
 import pytest
 
-from harness.errors import Refused
 from harness.guard import decision
 from harness.guard.tools import effects_of
+from harness.system.errors import Refused
 from support import tools
 from support.guarded import Guarded, labelled_commands
 from support.repos import Sandbox, write_tree

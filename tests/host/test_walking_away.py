@@ -119,7 +119,7 @@ def test_the_driver_survives_a_kill_and_ends_with_its_session(box, host, planned
     with host.terminal(session.cast(stuck)) as terminal:
         terminal.type("/harness:approve")
         missions.until(lambda: started)
-        (driver,) = (each for each in programs(box) if "harness.runner.background" in each.info["cmdline"][-2])
+        (driver,) = (each for each in programs(box) if "harness.driver.background" in each.info["cmdline"][-2])
         os.kill(driver.pid, signal.SIGKILL)
         missions.until(lambda: len(started) == 2)
     missions.until(lambda: not programs(box))

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from harness.config_check import validated
-from harness.errors import BadInput
+from harness.config.validating import validated
+from harness.system.errors import BadInput
 
 CLEAN = """\
 version: 1

@@ -3,9 +3,9 @@ import random
 import pytest
 from pathspec import GitIgnoreSpec
 
-from harness.git import Repo
-from harness.globs import matching
 from harness.knowledge.guidance import BUDGET, for_brief
+from harness.system.git import Repo
+from harness.system.globs import matching
 
 
 def page(body, **keys):

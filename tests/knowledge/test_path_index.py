@@ -1,7 +1,7 @@
 import random
 
-from harness import globs
 from harness.knowledge.path_index import PathIndex
+from harness.system import globs
 
 PARTS = ["src", "api", "web app", "a1.py", "a12.py", "main.test.ts", ".github", "[id].tsx", "#notes", "é.md"]
 WILD = ["**", "*", "*.py", "a?.py", "[ab]1.py", "\\[id\\].tsx", "*.test.*", "a1*"]

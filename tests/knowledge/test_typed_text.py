@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from harness.config_check import validated
-from harness.documents import MAX_ITEMS, parse
-from harness.errors import BadInput
+from harness.config.validating import validated
+from harness.system.documents.parsing import MAX_ITEMS, parse
+from harness.system.errors import BadInput
 from support import missions
 
 

@@ -6,7 +6,7 @@ from datetime import datetime, timezone
 
 import pytest
 
-from harness.store import Store
+from harness.system.store import Store
 from support import actors, missions, nights
 from support.host import Host
 from support.missions import task

@@ -1,9 +1,9 @@
 import pytest
 
-from harness.documents import Document, schema
-from harness.errors import BadInput
-from harness.mission import setbacks
-from harness.mission.loops import outside
+from harness.engine.building import api_failures
+from harness.system.documents.parsing import Document, schema
+from harness.system.errors import BadInput
+from harness.workflows.loops import outside
 from loop import audit
 from support import missions
 from support.missions import task
@@ -112,7 +112,7 @@ def test_only_limits_that_no_hook_holds_start_processes_and_the_plan_says_so(box
 
 
 def test_a_claude_that_is_not_signed_in_is_not_tried_again():
-    assert setbacks.of_api_error("Not logged in. Please run /login")[0] == "account"
+    assert api_failures.of_api_error("Not logged in. Please run /login")[0] == "account"
 
 
 def test_a_sandboxed_session_is_told_where_agents_with_limits_can_start(box):

@@ -2,8 +2,8 @@
 
 import json
 
-from harness.git import Repo
-from harness.mission.briefs import changes
+from harness.briefs import changes
+from harness.system.git import Repo
 from support import missions
 from support.missions import task
 

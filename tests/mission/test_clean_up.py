@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from harness import locks
+from harness.system import locks
 from support import missions
 from support.repos import write_tree
 from support.tools import HARNESS

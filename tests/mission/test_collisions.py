@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.mission.collisions import lock_files, manifests
+from harness.engine.building.collisions import lock_files, manifests
 from support import missions
 from support.missions import task
 

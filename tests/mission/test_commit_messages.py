@@ -4,8 +4,8 @@ import pytest
 
 from harness.door.conventions import Convention
 from harness.door.messages import Commit, Message
-from harness.git import Author
-from harness.mission.commit_messages import of_task
+from harness.engine.state.commit_messages import of_task
+from harness.system.git import Author
 from support import missions
 from support.missions import task
 from support.repos import write_tree

@@ -8,8 +8,8 @@ import pytest
 from harness.door.queue import Entry, Queue
 from harness.gates import agent, graph
 from harness.gates.report import Finding, Report
-from harness.git import Repo
 from harness.project import Project
+from harness.system.git import Repo
 from support import missions
 
 LINES = [f"line {number}\n" for number in range(1, 31)]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from harness.git import Repo
-from harness.mission.neighbours import may_read, neighbours
+from harness.knowledge.neighbours import may_read, neighbours
+from harness.system.git import Repo
 
 PYTHON = {
     "src/app/__init__.py": "from .size import show\n",

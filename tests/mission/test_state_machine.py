@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import pytest
 
+from harness.agents.callers import Caller
 from harness.cli.context import Context
 from harness.cli.main import invoke
-from harness.mission.callers import Caller
-from harness.mission.states import TRANSITIONS
+from harness.engine.state.states import TRANSITIONS
 from support import missions
 
 NEEDS = {"A": [], "B": [], "C": [], "D": ["A", "B"]}

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from harness.errors import BadInput
-from harness.mission.beads import importing, issues
+from harness.system.errors import BadInput
+from harness.workflows.beads import importing, issues
 from support import missions as m
 
 

@@ -6,8 +6,8 @@ import random
 import pytest
 import yaml
 
-from harness.errors import BadInput
-from harness.mission.evaluation import contract, rubric
+from harness.system.errors import BadInput
+from harness.workflows.evaluation import contract, rubric
 from planning.terms import CONTRACT, RUBRIC, answers, left, set_up
 from support import missions as m
 from support.repos import write_tree

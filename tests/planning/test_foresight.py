@@ -4,8 +4,8 @@ import random
 
 import yaml
 
-from harness.mission.foresight import overlaps
-from harness.mission.records import Task
+from harness.model.records import Task
+from harness.workflows.plans.plan_warnings import overlaps
 from support import missions as m
 from support.missions import task
 

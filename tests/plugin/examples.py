@@ -7,14 +7,15 @@ from pathlib import Path
 import click
 import yaml
 
-from harness import config_check, documents
 from harness.cli.parser import cli
-from harness.errors import BadInput
+from harness.config import validating
+from harness.system.documents import parsing
+from harness.system.errors import BadInput
 from plugin import prompts
 
 ANY = "ANYTHING"
 SHELLS = (None, "", "sh", "bash", "shell", "console")
-SCHEMAS = sorted(path.stem for path in Path(documents.__file__).with_name("schemas").glob("*.json"))
+SCHEMAS = sorted(path.stem for path in Path(parsing.__file__).with_name("schemas").glob("*.json"))
 # An example may show only the part of a file that it is about.
 REST = {
     "config": {"version": 1, "gates": {}},
@@ -106,16 +107,16 @@ def yaml_fault(source):
         return None
     # A spec's schema takes any key, so it would excuse anything with a title.
     names = ["spec"] if "spec.md" in source.partition("\n")[0] else [name for name in SCHEMAS if name != "spec"]
-    names.sort(key=lambda name: -len(set(data) & set(documents.schema(name).get("properties", ()))))
+    names.sort(key=lambda name: -len(set(data) & set(parsing.schema(name).get("properties", ()))))
     errors = []
     for name in names:
         rest = {key: value for key, value in REST.get(name, {}).items() if key not in data}
         whole = (source + (yaml.safe_dump(rest) if rest else "")).encode()
         try:
             if name == "config" and not rest:
-                config_check.validated(whole, name)
+                validating.validated(whole, name)
             else:
-                documents.parse(whole, name, name)
+                parsing.parse(whole, name, name)
         except BadInput as error:
             errors.append(str(error))
         else:

@@ -7,10 +7,10 @@ import tempfile
 from contextlib import contextmanager
 from html.parser import HTMLParser
 
+from harness.engine.state import rounds, states
 from harness.gates.report import Finding, Report
-from harness.mission import rounds, states
-from harness.mission.records import Round, Task
-from harness.store import Store
+from harness.model.records import Round, Task
+from harness.system.store import Store
 from planning import terms
 from support import missions, nights, web
 from support.missions import task

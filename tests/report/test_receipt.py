@@ -2,7 +2,7 @@
 
 import re
 
-from harness.store import Store
+from harness.system.store import Store
 from support import missions, nights
 from support.missions import status, task
 from support.nights import UNSURE, play, script

@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from harness.door.branch import Landing
-from harness.store import Store
+from harness.system.store import Store
 from support import missions, nights
 from support.missions import attempts, on_main, states, status, task
 from support.nights import UNSURE, brief, finding, play, script, typed

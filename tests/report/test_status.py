@@ -5,7 +5,7 @@ import re
 
 from rich.cells import cell_len
 
-from harness.mission.records import Task
+from harness.model.records import Task
 from harness.report import lanes
 from support import missions, nights
 from support.host import Terminal

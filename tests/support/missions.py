@@ -109,7 +109,7 @@ def hand_over(box):
     host = {"CLAUDE_CODE_SESSION_ATTENDED": "1", "CLAUDE_PID": str(os.getpid())}
     said = box.hook("UserPromptExpansion", env=host, command_name="harness:resume", command_args="").text
     assert "Harness drives" in said or "is complete" in said, said
-    drivers = (each for each in programs(box) if "harness.runner.background" in " ".join(each.info["cmdline"]))
+    drivers = (each for each in programs(box) if "harness.driver.background" in " ".join(each.info["cmdline"]))
     return min(drivers, key=psutil.Process.create_time, default=None)
 
 

@@ -111,9 +111,9 @@ def test_bad_input_records_nothing(box, sent):
 @pytest.mark.parametrize("seed", range(3))
 def test_no_sequence_of_failures_makes_an_action_happen_twice(box, sent, seed):
     from harness.door import ledger
-    from harness.errors import HarnessError, Refused
-    from harness.git import Repo
     from harness.project import Project
+    from harness.system.errors import HarnessError, Refused
+    from harness.system.git import Repo
 
     project, dice, effects = Project(Repo.find(box.root)), random.Random(seed), []
     for _ in range(150):

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from harness.door.bots import is_high
+from harness.door.github.bots import is_high
 from support import missions
 
 

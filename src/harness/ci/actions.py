@@ -6,10 +6,10 @@ import json
 import os
 from pathlib import Path
 
-from harness.door.github import GitHub
-from harness.errors import BadInput
-from harness.record import Json
-from harness.text import each_text, plain
+from harness.door.github.api import GitHub
+from harness.system.errors import BadInput
+from harness.system.record import Json
+from harness.system.text import each_text, plain
 
 
 def setting(name: str) -> str:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from harness import process
 from harness.ci import actions
 from harness.ci.subject import Subject
-from harness.door import checks
-from harness.door.bots import MARKER
-from harness.door.github import GitHub
-from harness.door.pulls import fenced
-from harness.errors import Refused
+from harness.door.github import checks
+from harness.door.github.api import GitHub
+from harness.door.github.bots import MARKER
+from harness.door.github.pulls import fenced
 from harness.gates.report import Report, counts, render
-from harness.git import clean_environment
 from harness.project import Project
-from harness.text import one_line, tail
+from harness.system import process
+from harness.system.errors import Refused
+from harness.system.git import clean_environment
+from harness.system.text import one_line, tail
 
 MIRROR_SECONDS = 300
 # The first of these that any gate shows decides the check's state, and opens its description.

@@ -9,18 +9,22 @@ from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
 
-from harness import remote
+from harness.agents.callers import Caller
 from harness.ci import actions, state
 from harness.ci.runners import name_of
-from harness.door import checks
-from harness.door.github import GitHub
-from harness.errors import BadInput, Refused
-from harness.mission import agents, approvals, jobs, plan, schedule
-from harness.mission.callers import Caller
-from harness.mission.records import Mission, Task
+from harness.door.github import checks
+from harness.door.github.api import GitHub
+from harness.driver import jobs
+from harness.engine.building import reservations
+from harness.engine.scheduling import schedule
+from harness.engine.steering import approvals
+from harness.model.records import Mission, Task
 from harness.project import Project
-from harness.record import Json
-from harness.text import one_line
+from harness.system import remote
+from harness.system.errors import BadInput, Refused
+from harness.system.record import Json
+from harness.system.text import one_line
+from harness.workflows.plans import plan
 
 MAX_MATRIX = 256
 MISSION_WORKFLOW = ".github/workflows/harness-mission.yml"
@@ -35,7 +39,7 @@ def take_up(project: Project) -> str:
         remote.fetch(project.repo, state.REF)
         state.restore(project, saved)
     for mission in project.store.all(Mission):
-        agents.interrupt(project, mission)
+        reservations.interrupt(project, mission)
     return saved
 
 
@@ -56,7 +60,7 @@ def reserve(project: Project) -> list[Json]:
     for mission in project.store.all(Mission, state="running"):
         for task, role, gate in schedule.agenda(project, mission).starts[: MAX_MATRIX - len(matrix)]:
             with suppress(Refused):  # another mission's task has just taken its lock
-                agent = agents.reserve(project, task, gate, runs="remote")
+                agent = reservations.reserve(project, task, gate, runs="remote")
                 matrix.append({"agent": name_of(agent), "name": f"{task.ref} {role.name}", "claude": not role.command})
     return matrix
 

@@ -10,15 +10,18 @@ from pathlib import Path
 
 from harness.ci import actions
 from harness.ci.subject import Subject, artifact_name
-from harness.errors import Refused
+from harness.driver import children
+from harness.engine.building import api_failures, reservations
+from harness.engine.scheduling import schedule
+from harness.engine.state import rounds
 from harness.gates import graph, rules
 from harness.gates.work import Work
-from harness.git import Repo
-from harness.mission import agents, branches, rounds, schedule, setbacks
-from harness.mission.records import Mission, Round, Task
+from harness.model.records import Mission, Round, Task
 from harness.project import Project
-from harness.record import Json
-from harness.runner import children
+from harness.system.errors import Refused
+from harness.system.git import Repo
+from harness.system.record import Json
+from harness.workflows.changes import branches
 
 ARTIFACT = "report.json"
 
@@ -54,8 +57,8 @@ def run_review(project: Project, subject: Subject, gate: str, folder: Path) -> N
         store.put(record)
     rounds.protect(project, task, head)
     while starts := schedule.agenda(project, store.fresh(mission)).starts:
-        children.run(project, agents.reserve(project, task, gate, runs="remote"), starts[0])
-        setbacks.back_off(project, mission)
+        children.run(project, reservations.reserve(project, task, gate, runs="remote"), starts[0])
+        api_failures.back_off(project, mission)
     if not (reviews := store.events(mission.id, kind="review")):
         raise Refused(store.fresh(mission).reason or store.fresh(task).reason)
     _leave(subject, gate, folder, review=json.dumps(reviews[-1].data["document"], ensure_ascii=False))

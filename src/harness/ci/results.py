@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from harness.agents import spend
+from harness.agents.callers import Caller
 from harness.ci import state
 from harness.ci.runners import name_of
-from harness.documents import parse, read_bytes
-from harness.errors import BadInput, HarnessError
-from harness.mission import agents, attempts, reviewing, rounds, spend, states
-from harness.mission.callers import Caller
-from harness.mission.loops import research
-from harness.mission.records import Agent, Task
+from harness.engine.building import attempts, reservations
+from harness.engine.judging import reviewing
+from harness.engine.state import rounds, states
+from harness.model.records import Agent, Task
 from harness.project import Project
-from harness.record import Json
-from harness.text import one_line
+from harness.system.documents.parsing import parse, read_bytes
+from harness.system.errors import BadInput, HarnessError
+from harness.system.record import Json
+from harness.system.text import one_line
+from harness.workflows.loops import research
 
 
 def take_all(project: Project, saved: str, folder: Path) -> list[str]:
@@ -31,7 +34,7 @@ def take_all(project: Project, saved: str, folder: Path) -> list[str]:
         except HarnessError as error:
             refused.append(one_line(f"Refused the result {path.name}: {error}", 400))
     for agent in waiting.values():
-        agents.end(project, agent, "runner", "Its runner was lost, or returned nothing that could be used.")
+        reservations.end(project, agent, "runner", "Its runner was lost, or returned nothing that could be used.")
     return refused
 
 
@@ -58,11 +61,11 @@ def _take(project: Project, agent: Agent, result: Json, bundle: Path) -> None:
         elif not agent.gate and not task.read_only and result.get("submitted") and "commit" in result:
             commit = attempts.acceptable(project, task, result["commit"])
             with store.transaction():
-                agents.deliver(project, agent)
+                reservations.deliver(project, agent)
                 rounds.open_round(store, store.fresh(task), commit)
     except HarnessError as error:
         cause, reason = "own", str(error)
-    agents.end(project, agent, cause, reason)
+    reservations.end(project, agent, cause, reason)
 
 
 def _receive(project: Project, agent: Agent, task: Task, result: Json, bundle: Path) -> Task:

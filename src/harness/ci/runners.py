@@ -7,16 +7,17 @@ from pathlib import Path
 
 from harness.ci import actions, state
 from harness.ci.judging import with_files_of
-from harness.errors import Refused
+from harness.driver import children
+from harness.engine.building import reservations
+from harness.engine.scheduling.schedule import Start
+from harness.engine.state import lookup, targets
 from harness.gates import hygiene, order
 from harness.gates.work import Work
-from harness.mission import agents, lookup, targets
-from harness.mission.records import Agent, Task
-from harness.mission.schedule import Start
+from harness.model.records import Agent, Task
 from harness.project import Project
-from harness.record import Json
-from harness.runner import children
-from harness.text import one_line, tail
+from harness.system.errors import Refused
+from harness.system.record import Json
+from harness.system.text import one_line, tail
 
 CLEANING_PASSES = 10  # the check names only so many files at a time
 
@@ -32,7 +33,9 @@ def work(project: Project, saved: str, name: str, folder: Path) -> None:
     if agent is None or task is None:
         raise Refused(f"the state has no work reserved for {one_line(name)}.")
     seen = store.last_event(agent.mission)
-    cause, reason = children.run(project, agent, Start(task, agents.role_of(project, task, agent.gate), agent.gate))
+    cause, reason = children.run(
+        project, agent, Start(task, reservations.role_of(project, task, agent.gate), agent.gate)
+    )
     events = store.events(agent.mission, task.id, after=seen)
     result: Json = {"agent": name, "state": saved, "cause": cause, "reason": tail(reason)}
     result["notes"] = [event.data["text"] for event in events if event.kind == "note"][:200]

@@ -12,12 +12,12 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-from harness import remote
-from harness.errors import BadInput, Refused
-from harness.git import Repo
-from harness.mission.records import DONE, Round, Task
+from harness.model.records import DONE, Round, Task
 from harness.project import Project
-from harness.text import tail
+from harness.system import remote
+from harness.system.errors import BadInput, Refused
+from harness.system.git import Repo
+from harness.system.text import tail
 
 REF = "refs/harness/state"
 FILES = ("refs.json", "state.db", "work.bundle")

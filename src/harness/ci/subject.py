@@ -8,18 +8,18 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from urllib.parse import quote
 
-from harness import config as configs
-from harness import remote
 from harness.ci import actions
-from harness.config import Gate
-from harness.door.checks import GATE_CHECK
-from harness.door.github import Declined, GitHub
+from harness.config import loading as configs
+from harness.config.loading import Gate
+from harness.door.github.api import Declined, GitHub
+from harness.door.github.checks import GATE_CHECK
 from harness.gates.order import why_not_applicable
 from harness.gates.report import Report
 from harness.gates.work import Conflict, Work
 from harness.project import Project
-from harness.record import Json
-from harness.text import digest, one_line
+from harness.system import remote
+from harness.system.record import Json
+from harness.system.text import digest, one_line
 
 _ORDER = re.compile(r"^/harness +(?:check|waive +(?P<gate>\S.{0,80}?)) +(?P<commit>[0-9a-f]{40})\b(?P<reason>.*)", re.M)
 

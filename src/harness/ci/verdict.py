@@ -7,15 +7,15 @@ from pathlib import Path
 
 from harness.ci.judging import ARTIFACT
 from harness.ci.subject import Subject, artifact_name
-from harness.config import Gate
-from harness.documents import parse, read_bytes
-from harness.errors import BadInput
+from harness.config.loading import Gate
+from harness.engine.judging import relaxed_review
 from harness.gates import agent, graph, rules
 from harness.gates.report import Report
 from harness.gates.work import Work
-from harness.mission import relaxing
-from harness.record import Json
-from harness.text import one_line
+from harness.system.documents.parsing import parse, read_bytes
+from harness.system.errors import BadInput
+from harness.system.record import Json
+from harness.system.text import one_line
 
 
 def reports(work: Work, subject: Subject, folder: Path, results: Mapping[str, str]) -> list[Report]:
@@ -62,7 +62,7 @@ def _review(work: Work, subject: Subject, gate: Gate, folder: Path) -> Report:
     try:
         document = agent.read(_read(subject, gate.name, folder).get("review", "").encode(), "its review")
         report = agent.to_report(gate.name, document, subject.head, [], work.changed)
-        return relaxing.relaxed(work.config, report, work.changed)
+        return relaxed_review.relaxed(work.config, report, work.changed)
     except BadInput as error:
         return _error(gate.name, one_line(str(error), 400))
 

@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 import jinja2
 
-from harness import remote
 from harness.ci.coordinator import MISSION_WORKFLOW
-from harness.config import Config
-from harness.door.checks import GATE_CHECK, GATE_WORKFLOW
-from harness.errors import BadInput, Refused
-from harness.git import Repo
-from harness.places import plugin_root
-from harness.text import one_line
+from harness.config.loading import Config
+from harness.door.github.checks import GATE_CHECK, GATE_WORKFLOW
+from harness.system import remote
+from harness.system.errors import BadInput, Refused
+from harness.system.git import Repo
+from harness.system.places import plugin_root
+from harness.system.text import one_line
 
 REQUEST_WORKFLOW = ".github/workflows/harness-request.yml"
 ACTIONS_APP = 15368  # GitHub Actions, as the app that reports a check

@@ -8,12 +8,15 @@ import sys
 from functools import cached_property
 from pathlib import Path
 
-from harness.git import Repo
-from harness.mission import callers, lookup
-from harness.mission.callers import Caller
-from harness.mission.records import Mission, Task
+from harness.agents import callers
+from harness.agents.callers import Caller
+from harness.engine.scheduling import schedule
+from harness.engine.state import lookup, ownership
+from harness.model.records import Mission, Task
 from harness.project import Project
-from harness.text import each_text, plain, recorded
+from harness.system.documents.parsing import MAX_BYTES, read_bytes
+from harness.system.git import Repo
+from harness.system.text import each_text, plain, recorded
 
 
 class Context:
@@ -39,8 +42,6 @@ class Context:
 
     def mission_to_drive(self, name: str | None, *, jobs_only: bool = False) -> Mission:
         """A session that owns several missions takes up whichever has something to do."""
-        from harness.mission import ownership, schedule
-
         owned = [] if name or not self.caller.session else ownership.owned(self.project, self.caller.session)
         for mission in owned if len(owned) > 1 else []:
             agenda = schedule.agenda(self.project, mission)
@@ -71,8 +72,6 @@ def tell(text: str) -> None:
 
 def read_input(path: Path) -> tuple[bytes, str]:
     """A file argument's content, and its name for errors. `-` is standard input."""
-    from harness.documents import MAX_BYTES, read_bytes
-
     if str(path) == "-":
         return sys.stdin.buffer.read(MAX_BYTES + 1), "standard input"
     return read_bytes(path), str(path)

@@ -5,8 +5,8 @@ import sqlite3
 import tempfile
 import traceback
 
-from harness.errors import DAMAGED, FULL_DISK
-from harness.text import plain
+from harness.system.errors import DAMAGED, FULL_DISK
+from harness.system.text import plain
 
 _FULL = ("No space left", "disk is full", "disk I/O error")
 
@@ -15,7 +15,7 @@ def _is_garbled(error: Exception) -> bool:
     if isinstance(error, sqlite3.OperationalError):
         return str(error).startswith(("malformed JSON", "Could not decode"))
     modules = [frame.f_globals["__name__"] for frame, _ in traceback.walk_tb(error.__traceback__)]
-    return isinstance(error, json.JSONDecodeError) and "harness.store" in modules
+    return isinstance(error, json.JSONDecodeError) and "harness.system.store" in modules
 
 
 def explain(error: Exception) -> str:

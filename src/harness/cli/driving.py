@@ -5,12 +5,13 @@ from __future__ import annotations
 import time
 
 from harness.cli.context import Context, say, tell
-from harness.mission import control, schedule
-from harness.mission.records import Mission
+from harness.driver import unattended
+from harness.driver.drive import Driver
+from harness.engine.scheduling import schedule
+from harness.engine.steering import control
+from harness.model.records import Mission
 from harness.report import progress
-from harness.runner import unattended
-from harness.runner.drive import Driver
-from harness.store import Event
+from harness.system.store import Event
 
 
 def step(context: Context, mission: Mission) -> Mission:

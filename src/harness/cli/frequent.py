@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from harness.cli.context import Context, say, say_json
-from harness.mission import lookup
-from harness.mission.records import Mission, Task, require_whole
-from harness.record import Json
+from harness.engine.state import lookup
+from harness.model.records import Mission, Task, require_whole
+from harness.system.record import Json
 
 
 def answer(args: list[str], context: Context) -> bool:
@@ -22,7 +22,7 @@ def answer(args: list[str], context: Context) -> bool:
 
 
 def actions(context: Context, mission: Mission) -> list[Json]:
-    from harness.mission import schedule
+    from harness.engine.scheduling import schedule
 
     return schedule.actions(schedule.agenda(context.project, mission), in_session=bool(context.caller.session))
 
@@ -42,13 +42,13 @@ def status(context: Context, name: str | None) -> Json:
 
 
 def claim(context: Context, name: str) -> str:
-    from harness.mission import claims
-    from harness.mission.briefs.worker import for_worker
+    from harness.briefs.worker import for_worker
+    from harness.engine.building import claims
 
     project, task = context.project, context.task(name)
     workspace = None
     if task.read_only:
-        from harness.mission.loops import research
+        from harness.workflows.loops import research
 
         research.claim(project, context.caller, task)
     else:

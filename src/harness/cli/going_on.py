@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from harness.cli.context import Context, say
-from harness.mission import checkpoint, ownership
-from harness.mission.records import Mission
-from harness.runner.handing_over import hand_over
+from harness.driver.handing_over import hand_over
+from harness.engine.state import ownership
+from harness.engine.steering import checkpoint
+from harness.model.records import Mission
 
 
 def in_session(context: Context, mission: Mission) -> None:

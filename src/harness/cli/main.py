@@ -10,7 +10,7 @@ import sys
 
 from harness.cli import frequent
 from harness.cli.context import Context, tell
-from harness.errors import HarnessError
+from harness.system.errors import HarnessError
 
 
 def invoke(args: list[str], context: Context) -> int:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from harness.cli.context import Context, say
-from harness.errors import BadInput, Refused
-from harness.mission import outgoing, pull_merge, sweeping
-from harness.mission.records import Task
-from harness.record import Json
+from harness.engine.state import remote_target
+from harness.model.records import Task
+from harness.system.errors import BadInput, Refused
+from harness.system.record import Json
+from harness.workflows.pull_requests import after_merge, pull_merge
 
 
 def meant(context: Context, name: str | None, number: int | None) -> Task | None:
@@ -37,11 +38,11 @@ def merge_task(context: Context, task: Task) -> Task:
 def merge_number(context: Context, number: int) -> None:
     if not context.project.config.pull_requests:
         raise Refused("this repository merges locally.\nFor pull requests, commit `deliver: pr` in its config.")
-    outgoing.prepare(context.project)
+    remote_target.prepare(context.project)
     _conclude(context, pull_merge.by_number(context.project, context.caller, number))
 
 
 def _conclude(context: Context, pull: Json) -> None:
     say(f"GitHub merged {pull['html_url']} as {pull['merge_commit_sha'][:12]}.")
-    for path in sweeping.sweep(context.project, pull):
+    for path in after_merge.sweep(context.project, pull):
         say(f"Removed the worktree {path}")

@@ -6,10 +6,10 @@ import time
 from pathlib import Path
 
 from harness.door import submodules
-from harness.errors import Refused, Waiting
-from harness.git import ONLY_FETCH, Repo
-from harness.record import Record
-from harness.text import tail
+from harness.system.errors import Refused, Waiting
+from harness.system.git import ONLY_FETCH, Repo
+from harness.system.record import Record
+from harness.system.text import tail
 
 
 class Landing(Record):

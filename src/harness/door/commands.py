@@ -7,12 +7,14 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness import masking, process, provision, workspaces
 from harness.door import ledger
 from harness.door.ledger import Action, NotDone
-from harness.errors import Refused
 from harness.project import Project
-from harness.provision import Site
+from harness.system import process
+from harness.system.errors import Refused
+from harness.system.secrets import masking
+from harness.workspaces import provision, worktrees
+from harness.workspaces.provision import Site
 
 SECONDS = 3600
 LOOKUP_SECONDS = 120
@@ -22,7 +24,7 @@ def perform(project: Project, wanted: Action, argv: Sequence[str], timeout: floa
     """Run `argv` in the current folder, with the caller's terminal. An approval covers these files and no others."""
     repo, site = project.repo, Site(Path.cwd(), {})
     head = repo.git("rev-parse", "HEAD")
-    files = workspaces.snapshot(repo, frozenset(provision.copied_files(repo, project.config)))
+    files = worktrees.snapshot(repo, frozenset(provision.copied_files(repo, project.config)))
     terms = f"commit {head[:12]}" + ("" if files == head else f" with uncommitted changes ({files[:12]})")
 
     def run() -> str:

@@ -7,9 +7,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from harness.record import Json
-from harness.store import Store
-from harness.text import digest
+from harness.system.record import Json
+from harness.system.store import Store
+from harness.system.text import digest
 
 
 def write(store: Store, entry: Json) -> None:

@@ -9,12 +9,12 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from harness.door import journal
-from harness.errors import Refused, Waiting
-from harness.locks import is_held, lock
 from harness.project import Project
-from harness.record import Record
-from harness.store import Store
-from harness.text import digest, one_line
+from harness.system.errors import Refused, Waiting
+from harness.system.locks import is_held, lock
+from harness.system.record import Record
+from harness.system.store import Store
+from harness.system.text import digest, one_line
 
 ATTEMPTS_PER_APPROVAL = 3
 # Whether the action happened, or None where that cannot be told.

@@ -8,11 +8,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import checkouts, process, provision
-from harness.config import Config
-from harness.errors import Refused, Waiting
-from harness.git import Author, Repo
-from harness.text import one_line, tail
+from harness.config.loading import Config
+from harness.system import process
+from harness.system.errors import Refused, Waiting
+from harness.system.git import Author, Repo
+from harness.system.text import one_line, tail
+from harness.workspaces import checkouts, provision
 
 SECONDS = 120
 _CANNOT_RUN = (126, 127)  # a shell's exit status for a program that it cannot start

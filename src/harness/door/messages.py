@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from harness.door import conventions
-from harness.git import Author, Repo
-from harness.text import one_line, plain
+from harness.system.git import Author, Repo
+from harness.system.text import one_line, plain
 
 WIDTH = 72
 MAX_COMMITS = 500  # of one piece of work, that are read for its message

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from harness.config import Config
+from harness.config.loading import Config
 from harness.door import series, upstream
 from harness.door.branch import Landing, TipMoved, advance
-from harness.errors import Waiting
 from harness.gates import graph
 from harness.gates.report import Report
 from harness.gates.work import Promise, Work
-from harness.git import Author, CannotCommit
 from harness.project import Project
+from harness.system.errors import Waiting
+from harness.system.git import Author, CannotCommit
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from harness.git import Author, Repo
+from harness.system.git import Author, Repo
 
 
 def rebased(repo: Repo, commits: Sequence[str], tip: str, tree: str) -> str | None:

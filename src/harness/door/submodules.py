@@ -7,10 +7,11 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import process, remote, workspaces
-from harness.errors import Waiting
-from harness.git import Repo, clean_environment
-from harness.text import one_line
+from harness.system import process, remote
+from harness.system.errors import Waiting
+from harness.system.git import Repo, clean_environment
+from harness.system.text import one_line
+from harness.workspaces import worktrees
 
 FETCH_SECONDS = 300
 _POINTER = "160000"  # its mode in a tree
@@ -47,7 +48,7 @@ def stale(repo: Repo) -> list[str]:
     for move in moves(repo):
         module = _checked_out(repo, move.path)
         head = module.resolve("HEAD") if module else None
-        if not module or not head or head == move.old or workspaces.uncommitted(module):
+        if not module or not head or head == move.old or worktrees.uncommitted(module):
             continue
         if not module.contains(head, move.old) or goes_back(repo, "HEAD", move._replace(new=head)):
             found.append(move.path)
@@ -60,7 +61,7 @@ def follow(repo: Repo, old: str, new: str) -> None:
         return
     for move in moves(repo, old, new):
         module = _checked_out(repo, move.path)
-        if module and module.resolve("HEAD") == move.old and not workspaces.uncommitted(module):
+        if module and module.resolve("HEAD") == move.old and not worktrees.uncommitted(module):
             _over_network(repo, "submodule", "--quiet", "update", "--recursive", "--", f":(literal){move.path}")
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harness.git import Repo
+from harness.system.git import Repo
 
 
 def taken_in(repo: Repo, branch: str, tip: str, commit: str) -> list[str]:

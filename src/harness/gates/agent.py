@@ -8,14 +8,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from harness.config import Gate
-from harness.diffs import Hunk, file_diffs, hunks_of
-from harness.documents import Document, parse
+from harness.config.loading import Gate
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
-from harness.git import Repo
-from harness.globs import matching
-from harness.text import digest, one_line
+from harness.system.diffs import Hunk, file_diffs, hunks_of
+from harness.system.documents.parsing import Document, parse
+from harness.system.git import Repo
+from harness.system.globs import matching
+from harness.system.text import digest, one_line
 
 NEARBY_LINES = 3
 # Line numbers shift with the tip, so it is the lines around a change that say where it is.

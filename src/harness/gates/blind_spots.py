@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from harness.config import Config, Gate
+from harness.config.loading import Config, Gate
+from harness.config.optin import CONFIG_PATH
 from harness.gates.report import Report
-from harness.gates.tests.sides import SOURCE, TEST_FILES
+from harness.gates.tests.changes.sides import SOURCE, TEST_FILES
 from harness.gates.work import Work
-from harness.git import Repo
-from harness.globs import matching
-from harness.optin import CONFIG_PATH
-from harness.text import one_line
+from harness.system.git import Repo
+from harness.system.globs import matching
+from harness.system.text import one_line
 
 NO_TESTS = "test results"  # the name of a report; no configured gate's holds a space
 

@@ -11,11 +11,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from harness import __version__, provision
-from harness.checkouts import dependencies, mirroring, turns, variables
-from harness.config import Config
-from harness.git import Repo
-from harness.text import digest
+from harness import __version__
+from harness.config.loading import Config
+from harness.system.git import Repo
+from harness.system.text import digest
+from harness.workspaces import provision
+from harness.workspaces.checkouts import dependencies, mirroring, turns, variables
 
 MAX_BYTES = 200_000_000
 MAX_ENTRIES = 1000

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
-from harness.checkouts import checkout
-from harness.config import Gate
+from harness.config.loading import Gate
 from harness.gates import cache
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
-from harness.provision import SetupFailed
-from harness.text import digest, one_line, plain, tail
+from harness.system.text import digest, one_line, plain, tail
+from harness.workspaces.checkouts import checkout
+from harness.workspaces.provision import SetupFailed
 
 # What differs between two runs of the same code: durations, clock times and addresses.
 _NOISE = re.compile(

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from graphlib import TopologicalSorter
 
-from harness.config import Config, Gate
-from harness.config_check import KINDS
+from harness.config.loading import Config, Gate
+from harness.config.validating import KINDS
 from harness.gates import order
-from harness.text import one_line
+from harness.system.text import one_line
 
 
 def text(config: Config) -> str:

@@ -12,15 +12,15 @@ from dataclasses import replace
 from importlib import import_module
 from types import MappingProxyType
 
-from harness import process
-from harness.checkouts import checkout
-from harness.config import Gate
+from harness.config.loading import Gate
 from harness.gates import blind_spots, order
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
-from harness.locks import lock
-from harness.provision import SetupFailed
-from harness.text import each_text, recorded
+from harness.system import process
+from harness.system.locks import lock
+from harness.system.text import each_text, recorded
+from harness.workspaces.checkouts import checkout
+from harness.workspaces.provision import SetupFailed
 
 # Each kind's module in this package, which has `run(work, gate) -> Report`. Cheapest first.
 RUNNERS = {

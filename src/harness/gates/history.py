@@ -13,7 +13,7 @@ from typing import IO
 from harness.gates import file_text
 from harness.gates.file_text import Piece
 from harness.gates.work import Work
-from harness.git import GitError, Repo, clean_environment
+from harness.system.git import GitError, Repo, clean_environment
 
 _LFS_POINTER = rb"version https://git-lfs\S+\n(?:ext-.*\n)*oid sha256:(\w\w)(\w\w)(\w{60})\n"
 

@@ -9,15 +9,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from harness import credentials, provision, secret_formats
-from harness.config import Gate
+from harness.config.loading import Gate
 from harness.gates import cache, file_text, history, prototypes
 from harness.gates.file_text import Piece
 from harness.gates.history import Addition
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
-from harness.secret_formats import Secret
-from harness.text import digest
+from harness.system.secrets import credentials, formats
+from harness.system.secrets.formats import Secret
+from harness.system.text import digest
+from harness.workspaces import provision
 
 MAX_FINDINGS = 30
 ALLOW = "pragma: allowlist secret"
@@ -62,7 +63,7 @@ def _in_addition(
     earlier = _Earlier(work, addition.path, known)
     blocking, has_marker = 0, False
     for piece in pieces:
-        for secret in secret_formats.find(piece.text, known):
+        for secret in formats.find(piece.text, known):
             if (addition.path, secret.value) in seen:
                 continue
             seen.add((addition.path, secret.value))
@@ -94,7 +95,7 @@ class _Earlier:
         found: set[str] = set()
         with suppress(file_text.TooLarge):
             for piece in history.text_of(self.work.repo, self.work.base, self.path) if self.path else ():
-                found.update(secret.value for secret in secret_formats.find(piece.text, self.known))
+                found.update(secret.value for secret in formats.find(piece.text, self.known))
         return found
 
     def _anywhere(self, value: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
-from harness.config import Config, Gate
+from harness.config.loading import Config, Gate
 from harness.gates import reviewer_choice
 from harness.gates.report import Report
 from harness.gates.work import Promise, Work

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.gates.report import Finding
 from harness.gates.work import Work
-from harness.git import Repo
+from harness.system.git import Repo
 
 MARKER = ".harness-prototype"
 BRANCHES = "prototype"

@@ -6,11 +6,11 @@ import re
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
-from harness.config import Gate
-from harness.diffs import file_diffs
-from harness.git import Repo
+from harness.config.loading import Gate
 from harness.knowledge import lessons
 from harness.knowledge.pages import is_page
+from harness.system.diffs import file_diffs
+from harness.system.git import Repo
 
 SECURITY, CORRECTNESS, BUILD = "reviewer-security", "reviewer-correctness", "reviewer-build"
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from harness.git import Repo
+from harness.system.git import Repo
 
 MAX_LINKS = 40  # on the way to one file, as on Linux
 _LINK = "120000"

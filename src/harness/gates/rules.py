@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from harness.config import SCENARIOS
+from harness.config.loading import SCENARIOS
 from harness.gates.report import Finding, Report
 from harness.gates.rule_links import Snapshot, programs
 from harness.gates.work import Work
-from harness.globs import matching
-from harness.text import digest, one_line
+from harness.system.globs import matching
+from harness.system.text import digest, one_line
 
 GATE = "rules"
 RULE_FILES = (

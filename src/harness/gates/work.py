@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from harness.config import Config, Gate
-from harness.errors import BadInput, Refused
-from harness.git import Repo
-from harness.globs import matching
+from harness.config.loading import Config, Gate
+from harness.system.errors import BadInput, Refused
+from harness.system.git import Repo
+from harness.system.globs import matching
 
 
 class Conflict(Refused):

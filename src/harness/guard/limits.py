@@ -1,6 +1,6 @@
 """How much the guard will read. Each limit is far above real use, and past it the call is refused."""
 
-from harness.errors import Refused
+from harness.system.errors import Refused
 
 MAX_BYTES = 8_000_000
 MAX_CODE_BYTES = 500_000  # what is left without the bodies of heredocs

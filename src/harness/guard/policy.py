@@ -1,6 +1,6 @@
 """What a repository asks of the guard: its protected branch, its own rules, and whether a person paused it.
 
-harness.optin decides who opted in. Its answer is kept in a summary that hooks/triage.sh reads too:
+harness.config.optin decides who opted in. Its answer is kept in a summary that hooks/triage.sh reads too:
 the refs that it depends on with their contents, the words to watch for, the branch's commit, and the policy as JSON.
 """
 
@@ -10,8 +10,8 @@ import json
 import os
 import time
 
-from harness.errors import BadInput
 from harness.guard.git.checkout import Checkout, first_line
+from harness.system.errors import BadInput
 
 SUMMARY = "harness/guard-summary"
 PAUSE = "harness/guard-off"
@@ -57,8 +57,8 @@ def _remembered(common: str) -> Policy | None:
 def _read(checkout: Checkout) -> Policy | None:
     from pathlib import Path
 
-    from harness import optin
-    from harness.git import Repo
+    from harness.config import optin
+    from harness.system.git import Repo
 
     common = checkout.common
     if not checkout.refs():

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from harness.guard import files
+from harness.guard import files, switches
+from harness.guard.git import discards, hooks
 from harness.guard.git.checkout import Checkout, inside
 from harness.guard.policy import Policy
 from harness.guard.scene import Scene
@@ -19,18 +20,14 @@ def judge(scene: Scene, subject: object, path: str, how: str, state: State, cont
     real = os.path.join(os.path.realpath(folder), name) if how in _GONE else os.path.realpath(path)
     effects = scene.effects
     checkout = scene.checkout(os.path.dirname(real) if os.path.islink(real) else real, state)
-    if "claude" in path.lower() or "settings" in name:
-        from harness.guard import switches
-
-        if fact := switches.in_file(scene, path, how, state, content):
-            effects.flag("settings", checkout if effects.policy(checkout) else effects.home, subject, fact)
+    may_be_settings = "claude" in path.lower() or "settings" in name
+    if may_be_settings and (fact := switches.in_file(scene, path, how, state, content)):
+        effects.flag("settings", checkout if effects.policy(checkout) else effects.home, subject, fact)
     if checkout and (policy := effects.policy(checkout)):
         for found in (_in_repository(checkout, policy, real, how), _in_repository(checkout, policy, path, how)):
             if found:
                 effects.flag(found[0], checkout, subject, found[1])
     if how == files.DELETE and not os.path.islink(real):
-        from harness.guard.git import discards
-
         discards.deleted(scene, subject, real, checkout, state)
 
 
@@ -52,8 +49,6 @@ def _in_repository(checkout: Checkout, policy: Policy, path: str, how: str) -> t
 
 
 def _harms_hook(checkout: Checkout, policy: Policy, path: str, how: str) -> bool:
-    from harness.guard.git import hooks
-
     folder = hooks.folder(checkout, policy.hooks)
     if (
         how in (files.CREATE, files.FOLDER)

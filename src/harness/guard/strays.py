@@ -6,8 +6,8 @@ import time
 
 from harness.guard import policy
 from harness.project import Project
-from harness.record import Record
-from harness.text import one_line
+from harness.system.record import Record
+from harness.system.text import one_line
 
 SHOWN_FOR = 7 * 24 * 3600
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.door.branch import Landing
-from harness.git import GitError, Repo
 from harness.guard import policy
 from harness.guard.strays import Stray
-from harness.mission.records import Mission
+from harness.model.records import Mission
 from harness.project import Project
+from harness.system.git import GitError, Repo
 
 _PUSHED = "update by push"
 

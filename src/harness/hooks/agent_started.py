@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from harness.engine.steering import sessions
 from harness.hooks.events import read_meters, serve_project
-from harness.mission import sessions
 from harness.project import Project
-from harness.record import Json
+from harness.system.record import Json
 
 
 def handle(project: Project, event: Json) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from harness.guard import policy, switches, turns
 from harness.hooks.events import serve_project
 from harness.project import Project
-from harness.record import Json
+from harness.system.record import Json
 
 
 def handle(project: Project, event: Json) -> Json | None:

@@ -8,13 +8,16 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import optin
-from harness.errors import BadInput, HarnessError
-from harness.git import Repo
-from harness.mission import callers, metering, ownership, setbacks
-from harness.mission.records import Agent
+from harness.agents import callers, metering
+from harness.cli.crashes import explain
+from harness.config import optin
+from harness.engine.building import api_failures
+from harness.engine.state import ownership
+from harness.model.records import Agent
 from harness.project import Project
-from harness.record import Json
+from harness.system.errors import BadInput, HarnessError
+from harness.system.git import Repo
+from harness.system.record import Json
 
 
 def project_of(event: Json) -> Project | None:
@@ -35,8 +38,6 @@ def serve(handle: Callable[[Json], Json | None]) -> int:
     except HarnessError as error:
         answer = {"systemMessage": f"harness: {error}"}
     except Exception as error:
-        from harness.cli.crashes import explain
-
         answer = {"systemMessage": f"harness: {explain(error)}"}
     if answer:
         print(json.dumps(answer))
@@ -60,7 +61,7 @@ def read_meters(project: Project, event: Json) -> bool:
         metering.read_session(project, event["session_id"], Path(path))
     for mission in ownership.owned(project, event["session_id"]):
         if mission.kind == "loop":
-            setbacks.pause_own_work(project, mission)
+            api_failures.pause_own_work(project, mission)
     return True
 
 

@@ -10,14 +10,16 @@ import sys
 import time
 from contextlib import suppress
 
+from harness.driver import background, news
+from harness.engine.scheduling import slash_commands
+from harness.engine.state import handovers
+from harness.engine.state.handovers import Handover
+from harness.engine.steering import stalls
 from harness.hooks.events import host_pid, serve_project
-from harness.mission import handovers, slash, stalls
-from harness.mission.handovers import Handover
-from harness.mission.records import OPEN, Mission
+from harness.model.records import OPEN, Mission
 from harness.project import Project
-from harness.record import Json
 from harness.report import status
-from harness.runner import background, news
+from harness.system.record import Json
 
 POLL_SECONDS = 0.5
 TYPED_SECONDS = 600  # the time-out of the hook that runs a typed command, which starts after this one
@@ -72,7 +74,8 @@ class Follower:
         if mission.state not in OPEN:
             project.store.put(handover.replaced(over=True))
         if news.FOR_THE_PERSON in readers:
-            return f"{TELL_THE_PERSON.format(id=mission.id)}\n\n{slash.forms(status.of_mission(project, mission))}"
+            board = slash_commands.forms(status.of_mission(project, mission))
+            return f"{TELL_THE_PERSON.format(id=mission.id)}\n\n{board}"
         return AGENTS_CAN_START if readers else ""
 
     def _restart(self, mission: Mission, handover: Handover) -> None:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from harness.errors import BadInput, Refused
-from harness.mission import fenced, reviewing
-from harness.mission.callers import Caller
-from harness.mission.records import Agent, Task
+from harness.agents import fenced_report
+from harness.agents.callers import Caller
+from harness.engine.judging import reviewing
+from harness.model.records import Agent, Task
 from harness.project import Project
-from harness.record import Json
+from harness.system.errors import BadInput, Refused
+from harness.system.record import Json
 
 
 def hear(project: Project, agent: Agent, event: Json) -> Json | None:
@@ -29,7 +30,7 @@ def hear(project: Project, agent: Agent, event: Json) -> Json | None:
 
 def _record(project: Project, agent: Agent, task: Task, answer: str) -> str:
     """Returns what is wrong with the answer, if anything."""
-    report = fenced.report_in(answer).encode(errors="replace")
+    report = fenced_report.report_in(answer).encode(errors="replace")
     try:
         reviewing.record(project, Caller("reviewer", agent.role, agent=agent), task, report, "your answer")
     except BadInput as error:

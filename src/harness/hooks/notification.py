@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 
+from harness.engine.scheduling import schedule
+from harness.engine.state import handovers, ownership
 from harness.hooks.events import context, serve_project
 from harness.hooks.follow import AGENTS_CAN_START
-from harness.mission import handovers, ownership, schedule
-from harness.mission.records import Agent
+from harness.model.records import Agent
 from harness.project import Project
-from harness.record import Json
+from harness.system.record import Json
 
 
 def handle(project: Project, event: Json) -> Json | None:

@@ -9,16 +9,19 @@ import os
 import re
 from pathlib import Path
 
+from harness.agents import callers, refusals, transcript
+from harness.agents.callers import Caller
 from harness.cli.crashes import explain
-from harness.errors import BadInput, HarnessError
+from harness.engine.state import ownership
+from harness.engine.steering import control, sessions
 from harness.guard.permits.answer import permit_for_own_work, permit_of
 from harness.guard.permits.denial import Denied
 from harness.hooks.events import project_of, serve_project
-from harness.mission import callers, control, iterating, ownership, refusals, sessions, transcript
-from harness.mission.callers import Caller
 from harness.project import Project
-from harness.record import Json
-from harness.text import one_line
+from harness.system.errors import BadInput, HarnessError
+from harness.system.record import Json
+from harness.system.text import one_line
+from harness.workflows.changes import iterating
 
 MAX_REASONS = 5
 _ATTENDED = ("harness:pilot",)  # it works with the person present

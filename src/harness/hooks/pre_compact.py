@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from harness.engine.state import ownership
+from harness.engine.steering import checkpoint
 from harness.hooks.events import serve_project
-from harness.mission import checkpoint, ownership
 from harness.project import Project
-from harness.record import Json
+from harness.system.record import Json
 
 
 def handle(project: Project, event: Json) -> None:

@@ -7,9 +7,9 @@ import json
 import os
 import sys
 
-from harness.errors import HarnessError, Refused
 from harness.guard import decision, effects, tools
 from harness.guard.git.checkout import Checkout
+from harness.system.errors import HarnessError, Refused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,19 +3,28 @@
 from __future__ import annotations
 
 import os
+import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.errors import BadInput, Refused
+from harness.agents import callers, metering, model_choice
+from harness.agents.callers import Caller
+from harness.briefs import opening
+from harness.engine.building import reservations
+from harness.engine.scheduling.schedule import Start
+from harness.engine.state import handovers, ownership
+from harness.engine.steering import sessions
+from harness.guard.identity import with_token
 from harness.hooks.events import project_of, read_meters
 from harness.learning import confinement
-from harness.locks import is_held
-from harness.mission import callers, handovers, ownership
-from harness.mission.callers import Caller
-from harness.mission.records import RESEARCHER, Task
+from harness.model.records import RESEARCHER, Task
 from harness.project import Project
-from harness.record import Json
-from harness.workspaces import Workspace
+from harness.system.errors import BadInput, Refused
+from harness.system.locks import is_held
+from harness.system.record import Json
+from harness.workflows.changes import iterating
+from harness.workflows.loops import solo
+from harness.workspaces.worktrees import Workspace
 
 if TYPE_CHECKING:
     from harness.guard.effects import Effects
@@ -45,22 +54,15 @@ def before_tool(event: Json, effects: Effects) -> Json | None:
     _limit(project, caller, effects)
     calls = [command.argv for command in effects.commands if command.argv and Path(command.argv[0]).name == "harness"]
     if token and calls and caller.agent and not event.get("agent_id"):
-        from harness.mission import metering
-
         # What it delivers can start the next agent before its own process has ended and given its account.
         metering.read_child(project.store, caller.agent, Path(event["transcript_path"]))
     if token or not calls or caller.identity is None or "command" not in event["tool_input"]:
         return None
-    from harness.guard.identity import with_token
 
     return {**event["tool_input"], "command": with_token(event["tool_input"]["command"], caller.identity.token)}
 
 
 def _launch(project: Project, caller: Caller, event: Json) -> Json | None:
-    from harness.mission import agents, casting, sessions
-    from harness.mission.briefs import opening
-    from harness.mission.schedule import Start
-
     call = event["tool_input"]
     read_meters(project, event)
     agent = sessions.launching(
@@ -71,10 +73,12 @@ def _launch(project: Project, caller: Caller, event: Json) -> Json | None:
     if agent and task:
         # The config chooses the model and the effort, not the lead.
         rest = {key: value for key, value in call.items() if key not in ("model", "effort")}
-        start = Start(task, agents.role_of(project, task, agent.gate), agent.gate)
-        rewritten = rest | casting.for_agent_tool(start.role) | {"prompt": opening.of(project, start).text}
+        start = Start(task, reservations.role_of(project, task, agent.gate), agent.gate)
+        rewritten = rest | model_choice.for_agent_tool(start.role) | {"prompt": opening.of(project, start).text}
     else:
-        rewritten = call | (casting.for_agent_tool(project.config.role(planner)) if planner in casting.PLANNERS else {})
+        rewritten = call | (
+            model_choice.for_agent_tool(project.config.role(planner)) if planner in model_choice.PLANNERS else {}
+        )
     return rewritten if rewritten != call else None
 
 
@@ -101,18 +105,12 @@ def _limit(project: Project, caller: Caller, effects: Effects) -> None:
             "Start the agents that `harness next` names. For other changes use a second session."
         )
     elif targets and (loops := [found for found in ownership.owned(project, caller.session) if found.kind == "loop"]):
-        from harness.mission.loops import solo
-
         solo.limit(loops, {path: _worktree_of(project, path) for path in targets})
     elif targets and any(found.iteration for found in ownership.owned(project, caller.session)):
-        from harness.mission import iterating
-
         iterating.limit(project, caller.session, [tree for path in targets if (tree := _worktree_of(project, path))])
 
 
 def _limit_worker(project: Project, caller: Caller, targets: list[Path]) -> None:
-    import tempfile
-
     agent = caller.agent
     workspace = project.store.get(Workspace, agent.id, agent.mission) if agent and agent.active else None
     own = Path(workspace.path).resolve() if workspace else None

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from harness.agents import transcript
+from harness.engine.building import api_failures
+from harness.engine.scheduling import schedule
+from harness.engine.state import handovers, ownership
+from harness.engine.steering import checkpoint, sessions, stalls
 from harness.hooks.events import host_pid, read_meters, serve_project
 from harness.hooks.session_start import cleared_session
-from harness.mission import checkpoint, handovers, ownership, schedule, sessions, setbacks, stalls, transcript
 from harness.project import Project
-from harness.record import Json
+from harness.system.record import Json
 
 
 def handle(project: Project, event: Json) -> None:
@@ -32,7 +36,7 @@ def _leave(project: Project, event: Json) -> None:
     """`claude -p` does not wait for StopFailure, so an API error is also read from the transcript."""
     for mission in ownership.led(project, event["session_id"]):
         if error := transcript.ending(Path(event["transcript_path"])).error:
-            stalls.failed(project, mission, *setbacks.of_last_word(error), wakes=False)
+            stalls.failed(project, mission, *api_failures.of_last_word(error), wakes=False)
         elif (agenda := schedule.agenda(project, mission)).starts or agenda.jobs or agenda.busy:
             stalls.note(project, mission, stalls.ENDED)
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 
+from harness.driver.conversation import HOOKS_ARE_LIVE
+from harness.engine.building import shell_env
+from harness.engine.state import ownership
+from harness.engine.steering import checkpoint, control, sessions
 from harness.hooks.events import context, host_pid, serve, serve_project
-from harness.mission import checkpoint, control, ownership, sessions, shell_env
-from harness.mission.records import OPEN, Mission
+from harness.model.records import OPEN, Mission
 from harness.project import Project
-from harness.record import Json
-from harness.runner.conversation import HOOKS_ARE_LIVE
+from harness.system.record import Json
 
 
 def cleared_session() -> str:

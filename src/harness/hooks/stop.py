@@ -5,19 +5,21 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from harness import workspaces
 from harness.door import ledger
-from harness.errors import HarnessError
+from harness.engine.scheduling import schedule
+from harness.engine.state import ownership
+from harness.engine.steering import approvals, checkpoint, control, sessions, stalls
 from harness.guard import strays, tools, turns
 from harness.hooks import last_word
 from harness.hooks.events import child_agent, read_meters, running_tasks, serve_project
 from harness.learning import confinement
-from harness.mission import approvals, checkpoint, control, ownership, schedule, sessions, stalls
-from harness.mission.records import Mission
+from harness.model.records import Mission
 from harness.project import Project
-from harness.record import Json
 from harness.report import plan
-from harness.text import plain
+from harness.system.errors import HarnessError
+from harness.system.record import Json
+from harness.system.text import plain
+from harness.workspaces import worktrees
 
 DUE = ("agent", "step", "work")
 DRIVING = {"step", "merge", "iterate", "evaluate", "apply"}
@@ -49,7 +51,7 @@ def _steer(project: Project, event: Json) -> Json | None:
     running = running_tasks(event)
     before = ownership.owned(project, session)
     sessions.reap(project, session, running)
-    workspaces.forget_removed(project.repo)
+    worktrees.forget_removed(project.repo)
     for mission in before:
         stalls.note(project, mission, "")
         checkpoint.write(project, mission)

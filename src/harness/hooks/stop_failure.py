@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 
+from harness.engine.building import api_failures, reservations
+from harness.engine.state import ownership
+from harness.engine.steering import checkpoint, sessions, stalls
 from harness.hooks.events import read_meters, serve_project
-from harness.mission import agents, checkpoint, ownership, sessions, setbacks, stalls
 from harness.project import Project
-from harness.record import Json
+from harness.system.record import Json
 
 
 def cause_of(event: Json) -> tuple[str, str]:
-    return setbacks.of_api_error(event.get("last_assistant_message", ""), name=event.get("error", "unknown"))
+    return api_failures.of_api_error(event.get("last_assistant_message", ""), name=event.get("error", "unknown"))
 
 
 def can_wake(event: Json) -> bool:
@@ -27,7 +29,7 @@ def handle(project: Project, event: Json) -> None:
     cause, reason = cause_of(event)
     for agent in sessions.of_session(project, session):
         if agent.host_id == host_id:
-            agents.end(project, agent, cause, reason)
+            reservations.end(project, agent, cause, reason)
     if not host_id or event.get("agent_type") == "harness:lead":
         for mission in ownership.led(project, session):
             stalls.failed(project, mission, cause, reason, wakes=can_wake(event))

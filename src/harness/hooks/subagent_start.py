@@ -5,15 +5,17 @@ from __future__ import annotations
 import time
 from pathlib import Path
 
-from harness import claude_settings
-from harness.errors import HarnessError
+from harness.agents import callers, transcript
+from harness.briefs.worker import workspace_part
+from harness.engine.building import claims
+from harness.engine.steering import sessions
 from harness.hooks.events import context, serve_project
-from harness.mission import callers, claims, sessions, transcript
-from harness.mission.briefs.worker import workspace_part
-from harness.mission.loops import research
-from harness.mission.records import Agent, Task
+from harness.model.records import Agent, Task
 from harness.project import Project
-from harness.record import Json
+from harness.system import claude_settings
+from harness.system.errors import HarnessError
+from harness.system.record import Json
+from harness.workflows.loops import research
 
 NAMING_SECONDS = 3
 

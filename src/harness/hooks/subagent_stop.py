@@ -7,12 +7,14 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from harness.engine.building import reservations
+from harness.engine.state import ownership
+from harness.engine.steering import sessions
 from harness.guard import turns
 from harness.hooks import last_word, stop
 from harness.hooks.events import read_meters, running_tasks, serve_project
-from harness.mission import agents, ownership, sessions
 from harness.project import Project
-from harness.record import Json
+from harness.system.record import Json
 
 
 def handle(project: Project, event: Json) -> Json | None:
@@ -31,7 +33,7 @@ def handle(project: Project, event: Json) -> Json | None:
         if reminder := last_word.hear(project, agent, event):
             return reminder
         if project.store.fresh(agent).state == "delivered":
-            agents.end(project, agent, "own")
+            reservations.end(project, agent, "own")
     return None
 
 

@@ -7,12 +7,16 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from harness.agents import budgets, metering
+from harness.engine.building import reservations
+from harness.engine.scheduling import remaining, schedule, slash_commands
+from harness.engine.state import ownership
+from harness.engine.steering import checkpoint, sessions
 from harness.guard import turns
 from harness.hooks.events import child_agent, context, is_attended, read_meters, serve_project
-from harness.mission import agents, budgets, checkpoint, metering, ownership, remaining, schedule, sessions, slash
-from harness.mission.records import Agent, Mission
+from harness.model.records import Agent, Mission
 from harness.project import Project
-from harness.record import Json
+from harness.system.record import Json
 
 WARNINGS = 2
 DAY = 86400
@@ -48,7 +52,7 @@ def _dismiss(project: Project, agent: Agent, event: Json) -> Json:
     """A goodbye would cost a request. No Stop event follows this, so do here what that one would."""
     turns.end(project, event.get("agent_id") or event["session_id"], own_work_in=Path(event["cwd"]))
     if agent.runs == "host":
-        agents.end(project, agent, "own")
+        reservations.end(project, agent, "own")
     return {"continue": False, "stopReason": f"harness: {agent.task} is handed in."}
 
 
@@ -68,7 +72,7 @@ def _end_own_work(project: Project, loops: list[Mission]) -> Json | None:
     for mission in map(project.store.fresh, loops):
         if mission.state == "paused":
             checkpoint.write(project, mission)
-            fix = slash.forms(remaining.how_to_resume(project, mission.id))
+            fix = slash_commands.forms(remaining.how_to_resume(project, mission.id))
             return {"continue": False, "stopReason": f"harness: {mission.id} is paused. {mission.reason} Type: {fix}"}
     return None
 

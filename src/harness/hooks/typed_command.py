@@ -10,17 +10,19 @@ import os
 import shlex
 from contextlib import redirect_stderr, redirect_stdout
 
+from harness.agents import callers
+from harness.cli import parser  # noqa: F401  (a broken installation fails here, and blocks nothing)
 from harness.cli.context import Context
 from harness.cli.main import invoke
+from harness.engine.scheduling import slash_commands, waiting
 from harness.hooks.events import context, host_pid, is_attended, serve
-from harness.mission import callers, slash, waiting
-from harness.mission.records import OPEN, Mission
-from harness.record import Json
+from harness.model.records import OPEN, Mission
+from harness.system.record import Json
 
 
 def handle(event: Json) -> Json | None:
     plugin, _, name = event.get("command_name", "").partition(":")
-    if plugin != "harness" or name not in (*slash.TYPED, "status") or event.get("agent_id"):
+    if plugin != "harness" or name not in (*slash_commands.TYPED, "status") or event.get("agent_id"):
         return None
     os.chdir(event["cwd"])
     try:
@@ -37,8 +39,8 @@ def handle(event: Json) -> Json | None:
         call.caller, call.host = callers.person(session), host_pid()
     else:
         call.caller = callers.Caller("script", "claude -p", session)
-    status, said = _run([slash.COMMANDS.get(name, name), *words], call)
-    said = slash.forms(said) if is_attended() else said
+    status, said = _run([slash_commands.COMMANDS.get(name, name), *words], call)
+    said = slash_commands.forms(said) if is_attended() else said
     if status in (1, 2):
         return {"decision": "block", "reason": said}
     if call.host and not call.needs_model:
@@ -72,7 +74,7 @@ def _status(call: Context, words: list[str]) -> Json | None:
         mission = call.mission(None)
         if mission.state not in OPEN or waiting.of_mission(call.project, mission):
             said += f"\n\nThe report: {_run(['report', mission.id], call)[1]}"
-    return _without_a_request(slash.forms(said))
+    return _without_a_request(slash_commands.forms(said))
 
 
 def _without_a_request(said: str) -> Json:

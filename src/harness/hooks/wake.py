@@ -8,13 +8,14 @@ from __future__ import annotations
 import sys
 import time
 
+from harness.engine.state import ownership
+from harness.engine.steering import checkpoint, stalls
 from harness.hooks.events import serve_project
 from harness.hooks.stop_failure import can_wake, cause_of
-from harness.locks import lock
-from harness.mission import checkpoint, ownership, stalls
 from harness.project import Project
-from harness.record import Json
-from harness.text import digest
+from harness.system.locks import lock
+from harness.system.record import Json
+from harness.system.text import digest
 
 
 def handle(project: Project, event: Json) -> None:

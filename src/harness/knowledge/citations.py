@@ -7,9 +7,9 @@ import re
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from harness.git import Repo
 from harness.knowledge.outline import Passage
 from harness.knowledge.path_index import PathIndex
+from harness.system.git import Repo
 
 # A path, then perhaps a place in it: `src/a.py:12`, `src/a.py::name`, `docs/a.md#part`.
 _CITATION = re.compile(r"(?:\./)?(?P<path>[\w.][\w.@+$*()\[\]/-]*)(?::[\w:.,()-]+|#[\w-]+)?")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from harness import globs
-from harness.git import Repo
 from harness.knowledge.pages import Page, committed_pages
 from harness.knowledge.path_index import PathIndex
-from harness.text import one_line, plain
+from harness.system import globs
+from harness.system.git import Repo
+from harness.system.text import one_line, plain
 
 BUDGET = 8000  # bytes of pages in a brief, which must also fit a diff into the 30,000 that Claude Code shows
 MAX_NAMED = 20

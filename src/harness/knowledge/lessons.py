@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from harness import globs
-from harness.documents import Document, parse_markdown
-from harness.errors import BadInput
-from harness.git import Repo
+from harness.config.optin import CONFIG_PATH
 from harness.knowledge.pages import KB, RULES, is_page
-from harness.optin import CONFIG_PATH
+from harness.system import globs
+from harness.system.documents.parsing import Document, parse_markdown
+from harness.system.errors import BadInput
+from harness.system.git import Repo
 
 FOLDER = "docs/solutions"
 HOMES = {"P1": KB, "P2": RULES}

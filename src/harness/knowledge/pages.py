@@ -6,11 +6,12 @@ import os
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from harness import globs
-from harness.errors import BadInput
-from harness.git import Repo
-from harness.memo import remembered
-from harness.text import one_line
+from harness.system import globs
+from harness.system.documents.parsing import parse_markdown
+from harness.system.errors import BadInput
+from harness.system.git import Repo
+from harness.system.memo import remembered
+from harness.system.text import one_line
 
 KB = ".harness/kb"
 RULES = ".harness/rules"
@@ -48,7 +49,6 @@ def is_page(file: str) -> bool:
 def parse_page(source: bytes, file: str) -> Page:
     """`file` is the path from the repository's root, which says whether this is an entry or a rule."""
     is_rule = file.startswith(f"{RULES}/")
-    from harness.documents import parse_markdown
 
     document, body = parse_markdown(source, file, "rule" if is_rule else "entry")
     paths = [pattern.strip() for pattern in document.data.get("paths", [])]

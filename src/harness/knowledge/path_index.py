@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from harness import globs
+from harness.system import globs
 
 SCANS = 20  # patterns that are answered by a plain scan, which costs less than building the index
 _PIECE = 3  # characters

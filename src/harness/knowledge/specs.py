@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from harness.documents import parse_markdown
-from harness.errors import BadInput
 from harness.knowledge.citations import Tree
 from harness.knowledge.outline import Section, heading_key, sections
-from harness.text import count
+from harness.system.documents.parsing import parse_markdown
+from harness.system.errors import BadInput
+from harness.system.text import count
 
 # Each skill, and the headings that it leaves. A spec may have any of the parts, but none by halves.
 PARTS = {

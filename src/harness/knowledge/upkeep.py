@@ -6,16 +6,17 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from harness.config_check import validated
-from harness.documents import decode, read_bytes, suggestion
-from harness.errors import BadInput
+from harness.config.optin import CONFIG_PATH
+from harness.config.validating import validated
 from harness.knowledge.citations import Tree
 from harness.knowledge.guidance import BUDGET
 from harness.knowledge.outline import sections
 from harness.knowledge.pages import EVERYONE, Page, addresses, is_page, parse_page
-from harness.optin import CONFIG_PATH
-from harness.places import plugin_root
-from harness.text import count
+from harness.system.documents.diagnosis import suggestion
+from harness.system.documents.parsing import decode, read_bytes
+from harness.system.errors import BadInput
+from harness.system.places import plugin_root
+from harness.system.text import count
 
 AGENTS_LINES = 200
 PAGE_BYTES = BUDGET // 2

@@ -6,20 +6,21 @@ import os
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from harness.documents import decode, suggestion
-from harness.errors import BadInput, Refused
+from harness.agents.callers import Caller
 from harness.gates.rules import RULE_FILES
-from harness.globs import matching
 from harness.knowledge import lessons
 from harness.knowledge.outline import MAX_CHARACTERS
 from harness.learning import cuts, drafts, record, tokenizer, wording
 from harness.learning.commits import tree_with
-from harness.mission import branches
-from harness.mission.callers import Caller
-from harness.mission.records import Mission, Task
-from harness.mission.redaction import Redactor
+from harness.learning.redaction import Redactor
+from harness.model.records import Mission, Task
 from harness.project import Project
-from harness.text import count, one_line
+from harness.system.documents.diagnosis import suggestion
+from harness.system.documents.parsing import decode
+from harness.system.errors import BadInput, Refused
+from harness.system.globs import matching
+from harness.system.text import count, one_line
+from harness.workflows.changes import branches
 
 
 class Change(NamedTuple):

@@ -5,13 +5,14 @@ from __future__ import annotations
 import random
 import time
 
-from harness.errors import Refused
-from harness.mission import flags, history
-from harness.mission.callers import Caller
-from harness.mission.records import Task
+from harness.agents.callers import Caller
+from harness.engine.judging import flags
+from harness.engine.state import history
+from harness.model.records import Task
 from harness.project import Project
-from harness.record import Record, empty
-from harness.text import one_line
+from harness.system.errors import Refused
+from harness.system.record import Record, empty
+from harness.system.text import one_line
 
 DEFAULTS = {"every": 25, "sample": 3}
 

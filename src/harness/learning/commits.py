@@ -5,7 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Mapping, Sequence
 
-from harness.git import Repo
+from harness.system.git import Repo
 
 
 def tree_with(repo: Repo, commit: str, files: Mapping[str, str | None], entries: Sequence[str] = ()) -> str:

@@ -7,11 +7,12 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.errors import BadInput, Refused
-from harness.mission import ownership
-from harness.mission.records import Mission
+from harness.engine.state import ownership
+from harness.learning.drafts import Study
+from harness.model.records import Mission
 from harness.project import Project
-from harness.record import Json
+from harness.system.errors import BadInput, Refused
+from harness.system.record import Json
 
 if TYPE_CHECKING:
     from harness.guard.effects import Effects
@@ -58,8 +59,6 @@ def _state(project: Project, event: Json) -> Json | None:
 
 
 def _study(project: Project, state: Json) -> Study:
-    from harness.learning.drafts import Study
-
     mission = project.store.get(Mission, state["mission"])
     assert mission is not None
     return Study(Project(project.repo.at(state["root"])), mission)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 from harness.learning import wording
-from harness.text import one_line
+from harness.system.text import one_line
 
 _NEGATION = re.compile(
     r"\b(?:not|no|never|none|nothing|nobody|nowhere|neither|nor|cannot|without|avoid\w*|forbid\w*|prohibit\w*"

@@ -8,9 +8,7 @@ from functools import cached_property
 
 import yaml
 
-from harness.documents import decode, parse_markdown, read_bytes, schema
-from harness.errors import BadInput, Refused
-from harness.globs import matching
+from harness.engine.state.history import History, Sighting
 from harness.knowledge import lessons
 from harness.knowledge.lessons import Solution
 from harness.knowledge.pages import KB, RULES, Page, committed_pages
@@ -18,12 +16,14 @@ from harness.knowledge.upkeep import PAGE_BYTES
 from harness.learning import record, recurrence, transcripts, wording
 from harness.learning.patches import Patch
 from harness.learning.recurrence import Landed
-from harness.mission.history import History, Sighting
-from harness.mission.records import Mission
-from harness.mission.redaction import Redactor
+from harness.learning.redaction import Redactor
+from harness.model.records import Mission
 from harness.project import Project
-from harness.record import Json
-from harness.text import one_line
+from harness.system.documents.parsing import decode, parse_markdown, read_bytes, schema
+from harness.system.errors import BadInput, Refused
+from harness.system.globs import matching
+from harness.system.record import Json
+from harness.system.text import one_line
 
 PART_SIZE = 9000
 LESSON_BYTES = 300  # a usual one

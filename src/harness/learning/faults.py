@@ -7,11 +7,11 @@ import re
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from harness.diffs import hunks_of
-from harness.documents import Document
 from harness.gates.report import Finding
-from harness.git import Repo
-from harness.mission.records import Task
+from harness.model.records import Task
+from harness.system.diffs import hunks_of
+from harness.system.documents.parsing import Document
+from harness.system.git import Repo
 
 NEAR = 3  # lines, within which a finding is about the fault
 _CODE = re.compile(r"\.(py|[cm]?js|[jt]sx|ts|go|rs|rb|php|java|kt|swift|cs|c|cc|cpp|h)")

@@ -10,19 +10,19 @@ from typing import Any
 
 import yaml
 
-from harness import config_check
-from harness.documents import decode
-from harness.errors import BadInput, Refused
-from harness.globs import matching
+from harness.config import validating
+from harness.config.optin import CONFIG_PATH
 from harness.knowledge import lessons
 from harness.knowledge.citations import Tree
 from harness.knowledge.lessons import Lesson
 from harness.knowledge.pages import parse_page
 from harness.knowledge.upkeep import PAGE_BYTES, check_page
 from harness.learning import recurrence
-from harness.optin import CONFIG_PATH
 from harness.project import Project
-from harness.text import one_line
+from harness.system.documents.parsing import decode
+from harness.system.errors import BadInput, Refused
+from harness.system.globs import matching
+from harness.system.text import one_line
 
 
 class Patch:
@@ -71,7 +71,7 @@ class Patch:
 
     def _add_check(self, lesson: Lesson, faulty: str) -> None:
         text = decode(os.fsencode(self.read(CONFIG_PATH) or ""), CONFIG_PATH)
-        known, advice = config_check.validated(text.encode(), CONFIG_PATH), one_line(lesson.text, 400)
+        known, advice = validating.validated(text.encode(), CONFIG_PATH), one_line(lesson.text, 400)
         if command := lesson.check.get("refuse"):
             if any(rule["command"] == command for rule in known.get("guard", {}).get("refuse", [])):
                 return
@@ -82,7 +82,7 @@ class Patch:
             run = lesson.check.get("run") or self._search(lesson, faulty)
             gate = {"run": f"{run} || {{ echo {shlex.quote(advice)}; exit 1; }}"}
             text = _inserted(text, ["gates"], {lesson.id: gate | ({"paths": lesson.paths} if lesson.paths else {})})
-        config_check.validated(text.encode(), f"{CONFIG_PATH} with {lesson.id}")
+        validating.validated(text.encode(), f"{CONFIG_PATH} with {lesson.id}")
         self.files[CONFIG_PATH] = text
         for one in recurrence.landed(self.project):
             if one.lesson.id == lesson.repeats and not one.lesson.check:

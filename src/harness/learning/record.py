@@ -5,12 +5,12 @@ from __future__ import annotations
 import time
 from typing import NamedTuple
 
+from harness.engine.state.history import History, Sighting
 from harness.knowledge import lessons
 from harness.knowledge.lessons import Solution
 from harness.learning import wording
-from harness.mission.history import History, Sighting
-from harness.mission.records import Mission
-from harness.text import one_line
+from harness.model.records import Mission
+from harness.system.text import one_line
 
 MAX_ITEMS = 40  # of each kind in one solution file, which somebody has to read
 # The causes that need no judgement, by the kind of fault.

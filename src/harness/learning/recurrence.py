@@ -5,16 +5,16 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import NamedTuple
 
-from harness.documents import read_bytes
-from harness.errors import BadInput
+from harness.engine.state.history import History
 from harness.gates.report import Finding
-from harness.globs import matching
 from harness.knowledge import lessons
 from harness.knowledge.lessons import Lesson, Solution
 from harness.learning import record, wording
-from harness.mission.history import History
 from harness.project import Project
-from harness.record import Json
+from harness.system.documents.parsing import read_bytes
+from harness.system.errors import BadInput
+from harness.system.globs import matching
+from harness.system.record import Json
 
 
 class Landed(NamedTuple):

@@ -10,10 +10,10 @@ from glob import escape
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness.mission import transcript as host
-from harness.mission.history import History
-from harness.record import Json
-from harness.text import count, one_line
+from harness.agents import transcript as host
+from harness.engine.state.history import History
+from harness.system.record import Json
+from harness.system.text import count, one_line
 
 MAX_TRANSCRIPTS = 20
 MAX_BYTES = 2_000_000  # from the end of each

@@ -6,15 +6,16 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from harness import optin, permissions
-from harness.config import SCENARIOS, Config
-from harness.config_check import validated
-from harness.documents import read_bytes
-from harness.errors import BadInput
-from harness.git import Repo
+from harness.agents import permissions
+from harness.config import optin
+from harness.config.loading import SCENARIOS, Config
+from harness.config.validating import validated
 from harness.knowledge.pages import KB, RULES
 from harness.onboarding.detect import draft
 from harness.onboarding.survey import is_within, parse_table
+from harness.system.documents.parsing import read_bytes
+from harness.system.errors import BadInput
+from harness.system.git import Repo
 
 SETTINGS = ".claude/settings.json"
 WORKTREES = ".claude/worktrees/"

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 import yaml
 
-from harness import optin, remote
-from harness.git import Repo
+from harness.config import optin
 from harness.onboarding import proposal, stores
 from harness.onboarding.stacks import go, node, python, rust
 from harness.onboarding.survey import Survey
-from harness.record import Json
+from harness.system import remote
+from harness.system.git import Repo
+from harness.system.record import Json
 
 REVIEWERS = ("security", "correctness", "build")
 COMMENTS = {

@@ -14,20 +14,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from harness import config, optin, provision, remote
-from harness.config import Config
-from harness.door.github import GitHub
-from harness.errors import HarnessError
+from harness.config import loading, optin
+from harness.config.loading import Config
+from harness.door.github.api import GitHub
+from harness.driver import claude, conversation
 from harness.gates import blind_spots
 from harness.gates.browser import health
-from harness.git import Repo
 from harness.knowledge import upkeep
 from harness.knowledge.citations import Tree
 from harness.onboarding import changes, detect, matrix, stores
 from harness.onboarding.survey import Survey
-from harness.places import claude_name, scratch_root
-from harness.runner import claude, conversation
-from harness.text import count, one_line
+from harness.system import remote
+from harness.system.errors import HarnessError
+from harness.system.git import Repo
+from harness.system.places import claude_name, scratch_root
+from harness.system.text import count, one_line
+from harness.workspaces import provision
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def examine(folder: Path) -> Iterator[Diagnosis]:
         yield Diagnosis("note", "repository", "This is not a git working tree, so only the machine was checked.")
         return
     try:
-        rules = config.load(repo)
+        rules = loading.load(repo)
     except HarnessError as error:
         has_one = (repo.root / optin.CONFIG_PATH).exists()
         yield Diagnosis("problem" if has_one else "note", "config", str(error))

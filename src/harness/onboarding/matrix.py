@@ -6,15 +6,15 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 
-from harness.config import Config
-from harness.git import Repo
-from harness.mission import casting, prices
+from harness.agents import model_choice, prices
+from harness.config.loading import Config
+from harness.system.git import Repo
 
 
 def faults(repo: Repo, config: Config) -> Iterator[str]:
     """A weak plan wastes every worker that follows it. Only families are ranked: an older model can cost more."""
-    worker = casting.model_of(config.role("worker"))
-    planners = {f"`roles.{name}.model`": casting.model_of(config.role(name)) for name in casting.PLANNERS}
+    worker = model_choice.model_of(config.role("worker"))
+    planners = {f"`roles.{name}.model`": model_choice.model_of(config.role(name)) for name in model_choice.PLANNERS}
     for place, planner in (planners | _session_model(repo)).items():
         ranks = [prices.FAMILIES.index(family) for model in (planner, worker) if (family := prices.family(model))]
         if len(ranks) == 2 and ranks[0] < ranks[1]:

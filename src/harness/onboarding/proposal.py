@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from harness.onboarding.survey import is_within
-from harness.record import Json
+from harness.system.record import Json
 
 # No package's gate runs for a change to these alone.
 _PROSE = ("!/*.md", "!/docs/**")

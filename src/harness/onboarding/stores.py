@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from harness import credentials, databases
 from harness.onboarding.survey import Survey
+from harness.system.secrets import credentials
+from harness.workspaces import databases
 
 # Never the settings for production or staging.
 COPIED = (".env.test.local", ".env.test", ".env.local", ".env", ".env.development.local", ".env.development")

@@ -14,10 +14,10 @@ from typing import Any
 import tomli
 import yaml
 
-from harness.errors import BadInput
-from harness.git import Repo, clean_environment
-from harness.globs import matching
-from harness.record import Json
+from harness.system.errors import BadInput
+from harness.system.git import Repo, clean_environment
+from harness.system.globs import matching
+from harness.system.record import Json
 
 # A manifest under one of these is a sample or somebody else's, and not a project to build.
 _ASIDE = re.compile(

@@ -10,17 +10,23 @@ import textwrap
 from collections import Counter
 from typing import NamedTuple
 
+from rich.cells import cell_len
+
+from harness.agents import budgets
+from harness.engine.judging import flags
+from harness.engine.scheduling import remaining, schedule, waiting
+from harness.engine.scheduling.notify import Notified
+from harness.engine.scheduling.schedule import Ask
+from harness.engine.state.history import History, Story
+from harness.engine.state.states import repairs_left
+from harness.engine.steering import checkpoint, control
 from harness.learning import audits
-from harness.mission import budgets, checkpoint, control, flags, plan, remaining, schedule, waiting
-from harness.mission.history import History, Story
-from harness.mission.loops import afterwards
-from harness.mission.notify import Notified
-from harness.mission.records import Mission, progress
-from harness.mission.schedule import Ask
-from harness.mission.states import repairs_left
+from harness.model.records import Mission, progress
 from harness.project import Project
 from harness.report import figures, lanes
-from harness.text import count, one_line
+from harness.system.text import count, one_line
+from harness.workflows.loops import afterwards
+from harness.workflows.plans import plan
 
 Line = list[tuple[str, str]]  # pieces of text, each with a style of rich's
 WIDTH = 80
@@ -198,7 +204,6 @@ def _wrapped(text: str, width: int, style: str = "") -> list[Line]:
 def _cells(text: str) -> int:
     if text.isascii():
         return len(text)
-    from rich.cells import cell_len
 
     return cell_len(text)
 

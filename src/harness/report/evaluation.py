@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from harness.gates.report import Report
-from harness.mission.evaluation.terms import GATE
-from harness.text import one_line
+from harness.system.text import one_line
+from harness.workflows.evaluation.terms import GATE
 
 _WORST_FIRST = ("fail", "cannot-verify", "pass")
 

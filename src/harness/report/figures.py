@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from harness.mission.spend import Spend
+from harness.agents.spend import Spend
 
 UNKNOWN = "unknown"
 

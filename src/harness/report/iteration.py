@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from harness.engine.judging import reading
+from harness.engine.state import pauses, rounds
 from harness.gates import report
-from harness.mission import iterating, pauses, reading, rounds
-from harness.mission.records import Mission
+from harness.model.records import Mission
 from harness.project import Project
-from harness.text import plain
+from harness.system.text import plain
+from harness.workflows.changes import iterating
 
 DIFF_SIZE = 6000
 

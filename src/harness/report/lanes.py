@@ -7,7 +7,7 @@ from collections import defaultdict
 from functools import reduce
 from operator import or_
 
-from harness.mission.records import Task
+from harness.model.records import Task
 
 MAX_LANES = 7
 NODE = "*"

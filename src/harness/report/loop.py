@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from harness.mission.loops import contract, fanout, limits
-from harness.mission.records import RESEARCHER, VERIFIER, Task
+from harness.agents import limits
+from harness.model.records import RESEARCHER, VERIFIER, Task
 from harness.project import Project
-from harness.record import Json
-from harness.text import count, one_line
+from harness.system.record import Json
+from harness.system.text import count, one_line
+from harness.workflows.loops import contract, fanout
 
 
 def terms(project: Project, content: Json) -> list[str]:

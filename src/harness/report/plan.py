@@ -5,18 +5,19 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from harness import permissions
-from harness.documents import read_bytes
-from harness.errors import BadInput
+from harness.agents import budgets, permissions
+from harness.engine.judging import baseline
 from harness.knowledge.specs import open_questions
-from harness.mission import amending, baseline, budgets, foresight, plan
-from harness.mission.evaluation import negotiation, terms
-from harness.mission.loops import fanout
-from harness.mission.records import DONE, Mission, Task
+from harness.model.records import DONE, Mission, Task
 from harness.project import Project
-from harness.record import Json
 from harness.report import iteration, loop, quote
-from harness.text import count, one_line
+from harness.system.documents.parsing import read_bytes
+from harness.system.errors import BadInput
+from harness.system.record import Json
+from harness.system.text import count, one_line
+from harness.workflows.evaluation import negotiation, terms
+from harness.workflows.loops import fanout
+from harness.workflows.plans import amending, plan, plan_warnings
 
 MAX_TASKS_SHOWN = 100
 MAX_WAVES_SHOWN = 20
@@ -135,13 +136,13 @@ def _terms(project: Project, content: Json) -> list[str]:
 
 
 def _outlook(project: Project, mission: Mission, content: Json, tasks: list[Task]) -> list[str]:
-    waves = foresight.waves(tasks)
+    waves = plan_warnings.waves(tasks)
     lines = ["Order, with the tasks that can run together on one line:"] if len(waves) > 1 else []
     for number, wave in enumerate(waves[:MAX_WAVES_SHOWN] if lines else [], 1):
         lines.append(f"  {number}. {one_line(', '.join(wave), 110)}")
     lines += [f"  and {len(waves) - MAX_WAVES_SHOWN} more steps"] if len(waves) > MAX_WAVES_SHOWN else []
     done = {task.id for task in project.store.all(Task, mission.id) if task.state in DONE}
-    warnings = foresight.warnings(project, content, [task for task in tasks if task.id not in done])
+    warnings = plan_warnings.warnings(project, content, [task for task in tasks if task.id not in done])
     more = [f"and {len(warnings) - MAX_WARNINGS} more"] if len(warnings) > MAX_WARNINGS else []
     lines += quote.lines(project, mission, content, tasks)
     return lines + [f"Warning: {warning}" for warning in (*warnings[:MAX_WARNINGS], *more)]

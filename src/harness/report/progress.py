@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from harness.store import Event
-from harness.text import one_line
+from harness.system.store import Event
+from harness.system.text import one_line
 
 OUTCOMES = ("merged", "rejected", "failed", "held", "blocked", "dropped")
 

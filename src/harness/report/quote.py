@@ -7,15 +7,17 @@ import statistics
 from collections import Counter, defaultdict
 from itertools import pairwise
 
-from harness.config import Config
-from harness.mission import budgets, casting, foresight, plan, prices, remaining, spend
-from harness.mission.budgets import Account
-from harness.mission.records import DONE, RESEARCHER, VERIFIER, Mission, Task
+from harness.agents import budgets, model_choice, prices, spend
+from harness.agents.budgets import Account
+from harness.config.loading import Config
+from harness.engine.scheduling import remaining
+from harness.model.records import DONE, RESEARCHER, VERIFIER, Mission, Task
 from harness.project import Project
-from harness.record import Json
 from harness.report import figures
-from harness.store import Store
-from harness.text import count
+from harness.system.record import Json
+from harness.system.store import Store
+from harness.system.text import count
+from harness.workflows.plans import plan, plan_warnings
 
 Range = tuple[float, float]
 MAX_SAMPLES = 200
@@ -44,7 +46,7 @@ def lines(project: Project, mission: Mission, content: Json, tasks: list[Task]) 
         basis = f"from the receipts of {count(samples, 'task')}" if samples else "a guess until there are receipts"
         quoted = f"{figures.dollars(sum(low for low, _ in ranges))} to {figures.dollars(most)} ({basis})"
     if times:
-        steps = max(len(foresight.waves(tasks)), math.ceil(len(work) / caps["workers"]))
+        steps = max(len(plan_warnings.waves(tasks)), math.ceil(len(work) / caps["workers"]))
         quoted += f"; {' to '.join(figures.duration(steps * seconds) for seconds in _spread(times))}"
     stored = {task.id: task for task in store.all(Task, mission.id)}
     agents = remaining.agents(project, mission.id, [stored.get(task.id, task) for task in tasks])
@@ -107,7 +109,7 @@ def _guess(config: Config, role: str) -> Range | None:
     low = high = 0.0
     cast = [(role, WORKER_TOKENS), *((name, REVIEWER_TOKENS) for name in reviewers)]
     for name, tokens in [(role, REVIEWER_TOKENS), (VERIFIER, REVIEWER_TOKENS)] if role == RESEARCHER else cast:
-        model = casting.model_of(config.role(name))
+        model = model_choice.model_of(config.role(name))
         if not prices.family(model):
             return None
         rate = prices.dollars(prices.assumed(model), MIX)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 
+import yaml
+
+from harness.agents import budgets, spend
+from harness.engine.state.history import History
 from harness.learning import recurrence
-from harness.mission import budgets, spend
-from harness.mission.history import History
-from harness.record import Json
 from harness.report import figures, roles, stages
-from harness.store import Event
-from harness.text import count, one_line
+from harness.system.record import Json
+from harness.system.store import Event
+from harness.system.text import count, one_line
 
 # Events that the receipt shows under a heading of their own, or sums up. Any other is listed as it is.
 _SUMMED = (
@@ -116,8 +118,6 @@ def render(receipt: Json) -> str:
 
 
 def _contract(receipt: Json) -> list[str]:
-    import yaml
-
     mission, contract = receipt["mission"], receipt["contract"]
     place = f"on {mission['target']} from {mission['base'][:12]}"
     if contract["plan"] is None:

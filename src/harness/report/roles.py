@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 
-from harness import config as configs
-from harness import permissions
-from harness.errors import BadInput
-from harness.globs import matching
-from harness.mission import casting, refusals, spend
-from harness.mission.history import History
-from harness.mission.records import RESEARCHER, VERIFIER
-from harness.mission.spend import Spend
-from harness.record import Json
+from harness.agents import model_choice, permissions, refusals, spend
+from harness.agents.spend import Spend
+from harness.config import loading as configs
+from harness.engine.state.history import History
+from harness.model.records import RESEARCHER, VERIFIER
 from harness.report import figures
+from harness.system.errors import BadInput
+from harness.system.globs import matching
+from harness.system.record import Json
 
 
 def of_mission(history: History) -> list[Json]:
@@ -34,7 +33,7 @@ def of_mission(history: History) -> list[Json]:
     answered, found = spend.by_role(project.store, mission.id), []
     for name in dict.fromkeys([*planned, *(start["role"] for start in starts)]):
         role, own = config.role(name), [start for start in starts if start["role"] == name]
-        declared = casting.declared(role)
+        declared = model_choice.declared(role)
         asked = [(start["command"], start["model"]) for start in own] or [(role.command, role.model)]
         allowed = [permissions.HARNESS]
         if name == "worker":

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 
-from harness.mission.history import History
-from harness.mission.loops import afterwards, contract, results
-from harness.mission.loops.contract import Loop
-from harness.mission.loops.pilot import Figures
-from harness.mission.records import DONE, VERIFICATION, Mission, Task
-from harness.record import Json
+from harness.engine.state.history import History
+from harness.model.records import DONE, VERIFICATION, Mission, Task
 from harness.report import figures
-from harness.store import Event
-from harness.text import count, one_line
+from harness.system.record import Json
+from harness.system.store import Event
+from harness.system.text import count, one_line
+from harness.workflows.loops import afterwards, contract, results
+from harness.workflows.loops.contract import Loop
+from harness.workflows.loops.pilot import Figures
 
 UNUSED = ("not used", "")
 State = tuple[str, str]  # how far it came, and the facts

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from pathlib import PurePosixPath
 
+from harness.engine.judging import relaxed_review
+from harness.engine.state import history as histories
+from harness.engine.state.history import History, Sighting, Story
 from harness.learning import recurrence
-from harness.mission import history as histories
-from harness.mission import relaxing
-from harness.mission.evaluation.terms import GATE as EVALUATION
-from harness.mission.history import History, Sighting, Story
 from harness.project import Project
-from harness.record import Json
 from harness.report import figures
-from harness.text import count, one_line
+from harness.system.record import Json
+from harness.system.text import count, one_line
+from harness.workflows.evaluation.terms import GATE as EVALUATION
 
 ENOUGH_DECISIONS = 5
 MAX_ROWS = 30
@@ -104,7 +104,7 @@ def _outcome(story: Story, seen: Sighting) -> str:
         return ""
     if finding.excused:
         by_person = finding.excused.startswith(("waived", "approved"))
-        return "let_stand" if by_person else "relaxed" if finding.excused == relaxing.EXCUSE else ""
+        return "let_stand" if by_person else "relaxed" if finding.excused == relaxed_review.EXCUSE else ""
     decisions = [
         event.data["decision"] for event in story.of_kind("approval") if event.data["hash"] == seen.round.commit
     ]

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from harness.mission import budgets
-from harness.mission.records import Mission, Task
-from harness.mission.states import repairs_left
+from harness.agents import budgets
+from harness.engine.scheduling import waiting
+from harness.engine.state import rounds
+from harness.engine.state.history import History
+from harness.engine.state.states import repairs_left
+from harness.gates import blind_spots
+from harness.gates.report import counts, merged_findings, render
+from harness.model.records import Mission, Task
 from harness.project import Project
-from harness.record import Json
-from harness.text import count, one_line
+from harness.report import board, evaluation
+from harness.system.record import Json
+from harness.system.text import count, one_line
+from harness.workflows.loops import results
 
 MAX_EARLIER = 5  # findings shown for each earlier round
 
@@ -32,20 +39,11 @@ def as_json(project: Project, mission: Mission) -> Json:
 
 
 def of_mission(project: Project, mission: Mission) -> str:
-    from harness.mission.history import History
-    from harness.report import board
-
     return board.as_text(board.lines(History(project, mission), board.Screen()))
 
 
 def of_task(project: Project, task: Task) -> str:
     """The merged report of its latest round, after what sent the earlier ones back."""
-    from harness.gates import blind_spots
-    from harness.gates.report import counts, merged_findings, render
-    from harness.mission import rounds, waiting
-    from harness.mission.loops import results
-    from harness.report import board, evaluation
-
     reports = rounds.latest_reports(project.store, task)
     lines = [f"{task.ref}: {task.title}", f"{task.state}, {count(task.attempts, 'attempt')}. {task.reason}".rstrip()]
     lines += [

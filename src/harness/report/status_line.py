@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from harness.mission import budgets, schedule, waiting
-from harness.mission.records import JUDGING, OPEN, WORKING, Mission, Task, progress
+from harness.agents import budgets
+from harness.engine.scheduling import schedule, waiting
+from harness.model.records import JUDGING, OPEN, WORKING, Mission, Task, progress
 from harness.project import Project
 
 

@@ -9,11 +9,11 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from harness.mission.history import History
-from harness.mission.records import Mission
+from harness.engine.state.history import History
+from harness.model.records import Mission
 from harness.project import Project
 from harness.report import board
-from harness.text import plain
+from harness.system.text import plain
 
 POLL_SECONDS = 0.5
 MAX_WIDTH = 110

@@ -8,10 +8,12 @@ import time
 import click
 
 from harness.cli.context import Context, say, tell
-from harness.errors import BadInput
-from harness.mission import lookup as missions
-from harness.mission.records import OPEN, Mission, Task
-from harness.text import one_line
+from harness.door import commands, ledger
+from harness.engine.state import lookup as missions
+from harness.model.records import OPEN, Mission, Task
+from harness.system.errors import BadInput
+from harness.system.text import one_line
+from harness.workflows.loops import afterwards
 
 EXIT_STATUS = {"done": 0, "unknown": 3, "requested": 3}
 
@@ -30,9 +32,6 @@ def command(
 
     With only KEY, show that action, and look its result up if it is unknown. With nothing, list the ledger.
     """
-    from harness.door import commands, ledger
-    from harness.mission.loops import afterwards
-
     project, caller = context.project, context.caller
     if happened is not None and (argv or not key):
         raise click.UsageError("Give --happened or --did-not-happen with a KEY and no command.")

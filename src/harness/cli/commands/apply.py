@@ -6,7 +6,14 @@ from pathlib import Path
 
 import click
 
+from harness.cli import driving
 from harness.cli.context import Context, read_input, say
+from harness.engine.judging import reading
+from harness.engine.state import remote_target
+from harness.knowledge.citations import Tree
+from harness.learning import applying
+from harness.report import status
+from harness.validation import from_root
 
 
 @click.command("apply")
@@ -21,18 +28,11 @@ from harness.cli.context import Context, read_input, say
 @click.pass_obj
 def command(context: Context, file: Path, only: tuple[str, ...], shorter: Path | None) -> int:
     """Patch the targets of a solution FILE's lessons on a branch, and offer it at the door for a person to approve."""
-    from harness.cli import driving
-    from harness.knowledge.citations import Tree
-    from harness.learning import applying
-    from harness.mission import outgoing, reading
-    from harness.report import status
-    from harness.validation import from_root
-
     project, caller = context.project, context.caller
     caller.require("apply a lesson", "person", "script", "session")
     if only and shorter:
         raise click.UsageError("Give only one of --lesson and --shorter.")
-    outgoing.prepare(project)
+    remote_target.prepare(project)
     tip, name = project.config.tip(project.repo), from_root(Tree(project.repo), file)
     if shorter:
         change = applying.of_cut(project, tip, name, *read_input(shorter))

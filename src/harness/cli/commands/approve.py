@@ -7,12 +7,15 @@ import click
 from harness.cli import going_on
 from harness.cli.context import Context, say
 from harness.door import ledger
-from harness.errors import Refused
-from harness.mission import amending, approvals, checkpoint, lookup, ownership, remaining
-from harness.mission import plan as plans
-from harness.mission.records import JUDGING, Mission, Task
+from harness.engine.scheduling import remaining
+from harness.engine.state import lookup, ownership
+from harness.engine.steering import approvals, checkpoint
+from harness.model.records import JUDGING, Mission, Task
 from harness.report import board, loop, plan
-from harness.text import count, one_line
+from harness.system.errors import Refused
+from harness.system.text import count, one_line
+from harness.workflows.plans import amending
+from harness.workflows.plans import plan as plans
 
 
 @click.command("approve")

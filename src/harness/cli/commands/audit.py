@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING
 import click
 
 from harness.cli.context import Context, read_input, say, tell
-from harness.errors import Refused
-from harness.mission.records import Task
-from harness.text import count, one_line
+from harness.learning import audits, faults, planting
+from harness.model.records import Task
+from harness.report import stats
+from harness.system.documents.parsing import parse
+from harness.system.errors import Refused
+from harness.system.text import count, one_line
 
 if TYPE_CHECKING:
     from harness.learning.faults import Fault
@@ -27,8 +30,6 @@ if TYPE_CHECKING:
 @click.pass_obj
 def command(context: Context, name: str | None, sound: bool, faulty: str | None, plant: bool, file: Path | None) -> int:
     """Review the reviewers: draw a sample of cleared merges for a person to read, or plant faults."""
-    from harness.learning import audits
-
     caller, testing, judging = context.caller, plant or file is not None, sound or faulty is not None
     caller.require("audit", "person", "script", "session")
     wrong_verdict = judging and (testing or not name or sound == bool(faulty and faulty.strip()))
@@ -47,19 +48,16 @@ def command(context: Context, name: str | None, sound: bool, faulty: str | None,
 
 
 def _plant(context: Context, name: str | None, file: Path | None) -> int:
-    from harness.report import stats
-    from harness.runner import planting
-
     project = context.project
     reviewers = [gate for gate in project.config.gates.values() if gate.kind == "agent"]
     if not reviewers:
         raise Refused("the config has no agent gate, so there is no reviewer to test.")
     cases = _cases(context, name, file)
-    reviews = len(reviewers) * sum(len(faults) + 1 for _, faults in cases)
+    reviews = len(reviewers) * sum(len(planted) + 1 for _, planted in cases)
     tell(f"Up to {count(reviews, 'review')}, in copies that are thrown away.")
     results = []
-    for task, faults in cases:
-        for trial in planting.run(project, task, faults):
+    for task, planted in cases:
+        for trial in planting.run(project, task, planted):
             said = f" ({trial['said']})" if trial["said"] and trial["result"] != "caught" else ""
             tell(one_line(f"{task.ref} {trial['gate']} {trial['result']}: {trial['fault'] or 'as merged'}{said}", 400))
             results.append(trial)
@@ -68,9 +66,6 @@ def _plant(context: Context, name: str | None, file: Path | None) -> int:
 
 
 def _cases(context: Context, name: str | None, file: Path | None) -> list[tuple[Task, list[Fault]]]:
-    from harness.documents import parse
-    from harness.learning import audits, faults
-
     def merged(name: str) -> Task:
         if (task := context.task(name)).state != "merged":
             raise Refused(f"{task.id} is {task.state}, and faults go into merged work.\nSee the sample: harness audit")

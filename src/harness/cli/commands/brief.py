@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import click
 
+from harness.briefs.reviewer import for_reviewer
+from harness.briefs.worker import for_worker
 from harness.cli.context import Context, say
-from harness.errors import BadInput
-from harness.mission import reviewing
-from harness.mission.briefs.reviewer import for_reviewer
-from harness.mission.briefs.worker import for_worker
-from harness.mission.evaluation import judging, terms
-from harness.workspaces import Workspace
+from harness.engine.judging import reviewing
+from harness.system.errors import BadInput
+from harness.workflows.evaluation import judging, terms
+from harness.workspaces.worktrees import Workspace
 
 
 @click.command("brief")

@@ -8,6 +8,15 @@ from pathlib import Path
 import click
 
 from harness.cli.context import Context, say, say_json, tell
+from harness.config import loading
+from harness.engine.state import rounds
+from harness.gates import blind_spots, cache, graph
+from harness.gates.report import EXIT_STATUS, Report, overall, render
+from harness.gates.rules import report as rules_report
+from harness.gates.rules import touched
+from harness.gates.work import Work
+from harness.system.text import count, one_line
+from harness.workspaces import worktrees
 
 IF_HELD = {
     "changed_test": "Restore the changed tests and fix the code. If the task requires the change, go on as it is: "
@@ -31,18 +40,9 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
 
     They judge its committed work merged with the protected branch, in a clean checkout.
     """
-    from harness import config, workspaces
-    from harness.gates import blind_spots, cache, graph
-    from harness.gates.report import EXIT_STATUS, Report, overall, render
-    from harness.gates.rules import report as rules_report
-    from harness.gates.rules import touched
-    from harness.gates.work import Work
-    from harness.mission import rounds
-    from harness.text import count, one_line
-
     repo = context.repo
-    rules = config.trial(repo, trial) if trial else context.project.config
-    click.get_current_context().with_resource(workspaces.checking(repo))
+    rules = loading.trial(repo, trial) if trial else context.project.config
+    click.get_current_context().with_resource(worktrees.checking(repo))
     base, promises = (rules.tip(repo), ()) if trial else rounds.terms(context.project, context.token)
     work = Work.merging(repo, rules, base, "HEAD", promises)
     work = replace(work, at_door=door or not (work.changed or work.promises))

@@ -7,11 +7,17 @@ from pathlib import Path
 
 import click
 
-from harness import remote
+from harness.agents.callers import Caller
+from harness.ci import actions, announcing, coordinator, judging, results, runners, state, subject, verdict, workflows
+from harness.ci.subject import Subject
 from harness.cli.context import Context, say
-from harness.errors import BadInput, Refused
-from harness.mission.callers import Caller
-from harness.mission.records import Mission
+from harness.cli.main import invoke
+from harness.door.github.api import GitHub
+from harness.door.github.pulls import fenced
+from harness.model.records import Mission
+from harness.report import status
+from harness.system import remote
+from harness.system.errors import BadInput, Refused
 
 FOLDER = click.Path(path_type=Path, file_okay=False, resolve_path=True)
 DECISIONS = ("approve", "stop", "resume", "act")
@@ -21,8 +27,6 @@ DECISIONS = ("approve", "stop", "resume", "act")
 @click.pass_context
 def command(call: click.Context) -> None:
     """Gate pull requests and run missions on GitHub Actions."""
-    from harness.ci import actions
-
     # The hidden commands are the workflows' steps. Each brings a store of its own, and must replace nobody's.
     if call.invoked_subcommand not in ("init", "state"):
         actions.setting("GITHUB_RUN_ID")
@@ -36,8 +40,6 @@ def command(call: click.Context) -> None:
 @click.pass_obj
 def init(context: Context, source: str | None, force: bool) -> None:
     """Write the workflows, and print the settings to apply on GitHub."""
-    from harness.ci import workflows
-
     repo, config = context.repo, context.project.config
     found = workflows.find_source(repo, config, source)
     changed = workflows.write(repo, workflows.render(config, found), force=force)
@@ -49,8 +51,6 @@ def init(context: Context, source: str | None, force: bool) -> None:
 @click.pass_obj
 def fetch_state(context: Context) -> None:
     """Copy the mission workflow's state into a fresh clone, to read its reports and recover its work."""
-    from harness.ci import state
-
     project = context.project
     if not (saved := remote.tip(project.repo, state.REF)):
         raise BadInput("The mission workflow has saved no state on origin.")
@@ -62,9 +62,6 @@ def fetch_state(context: Context) -> None:
 @command.command("context", hidden=True)
 @click.pass_obj
 def decide(context: Context) -> None:
-    from harness.ci import actions, announcing, subject
-    from harness.door.github import GitHub
-
     project, github = context.project, GitHub.of(context.repo)
     found = subject.decide(project, github)
     if isinstance(found, str):
@@ -84,9 +81,6 @@ def decide(context: Context) -> None:
 @click.option("--review", metavar="GATE")
 @click.pass_obj
 def judge(context: Context, folder: Path, review: str | None) -> int:
-    from harness.ci import judging
-    from harness.ci.subject import Subject
-
     if review:
         judging.run_review(context.project, Subject.given(), review, folder)
         return 0
@@ -99,10 +93,6 @@ def judge(context: Context, folder: Path, review: str | None) -> int:
 @click.option("--reviews", required=True)
 @click.pass_obj
 def publish(context: Context, folder: Path, gates: str, reviews: str) -> None:
-    from harness.ci import announcing, verdict
-    from harness.ci.subject import Subject
-    from harness.door.github import GitHub
-
     project, found, reports = context.project, Subject.given(), []
     if not found.halt:
         remote.fetch(project.repo, found.head)
@@ -113,9 +103,6 @@ def publish(context: Context, folder: Path, gates: str, reviews: str) -> None:
 @command.command(hidden=True)
 @click.pass_obj
 def dispatch(context: Context) -> int:
-    from harness.ci import actions, coordinator, state
-    from harness.cli.main import invoke
-
     project, event = context.project, actions.event()
     path, line = ((event.get("inputs") or {}).get(name, "").strip() for name in ("plan", "command"))
     # GitHub lets only those with write access start a workflow.
@@ -148,8 +135,6 @@ def _decision(line: str) -> list[str]:
 @click.argument("folder", type=FOLDER)
 @click.pass_obj
 def work(context: Context, saved: str, agent: str, folder: Path) -> None:
-    from harness.ci import runners, state
-
     state.restore(context.project, saved)
     runners.work(context.project, saved, agent, folder)
 
@@ -160,8 +145,6 @@ def work(context: Context, saved: str, agent: str, folder: Path) -> None:
 @click.argument("folder", type=FOLDER)
 @click.pass_obj
 def collect(context: Context, saved: str, inbox: Path, folder: Path) -> None:
-    from harness.ci import coordinator, results, state
-
     project = context.project
     state.restore(project, saved)
     for line in results.take_all(project, saved, inbox):
@@ -176,10 +159,6 @@ def collect(context: Context, saved: str, inbox: Path, folder: Path) -> None:
 @click.option("--start-gate", type=bool, required=True)
 @click.pass_obj
 def deliver(context: Context, saved: str, inbox: Path, start_gate: bool) -> None:
-    from harness.ci import actions, coordinator, state
-    from harness.door.pulls import fenced
-    from harness.report import status
-
     project = context.project
     state.unpack(project, inbox)
     coordinator.deliver(project, saved, start_gate=start_gate)

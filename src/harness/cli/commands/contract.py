@@ -9,10 +9,10 @@ from pathlib import Path
 import click
 
 from harness.cli.context import Context, read_input, say
-from harness.errors import Refused
-from harness.mission.evaluation import negotiation, terms
-from harness.record import Json
-from harness.text import count
+from harness.system.errors import Refused
+from harness.system.record import Json
+from harness.system.text import count
+from harness.workflows.evaluation import negotiation, terms
 
 
 @click.command("contract")

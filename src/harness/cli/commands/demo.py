@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import click
 
+from harness.agents.callers import Caller
 from harness.cli import driving
 from harness.cli.context import Context, read_input, say, tell
-from harness.mission import plan
-from harness.mission.callers import Caller
+from harness.driver import demo
 from harness.report import status
-from harness.runner import demo
+from harness.workflows.plans import plan
 
 
 @click.command("demo")

@@ -6,7 +6,10 @@ from pathlib import Path
 
 import click
 
+from harness.agents import callers
 from harness.cli.context import Context, say
+from harness.onboarding.doctor import examine
+from harness.workflows.plans import recovery
 
 
 @click.command("doctor")
@@ -14,11 +17,7 @@ from harness.cli.context import Context, say
 @click.pass_obj
 def command(context: Context, recover: bool) -> int:
     """Check the installation, and this repository's set-up. Exits 2 if there is a problem."""
-    from harness.onboarding.doctor import examine
-
     if recover:
-        from harness.mission import callers, recovery
-
         caller = callers.without_token()
         caller.require("rebuild the run state", "person", "script")
         say("\n".join(recovery.recover(context.project, caller)))

@@ -8,10 +8,11 @@ import click
 
 from harness.cli import driving
 from harness.cli.context import Context, say
-from harness.errors import BadInput
-from harness.mission import branches, schedule
-from harness.mission.evaluation import judging, terms
+from harness.engine.scheduling import schedule
 from harness.report import status
+from harness.system.errors import BadInput
+from harness.workflows.changes import branches
+from harness.workflows.evaluation import judging, terms
 
 
 @click.command("evaluate")

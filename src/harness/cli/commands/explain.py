@@ -8,6 +8,8 @@ import sys
 import click
 
 from harness.cli.context import say
+from harness.guard import decision, policy, tools
+from harness.system.text import one_line
 
 
 @click.command("explain")
@@ -17,8 +19,6 @@ def command(line: str) -> int:
 
     The command is not run. Give `-` to read it from standard input.
     """
-    from harness.guard import decision, policy, tools
-
     text = sys.stdin.read() if line == "-" else line
     found = tools.effects_of({"tool_name": "Bash", "cwd": os.getcwd(), "tool_input": {"command": text}})
     if refusal := decision.refusal(found):
@@ -37,6 +37,4 @@ def command(line: str) -> int:
 
 
 def _describe(text: str, cwd: str | None) -> str:
-    from harness.text import one_line
-
     return one_line(text, 100) + ("" if cwd == os.getcwd() else f"   (in {cwd or 'an unknown folder'})")

@@ -7,6 +7,8 @@ from pathlib import Path
 import click
 
 from harness.cli.context import Context, say
+from harness.config import loading
+from harness.gates import drawing
 
 
 @click.command("graph")
@@ -15,8 +17,5 @@ from harness.cli.context import Context, say
 @click.pass_obj
 def command(context: Context, mermaid: bool, trial: Path | None) -> None:
     """Print the delivery graph: which gates run, and in what order."""
-    from harness import config
-    from harness.gates import drawing
-
-    rules = config.trial(context.repo, trial) if trial else context.project.config
+    rules = loading.trial(context.repo, trial) if trial else context.project.config
     say(drawing.mermaid(rules) if mermaid else drawing.text(rules))

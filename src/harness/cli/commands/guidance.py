@@ -1,8 +1,13 @@
 """harness guidance"""
 
+from pathlib import Path
+
 import click
 
 from harness.cli.context import Context, say
+from harness.config import optin
+from harness.knowledge.guidance import for_brief
+from harness.system.git import Repo
 
 
 @click.command("guidance")
@@ -14,12 +19,6 @@ def command(context: Context, role: str, paths: tuple[str, ...]) -> None:
 
     PATHS are files or quoted globs, from the repository's root. Only what is committed on the protected branch counts.
     """
-    from pathlib import Path
-
-    from harness import optin
-    from harness.git import Repo
-    from harness.knowledge.guidance import for_brief
-
     # Skills start with this command, also in a folder that is not a repository yet.
     in_repository = Repo(Path.cwd(), Path.cwd()).attempt("rev-parse", "--git-dir").returncode == 0
     found = optin.committed_config(context.repo) if in_repository else None

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 import click
 
 from harness.cli.context import Context, say, tell
-from harness.errors import Waiting
-from harness.optin import CONFIG_PATH
+from harness.config.optin import CONFIG_PATH
+from harness.onboarding import changes
+from harness.system.errors import Waiting
 
 if TYPE_CHECKING:
     from harness.onboarding.changes import Changes
@@ -25,8 +26,6 @@ def command(context: Context, yes: bool) -> None:
 
     It never overwrites a config.
     """
-    from harness.onboarding import changes
-
     repo = context.repo
     planned = changes.plan(repo)
     if planned.files:
@@ -47,8 +46,6 @@ def command(context: Context, yes: bool) -> None:
 
 
 def _write(context: Context, planned: Changes, yes: bool) -> None:
-    from harness.onboarding import changes
-
     names = ", ".join(planned.files)
     if not yes:
         say(planned.files.get(CONFIG_PATH, b"").decode())

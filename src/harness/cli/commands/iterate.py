@@ -8,11 +8,13 @@ import click
 
 from harness.cli import driving
 from harness.cli.context import Context, say
-from harness.errors import BadInput
-from harness.mission import iterating, pauses, schedule
-from harness.mission.records import DONE, Mission
+from harness.engine.scheduling import schedule
+from harness.engine.state import pauses
+from harness.model.records import DONE, Mission
 from harness.project import Project
 from harness.report import iteration, status
+from harness.system.errors import BadInput
+from harness.workflows.changes import iterating
 
 
 @click.command("iterate")

@@ -5,9 +5,13 @@ from __future__ import annotations
 import click
 
 from harness.cli.context import Context, say
-from harness.errors import Refused
-from harness.mission.records import OPEN, Mission
-from harness.text import count
+from harness.guard import turns
+from harness.learning import confinement
+from harness.learning.drafts import Study
+from harness.model.records import OPEN, Mission
+from harness.system.errors import Refused
+from harness.system.text import count
+from harness.workflows.changes.branches import LESSON_PREFIX
 
 
 @click.command("learn")
@@ -17,10 +21,6 @@ from harness.text import count
 @click.pass_obj
 def command(context: Context, name: str | None, evidence: bool, check: bool) -> None:
     """Draft a finished mission's solution file, under docs/solutions/. It changes nothing else."""
-    from harness.guard import turns
-    from harness.learning import confinement
-    from harness.learning.drafts import Study
-
     project, caller = context.project, context.caller
     caller.require("draw lessons", "person", "script", "session")
     if evidence and check:
@@ -43,8 +43,6 @@ def command(context: Context, name: str | None, evidence: bool, check: bool) -> 
 
 
 def _last_finished(context: Context) -> Mission:
-    from harness.mission.branches import LESSON_PREFIX
-
     store = context.project.store
     over = [one for one in store.all(Mission) if one.state not in OPEN and not one.source.startswith(LESSON_PREFIX)]
     if not over:

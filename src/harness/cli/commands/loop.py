@@ -7,9 +7,13 @@ from pathlib import Path
 import click
 
 from harness.cli.context import Context, read_input, say
-from harness.errors import BadInput
-from harness.mission.records import OPEN, Mission
-from harness.places import plugin_root
+from harness.engine.scheduling import notify, slash_commands
+from harness.engine.steering import checkpoint
+from harness.model.records import OPEN, Mission
+from harness.report import plan as view
+from harness.system.errors import BadInput
+from harness.system.places import plugin_root
+from harness.workflows.loops import contract, saving, solo
 
 
 @click.command("loop")
@@ -22,9 +26,6 @@ from harness.places import plugin_root
 @click.pass_obj
 def command(context: Context, name: str | None, show: bool, check: bool, save: bool) -> int:
     """Validate and freeze a loop's contract. FILE may be - for standard input."""
-    from harness.mission import checkpoint, slash
-    from harness.mission.loops import saving, solo
-
     if show + check + save > 1:
         raise click.UsageError("Give only one of --show, --check and --save.")
     project = context.project
@@ -42,7 +43,7 @@ def command(context: Context, name: str | None, show: bool, check: bool, save: b
     if check:
         checkpoint.write(project, mission)
     brief = solo.brief(project, mission)
-    say("\n\n".join([*failures, slash.forms(brief) if context.caller.session else brief]))
+    say("\n\n".join([*failures, slash_commands.forms(brief) if context.caller.session else brief]))
     task = solo.task_of(project, mission)
     if check and task.state == "held":
         return 3
@@ -59,10 +60,6 @@ def _meant(context: Context, name: str | None, *, saving: bool) -> Mission:
 
 
 def _freeze(context: Context, file: str) -> None:
-    from harness.mission import notify
-    from harness.mission.loops import contract, solo
-    from harness.report import plan as view
-
     project = context.project
     loop = contract.freeze(project.store, contract.read(*read_input(Path(file))))
     shape = loop.terms["shape"]

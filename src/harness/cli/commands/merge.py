@@ -6,11 +6,14 @@ import click
 
 from harness.cli import driving, pull_requests
 from harness.cli.context import Context, say, tell
-from harness.errors import Refused
-from harness.mission import branches, iterating, lookup, schedule
-from harness.mission.records import JUDGING, Mission, Task
+from harness.engine.scheduling import schedule
+from harness.engine.state import lookup
+from harness.model.records import JUDGING, Mission, Task
 from harness.report import status
-from harness.text import count, one_line
+from harness.system.errors import Refused
+from harness.system.text import count, one_line
+from harness.workflows.changes import branches, iterating
+from harness.workflows.loops import afterwards
 
 MAX_LISTED = 30
 
@@ -66,8 +69,6 @@ def _list(done: branches.Committed) -> None:
 
 
 def _conclude(context: Context, mission: Mission, task: Task) -> int:
-    from harness.mission.loops import afterwards
-
     say(status.of_task(context.project, task))
     for line in afterwards.steps(context.project, context.project.store.fresh(mission)):
         say(line)

@@ -6,7 +6,7 @@ import click
 
 from harness.cli import frequent
 from harness.cli.context import Context, say, say_json
-from harness.mission import schedule
+from harness.engine.scheduling import schedule
 
 
 @click.command("next")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from harness.cli.context import Context, tell
-from harness.mission import attempts
+from harness.engine.building import attempts
 
 
 @click.command("note")

@@ -8,6 +8,7 @@ import time
 import click
 
 from harness.cli.context import Context, say
+from harness.guard import policy
 
 _LONGEST = 24 * 60
 
@@ -26,8 +27,6 @@ def _minutes(_context: click.Context, _parameter: click.Parameter, text: str) ->
 @click.pass_obj
 def command(context: Context, minutes: int, reason: tuple[str, ...]) -> None:
     """Switch the guard off in this repository for a while (default 15m). `harness off 0` switches it on again."""
-    from harness.guard import policy
-
     project, caller = context.project, context.caller
     branch = project.config.branch
     caller.require_person("switch the guard off")

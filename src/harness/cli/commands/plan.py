@@ -7,10 +7,16 @@ import shlex
 from pathlib import Path
 
 import click
+import yaml
 
 from harness.cli.context import Context, read_input, say, tell
-from harness.errors import BadInput
-from harness.record import Json
+from harness.engine.judging import baseline
+from harness.engine.scheduling import notify
+from harness.report import plan as view
+from harness.system.errors import BadInput, Refused
+from harness.system.record import Json
+from harness.workflows.beads import exporting, importing, issues
+from harness.workflows.plans import amending, plan
 
 
 @click.command("plan")
@@ -24,9 +30,6 @@ def command(
     context: Context, file: str | None, beads: bool, amend: str | None, dry_run: bool, export: str | None
 ) -> None:
     """Validate a plan and freeze it as a mission. FILE may be - for standard input."""
-    from harness.mission import amending, baseline, notify, plan
-    from harness.report import plan as view
-
     if export and (beads or amend or dry_run):
         raise click.UsageError("Give --export by itself, with a mission or none.")
     if export:
@@ -71,9 +74,6 @@ def _refuse_spec(path: Path, amend: str | None) -> None:
 
 def _from_beads(context: Context, source: bytes, name: str) -> tuple[Json, Json]:
     """The plan, and the issues that became its tasks."""
-    from harness.mission import plan
-    from harness.mission.beads import importing, issues
-
     found = issues.read(source, name)
     draft, notes = importing.to_plan(found, name)
     for note in notes:
@@ -84,12 +84,6 @@ def _from_beads(context: Context, source: bytes, name: str) -> tuple[Json, Json]
 
 
 def _exported(context: Context, name: str | None, form: str) -> str:
-    import yaml
-
-    from harness.errors import Refused
-    from harness.mission import plan
-    from harness.mission.beads import exporting
-
     store, mission = context.project.store, context.mission(name)
     if mission.kind != "plan":
         raise Refused(

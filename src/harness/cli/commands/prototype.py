@@ -6,9 +6,10 @@ from shlex import quote
 
 import click
 
-from harness import optin
 from harness.cli.context import Context, say
-from harness.config import Config
+from harness.config import optin
+from harness.config.loading import Config
+from harness.workflows.changes.prototyping import Prototype
 
 
 @click.command("prototype")
@@ -17,8 +18,6 @@ from harness.config import Config
 @click.pass_obj
 def command(context: Context, name: str, discard: bool) -> None:
     """Make a throwaway worktree that the door will never merge."""
-    from harness.mission.prototyping import Prototype
-
     if found := optin.committed_config(context.repo):
         context.caller.require("make or discard a prototype", "person", "script", "session")
     prototype = Prototype(context.repo, Config(*(found or ("HEAD", {"gates": {}}))), name)

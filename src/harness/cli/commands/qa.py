@@ -8,6 +8,14 @@ from typing import TYPE_CHECKING
 import click
 
 from harness.cli.context import Context, say, say_json
+from harness.config import loading
+from harness.engine.state import rounds
+from harness.gates.browser import local
+from harness.gates.report import EXIT_STATUS, overall, render
+from harness.system.errors import BadInput
+from harness.system.secrets import masking
+from harness.workspaces import worktrees
+from harness.workspaces.provision import copied_files
 
 if TYPE_CHECKING:
     from harness.gates.report import Report
@@ -28,15 +36,8 @@ def command(
 
     The app is started from a clean copy of this checkout, uncommitted files included. Exit status 1 means a P0 or P1.
     """
-    from harness import config, masking, workspaces
-    from harness.errors import BadInput
-    from harness.gates.browser import local
-    from harness.gates.report import EXIT_STATUS, overall
-    from harness.mission import rounds
-    from harness.provision import copied_files
-
     repo = context.repo
-    rules = config.trial(repo, trial) if trial else context.project.config
+    rules = loading.trial(repo, trial) if trial else context.project.config
     if not rules.browser_gates:
         raise BadInput(
             "The config has no browser gate. Add one under `gates` in .harness/config.yaml, and commit it:\n"
@@ -44,10 +45,10 @@ def command(
         )
     if coverage and (names or update or url):
         raise click.UsageError("--coverage replays nothing. Leave out the scenarios, --update and --url.")
-    click.get_current_context().with_resource(workspaces.checking(repo))
+    click.get_current_context().with_resource(worktrees.checking(repo))
     copied = copied_files(repo, rules)
     masking.learn(copied)  # a trial config may name others than the committed one
-    commit = workspaces.snapshot(repo, frozenset(copied))
+    commit = worktrees.snapshot(repo, frozenset(copied))
     if coverage:
         tip, promises = (rules.tip(repo), ()) if trial else rounds.terms(context.project, context.token)
         reports = [local.check_coverage(repo, rules, commit, tip, promises)]
@@ -63,8 +64,6 @@ def command(
 
 
 def _describe(report: Report) -> str:
-    from harness.gates.report import render
-
     runs = report.details.get("scenarios", [])
     width = max((len(each["id"]) for each in runs), default=0)
     lines = [f"{each['verdict']:8}{each['id']:{width}}  {each['device']:8} {each['screenshot']}" for each in runs]

@@ -5,9 +5,11 @@ from __future__ import annotations
 import click
 
 from harness.cli.context import Context, say, say_json
-from harness.mission import lookup
-from harness.mission.records import Mission, Task
-from harness.text import each_text, plain
+from harness.engine.state import lookup
+from harness.engine.state.history import History
+from harness.model.records import Mission, Task
+from harness.report import receipt
+from harness.system.text import each_text, plain
 
 
 @click.command("receipt")
@@ -16,9 +18,6 @@ from harness.text import each_text, plain
 @click.pass_obj
 def command(context: Context, name: str | None, as_json: bool) -> None:
     """Print a mission's full record: its contract, agents, cost, findings, approvals and every transition."""
-    from harness.mission.history import History
-    from harness.report import receipt
-
     facts = each_text(receipt.facts(History(context.project, _named(context, name))), plain)
     if as_json:
         say_json(facts)

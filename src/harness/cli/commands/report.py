@@ -7,7 +7,10 @@ from pathlib import Path
 import click
 
 from harness.cli.context import Context, say
-from harness.errors import BadInput
+from harness.engine.state.history import History
+from harness.model.records import Mission
+from harness.report import page
+from harness.system.errors import BadInput
 
 
 @click.command("report")
@@ -24,10 +27,6 @@ from harness.errors import BadInput
 @click.pass_obj
 def command(context: Context, name: str | None, file: str | None, show: bool) -> None:
     """Write the mission as one self-contained page, with what needs your eyes first."""
-    from harness.mission.history import History
-    from harness.mission.records import Mission
-    from harness.report import page
-
     # The page holds the workers' notes and every file's diff, and this writes wherever it is told to.
     context.caller.require("write a report", "person", "script", "session")
     if file and not name and context.project.store.get(Mission, file):  # as in: --html m1

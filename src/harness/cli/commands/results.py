@@ -5,9 +5,10 @@ from __future__ import annotations
 import click
 
 from harness.cli.context import Context, say, say_json
-from harness.errors import BadInput
-from harness.mission import lookup
-from harness.mission.records import Mission, Task
+from harness.engine.state import lookup
+from harness.model.records import Mission, Task
+from harness.system.errors import BadInput
+from harness.workflows.loops import results
 
 
 @click.command("results")
@@ -17,8 +18,6 @@ from harness.mission.records import Mission, Task
 @click.pass_obj
 def command(context: Context, names: tuple[str, ...], page: int, as_json: bool) -> None:
     """Print what read-only tasks found, verified and without duplicates. For a mission, what its last ones found."""
-    from harness.mission.loops import results
-
     store = context.project.store
     named = [context.mission_or_task(name) for name in names] or [_likeliest(context)]
     tasks = [task for each in named for task in (_last(context, each) if isinstance(each, Mission) else [each])]
@@ -42,8 +41,6 @@ def _likeliest(context: Context) -> Mission:
 
 def _last(context: Context, mission: Mission) -> list[Task]:
     """Those whose results no other read-only task takes further."""
-    from harness.mission.loops import results
-
     tasks = [task for task in context.project.store.all(Task, mission.id) if results.has_results(task)]
     taken = {need for task in tasks for need in task.needs}
     return [task for task in tasks if task.id not in taken]

@@ -7,9 +7,10 @@ import re
 
 import click
 
+from harness.agents import budgets
 from harness.cli import going_on
 from harness.cli.context import Context, say
-from harness.mission import budgets, checkpoint, control
+from harness.engine.steering import checkpoint, control
 
 _UNITS = {"k": 1e3, "m": 1e6, "b": 1e9}
 

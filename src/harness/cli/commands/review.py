@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from harness.cli.context import Context, read_input, say
+from harness.engine.judging import reviewing
 from harness.gates.report import counts
-from harness.mission import reviewing
 
 
 @click.command("review")

@@ -6,7 +6,7 @@ import click
 
 from harness.cli.context import Context, say
 from harness.cli.driving import exit_status, run
-from harness.mission.history import History
+from harness.engine.state.history import History
 from harness.report import status
 
 

@@ -8,8 +8,8 @@ import shlex
 import click
 
 from harness.cli.context import Context, say, tell
-from harness.mission import reading
-from harness.text import paged
+from harness.engine.judging import reading
+from harness.system.text import paged
 
 PAGE_SIZE = 25000
 

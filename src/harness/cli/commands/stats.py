@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from harness.cli.context import Context, say, say_json
+from harness.report import stats
 
 
 @click.command("stats")
@@ -12,8 +13,6 @@ from harness.cli.context import Context, say, say_json
 @click.pass_obj
 def command(context: Context, as_json: bool) -> None:
     """Compare missions, and show how lessons, reviewers and approvals have fared."""
-    from harness.report import stats
-
     facts = stats.facts(context.project)
     if as_json:
         say_json(facts)

@@ -8,12 +8,13 @@ import click
 
 from harness.cli import frequent
 from harness.cli.context import Context, say, say_json
-from harness.errors import BadInput
+from harness.engine.scheduling import waiting
+from harness.engine.state import lookup
 from harness.guard import strays
-from harness.mission import lookup, waiting
-from harness.mission.records import OPEN, Mission, Task, require_whole
-from harness.report import board, status, status_line
-from harness.text import one_line
+from harness.model.records import OPEN, Mission, Task, require_whole
+from harness.report import board, status, status_line, terminal
+from harness.system.errors import BadInput
+from harness.system.text import one_line
 
 
 @click.command("status")
@@ -65,8 +66,6 @@ def _show_line(context: Context) -> None:
 def _show(context: Context, mission: Mission, watch: bool) -> None:
     project = context.project
     if watch or sys.stdout.isatty():
-        from harness.report import terminal
-
         (terminal.watch if watch else terminal.show)(project, mission)
     else:
         say(status.of_mission(project, mission))

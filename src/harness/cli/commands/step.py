@@ -6,7 +6,7 @@ import click
 
 from harness.cli.context import Context, say
 from harness.cli.driving import step
-from harness.mission.records import Task
+from harness.model.records import Task
 
 
 @click.command("step")

@@ -5,8 +5,9 @@ from __future__ import annotations
 import click
 
 from harness.cli.context import Context, say
-from harness.mission import checkpoint, control, remaining
-from harness.runner.handing_over import await_stop
+from harness.driver.handing_over import await_stop
+from harness.engine.scheduling import remaining
+from harness.engine.steering import checkpoint, control
 
 
 @click.command("stop")

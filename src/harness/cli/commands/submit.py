@@ -7,8 +7,9 @@ from pathlib import Path
 import click
 
 from harness.cli.context import Context, read_input, say
-from harness.mission import attempts
-from harness.text import count
+from harness.engine.building import attempts
+from harness.system.text import count
+from harness.workflows.loops import research
 
 
 @click.command("submit")
@@ -19,8 +20,6 @@ def command(context: Context, name: str, file: Path | None) -> None:
     """Hand the workspace's commit to the gates, or a read-only task's results from FILE or standard input."""
     task = context.task(name)
     if task.read_only:
-        from harness.mission.loops import research
-
         found = research.submit(context.project, context.caller, task, *read_input(file or Path("-")))
         say(f"{task.id} is submitted with {count(len(found), 'result')}. Your part is done.")
         return

@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from harness.cli.context import Context, read_input, say
-from harness.documents import decode
-from harness.errors import BadInput, Refused
+from harness.engine.judging import reviewing
 from harness.guard import decision, tools
-from harness.mission import reviewing
-from harness.mission.evaluation import bench, judging
+from harness.system.documents.parsing import decode
+from harness.system.errors import BadInput, Refused
+from harness.workflows.evaluation import bench, judging
 
 
 @click.command("try")

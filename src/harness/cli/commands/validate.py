@@ -4,9 +4,11 @@ from pathlib import Path
 
 import click
 
+from harness import validation
 from harness.cli.context import Context, say
-from harness.errors import BadInput
-from harness.text import count
+from harness.knowledge.citations import Tree
+from harness.system.errors import BadInput
+from harness.system.text import count
 
 
 @click.command("validate")
@@ -17,9 +19,6 @@ def command(context: Context, files: tuple[Path, ...]) -> None:
 
     A file's path says what kind it is. With no FILES, checks AGENTS.md and everything under .harness/.
     """
-    from harness import validation
-    from harness.knowledge.citations import Tree
-
     tree = Tree(context.repo)
     names = [validation.from_root(tree, path) for path in files] or validation.own_files(tree)
     if not names:

@@ -5,7 +5,10 @@ from __future__ import annotations
 import click
 
 from harness.cli.context import Context, say, tell
-from harness.errors import BadInput, Refused
+from harness.door.github import checks, pulls
+from harness.door.github.api import GitHub
+from harness.system.errors import BadInput, Refused
+from harness.workflows.pull_requests import pull_merge
 
 
 @click.command("watch")
@@ -17,10 +20,6 @@ def command(context: Context, name: str | None, timeout: float | None) -> None:
 
     With no name, the pull request is the current branch's, or else the one that a mission opened.
     """
-    from harness.door import checks, pulls
-    from harness.door.github import GitHub
-    from harness.mission import pull_merge
-
     project, github = context.project, GitHub.of(context.repo)
     numbers = [task.pull["number"] for task in pull_merge.published(project) if name in (None, task.mission, task.ref)]
     if name and name.removeprefix("#").isdecimal():

@@ -15,9 +15,9 @@ import psutil
 
 from harness.gates.browser import programs
 from harness.gates.browser.driver import MARK, Browser
-from harness.locks import is_held, lock
-from harness.provision import SetupFailed
-from harness.reaper import end_marked, marked
+from harness.system.locks import is_held, lock
+from harness.system.reaper import end_marked, marked
+from harness.workspaces.provision import SetupFailed
 
 
 @contextmanager

@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 
-from harness.config import SCENARIOS, Gate
+from harness.config.loading import SCENARIOS, Gate
 from harness.gates.browser import scenarios
 from harness.gates.browser.scenarios import SUFFIX, Suite
 from harness.gates.browser.weakening import losses
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
-from harness.globs import matching
-from harness.text import count, digest, one_line
+from harness.system.globs import matching
+from harness.system.text import count, digest, one_line
 
 MAX_NEW = 6
 # What counts as UI where a gate names no `paths`.

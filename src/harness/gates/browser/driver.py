@@ -7,11 +7,11 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness import process
 from harness.gates.browser import programs
-from harness.provision import SetupFailed
-from harness.record import Json
-from harness.text import tail
+from harness.system import process
+from harness.system.record import Json
+from harness.system.text import tail
+from harness.workspaces.provision import SetupFailed
 
 COMMAND_SECONDS = 120  # the driver gives up on a page well before
 VIEWPORTS = {"desktop": (1280, 800), "mobile": (390, 844)}

@@ -6,14 +6,14 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from harness.config import Gate
+from harness.config.loading import Gate
 from harness.gates.browser import pictures, scenarios, verdict
 from harness.gates.browser.replay import Outcome
 from harness.gates.browser.server import DidNotStart
 from harness.gates.browser.session import Run
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
-from harness.provision import SetupFailed
+from harness.workspaces.provision import SetupFailed
 
 
 def run(work: Work, gate: Gate) -> Report:

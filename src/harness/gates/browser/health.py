@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from harness.config import Config
+from harness.config.loading import Config
 from harness.gates.browser import programs, scenarios
 from harness.gates.browser.browsers import browsers
-from harness.git import Repo
-from harness.provision import SetupFailed
+from harness.system.git import Repo
+from harness.workspaces.provision import SetupFailed
 
 
 def faults(repo: Repo, config: Config) -> Iterator[str]:

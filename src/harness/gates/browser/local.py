@@ -8,18 +8,18 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from harness.config import SCENARIOS, Config
-from harness.documents import suggestion
-from harness.errors import BadInput
+from harness.config.loading import SCENARIOS, Config
 from harness.gates import order
 from harness.gates.browser import coverage, pictures, scenarios, verdict
 from harness.gates.browser.replay import Outcome
 from harness.gates.browser.session import Run
 from harness.gates.report import Report
 from harness.gates.work import Promise, Work
-from harness.git import Repo
-from harness.locks import lock
-from harness.provision import SetupFailed
+from harness.system.documents.diagnosis import suggestion
+from harness.system.errors import BadInput
+from harness.system.git import Repo
+from harness.system.locks import lock
+from harness.workspaces.provision import SetupFailed
 
 
 def check_coverage(repo: Repo, config: Config, commit: str, tip: str, promises: tuple[Promise, ...]) -> Report:

@@ -16,7 +16,7 @@ from harness.gates.browser import traffic
 from harness.gates.browser.driver import VIEWPORTS, Browser, DriverError, Frozen
 from harness.gates.browser.scenarios import Step
 from harness.gates.report import Finding, Severity
-from harness.record import Json
+from harness.system.record import Json
 
 QUIET_SECONDS = 3
 

@@ -11,7 +11,7 @@ from harness.gates.browser.driver import DriverError
 from harness.gates.browser.page import Page
 from harness.gates.browser.scenarios import Scenario
 from harness.gates.report import Finding
-from harness.git import Repo
+from harness.system.git import Repo
 
 MAX_RUNS = 200
 MAX_BYTES = 200_000_000

@@ -12,12 +12,12 @@ from contextlib import contextmanager, suppress
 from http.client import HTTPException
 from pathlib import Path
 
-from harness import process
-from harness.config import Gate
-from harness.git import Repo
-from harness.locks import lock
-from harness.provision import SetupFailed, Site
-from harness.text import digest, tail, without_escapes
+from harness.config.loading import Gate
+from harness.system import process
+from harness.system.git import Repo
+from harness.system.locks import lock
+from harness.system.text import digest, tail, without_escapes
+from harness.workspaces.provision import SetupFailed, Site
 
 _ADDRESS = re.compile(r"https?://[^\s\"'<>]+")
 

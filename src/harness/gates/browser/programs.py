@@ -8,9 +8,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from harness import process
-from harness.provision import SetupFailed
-from harness.text import one_line
+from harness.system import process
+from harness.system.text import one_line
+from harness.workspaces.provision import SetupFailed
 
 VERSION = "0.41.2"
 INSTALL_DRIVER = f"npm install -g --ignore-scripts agent-browser@{VERSION}"

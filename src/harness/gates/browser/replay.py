@@ -16,8 +16,8 @@ from harness.gates.browser.secrets import Secrets
 from harness.gates.browser.steps import Player, StepFailed
 from harness.gates.browser.windows import Windows
 from harness.gates.report import Finding
-from harness.record import Json
-from harness.text import one_line
+from harness.system.record import Json
+from harness.system.text import one_line
 
 MAX_FINDINGS = 10  # for one scenario on one device
 MAX_DETAIL = 2500

@@ -7,13 +7,14 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from harness.config import SCENARIOS, Config, Gate
-from harness.documents import Document, parse_markdown, suggestion
-from harness.errors import BadInput
+from harness.config.loading import SCENARIOS, Config, Gate
 from harness.gates.report import Severity
-from harness.git import Repo
-from harness.provision import SetupFailed
-from harness.record import Json
+from harness.system.documents.diagnosis import suggestion
+from harness.system.documents.parsing import Document, parse_markdown
+from harness.system.errors import BadInput
+from harness.system.git import Repo
+from harness.system.record import Json
+from harness.workspaces.provision import SetupFailed
 
 SUFFIX = ".scenario.md"
 ASSERTIONS = ("see", "not_see", "see_url", "response")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from harness import masking
-from harness.provision import SetupFailed
-from harness.record import Json
+from harness.system.record import Json
+from harness.system.secrets import masking
+from harness.workspaces.provision import SetupFailed
 
 
 class Secrets:

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import psutil
 
-from harness import process
-from harness.provision import SetupFailed, Site
-from harness.reaper import marked
-from harness.text import tail
+from harness.system import process
+from harness.system.reaper import marked
+from harness.system.text import tail
+from harness.workspaces.provision import SetupFailed, Site
 
 _MARK = "HARNESS_SERVER"
 _LOOPBACK = ("127.0.0.1", "::1")

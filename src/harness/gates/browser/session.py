@@ -13,9 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
-from harness.checkouts import checkout
-from harness.config import Config, Gate
-from harness.credentials import dotenv
+from harness.config.loading import Config, Gate
 from harness.gates.browser import preview, scenarios
 from harness.gates.browser.browsers import browsers
 from harness.gates.browser.page import App
@@ -24,9 +22,11 @@ from harness.gates.browser.scenarios import Scenario
 from harness.gates.browser.secrets import Secrets
 from harness.gates.browser.server import DidNotStart, Server, serving
 from harness.gates.browser.windows import Windows
-from harness.git import Repo
-from harness.provision import SetupFailed, Site, copied_files
-from harness.text import tail
+from harness.system.git import Repo
+from harness.system.secrets.credentials import dotenv
+from harness.system.text import tail
+from harness.workspaces.checkouts import checkout
+from harness.workspaces.provision import SetupFailed, Site, copied_files
 
 START_SECONDS = 120
 

@@ -12,7 +12,7 @@ from harness.gates.browser.driver import DriverError, Frozen
 from harness.gates.browser.page import Page, call
 from harness.gates.browser.scenarios import ASSERTIONS, Step
 from harness.gates.browser.secrets import Secrets
-from harness.record import Json
+from harness.system.record import Json
 
 STEP_SECONDS = 10
 MAX_UPLOAD = 5_000_000

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from urllib.parse import unquote, urlsplit
 
 from harness.gates.browser.scenarios import Step
-from harness.record import Json
+from harness.system.record import Json
 
 # Browsers ask for these of their own accord.
 ALWAYS_IGNORED = ("/favicon.ico", "/apple-touch-icon*", "/.well-known/*")

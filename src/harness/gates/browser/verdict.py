@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
-from harness.config import Gate
+from harness.config.loading import Gate
 from harness.gates.browser.replay import Outcome
 from harness.gates.report import Finding, Report
-from harness.text import count, tail
+from harness.system.text import count, tail
 
 
 def report(gate: Gate, outcomes: list[Outcome], log: str) -> Report:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from harness.gates.browser.scenarios import ASSERTIONS, Scenario, Step
-from harness.globs import matching
+from harness.system.globs import matching
 
 
 def losses(old: Scenario, new: Scenario, files: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 
 from harness.gates.browser.driver import Browser, DriverError
-from harness.provision import SetupFailed
+from harness.workspaces.provision import SetupFailed
 
 
 class Windows:

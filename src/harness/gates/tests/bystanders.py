@@ -5,9 +5,9 @@ One old test that no longer compiles takes its whole Go package or Rust crate wi
 
 from __future__ import annotations
 
-from harness.gates.tests import additions, affected, crossing
+from harness.gates.tests.changes import additions, affected, crossing
+from harness.gates.tests.changes.sides import SOURCE, Change, Sides
 from harness.gates.tests.results import Run, Test
-from harness.gates.tests.sides import SOURCE, Change, Sides
 
 
 def among(sides: Sides, broken: list[Test], crossed: Run, head: Run) -> set[Test]:

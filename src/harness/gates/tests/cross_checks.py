@@ -8,13 +8,14 @@ from dataclasses import replace
 from difflib import unified_diff
 from functools import partial
 
-from harness.gates.tests import affected, bystanders, crossing
+from harness.gates.tests import bystanders
+from harness.gates.tests.changes import affected, crossing
+from harness.gates.tests.changes.sides import Sides
 from harness.gates.tests.compare import Comparison, compare
 from harness.gates.tests.moves import Moves
 from harness.gates.tests.results import Run, Test
-from harness.gates.tests.sides import Sides
 from harness.gates.tests.suite import Selection, Suite
-from harness.provision import SetupFailed
+from harness.workspaces.provision import SetupFailed
 
 MAX_WHOLE = 1500
 

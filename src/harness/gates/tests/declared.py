@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from harness.gates.tests.names import enclosing, function, named, subject, written
 from harness.gates.tests.results import Test
 from harness.gates.work import Promise
-from harness.globs import matching
+from harness.system.globs import matching
 
 Read = Callable[[str], str]  # the text of a file on the base
 

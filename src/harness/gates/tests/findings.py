@@ -9,7 +9,7 @@ from dataclasses import replace
 from harness.gates.report import Finding
 from harness.gates.tests.names import function
 from harness.gates.tests.results import Test, label
-from harness.text import count, digest, one_line
+from harness.system.text import count, digest, one_line
 
 MAX_SINGLE = 25
 MAX_LISTED = 200

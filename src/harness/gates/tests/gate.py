@@ -7,19 +7,19 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
-from harness.config import Gate
+from harness.config.loading import Gate
 from harness.gates.report import Finding, Report
 from harness.gates.tests import cross_checks, declared, findings, known_failures, promised, proof, tally, unread
+from harness.gates.tests.changes.sides import TEST_FILES, Sides
 from harness.gates.tests.compare import Comparison, compare
 from harness.gates.tests.moves import Moves
 from harness.gates.tests.names import enclosing, leaf
 from harness.gates.tests.results import Run, Test, label
-from harness.gates.tests.sides import TEST_FILES, Sides
 from harness.gates.tests.suite import Suite
 from harness.gates.work import Work
-from harness.globs import matching
-from harness.provision import SetupFailed
-from harness.text import tail
+from harness.system.globs import matching
+from harness.system.text import tail
+from harness.workspaces.provision import SetupFailed
 
 
 def run(work: Work, gate: Gate) -> Report:

@@ -10,14 +10,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from posixpath import basename
 
-from harness.config import Gate
+from harness.config.loading import Gate
 from harness.gates.report import Finding, Report
 from harness.gates.tests.names import function
 from harness.gates.tests.results import Run, Test, label
-from harness.git import Repo
-from harness.record import Record, empty
-from harness.store import Store
-from harness.text import count, digest, one_line
+from harness.system.git import Repo
+from harness.system.record import Record, empty
+from harness.system.store import Store
+from harness.system.text import count, digest, one_line
 
 HOLD = "red_on_base"
 UNACCEPTED = "unaccepted"  # the key of their names in a report's details

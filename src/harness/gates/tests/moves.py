@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from harness.gates.tests import blocks
+from harness.gates.tests.changes import blocks
 from harness.gates.tests.names import function, leaf, written
 from harness.gates.tests.results import Test
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from harness.gates.order import PROMISES
 from harness.gates.report import Finding, Report
+from harness.gates.tests.changes.sides import Sides
 from harness.gates.tests.results import Run, Test, label
-from harness.gates.tests.sides import Sides
 from harness.gates.tests.ties import Tie, Ties
 from harness.gates.work import Promise, Work
-from harness.text import count
+from harness.system.text import count
 
 MAX_PLACES = 10
 _FATES = {"failed": "fails", "skipped": "was skipped", "passed": "passed"}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from harness.config import Gate
+from harness.config.loading import Gate
 from harness.gates.tests.findings import listing
 from harness.gates.tests.names import named
 from harness.gates.tests.results import Run

@@ -15,14 +15,14 @@ from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 
-from harness.config import Gate
+from harness.config.loading import Gate
 from harness.gates.tests import junit
 from harness.gates.tests.results import JUNIT, Case, Run, Test
 from harness.gates.tests.runners.record import BUSY, MAX_MESSAGES
-from harness.git import Repo
-from harness.globs import matching
-from harness.provision import Site
-from harness.text import digest, plain, tail
+from harness.system.git import Repo
+from harness.system.globs import matching
+from harness.system.text import digest, plain, tail
+from harness.workspaces.provision import Site
 
 RUNNERS = Path(__file__).with_name("runners")
 SHIMMED = ("go", "cargo", "node", "python", "python3", "pytest", "coverage", "uv", "poetry", "pdm", "pipenv")

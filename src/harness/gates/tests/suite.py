@@ -8,12 +8,12 @@ from collections.abc import Collection
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
-from harness import checkouts
-from harness.config import Gate
+from harness.config.loading import Gate
 from harness.gates import cache
 from harness.gates.tests import recording
 from harness.gates.tests.results import Run, Test
 from harness.gates.work import Work
+from harness.workspaces import checkouts
 
 Selection = Collection[Test] | None  # None is the whole suite
 

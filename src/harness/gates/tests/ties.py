@@ -9,11 +9,11 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from posixpath import basename, dirname, join
 
+from harness.gates.tests.changes.sides import SOURCE, TEST_FOLDERS, Sides
 from harness.gates.tests.names import function, leaf, named, subject, written
 from harness.gates.tests.results import Run, Test
-from harness.gates.tests.sides import SOURCE, TEST_FOLDERS, Sides
 from harness.gates.work import Promise
-from harness.globs import matching
+from harness.system.globs import matching
 
 MAX_SOUGHT = 20
 _MANIFESTS = (

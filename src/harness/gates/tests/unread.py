@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from harness.gates.tests import blocks, edits
-from harness.gates.tests.sides import TEST_FILES, Sides
-from harness.globs import matching
+from harness.gates.tests.changes import blocks, edits
+from harness.gates.tests.changes.sides import TEST_FILES, Sides
+from harness.system.globs import matching
 
 # Each with the endings of its test files.
 _RUNNERS = {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from harness.config import Gate
+from harness.config.loading import Gate
 from harness.gates import cache, command
 from harness.gates.report import Finding, Report
 from harness.gates.tests import recording
@@ -12,7 +12,7 @@ from harness.gates.tests.findings import listing
 from harness.gates.tests.results import Run
 from harness.gates.tests.suite import Suite
 from harness.gates.work import Work
-from harness.text import count, one_line
+from harness.system.text import count, one_line
 
 _STARTS_A_RUNNER = re.compile(
     r"\b(?:(?:go|cargo|bun|npm|pnpm|yarn|make)(?: run)? test|cargo nextest|pytest|unittest|jest|vitest|node .*--test)"

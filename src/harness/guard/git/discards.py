@@ -169,7 +169,7 @@ def clean(call: Call) -> Outcome | None:
 def _matching(patterns: list[str], paths: list[str]) -> list[str]:
     if not (patterns and paths):
         return []
-    from harness.globs import matching  # slow to import
+    from harness.system.globs import matching  # slow to import
 
     return list(matching(patterns, paths))
 

@@ -7,19 +7,19 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from harness import claude_settings, permissions
+from harness.agents import permissions, refusals
+from harness.agents.callers import Caller
 from harness.guard.permits.commands import Shell
 from harness.guard.permits.denial import Denied, collected
 from harness.guard.permits.project_commands import ProjectCommands
 from harness.guard.permits.territory import Territory
 from harness.guard.permits.user_rules import UserRules
-from harness.mission import refusals
-from harness.mission.callers import Caller
-from harness.mission.records import VERIFICATION, Mission, Task
-from harness.places import plugin_root, scratch_root
+from harness.model.records import VERIFICATION, Mission, Task
 from harness.project import Project
-from harness.record import Json
-from harness.workspaces import Workspace
+from harness.system import claude_settings
+from harness.system.places import plugin_root, scratch_root
+from harness.system.record import Json
+from harness.workspaces.worktrees import Workspace
 
 _READING = frozenset({"brief", "explain", "graph", "guidance", "qa", "results", "show", "status", "validate"})
 # Each of these commands checks its caller too.

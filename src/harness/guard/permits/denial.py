@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from harness.guard.shell.state import UNKNOWN
-from harness.text import one_line
+from harness.system.text import one_line
 
 MAX_WORD = 80  # a longer word, such as a program given to `python -c`, is never typed the same way twice
 

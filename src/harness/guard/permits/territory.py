@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from harness.agents import limits
 from harness.guard.permits.denial import Denied
 from harness.guard.permits.user_rules import UserRules
 from harness.guard.shell.state import UNKNOWN, absolute
-from harness.mission.loops import limits
-from harness.record import Json
+from harness.system.record import Json
 
 _DEVICES = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/zero", "/dev/urandom", "/dev/fd/*")
 # Installed libraries, whose source an agent reads to learn how to call them.

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from harness.globs import are_patterns, matching
 from harness.guard.permits.denial import Denied, shown
 from harness.guard.permits.spellings import readings
-from harness.places import claude_home
+from harness.system.globs import are_patterns, matching
+from harness.system.places import claude_home
 
 
 @dataclass(frozen=True)

@@ -119,7 +119,7 @@ def _unescaped(text: str, meaning: Callable[[str], str]) -> str:
 def _braces(word: str) -> list[str]:
     if not ("{" in word and "," in word) or len(word) > MAX_PATTERN:
         return [word]
-    from harness.braces import expand
+    from harness.system.braces import expand
 
     if words := expand(word, MAX_FIELDS):
         return words

@@ -11,10 +11,10 @@ import os
 import sys
 from pathlib import Path
 
-from harness import process
-from harness.errors import BadInput
-from harness.places import plugin_root, scratch_root
-from harness.text import digest, tail
+from harness.system import process
+from harness.system.errors import BadInput
+from harness.system.places import plugin_root, scratch_root
+from harness.system.text import digest, tail
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SECONDS = 600

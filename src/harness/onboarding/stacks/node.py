@@ -10,7 +10,7 @@ from harness.onboarding import generators
 from harness.onboarding.proposal import Member, Project, dependencies
 from harness.onboarding.stacks.node_managers import Manager, manager_of
 from harness.onboarding.survey import Survey, dig, join, strings
-from harness.record import Json
+from harness.system.record import Json
 
 SCRIPTS = {
     "format": ("format:check", "fmt:check", "prettier:check", "check:format", "format-check", "check-format", "format"),

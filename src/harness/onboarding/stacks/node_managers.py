@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from shlex import quote
 
 from harness.onboarding.survey import Survey
-from harness.record import Json
+from harness.system.record import Json
 
 
 @dataclass(frozen=True)

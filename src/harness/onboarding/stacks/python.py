@@ -10,7 +10,7 @@ from harness.onboarding import generators
 from harness.onboarding.proposal import Member, Project, dependencies
 from harness.onboarding.stacks.python_environments import environment, requirement_name
 from harness.onboarding.survey import Survey, dig, join, strings
-from harness.record import Json
+from harness.system.record import Json
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "manage.py", "pytest.ini")
 TEST_FILES = ("test_*.py", "*_test.py", "tests.py")

@@ -8,7 +8,7 @@ import shutil
 from dataclasses import dataclass, field
 
 from harness.onboarding.survey import Survey, dig, strings
-from harness.record import Json
+from harness.system.record import Json
 
 # Extras, groups and requirements files with these words hold what the checks need.
 _FOR_CHECKS = re.compile(r"(^|[-_/.])(dev|develop|development|tests?|testing|lint|typing|types|mypy)($|[-_/.])")

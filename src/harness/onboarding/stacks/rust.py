@@ -7,7 +7,7 @@ import shlex
 
 from harness.onboarding.proposal import Member, Project, dependencies
 from harness.onboarding.survey import Survey, dig, is_within, join, strings
-from harness.record import Json
+from harness.system.record import Json
 
 FORMAT = "cargo fmt --all --check"
 

@@ -9,11 +9,11 @@ import jinja2
 from markupsafe import Markup
 
 from harness import __version__
-from harness.mission import waiting
-from harness.mission.history import History
+from harness.engine.scheduling import waiting
+from harness.engine.state.history import History
 from harness.report import figures, receipt
 from harness.report.page import cards, picture, timeline
-from harness.text import count, one_line, plain
+from harness.system.text import count, one_line, plain
 
 _TEMPLATES = Path(__file__).with_name("templates")
 

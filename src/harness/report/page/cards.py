@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from harness.masking import mask
-from harness.mission import criteria, flags
-from harness.mission.flags import Flag
-from harness.mission.history import History, Sighting, Story
-from harness.mission.records import Task
-from harness.mission.schedule import Ask
-from harness.record import Json
+from harness.engine.judging import flags
+from harness.engine.judging.flags import Flag
+from harness.engine.scheduling.schedule import Ask
+from harness.engine.state import criteria
+from harness.engine.state.history import History, Sighting, Story
+from harness.model.records import Task
 from harness.report.page import diffs
+from harness.system.record import Json
+from harness.system.secrets.masking import mask
 
 # For the whole page. The flagged tasks draw on these first.
 DIFF_LINES = 30_000

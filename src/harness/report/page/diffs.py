@@ -13,13 +13,13 @@ from pygments.lexer import Lexer
 from pygments.lexers import TextLexer, find_lexer_class_for_filename
 from unidiff.patch import Hunk, PatchedFile, PatchSet
 
-from harness.diffs import PLAIN_DIFF
+from harness.engine.building.attempts import LOCK_FILES
+from harness.engine.state.history import Story
 from harness.gates.report import Finding
-from harness.git import Repo
-from harness.globs import matching
-from harness.masking import mask
-from harness.mission.attempts import LOCK_FILES
-from harness.mission.history import Story
+from harness.system.diffs import PLAIN_DIFF
+from harness.system.git import Repo
+from harness.system.globs import matching
+from harness.system.secrets.masking import mask
 
 FILE_LINES = 500
 LINE_LENGTH = 400

@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from harness.mission.records import Task
+from harness.model.records import Task
 from harness.report.lanes import simplified
 
 ROOMY_TASKS = 30

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from harness.mission.history import History
+from harness.engine.state.history import History
 from harness.report import figures
 
 PHASES = {

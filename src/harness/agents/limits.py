@@ -1,0 +1,132 @@
+"""A plan's limits on tools, network and writes, as Claude Code's own permission and sandbox settings."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from harness.system.git import Repo
+from harness.system.globs import are_patterns, matching
+from harness.system.record import Json
+from harness.workspaces import worktrees
+
+if TYPE_CHECKING:
+    from harness.system.documents.parsing import Document
+
+WEB_TOOLS = ("WebFetch", "WebSearch")
+# The sandbox covers these in its working folder whether or not they exist, which `git add -A` would stumble over.
+COVERED = [".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".profile", ".ripgreprc", ".zprofile", ".zshrc"]
+COVERED += [".idea", ".vscode"]
+MAX_DENIED = 300  # each is a mount in the sandbox. Past this, the deepest are left to the check at submission
+
+
+def check(document: Document) -> None:
+    limits = document.data.get("limits", {})
+    if "Bash" not in limits.get("tools", ["Bash"]):
+        document.fail(("limits", "tools"), "An agent reaches harness through Bash. Add it to the list.")
+    if not are_patterns(*limits.get("write", [])):
+        document.fail(("limits", "write"), "One of these is not a pattern. Write them as in .gitignore, with '/'.")
+
+
+def binding(limits: Json) -> Json:
+    """Without a `write` that allows everything, which needs no process to hold it."""
+    return {key: value for key, value in limits.items() if not (key == "write" and "**" in value)}
+
+
+def forbidden(limits: Json, names: Iterable[str]) -> list[str]:
+    """Those of a repository's paths that may not be written."""
+    names = list(names)
+    allowed = set(matching(limits["write"], names) if "write" in limits else names)
+    return [name for name in names if name not in allowed]
+
+
+def describe(limits: Json) -> list[str]:
+    if not limits:
+        return []
+    kinds = {"tools": "Tools", "network": "Network", "write": "May write"}
+    told = [
+        (label, ", ".join(limits[key]) or "none" if key in limits else "not limited") for key, label in kinds.items()
+    ]
+    return [". ".join(f"{label}: {text}" for label, text in told)]
+
+
+def need_a_process(limits: Json, *, writes: bool) -> bool:
+    """A subagent has its session's permissions. The hooks already keep one that only reads from writing."""
+    return bool(limits if writes else limits.keys() - {"write"})
+
+
+def obstacle(limits: Json) -> str:
+    """Why agents cannot be started under them from this process, if they cannot."""
+    if limits and worktrees.is_sandboxed():
+        return "Agents with limits cannot start inside this session's sandbox. Drive it in a terminal: harness run"
+    return ""
+
+
+def flags(limits: Json) -> list[str]:
+    """What settings cannot say: that there is no other tool."""
+    tools = [f"--tools={','.join(limits['tools'])}"] if "tools" in limits else []
+    # An MCP server runs outside the sandbox.
+    return [*tools, "--strict-mcp-config"] if limits else []
+
+
+def settings(limits: Json, allowed: list[str], workspace: Repo, *, writes: bool) -> Json:
+    """`allowed` are the role's usual rules. An agent that only reads stands in the user's checkout."""
+    limits = limits | {"write": []} if limits and not writes else limits
+    allow, deny, found = list(allowed), list[str](), {}
+    if "network" in limits:
+        hosts = limits["network"]
+        allow += [f"WebFetch(domain:{host})" for host in hosts]
+        search = bool(hosts) and "WebSearch" in limits.get("tools", [])
+        (allow if search else deny).append("WebSearch")
+        deny += [] if hosts else ["WebFetch"]
+        found["sandbox"] = {
+            "enabled": True,
+            "failIfUnavailable": True,
+            "allowUnsandboxedCommands": False,
+            "autoAllowBashIfSandboxed": False,  # a limit allows no command that was not allowed before
+            "network": {"allowedDomains": hosts},
+        }
+    else:
+        allow += [tool for tool in WEB_TOOLS if tool in limits.get("tools", [])]
+    if "write" in limits:
+        allow += [f"Edit(/{_literal(workspace.root)}/{rule})" for each in limits["write"] for rule in _anchored(each)]
+        # The user's own settings may allow every edit, and only a denial outranks that.
+        closed = [workspace.root / name for name in _closed(limits, workspace.files("HEAD"))]
+        deny += [f"Edit(/{_literal(path)})" for path in closed if path.exists() and not path.is_symlink()]
+    return {"permissions": {"allow": allow, **({"deny": deny} if deny else {})}, **found}
+
+
+def _anchored(pattern: str) -> list[str]:
+    """A .gitignore pattern, spelt out from the root."""
+    pattern = pattern.removeprefix(".") if pattern.startswith("./") else pattern
+    rule = pattern.strip("/") if "/" in pattern.rstrip("/") else f"**/{pattern.rstrip('/')}"
+    return [rule] if rule.endswith("**") else [rule, f"{rule}/**"]
+
+
+def _literal(path: Path) -> str:
+    return re.sub(r"([\\()\[\]*?])", r"\\\1", str(path))
+
+
+def _closed(limits: Json, files: list[str]) -> list[str]:
+    """The fewest files and folders that cover what exists and may not change, and shut out no allowed new file."""
+    rules = [_anchored(pattern)[0].split("/") for pattern in limits["write"]]
+
+    def may_hold_some(folder: PurePosixPath) -> bool:
+        return any(_leads_to(folder.parts, rule) for rule in rules)
+
+    closed = set()
+    for name in forbidden(limits, files):
+        folders = list(PurePosixPath(name).parents)[-2::-1]
+        closed.add(next((str(folder) for folder in folders if not may_hold_some(folder)), name))
+    return sorted(closed, key=lambda name: (name.count("/"), name))[:MAX_DENIED]
+
+
+def _leads_to(folder: tuple[str, ...], rule: list[str]) -> bool:
+    for part, wanted in zip(folder, rule, strict=False):
+        if wanted == "**":
+            return True
+        if not matching([wanted], [part]):
+            return False
+    return True

@@ -1,0 +1,90 @@
+"""Charge missions for what their agents' transcripts have gained since the last reading.
+
+A reading logs no event: to the Stop hook, spending is not progress.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from harness.agents import budgets, transcript
+from harness.agents.spend import Meter
+from harness.model.records import Agent, Mission
+from harness.project import Project
+from harness.system.store import Store
+
+CLOSING_SECONDS = 120  # the lead's summary comes after the mission's end
+TURN_SECONDS = 600  # a longer gap between readings is a session that sat idle
+ALWAYS = (0.0, math.inf)
+
+
+def read_session(project: Project, session: str, main: Path) -> None:
+    """The session's own transcript and its subagents'. Whatever is not a mission's agent is the lead's."""
+    store = project.store
+    agents = store.all(Agent, runs="host", session=session)
+    by_host_id, by_call = {agent.host_id: agent for agent in agents}, {agent.call: agent for agent in agents}
+    led = _led(store, session)
+    period = _period(store, led) if led else ALWAYS
+    for file in (main, *transcript.of_subagents(main)):
+        agent = by_host_id.get(file.stem.removeprefix("agent-"))
+        if agent is None and (call := transcript.launching_call(file)):
+            agent = by_call.get(call)
+        if agent:
+            read(store, Meter(id=file.stem, mission=agent.mission), file, agent)
+        elif led:
+            read(store, Meter(id=file.stem, mission=led.id), file, None, period)
+    if led and (led.kind, led.state) == ("loop", "running"):  # the session is the one at work
+        with budgets.updating(store, led.id) as account:
+            budgets.count_time(account, max(period[0], time.time() - TURN_SECONDS))
+
+
+def _led(store: Store, session: str) -> Mission | None:
+    """A session that only ships a branch is the person's own conversation, and no mission pays for that."""
+    owned = store.all(Mission, owner=session)
+    missions = [found for found in owned if found.kind != "branch" and found.state != "awaiting_approval"]
+    return max(missions, key=lambda found: (found.state == "running", found.created), default=None)
+
+
+def _period(store: Store, mission: Mission) -> tuple[float, float]:
+    """Its latest stretch of running. What the session did before, or during a pause, was something else."""
+    moves = store.events(mission.id, "", "mission")
+    starts = [move for move in moves if move.data["new"] == "running"] + store.events(mission.id, "", "resumed")
+    end = math.inf if mission.state == "running" or not moves else moves[-1].at + CLOSING_SECONDS
+    return max((start.at for start in starts), default=math.inf), end
+
+
+def read(store: Store, meter: Meter, file: Path, agent: Agent | None, period: tuple[float, float] = ALWAYS) -> None:
+    meter = store.fresh(meter)
+    with suppress(OSError):
+        if file.stat().st_size <= meter.offset and (agent is None or meter.agent):
+            return
+    answers, offset = transcript.answers(file, meter.offset)
+    with budgets.updating(store, meter.mission) as account:
+        began, meter = meter.offset, store.fresh(meter)
+        if meter.offset != began:
+            return  # another hook has just read the same lines
+        for answer in (answer for answer in answers if period[0] <= answer.at <= period[1]):
+            before = meter.last if meter.last.get("id") == answer.id else {"tokens": 0, "dollars": 0}
+            tokens, dollars = answer.tokens - before["tokens"], answer.dollars - before["dollars"]
+            used = meter.models.setdefault(answer.model, {"tokens": 0, "dollars": 0, "priced": True})
+            used |= {"tokens": used["tokens"] + tokens, "dollars": used["dollars"] + dollars}
+            used["priced"] &= answer.priced
+            account.tokens, account.dollars = account.tokens + tokens, account.dollars + dollars
+            meter.last = answer._asdict()
+        meter.path, meter.offset = str(file), offset
+        if agent:
+            meter.agent, meter.task = agent.id, agent.task
+        store.put(meter)
+
+
+def read_child(store: Store, agent: Agent, file: Path) -> None:
+    """For an agent that is a Claude Code process of its own."""
+    read(store, meter_of(store, agent), file, agent)
+
+
+def meter_of(store: Store, agent: Agent) -> Meter:
+    name = f"agent-{agent.host_id}" if agent.runs == "host" else agent.id
+    return store.fresh(Meter(id=name, mission=agent.mission))

@@ -1,0 +1,41 @@
+"""The role matrix: which model and effort each role asks for."""
+
+from __future__ import annotations
+
+import frontmatter
+
+from harness.agents import prices
+from harness.config.loading import PLUGIN_AGENTS, Role
+from harness.system.places import plugin_root
+from harness.system.record import Json
+
+PLANNERS = ("lead", "pilot")
+
+
+def declared(role: Role) -> Json:
+    """The frontmatter of one of the plugin's own agents."""
+    return dict(_definition(role).metadata)
+
+
+def instructions(role: Role) -> str:
+    """The prompt of one of the plugin's own agents."""
+    return str(_definition(role).content)
+
+
+def _definition(role: Role) -> frontmatter.Post:
+    name = role.agent.removeprefix("harness:")
+    file = plugin_root() / "agents" / f"{name}.md"
+    if role.command or name not in PLUGIN_AGENTS or not file.is_file():
+        return frontmatter.Post("")
+    return frontmatter.loads(file.read_text(encoding="utf-8"))
+
+
+def for_agent_tool(role: Role) -> Json:
+    """The Agent tool accepts a model's family, and no full name."""
+    asked = {"model": prices.family(role.model or ""), "effort": role.options.get("effort")}
+    return {key: value for key, value in asked.items() if value}
+
+
+def model_of(role: Role) -> str:
+    """Empty where a program plays the role, or an agent of the team's own that the config gives no model."""
+    return "" if role.command else str(role.model or declared(role).get("model", ""))

@@ -1,0 +1,58 @@
+"""The parts and the shape that every brief has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from harness.engine.state import criteria
+from harness.model.records import Mission, Task
+from harness.system.store import Store
+from harness.system.text import OWN_HEADINGS, headed
+from harness.workflows.loops import briefing
+
+# Claude Code cuts a command's output at 30,000 characters, so no part may crowd out the others.
+PART_SIZE = 6000
+DETAIL_SIZE = 4500  # of the findings in one part, which has other lines too
+
+
+def task_parts(store: Store, mission: Mission, task: Task) -> dict[str, str]:
+    spec = task.spec
+    lines = [
+        f"{name}. {item['text']}" + (f" (proved by a test named {item['test']})" if "test" in item else "")
+        for name, item in criteria.named(store, task).items()
+    ]
+    if spec.get("covers"):
+        lines.append("A plain number is the contract's. Call each criterion what it is called here.")
+    facts = {
+        "Kind": spec.get("kind", "feature") if mission.kind == "plan" and not task.read_only else "",
+        "Item": spec.get("item", ""),
+        "Paths": ", ".join(spec.get("paths", [])),
+        "Existing tests that it may change": ", ".join(spec.get("changes_tests", [])),
+        "Verify": spec.get("verify", ""),
+    }
+    return {
+        "Mission": f"{mission.title}\n{mission.goal}".strip() if mission.kind == "plan" else "",
+        "Task": f"{spec.get('description', '')}\n{bullets(f'{k}: {v}' for k, v in facts.items() if v)}".strip(),
+        "Criteria": "\n".join(lines),
+    }
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def first(lines: list[str], most: int) -> str:
+    """A list of at most that many, which says how many it leaves out."""
+    if len(lines) <= most:
+        return bullets(lines)
+    return bullets([*lines[:most], f"and {len(lines) - most} more"])
+
+
+def cut(text: str, size: int, hint: str) -> str:
+    return text if len(text) <= size else f"{text[:size]}\n[{len(text) - size} more characters; {hint}]"
+
+
+def page(task: Task, title: str, parts: dict[str, str]) -> str:
+    hint = f"see: harness status {task.ref}"
+    whole = ("Mission", "Task", "Criteria", OWN_HEADINGS, *briefing.WHOLE)
+    return headed(title, {name: text if name in whole else cut(text, PART_SIZE, hint) for name, text in parts.items()})

@@ -1,0 +1,164 @@
+"""A worker's brief."""
+
+from __future__ import annotations
+
+from harness.agents import refusals
+from harness.briefs import other_work
+from harness.briefs.layout import DETAIL_SIZE, bullets, first, page, task_parts
+from harness.config.loading import SCENARIOS, Config
+from harness.door.messages import recent_subjects
+from harness.engine.state import lookup, rounds, targets
+from harness.engine.state.states import repairs_left
+from harness.gates.report import render
+from harness.knowledge.guidance import for_brief
+from harness.model.records import Mission, Task
+from harness.project import Project
+from harness.system.text import OWN_HEADINGS, count, one_line
+from harness.workflows.evaluation import terms
+from harness.workflows.loops import briefing, results
+from harness.workspaces.worktrees import Workspace
+
+MAX_FILES = 40
+
+
+def for_worker(project: Project, task: Task, workspace: Workspace | None = None) -> str:
+    mission = lookup.mission_of(project.store, task)
+    config = project.config
+    program = bool(config.role(task.role).command)
+    given = briefing.for_any(project, mission, task, program=program)
+    if task.read_only:
+        parts = task_parts(project.store, mission, task) | {"What to repair": _repairs(project, task)} | given
+        parts[OWN_HEADINGS] = for_brief(project.repo, config.ref, task.role, task.spec.get("paths", []))
+        return page(task, f"{task.ref}: {task.title}", parts | briefing.for_researcher(project, task, program=program))
+    return page(
+        task,
+        f"{task.ref}: {task.title}",
+        {
+            "Workspace": workspace_part(project, task, workspace) if workspace else "",
+            **task_parts(project.store, mission, task),
+            "What to repair": _repairs(project, task),
+            "The other side of the conflict": _other_side(project, mission, task),
+            "Files in its paths": _files(project, task, workspace) if workspace else "",
+            "Other tasks": other_work.siblings(project.store, task),
+            "The whole": _whole(project, mission),
+            **given,
+            "What earlier tasks left": _upstream(project, task),
+            "Notes on this task": _notes(project, task),
+            "Gates": _gates(config),
+            "Commands": "" if program else refusals.for_brief(project, mission, task),
+            "Commit message": _commit_message(project),
+            OWN_HEADINGS: for_brief(project.repo, config.ref, "worker", task.spec.get("paths", [])),
+        },
+    )
+
+
+def _commit_message(project: Project) -> str:
+    if project.config.data.get("merge") != "squash":
+        return ""
+    subjects = recent_subjects(project.repo, project.config.ref, 5)
+    return (
+        "Your commits land as one. Give the main one a subject for the whole task, and a body that says why. "
+        f"Subjects here look like this:\n{bullets(one_line(subject, 100) for subject in subjects)}"
+    )
+
+
+def _gates(config: Config) -> str:
+    lines = [f"{name}: `{command}`" for name, command in config.commands.items()]
+    for gate in config.browser_gates:
+        files = ", ".join(gate.options.get("paths", [])) or "a page, a component or a style"
+        lines.append(
+            f"{gate.name}: if you change {files}, a scenario in {SCENARIOS}/ must cover each such file. Give new "
+            "behaviour a step that fails without your change. `harness qa --coverage` says what is missing and how "
+            "to write it, and `harness qa` replays the scenarios in a browser."
+        )
+    return bullets(lines)
+
+
+def workspace_part(project: Project, task: Task, workspace: Workspace) -> str:
+    left = count(max(0, repairs_left(project.config, task)), "repair")
+    lines = [f"Work only in {workspace.path}", f"Attempt {task.attempts}, with {left} left after it."]
+    lines.append(f"$PORT ({workspace.variables['PORT']}) and $HARNESS_WORKSPACE are yours alone.")
+    conflicts = project.repo.at(workspace.path).names("diff", "--name-only", "--diff-filter=U") if task.commit else []
+    if conflicts:
+        lines.append(f"A merge of the current tip is under way. Resolve and commit it first: {', '.join(conflicts)}")
+    elif task.commit:
+        lines.append("The earlier attempt's commits are here already. Build on them.")
+    lines += workspace.remarks
+    kept = [event for event in project.store.events(task.mission, task.id, "kept") if event.data["uncommitted"]]
+    if kept and kept[-1].data["ref"] != workspace.kept_ref:
+        staged = not conflicts and project.repo.at(workspace.path).names("diff", "--name-only", "--cached")
+        where = "It is staged here." if staged else f"See it with: git show {kept[-1].data['ref']}"
+        lines.append(f"An earlier attempt left uncommitted work. {where}")
+    return bullets(lines)
+
+
+def _files(project: Project, task: Task, workspace: Workspace) -> str:
+    """So that a worker's first request can read them, with no search before it."""
+    paths = [path[1:] if path.startswith("./") else path for path in task.spec.get("paths", [])]
+    patterns = [f"--exclude={path}" for path in paths]
+    if not patterns:
+        return ""
+    listed = project.repo.at(workspace.path).attempt("ls-files", "-z", "--cached", "--ignored", *patterns)
+    if listed.returncode:  # the workspace is gone
+        return ""
+    return first(list(dict.fromkeys(filter(None, listed.stdout.split("\0")))), MAX_FILES) or "None exists yet."
+
+
+def _other_side(project: Project, mission: Mission, task: Task) -> str:
+    if not task.commit:
+        return ""
+    tip = targets.tip(project, mission, task)
+    return other_work.other_side(project.repo, task.commit, tip, also_without_conflict="conflict" in task.faults)
+
+
+def _repairs(project: Project, task: Task) -> str:
+    store = project.store
+    reasons = [event.data for event in store.events(task.mission, task.id, "transition")]
+    last = next((data["reason"] for data in reversed(reasons) if data["new"] == "rejected"), "")
+    failures = store.events(task.mission, task.id, "failure")
+    if failures and one_line(failures[-1].data["reason"], 300) == last:
+        last = failures[-1].data["reason"]
+    comments = [
+        f"{event.data['by']} sent it back: {event.data['comment']}"
+        for event in store.events(task.mission, task.id, "approval")
+        if "comment" in event.data
+    ]
+    return "\n".join(filter(None, [*dict.fromkeys([last, *comments]), _findings(project, task) if task.round else ""]))
+
+
+def _findings(project: Project, task: Task) -> str:
+    # What the plan declared or a person waived is nothing to repair.
+    reports = [report.without_excused() for report in rounds.latest_reports(project.store, task)]
+    reports = [report for report in reports if report.findings]
+    reports.sort(key=lambda report: report.status != "failed")
+    return render(reports, room=DETAIL_SIZE)
+
+
+def _upstream(project: Project, task: Task) -> str:
+    """Direct needs with their files, and the notes of everything further up."""
+    seen, lines = dict.fromkeys(task.needs), []
+    queue = list(seen)
+    changed = project.repo.changed_by([need.merged for need in results.needs_of(project.store, task) if need.merged])
+    for name in queue:
+        need = project.store.get(Task, name, task.mission)
+        assert need is not None
+        notes = _notes(project, need)
+        if need.merged and name in task.needs:
+            files = one_line(", ".join(changed[need.merged]), 400)
+            lines.append(f"{need.id} ({need.title}) changed: {files}\n{notes}".strip())
+        elif notes:
+            lines.append(f"{need.id} ({need.title}):\n{notes}")
+        queue += [further for further in need.needs if further not in seen]
+        seen |= dict.fromkeys(need.needs)
+    return "\n".join(lines)
+
+
+def _notes(project: Project, task: Task) -> str:
+    return bullets(event.data["text"] for event in project.store.events(task.mission, task.id, "note"))
+
+
+def _whole(project: Project, mission: Mission) -> str:
+    if mission.target == project.config.branch:
+        return ""
+
+    return terms.for_builder(project.store, mission)

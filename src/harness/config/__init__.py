@@ -1,0 +1,1 @@
+"""The config: opting in, loading it and checking it."""

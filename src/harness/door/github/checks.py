@@ -1,0 +1,218 @@
+"""What a pull request's checks say of one commit, and whether those that are missing can still arrive."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from urllib.parse import quote
+
+from harness.config.loading import Config
+from harness.door.github.api import Declined, GitHub, NoAnswer
+from harness.door.github.bots import MARKER
+from harness.system import process
+from harness.system.record import Json
+from harness.system.text import one_line, tail
+
+GATE_CHECK = "harness"
+GATE_WORKFLOW = ".github/workflows/harness-gate.yml"
+GRACE_SECONDS = 90
+WATCH_SECONDS = 5400
+MAX_POLL_SECONDS = 30
+_CONCLUSIONS: dict[str | None, str] = {
+    "success": "passed",
+    "neutral": "passed",
+    "skipped": "passed",
+    "failure": "failed",
+    "timed_out": "failed",
+    "pending": "pending",
+    None: "pending",
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    state: str  # passed, failed, pending, absent, or stuck: it will not pass or fail unless somebody steps in
+    note: str = ""
+    url: str = ""
+    app: int | None = None
+    job: int | None = None  # a GitHub Actions job, which has a log
+    output: str = ""
+
+    def describe(self) -> str:
+        return f"{self.state:8}" + one_line(f"{self.name}{': ' if self.note else ''}{self.note} {self.url}", 400)
+
+
+@dataclass(frozen=True)
+class Standing:
+    pull: Json
+    checks: list[Check]  # those that count
+
+    @property
+    def state(self) -> str:
+        """passed, failed, pending or stuck. A failure waits for the rest, so that one repair sees them all."""
+        states = {check.state.replace("absent", "pending") for check in self.checks}
+        return next((state for state in ("pending", "failed", "stuck") if state in states), "passed")
+
+    def describe(self) -> str:
+        return "\n".join(f"  {check.describe()}" for check in self.checks if check.state != "passed")
+
+
+def rules(github: GitHub, branch: str) -> list[Json]:
+    try:
+        return github.pages(f"rules/branches/{quote(branch, safe='')}")
+    except Declined as error:
+        if error.code == 404 or "upgrade" in str(error).lower():  # a plan or a server that has no rulesets
+            return []
+        raise
+
+
+def required(github: GitHub, branch: str) -> list[tuple[str, int | None]]:
+    """Each check that rulesets or classic protection ask for, and the app that must report it."""
+    classic = github.get(f"branches/{quote(branch, safe='')}").get("protection", {}).get("required_status_checks", {})
+    named = [(check["context"], check["app_id"]) for check in classic.get("checks", [])]
+    named = named or [(name, None) for name in classic.get("contexts", [])]
+    for rule in rules(github, branch):
+        if rule["type"] == "required_status_checks":
+            wanted = rule["parameters"]["required_status_checks"]
+            named += [(check["context"], check.get("integration_id")) for check in wanted]
+    return [(name, app if app != -1 else None) for name, app in named]
+
+
+def standing(github: GitHub, config: Config, number: int, also: Collection[str] = ()) -> Standing:
+    """Where the branch requires no check, every check counts. `also` names checks that count in any case."""
+    pull = github.get(f"pulls/{number}")
+    reported, wanted = _reported(github, pull["head"]["sha"]), required(github, pull["base"]["ref"])
+    installed = [GATE_CHECK] if _has_gate(github, config) else []
+    wanted = wanted or [(check.name, None) for check in reported]
+    checks: list[Check] = []
+    for name, app in dict.fromkeys([*wanted, *((name, None) for name in (*also, *installed))]):
+        # GitHub does not say which app set a commit status. It checks that itself, at the merge.
+        matching = [check for check in reported if check.name == name and (app is None or check.app in (app, None))]
+        checks += [check for check in matching or [Check(name, "absent")] if check not in checks]
+    if pull["state"] != "open":
+        closed = [] if pull["merged"] else [Check("pull request", "stuck", "it was closed")]
+        return Standing(pull, closed)
+    return Standing(pull, _foresee(github, config, pull, checks, reported))
+
+
+def watch(
+    github: GitHub, config: Config, number: int, seconds: float, tell: Callable[[Standing], None], head: str = ""
+) -> Standing:
+    """Wait until no check is pending, or for `seconds`. Just after a push, GitHub may not yet show `head`."""
+    began, pause = time.monotonic(), 0.5
+    while True:
+        found = standing(github, config, number)
+        waited = time.monotonic() - began
+        behind = found.pull["state"] == "open" and head not in ("", found.pull["head"]["sha"])
+        lagging = behind and waited < _grace(config)
+        tell(found)
+        if (found.state != "pending" and not lagging) or waited >= seconds:
+            return found
+        process.pause(min(pause, seconds - waited))
+        pause = min(pause * 2, MAX_POLL_SECONDS)
+
+
+def gate_comment(github: GitHub, number: int) -> Json | None:
+    """Anyone can paste the marker, so the author counts too."""
+    comments = [each for each in github.pages(f"issues/{number}/comments") if (each["body"] or "").startswith(MARKER)]
+    return next((each for each in comments if (each["user"] or {}).get("login") == "github-actions[bot]"), None)
+
+
+def under_way(github: GitHub, workflow: str) -> list[int]:
+    """The newest runs of a workflow file that have not ended."""
+    runs = github.get(f"actions/workflows/{workflow.rpartition('/')[2]}/runs", per_page="100")["workflow_runs"]
+    return [run["id"] for run in runs if run["status"] != "completed"]
+
+
+def evidence(github: GitHub, number: int, check: Check) -> str:
+    """What a failed check printed, up to its last error: clean-up steps follow that."""
+    if check.name == GATE_CHECK and (comment := gate_comment(github, number)):
+        return str(comment["body"][:6000])
+    log = ""
+    if check.job:
+        with suppress(Declined, NoAnswer):
+            log = re.sub(r"^\ufeff?\d{4}-\S+Z ", "", github.text(f"actions/jobs/{check.job}/logs"), flags=re.M)
+    errors = list(re.finditer(r"^##\[error\].*", log, re.M))
+    return tail(f"{check.output}\n{log[: errors[-1].end()] if errors else log}")
+
+
+def _reported(github: GitHub, commit: str) -> list[Check]:
+    # A workflow that ran twice leaves two runs of one name, and the newer counts.
+    latest: dict[tuple[str, int | None, object], Check] = {}
+    runs = github.pages(f"commits/{commit}/check-runs", "check_runs")
+    suites = _workflow_of_suite(github, commit) if len({run["name"] for run in runs}) < len(runs) else {}
+    for run in sorted(runs, key=lambda run: run["id"]):
+        app, said = run["app"] or {}, run["output"]
+        state = _CONCLUSIONS.get(run["conclusion"], "stuck")
+        latest[run["name"], app.get("id"), suites.get((run["check_suite"] or {}).get("id"))] = Check(
+            run["name"],
+            state,
+            f"it ended as {run['conclusion']}" if state == "stuck" else said["title"] or "",
+            run["html_url"] or "",
+            app.get("id"),
+            run["id"] if app.get("slug") == "github-actions" else None,
+            "\n".join(filter(None, (said["summary"], said["text"]))),
+        )
+    found = list(latest.values())
+    for each in github.pages(f"commits/{commit}/status", "statuses"):
+        state = _CONCLUSIONS.get(each["state"], "stuck")
+        found.append(Check(each["context"], state, each["description"] or "", each["target_url"] or ""))
+    return found
+
+
+def _workflow_of_suite(github: GitHub, commit: str) -> dict[object, int]:
+    """Two workflows may each have a job called test, and neither replaces the other."""
+    return {run.get("check_suite_id"): run["workflow_id"] for run in _runs(github, commit)}
+
+
+def _runs(github: GitHub, commit: str) -> list[Json]:
+    return github.pages("actions/runs", "workflow_runs", head_sha=commit)
+
+
+def _foresee(github: GitHub, config: Config, pull: Json, checks: list[Check], reported: list[Check]) -> list[Check]:
+    """Mark as stuck each check that can no longer arrive."""
+    checks = [_abandoned(github, pull, check) if check.state == "pending" else check for check in checks]
+    if checks and all(check.state != "absent" for check in checks):
+        return checks
+    runs = _runs(github, pull["head"]["sha"])
+    changed = datetime.fromisoformat(pull["updated_at"].replace("Z", "+00:00")).timestamp()
+    busy = any(run["status"] != "completed" for run in runs) or any(c.state == "pending" and c.app for c in reported)
+    halted = next((run for run in runs if run["conclusion"] in ("action_required", "startup_failure")), None)
+    # The gate workflow runs on the protected branch, so it is not among the commit's runs.
+    gate_due = Check(GATE_CHECK, "absent") in checks and _has_gate(github, config)
+    if busy or time.time() - changed < _grace(config) or (gate_due and under_way(github, GATE_WORKFLOW)):
+        reason = ""
+    elif halted:
+        what = "waits for a maintainer's approval" if halted["conclusion"] == "action_required" else "could not start"
+        reason = f"the workflow {halted['name']} {what}: {halted['html_url']}"
+    elif pull["mergeable_state"] == "dirty":
+        reason = f"the pull request conflicts with {pull['base']['ref']}, so GitHub starts no workflow for it"
+    elif not checks:
+        return []
+    else:
+        reason = "nothing is running that could report it. A filter may have skipped its workflow, or it was renamed"
+    checks = checks or [Check("any check", "absent", "none has reported yet")]
+    return [replace(c, state="stuck", note=reason) if reason and c.state == "absent" else c for c in checks]
+
+
+def _abandoned(github: GitHub, pull: Json, check: Check) -> Check:
+    """A commit status stays pending for ever once the run that set it has ended."""
+    run = re.search(rf"/{re.escape(github.name)}/actions/runs/(\d+)$", check.url, re.I)
+    if check.app or not run or github.get(f"actions/runs/{run[1]}")["status"] != "completed":
+        return check
+    if check not in _reported(github, pull["head"]["sha"]):  # the run reported just before it ended
+        return check
+    return replace(check, state="stuck", note=f"its run has ended. {check.note}")
+
+
+def _has_gate(github: GitHub, config: Config) -> bool:
+    return bool(github.repo.resolve(f"{config.ref}:{GATE_WORKFLOW}"))
+
+
+def _grace(config: Config) -> float:
+    return float(config.data.get("ci", {}).get("grace", GRACE_SECONDS))

@@ -1,0 +1,1 @@
+"""Act on the agenda: run the jobs and start the agents."""

@@ -1,0 +1,62 @@
+"""Run one job under its lock."""
+
+from __future__ import annotations
+
+import time
+
+from harness.agents import budgets
+from harness.engine.building import api_failures, tidying
+from harness.engine.judging import checking
+from harness.engine.landing import door_job
+from harness.engine.scheduling.schedule import Job
+from harness.engine.state import removals, states
+from harness.model.records import Mission, Task
+from harness.project import Project
+from harness.system.locks import lock
+from harness.system.text import one_line
+from harness.workflows.changes import branches
+from harness.workflows.loops import stages
+from harness.workflows.pull_requests import publishing
+
+
+def run(project: Project, job: Job) -> None:
+    """Does nothing if another process has the job."""
+    with lock(job.lock_file(project), wait=False) as mine:
+        mission = project.store.get(Mission, job.mission)
+        if not mine or mission is None:
+            return
+        try:
+            began = time.time()
+            _do(project, mission, job)
+            if job.kind not in ("tidy", "pause"):
+                with budgets.updating(project.store, mission.id) as account:
+                    budgets.count_time(account, began)
+        except Exception as error:
+            # The job would be due again at once, and a lead would run it for ever.
+            with project.store.transaction():
+                if (mission := project.store.fresh(mission)).state == "running":
+                    reason = one_line(f"The {job.kind} job could not run: {error}", 600)
+                    states.move_mission(project.store, mission, "paused", reason)
+            raise
+
+
+def _do(project: Project, mission: Mission, job: Job) -> None:
+    if job.kind != "door":  # which looks once it is its turn
+        removals.notice(project, mission)
+    if job.kind == "tidy":
+        tidying.tidy(project, mission)
+    elif job.kind == "pause":
+        api_failures.pause_at_cap(project, mission)
+    elif job.kind == "backoff":
+        api_failures.back_off(project, mission)
+    elif job.kind == "door":
+        door_job.land(project, mission)
+        branches.go_home(project, mission)
+    elif task := project.store.get(Task, job.task, job.mission):
+        project.reload()
+        if job.kind in ("push", "watch"):
+            publishing.run(project, mission, task, job.kind)
+        elif stages.concerns(task):
+            stages.advance(project, mission, task)
+        else:
+            checking.check(project, mission, task)

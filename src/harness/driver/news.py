@@ -1,0 +1,35 @@
+"""What is worth waking a session for: a question, a mission's end, or agents that a lead has to start."""
+
+from __future__ import annotations
+
+from harness.engine.scheduling import notify, schedule
+from harness.engine.state.handovers import Handover
+from harness.model.records import Mission
+from harness.project import Project
+
+FOR_THE_PERSON, FOR_THE_LEAD = "person", "lead"
+
+
+def of(project: Project, mission: Mission, handover: Handover) -> dict[str, str]:
+    """Whom each piece of news is for, by a key that stays the same for as long as it applies."""
+    if mission.state == "stopped":  # by the person, who knows
+        return {}
+    # Whoever proposed an amendment is there, and is shown it.
+    amending = schedule.mission_question(mission).question
+    notices = notify.notices(project, mission)
+    found = {key: FOR_THE_PERSON for key, notice in notices.items() if not notice["message"].endswith(amending)}
+    if handover.leads and mission.owner:
+        for task, role, gate in schedule.agenda(project, mission).starts:
+            if not role.runs_apart:
+                found[f"{task.id} {gate} {task.round} {task.attempts} {sum(task.faults.values())}"] = FOR_THE_LEAD
+    return found
+
+
+def take(project: Project, mission: Mission, handover: Handover) -> set[str]:
+    """Whom there is something new for. It then counts as told."""
+    found = of(project, mission, handover)
+    with project.store.transaction():
+        if (stored := project.store.get(Handover, handover.id)) is None:
+            return set()
+        project.store.put(stored.replaced(told=list(found)))
+    return {reader for key, reader in found.items() if key not in stored.told}

@@ -1,0 +1,66 @@
+"""Drive a mission to its end with nobody present."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from harness.agents import budgets
+from harness.driver import claude
+from harness.driver.drive import Driver
+from harness.engine.building import api_failures
+from harness.engine.scheduling import schedule
+from harness.engine.state import ownership
+from harness.engine.steering import control
+from harness.model.records import RESEARCHER, VERIFIER, Agent, Mission, Task
+from harness.project import Project
+from harness.system.errors import Refused
+from harness.system.locks import lock
+from harness.system.store import Event
+
+
+def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> Mission:
+    if mission.state != "running" and not budgets.account(project.store, mission.id).wakes:
+        return mission
+    if mission.kind == "loop":
+        raise Refused(f"{mission.id} is work that a session does itself.\nSee: harness loop --show {mission.id}")
+    if needs_claude(project, mission):
+        claude.program()
+    if commits(project, mission):
+        project.repo.require_identity()
+    with lock(project.lock_file(mission.id, "run"), wait=False) as alone:
+        if not alone:
+            raise Refused(f"another `harness run` is driving {mission.id}.\nWatch it with: harness status {mission.id}")
+        for agent in project.store.all(Agent, mission.id, gone=False):
+            if agent.active and agent.runs != "child":
+                holder = "a Claude Code session" if agent.runs == "host" else "someone who claimed it by hand"
+                raise Refused(f"{agent.task} is held by {holder}.\nTake it over with: harness resume {mission.id}")
+        ownership.take(project, mission, "")
+        control.retry(project, mission, "fault", "checkout", "merge")
+        driver = Driver(project, mission, lambda _: True, watch)
+        try:
+            while api_failures.outwait(project, mission):
+                # A person may resume or approve just as the driver finds nothing to do.
+                left = schedule.agenda(project, mission := driver.drive())
+                if mission.state == "running" and not (left.starts or left.jobs):
+                    break
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt(f"The work is kept. Go on with: harness run {mission.id}") from None
+        return project.store.fresh(mission)
+
+
+def needs_claude(project: Project, mission: Mission) -> bool:
+    """Whether a model plays any of its roles, rather than a program."""
+    return not all(project.config.role(name).command for name in _roles(project, mission))
+
+
+def commits(project: Project, mission: Mission) -> bool:
+    return mission.lands and bool(_roles(project, mission) - {RESEARCHER, VERIFIER})
+
+
+def _roles(project: Project, mission: Mission) -> set[str]:
+    roles = {task.role for task in project.store.all(Task, mission.id, stage="")} if mission.kind == "plan" else set()
+    if roles != {RESEARCHER}:
+        roles |= {gate.options["agent"] for gate in project.config.gates.values() if gate.kind == "agent"}
+    if RESEARCHER in roles:
+        roles.add(VERIFIER)
+    return roles

@@ -1,0 +1,1 @@
+"""A worker's attempt, from its reservation to its workspace's removal."""

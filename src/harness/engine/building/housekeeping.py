@@ -1,0 +1,53 @@
+"""Clear away what ended missions leave behind: spare checkouts, refs and lock files."""
+
+from __future__ import annotations
+
+import re
+
+from harness.model.records import Mission, Task
+from harness.project import Project
+from harness.system import locks
+from harness.workspaces.checkouts import expiry
+
+ARCHIVE = "refs/harness/archive"
+_JUDGED = "refs/harness/judged/"
+_OF_A_TASK = re.compile(r"refs/harness/(m\d+)/(.+)-(?:a\d+|[0-9a-f]{12})")
+
+
+def run(project: Project, ended: Mission) -> None:
+    with locks.lock(project.lock_file("housekeeping")):
+        _archive_refs(project)
+        if ended.kind == "plan" and not project.store.all(Mission, state="running"):
+            expiry.shrink(project.repo)
+        expiry.sweep()
+        for file in project.lock_file("housekeeping").parent.iterdir():
+            locks.discard(file)
+
+
+def _archive_refs(project: Project) -> None:
+    """Reports and lessons read every round of a merged task, so one ref goes on holding all those commits."""
+    repo = project.repo
+    listing = repo.git("for-each-ref", "--format=%(refname) %(objectname)", "refs/harness")
+    refs = {name: commit for name, _, commit in (line.partition(" ") for line in listing.splitlines())}
+    spent = {name: refs[name] for name in _spent(project, list(refs))}
+    if not spent:
+        return
+    earlier = refs.get(ARCHIVE, "")
+    parents = dict.fromkeys(filter(None, [earlier, *spent.values()]))
+    archive = repo.scratch_commit(repo.git("mktree"), *parents, message="harness: the rounds of merged tasks")
+    # All or nothing, and only if each ref is where it was. Otherwise the next mission's end sees to it.
+    steps = [f"update {ARCHIVE} {archive} {earlier}".strip(), *(f"delete {name} {old}" for name, old in spent.items())]
+    repo.attempt("update-ref", "--stdin", stdin="".join(f"{step}\n" for step in steps))
+
+
+def _spent(project: Project, refs: list[str]) -> list[str]:
+    """Not those of work that did not merge, for which `status` prints a command to restore it."""
+    store = project.store
+    owners = {name: (match[1], match[2]) for name in refs if (match := _OF_A_TASK.fullmatch(name))}
+    merged, unsaved = set(), set()
+    for name in {mission for mission, _ in owners.values()}:
+        if (mission := store.get(Mission, name)) and mission.state == "complete":
+            merged |= {(name, task.id) for task in store.all(Task, name, state="merged")}
+            latest = {event.data["ref"]: event.data["uncommitted"] for event in store.events(name, kind="kept")}
+            unsaved |= {ref for ref, uncommitted in latest.items() if uncommitted}
+    return [name for name in refs if name.startswith(_JUDGED) or (owners.get(name) in merged and name not in unsaved)]

@@ -1,0 +1,155 @@
+"""Start and end agents: the reservation that stops two from holding one job, and what a death costs."""
+
+from __future__ import annotations
+
+from harness.agents import budgets, callers
+from harness.agents.callers import Identity
+from harness.config.loading import Role
+from harness.engine.building import api_failures, kept_work
+from harness.engine.scheduling import schedule
+from harness.engine.state import lookup, states
+from harness.model.records import STARTABLE, WORKING, Agent, Mission, Task
+from harness.project import Project
+from harness.system.errors import Refused
+from harness.workspaces.worktrees import Workspace
+
+
+def reserve(project: Project, task: Task, gate: str, *, runs: str, **known: str) -> Agent:
+    """Take the job if `next` offers it now, or say why it does not."""
+    store = project.store
+    with store.transaction():
+        task, mission = store.fresh(task), lookup.mission_of(store, task)
+        plan = schedule.agenda(project, mission, only=task.id)
+        start = next((start for start in plan.starts if start.gate == gate), None)
+        if start is None:
+            raise Refused(f"{_obstacle(project, mission, task, gate, plan)}\nSee what can happen now: harness next")
+        if start.role.limited and runs == "host":
+            raise Refused(f"a subagent cannot be held to {mission.id}'s limits.\nRun in the background: harness step")
+        agent = Agent(
+            id=f"a{store.count(Agent, mission.id) + 1}",
+            mission=mission.id,
+            task=task.id,
+            role=start.role.name,
+            gate=gate,
+            round=task.round,
+            attempt=task.attempts if gate else task.attempts + 1,
+            runs=runs,
+        )
+        vars(agent).update(known)
+        store.put(agent)
+        budgets.agent_started(store, agent)
+        role = start.role
+        details = {"agent": agent.id, "role": role.name, "gate": gate, "model": role.model, "command": role.command}
+        store.log("agent_started", mission.id, task.id, **details)
+    return agent
+
+
+def role_of(project: Project, task: Task, gate: str) -> Role:
+    return Role(**task.reviews[gate]) if gate else project.config.role(task.role)
+
+
+def take_in_session(project: Project, identity: Identity, task: Task, gate: str) -> Agent:
+    """Give a subagent the reservation that its launch made, or a new one if it was started some other way."""
+    store = project.store
+    with store.transaction():
+        reserved = store.all(Agent, task.mission, task=task.id, gate=gate, state="reserved", session=identity.session)
+        agent = next((agent for agent in reserved if agent.host_id in ("", identity.host_id)), None)
+        agent = agent or reserve(project, task, gate, runs="host", session=identity.session)
+        agent.host_id = identity.host_id
+        store.put(agent)
+        callers.assign(store, identity, agent)
+    return agent
+
+
+def _obstacle(project: Project, mission: Mission, task: Task, gate: str, plan: schedule.Agenda) -> str:
+    if task.state == "failed":
+        return f"{task.id} has spent its repair budget. {task.reason}"
+    if mission.state != "running":
+        return f"{task.id} cannot start, because {mission.id} is {mission.state.replace('_', ' ')}."
+    if any(agent.active and (agent.task, agent.gate) == (task.id, gate) for agent in plan.agents):
+        return f"another agent already holds {task.id}."
+    if gate and gate not in task.reviews:
+        return f"{task.id} is {task.state}, and does not await a review for {gate}."
+    if task.state == "waiting":
+        return f"{task.id} cannot start until these have merged: {', '.join(task.needs)}."
+    if not gate and task.state not in STARTABLE:
+        return f"{task.id} is {task.state}, so it needs no worker."
+    if not gate and (holder := schedule.lock_holders(project).get(task.spec.get("lock", ""), task.ref)) != task.ref:
+        return f"{task.id} must wait for {holder}, which holds the lock {task.spec['lock']}."
+    account = budgets.account(project.store, mission.id)
+    if shortfall := budgets.shortfall(project.config, account):
+        return f"nothing new starts in {mission.id}. {shortfall}"
+    if any(job.kind == "backoff" for job in (*plan.jobs, *plan.busy)):
+        return f"{task.id} must wait: the model's API has just failed, and {mission.id} is backing off."
+    return f"{task.id} must wait: as many agents are running as `budgets.workers` allows."
+
+
+def deliver(project: Project, agent: Agent) -> None:
+    """Accept the agent's result, inside the transaction that records it. A replaced agent's is refused."""
+    agent = project.store.fresh(agent)
+    if not agent.active:
+        past = "already delivered its result" if agent.state == "delivered" else "was ended or replaced"
+        raise Refused(f"this attempt at {agent.task} {past}, so nothing more from it counts.\nEnd your turn.")
+    agent.state, agent.gone = "delivered", agent.runs == "hand"
+    budgets.agent_delivered(project.store, agent)
+    project.store.put(agent)
+
+
+def end(project: Project, agent: Agent, cause: str, reason: str = "") -> None:
+    """The agent is gone. If it delivered nothing, `cause` decides the price.
+
+    "own" spends a repair, "interrupted" and `setbacks.FREE` spend nothing, and any other cause is a fault with a
+    bound of its own.
+    """
+    store = project.store
+    if cause == "own" and not agent.gate and (obstacle := api_failures.of_signing(project, store.fresh(agent))):
+        cause, reason = "signing", obstacle
+    last_commit = kept_work.of_agent(project, agent) if store.fresh(agent).active else ""
+    workspace = (
+        store.get(Workspace, agent.id, agent.mission) if last_commit and cause in api_failures.CUT_SHORT else None
+    )
+    snapshot = project.repo.resolve(workspace.kept_ref) if workspace else None
+    with store.transaction():
+        agent = store.fresh(agent)
+        if agent.gone:
+            return
+        was, agent.gone = agent.state, True
+        agent.state = "lost" if agent.active else was
+        store.put(agent)
+        store.log("agent_ended", agent.mission, agent.task, agent=agent.id, cause=cause if was != "delivered" else "")
+        task = store.get(Task, agent.task, agent.mission)
+        if task is not None and was in ("reserved", "working"):
+            task.commit = last_commit or task.commit
+            task.unsaved = snapshot if snapshot and snapshot != last_commit else task.unsaved
+            _charge(project, task, agent, "interrupted" if cause in api_failures.FREE else cause, reason)
+            states.settle(store, agent.mission)
+        api_failures.agent_ended(project, agent, cause if was != "delivered" else "", reason)
+
+
+def _charge(project: Project, task: Task, agent: Agent, cause: str, reason: str) -> None:
+    store = project.store
+    if agent.gate:
+        if cause != "interrupted" and task.state == "in_review" and agent.gate in task.reviews:
+            why = f"The {agent.gate} reviewer ended without a report. {reason}".strip()
+            kind = "transient" if cause == "transient" else "review"
+            states.fault(store, task, f"{kind} {agent.gate}", why, retry="in_review")
+        return
+    if task.state in WORKING and cause == "own":
+        states.reject(project, task, f"The worker ended without submitting. {reason}".strip())
+        store.log("failure", task.mission, task.id, reason=task.reason)
+        return
+    if task.state in WORKING:
+        task.attempts -= 1
+    retry = "rejected" if task.spent or task.round else "ready"
+    if cause == "interrupted" and task.state in WORKING:
+        states.move(store, task, retry, "The last attempt was interrupted.")
+    elif cause != "interrupted" and task.state in (*WORKING, *STARTABLE):
+        why = reason or "The worker ended without claiming the task."
+        states.fault(store, task, "start" if cause == "own" else cause, why, retry=retry)
+
+
+def interrupt(project: Project, mission: Mission, task_id: str = "") -> None:
+    """End the mission's agents, or one task's, at no cost. Whatever they send afterwards is refused."""
+    for agent in project.store.all(Agent, mission.id, gone=False):
+        if task_id in ("", agent.task):
+            end(project, agent, "interrupted")

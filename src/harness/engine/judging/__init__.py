@@ -1,0 +1,1 @@
+"""Take a submitted task through its gates."""

@@ -1,0 +1,167 @@
+"""Run the protected branch's tests when a plan is stored, so that no question about them waits for the first task.
+
+The gates need these runs anyway, and find them in the cache. Approval then only records what was shown.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field
+from functools import cache
+
+from harness.config.loading import Gate
+from harness.gates import blind_spots, graph
+from harness.gates.tests import declared, findings, known_failures, proof
+from harness.gates.tests.changes import invoked
+from harness.gates.tests.names import named
+from harness.gates.tests.results import Run, Test, label
+from harness.gates.tests.suite import Suite
+from harness.gates.work import Work
+from harness.model.records import Mission
+from harness.project import Project
+from harness.system import process
+from harness.system.errors import BadInput
+from harness.system.record import Json
+from harness.system.store import Store
+from harness.system.text import count, one_line
+from harness.workspaces.provision import SetupFailed
+
+EVENT = "baseline"
+MAX_NAMESAKES = 10
+
+
+@dataclass
+class Baseline:
+    unaccepted: dict[str, list[str]] = field(default_factory=dict)  # the names of the red tests, by gate
+    questions: list[str] = field(default_factory=list)  # the lines that show them to the person
+    warnings: list[str] = field(default_factory=list)
+    needs_person: bool = False
+
+
+def survey(project: Project, plan: Json, source: str, tell: Callable[[str], None]) -> Baseline:
+    """Also spells out, in `plan`, each name in `changes_tests` that has namesakes. Raises BadInput if it cannot."""
+    tip = project.config.tip(project.repo)
+    work = Work(project.repo, project.config, tip, tip, (tip,))
+    gates = [gate for gate in project.config.gates.values() if gate.kind == "tests"]
+    if gates:
+        tell(f"Running the tests on {project.config.branch}, unless their results are cached.")
+    runs = _run_all(work, gates)
+    read = cache(lambda file: project.repo.read(tip, file) or "")
+    _spell_out(plan, {test for run in runs for test in run.tests}, read, source)
+    found = Baseline(warnings=[f"Warning: {text}" for text in blind_spots.warnings(project.repo, project.config)])
+    for gate, run in zip(gates, runs, strict=True):
+        known_failures.forget_mended(project.store, gate.name, run)
+        found.warnings += _warnings(work, gate, run)
+        if run.skipped.total() > run.passed.total():
+            found.warnings.append(
+                f"Warning: the gate {gate.name} skips {run.skipped.total()} of its {run.tests.total()} tests, such as "
+                f"{one_line(label(min(run.skipped)))}. If you see them run, `setup`, `env` or `copy` lacks something."
+            )
+        if red := known_failures.unaccepted(project.repo, gate, run.failed):
+            names = found.unaccepted[gate.name] = known_failures.names(red)
+            found.questions += [
+                f"Already red on {project.config.branch}, in a clean checkout: {count(len(names), 'test')} of the gate "
+                f"{gate.name}.",
+                *(f"  {line}" for line in known_failures.explanation(project.repo, red, run).splitlines()),
+                "Approving accepts them: work then merges with nothing to check what they cover. "
+                "Or mend them, and store the plan again.",
+            ]
+            found.needs_person |= not _only_mends(plan, red)
+    if found.unaccepted and (plan.get("accept") or any("verify" in task for task in plan["tasks"])):
+        found.questions.append(
+            "A `verify` or `accept` command that runs a red test fails even so. Leave those out of it."
+        )
+    return found
+
+
+def record(store: Store, mission: Mission, found: Baseline, *, shown: bool) -> None:
+    """Keep it with the plan. The same plan may be stored again after the tests have changed."""
+    with store.transaction():
+        mission = store.fresh(mission)
+        if found != of(store, mission):
+            store.log(EVENT, mission.id, **asdict(found))
+            if mission.state == "awaiting_approval":
+                store.put(mission.replaced(shown=shown))
+
+
+def of(store: Store, mission: Mission) -> Baseline:
+    events = store.events(mission.id, kind=EVENT)
+    return Baseline(**events[-1].data) if events else Baseline()
+
+
+def lines(store: Store, mission: Mission) -> list[str]:
+    """For the plan as the person sees it."""
+    found = of(store, mission)
+    return found.warnings + found.questions if mission.state == "awaiting_approval" else found.warnings
+
+
+def accept(store: Store, mission: Mission) -> None:
+    """A person approved the plan that showed these."""
+    for gate, names in of(store, mission).unaccepted.items():
+        known_failures.accept(store, gate, names)
+
+
+def _run_all(work: Work, gates: list[Gate]) -> list[Run]:
+    stopping = threading.Event()
+
+    def run(gate: Gate) -> Run:
+        suite = Suite(work, gate)
+        try:
+            with graph.turn(work, gate, stopping):
+                found = suite.run(work.base)
+        except SetupFailed as error:
+            return Run(status=1, output=str(error))
+        # What the person may now go and mend must run again.
+        if not known_failures.unaccepted(work.repo, gate, found.failed) and not _warnings(work, gate, found):
+            suite.save()
+        return found
+
+    with ThreadPoolExecutor(graph.PARALLEL) as pool:
+        try:
+            return list(pool.map(run, gates))
+        except KeyboardInterrupt:
+            stopping.set()
+            process.cancel_all()
+            raise
+
+
+def _warnings(work: Work, gate: Gate, run: Run) -> list[str]:
+    """What would stop every task at this gate. A project may still be waiting for its first test."""
+    commands = invoked.commands(gate.options["tests"], lambda path: work.repo.read(work.base, path) or "")
+    flaws = proof.flaws(run, gate, commands)
+    if not flaws or (run.runners and not run.tests and not run.unfinished and not run.timed_out):
+        return []
+    flaw = next(iter(flaws))
+    return [
+        f"Warning: on {work.config.branch} the gate {gate.name} {flaw}, so no task passes it unless it mends that. "
+        + proof.advice(flaw, run, gate),
+        *(f"  {one_line(line)}" for line in flaws[flaw].splitlines()[-5:]),
+    ]
+
+
+def _only_mends(plan: Json, red: list[Test]) -> bool:
+    """Whether every task must make them all pass, so that none can be held over them."""
+
+    def promised(task: Json) -> set[Test]:
+        patterns = [item["test"] for item in task.get("criteria", []) if "test" in item]
+        return {test for pattern in patterns for test in named(pattern, red, from_root=True)}
+
+    return all(promised(task) == set(red) for task in plan["tasks"])
+
+
+def _spell_out(plan: Json, tests: set[Test], read: declared.Read, source: str) -> None:
+    for task in plan["tasks"]:
+        for number, pattern in enumerate(task.get("changes_tests", [])):
+            if "*" in pattern or len(declared.meanings(pattern, tests, read)) < 2:
+                continue
+            places = declared.meanings(pattern, tests, read, task.get("paths", []))
+            if len(places) > 1:
+                names = [group[0] if len(group) == 1 and place[1] else place for place, group in places.items()]
+                raise BadInput(
+                    f"{source}: {one_line(task['id'])}: changes_tests: '{one_line(pattern)}' could mean any of these:\n"
+                    f"{findings.listing(names, MAX_NAMESAKES)}\nGive each that you mean in full, or use * for many."
+                )
+            ((place, meant),) = places.items()
+            task["changes_tests"][number] = label(meant[0] if len(meant) == 1 and place[1] else place)

@@ -1,0 +1,177 @@
+"""The check job: take a submitted task as far through its gates as it can go without an agent."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from harness.config import loading as configs
+from harness.config.optin import CONFIG_PATH
+from harness.engine.building.collisions import blame, catching_up
+from harness.engine.judging import repeat_reviews, replays
+from harness.engine.state import config_digest, delivery, pauses, remote_target, rounds, states, targets
+from harness.gates import agent, graph, rules
+from harness.gates.report import Finding, Report, counts, merged_findings
+from harness.gates.tests.findings import question
+from harness.gates.work import Conflict, Work
+from harness.model.records import JUDGING, Mission, Round, Task
+from harness.project import Project
+from harness.system.errors import BadInput
+from harness.system.text import digest, one_line
+from harness.workflows.evaluation import fixes, judging
+from harness.workflows.evaluation.terms import GATE as EVALUATION
+
+
+def check(project: Project, mission: Mission, task: Task) -> None:
+    store = project.store
+    if task.stage and task.state == "ready":
+        delivery.begin(project, mission, task)
+    with store.transaction():
+        task = store.fresh(task)
+        if task.state not in JUDGING or task.reviews or pauses.hold(store, mission, task, "work"):
+            return
+        states.move(store, task, "checking")
+    remote_target.refresh(project, mission, task)
+    tip = targets.tip(project, mission, task)
+    if replays.move_if_needed(project, mission, task, tip):
+        return
+    try:
+        task = catching_up.catch_up(project, mission, task, tip)
+        round = rounds.current(store, task)
+        work = Work.merging(project.repo, project.config, tip, round.commit, rounds.promise(mission, task))
+    except Conflict as error:
+        with store.transaction():
+            if (task := store.fresh(task)).state == "checking":
+                catching_up.hand_back(project, mission, task, error)
+        return
+    if work.head != round.commit:  # or `git gc` would take what the reviewers read
+        project.repo.git("update-ref", f"refs/harness/judged/{work.head}", work.head)
+    round.config = config_digest.of_config(work.config)
+    work, reports = _judge(project, work, task, round)
+    repaired = bool(task.stage) and not project.repo.contains(targets.tip(project, mission), round.commit)
+    if repaired and task.stage == "delivery" and delivery.OWN_TESTS not in reports and _may_go_on(reports):
+        reports[delivery.OWN_TESTS] = delivery.own_tests(project, mission, work)
+    collided = not task.stage and blame.passes_alone(project, mission, task, tip, reports)
+    due = graph.due_reviews(work, reports) if _may_go_on(reports) else []
+    bindings = {gate.name: agent.binding(work, gate) for gate in due}
+    reviews = {gate.name: work.config.role(gate.options["agent"])._asdict() for gate in due}
+    with store.transaction():
+        judged, task = task.round, store.fresh(task)
+        if task.state != "checking" or task.round != judged:
+            return
+        round.base, round.head, round.bindings = work.base, work.head, round.bindings | bindings
+        round.reports = {gate: data for gate, data in round.reports.items() if gate in reports}
+        rounds.record(store, task, round, reports)
+        if reviews := reviews or judging.due(project, task, reports):
+            task.reviews = reviews
+            states.move(store, task, "in_review")
+        elif "terms" in task.spec and EVALUATION in reports and reports[EVALUATION].status == "failed":
+            fixes.follow(project, mission, task, reports[EVALUATION], repaired=repaired)
+        elif collided:
+            blame.excuse(project, mission, task, reports)
+        elif not send_back(project, mission, task, reports.values(), retry="submitted"):
+            _passed(project, mission, task, repaired=repaired)
+        states.settle(store, mission.id)
+
+
+def _passed(project: Project, mission: Mission, task: Task, *, repaired: bool) -> None:
+    if not pauses.hold(project.store, mission, task, "review", "summary"):
+        states.move(project.store, task, "approved")
+        if task.stage == "milestone" and not repaired:
+            states.move(project.store, task, "merged", "It is reached.")  # it has nothing of its own for the door
+
+
+def _judge(project: Project, work: Work, task: Task, round: Round) -> tuple[Work, dict[str, Report]]:
+    excuses = rounds.excuses(task, round)
+    as_merged = delivery.came_through_door(project, task) or (task.stage == "milestone" and not work.changed)
+    judged = {gate: found for gate, found in rounds.reports(task, round).items() if found.outcome == "judged"}
+    judged.pop(rules.GATE, None)
+    reports: dict[str, Report] = {}
+    if touched := rules.report(work):
+        if as_merged and delivery.same_rules(project, work, task):
+            excuses |= {finding.id: "a person approved each task's part of it" for finding in touched.findings}
+        try:
+            judge = judging_config(project, work)
+        except BadInput as error:
+            return work, {rules.GATE: Report(rules.GATE, findings=(Finding("P0", str(error), CONFIG_PATH),))}
+        reports[rules.GATE] = touched.excusing(excuses)
+        if reports[rules.GATE].status == "held":
+            return work, judged | reports
+        work = replace(work, config=judge)
+    gates = config_digest.of_gates(work.config)
+    reports |= {gate: report for gate, report in judged.items() if config_digest.holds(round, gates, gate)}
+    round.gates = gates
+    if as_merged:
+        reports |= delivery.as_reviewed(project, work, task)
+    while True:
+        found = {gate: report.excusing(excuses) for gate, report in graph.judge(work, reports).items()}
+        found |= _carried(project, work, task, round, found)
+        found |= repeat_reviews.spared(project.store, work, task, round, found)
+        settled = {
+            gate: report
+            for gate, report in found.items()
+            if report.outcome == "judged" or repeat_reviews.is_spared(report)
+        }
+        # A waiver or a carried verdict can open the way to gates that were passed over.
+        if settled.keys() <= reports.keys() or not _may_go_on(found) or not _passed_over(work, found):
+            return work, found
+        reports = settled
+
+
+def _passed_over(work: Work, reports: dict[str, Report]) -> bool:
+    gates = [gate for gate in work.config.gates.values() if work.touches(gate) and not gate.door_only]
+    return any(gate.name not in reports or reports[gate.name].outcome == "skipped" for gate in gates)
+
+
+def judging_config(project: Project, work: Work) -> configs.Config:
+    """Once a person has approved a change to the config, the new one judges it, so a broken gate can be repaired."""
+    if CONFIG_PATH in work.changed:
+        return configs.at_commit(project.repo, project.config, work.head)
+    return project.config
+
+
+def _carried(project: Project, work: Work, task: Task, round: Round, reports: dict[str, Report]) -> dict[str, Report]:
+    """Earlier verdicts on a diff that has not changed since."""
+    earlier = rounds.earlier(project.store, task)
+    carried = {}
+    for gate in graph.due_reviews(work, reports) if earlier else []:
+        binding = agent.binding(work, gate)
+        for old in earlier:
+            same = old.bindings.get(gate.name) == binding and config_digest.holds(old, round.gates, gate.name)
+            if same and gate.name in old.reports:
+                carried[gate.name], round.bindings[gate.name] = rounds.reports(task, old)[gate.name], binding
+    return carried
+
+
+def _may_go_on(reports: dict[str, Report]) -> bool:
+    if rules.GATE in reports and reports[rules.GATE].status != "passed":
+        return False
+    return all(report.status not in ("failed", "error") for report in reports.values())
+
+
+def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[Report], *, retry: str) -> bool:
+    """Reject or hold the task if its reports call for it. `retry` is the state to try again from."""
+    reports = list(reports)
+    findings = merged_findings(reports)
+    if failed := tuple(report.gate for report in reports if report.status == "failed"):
+        blocking = [(gate, finding) for gate, finding in findings if finding.blocks]
+        reason = f"{', '.join(failed)} failed ({counts(reports)}): {one_line(blocking[0][1].summary, 160)}"
+        # A browser's detail names its screenshot and quotes a log, which differ on every run.
+        browsers = {gate.name for gate in project.config.browser_gates}
+        steady = [(gate, replace(found, detail="") if gate in browsers else found) for gate, found in blocking]
+        failure = _signature(steady) if mission.kind == "plan" else ""
+        states.reject(project, task, reason, gates=failed, failure=failure)
+    elif broken := [report for report in reports if report.status == "error"]:
+        states.fault(project.store, task, "setup", f"{broken[0].gate}: {broken[0].summary}", retry=retry)
+    elif questions := [finding for _, finding in findings if finding.holds]:
+        ids = tuple(finding.id for finding in questions)
+        states.hold(project.store, task, "decision", question(questions), back=retry, findings=ids)
+    else:
+        return False
+    return True
+
+
+def _signature(blocking: list[tuple[str, Finding]]) -> str:
+    noise = r"\d+(\.\d+)? ?m?s\b|0x[0-9a-f]+|\d\d:\d\d:\d\d|duration_ms\W+[\d.]+"
+    return digest(*sorted(re.sub(noise, "", f"{gate} {found.id} {found.detail}") for gate, found in blocking))

@@ -1,0 +1,66 @@
+"""Why a task deserves a person's eyes. A merged task with no flag is cleared."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from harness.engine.building.attempts import unexpected
+from harness.engine.state.history import History, Sighting, Story
+from harness.gates.report import Report
+from harness.system.text import one_line
+
+UNFINISHED = ("held", "failed", "dropped", "blocked")  # the most pressing first
+_QUESTIONS = {
+    "rules": "rules changed",
+    "confidence": "reviewer unsure",
+    "changed_test": "test changed",
+    "lost_scenario": "scenario changed",
+    "unverified": "not verified",
+    "secret": "looks like a secret",
+}
+
+
+class Flag(NamedTuple):
+    label: str
+    text: str
+    sighting: Sighting | None = None
+
+
+def of(history: History, story: Story) -> list[Flag]:
+    task = story.task
+    found = [Flag(task.state, task.reason)] if task.state in UNFINISHED else []
+    for seen in story.sightings:
+        if label := _label(seen, stuck=task.state in UNFINISHED):
+            found.append(Flag(label, seen.finding.summary, seen))
+    found += [
+        Flag("sent back", f"{event.data['by']}: {event.data['comment']}")
+        for event in story.of_kind("approval")
+        if event.data["decision"] == "send_back"
+    ]
+    if task.spec.get("paths") and (strays := unexpected(task, history.changed[task.id])):
+        found.append(Flag("outside its paths", one_line(f"It also changes {', '.join(strays)}.", 400)))
+    return found + [flag for report in story.latest for flag in _warnings(report)]
+
+
+def _warnings(report: Report) -> list[Flag]:
+    """What a program noticed and let through, which nobody has looked at."""
+    scenarios = report.details.get("scenarios", [])
+    noticed = {
+        "flaky test": report.details.get("tests", {}).get("names", {}).get("flaky", []),
+        "looks different": [f"{run['id']} on {run['device']}" for run in scenarios if run["verdict"] == "drifted"],
+    }
+    return [Flag(label, one_line(", ".join(names), 400)) for label, names in noticed.items() if names]
+
+
+def _label(seen: Sighting, *, stuck: bool) -> str:
+    """A P0 that was repaired needs no person, and neither does a reviewer's taste."""
+    finding = seen.finding
+    if finding.hold:
+        return _QUESTIONS.get(finding.hold, "question") if seen.fate != "repaired" else ""
+    if finding.severity == "P1" or (finding.severity == "P0" and stuck and seen.fate == "open"):
+        return f"{finding.severity} {'let stand' if seen.fate == 'excused' else seen.fate}"
+    return ""
+
+
+def is_cleared(history: History, story: Story) -> bool:
+    return bool(story.task.merged) and not story.task.stage and not of(history, story)

@@ -1,0 +1,1 @@
+"""Take approved tasks through the door."""

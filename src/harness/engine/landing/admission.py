@@ -1,0 +1,63 @@
+"""What the door needs of an approved task before it runs the gates: pointers that can be fetched, and a message."""
+
+from __future__ import annotations
+
+import re
+
+from harness.door import submodules
+from harness.door.message_hook import MessageRefused
+from harness.door.queue import Entry
+from harness.engine.state import commit_messages, delivery, remote_target, rounds, states
+from harness.model.records import Mission, Task
+from harness.project import Project
+from harness.system.errors import HarnessError, Refused, Waiting
+from harness.system.store import Store
+
+
+class BumpUndone(Refused):
+    """A worker committed a submodule that lagged behind the tip."""
+
+
+def entry(project: Project, mission: Mission, task: Task, tip: str) -> Entry | None:
+    """None for a task that cannot be committed as it is, which then says why."""
+    store = project.store
+    try:
+        _check_submodules(project, mission, task, tip)
+        message, author = commit_messages.for_landing(project, mission, task, tip)
+    except (BumpUndone, MessageRefused, Waiting) as error:
+        with store.transaction():
+            if (now := store.fresh(task)).state == "approved" and now.commit == task.commit:
+                _turn_away(store, now, error)
+                states.settle(store, mission.id)
+        return None
+    excuses = rounds.excuses(task, rounds.current(store, task))
+    parts = delivery.task_commits(project, task)
+    return Entry(task.id, task.commit, message, rounds.promise(mission, task), excuses, author, parts)
+
+
+def _check_submodules(project: Project, mission: Mission, task: Task, tip: str) -> None:
+    repo = project.repo
+    for move in submodules.moves(repo, f"{tip}...{task.commit}"):
+        by_worker = mission.kind == "plan" and not task.stage
+        if by_worker and not _is_about(task, move.path) and submodules.goes_back(repo, tip, move):
+            raise BumpUndone(
+                f"It moves the submodule {move.path} back, which the task does not ask for. Undo that, and commit: "
+                f"git checkout {tip[:12]} -- {move.path} && git submodule update {move.path}"
+            )
+        submodules.require_fetchable(repo, task.commit, move, by_others=remote_target.goes_out(project, mission, task))
+
+
+def _is_about(task: Task, path: str) -> bool:
+    asked = " ".join([task.title, task.spec.get("description", ""), *task.spec.get("paths", [])])
+    return bool(re.search(rf"(?<!\w){re.escape(path.rpartition('/')[2])}(?!\w)", asked, re.IGNORECASE))
+
+
+def _turn_away(store: Store, task: Task, error: HarnessError) -> None:
+    if isinstance(error, MessageRefused):
+        # What to do comes first, since a long reason is cut short.
+        reason = f"Only its message has to change: git commit --amend -m MESSAGE. {error}"
+        states.fault(store, task, "message", reason, retry="rejected")
+    elif isinstance(error, BumpUndone):
+        states.fault(store, task, "conflict", str(error), retry="rejected")
+    else:
+        states.hold(store, task, "fault", str(error), back="approved")

@@ -1,0 +1,1 @@
+"""What can happen now, and what waits for a person."""

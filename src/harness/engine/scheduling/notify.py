@@ -1,0 +1,83 @@
+"""Call the config's `notify` command, once for each thing that waits for a person and for a mission's end."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+
+from harness.engine.scheduling import schedule, waiting
+from harness.model.records import OPEN, Mission, Task, progress
+from harness.project import Project
+from harness.system import process
+from harness.system.git import clean_environment
+from harness.system.locks import lock
+from harness.system.record import Record, empty
+from harness.system.text import digest, one_line
+
+SECONDS = 15
+Notice = dict[str, str]
+# A sandbox may cut one process off from the network and not the next, so each process tries once.
+_failed_here: set[str] = set()
+
+
+class Notified(Record):
+    """Its id is the mission's."""
+
+    sent: list[str] = empty(list)  # of the notices that still apply
+    error: str = ""
+
+
+def flush(project: Project, mission: Mission) -> None:
+    """Send what is new. Whatever the command does, the mission goes on."""
+    if "notify" not in project.config.data:
+        return
+    store = project.store
+    with lock(project.lock_file(mission.id, "notify")), suppress(process.Cancelled):
+        state = store.fresh(Notified(id=mission.id))
+        due = notices(project, store.fresh(mission))
+        state.sent = [key for key in state.sent if key in due]
+        store.put(state)
+        for key in (key for key in due if key not in state.sent and not _failed_here):
+            state.error = _send(project, due[key])
+            if state.error:
+                _failed_here.add(key)
+            else:
+                state.sent.append(key)
+            store.put(state)
+
+
+def notices(project: Project, mission: Mission) -> dict[str, Notice]:
+    """Each by a key that changes when the same thing happens again."""
+    store, found = project.store, {}
+    about = {"mission": mission.id, "title": mission.title, "state": mission.state}
+    for wait in schedule.joined(waiting.of_mission(project, mission)):
+        kind = "transition" if wait.task else "mission"
+        moves = store.events(mission.id, wait.task, kind) if wait.task or mission.state == "paused" else []
+        message, command = f"{mission.id}: {wait.question}", next(iter(wait.answers.values()))
+        key = digest(wait.question, str(len(moves)))
+        found[key] = {"event": "waiting", **about, "task": wait.task, "message": message, "command": command}
+    # Whoever merges a plain branch is there to see it end.
+    if mission.state not in OPEN and mission.kind != "branch":
+        merged = progress(mission, store.all(Task, mission.id))
+        message = f"{mission.id} ({mission.title}) ended: {mission.state.replace('_', ' ')}, {merged}. {mission.reason}"
+        key = digest("ended", str(len(store.events(mission.id, "", "mission"))))
+        found[key] = {
+            "event": "ended",
+            **about,
+            "task": "",
+            "message": message,
+            "command": f"harness status {mission.id}",
+        }
+    return found
+
+
+def _send(project: Project, notice: Notice) -> str:
+    """Returns what went wrong, if anything."""
+    repo, config = project.repo, project.config
+    notice = notice | {"message": one_line(notice["message"], 500)}
+    env = {name: value for name, value in clean_environment().items() if name != "HARNESS_TOKEN"}
+    env |= {f"HARNESS_{name.upper()}": value for name, value in notice.items()}
+    # The main checkout, since in a worker's the command could be the worker's own script.
+    home = repo.home().root
+    done = process.run(config.data["notify"], cwd=home, env=env, timeout=SECONDS, stdin=json.dumps(notice))
+    return "" if done.ok else one_line(f"It {done.ending}. {done.output}")

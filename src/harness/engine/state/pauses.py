@@ -1,0 +1,44 @@
+"""Where a change that is made with the person present waits for them."""
+
+from __future__ import annotations
+
+from harness.config.loading import Config
+from harness.engine.state import rounds, states
+from harness.model.records import Mission, Task
+from harness.system.store import Store
+
+QUESTIONS = {
+    "plan": "Is this the change that you want?",
+    "work": "Is the change right? The gates and reviewers come next.",
+    "review": "It passed the gates and reviews. Is there anything in their reports to act on?",
+    "summary": "Merge it, with this summary?",
+}
+_PREFIX = "pause: "
+
+
+def in_force(config: Config) -> list[str]:
+    relaxed = config.data.get("approvals", {}).get("iterate", {})
+    return [name for name in QUESTIONS if relaxed.get(name) != "auto"]
+
+
+def hold(store: Store, mission: Mission, task: Task, *names: str) -> bool:
+    """Hold the task at the first of these pauses that the person has not passed for this very commit."""
+    names = tuple(name for name in names if name in mission.iteration.get("pauses", []))
+    name = next((name for name in names if _PREFIX + name not in rounds.current(store, task).cleared), None)
+    if name is None:
+        return False
+    states.hold(
+        store, task, "decision", f"Paused at {name}. {QUESTIONS[name]}", back="submitted", findings=(_PREFIX + name,)
+    )
+    mission = store.fresh(mission)
+    mission.shown = not mission.owner
+    store.put(mission)
+    return True
+
+
+def current(mission: Mission, task: Task) -> str:
+    """The pause that it is held at, if any."""
+    if mission.state == "awaiting_approval":
+        return "plan"
+    held = [finding.removeprefix(_PREFIX) for finding in task.hold.get("findings", [])]
+    return next((name for name in held if name in QUESTIONS), "")

@@ -1,0 +1,90 @@
+"""A task's rounds: each submitted commit, its reports, and what was cleared in it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from harness.agents import callers
+from harness.engine.state import lookup, states, targets
+from harness.gates.report import Report
+from harness.gates.work import Promise
+from harness.model.records import Mission, Round, Task
+from harness.project import Project
+from harness.system.store import Store
+
+
+def promise(mission: Mission, task: Task) -> tuple[Promise, ...]:
+    if mission.kind == "branch":
+        return ()
+    spec = task.spec
+    return (
+        Promise(
+            task=task.id,
+            needs_failing_test=spec.get("kind", "feature") in ("feature", "fix"),
+            tests=tuple(criterion["test"] for criterion in spec.get("criteria", []) if "test" in criterion),
+            changes_tests=tuple(spec.get("changes_tests", [])),
+            verify=spec.get("verify", ""),
+            gathers=bool(task.stage),
+            paths=tuple(spec.get("paths", [])),
+        ),
+    )
+
+
+def terms(project: Project, token: str) -> tuple[str, tuple[Promise, ...]]:
+    """What the caller's work is judged against. A worker's is its task's tip and promises; anyone else has none."""
+    agent = callers.identify(project, token).agent
+    task = project.store.get(Task, agent.task, agent.mission) if agent else None
+    if task is None:
+        return project.config.tip(project.repo), ()
+    mission = lookup.mission_of(project.store, task)
+    return targets.tip(project, mission, task), promise(mission, task)
+
+
+def protect(project: Project, task: Task, commit: str) -> None:
+    """Keep a commit that is about to be submitted, whatever happens to its branch."""
+    project.repo.git("update-ref", f"refs/harness/{task.mission}/{task.id}-{commit[:12]}", commit)
+
+
+def open_round(store: Store, task: Task, commit: str) -> None:
+    task.round, task.commit = task.round + 1, commit
+    store.put(Round(id=f"{task.id}#{task.round}", mission=task.mission, commit=commit))
+    store.log("submitted", task.mission, task.id, commit=commit, round=task.round)
+    states.move(store, task, "submitted")
+
+
+def history(store: Store, task: Task) -> list[Round]:
+    """Oldest first."""
+    return [found for n in range(task.round) if (found := store.get(Round, f"{task.id}#{n + 1}", task.mission))]
+
+
+def earlier(store: Store, task: Task) -> list[Round]:
+    """The rounds before this one that judged the task as it now stands."""
+    return history(store, task)[task.since : -1]
+
+
+def current(store: Store, task: Task) -> Round:
+    found = store.get(Round, f"{task.id}#{task.round}", task.mission)
+    assert found is not None
+    return found
+
+
+def excuses(task: Task, round: Round) -> dict[str, str]:
+    return task.waived | round.cleared
+
+
+def reports(task: Task, round: Round) -> dict[str, Report]:
+    """The round's reports, with what was waived or cleared since."""
+    return {gate: Report.from_json(data).excusing(excuses(task, round)) for gate, data in round.reports.items()}
+
+
+def latest_reports(store: Store, task: Task) -> list[Report]:
+    return list(reports(task, current(store, task)).values()) if task.round else []
+
+
+def record(store: Store, task: Task, round: Round, found: Mapping[str, Report]) -> None:
+    for gate, report in found.items():
+        if gate not in round.reports or Report.from_json(round.reports[gate]) != report:
+            facts = {"gate": gate, "round": task.round, "status": report.status, "seconds": report.seconds}
+            store.log("report", task.mission, task.id, **facts, suite_runs=report.details.get("suite_runs", 0))
+        round.reports[gate] = report.to_json()
+    store.put(round)

@@ -1,0 +1,1 @@
+"""What people and their sessions do to a mission."""

@@ -1,0 +1,188 @@
+"""The person's decisions. Each is recorded with who made it and the hash of what it was about."""
+
+from __future__ import annotations
+
+from harness.agents import refusals
+from harness.agents.callers import Caller
+from harness.door.branch import Landing
+from harness.door.ledger import Action
+from harness.engine.building import reservations
+from harness.engine.judging import baseline
+from harness.engine.state import lookup, removals, rounds, states
+from harness.gates.tests import known_failures
+from harness.model.records import DONE, OPEN, Agent, Mission, Task
+from harness.project import Project
+from harness.system.errors import BadInput, Refused
+from harness.system.store import Store
+from harness.workflows.changes import branches
+from harness.workflows.loops.fanout import STAGES
+
+
+def start(store: Store, mission: Mission, by: str) -> None:
+    store.log("approval", mission.id, decision="approve", by=by, hash=mission.hash)
+    states.move_mission(store, mission, "running")
+
+
+def approve_plan(project: Project, caller: Caller, mission: Mission) -> None:
+    with project.store.transaction():
+        mission = project.store.fresh(mission)
+        if mission.state != "awaiting_approval":
+            raise Refused(f"{mission.id} is {mission.state}, so its plan awaits no approval.\nSee: harness status")
+        baseline.accept(project.store, mission)
+        start(project.store, mission, caller.name)
+
+
+def mark_shown(store: Store, mission: Mission) -> None:
+    with store.transaction():
+        mission = store.fresh(mission)
+        mission.shown = True
+        store.put(mission)
+
+
+def the_one_waiting(store: Store, *, settling: bool) -> Mission | Task:
+    """What `approve` with no name means. It never guesses between two.
+
+    `settling` is any answer but yes, which no plan takes and a failed task does.
+    """
+    found: list[Mission | Task] = []
+    for mission in store.all(Mission):
+        if (mission.state == "awaiting_approval" and not settling) or mission.amendment:
+            found.append(mission)
+        if mission.state in (*OPEN, "budget_exhausted"):
+            found += store.all(Task, mission.id, state="held")
+            found += store.all(Task, mission.id, state="failed") if settling else []
+    if not found and not settling and (actions := store.all(Action, state="requested")):
+        lines = "".join(f"\n  harness approve {action.id}" for action in actions)
+        raise BadInput(f"An outside action is approved only by name:{lines}")
+    if not found:
+        raise Refused("nothing waits for approval.\nSee: harness status")
+    if len(found) > 1:
+        names = [f"\n  {item.ref if isinstance(item, Task) else item.id}  {item.title}" for item in found]
+        raise BadInput(f"Several things wait for you. Name one:{''.join(names)}")
+    return found[0]
+
+
+def approve_task(project: Project, caller: Caller, task: Task, reason: str) -> None:
+    """Answer yes to what the task is held for."""
+    store = project.store
+    removals.notice(project, lookup.mission_of(store, task))
+    with store.transaction():
+        task = _decide(store, caller, task, "approve", ("held",), findings=task.hold.get("findings", []), reason=reason)
+        if task.hold["findings"]:
+            round = rounds.current(store, task)
+            known_failures.accept_held(store, rounds.reports(task, round).values(), task.hold["findings"])
+            rule_changes = {f.id for r in rounds.reports(task, round).values() for f in r.findings if f.hold == "rules"}
+            for finding in task.hold["findings"]:
+                # A rule change's id names its content, so that approval can outlast a repair elsewhere.
+                (task.waived if finding in rule_changes else round.cleared)[finding] = f"approved by {caller.name}"
+            store.put(round)
+        refusals.grant(store, task, caller.name)
+        states.release(store, task)
+        _reopen(store, task)
+
+
+def count_as_merged(project: Project, caller: Caller, task: Task, reason: str) -> None:
+    """The person has its work on the branch in a form that cannot be recognised, or wants to go on without it."""
+    store = project.store
+    with store.transaction():
+        task = _decide(store, caller, task, "count_as_merged", ("held",), reason=reason)
+        if task.hold["kind"] != "removed":
+            raise Refused(f"{task.id} has not been through the door as it is.\nSee why: harness status {task.ref}")
+        states.mark_merged(store, task, task.removed, f"{caller.name} counts it as merged. {reason}".strip())
+        _reopen(store, task)
+
+
+def waive(project: Project, caller: Caller, task: Task, finding_id: str, reason: str) -> None:
+    store, finding_id = project.store, finding_id.strip().capitalize()
+    with store.transaction():
+        task = _decide(store, caller, task, "waive", None, finding=finding_id, reason=reason)
+        findings = {found.id: found for report in rounds.latest_reports(store, task) for found in report.findings}
+        if finding_id not in findings:
+            raise BadInput(f"{task.id} has no finding '{finding_id}'.\nList them with: harness status {task.ref}")
+        if findings[finding_id].severity == "P0" and not findings[finding_id].hold:
+            raise Refused(f"a P0 cannot be waived.\nGrant a repair instead: harness approve {task.ref} --repairs 1")
+        if not (findings[finding_id].blocks or findings[finding_id].holds):
+            raise Refused(f"{finding_id} is not in {task.id}'s way.\nSee what is: harness status {task.ref}")
+        known_failures.accept_held(store, rounds.latest_reports(store, task), [finding_id])
+        task.waived[finding_id] = f"waived by {caller.name}: {reason}"
+        store.put(task)
+        same_work = rounds.current(store, task).commit == task.commit
+        passes = all(report.status != "failed" for report in rounds.latest_reports(store, task))
+        # A worker that is on its way to a repair goes ahead, and the waiver holds for what it submits.
+        repairing = store.all(Agent, task.mission, task=task.id, gate="", state="reserved")
+        if task.state in ("rejected", "failed", "held") and same_work and passes and not repairing:
+            states.move(store, task, "submitted")
+            _reopen(store, task)
+
+
+def send_back(project: Project, caller: Caller, task: Task, comment: str) -> None:
+    """A person's change of mind is not the worker's failure, so it spends no repair."""
+    store = project.store
+    if task.stage in STAGES:
+        raise Refused(
+            f"{task.id} has no work to send back.\nApprove or drop it, or change what follows it: "
+            f"harness plan FILE --amend {task.mission}"
+        )
+    with store.transaction():
+        task = _decide(store, caller, task, "send_back", ("held", "approved", "failed", "rejected"), comment=comment)
+        task.granted += max(0, -states.repairs_left(project.config, task))
+        task.failure, task.faults = "", {}
+        states.move(store, task, "rejected", f"{caller.name} sent it back: {comment}")
+        _reopen(store, task)
+
+
+def grant(project: Project, caller: Caller, task: Task, repairs: int) -> None:
+    store = project.store
+    with store.transaction():
+        task = _decide(store, caller, task, "grant", None, repairs=repairs)
+        task.granted, task.failure = task.granted + repairs, ""
+        states.move(store, task, "rejected" if task.state == "failed" else task.state, task.reason)
+        if task.stage and task.hold.get("kind") == "decision":
+            states.release(store, task)  # to another round of fixes, if that is what it lacked
+        _reopen(store, task)
+
+
+def drop(project: Project, caller: Caller, task: Task, reason: str) -> None:
+    store = project.store
+    removals.notice(project, lookup.mission_of(store, task))  # or this could complete the mission
+    reservations.interrupt(project, lookup.mission_of(store, task), task.id)
+    with store.transaction():
+        task = _decide(store, caller, store.fresh(task), "drop", None, reason=reason)
+        states.move(store, task, "dropped", f"{caller.name} dropped it. {reason}".strip())
+        # No is an answer to a human gate, so it leaves nothing blocked behind it.
+        for gated in store.all(Task, task.mission, state="waiting") if task.stage == "ask" else []:
+            if task.id in gated.needs and not gated.stage:
+                states.move(store, gated, "dropped", f"{caller.name} said no at {task.id}.")
+        _reopen(store, task)
+    branches.go_home(project, lookup.mission_of(store, task))
+
+
+def _decide(
+    store: Store, caller: Caller, seen: Task, decision: str, allowed: tuple[str, ...] | None, **facts: object
+) -> Task:
+    task = store.fresh(seen)
+    if task.state in DONE or (allowed and task.state not in allowed):
+        hint = f"harness approve {task.ref} --repairs 1" if task.state == "failed" else f"harness status {task.ref}"
+        raise Refused(f"{task.id} is {task.state}, so there is nothing to {decision.replace('_', ' ')}.\nTry: {hint}")
+    if any(task.id in landing.merges for landing in store.all(Landing, task.mission)):
+        raise Refused(f"{task.id} has passed the door, and is merging.\nLet that finish: harness step {task.mission}")
+    if decision in ("approve", "waive"):
+        require_commit(task, seen.commit)
+    store.log("approval", task.mission, task.id, decision=decision, by=caller.name, hash=task.commit, **facts)
+    return task
+
+
+def require_commit(task: Task, seen: str) -> None:
+    """A yes counts only for the work that the person saw."""
+    if not task.commit.startswith(seen):
+        raise Refused(
+            f"{task.id} now holds {task.commit[:8] or 'no work'}, and you answered for {seen[:8]}.\n"
+            f"Read it again: harness status {task.ref}"
+        )
+
+
+def _reopen(store: Store, task: Task) -> None:
+    mission = lookup.mission_of(store, task)
+    if mission.state in ("budget_exhausted", "blocked"):
+        states.move_mission(store, mission, "running")
+    states.settle(store, mission.id)

@@ -1,0 +1,1 @@
+"""Tell changes to the tests from changes to the code."""

@@ -1,0 +1,29 @@
+"""The tests that work has rewritten. No run can show that a test which still passes now proves less."""
+
+from __future__ import annotations
+
+import re
+
+from harness.config.loading import Gate
+from harness.gates.tests.changes.sides import Sides
+from harness.gates.work import Work
+
+_NUMSTAT = re.compile(r"[\d-]+\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0")
+_LOST_CHECK = re.compile(r"^-.*(assert|#\[test|should_panic)", re.MULTILINE)
+_ANY_SUITE = Gate("tests", "tests", (), {"tests": ""})
+
+
+def rewritten(work: Work) -> list[str]:
+    """Existing files of tests, or of their helpers and data, in which lines were removed or changed."""
+    repo, span = work.repo, (work.base, work.head)
+    gates = [gate for gate in work.config.gates.values() if gate.kind == "tests"] or [_ANY_SUITE]
+    sides = {change.path: change.side for gate in gates for change in Sides(work, gate, set()).changes}
+    found = []
+    for removed, old, path in _NUMSTAT.findall(repo.git("diff-tree", "-r", "-z", "-M", "--numstat", *span)):
+        side = sides.get(old or path) if removed != "0" else None
+        if side == "shared":  # it holds code too, as a Rust file does
+            diff = repo.git("--literal-pathspecs", "diff-tree", "-p", *span, "--", old or path)
+            found += [path] if _LOST_CHECK.search(diff) else []
+        elif side:
+            found.append(path)
+    return found

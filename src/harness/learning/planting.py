@@ -1,0 +1,103 @@
+"""Have the reviewers judge a merged change again, with and without a fault, in a repository that is thrown away.
+
+It is an ordinary review there, with today's rules and the task's own criteria, so nothing tells them of the test.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from harness.agents import spend
+from harness.config.optin import CONFIG_PATH
+from harness.driver import unattended
+from harness.engine.state import rounds
+from harness.learning.commits import tree_with
+from harness.learning.faults import Fault
+from harness.model.records import Mission, Task
+from harness.project import Project
+from harness.system.git import Repo
+from harness.system.places import scratch_root
+from harness.system.record import Json
+from harness.workspaces import provision
+
+
+def run(project: Project, task: Task, faults: list[Fault]) -> Iterator[Json]:
+    """Record and yield each reviewer's result on each fault, and last on the change as it merged."""
+    with _copy(project, task) as (copy, merged):
+        for number, fault in enumerate([*faults, None], 1):
+            tree = tree_with(copy.repo, merged, {fault.file: fault.text} if fault else {})
+            judged = _review(copy, f"m{number}", task, copy.repo.scratch_commit(tree, "main", message=task.title))
+            reports = rounds.reports(judged, rounds.current(copy.store, judged))
+            cost = spend.of_mission(copy.store, judged.mission).dollars
+            for name in copy.config.gates:
+                report = reports.get(name)
+                if report and report.outcome == "skipped" and "unmet" not in report.details:
+                    continue  # outside its paths
+                if not report or report.outcome != "judged":
+                    result = "no report"
+                elif fault:
+                    result = "caught" if any(map(fault.is_found_by, report.findings)) else "missed"
+                else:
+                    result = "false alarm" if report.status == "failed" else "quiet"
+                trial = {"on": task.ref, "gate": name, "kind": fault.kind if fault else "", "result": result}
+                trial |= {"fault": f"{fault.file}:{fault.lines.start} {fault.what}" if fault else ""}
+                trial |= {"said": "; ".join(f.describe(160) for f in report.findings[:3]) if report else judged.reason}
+                project.store.log("planted", **trial, dollars=cost and cost / len(copy.config.gates))
+                yield trial
+
+
+@contextmanager
+def _copy(project: Project, task: Task) -> Iterator[tuple[Project, str]]:
+    """A repository whose main is what the task merged into, and the tree that it left. Both have today's rules."""
+    config, tip = project.config, project.config.tip(project.repo)
+    gates = {
+        name: {key: gate.options[key] for key in ("agent", "paths") if key in gate.options}
+        for name, gate in config.gates.items()
+        if gate.kind == "agent"
+    }
+    kept = {key: config.data[key] for key in ("roles", "env") if key in config.data}
+    settings = {"version": 1, "gates": gates} | kept
+    # A role's program may be a file of the repository.
+    words = set(re.split(r"[\s'\";&|<>()=]+(?:\./)?", " " + json.dumps(config.data.get("roles", {}))))
+    today = [
+        entry
+        for entry in project.repo.names("ls-tree", "-r", "--full-tree", tip)
+        if (path := entry.partition("\t")[2]).startswith((".harness/", ".claude/agents/")) or path in words
+    ]
+    folder = Path(tempfile.mkdtemp(prefix="review-", dir=scratch_root()))
+    repo = Repo(folder, folder / ".git")
+    try:
+        hashes = project.repo.git("rev-parse", "--show-object-format")
+        repo.git("init", "--quiet", "--template=", "--initial-branch=main", f"--object-format={hashes}")
+        (repo.common / "objects/info/alternates").write_text(f"{project.repo.common / 'objects'}\n")
+        before, after = (
+            tree_with(repo, commit, {CONFIG_PATH: json.dumps(settings)}, today)
+            for commit in (f"{task.merged}^", task.merged)
+        )
+        repo.git("reset", "--quiet", "--hard", repo.scratch_commit(before, message="Start"))
+        yield Project(repo), after
+    finally:
+        shutil.rmtree(scratch_root() / provision.repository_key(repo), ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _review(copy: Project, name: str, original: Task, commit: str) -> Task:
+    store, base = copy.store, copy.config.tip(copy.repo)
+    mission = Mission(
+        id=name, title=original.title, kind="branch", state="running", target="main", base=base, created=time.time()
+    )
+    mission.lands = False
+    spec = {key: value for key, value in original.spec.items() if key != "terms"}  # those are for the evaluator
+    task = Task(id=original.id, mission=name, title=original.title, spec=spec, attempts=1)
+    with store.transaction():
+        store.put(mission)
+        rounds.open_round(store, task, commit)
+    unattended.run(copy, mission, lambda event: None)
+    return store.fresh(task)

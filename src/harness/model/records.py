@@ -1,0 +1,166 @@
+"""What the store holds about a mission."""
+
+from __future__ import annotations
+
+from harness.system.errors import DAMAGED, BadInput
+from harness.system.record import Json, Record, empty
+from harness.system.store import Store
+from harness.system.text import count
+
+OPEN = ("awaiting_approval", "running", "paused")
+STARTABLE = ("ready", "rejected")
+WORKING = ("claimed", "in_progress")
+JUDGING = ("submitted", "checking", "in_review")
+DONE = ("merged", "dropped")
+OVER = (*DONE, "failed", "blocked")
+DELIVERY = "delivery"  # the id of the stage that brings a mission's own branch to the protected one
+# In a mission's folder, once it is in the database.
+STORED, CHECKPOINT = "stored", "HANDOFF.md"
+# Who works on a read-only task, who checks its results, and the name of that check.
+RESEARCHER, VERIFIER, VERIFICATION = "researcher", "verifier", "verification"
+
+
+class Mission(Record):
+    title: str
+    goal: str = ""
+    kind: str = "plan"  # or "branch": one existing change, with no plan and no worker; or "loop": the session's work
+    state: str = "awaiting_approval"
+    reason: str = ""  # while it is running, why nothing drives it
+    target: str  # the branch that its tasks land on
+    base: str = ""  # the target's tip when the mission was planned
+    seen: str = ""  # its tip when the merged tasks were last known to be on it
+    created: float
+    hash: str = ""  # of the plan; approval binds to it
+    source: str = ""  # the plan's file, or the change's branch
+    shown: bool = True  # whether code, rather than a model, has shown the plan to the person
+    lands: bool = True  # False for a branch that is only reviewed
+    home: str = ""  # a checkout that `merge -m` took off the protected branch, to put back
+    amendment: Json = empty(dict)  # one that awaits approval: its `hash`, and the `frozen` tasks
+    iteration: Json = empty(dict)  # for a change made with the person present: `pauses`, `trivial`
+    limits: Json = empty(dict)  # the `tools`, `network` and `write` paths that its agents may use
+    allow: list[str] = empty(list)  # what its plan lets agents run, besides the config's `allow`
+    owner: str = ""  # the session that the Stop hook keeps going
+    nudged: int = 0  # the last event at the time when the Stop hook blocked
+    wakings: int = 0  # of its lead, since a turn last ended well
+
+
+class LostMissions(Record):
+    """How many mission ids a damaged database had given out."""
+
+    count: int
+
+
+def merged_of(tasks: list[Task]) -> str:
+    """As in "2 of 3". The stages that harness adds to a plan are not counted."""
+    built = [task for task in tasks if not task.stage] or tasks
+    return f"{sum(task.state == 'merged' for task in built)} of {len(built)}"
+
+
+def progress(mission: Mission, tasks: list[Task]) -> str:
+    """A loop that the session works on itself merges nothing."""
+    return f"{count(tasks[0].attempts, 'round')} run" if mission.kind == "loop" else f"{merged_of(tasks)} merged"
+
+
+def new_mission_id(store: Store) -> str:
+    require_whole(store)  # an id that was given out twice would overwrite the work that is kept under it
+    return _next_id(store)
+
+
+def has_forgotten(store: Store) -> bool:
+    """Whether a mission has left files that the database knows nothing of: it was emptied, deleted or set back."""
+    with store.transaction():
+        return any((store.path.parent / _next_id(store) / name).exists() for name in (STORED, CHECKPOINT))
+
+
+def require_whole(store: Store) -> None:
+    if has_forgotten(store):
+        raise BadInput(DAMAGED.format(f"it has lost {_next_id(store)}"))
+
+
+def _next_id(store: Store) -> str:
+    return f"m{store.count(Mission) + sum(lost.count for lost in store.all(LostMissions)) + 1}"
+
+
+class Task(Record):
+    title: str
+    state: str = "waiting"
+    reason: str = ""
+    needs: list[str] = empty(list)
+    spec: Json = empty(dict)  # the rest of its entry in the plan
+    # No worker has to build a stage. The commit of a delivery, milestone or trial is a whole branch. A pilot,
+    # gather or ask has none.
+    stage: str = ""
+    rank: int = 1  # the length of the longest chain of tasks that starts here
+    attempts: int = 0
+    spent: int = 0  # attempts that failed through the worker's own fault
+    spent_by_gate: dict[str, int] = empty(dict)
+    repairs: int | None = None  # the plan's own bound, where it has one
+    granted: int = 0  # repairs that a person added
+    faults: dict[str, int] = empty(dict)
+    failure: str = ""  # a digest of the last round's failure
+    commit: str = ""  # the newest work, submitted or not
+    unsaved: str = ""  # a snapshot of what a worker that was cut short had not committed
+    round: int = 0  # how many times it was submitted
+    since: int = 0  # the rounds up to this one judged it before an amendment
+    reviews: dict[str, Json] = empty(dict)  # gates that await a reviewer, and the role of each
+    hold: Json = empty(dict)  # kind, the state to go `back` to, the `findings` in question. Waiting, only `back`.
+    waived: dict[str, str] = empty(dict)  # finding id -> why it no longer blocks
+    merged: str = ""
+    removed: str = ""  # the commit that had merged it, until it is back on the branch that a person took it off
+    # Its pull request: number, url, branch, the `head` pushed for `commit`, the `base` that the door's gates
+    # passed `round` on, and the `job` that is next.
+    pull: Json = empty(dict)
+
+    @property
+    def next_job(self) -> str:
+        """What an approved task waits for: door, push or watch."""
+        return str(self.pull["job"]) if self.pull.get("round") == self.round else "door"
+
+    @property
+    def read_only(self) -> bool:
+        """It submits results rather than a commit, and is `merged` once they are verified."""
+        return "output" in self.spec
+
+    @property
+    def role(self) -> str:
+        return RESEARCHER if self.read_only else "worker"
+
+    @property
+    def ref(self) -> str:
+        """The name that is right whichever missions are open."""
+        return f"{self.mission}/{self.id}"
+
+
+class Round(Record):
+    """One submitted commit, and what the gates said of it."""
+
+    commit: str
+    base: str = ""  # the tip that it was judged against
+    head: str = ""  # the commit merged with that tip
+    reports: dict[str, Json] = empty(dict)
+    bindings: dict[str, str] = empty(dict)  # agent gate -> the diff that its verdict is about
+    config: str = ""  # a digest of the protected branch's config when it was last checked
+    gates: dict[str, str] = empty(dict)  # a digest of each gate as it was then
+    cleared: dict[str, str] = empty(dict)  # held finding id -> who answered it, and how
+
+
+class Agent(Record):
+    """One start of a worker or a reviewer. While it is `reserved` or `working`, it holds its job."""
+
+    task: str
+    role: str
+    gate: str = ""  # empty for a worker
+    round: int = 0
+    attempt: int = 0
+    state: str = "reserved"  # then working, then delivered or lost
+    gone: bool = False  # its process has ended, so its workspace can go
+    # How it is known to be alive: "host" by Claude Code's list, "child" by a lock, "hand" and "remote" not at all.
+    runs: str
+    session: str = ""
+    host_id: str = ""
+    launcher: str = ""  # the subagent that started it, if any
+    call: str = ""  # the Agent tool call that started it
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("reserved", "working")

@@ -1,0 +1,1 @@
+"""git, processes, locks, the store, secrets and documents."""

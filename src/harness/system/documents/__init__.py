@@ -1,0 +1,1 @@
+"""Read YAML and JSON that a person or an agent wrote."""

@@ -1,0 +1,1 @@
+"""What people start. The engine imports none of these."""

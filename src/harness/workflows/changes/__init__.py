@@ -1,0 +1,1 @@
+"""One change with no plan."""

@@ -1,0 +1,181 @@
+"""One change that the session makes itself, with the person present. It is a plain branch that has pauses."""
+
+from __future__ import annotations
+
+import re
+import time
+from pathlib import Path
+
+from harness.agents.callers import Caller
+from harness.engine.building import reservations, shell_env
+from harness.engine.state import ownership, pauses, remote_target, rounds, states
+from harness.engine.steering import approvals
+from harness.model.records import DONE, OPEN, Mission, Task, new_mission_id
+from harness.project import Project
+from harness.system.errors import BadInput, HarnessError, Refused, Waiting
+from harness.system.text import digest, one_line
+from harness.workflows.changes import branches
+from harness.workflows.changes.branches import TASK
+from harness.workspaces import provision, worktrees
+from harness.workspaces.checkouts import furnishing
+from harness.workspaces.worktrees import Workspace
+
+TRIVIAL_FILES, TRIVIAL_LINES = 2, 20
+
+
+def of_caller(project: Project, caller: Caller) -> Mission | None:
+    """A session has only the change that it owns. Anyone else means the latest."""
+    found = [
+        each for each in project.store.all(Mission) if each.iteration and each.state not in ("complete", "stopped")
+    ]
+    return next((each for each in reversed(found) if not caller.session or each.owner == caller.session), None)
+
+
+def task_of(project: Project, mission: Mission) -> Task:
+    task = project.store.get(Task, TASK, mission.id)
+    assert task is not None
+    return task
+
+
+def start(project: Project, caller: Caller, title: str, plan: str, *, trivial: bool) -> Mission:
+    remote_target.prepare(project)
+    store, config = project.store, project.config
+    base = config.tip(project.repo)
+    with store.transaction():
+        if (other := of_caller(project, caller)) and other.state == "awaiting_approval":
+            states.move_mission(store, other, "stopped", "A newer plan replaced it before it was approved.")
+        elif other and caller.session and other.state in OPEN and task_of(project, other).hold.get("kind") != "merge":
+            raise Refused(
+                f"this session is already making a change: {other.title}\nGo on with: harness iterate\n"
+                f"The person can give it up with: /harness:approve {other.id}/{TASK} --drop"
+            )
+        mission = Mission(
+            id=new_mission_id(store),
+            title=one_line(title),
+            goal=plan.strip(),
+            kind="branch",
+            target=config.branch,
+            base=base,
+            created=time.time(),
+            hash=digest(title, plan),
+            shown=not caller.session,
+            iteration={"pauses": pauses.in_force(config), "trivial": trivial},
+        )
+        store.put(mission)
+        # Reviewers hold the change against what the person approved.
+        store.put(Task(id=TASK, mission=mission.id, title=mission.title, spec={"description": mission.goal}))
+        ownership.take(project, mission, caller.session)
+        if "plan" not in mission.iteration["pauses"]:
+            approvals.start(store, mission, "approvals.iterate.plan: auto")
+        return states.settle(store, mission.id)
+
+
+def folder(project: Project, mission: Mission) -> Path | None:
+    """Where the change is made, once that is settled."""
+    if mission.state != "running":
+        return None
+    workspace = project.store.get(Workspace, TASK, mission.id)
+    return Path(workspace.path) if workspace else Path(mission.home) if mission.home else None
+
+
+def prepare(project: Project, mission: Mission) -> Mission:
+    """Give the change its folder. A trivial one is made in place, unless something else is in hand there."""
+    repo, task = project.repo, task_of(project, mission)
+    if mission.state != "running" or task.state in (*DONE, "failed") or folder(project, mission):
+        return mission
+    at_tip = repo.branch() == mission.target and repo.resolve("HEAD") == project.config.tip(repo)
+    if mission.iteration["trivial"] and at_tip and not branches.in_hand(project):
+        return _update(project, mission, home=str(repo.root))
+    return _add_worktree(project, mission, task.commit or project.config.tip(repo))
+
+
+def _add_worktree(project: Project, mission: Mission, commit: str) -> Mission:
+    repo, config = project.repo, project.config
+    path = worktrees.editable_folder(repo, f"iterate-{mission.id}")
+    workspace = Workspace(
+        id=TASK,
+        mission=mission.id,
+        task=TASK,
+        path=str(path),
+        branch=f"harness/{mission.id}-{TASK}-{digest(str(mission.created))[:6]}",
+        variables=provision.lease(repo, config, path, f"{mission.id}_{TASK}").variables,
+    )
+    project.store.put(workspace)
+    mission = _update(project, mission, home="", source=workspace.branch)
+    worktrees.create(repo, workspace, commit)
+    worktrees.hide(repo, path)
+    shell_env.write(project)
+    try:
+        furnishing.prepare(repo, config, provision.Site(path, workspace.variables))
+    except HarnessError as error:
+        raise BadInput(f"{error}\nThe worktree is ready otherwise, so you can set it up by hand: {path}") from None
+    return mission
+
+
+def _update(project: Project, mission: Mission, **fields: object) -> Mission:
+    with project.store.transaction():
+        mission = project.store.fresh(mission)
+        vars(mission).update(fields)
+        project.store.put(mission)
+    return mission
+
+
+def submit(project: Project, mission: Mission, summary: str) -> Mission:
+    """Commit what is in the change's folder, and hand it to its pauses and gates."""
+    store, task, place = project.store, task_of(project, mission), folder(project, mission)
+    if task.state == "failed":
+        raise Waiting(f"{task.reason}\nThe person can allow more: harness approve {task.ref} --repairs 3")
+    if place is None or task.state in DONE:
+        raise Refused(f"{mission.id} has no work in hand to submit.\nSee where it stands: harness iterate")
+    here = Project(project.repo.at(place))
+    if mission.home and here.repo.branch() not in (mission.target, mission.source):
+        raise Refused(
+            f"{place} is now on another branch.\nGo back first: git switch {mission.source or mission.target}"
+        )
+    branches.commit_change(here, summary)
+    commit, tip = here.repo.git("rev-parse", "HEAD"), project.config.tip(project.repo)
+    if here.repo.contains(tip, commit):
+        raise Refused(f"nothing has changed in {place}.\nMake the change there, then run this again.")
+    rounds.protect(project, task, commit)
+    if mission.home:
+        mission = _update(project, mission, source=here.repo.branch() or "")
+        if not _is_trivial(here, tip, commit):
+            branches.leave(project, mission.home, mission.source)
+            mission = _add_worktree(project, mission, commit)
+    reservations.interrupt(project, mission)
+    with store.transaction():
+        task = store.fresh(task)
+        is_same = (task.commit, task.spec.get("summary")) == (commit, summary.strip())
+        if not is_same or task.state == "rejected":
+            task.attempts, task.spec["summary"] = task.attempts + 1, summary.strip()
+            rounds.open_round(store, task, commit)
+    return mission
+
+
+def _is_trivial(project: Project, tip: str, commit: str) -> bool:
+    rows = project.repo.git("diff", "--numstat", f"{tip}...{commit}").splitlines()
+    lines = sum(int(number) for row in rows for number in re.findall(r"(?:^|\t)(\d+)(?=\t)", row))
+    return len(rows) <= TRIVIAL_FILES and lines <= TRIVIAL_LINES
+
+
+def limit(project: Project, session: str, trees: list[Path]) -> None:
+    """Refuse a session's edit in these working trees if its change is not to be made there, or not yet."""
+    for mission in ownership.owned(project, session):
+        if not mission.iteration or task_of(project, mission).hold.get("kind") == "merge":
+            continue
+        if mission.state == "awaiting_approval" and trees:
+            raise Refused(
+                "the person has not approved the plan yet.\nAsk them to type /harness:approve, and end your turn."
+            )
+        place = folder(project, mission)
+        if any(place is None or tree != place.resolve() for tree in trees):
+            where = f"Work only in {place}" if place else "Get its folder with: harness iterate"
+            raise Refused(f"this session is making the change {mission.id}, which has a folder of its own.\n{where}")
+        return
+
+
+def refuse_shortcut(project: Project, caller: Caller) -> None:
+    """A session must not take its change to the door as a plain branch, which has no pauses."""
+    mission = of_caller(project, caller) if caller.session else None
+    if mission and task_of(project, mission).hold.get("kind") != "merge":
+        raise Refused(f'{mission.id} pauses for the person on its way.\nRun: harness iterate --submit "SUMMARY"')

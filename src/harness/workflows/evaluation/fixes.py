@@ -1,0 +1,72 @@
+"""What follows a failed evaluation: fix tasks and another round, or a person. Call inside a transaction."""
+
+from __future__ import annotations
+
+import itertools
+
+from harness.engine.state import states
+from harness.gates.report import Finding, Report
+from harness.model.records import DELIVERY, Mission, Task
+from harness.project import Project
+from harness.system.store import Store
+from harness.system.text import count, one_line
+from harness.workflows.evaluation.terms import GATE
+
+MAX_TASKS = 6
+_ASK = (
+    "The evaluator used the running product, and found what follows. Reproduce it, fix the cause, and add a test that "
+    "would have caught it. Other problems have tasks of their own."
+)
+
+
+def follow(project: Project, mission: Mission, stage: Task, report: Report, *, repaired: bool) -> None:
+    """`repaired` says that the stage has commits which the mission's branch lacks, so no other task could fix it."""
+    store = project.store
+    faults = [finding for finding in report.findings if finding.blocks]
+    failures = (
+        sum(stage.since < event.data["round"] < stage.round for event in store.events(mission.id, stage.id, "fixes"))
+        + 1
+    )
+    reason = f"The evaluation failed ({report.summary}): {one_line(faults[0].summary, 160)}"
+    if failures >= project.config.budgets["evaluations"] + stage.granted:
+        question = (
+            f"No round is left after {count(failures, 'failed evaluation')}. Approve to accept it as it is, or add "
+            f"--repairs 1 for another round of fixes. {reason}"
+        )
+        open_points = tuple(finding.id for finding in report.findings if finding.blocks or finding.holds)
+        states.hold(store, stage, "decision", question, back="submitted", findings=open_points)
+        return
+    tasks = [] if repaired else _tasks(store, stage, faults)
+    store.log("fixes", mission.id, stage.id, round=stage.round, tasks=[task.id for task in tasks])
+    if repaired:
+        states.move(store, stage, "rejected", reason)
+        return
+    last = store.get(Task, DELIVERY, mission.id) if stage.stage == "milestone" else None
+    for waiting in filter(None, (stage, last)):
+        waiting.needs += [task.id for task in tasks]
+    for task in filter(None, (*tasks, last)):
+        store.put(task)
+    states.move(store, stage, "waiting", f"{reason} Fixes: {', '.join(task.id for task in tasks)}.")
+
+
+def _tasks(store: Store, stage: Task, faults: list[Finding]) -> list[Task]:
+    """They share a lock, so that they run in order of priority and each builds on the one before."""
+    groups = [*([fault] for fault in faults[: MAX_TASKS - 1]), faults[MAX_TASKS - 1 :]]
+    free = (name for n in itertools.count(1) if not store.get(Task, name := f"fix{n}", stage.mission))
+    return [
+        Task(
+            id=name,
+            mission=stage.mission,
+            title=one_line(group[0].summary, 160) + (f" (and {len(group) - 1} more)" if group[1:] else ""),
+            rank=stage.rank + MAX_TASKS - place,
+            spec={
+                # A low score or a matter of looks may have no test that fails first.
+                "kind": "fix" if group[0].severity == "P0" else "chore",
+                "description": "\n\n".join([_ASK, *(f"{fault.describe(2000)}\n{fault.detail}" for fault in group)]),
+                "criteria": [{"text": f"This is no longer so: {one_line(fault.summary, 400)}"} for fault in group],
+                "lock": f"{GATE} of {stage.ref}",
+                "fixes": stage.id,
+            },
+        )
+        for place, (group, name) in enumerate(zip(filter(None, groups), free, strict=False))
+    ]

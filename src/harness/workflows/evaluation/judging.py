@@ -1,0 +1,74 @@
+"""The evaluator is the last reviewer of a stage that has terms."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+
+from harness.agents.callers import Caller
+from harness.engine.state import ownership, rounds, states
+from harness.gates.report import Report
+from harness.model.records import Agent, Mission, Task, new_mission_id
+from harness.project import Project
+from harness.system.documents.parsing import Document
+from harness.system.record import Json
+from harness.workflows.evaluation import bench, verdict
+from harness.workflows.evaluation.terms import GATE, ROLE
+from harness.workspaces import worktrees
+
+
+def due(project: Project, task: Task, reports: Mapping[str, Report]) -> dict[str, Json]:
+    """The review that the task now awaits, if any. The evaluator sees only work that passed everything else."""
+    ready = "terms" in task.spec and all(report.status in ("passed", "skipped") for report in reports.values())
+    return {GATE: project.config.role(ROLE)._asdict()} if ready and GATE not in reports else {}
+
+
+def is_evaluation(task: Task, gate: str) -> bool:
+    return gate == GATE and "terms" in task.spec
+
+
+def understand(project: Project, caller: Caller, task: Task, agent: Agent, document: Document) -> Report:
+    runs = {event.data["number"]: event.data for event in bench.runs(project, agent)}
+    # A person or a program runs things unseen, and a report from another machine was held to its runs there.
+    by_itself = caller.identity is None or bool(task.reviews.get(GATE, {}).get("command"))
+    report = verdict.to_report(document, task.spec["terms"], None if by_itself else runs)
+    cited = sorted({run for item in report.details["criteria"] for run in item.get("runs", []) if run in runs})
+    report.details["runs"] = [runs[number] for number in cited]
+    return report
+
+
+def trial(project: Project, caller: Caller, terms: Json, left_out: frozenset[str]) -> tuple[Mission, Task]:
+    """Have the checkout evaluated as it is now. No gate runs, and nothing is fixed or merged."""
+    repo, store = project.repo, project.store
+    commit, source = worktrees.snapshot(repo, left_out), repo.branch() or "this checkout"
+    base = repo.git("merge-base", project.config.ref, commit)
+    with store.transaction():
+        mission = Mission(
+            id=new_mission_id(store),
+            title=f"Evaluation of {source}",
+            kind="branch",
+            state="running",
+            target=source,
+            base=base,
+            created=time.time(),
+            lands=False,
+        )
+        task = Task(id=GATE, mission=mission.id, title=mission.title, stage="trial", spec={"terms": terms})
+        store.put(mission)
+        rounds.open_round(store, task, commit)
+        round = rounds.current(store, task)
+        round.base, round.head = base, commit
+        store.put(round)
+        states.move(store, task, "checking")
+        task.reviews = due(project, task, {})
+        states.move(store, task, "in_review")
+        ownership.take(project, mission, caller.session)
+    rounds.protect(project, task, commit)
+    return mission, task
+
+
+def end_trial(project: Project, task: Task) -> None:
+    report = rounds.reports(task, rounds.current(project.store, task))[GATE]
+    states.move(project.store, task, "checking")
+    states.move(project.store, task, "approved" if report.status == "passed" else "rejected", report.summary)
+    states.settle(project.store, task.mission)

@@ -1,0 +1,192 @@
+"""A loop that the session works on itself, in its own checkout. The contract's commands say when it is done."""
+
+from __future__ import annotations
+
+import math
+import time
+from itertools import product
+from pathlib import Path
+
+from harness.agents import limits
+from harness.agents.callers import Caller
+from harness.engine.scheduling import answers
+from harness.engine.state import ownership, states
+from harness.engine.steering import approvals
+from harness.model.records import OPEN, STARTABLE, Mission, Task, new_mission_id
+from harness.project import Project
+from harness.system.errors import Refused
+from harness.system.locks import lock
+from harness.system.record import Json
+from harness.system.text import count, one_line, tail
+from harness.workflows.loops import afterwards, contract, stages
+from harness.workflows.loops.contract import Loop
+from harness.workflows.plans import plan
+from harness.workspaces import provision, worktrees
+
+TASK = "work"
+NOT_STARTED = (126, 127)  # the shell could not run the program, or find it
+
+
+def start(project: Project, caller: Caller, loop: Loop) -> Mission:
+    """Its commands will run with no permission prompt, so it is approved as a plan is."""
+    store, terms, here = project.store, loop.terms, str(project.repo.root)
+    content: Json = {"title": one_line(terms["objective"], 200), "loop": loop.id, "tasks": []}
+    content |= {"limits": terms["limits"], "budgets": contract.budgets(terms)}
+    before = _snapshot(project)
+    with store.transaction():
+        for other in (other for other in store.all(Mission, source=here) if other.kind == "loop"):
+            if other.state in OPEN and other.hash == plan.hash_of(content):
+                return other
+            if other.state == "awaiting_approval" and other.owner == caller.session:
+                states.move_mission(store, other, "stopped", "A newer contract replaced it before it was approved.")
+            elif other.state in OPEN and other.limits["write"] and terms["limits"]["write"]:
+                raise Refused(
+                    f"{other.id} also writes in this checkout, and nothing would isolate the two.\n"
+                    f"Use `shape: verifier`, which gets a workspace, or have the person run: harness stop {other.id}"
+                )
+        name, branch = new_mission_id(store), project.config.branch
+        mission = Mission(id=name, title="", kind="loop", target=branch, base=before, created=time.time(), source=here)
+        mission.shown = not caller.session
+        plan.adopt(project, mission, content, caller.name)
+        spec = {"kind": "chore", **{key: terms[key] for key in ("every",) if key in terms}}
+        task = Task(id=TASK, mission=name, title=mission.title, spec=spec, commit=before)
+        task.repairs, task.granted = 0, terms["budgets"]["rounds"] - 1  # the config's repairs are for workers
+        store.put(task)
+        ownership.take(project, mission, caller.session)
+        if plan.needs_nobody(project, content):
+            approvals.start(store, mission, plan.AUTOMATIC)
+        mission = states.settle(store, name)
+    project.repo.git("update-ref", _kept(mission), before)
+    return mission
+
+
+def _kept(mission: Mission) -> str:
+    return f"refs/harness/{mission.id}/before"
+
+
+def _snapshot(project: Project) -> str:
+    return worktrees.snapshot(project.repo, frozenset(provision.copied_files(project.repo, project.config)))
+
+
+def _keep_after(project: Project, mission: Mission) -> str:
+    """Whether its edits have merged may be asked long after git has collected what no ref holds."""
+    project.repo.git("update-ref", f"refs/harness/{mission.id}/after", commit := _snapshot(project))
+    return commit
+
+
+def _parts(project: Project, mission: Mission) -> tuple[Task, Json]:
+    task = project.store.get(Task, TASK, mission.id)
+    loop = contract.of_plan(project.store, plan.current(project.store, mission))
+    assert task is not None and loop is not None
+    return task, loop.terms
+
+
+def task_of(project: Project, mission: Mission) -> Task:
+    return _parts(project, mission)[0]
+
+
+def check(project: Project, mission: Mission) -> list[str]:
+    """Spend one round on the acceptance commands. Returns what failed."""
+    store = project.store
+    with lock(project.lock_file(mission.id, "check", TASK)):
+        mission, (task, terms) = store.fresh(mission), _parts(project, mission)
+        if mission.state != "running" or task.state not in STARTABLE:
+            raise Refused(f"no round of {mission.id} is open.\n{brief(project, mission)}")
+        if mission.source != str(project.repo.root):
+            raise Refused(f"{mission.id} works in another checkout.\nRun this in: {mission.source}")
+        if "every" not in terms and _hold_strays(project, mission, task):
+            return []
+        site, failures, started = provision.Site(Path(mission.source), {}), [], True
+        for line in contract.commands(terms):
+            if not (done := site.run(line)).ok:
+                failures.append(f"`{one_line(line)}` {done.ending}.\n{tail(done.output, 3000)}".strip())
+            started = started and done.status not in NOT_STARTED
+        after = _keep_after(project, mission)
+        with store.transaction():
+            if (task := store.fresh(task)).state in STARTABLE:
+                task.commit = after  # what the commands themselves wrote is no stray
+                if started:
+                    _record(project, task, terms, failures)
+                else:
+                    states.fault(store, task, "start", _cannot_start(project, mission), retry=task.state)
+                states.settle(store, mission.id)
+    return failures
+
+
+def _cannot_start(project: Project, mission: Mission) -> str:
+    setup = project.config.data.get("setup")
+    return (
+        "An acceptance command could not start, so no round was spent. Provide its program in this checkout"
+        + (f" (workspaces get theirs from `{one_line(setup)}`)" if setup else "")
+        + f". If the command is wrong, freeze a new contract once the person has run: harness stop {mission.id}"
+    )
+
+
+def _hold_strays(project: Project, mission: Mission, task: Task) -> bool:
+    """A program can write where no hook sees. But so can the person, so nothing is undone without them."""
+    now = _keep_after(project, mission)
+    if strays := limits.forbidden(mission.limits, project.repo.changed(task.commit, now)):
+        with project.store.transaction():
+            task = project.store.fresh(task)
+            task.commit = now
+            reason = f"These changed, and the contract does not allow it: {one_line(', '.join(strays), 300)}"
+            states.hold(project.store, task, "decision", reason, back=task.state)
+    return bool(strays)
+
+
+def _record(project: Project, task: Task, terms: Json, failures: list[str]) -> None:
+    store = project.store
+    task.attempts, task.spent, task.faults = task.attempts + 1, task.spent + 1, {}
+    store.log("acceptance", task.mission, task.id, round=task.attempts, failed=[one_line(text) for text in failures])
+    hours = (time.time() - store.events(task.mission, "", "approval")[0].at) / 3600
+    late = hours >= terms["budgets"].get("hours", math.inf)
+    last = late or states.repairs_left(project.config, task) < 0
+    states.move(store, task, "submitted")
+    states.move(store, task, "checking")
+    if not failures and (last or "every" not in terms):
+        task.spent -= 1
+        stages.finish(store, task, "Every acceptance command passed.")
+    elif not failures:
+        states.move(store, task, "waiting")
+        states.move(store, task, "ready", f"Round {task.attempts} passed. The next begins at the next tick.")
+    else:
+        over = f"No {'time' if late else 'round'} is left after {count(task.attempts, 'round')}. " if last else ""
+        states.move(store, task, "failed" if last else "rejected", over + failures[0].partition("\n")[0])
+
+
+def brief(project: Project, mission: Mission) -> str:
+    """Where the loop stands, and what the session does now."""
+    task, terms = _parts(project, mission)
+    call = f"harness loop --show {mission.id}"
+    if mission.state == "awaiting_approval" or task.state == "held":
+        return f"{mission.id} waits for the person. {task.reason}\nThey answer with: harness approve " + (
+            task.ref if task.state == "held" else mission.id
+        )
+    if mission.state != "running":
+        lines = [f"{mission.id} is {mission.state.replace('_', ' ')}. {task.reason or mission.reason}"]
+        lines += ["Cancel its schedule, and do no more."] * ("every" in terms)
+        if mission.state == "complete":
+            return "\n".join([*lines, *afterwards.steps(project, mission)])
+        if task.state == "failed":
+            lines.append(f"The person grants another round with: {answers.to_failed(task, [])['Try again']}")
+        return "\n".join([*lines, f"Rollback: {terms['rollback']}", f"The files as they were: {_kept(mission)}"])
+    lines = [*filter(None, [task.reason]), contract.for_agents(terms), *limits.describe(mission.limits)]
+    left = count(states.repairs_left(project.config, task) + 1, "round")
+    lines.append(f"You do this work yourself, with {left} left. End each with: harness loop --check {mission.id}")
+    if "every" in terms:
+        lines.append(f"One round for each tick of: /loop {terms['every']} Run `{call}` and do as it says.")
+    return "\n".join(lines)
+
+
+def limit(missions: list[Mission], targets: dict[Path, Path | None]) -> None:
+    """Refuse a session's write that its running loop does not allow. Each target comes with its worktree."""
+    for mission, (path, tree) in product(missions, targets.items()):
+        if mission.state == "running" and tree and path != tree:
+            name = path.relative_to(tree).as_posix()
+            # A folder is allowed if the files in it are.
+            if tree != Path(mission.source).resolve() or len(limits.forbidden(mission.limits, [name, f"{name}/x"])) > 1:
+                allowed = ", ".join(mission.limits["write"]) or "nothing"
+                raise Refused(
+                    f"the contract of {mission.id} lets this session write {allowed}, and not {name}.\n"
+                    f"Do without it, or ask the person to type: /harness:stop {mission.id}"
+                )

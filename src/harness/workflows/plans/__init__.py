@@ -1,0 +1,1 @@
+"""Store, amend and recover a plan."""

@@ -1,0 +1,139 @@
+"""Change the plan of a mission that is under way. Merged work stays, and what would change waits for approval."""
+
+from __future__ import annotations
+
+from harness.agents.callers import Caller
+from harness.engine.building import reservations
+from harness.engine.state import ownership, removals, states
+from harness.model.records import DELIVERY, DONE, Mission, Task
+from harness.project import Project
+from harness.system.errors import Refused
+from harness.system.record import Json
+from harness.workflows.loops import fanout
+from harness.workflows.plans import plan
+
+# An amendment renews its tasks' budgets, so unattended amending is a loop too.
+MAX_AUTOMATIC = 5
+
+
+def propose(project: Project, caller: Caller, mission: Mission, new: Json) -> Mission:
+    """Replaces any amendment that still waits. The plan as it stands withdraws one."""
+    store = project.store
+    with store.transaction():
+        mission = store.fresh(mission)
+        if mission.kind != "plan" or mission.state == "complete":
+            raise Refused(f"{mission.id} has no plan left to amend.\nStart a new mission: harness plan FILE")
+        if not store.events(mission.id, "", "approval"):
+            raise Refused(f"{mission.id} was never approved, so a new plan replaces it.\nRun this without --amend.")
+        is_same = plan.hash_of(new) == mission.hash
+        mission.amendment = {} if is_same else _difference(project, mission, new)
+        mission.shown = is_same or not caller.session
+        store.put(mission)
+        store.log("amendment", mission.id, hash=plan.hash_of(new), plan=new, by=caller.name)
+        if caller.session and not mission.owner:
+            ownership.take(project, mission, caller.session)
+        states.settle(store, mission.id)
+    if mission.amendment and _needs_nobody(project, mission, new):
+        approve(project, mission, plan.AUTOMATIC)
+    return store.fresh(mission)
+
+
+def _needs_nobody(project: Project, mission: Mission, new: Json) -> bool:
+    """Whatever the config says, a mission needs a person to change what it is evaluated against or may run."""
+    old, amended = plan.current(project.store, mission), len(project.store.events(mission.id, kind="plan")) - 1
+    same_terms = all(old[key] == new.get(key) for key in ("frozen", "milestones") if key in old)
+    allows_no_more = set(new.get("allow", [])) <= set(old.get("allow", []))
+    return same_terms and allows_no_more and amended < MAX_AUTOMATIC and plan.needs_nobody(project, new)
+
+
+def proposed(project: Project, mission: Mission) -> Json:
+    return dict(project.store.events(mission.id, kind="amendment")[-1].data["plan"])
+
+
+def _difference(project: Project, mission: Mission, new: Json) -> Json:
+    """The ids that are `added`, `changed` and `removed`, and all that are `frozen` until a person decides."""
+    old = plan.current(project.store, mission)
+    stored = {task.id: task for task in project.store.all(Task, mission.id)}
+    written, rewritten = ({entry["id"]: entry for entry in plan.entries(fanout.spread(each))} for each in (old, new))
+    for name, task in stored.items():
+        # What a pilot has done stays, and what it taught changes the rest of its fan-out.
+        if task.state == "merged" and "fan" not in task.spec and written.get(name) != rewritten.get(name):
+            raise Refused(
+                f"{name} has merged, so it stays as it is. To change what it built, add a task.\n"
+                f"Start from the plan as it stands: harness plan --export yaml {mission.id}"
+            )
+        if name in rewritten and name not in written and task.state != "dropped":
+            raise Refused(f"{mission.id} already has a task {name} that harness added.\nChoose another id.")
+    before, after = ({task.id: _terms(task) for task in plan.tasks_of(project, each, mission)} for each in (old, new))
+    added = [name for name in rewritten if name not in written]
+    removed = [name for name in written if name not in rewritten]
+    changed = [
+        name for name in rewritten if name in written and before[name] != after[name] and stored[name].state != "merged"
+    ]
+    whole = added or removed or changed or before.get(DELIVERY) != after.get(DELIVERY)
+    last = [DELIVERY] if whole and DELIVERY in after and DELIVERY not in rewritten else []
+    lists = {"added": added, "changed": changed, "removed": removed}
+    return {"hash": plan.hash_of(new), **lists, "frozen": [*added, *changed, *removed, *last]}
+
+
+def _terms(task: Task) -> tuple[object, ...]:
+    return task.title, task.needs, task.spec, task.stage
+
+
+def approve(project: Project, mission: Mission, by: str) -> None:
+    """`mission` is the record as it was shown."""
+    store = project.store
+    removals.notice(project, mission)
+    # Refused before any agent is ended, if a task has merged in the meantime.
+    for name in _difference(project, mission, proposed(project, mission))["frozen"]:
+        reservations.interrupt(project, mission, name)
+    with store.transaction():
+        shown, mission = mission.amendment["hash"], store.fresh(mission)
+        if mission.amendment.get("hash") != shown:
+            raise Refused(f"the amendment changed just now.\nApprove again to see it: harness approve {mission.id}")
+        new = proposed(project, mission)
+        _apply(project, mission, new, set(_difference(project, mission, new)["frozen"]))
+        mission.amendment = {}
+        plan.adopt(project, mission, new, by)
+        store.log("approval", mission.id, decision="amend", by=by, hash=mission.hash)
+        if mission.state in ("budget_exhausted", "blocked"):
+            states.move_mission(store, mission, "running")
+        states.settle(store, mission.id)
+
+
+def reject(project: Project, mission: Mission, by: str) -> None:
+    store = project.store
+    with store.transaction():
+        mission = store.fresh(mission)
+        store.log("approval", mission.id, decision="refuse", by=by, hash=mission.amendment.get("hash", ""))
+        mission.amendment = {}
+        store.put(mission)
+        states.settle(store, mission.id)
+
+
+def _apply(project: Project, mission: Mission, new: Json, affected: set[str]) -> None:
+    store = project.store
+    stored = {task.id: task for task in store.all(Task, mission.id)}
+    wanted = {task.id: task for task in plan.tasks_of(project, new, mission)}
+    for name in affected - wanted.keys():
+        if stored[name].state not in DONE:
+            states.move(store, stored[name], "dropped", "An amendment removed it.")
+    for name, fresh in wanted.items():
+        task = stored.get(name, fresh)
+        task.rank, task.repairs = fresh.rank, fresh.repairs
+        if name in affected and task is not fresh:
+            task.title, task.needs, task.spec, task.stage = fresh.title, fresh.needs, fresh.spec, fresh.stage
+            _start_again(project, task)
+        if task.stage and name in affected:
+            fixes = {other.id: other.spec["fixes"] for other in stored.values() if "fixes" in other.spec}
+            task.needs += [fix for fix, stage in fixes.items() if stage == name or task.stage == "delivery"]
+        store.put(task)
+
+
+def _start_again(project: Project, task: Task) -> None:
+    """Its commits stay. Its verdicts and failures were about another task, and no longer count."""
+    task.since, task.spent, task.spent_by_gate, task.granted, task.failure, task.faults = task.round, 0, {}, 0, "", {}
+    if task.commit and not task.stage:
+        text = "The plan changed this task after the last attempt. Hold its commits against what it asks now."
+        project.store.log("note", task.mission, task.id, text=text, by="harness")
+    states.move(project.store, task, "waiting", "An amendment changed it.")

@@ -1,0 +1,198 @@
+"""Validate a plan and freeze it as a mission."""
+
+from __future__ import annotations
+
+import json
+import time
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+from harness.agents import budgets, limits
+from harness.agents.callers import Caller
+from harness.engine.state import delivery, ownership, remote_target, states
+from harness.engine.steering import approvals
+from harness.model.records import DELIVERY, OPEN, STORED, Mission, Task, new_mission_id
+from harness.project import Project
+from harness.system.documents.diagnosis import suggestion
+from harness.system.documents.parsing import Document, parse
+from harness.system.errors import BadInput
+from harness.system.globs import are_patterns
+from harness.system.record import Json
+from harness.system.store import Store
+from harness.system.text import digest, one_line
+from harness.workflows.evaluation import negotiation, terms
+from harness.workflows.loops import contract as loops
+from harness.workflows.loops import fanout, vetting
+from harness.workspaces import worktrees
+
+SAVED = "plan.json"  # a copy outside the database, to recover from
+AUTOMATIC = "approvals.plan: auto"
+
+
+def read(source: bytes, name: str, root: Path = Path(), project: Project | None = None) -> Json:
+    """`root` is the repository's, where the plan's contract and rubric are looked for. To run, it needs `project`."""
+    document = parse(source, name, "plan")
+    _check_graph(document)
+    _check_paths(document)
+    for entry in entries(document.data):
+        if "criteria" in entry:
+            entry["criteria"] = [{"text": item} if isinstance(item, str) else item for item in entry["criteria"]]
+    terms.freeze_into(document, root)
+    vetting.vet(document, project)
+    if "loop" in document.data:
+        _check_graph(document)  # with what the contract added
+    return document.data
+
+
+def entries(plan: Json) -> list[Json]:
+    return [*plan["tasks"], *plan.get("milestones", [])]
+
+
+def size(plan: Json) -> int:
+    """For the default caps. A loop with no tasks has rounds instead."""
+    return len(entries(fanout.spread(plan))) or int(plan["budgets"]["repairs"]) + 1
+
+
+def has_branch(plan: Json) -> bool:
+    """Whether the tasks land on a branch of the mission's own, to be delivered as a whole."""
+    return plan.get("deliver") == "whole" or any(map(plan.get, ("contract", "rubric", "milestones", "accept")))
+
+
+def _check_graph(document: Document) -> None:
+    plan = document.data
+    if plan.get("deliver") == "tasks" and has_branch(plan):
+        document.fail(("deliver",), "What is evaluated reaches the protected branch as a whole. Remove this line.")
+    listed = [((key, n), entry) for key in ("tasks", "milestones") for n, entry in enumerate(plan.get(key, []))]
+    places: dict[str, tuple[str, int]] = {}
+    for place, entry in listed:
+        if places.setdefault(entry["id"], place) != place:
+            document.fail((*place, "id"), f"The id '{entry['id']}' is a duplicate. Give each task its own.")
+        if entry["id"] == DELIVERY and has_branch(plan):
+            document.fail((*place, "id"), "Harness uses this id for the mission's last step. Choose another.")
+    for place, entry in listed:
+        for need in entry.get("needs", []):
+            if need not in places:
+                fix = "Write a list, as in [T1, T2]." if "," in need else suggestion(need, list(places))
+                document.fail((*place, "needs"), f"There is no task '{one_line(need, 80)}'. {fix}")
+    try:
+        TopologicalSorter({entry["id"]: entry.get("needs", []) for _, entry in listed}).prepare()
+    except CycleError as error:
+        cycle = error.args[1]
+        problem = f"These tasks form a cycle: {one_line(' -> '.join(cycle), 300)}. Remove one of the needs."
+        document.fail((*places[cycle[0]], "needs"), problem)
+
+
+def _check_paths(document: Document) -> None:
+    for number, task in enumerate(document.data["tasks"]):
+        for pattern in (pattern for pattern in task.get("paths", []) if set(pattern) & set("\\![")):
+            if not are_patterns(pattern):
+                problem = f"'{one_line(pattern, 80)}' is not a pattern. Write it as in .gitignore, with '/'."
+                document.fail(("tasks", number, "paths"), problem)
+
+
+def tasks_of(project: Project, plan: Json, mission: Mission) -> list[Task]:
+    agreed, config = terms.agreed(plan), project.config
+    tasks: list[Task] = []
+    spread = fanout.spread(plan)
+    for entry in entries(spread):
+        spec = {key: value for key, value in entry.items() if key not in ("id", "title", "needs", "stage")}
+        task = Task(id=entry["id"], mission=mission.id, title=one_line(entry["title"], 500), spec=spec)
+        task.needs, task.stage = list(dict.fromkeys(entry.get("needs", []))), entry.get("stage", "")
+        task.repairs = plan.get("budgets", {}).get("repairs")
+        if len(tasks) >= len(spread["tasks"]):
+            task.stage, task.spec = "milestone", {"kind": "chore", "terms": terms.of_milestone(plan, entry)}
+        elif covers := entry.get("covers"):
+            spec["criteria"] = [*entry.get("criteria", []), *({"text": agreed[n], "number": n} for n in covers)]
+        tasks.append(task)
+    by_id = {task.id: task for task in tasks}
+    for name in reversed(list(TopologicalSorter({task.id: task.needs for task in tasks}).static_order())):
+        for need in by_id[name].needs:
+            by_id[need].rank = max(by_id[need].rank, by_id[name].rank + 1)
+    if has_branch(plan) or config.pull_requests or mission.target != config.branch:
+        last = delivery.task_for(mission, tasks, config.branch)
+        last.spec |= {"terms": terms.of_whole(plan["frozen"])} if "frozen" in plan else {}
+        if accept := plan.get("accept"):
+            lines = [f"( {line}\n)" for line in accept] if len(accept) > 1 else accept
+            last.spec["verify"] = " && ".join(lines)
+        tasks.append(last)
+    return tasks
+
+
+def hash_of(plan: Json) -> str:
+    return digest(json.dumps(plan, sort_keys=True))
+
+
+def current(store: Store, mission: Mission) -> Json:
+    """The plan in force, with the content of its contract and rubric under `frozen`."""
+    return dict(store.events(mission.id, kind="plan")[-1].data["plan"])
+
+
+def as_written(store: Store, mission: Mission) -> Json:
+    """The plan in force, in the form that `read` takes."""
+    written = {key: value for key, value in current(store, mission).items() if key != "frozen"}
+    for entry in (entry for entry in entries(written) if "criteria" in entry):
+        entry["criteria"] = [item if "test" in item else item["text"] for item in entry["criteria"]]
+    return written
+
+
+def needs_nobody(project: Project, plan: Json) -> bool:
+    """Where builder and evaluator could not agree, a person decides even if plans need no approval."""
+    contract = plan.get("frozen", {}).get("contract")
+    disputed = contract and negotiation.unsettled(project.store, contract)
+    return project.config.data.get("approvals", {}).get("plan") == "auto" and not disputed
+
+
+def adopt(project: Project, mission: Mission, plan: Json, by: str) -> None:
+    """Make it the mission's plan. The caller stores its tasks."""
+    if has_branch(plan) and terms.GATE in project.config.gates:
+        raise BadInput(
+            f"The config has a gate named {terms.GATE}, which is the evaluator's name for its own. Rename it."
+        )
+    mission.title, mission.goal, mission.hash = one_line(plan["title"], 500), plan.get("goal", ""), hash_of(plan)
+    mission.limits = plan["limits"] if mission.kind == "loop" else limits.binding(plan.get("limits", {}))
+    mission.allow = plan.get("allow", [])
+    if loop := loops.of_plan(project.store, plan):
+        mission.goal = f"{mission.goal}\n{loops.for_agents(loop.terms)}".strip()
+    own_branch = has_branch(plan) or (project.config.pull_requests and mission.kind != "loop")
+    if mission.target == project.config.branch and own_branch:
+        mission.target = delivery.branch_name(mission)
+    project.store.put(mission)
+    budgets.adopt(project.store, mission.id, size(plan), plan.get("budgets", {}), widens=by != AUTOMATIC)
+    project.store.log("plan", mission.id, hash=mission.hash, plan=plan, by=by)
+    (project.repo.state / mission.id).mkdir(exist_ok=True)
+    (project.repo.state / mission.id / SAVED).write_text(json.dumps(plan))
+
+
+def freeze(project: Project, caller: Caller, plan: Json, source: str, *, needs_person: bool = False) -> Mission:
+    """Store the plan. It replaces an unapproved draft of itself, and a plan that is already open stays as it is."""
+    remote_target.prepare(project)
+    worktrees.require_room(project.repo)
+    store, config = project.store, project.config
+    if config.pull_requests and any(task["id"] == DELIVERY for task in plan["tasks"]):
+        raise BadInput(f"{source}: Harness uses the id '{DELIVERY}' for the mission's last step. Choose another.")
+    plan_hash, base = hash_of(plan), config.tip(project.repo)
+    with store.transaction():
+        for other in store.all(Mission):
+            if other.hash == plan_hash and other.state in OPEN:
+                return other
+            same_author = other.owner == caller.session if caller.session else other.source == source
+            if other.state == "awaiting_approval" and same_author:
+                states.move_mission(store, other, "stopped", "A newer plan replaced it before it was approved.")
+        mission = Mission(
+            id=new_mission_id(store),
+            title="",
+            target=config.branch,
+            base=base,
+            created=time.time(),
+            source=source,
+            shown=not caller.session,
+        )
+        adopt(project, mission, plan, caller.name)
+        for task in tasks_of(project, plan, mission):
+            store.put(task)
+        ownership.take(project, mission, caller.session)
+        if needs_nobody(project, plan) and not needs_person:
+            approvals.start(store, mission, AUTOMATIC)
+        mission = states.settle(store, mission.id)
+    (project.repo.state / mission.id / STORED).touch()
+    return mission

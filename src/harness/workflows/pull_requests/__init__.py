@@ -1,0 +1,1 @@
+"""Deliver work by pull request."""

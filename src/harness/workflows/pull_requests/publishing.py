@@ -1,0 +1,165 @@
+"""The jobs `push` and `watch`: put approved work on a pull request, and act on what its checks say."""
+
+from __future__ import annotations
+
+from harness.door import message_hook
+from harness.door.github import checks, pulls
+from harness.door.github.api import GitHub, NoAnswer
+from harness.engine.judging import checking
+from harness.engine.state import commit_messages, delivery, rounds, states
+from harness.gates.report import Finding, Report, render
+from harness.model.records import Mission, Task
+from harness.project import Project
+from harness.system import remote
+from harness.system.errors import HarnessError, Refused
+from harness.system.record import Json
+from harness.workflows.pull_requests import after_merge
+
+GATE = "pull request checks"
+
+
+def run(project: Project, mission: Mission, task: Task, job: str) -> None:
+    if task.state != "approved" or task.next_job != job:
+        return
+    try:
+        (_push if job == "push" else _watch)(project, GitHub.of(project.repo), mission, task)
+    except HarnessError as error:
+        with project.store.transaction():
+            if not (now := _unchanged(project, task)):
+                return
+            if isinstance(error, NoAnswer):
+                states.fault(project.store, now, "remote", str(error), retry="approved")
+            else:
+                states.hold(project.store, now, "fault", str(error), back="approved")
+
+
+def _push(project: Project, github: GitHub, mission: Mission, task: Task) -> None:
+    branch = task.pull.get("branch") or _branch(project, mission, task)
+    pushed = task.pull.get("head", "")
+    # What was pushed before may be this same commit, brought up to date.
+    same = task.pull.get("commit") == task.commit
+    head = pushed if same else task.commit
+    pulls.push(project, mission.id, head, branch, _authority(mission), replaces=pushed)
+    _note(project, task, branch=branch, head=head, commit=task.commit)
+    if "number" not in task.pull:
+        title = commit_messages.pull_request_title(project, mission, task)
+        fields = {"head": branch, "base": project.config.branch, "title": title[:250], "draft": mission.kind == "plan"}
+        fields["body"] = _body(project, mission, task)
+        pull = pulls.create(project, github, mission.id, head, _authority(mission), fields)
+        project.store.log("pull_request", mission.id, task.id, number=pull["number"], url=pull["html_url"])
+        _note(project, task, number=pull["number"], url=pull["html_url"])
+    _note(project, task, job="watch")
+
+
+def _watch(project: Project, github: GitHub, mission: Mission, task: Task) -> None:
+    store, number = project.store, task.pull["number"]
+    found = checks.watch(github, project.config, number, checks.WATCH_SECONDS, lambda _: None, task.pull["head"])
+    if settled_elsewhere(project, mission, task, found.pull):
+        return
+    if found.state == "passed" and bring_up_to_date(project, mission, task, found.pull):
+        return
+    failed = [check for check in found.checks if check.state == "failed"]
+    report = Report(GATE, found.pull["html_url"], tuple(_finding(github, number, check) for check in failed))
+    with store.transaction():
+        if not (now := _unchanged(project, task)):
+            return
+        if found.state == "passed" or failed:
+            rounds.record(store, now, rounds.current(store, now), {GATE: report})
+        if failed:
+            checking.send_back(project, mission, now, [report], retry="approved")
+        elif found.state == "passed":
+            await_merge(project, now)
+        elif found.pull["mergeable_state"] == "dirty" and now.pull.get("dirty") != now.round:
+            # The door names the conflicting paths, and gives them to a worker.
+            now.pull |= {"job": "door", "dirty": now.round}
+            store.put(now)
+        else:
+            reason = f"The checks of {now.pull['url']} will not finish by themselves:\n{found.describe()}"
+            states.hold(store, now, "fault", reason, back="approved")
+        states.settle(store, mission.id)
+
+
+def await_merge(project: Project, task: Task) -> None:
+    states.hold(project.store, task, "merge", f"{task.pull['url']} has passed its checks.", back="approved")
+
+
+def settled_elsewhere(project: Project, mission: Mission, task: Task, pull: Json) -> bool:
+    """Take note if someone merged the pull request, or pushed to it. Their commits are judged like any others."""
+    repo, store, head = project.repo, project.store, pull["head"]["sha"]
+    if head == task.pull["head"] and not pull["merged"]:
+        return False
+    remote.fetch(repo, f"refs/pull/{pull['number']}/head")
+    holds_the_work = repo.contains(head, task.commit)
+    if pull["merged"] and holds_the_work:
+        after_merge.record_merge(project, mission, task, pull)
+        return True
+    if pull["state"] == "open" and not holds_the_work:
+        raise Refused(f"Someone replaced the commits of {pull['html_url']}. Push {task.pull['head']} to it again.")
+    rounds.protect(project, task, head)
+    with store.transaction():
+        if (now := _unchanged(project, task)) and pull["state"] == "open":
+            now.pull |= {"head": head, "commit": head}
+            rounds.open_round(store, now, head)
+        elif now:
+            # It ended before this work was pushed, so the work needs a pull request of its own.
+            now.pull = {key: value for key, value in now.pull.items() if key != "number"} | {"job": "push"}
+            states.move(store, now, "approved")
+    return True
+
+
+def bring_up_to_date(project: Project, mission: Mission, task: Task, pull: Json) -> bool:
+    """Where the branch requires it, push the merge with the tip that the door's gates passed."""
+    repo, head, base = project.repo, task.pull["head"], task.pull["base"]
+    if pull["mergeable_state"] != "behind" or repo.contains(head, base):
+        return False
+    tree, conflicts = repo.merge_tree(head, base)
+    if conflicts:
+        return False
+    what = f"{project.config.branch} into {task.pull['branch']}"
+    offers = (f"Merge {what}\n", f"chore: merge {what}\n", repo.git("log", "-1", "--format=%B", task.commit, "--"))
+    merged = repo.commit(tree, head, base, message=message_hook.first_accepted(repo, project.config, offers))
+    rounds.protect(project, task, merged)
+    pulls.push(project, mission.id, merged, task.pull["branch"], _authority(mission))
+    _note(project, task, head=merged)
+    return True
+
+
+def _unchanged(project: Project, seen: Task) -> Task | None:
+    task = project.store.fresh(seen)
+    return task if (task.state, task.round) == (seen.state, seen.round) else None
+
+
+def _note(project: Project, task: Task, **facts: object) -> None:
+    with project.store.transaction():
+        now = project.store.fresh(task)
+        task.pull = now.pull = now.pull | facts
+        project.store.put(now)
+
+
+def _authority(mission: Mission) -> str:
+    return f"the approval of {mission.id}" if mission.kind == "plan" else "deliver: pr"
+
+
+def _branch(project: Project, mission: Mission, task: Task) -> str:
+    if task.stage:
+        return mission.target
+    own = mission.kind == "branch" and project.repo.resolve(f"refs/heads/{mission.source}")
+    return (
+        mission.source
+        if own and mission.source != project.config.branch
+        else f"{delivery.branch_name(mission)}-{task.id}"
+    )
+
+
+def _finding(github: GitHub, number: int, check: checks.Check) -> Finding:
+    detail = checks.evidence(github, number, check)
+    return Finding("P0", f"The check {check.name} fails on the pull request", detail=f"{check.note}\n{detail}".strip())
+
+
+def _body(project: Project, mission: Mission, task: Task) -> str:
+    store = project.store
+    parts = [mission.goal]
+    for each in store.all(Task, mission.id) if task.stage else [task]:
+        reports = render(rounds.latest_reports(store, each), detail=False) if each.state != "dropped" else each.reason
+        parts.append(f"{each.id}: {each.title}\n{reports}")
+    return "Gated by harness. Merge it with `harness merge`.\n\n" + pulls.fenced("\n\n".join(parts).strip())

@@ -1,0 +1,1 @@
+"""Workers' worktrees and gates' checkouts."""

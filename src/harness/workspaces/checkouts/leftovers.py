@@ -1,0 +1,51 @@
+"""Remove what earlier runs left in a checkout, except what is slow to make and cannot have gone stale."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from pathlib import Path
+
+from harness.system.git import Repo
+
+
+def clean(clone: Repo) -> None:
+    for name in clone.names("ls-files", "--others", "--directory"):
+        path = clone.root / name
+        if path.is_symlink():
+            remove(path)
+        elif path.name == "node_modules" or is_environment(path):
+            remove(path / ".cache")  # not every tool that caches there goes by content
+        elif path.name == "__pycache__":
+            _drop_stale_bytecode(path)
+        # Cargo rebuilds whatever is older than its sources, and git gives each file that it writes a new time.
+        elif not (path.name == "target" and (path / ".rustc_info.json").exists()):
+            remove(path)
+
+
+def is_environment(path: Path) -> bool:
+    return os.path.isfile(path / "pyvenv.cfg")
+
+
+def remove(path: Path) -> None:
+    """Never follows a link. Tests leave read-only folders behind, and so does Go."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    try:
+        shutil.rmtree(path)
+    except PermissionError:
+        path.chmod(0o700)
+        for parent, folders, _ in os.walk(path):
+            for folder in (Path(parent, name) for name in folders):
+                if not folder.is_symlink():
+                    folder.chmod(0o700)
+        shutil.rmtree(path)
+
+
+def _drop_stale_bytecode(folder: Path) -> None:
+    """Python compares only sizes and whole seconds, which two versions of a file can share."""
+    for compiled in folder.iterdir():
+        source = folder.parent / f"{compiled.name.partition('.')[0]}.py"
+        if not source.is_file() or source.stat().st_ctime_ns >= compiled.lstat().st_mtime_ns:
+            remove(compiled)
