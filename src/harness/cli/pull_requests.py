@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from harness.cli.context import Context, say
+from harness.driver import pull_merge
 from harness.engine.state import remote_target
 from harness.model.records import Task
 from harness.system.errors import BadInput, Refused
 from harness.system.record import Json
-from harness.workflows.pull_requests import after_merge, pull_merge
+from harness.workflows.pull_requests import after_merge
 
 
 def meant(context: Context, name: str | None, number: int | None) -> Task | None:

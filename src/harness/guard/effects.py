@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from harness.guard import policy
-from harness.guard.git.checkout import Checkout
+from harness.guard.checkout import Checkout
 from harness.guard.hazards import Hazard
 from harness.guard.shell.command import Command
 

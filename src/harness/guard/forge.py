@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
+from harness.guard.checkout import Checkout
 from harness.guard.effects import Effects
-from harness.guard.git.checkout import Checkout
 from harness.guard.options import Options
 from harness.guard.scene import Scene
 from harness.guard.shell.command import Command

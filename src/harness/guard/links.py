@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harness.guard.git.checkout import inside
+from harness.guard.checkout import inside
 from harness.guard.shell.state import State
 
 LINK, MOVED = "link", "moved"

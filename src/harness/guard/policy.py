@@ -10,7 +10,7 @@ import json
 import os
 import time
 
-from harness.guard.git.checkout import Checkout, first_line
+from harness.guard.checkout import Checkout, first_line
 from harness.system.errors import BadInput
 
 SUMMARY = "harness/guard-summary"

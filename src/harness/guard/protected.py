@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from harness.guard import files, switches
+from harness.guard.checkout import Checkout, inside
 from harness.guard.git import discards, hooks
-from harness.guard.git.checkout import Checkout, inside
 from harness.guard.policy import Policy
 from harness.guard.scene import Scene
 from harness.guard.shell.state import State, Text

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from harness.guard import files, links, rules
+from harness.guard.checkout import Checkout, inside, upwards
 from harness.guard.effects import Effects
-from harness.guard.git.checkout import Checkout, inside, upwards
 from harness.guard.limits import MAX_BYTES
 from harness.guard.shell.command import Command
 from harness.guard.shell.state import UNKNOWN, State

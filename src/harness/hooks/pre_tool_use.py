@@ -8,7 +8,7 @@ import os
 import sys
 
 from harness.guard import decision, effects, tools
-from harness.guard.git.checkout import Checkout
+from harness.guard.checkout import Checkout
 from harness.system.errors import HarnessError, Refused
 
 TYPE_CHECKING = False

@@ -7,8 +7,8 @@ import click
 from harness.cli.context import Context, say, tell
 from harness.door.github import checks, pulls
 from harness.door.github.api import GitHub
+from harness.driver import pull_merge
 from harness.system.errors import BadInput, Refused
-from harness.workflows.pull_requests import pull_merge
 
 
 @click.command("watch")

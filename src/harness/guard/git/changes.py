@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 from fnmatch import fnmatchcase
 
-from harness.guard.git.checkout import Checkout
+from harness.guard.checkout import Checkout
 from harness.guard.git.view import View
 from harness.guard.shell.state import UNKNOWN, known
 

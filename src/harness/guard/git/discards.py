@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import shlex
 
+from harness.guard.checkout import Checkout, inside
 from harness.guard.git import changes
 from harness.guard.git.call import Call
 from harness.guard.git.changes import EDITED, EVERYTHING, STAGED, TRACKED, UNTRACKED
-from harness.guard.git.checkout import Checkout, inside
 from harness.guard.git.view import View
 from harness.guard.hazards import listed
 from harness.guard.options import Options

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import shlex
 
+from harness.guard.checkout import Checkout
 from harness.guard.git.call import Call
-from harness.guard.git.checkout import Checkout
 from harness.guard.git.view import View, setting_key
 from harness.guard.options import Options
 from harness.guard.scene import Scene

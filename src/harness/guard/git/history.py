@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import shlex
 
+from harness.guard.checkout import first_line
 from harness.guard.git import branches, changes, discards, hooks
 from harness.guard.git.call import Call
 from harness.guard.git.changes import STAGED, TRACKED
-from harness.guard.git.checkout import first_line
 from harness.guard.options import Options
 from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, known
 

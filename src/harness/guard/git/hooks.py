@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
+from harness.guard.checkout import Checkout
 from harness.guard.git import queries
 from harness.guard.git.call import Call
-from harness.guard.git.checkout import Checkout
 from harness.guard.git.view import setting_key
 from harness.guard.options import Options
 from harness.guard.shell.state import Outcome

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from harness.guard.git.checkout import Checkout
+from harness.guard.checkout import Checkout
 
 _SWITCH = "checkout: moving from "
 

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import os
 
+from harness.guard.checkout import Checkout, inside
 from harness.guard.git import changes, queries, stash_owners
 from harness.guard.git.call import Call
 from harness.guard.git.changes import EDITED, EVERYTHING, STAGED, TRACKED, UNTRACKED
-from harness.guard.git.checkout import Checkout, inside
 from harness.guard.git.discards import specs
 from harness.guard.hazards import listed
 from harness.guard.shell.state import EITHER, Outcome, known

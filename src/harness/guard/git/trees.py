@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from harness.guard import links
+from harness.guard.checkout import Checkout
 from harness.guard.git import branches, discards, queries
 from harness.guard.git.call import Call
-from harness.guard.git.checkout import Checkout
 from harness.guard.git.view import View
 from harness.guard.options import Options
 from harness.guard.scene import Scene

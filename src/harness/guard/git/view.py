@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harness.guard.git.checkout import Checkout
+from harness.guard.checkout import Checkout
 from harness.guard.shell.state import UNKNOWN, State, known
 
 

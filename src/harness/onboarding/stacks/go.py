@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import shutil
 
-from harness.onboarding import generators
 from harness.onboarding.proposal import Project, dependencies
+from harness.onboarding.stacks import generators
 from harness.onboarding.survey import Survey
 
 # gofmt exits 0 whatever it lists.

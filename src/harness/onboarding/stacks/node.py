@@ -6,8 +6,8 @@ import posixpath
 import re
 import shlex
 
-from harness.onboarding import generators
 from harness.onboarding.proposal import Member, Project, dependencies
+from harness.onboarding.stacks import generators
 from harness.onboarding.stacks.node_managers import Manager, manager_of
 from harness.onboarding.survey import Survey, dig, join, strings
 from harness.system.record import Json

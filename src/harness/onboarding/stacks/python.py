@@ -6,8 +6,8 @@ import posixpath
 import re
 from shlex import quote
 
-from harness.onboarding import generators
 from harness.onboarding.proposal import Member, Project, dependencies
+from harness.onboarding.stacks import generators
 from harness.onboarding.stacks.python_environments import environment, requirement_name
 from harness.onboarding.survey import Survey, dig, join, strings
 from harness.system.record import Json
