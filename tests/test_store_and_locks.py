@@ -1,7 +1,9 @@
+import json
 import threading
+from dataclasses import dataclass, field
 
 from harness.system import locks
-from harness.system.record import Record
+from harness.system.record import Record, StrEnum
 from harness.system.store import Store
 
 
@@ -9,6 +11,7 @@ def test_a_record_stored_before_a_field_was_added_is_found_by_its_default(tmp_pa
     store = Store(tmp_path)
     store.put(type("Thing", (Record,), {})(id="old"))
 
+    @dataclass(kw_only=True)
     class Thing(Record):
         gone: bool = False
         state: str = "new"
@@ -41,3 +44,33 @@ def test_asking_about_a_lock_turns_nobody_away(tmp_path, monkeypatch):
     with locks.lock(path, wait=False) as mine, locks.lock(path, wait=False) as second:
         assert (mine, second, locks.is_held(path)) == (True, False, True)
     assert not locks.is_held(path)
+
+
+class Colour(StrEnum):
+    RED = "red"
+
+
+@dataclass(frozen=True)
+class Part:
+    colour: Colour
+    names: tuple[str, ...] = ()
+
+
+@dataclass(kw_only=True)
+class Whole(Record):
+    part: Part | None = None
+    parts: dict[str, list[Part]] = field(default_factory=dict)
+    size: int | None = None
+
+
+def test_enums_and_dataclasses_are_stored_as_plain_json_and_come_back_typed(tmp_path):
+    store = Store(tmp_path)
+    whole = Whole(id="w", parts={"a": [Part(Colour.RED), Part(Colour.RED, ("x",))]})
+    store.put(whole)
+    (body,) = store.db.execute("SELECT body FROM records").fetchone()
+    parts = {"a": [{"colour": "red"}, {"colour": "red", "names": ["x"]}]}
+    assert json.loads(body) == {"id": "w", "mission": "", "part": {}, "parts": parts, "size": None}
+    found = store.get(Whole, "w")
+    assert found == whole
+    assert found.parts["a"][0].colour is Colour.RED
+    assert f"{Colour.RED} {Colour.RED:5}|{Colour.RED!s}" == "red red  |red"

@@ -9,10 +9,11 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 from harness.config.loading import AGENT_SECONDS, Config
 from harness.model.records import Agent
-from harness.system.record import Json, Record, empty
+from harness.system.record import Json, Record
 from harness.system.store import Store
 
 OWN_CAPS = ("dollars", "tokens", "hours")  # those of a loop that starts no agent
@@ -20,18 +21,19 @@ CAPS = (*OWN_CAPS, "agents")
 Amounts = dict[str, float]
 
 
+@dataclass(kw_only=True)
 class Account(Record):
     """Its id is the mission's."""
 
     size: int = 1  # the tasks in its plan, which the defaults grow with
-    planned: Json = empty(dict)  # the plan's own `budgets`
-    raised: Json = empty(dict)  # caps that a person set for this mission
+    planned: Json = field(default_factory=dict)  # the plan's own `budgets`
+    raised: Json = field(default_factory=dict)  # caps that a person set for this mission
     dollars: float = 0  # with a model of unknown price counted at an assumed one
     tokens: int = 0
     agents: int = 0
     seconds: float = 0
     counted_to: float = 0  # the moment up to which `seconds` is complete
-    out: dict[str, float] = empty(dict)  # when each agent at work began
+    out: dict[str, float] = field(default_factory=dict)  # when each agent at work began
     not_before: float = 0  # the end of a back-off
     strikes: int = 0  # pauses for a rate limit since an agent last delivered
     wakes: float = 0  # when `harness run` tries again after the last of them

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import getpass
 import os
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from harness.model.records import RESEARCHER, VERIFIER, Agent
@@ -27,6 +28,7 @@ _INSTEAD = {
 }
 
 
+@dataclass(kw_only=True)
 class Identity(Record):
     """What a token stands for. The hook makes one for each agent of a session, and `run` for each child."""
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from harness.agents import budgets, transcript
 from harness.agents.spend import Meter
-from harness.model.records import Agent, Mission
+from harness.model.records import Agent, Mission, MissionKind, MissionState
 from harness.project import Project
 from harness.system.store import Store
 
@@ -36,7 +36,7 @@ def read_session(project: Project, session: str, main: Path) -> None:
             read(store, Meter(id=file.stem, mission=agent.mission), file, agent)
         elif led:
             read(store, Meter(id=file.stem, mission=led.id), file, None, period)
-    if led and (led.kind, led.state) == ("loop", "running"):  # the session is the one at work
+    if led and (led.kind, led.state) == (MissionKind.LOOP, MissionState.RUNNING):  # the session is the one at work
         with budgets.updating(store, led.id) as account:
             budgets.count_time(account, max(period[0], time.time() - TURN_SECONDS))
 
@@ -44,15 +44,17 @@ def read_session(project: Project, session: str, main: Path) -> None:
 def _led(store: Store, session: str) -> Mission | None:
     """A session that only ships a branch is the person's own conversation, and no mission pays for that."""
     owned = store.all(Mission, owner=session)
-    missions = [found for found in owned if found.kind != "branch" and found.state != "awaiting_approval"]
-    return max(missions, key=lambda found: (found.state == "running", found.created), default=None)
+    missions = [
+        found for found in owned if found.kind != MissionKind.BRANCH and found.state != MissionState.AWAITING_APPROVAL
+    ]
+    return max(missions, key=lambda found: (found.state == MissionState.RUNNING, found.created), default=None)
 
 
 def _period(store: Store, mission: Mission) -> tuple[float, float]:
     """Its latest stretch of running. What the session did before, or during a pause, was something else."""
     moves = store.events(mission.id, "", "mission")
     starts = [move for move in moves if move.data["new"] == "running"] + store.events(mission.id, "", "resumed")
-    end = math.inf if mission.state == "running" or not moves else moves[-1].at + CLOSING_SECONDS
+    end = math.inf if mission.state == MissionState.RUNNING or not moves else moves[-1].at + CLOSING_SECONDS
     return max((start.at for start in starts), default=math.inf), end
 
 

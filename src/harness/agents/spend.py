@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harness.agents import budgets, prices
 from harness.model.records import Agent
-from harness.system.record import Json, Record, empty
+from harness.system.record import Json, Record
 from harness.system.store import Store
 
 LEAD = "lead"
@@ -24,6 +25,7 @@ class Spend(NamedTuple):
     partial: bool = False  # some agent's cost is not known, so the real one is higher
 
 
+@dataclass(kw_only=True)
 class Meter(Record):
     """How far one transcript has been read, and what it held."""
 
@@ -31,8 +33,8 @@ class Meter(Record):
     offset: int = 0
     agent: str = ""  # empty for the leading session and its own helpers
     task: str = ""
-    models: dict[str, Json] = empty(dict)  # tokens, dollars, and whether those are `priced`
-    last: Json = empty(dict)  # the newest answer, which a later line may revise
+    models: dict[str, Json] = field(default_factory=dict)  # tokens, dollars, and whether those are `priced`
+    last: Json = field(default_factory=dict)  # the newest answer, which a later line may revise
     warnings: int = 0  # how often its agent was told that the mission is over a cap
 
 

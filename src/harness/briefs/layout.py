@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from harness.engine.state import criteria
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, MissionKind, Task
 from harness.system.store import Store
 from harness.system.text import OWN_HEADINGS, headed
 from harness.workflows.loops import briefing
@@ -24,14 +24,14 @@ def task_parts(store: Store, mission: Mission, task: Task) -> dict[str, str]:
     if spec.get("covers"):
         lines.append("A plain number is the contract's. Call each criterion what it is called here.")
     facts = {
-        "Kind": spec.get("kind", "feature") if mission.kind == "plan" and not task.read_only else "",
+        "Kind": spec.get("kind", "feature") if mission.kind == MissionKind.PLAN and not task.read_only else "",
         "Item": spec.get("item", ""),
         "Paths": ", ".join(spec.get("paths", [])),
         "Existing tests that it may change": ", ".join(spec.get("changes_tests", [])),
         "Verify": spec.get("verify", ""),
     }
     return {
-        "Mission": f"{mission.title}\n{mission.goal}".strip() if mission.kind == "plan" else "",
+        "Mission": f"{mission.title}\n{mission.goal}".strip() if mission.kind == MissionKind.PLAN else "",
         "Task": f"{spec.get('description', '')}\n{bullets(f'{k}: {v}' for k, v in facts.items() if v)}".strip(),
         "Criteria": "\n".join(lines),
     }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from harness.briefs.layout import cut, first
-from harness.model.records import Task
+from harness.model.records import Task, TaskState
 from harness.system.diffs import PLAIN_DIFF
 from harness.system.git import Repo
 from harness.system.store import Store
@@ -20,7 +20,7 @@ def siblings(store: Store, task: Task) -> str:
     if task.stage:
         return ""
     others = [each for each in store.all(Task, task.mission) if each.id != task.id and not each.stage]
-    others = [each for each in others if each.state != "dropped"]
+    others = [each for each in others if each.state != TaskState.DROPPED]
     others.sort(key=lambda other: (task.id not in other.needs, other.id not in task.needs))
     lines = [_describe(other, task) for other in others]
     return f"What these cover is not this task's to build.\n{first(lines, MAX_SIBLINGS)}" if lines else ""

@@ -18,7 +18,7 @@ from harness.driver import jobs
 from harness.engine.building import reservations
 from harness.engine.scheduling import schedule
 from harness.engine.steering import approvals
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system import remote
 from harness.system.errors import BadInput, Refused
@@ -50,14 +50,14 @@ def start(project: Project, person: Caller, path: str) -> None:
         raise BadInput(f"{project.config.branch} has no file {one_line(path)}.\nMerge the plan first.")
     content = plan.read(text.encode(errors="surrogateescape"), path, project.repo.root, project)
     mission = plan.freeze(project, person, content, path)
-    if mission.state == "awaiting_approval":
+    if mission.state == MissionState.AWAITING_APPROVAL:
         approvals.approve_plan(project, person, mission)
 
 
 def reserve(project: Project) -> list[Json]:
     """The matrix: one entry for each agent that can start."""
     matrix: list[Json] = []
-    for mission in project.store.all(Mission, state="running"):
+    for mission in project.store.all(Mission, state=MissionState.RUNNING):
         for task, role, gate in schedule.agenda(project, mission).starts[: MAX_MATRIX - len(matrix)]:
             with suppress(Refused):  # another mission's task has just taken its lock
                 agent = reservations.reserve(project, task, gate, runs="remote")
@@ -83,7 +83,7 @@ def deliver(project: Project, saved: str, *, start_gate: bool) -> None:
             saved = state.save(project, saved)
             task = _task(project, job)
             moved = kind == "push" or task.pull.get("head") != before.pull.get("head")
-            if gated and moved and (task.state, task.next_job) == ("approved", "watch"):
+            if gated and moved and (task.state, task.next_job) == (TaskState.APPROVED, "watch"):
                 _dispatch(project, github, checks.GATE_WORKFLOW, number=str(task.pull["number"]))
     plans = [schedule.agenda(project, mission) for mission in project.store.all(Mission)]
     # GitHub keeps one waiting run for each concurrency group, and it may hold a person's decision.

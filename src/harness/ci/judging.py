@@ -16,7 +16,7 @@ from harness.engine.scheduling import schedule
 from harness.engine.state import rounds
 from harness.gates import graph, rules
 from harness.gates.work import Work
-from harness.model.records import Mission, Round, Task
+from harness.model.records import Mission, MissionKind, MissionState, Round, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.git import Repo
@@ -43,10 +43,15 @@ def run_review(project: Project, subject: Subject, gate: str, folder: Path) -> N
     subjects = work.repo.git("log", "--reverse", "--no-merges", "--format=%s", f"{work.base}..{subject.head}")
     title = subjects.partition("\n")[0][:200]
     mission = Mission(
-        id="m1", title=title, kind="branch", state="running", target=work.config.branch, created=time.time()
+        id="m1",
+        title=title,
+        kind=MissionKind.BRANCH,
+        state=MissionState.RUNNING,
+        target=work.config.branch,
+        created=time.time(),
     )
     task = Task(
-        id=branches.TASK, mission="m1", title=title, state="in_review", round=1, attempts=1, commit=subject.head
+        id=branches.TASK, mission="m1", title=title, state=TaskState.IN_REVIEW, round=1, attempts=1, commit=subject.head
     )
     task.reviews = {gate: role._asdict()}
     for record in (

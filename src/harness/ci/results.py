@@ -11,7 +11,7 @@ from harness.ci.runners import name_of
 from harness.engine.building import attempts, reservations
 from harness.engine.judging import reviewing
 from harness.engine.state import rounds, states
-from harness.model.records import Agent, Task
+from harness.model.records import Agent, AgentState, Task
 from harness.project import Project
 from harness.system.documents.parsing import parse, read_bytes
 from harness.system.errors import BadInput, HarnessError
@@ -83,7 +83,7 @@ def _receive(project: Project, agent: Agent, task: Task, result: Json, bundle: P
     with store.transaction():
         for text in result.get("notes", []):
             store.log("note", task.mission, task.id, text=text, by=agent.role)
-        agent.state, task.attempts, task.commit = "working", task.attempts + 1, commit or task.commit
+        agent.state, task.attempts, task.commit = AgentState.WORKING, task.attempts + 1, commit or task.commit
         store.put(agent)
         states.move(store, task, "claimed")
         states.move(store, task, "in_progress")

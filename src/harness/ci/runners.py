@@ -13,7 +13,7 @@ from harness.engine.scheduling.schedule import Start
 from harness.engine.state import lookup, targets
 from harness.gates import hygiene, order
 from harness.gates.work import Work
-from harness.model.records import Agent, Task
+from harness.model.records import Agent, AgentState, Task
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.record import Json
@@ -47,7 +47,7 @@ def work(project: Project, saved: str, name: str, folder: Path) -> None:
         elif event.kind == "kept":
             result["kept"] = event.data["commit"]
     if not agent.gate and not task.read_only and (task := store.fresh(task)).commit:
-        result |= {"commit": task.commit, "submitted": store.fresh(agent).state == "delivered"}
+        result |= {"commit": task.commit, "submitted": store.fresh(agent).state == AgentState.DELIVERED}
         _hand_over(project, task, result, folder / f"{name}.bundle")
     actions.write_artifact(folder / f"{name}.json", result)
 

@@ -9,7 +9,7 @@ from harness.driver import unattended
 from harness.driver.drive import Driver
 from harness.engine.scheduling import schedule
 from harness.engine.steering import control
-from harness.model.records import Mission
+from harness.model.records import Mission, MissionState
 from harness.report import progress
 from harness.system.store import Event
 
@@ -37,6 +37,6 @@ def run(context: Context, mission: Mission) -> Mission:
 
 
 def exit_status(context: Context, mission: Mission) -> int:
-    if mission.state == "complete":
+    if mission.state == MissionState.COMPLETE:
         return 0
     return 3 if schedule.agenda(context.project, mission).asks else 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness.door import submodules
@@ -12,6 +13,7 @@ from harness.system.record import Record
 from harness.system.text import tail
 
 
+@dataclass(kw_only=True)
 class Landing(Record):
     """A move that is about to happen. After a crash, the branch itself says whether it did."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 import subprocess
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from harness.door import ledger
@@ -43,7 +44,7 @@ def perform(project: Project, wanted: Action, argv: Sequence[str], timeout: floa
     options = ["--lookup", wanted.lookup] * bool(wanted.lookup) + ["--timeout", f"{timeout:g}"] * (timeout != SECONDS)
     # With a secret masked, it would be another command.
     again = shlex.join(["harness", "act", wanted.id, *options, "--", *argv]) if what == shlex.join(argv) else ""
-    wanted = wanted.replaced(what=what, terms=terms, folder=str(site.path), again=again)
+    wanted = replace(wanted, what=what, terms=terms, folder=str(site.path), again=again)
     return ledger.perform(project, wanted, run, look_up)
 
 

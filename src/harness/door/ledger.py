@@ -6,6 +6,7 @@ import shlex
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.door import journal
@@ -21,6 +22,7 @@ ATTEMPTS_PER_APPROVAL = 3
 Lookup = Callable[["Action"], bool | None]
 
 
+@dataclass(kw_only=True)
 class Action(Record):
     """Its id is its key, which is unique in the repository."""
 
@@ -168,7 +170,7 @@ def show(store: Store, session: str) -> list[Action]:
     with store.transaction():
         found = store.all(Action, state="requested", session=session, shown=False)
         for action in found:
-            store.put(action.replaced(shown=True))
+            store.put(replace(action, shown=True))
     return found
 
 

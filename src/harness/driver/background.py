@@ -19,7 +19,7 @@ from harness.engine.scheduling import schedule
 from harness.engine.scheduling.schedule import Start
 from harness.engine.state import handovers
 from harness.engine.state.handovers import Handover
-from harness.model.records import OPEN, Mission
+from harness.model.records import OPEN, Mission, MissionState
 from harness.project import Project
 from harness.system import process
 from harness.system.git import Repo
@@ -104,7 +104,7 @@ def _drive(project: Project, mission: Mission, *, leads: bool) -> None:
         if due.jobs or any(map(starts, due.starts)):
             project.reload()
             driver.drive()
-        elif mission.state != "paused" or not api_failures.outwait(project, mission):
+        elif mission.state != MissionState.PAUSED or not api_failures.outwait(project, mission):
             process.pause(POLL_SECONDS)
     driver.drive()  # which tidies up and writes the last checkpoint
 

@@ -13,7 +13,7 @@ from harness.engine.scheduling import notify, schedule
 from harness.engine.scheduling.schedule import Agenda, Job, Start
 from harness.engine.state import removals
 from harness.engine.steering import checkpoint
-from harness.model.records import OPEN, Agent, Mission
+from harness.model.records import OPEN, Agent, AgentState, Mission, MissionState
 from harness.project import Project
 from harness.system import process
 from harness.system.errors import Refused
@@ -57,7 +57,7 @@ class Driver:
                 finally:
                     if self.running:
                         process.cancel_all()
-            if project.store.fresh(self.mission).state != "running":
+            if project.store.fresh(self.mission).state != MissionState.RUNNING:
                 jobs.run(project, Job("tidy", self.mission.id))
         finally:
             try:
@@ -70,7 +70,7 @@ class Driver:
         known: set[tuple[str, str]] | None = None
         while True:
             mission = self.project.store.fresh(self.mission)
-            if mission.state == "stopped" and mission.lands:
+            if mission.state == MissionState.STOPPED and mission.lands:
                 return
             plan = schedule.agenda(self.project, mission)
             others = {(start.task.id, start.gate) for start in plan.starts if not self.starts(start)}
@@ -94,7 +94,7 @@ class Driver:
     def _end_unwanted(self) -> None:
         """Nothing counts from an agent whose task was dropped or amended, and it would go on spending."""
         for agent in self.running.values():
-            if isinstance(agent, Agent) and self.project.store.fresh(agent).state == "lost":
+            if isinstance(agent, Agent) and self.project.store.fresh(agent).state == AgentState.LOST:
                 children.end(self.project, agent)
 
     def _others_at_work(self, plan: Agenda) -> bool:

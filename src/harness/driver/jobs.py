@@ -10,7 +10,7 @@ from harness.engine.judging import checking
 from harness.engine.landing import door_job
 from harness.engine.scheduling.schedule import Job
 from harness.engine.state import removals, states
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, MissionState, Task
 from harness.project import Project
 from harness.system.locks import lock
 from harness.system.text import one_line
@@ -34,7 +34,7 @@ def run(project: Project, job: Job) -> None:
         except Exception as error:
             # The job would be due again at once, and a lead would run it for ever.
             with project.store.transaction():
-                if (mission := project.store.fresh(mission)).state == "running":
+                if (mission := project.store.fresh(mission)).state == MissionState.RUNNING:
                     reason = one_line(f"The {job.kind} job could not run: {error}", 600)
                     states.move_mission(project.store, mission, "paused", reason)
             raise

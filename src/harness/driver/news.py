@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from harness.engine.scheduling import notify, schedule
 from harness.engine.state.handovers import Handover
-from harness.model.records import Mission
+from harness.model.records import Mission, MissionState
 from harness.project import Project
 
 FOR_THE_PERSON, FOR_THE_LEAD = "person", "lead"
@@ -12,7 +14,7 @@ FOR_THE_PERSON, FOR_THE_LEAD = "person", "lead"
 
 def of(project: Project, mission: Mission, handover: Handover) -> dict[str, str]:
     """Whom each piece of news is for, by a key that stays the same for as long as it applies."""
-    if mission.state == "stopped":  # by the person, who knows
+    if mission.state == MissionState.STOPPED:  # by the person, who knows
         return {}
     # Whoever proposed an amendment is there, and is shown it.
     amending = schedule.mission_question(mission).question
@@ -31,5 +33,5 @@ def take(project: Project, mission: Mission, handover: Handover) -> set[str]:
     with project.store.transaction():
         if (stored := project.store.get(Handover, handover.id)) is None:
             return set()
-        project.store.put(stored.replaced(told=list(found)))
+        project.store.put(replace(stored, told=list(found)))
     return {reader for key, reader in found.items() if key not in stored.told}

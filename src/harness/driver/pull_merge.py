@@ -10,7 +10,7 @@ from harness.driver import jobs
 from harness.engine.landing import door_job
 from harness.engine.scheduling.schedule import Job
 from harness.engine.state import delivery, lookup, states
-from harness.model.records import DONE, Task
+from harness.model.records import DONE, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system import remote
 from harness.system.errors import Refused
@@ -25,7 +25,7 @@ def published(project: Project) -> list[Task]:
 
 def is_out(task: Task) -> bool:
     """Whether its pull request holds its latest work, which the door has passed."""
-    waits = task.state == "approved" or (task.state == "held" and task.hold["back"] == "approved")
+    waits = task.state == TaskState.APPROVED or (task.state == TaskState.HELD and task.hold["back"] == "approved")
     return waits and "number" in task.pull and task.pull.get("commit") == task.commit and task.next_job != "door"
 
 
@@ -35,7 +35,7 @@ def of_task(project: Project, caller: Caller, task: Task) -> Json | None:
     tip = remote.fetch_branch(project.repo, project.config.branch)
     pull = github.get(f"pulls/{task.pull['number']}")
     if publishing.settled_elsewhere(project, mission, task, pull):
-        return pull if store.fresh(task).state == "merged" else None
+        return pull if store.fresh(task).state == TaskState.MERGED else None
     if tip != task.pull["base"] and not is_out(task := _gate_again(project, task)):
         return None
     publishing.bring_up_to_date(project, mission, task, pull)
@@ -58,7 +58,7 @@ def by_number(project: Project, caller: Caller, number: int) -> Json:
 def _gate_again(project: Project, task: Task) -> Task:
     """The protected branch has moved, so what would land is not what the door's gates passed."""
     store, mission = project.store, lookup.mission_of(project.store, task)
-    if mission.state != "running":
+    if mission.state != MissionState.RUNNING:
         raise Refused(
             f"{mission.id} is {mission.state}, and its gates must run again.\nRun: harness resume {mission.id}"
         )
@@ -66,16 +66,16 @@ def _gate_again(project: Project, task: Task) -> Task:
         task = store.fresh(task)
         awaited = task.hold.get("kind") == "merge"
         task.pull["job"] = "door"
-        if task.state == "held":
+        if task.state == TaskState.HELD:
             states.release(store, task)
         store.put(task)
     door_job.land(project, mission)
-    if store.fresh(task).state == "submitted":  # the config has changed, which seldom asks for more
+    if store.fresh(task).state == TaskState.SUBMITTED:  # the config has changed, which seldom asks for more
         jobs.run(project, Job("check", mission.id, task.id))
         door_job.land(project, mission)
     with store.transaction():
         task = store.fresh(task)
-        if awaited and task.state == "approved" and is_out(task):
+        if awaited and task.state == TaskState.APPROVED and is_out(task):
             publishing.await_merge(project, task)
     return task
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from dataclasses import dataclass
 
 from harness.guard import policy
 from harness.project import Project
@@ -12,6 +13,7 @@ from harness.system.text import one_line
 SHOWN_FOR = 7 * 24 * 3600
 
 
+@dataclass(kw_only=True)
 class Stray(Record):
     branch: str
     old: str

@@ -9,6 +9,7 @@ import os
 import sys
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 from harness.driver import background, news
 from harness.engine.scheduling import slash_commands
@@ -16,7 +17,7 @@ from harness.engine.state import handovers
 from harness.engine.state.handovers import Handover
 from harness.engine.steering import stalls
 from harness.hooks.events import host_pid, serve_project
-from harness.model.records import OPEN, Mission
+from harness.model.records import OPEN, Mission, MissionState
 from harness.project import Project
 from harness.report import status
 from harness.system.record import Json
@@ -61,7 +62,7 @@ class Follower:
         mission = project.store.get(Mission, handover.id)
         if mission is None or (mission.state not in OPEN and alive):  # its driver is still tidying up
             return ""
-        if alive or mission.state != "running":
+        if alive or mission.state != MissionState.RUNNING:
             self.last_alive[mission.id] = time.monotonic()
         elif time.monotonic() > self.last_alive.setdefault(mission.id, time.monotonic()) + MISSING_SECONDS:
             self._restart(mission, handover)
@@ -72,7 +73,7 @@ class Follower:
         project.reload()
         readers = news.take(project, mission, handover)
         if mission.state not in OPEN:
-            project.store.put(handover.replaced(over=True))
+            project.store.put(replace(handover, over=True))
         if news.FOR_THE_PERSON in readers:
             board = slash_commands.forms(status.of_mission(project, mission))
             return f"{TELL_THE_PERSON.format(id=mission.id)}\n\n{board}"
@@ -82,7 +83,7 @@ class Follower:
         project = self.project
         self.last_alive[mission.id] = time.monotonic()
         if handover.restarts < MAX_RESTARTS:
-            project.store.put(handover.replaced(restarts=handover.restarts + 1))
+            project.store.put(replace(handover, restarts=handover.restarts + 1))
             background.start(project, handover)
         else:
             stalls.note(project, mission, f"Its driver keeps ending. See {background.log_file(project, mission.id)}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from harness.agents import fenced_report
 from harness.agents.callers import Caller
 from harness.engine.judging import reviewing
-from harness.model.records import Agent, Task
+from harness.model.records import Agent, AgentState, Task
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
 from harness.system.record import Json
@@ -18,7 +18,7 @@ def hear(project: Project, agent: Agent, event: Json) -> Json | None:
         return None
     if agent.gate:
         owed = _record(project, agent, task, event.get("last_assistant_message", ""))
-    elif agent.state == "working":
+    elif agent.state == AgentState.WORKING:
         owed = (
             f"Nothing counts until you run: harness submit {task.ref}\n"
             "If you are waiting for a command, end your turn again. If you cannot go on, say why and stop."

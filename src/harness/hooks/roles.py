@@ -17,7 +17,7 @@ from harness.engine.steering import sessions
 from harness.guard.identity import with_token
 from harness.hooks.events import project_of, read_meters
 from harness.learning import confinement
-from harness.model.records import RESEARCHER, Task
+from harness.model.records import RESEARCHER, MissionKind, MissionState, Task
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
 from harness.system.locks import is_held
@@ -104,7 +104,9 @@ def _limit(project: Project, caller: Caller, effects: Effects) -> None:
             "this session leads a running mission, and a lead never edits.\n"
             "Start the agents that `harness next` names. For other changes use a second session."
         )
-    elif targets and (loops := [found for found in ownership.owned(project, caller.session) if found.kind == "loop"]):
+    elif targets and (
+        loops := [found for found in ownership.owned(project, caller.session) if found.kind == MissionKind.LOOP]
+    ):
         solo.limit(loops, {path: _worktree_of(project, path) for path in targets})
     elif targets and any(found.iteration for found in ownership.owned(project, caller.session)):
         iterating.limit(project, caller.session, [tree for path in targets if (tree := _worktree_of(project, path))])
@@ -131,7 +133,7 @@ def _limit_worker(project: Project, caller: Caller, targets: list[Path]) -> None
 def _is_leading(project: Project, caller: Caller) -> bool:
     if caller.identity and caller.identity.agent_type in ("harness:lead", "harness:reviewer"):
         return True
-    running = [found for found in ownership.led(project, caller.session) if found.state == "running"]
+    running = [found for found in ownership.led(project, caller.session) if found.state == MissionState.RUNNING]
     return any(not is_held(handovers.driver_lock(project, found.id, leads=False)) for found in running)
 
 

@@ -10,7 +10,7 @@ from harness.briefs.worker import workspace_part
 from harness.engine.building import claims
 from harness.engine.steering import sessions
 from harness.hooks.events import context, serve_project
-from harness.model.records import Agent, Task
+from harness.model.records import Agent, AgentState, Task
 from harness.project import Project
 from harness.system import claude_settings
 from harness.system.errors import HarnessError
@@ -51,7 +51,9 @@ def _reservation(project: Project, event: Json) -> Agent | None:
     while True:
         if call := transcript.launching_call(own_transcript):
             sessions.launched(project, call, host_id, finished=False)
-        reserved = [each for each in sessions.of_session(project, event["session_id"]) if each.state == "reserved"]
+        reserved = [
+            each for each in sessions.of_session(project, event["session_id"]) if each.state == AgentState.RESERVED
+        ]
         if found := next((each for each in reserved if each.host_id == host_id), None):
             return found
         if call or all(each.host_id for each in reserved) or time.monotonic() > deadline:

@@ -13,6 +13,7 @@ from harness.engine.steering import sessions
 from harness.guard import turns
 from harness.hooks import last_word, stop
 from harness.hooks.events import read_meters, running_tasks, serve_project
+from harness.model.records import AgentState
 from harness.project import Project
 from harness.system.record import Json
 
@@ -32,7 +33,7 @@ def handle(project: Project, event: Json) -> Json | None:
             continue
         if reminder := last_word.hear(project, agent, event):
             return reminder
-        if project.store.fresh(agent).state == "delivered":
+        if project.store.fresh(agent).state == AgentState.DELIVERED:
             reservations.end(project, agent, "own")
     return None
 

@@ -14,7 +14,7 @@ from harness.engine.state import ownership
 from harness.engine.steering import checkpoint, sessions
 from harness.guard import turns
 from harness.hooks.events import child_agent, context, is_attended, read_meters, serve_project
-from harness.model.records import Agent, Mission
+from harness.model.records import Agent, AgentState, Mission, MissionKind, MissionState
 from harness.project import Project
 from harness.system.record import Json
 
@@ -28,13 +28,13 @@ WRAP_UP = (
 
 def handle(project: Project, event: Json) -> Json | None:
     _forget_old_counters(project)
-    loops = [found for found in ownership.owned(project, event["session_id"]) if found.kind == "loop"]
+    loops = [found for found in ownership.owned(project, event["session_id"]) if found.kind == MissionKind.LOOP]
     store, agent = project.store, _caller(project, event)
     if agent is None and _has_started_all(project, event):
         return {"continue": False, "stopReason": "harness: the agents are at work, and will wake this session."}
     if agent is None:
-        return _end_own_work(project, [mission for mission in loops if mission.state == "running"])
-    if agent.state == "delivered":
+        return _end_own_work(project, [mission for mission in loops if mission.state == MissionState.RUNNING])
+    if agent.state == AgentState.DELIVERED:
         return _dismiss(project, agent, event)
     with budgets.updating(store, agent.mission) as account:
         budgets.count_time(account)
@@ -70,7 +70,7 @@ def _has_started_all(project: Project, event: Json) -> bool:
 def _end_own_work(project: Project, loops: list[Mission]) -> Json | None:
     """End the turn in which a session's own loop reached its cap. Later turns are the person's."""
     for mission in map(project.store.fresh, loops):
-        if mission.state == "paused":
+        if mission.state == MissionState.PAUSED:
             checkpoint.write(project, mission)
             fix = slash_commands.forms(remaining.how_to_resume(project, mission.id))
             return {"continue": False, "stopReason": f"harness: {mission.id} is paused. {mission.reason} Type: {fix}"}

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import random
 import time
+from dataclasses import dataclass, field
 
 from harness.agents.callers import Caller
 from harness.engine.judging import flags
 from harness.engine.state import history
-from harness.model.records import Task
+from harness.model.records import Task, TaskState
 from harness.project import Project
 from harness.system.errors import Refused
-from harness.system.record import Record, empty
+from harness.system.record import Record
 from harness.system.text import one_line
 
 DEFAULTS = {"every": 25, "sample": 3}
 
 
+@dataclass(kw_only=True)
 class Audit(Record):
     drawn: float
     merges: int  # in the repository when it was drawn
-    verdicts: dict[str, str] = empty(dict)  # task -> sound, faulty, or empty until a person says
+    verdicts: dict[str, str] = field(default_factory=dict)  # task -> sound, faulty, or empty until a person says
 
     @property
     def unread(self) -> list[str]:
@@ -34,7 +36,7 @@ def setting(project: Project, name: str) -> int:
 def overdue(project: Project) -> int:
     """The number of merges since the last finished audit, or 0 if the next is not due."""
     finished = [audit.merges for audit in project.store.all(Audit) if not audit.unread]
-    since = len(project.store.all(Task, state="merged")) - max(finished, default=0)
+    since = len(project.store.all(Task, state=TaskState.MERGED)) - max(finished, default=0)
     return since if 0 < setting(project, "every") <= since else 0
 
 
@@ -59,7 +61,7 @@ def sample(project: Project) -> Audit:
 def judge(project: Project, caller: Caller, task: Task, fault: str) -> None:
     """Sound, unless they name its `fault`. A fault counts in any merge, but a pass only in one that chance chose."""
     caller.require_person("judge a merge")
-    if task.state != "merged":
+    if task.state != TaskState.MERGED:
         raise Refused(f"{task.id} is {task.state}, and an audit reads merges.\nSee the sample: harness audit")
     if not task.merged:
         raise Refused(f"{task.ref} merged no commit, and an audit reads merges.\nSee the sample: harness audit")

@@ -20,7 +20,7 @@ from harness.driver import unattended
 from harness.engine.state import rounds
 from harness.learning.commits import tree_with
 from harness.learning.faults import Fault
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, MissionKind, MissionState, Task
 from harness.project import Project
 from harness.system.git import Repo
 from harness.system.places import scratch_root
@@ -91,7 +91,13 @@ def _copy(project: Project, task: Task) -> Iterator[tuple[Project, str]]:
 def _review(copy: Project, name: str, original: Task, commit: str) -> Task:
     store, base = copy.store, copy.config.tip(copy.repo)
     mission = Mission(
-        id=name, title=original.title, kind="branch", state="running", target="main", base=base, created=time.time()
+        id=name,
+        title=original.title,
+        kind=MissionKind.BRANCH,
+        state=MissionState.RUNNING,
+        target="main",
+        base=base,
+        created=time.time(),
     )
     mission.lands = False
     spec = {key: value for key, value in original.spec.items() if key != "terms"}  # those are for the evaluator

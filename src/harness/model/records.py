@@ -2,17 +2,72 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
+
 from harness.system.errors import DAMAGED, BadInput
-from harness.system.record import Json, Record, empty
+from harness.system.record import Json, Record, StrEnum
 from harness.system.store import Store
 from harness.system.text import count
 
-OPEN = ("awaiting_approval", "running", "paused")
-STARTABLE = ("ready", "rejected")
-WORKING = ("claimed", "in_progress")
-JUDGING = ("submitted", "checking", "in_review")
-DONE = ("merged", "dropped")
-OVER = (*DONE, "failed", "blocked")
+
+class MissionKind(StrEnum):
+    PLAN = "plan"
+    BRANCH = "branch"  # one existing change, with no plan and no worker
+    LOOP = "loop"  # the session's own work
+
+
+class MissionState(StrEnum):
+    AWAITING_APPROVAL = "awaiting_approval"
+    RUNNING = "running"
+    PAUSED = "paused"
+    COMPLETE = "complete"
+    STOPPED = "stopped"
+    BLOCKED = "blocked"
+    BUDGET_EXHAUSTED = "budget_exhausted"
+
+
+class TaskState(StrEnum):
+    WAITING = "waiting"
+    READY = "ready"
+    CLAIMED = "claimed"
+    IN_PROGRESS = "in_progress"
+    SUBMITTED = "submitted"
+    CHECKING = "checking"
+    IN_REVIEW = "in_review"
+    APPROVED = "approved"
+    MERGED = "merged"
+    REJECTED = "rejected"
+    HELD = "held"
+    FAILED = "failed"
+    BLOCKED = "blocked"
+    DROPPED = "dropped"
+
+
+class Stage(StrEnum):
+    """A task that harness adds to a plan, and that no worker has to build."""
+
+    NONE = ""  # an ordinary task
+    DELIVERY = "delivery"
+    MILESTONE = "milestone"
+    TRIAL = "trial"
+    PILOT = "pilot"
+    GATHER = "gather"
+    ASK = "ask"
+
+
+class AgentState(StrEnum):
+    RESERVED = "reserved"
+    WORKING = "working"
+    DELIVERED = "delivered"
+    LOST = "lost"
+
+
+OPEN = (MissionState.AWAITING_APPROVAL, MissionState.RUNNING, MissionState.PAUSED)
+STARTABLE = (TaskState.READY, TaskState.REJECTED)
+WORKING = (TaskState.CLAIMED, TaskState.IN_PROGRESS)
+JUDGING = (TaskState.SUBMITTED, TaskState.CHECKING, TaskState.IN_REVIEW)
+DONE = (TaskState.MERGED, TaskState.DROPPED)
+OVER = (*DONE, TaskState.FAILED, TaskState.BLOCKED)
 DELIVERY = "delivery"  # the id of the stage that brings a mission's own branch to the protected one
 # In a mission's folder, once it is in the database.
 STORED, CHECKPOINT = "stored", "HANDOFF.md"
@@ -20,11 +75,12 @@ STORED, CHECKPOINT = "stored", "HANDOFF.md"
 RESEARCHER, VERIFIER, VERIFICATION = "researcher", "verifier", "verification"
 
 
+@dataclass(kw_only=True)
 class Mission(Record):
     title: str
     goal: str = ""
-    kind: str = "plan"  # or "branch": one existing change, with no plan and no worker; or "loop": the session's work
-    state: str = "awaiting_approval"
+    kind: MissionKind = MissionKind.PLAN
+    state: MissionState = MissionState.AWAITING_APPROVAL
     reason: str = ""  # while it is running, why nothing drives it
     target: str  # the branch that its tasks land on
     base: str = ""  # the target's tip when the mission was planned
@@ -35,15 +91,16 @@ class Mission(Record):
     shown: bool = True  # whether code, rather than a model, has shown the plan to the person
     lands: bool = True  # False for a branch that is only reviewed
     home: str = ""  # a checkout that `merge -m` took off the protected branch, to put back
-    amendment: Json = empty(dict)  # one that awaits approval: its `hash`, and the `frozen` tasks
-    iteration: Json = empty(dict)  # for a change made with the person present: `pauses`, `trivial`
-    limits: Json = empty(dict)  # the `tools`, `network` and `write` paths that its agents may use
-    allow: list[str] = empty(list)  # what its plan lets agents run, besides the config's `allow`
+    amendment: Json = field(default_factory=dict)  # one that awaits approval: its `hash`, and the `frozen` tasks
+    iteration: Json = field(default_factory=dict)  # for a change made with the person present: `pauses`, `trivial`
+    limits: Json = field(default_factory=dict)  # the `tools`, `network` and `write` paths that its agents may use
+    allow: list[str] = field(default_factory=list)  # what its plan lets agents run, besides the config's `allow`
     owner: str = ""  # the session that the Stop hook keeps going
     nudged: int = 0  # the last event at the time when the Stop hook blocked
     wakings: int = 0  # of its lead, since a turn last ended well
 
 
+@dataclass(kw_only=True)
 class LostMissions(Record):
     """How many mission ids a damaged database had given out."""
 
@@ -53,12 +110,14 @@ class LostMissions(Record):
 def merged_of(tasks: list[Task]) -> str:
     """As in "2 of 3". The stages that harness adds to a plan are not counted."""
     built = [task for task in tasks if not task.stage] or tasks
-    return f"{sum(task.state == 'merged' for task in built)} of {len(built)}"
+    return f"{sum(task.state == TaskState.MERGED for task in built)} of {len(built)}"
 
 
 def progress(mission: Mission, tasks: list[Task]) -> str:
     """A loop that the session works on itself merges nothing."""
-    return f"{count(tasks[0].attempts, 'round')} run" if mission.kind == "loop" else f"{merged_of(tasks)} merged"
+    return (
+        f"{count(tasks[0].attempts, 'round')} run" if mission.kind == MissionKind.LOOP else f"{merged_of(tasks)} merged"
+    )
 
 
 def new_mission_id(store: Store) -> str:
@@ -81,35 +140,35 @@ def _next_id(store: Store) -> str:
     return f"m{store.count(Mission) + sum(lost.count for lost in store.all(LostMissions)) + 1}"
 
 
+@dataclass(kw_only=True)
 class Task(Record):
     title: str
-    state: str = "waiting"
+    state: TaskState = TaskState.WAITING
     reason: str = ""
-    needs: list[str] = empty(list)
-    spec: Json = empty(dict)  # the rest of its entry in the plan
-    # No worker has to build a stage. The commit of a delivery, milestone or trial is a whole branch. A pilot,
-    # gather or ask has none.
-    stage: str = ""
+    needs: list[str] = field(default_factory=list)
+    spec: Json = field(default_factory=dict)  # the rest of its entry in the plan
+    stage: Stage = Stage.NONE
     rank: int = 1  # the length of the longest chain of tasks that starts here
     attempts: int = 0
     spent: int = 0  # attempts that failed through the worker's own fault
-    spent_by_gate: dict[str, int] = empty(dict)
+    spent_by_gate: dict[str, int] = field(default_factory=dict)
     repairs: int | None = None  # the plan's own bound, where it has one
     granted: int = 0  # repairs that a person added
-    faults: dict[str, int] = empty(dict)
+    faults: dict[str, int] = field(default_factory=dict)
     failure: str = ""  # a digest of the last round's failure
     commit: str = ""  # the newest work, submitted or not
     unsaved: str = ""  # a snapshot of what a worker that was cut short had not committed
     round: int = 0  # how many times it was submitted
     since: int = 0  # the rounds up to this one judged it before an amendment
-    reviews: dict[str, Json] = empty(dict)  # gates that await a reviewer, and the role of each
-    hold: Json = empty(dict)  # kind, the state to go `back` to, the `findings` in question. Waiting, only `back`.
-    waived: dict[str, str] = empty(dict)  # finding id -> why it no longer blocks
+    reviews: dict[str, Json] = field(default_factory=dict)  # gates that await a reviewer, and the role of each
+    # kind, the state to go `back` to, the `findings` in question. Waiting, only `back`.
+    hold: Json = field(default_factory=dict)
+    waived: dict[str, str] = field(default_factory=dict)  # finding id -> why it no longer blocks
     merged: str = ""
     removed: str = ""  # the commit that had merged it, until it is back on the branch that a person took it off
     # Its pull request: number, url, branch, the `head` pushed for `commit`, the `base` that the door's gates
     # passed `round` on, and the `job` that is next.
-    pull: Json = empty(dict)
+    pull: Json = field(default_factory=dict)
 
     @property
     def next_job(self) -> str:
@@ -131,19 +190,21 @@ class Task(Record):
         return f"{self.mission}/{self.id}"
 
 
+@dataclass(kw_only=True)
 class Round(Record):
     """One submitted commit, and what the gates said of it."""
 
     commit: str
     base: str = ""  # the tip that it was judged against
     head: str = ""  # the commit merged with that tip
-    reports: dict[str, Json] = empty(dict)
-    bindings: dict[str, str] = empty(dict)  # agent gate -> the diff that its verdict is about
+    reports: dict[str, Json] = field(default_factory=dict)
+    bindings: dict[str, str] = field(default_factory=dict)  # agent gate -> the diff that its verdict is about
     config: str = ""  # a digest of the protected branch's config when it was last checked
-    gates: dict[str, str] = empty(dict)  # a digest of each gate as it was then
-    cleared: dict[str, str] = empty(dict)  # held finding id -> who answered it, and how
+    gates: dict[str, str] = field(default_factory=dict)  # a digest of each gate as it was then
+    cleared: dict[str, str] = field(default_factory=dict)  # held finding id -> who answered it, and how
 
 
+@dataclass(kw_only=True)
 class Agent(Record):
     """One start of a worker or a reviewer. While it is `reserved` or `working`, it holds its job."""
 
@@ -152,7 +213,7 @@ class Agent(Record):
     gate: str = ""  # empty for a worker
     round: int = 0
     attempt: int = 0
-    state: str = "reserved"  # then working, then delivered or lost
+    state: AgentState = AgentState.RESERVED
     gone: bool = False  # its process has ended, so its workspace can go
     # How it is known to be alive: "host" by Claude Code's list, "child" by a lock, "hand" and "remote" not at all.
     runs: str
@@ -163,4 +224,4 @@ class Agent(Record):
 
     @property
     def active(self) -> bool:
-        return self.state in ("reserved", "working")
+        return self.state in (AgentState.RESERVED, AgentState.WORKING)

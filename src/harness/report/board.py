@@ -21,7 +21,7 @@ from harness.engine.state.history import History, Story
 from harness.engine.state.states import repairs_left
 from harness.engine.steering import checkpoint, control
 from harness.learning import audits
-from harness.model.records import Mission, progress
+from harness.model.records import Mission, MissionKind, MissionState, TaskState, progress
 from harness.project import Project
 from harness.report import figures, lanes
 from harness.system.text import count, one_line
@@ -88,7 +88,11 @@ def _rows(
         mark, style = _LOOKS.get(task.state, _UNDER_WAY)
         row, filler = graph[task.id] if graph else (f"{lanes.NODE} " if screen.graphic else "  ", "  ")
         before, node, after = row.partition(lanes.NODE)
-        word = "passed" if (history.mission.kind, task.state) == ("loop", "merged") else figures.words(task.state)
+        word = (
+            "passed"
+            if (history.mission.kind, task.state) == (MissionKind.LOOP, TaskState.MERGED)
+            else figures.words(task.state)
+        )
         name, state = f"{task.id:{names}}  ", f"{word:{states}}  "
         start: Line = [(before, "dim"), (mark if node else "", style), (after, "dim")]
         if len(task.id) > names:
@@ -107,22 +111,24 @@ def _rows(
 
 def _facts(history: History, story: Story) -> str:
     task, facts = story.task, []
-    if task.state == "merged":
+    if task.state == TaskState.MERGED:
         facts += [count(task.attempts, "attempt")] if task.attempts > 1 else []
-    elif task.attempts and task.state != "dropped":
-        left = repairs_left(history.project.config, task) + (task.state in ("ready", "rejected", "failed"))
+    elif task.attempts and task.state != TaskState.DROPPED:
+        left = repairs_left(history.project.config, task) + (
+            task.state in (TaskState.READY, TaskState.REJECTED, TaskState.FAILED)
+        )
         facts.append(f"attempt {task.attempts}, {max(0, left)} left")
     return "  ".join(filter(None, [*facts, figures.cost(story.spend)]))
 
 
 def _remarks(history: History, story: Story, *, needs: bool) -> list[tuple[str, str]]:
     task, found = story.task, []
-    if needs and task.needs and task.state != "merged":
+    if needs and task.needs and task.state != TaskState.MERGED:
         found.append((f"after {', '.join(task.needs)}", "dim"))
-    if task.state == "merged" and (raised := flags.of(history, story)):
+    if task.state == TaskState.MERGED and (raised := flags.of(history, story)):
         more = f" (and {len(raised) - 1} more)" if len(raised) > 1 else ""
         found.append((f"{raised[0].label}{more}: {raised[0].text}", "yellow"))
-    elif task.reason and task.state not in ("merged", "held", "failed"):
+    elif task.reason and task.state not in (TaskState.MERGED, TaskState.HELD, TaskState.FAILED):
         found.append((task.reason, ""))
     evaluations = [report for report in story.latest if "criteria" in report.details] if task.stage else []
     if left := [each for report in evaluations for each in report.findings if each.severity == "P2" and not each.hold]:
@@ -143,11 +149,15 @@ def _foot(history: History, width: int) -> list[Line]:
     hints = []
     if history.is_over and history.begun:
         hints.append(f"Read the report: harness report {mission.id} --open")
-    if mission.state == "complete" and mission.kind == "plan" and (specs := _uncommitted_specs(history)):
+    if (
+        mission.state == MissionState.COMPLETE
+        and mission.kind == MissionKind.PLAN
+        and (specs := _uncommitted_specs(history))
+    ):
         commit = f"git add {specs} && git commit -m 'Keep the spec' {specs}"
         hints += ["The spec is not committed. To keep it with the code, run this yourself:", f"  {commit}"]
     hints += afterwards.steps(project, mission)
-    if mission.state == "stopped" and history.begun:
+    if mission.state == MissionState.STOPPED and history.begun:
         hints.append(f"Take it up again: {remaining.how_to_resume(project, mission.id)}")
     if _is_idle(history):
         hints.append(f"Nothing is driving it. To go on: harness run {mission.id}")
@@ -182,7 +192,12 @@ def _uncommitted_specs(history: History) -> str:
 
 def _is_idle(history: History) -> bool:
     project, mission = history.project, history.mission
-    if mission.state != "running" or mission.owner or mission.iteration or control.is_running(project, mission):
+    if (
+        mission.state != MissionState.RUNNING
+        or mission.owner
+        or mission.iteration
+        or control.is_running(project, mission)
+    ):
         return False
     agenda = schedule.agenda(project, mission)
     at_work = any(agent.active and not schedule.orphaned(project, agent) for agent in agenda.agents)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections import defaultdict
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 
@@ -40,7 +41,7 @@ def simplified(tasks: list[Task]) -> list[Task]:
     for task in ordered:
         implied = reduce(or_, (above[need] for need in task.needs), 0)
         above[task.id] = reduce(or_, (bit[need] for need in task.needs), implied)
-        found.append(task.replaced(needs=[need for need in task.needs if not bit[need] & implied]))
+        found.append(replace(task, needs=[need for need in task.needs if not bit[need] & implied]))
     return found
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from harness.agents import limits
-from harness.model.records import RESEARCHER, VERIFIER, Task
+from harness.model.records import RESEARCHER, VERIFIER, Stage, Task
 from harness.project import Project
 from harness.system.record import Json
 from harness.system.text import count, one_line
@@ -42,7 +42,7 @@ def as_written(content: Json, tasks: list[Task]) -> list[Task]:
         else real[entry["id"]]
         for entry in content["tasks"]
     ]
-    return shown + [task for task in tasks if task.stage == "milestone"]
+    return shown + [task for task in tasks if task.stage == Stage.MILESTONE]
 
 
 def of_task(spec: Json) -> dict[str, str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.agents import budgets, permissions
 from harness.engine.judging import baseline
 from harness.knowledge.specs import open_questions
-from harness.model.records import DONE, Mission, Task
+from harness.model.records import DONE, Mission, MissionKind, MissionState, Stage, Task
 from harness.project import Project
 from harness.report import iteration, loop, quote
 from harness.system.documents.parsing import read_bytes
@@ -27,7 +27,7 @@ MAX_WARNINGS = 12
 def render(project: Project, mission: Mission) -> str:
     if mission.iteration:
         return iteration.render(project, mission)
-    if mission.kind == "loop":
+    if mission.kind == MissionKind.LOOP:
         agreed = loop.terms(project, plan.current(project.store, mission))
         caps = quote.caps_line(project.config, budgets.account(project.store, mission.id), agents=False)
         return "\n".join([f"{mission.id}: {mission.title}", *agreed, caps])
@@ -52,7 +52,7 @@ def _whole(project: Project, mission: Mission, content: Json) -> str:
         lines += _task(task)
     if len(listed) > MAX_TASKS_SHOWN:
         lines.append(f"  and {len(listed) - MAX_TASKS_SHOWN} more: harness plan --export yaml")
-    if tasks[-1].stage == "delivery":
+    if tasks[-1].stage == Stage.DELIVERY:
         after = ", once the evaluator has passed them" if "frozen" in content else ""
         lines.append(f"The tasks land on a branch of their own, and go to {project.config.branch} as a whole{after}.")
     lines += [*_terms(project, content), *_permitted(project, content)]
@@ -171,14 +171,14 @@ def _has_spec(path: Path) -> bool:
 def how_to_go_on(project: Project, mission: Mission, *, in_session: bool) -> str:
     if mission.iteration:
         return iteration.how_to_go_on(project, mission, in_session=in_session)
-    if mission.state == "awaiting_approval" or mission.amendment:
+    if mission.state == MissionState.AWAITING_APPROVAL or mission.amendment:
         step = (
             f"To approve it, type: /harness:approve {mission.id}"
             if in_session
             else f"Approve it: harness approve {mission.id}"
         )
     else:
-        if mission.kind == "loop":
+        if mission.kind == MissionKind.LOOP:
             return f"It is approved. Go on with: harness loop --show {mission.id}"
         step = "It is approved." + ("" if in_session else f" Drive it: harness run {mission.id}")
     return step

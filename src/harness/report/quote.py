@@ -11,7 +11,7 @@ from harness.agents import budgets, model_choice, prices, spend
 from harness.agents.budgets import Account
 from harness.config.loading import Config
 from harness.engine.scheduling import remaining
-from harness.model.records import DONE, RESEARCHER, VERIFIER, Mission, Task
+from harness.model.records import DONE, RESEARCHER, VERIFIER, Mission, MissionKind, Task
 from harness.project import Project
 from harness.report import figures
 from harness.system.record import Json
@@ -78,7 +78,7 @@ def _receipts(store: Store) -> tuple[dict[str, list[float]], list[float]]:
     """The dollars, by role, and the seconds of the newest finished tasks, each with its share of the lead's."""
     costs: dict[str, list[float]] = defaultdict(list)
     times: list[float] = []
-    for mission in (found for found in reversed(store.all(Mission)) if found.kind == "plan"):
+    for mission in (found for found in reversed(store.all(Mission)) if found.kind == MissionKind.PLAN):
         ended = [task for state in ("merged", "failed") for task in store.all(Task, mission.id, state=state)]
         ended = [task for task in ended if not task.stage]
         spent = spend.by_task(store, mission.id) if ended else {}

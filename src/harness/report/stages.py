@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from harness.engine.state.history import History
-from harness.model.records import DONE, VERIFICATION, Mission, Task
+from harness.model.records import DONE, VERIFICATION, AgentState, Mission, MissionState, Stage, Task, TaskState
 from harness.report import figures
 from harness.system.record import Json
 from harness.system.store import Event
@@ -45,12 +45,12 @@ def _stages(history: History, loop: Loop | None, lessons: list[Json]) -> list[Js
     """Empty for a mission that is no loop: it has no contract, fan-out, read-only task or human gate."""
     mission = history.mission
     tasks = [story.task for story in history.stories.values()]
-    if not loop and not any(task.read_only or task.stage in ("gather", "ask") for task in tasks):
+    if not loop and not any(task.read_only or task.stage in (Stage.GATHER, Stage.ASK) for task in tasks):
         return []
     sources = {task.id for task in tasks if results.has_results(task)}
     copies = [task for task in tasks if "item" in task.spec]
     summaries = [task for task in tasks if task.read_only and sources.intersection(task.needs)]
-    writers = [task for task in tasks if not task.read_only and task.stage in ("", "delivery")]
+    writers = [task for task in tasks if not task.read_only and task.stage in (Stage.NONE, Stage.DELIVERY)]
     approvals = [event.data for event in history.of_kind("approval") if not event.task]
     keys = afterwards.actions(history.project.store, mission)
     actions = {key: afterwards.standing(history.project, mission, key) for key in keys}
@@ -58,7 +58,7 @@ def _stages(history: History, loop: Loop | None, lessons: list[Json]) -> list[Js
     ending = ("waiting", f"for the outside action {due}") if due else ("done", "")
     stages = {
         "contract": ("done", f"{loop.id}, shape {loop.terms['shape']}") if loop else UNUSED,
-        "pilot": _of(history, [task for task in tasks if task.stage == "pilot"], _pilots(history)),
+        "pilot": _of(history, [task for task in tasks if task.stage == Stage.PILOT], _pilots(history)),
         "plan": ("done", f"approved by {approvals[0]['by']}") if approvals else ("waiting", ""),
         "fan-out": _of(history, copies, _done(copies, "item")),
         "verify": _verify(history, [task for task in tasks if not task.stage]),
@@ -68,7 +68,9 @@ def _stages(history: History, loop: Loop | None, lessons: list[Json]) -> list[Js
         "human gate": _gates(history, tasks, actions, due=bool(due)),
         "apply": _of(history, writers, _done(writers, "change")),
         "learn": ("done", count(len(lessons), "lesson")) if lessons else ("not done", f"harness learn {mission.id}"),
-        "complete": ending if mission.state == "complete" else (figures.words(mission.state), mission.reason),
+        "complete": ending
+        if mission.state == MissionState.COMPLETE
+        else (figures.words(mission.state), mission.reason),
     }
     return [{"stage": name, "state": state, "detail": detail} for name, (state, detail) in stages.items()]
 
@@ -85,7 +87,7 @@ def _of(history: History, tasks: list[Task], detail: str) -> State:
 
 
 def _done(tasks: list[Task], noun: str) -> str:
-    return f"{sum(task.state == 'merged' for task in tasks)} of {count(len(tasks), noun)}"
+    return f"{sum(task.state == TaskState.MERGED for task in tasks)} of {count(len(tasks), noun)}"
 
 
 def _pilots(history: History) -> str:
@@ -97,10 +99,10 @@ def _verify(history: History, tasks: list[Task]) -> State:
     facts = []
     sources = {task.id for task in tasks if task.read_only} | {task.spec.get("fan") for task in tasks if task.read_only}
     if first := [
-        task for task in tasks if task.read_only and task.state == "merged" and sources.isdisjoint(task.needs)
+        task for task in tasks if task.read_only and task.state == TaskState.MERGED and sources.isdisjoint(task.needs)
     ]:
         facts.append(results.join(history.project.store, first).summary())
-    gates = [agent.gate for agent in history.agents if agent.gate and agent.state == "delivered"]
+    gates = [agent.gate for agent in history.agents if agent.gate and agent.state == AgentState.DELIVERED]
     reports = Counter("verifier" if gate == VERIFICATION else "reviewer" for gate in gates)
     facts += [count(number, f"{role} report") for role, number in reports.items()]
     if rounds := history.of_kind("acceptance"):
@@ -109,7 +111,7 @@ def _verify(history: History, tasks: list[Task]) -> State:
 
 
 def _gates(history: History, tasks: list[Task], actions: dict[str, str], *, due: bool) -> State:
-    gates = [task for task in tasks if task.stage == "ask"]
+    gates = [task for task in tasks if task.stage == Stage.ASK]
     told = [*(f"{task.id}: {task.reason or task.state}" for task in gates), *(f"{k}: {v}" for k, v in actions.items())]
     state, detail = _of(history, gates, "; ".join(told))
     if actions and state in ("done", "not used"):

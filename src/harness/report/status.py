@@ -9,7 +9,7 @@ from harness.engine.state.history import History
 from harness.engine.state.states import repairs_left
 from harness.gates import blind_spots
 from harness.gates.report import counts, merged_findings, render
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, Task, TaskState
 from harness.project import Project
 from harness.report import board, evaluation
 from harness.system.record import Json
@@ -58,7 +58,7 @@ def of_task(project: Project, task: Task) -> str:
     if task.hold.get("results"):
         sources = results.sources_of(project.store, task)
         lines.append(results.page(results.lines(results.join(project.store, sources)), 1, sources))
-    if task.state in ("held", "failed"):
+    if task.state in (TaskState.HELD, TaskState.FAILED):
         wait = waiting.of_task(project, task)._replace(question="A person answers with one of:", results=())
         lines += [f"See the change: harness show {task.ref} --diff"] if task.round else []
         lines.append(board.as_text(board.question(wait)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.agents import budgets
 from harness.engine.scheduling import schedule, waiting
-from harness.model.records import JUDGING, OPEN, WORKING, Mission, Task, progress
+from harness.model.records import JUDGING, OPEN, WORKING, Mission, MissionState, Task, TaskState, progress
 from harness.project import Project
 
 
@@ -16,9 +16,9 @@ def of_open_missions(project: Project) -> str:
 def _of_mission(project: Project, mission: Mission) -> str:
     tasks = project.store.all(Task, mission.id)
     facts = [progress(mission, tasks)]
-    if mission.state != "running":
+    if mission.state != MissionState.RUNNING:
         facts.append(mission.state.replace("_", " "))
-    elif under_way := sum(task.state in (*WORKING, *JUDGING, "approved") for task in tasks):
+    elif under_way := sum(task.state in (*WORKING, *JUDGING, TaskState.APPROVED) for task in tasks):
         facts.append(f"{under_way} under way")
     if waits := schedule.joined(waiting.of_mission(project, mission)):
         facts.append(f"{len(waits)} waiting for you")

@@ -1,53 +1,86 @@
-"""The base of everything in the store.
-
-Records are declared like dataclasses. That module itself, with the methods that it compiles for each class, would
-be a fifth of a claim.
-"""
+"""The base of everything in the store, and the way between dataclasses and their JSON."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
-
-if TYPE_CHECKING:
-    from typing_extensions import Self, dataclass_transform
-else:
-
-    def dataclass_transform(**_):
-        return lambda kind: kind
-
+from dataclasses import MISSING, dataclass, fields, is_dataclass
+from enum import Enum
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 Json = dict[str, Any]
 T = TypeVar("T")
-_REQUIRED = object()
 
 
-def empty(kind: Callable[[], T]) -> T:
-    """The default of a list or a dict, of which each record gets its own."""
-    return cast("T", kind)
+class StrEnum(str, Enum):
+    """Prints and formats as its value, like the one that Python has from 3.11."""
+
+    def __str__(self) -> str:
+        return str.__str__(self)
 
 
-@dataclass_transform(kw_only_default=True)
-class _Fields:
-    defaults: ClassVar[Json] = {}
+@dataclass(kw_only=True)
+class Record:
+    """Subclass this to store something. The class's name is its kind.
 
-    def __init_subclass__(cls) -> None:
-        cls.defaults = cls.defaults | {name: getattr(cls, name, _REQUIRED) for name in cls.__annotations__}
-
-    def __init__(self, **given: Any) -> None:
-        self.__dict__ = {name: value() if callable(value) else value for name, value in self.defaults.items()} | given
-        if wrong := [name for name, value in vars(self).items() if value is _REQUIRED or name not in self.defaults]:
-            raise TypeError(f"{type(self).__name__} has missing or unknown fields: {', '.join(wrong)}")
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and vars(other) == vars(self)
-
-    def replaced(self, **changes: Any) -> Self:
-        return type(self)(**vars(self) | changes)
-
-
-class Record(_Fields):
-    """Subclass this to store something. Fields hold JSON values only, and the class's name is its kind."""
+    A field holds JSON values, enums, dataclasses, or lists, tuples and dicts of those.
+    """
 
     id: str
     mission: str = ""
+
+
+def from_json(kind: type[T], data: Json) -> T:
+    """A field that `data` lacks gets its default."""
+    readers = _readers(cast(type, kind))
+    revived = {name: read(data[name]) for name, read in readers.items() if name in data}
+    return kind(**data | revived)
+
+
+def to_json(value: Any) -> Any:
+    """A record has every field. A dataclass inside it leaves out its defaults, and is `{}` where it is None."""
+    if isinstance(value, dict):
+        return {name: to_json(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_json(each) for each in value]
+    if not is_dataclass(value):
+        return value
+    kind: type = type(value)
+    left_out = {} if isinstance(value, Record) else defaults(kind)
+    return {
+        name: {} if each is None and name in _readers(kind) else to_json(each)
+        for name, each in vars(value).items()
+        if each != left_out.get(name, MISSING)
+    }
+
+
+@cache
+def defaults(kind: type) -> Json:
+    return {
+        each.name: each.default if each.default_factory is MISSING else each.default_factory() for each in fields(kind)
+    }
+
+
+@cache
+def _readers(kind: type) -> dict[str, Callable[[Any], Any]]:
+    return {name: read for name, hint in get_type_hints(kind).items() if (read := _reader(hint))}
+
+
+def _reader(hint: Any) -> Callable[[Any], Any] | None:
+    """What makes a value of this type from its JSON. None if the JSON will do as it is."""
+    origin, inner = get_origin(hint), [each for each in get_args(hint) if each not in (NoneType, ...)]
+    if origin is None and isinstance(hint, type) and is_dataclass(hint):
+        return lambda data: from_json(hint, data)
+    if origin is None:
+        return hint if isinstance(hint, type) and issubclass(hint, Enum) else None
+    read = _reader(inner[-1])
+    if origin is tuple:
+        return lambda data: tuple(map(read, data) if read else data)
+    if read and origin is list:
+        return lambda data: [read(each) for each in data]
+    if read and origin is dict:
+        return lambda data: {name: read(each) for name, each in data.items()}
+    if read and origin is UnionType:
+        return lambda data: read(data) if data else None
+    return None

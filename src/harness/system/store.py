@@ -13,11 +13,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from harness.system.errors import BadInput
 from harness.system.locks import lock
-from harness.system.record import Json, Record
+from harness.system.record import Json, Record, defaults, from_json, to_json
 from harness.system.text import each_text, recorded
 
 FORMAT = 1
@@ -52,15 +52,6 @@ class Event(NamedTuple):
 
 
 R = TypeVar("R", bound=Record)
-
-
-def _revive(kind: type[R], body: dict[str, Any]) -> R:
-    if body.keys() != kind.defaults.keys():
-        return kind(**body)  # stored before a field was added
-    # Matching twenty keywords to their parameters costs more than reading the record does.
-    record = kind.__new__(kind)
-    record.__dict__ = body
-    return record
 
 
 def _encode(fields: Json) -> str:
@@ -111,7 +102,7 @@ class Store:
     def get(self, kind: type[R], id: str, mission: str = "") -> R | None:
         query = "SELECT body FROM records WHERE kind = ? AND mission = ? AND id = ?"
         row = self.db.execute(query, (kind.__name__, mission, id)).fetchone()
-        return _revive(kind, json.loads(row[0])) if row else None
+        return from_json(kind, json.loads(row[0])) if row else None
 
     def fresh(self, record: R) -> R:
         """The record as it is stored now."""
@@ -124,19 +115,21 @@ class Store:
             tests["mission = ?"] = mission
         for name, value in fields.items():
             test = "id = ?" if name == "id" else f"json_extract(body, '$.{name}') = ?"
-            if value == kind.defaults[name]:  # which a record has that was stored before the field was added
+            if (
+                value == defaults(cast(type, kind))[name]
+            ):  # which a record has that was stored before the field was added
                 test = f"({test} OR json_type(body, '$.{name}') IS NULL)"
             tests[test] = value
         query = f"SELECT body FROM records WHERE {' AND '.join(tests)} ORDER BY rowid"
         bodies = ",".join(row[0] for row in self.db.execute(query, list(tests.values())))
-        return [_revive(kind, body) for body in json.loads(f"[{bodies}]")]
+        return [from_json(kind, body) for body in json.loads(f"[{bodies}]")]
 
     def view(self, kind: type[R], mission: str) -> list[R]:
         """Like `all`, but it decodes only what has changed. The records are shared, so get one `fresh` to change it."""
         query = "SELECT body FROM records WHERE kind = ? AND mission = ? ORDER BY rowid"
         key = (kind.__name__, mission)
         known = self._viewed.get(key, {})
-        found = {body: known.get(body) or _revive(kind, json.loads(body)) for (body,) in self.db.execute(query, key)}
+        found = {body: known.get(body) or from_json(kind, json.loads(body)) for (body,) in self.db.execute(query, key)}
         self._viewed[key] = found
         return list(found.values())
 
@@ -148,7 +141,7 @@ class Store:
         self.db.execute(
             "INSERT INTO records VALUES (?, ?, ?, ?) "
             "ON CONFLICT (kind, mission, id) DO UPDATE SET body = excluded.body",
-            (type(record).__name__, record.mission, record.id, _encode(vars(record))),
+            (type(record).__name__, record.mission, record.id, _encode(to_json(record))),
         )
 
     def delete(self, record: Record) -> None:

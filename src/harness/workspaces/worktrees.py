@@ -6,13 +6,14 @@ import os
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.system import git_filters
 from harness.system.errors import BadInput
 from harness.system.git import NO_HOOKS, GitError, Repo
 from harness.system.locks import is_held, lock
-from harness.system.record import Record, empty
+from harness.system.record import Record
 from harness.system.text import digest
 
 # The sandbox forbids writing these, and leaves empty files in their place that come and go.
@@ -20,6 +21,7 @@ SANDBOX_NAMES = (".claude/*", ".mcp.json")
 HOST_BRANCH_PREFIX = "worktree-agent-"
 
 
+@dataclass(kw_only=True)
 class Workspace(Record):
     """It has the id of the agent that works in it, and is stored before the folder exists."""
 
@@ -27,10 +29,10 @@ class Workspace(Record):
     path: str
     branch: str
     host_branch: str = ""  # what Claude Code left behind when the worktree was adopted
-    variables: dict[str, str] = empty(dict)
-    generated: list[str] = empty(list)  # what `setup` left uncommitted
-    pinned: list[str] = empty(list)  # tracked files that the sandbox would not let git write
-    remarks: list[str] = empty(list)  # what its worker should know about how it was prepared
+    variables: dict[str, str] = field(default_factory=dict)
+    generated: list[str] = field(default_factory=list)  # what `setup` left uncommitted
+    pinned: list[str] = field(default_factory=list)  # tracked files that the sandbox would not let git write
+    remarks: list[str] = field(default_factory=list)  # what its worker should know about how it was prepared
     kept: bool = False  # its last snapshot is taken, and it is being removed
 
     @property

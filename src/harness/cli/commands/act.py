@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from dataclasses import replace
 
 import click
 
@@ -58,7 +59,7 @@ def command(
         raise BadInput(f"The ledger has no action '{one_line(key, 80)}'.\nRun one with: harness act KEY -- COMMAND")
     if lookup:
         caller.require("choose another lookup", "person", instead=f"Use the approved one: harness act {key}")
-    found = ledger.reconcile(project, found.replaced(lookup=lookup or found.lookup), commands.look_up)
+    found = ledger.reconcile(project, replace(found, lookup=lookup or found.lookup), commands.look_up)
     say(f"{found.id}: {found.state}. {found.detail}".strip() + f"\n{found.describe()}")
     return EXIT_STATUS.get(found.state, 1) if happened is None else 0
 

@@ -10,7 +10,7 @@ from harness.door import ledger
 from harness.engine.scheduling import remaining
 from harness.engine.state import lookup, ownership
 from harness.engine.steering import approvals, checkpoint
-from harness.model.records import JUDGING, Mission, Task
+from harness.model.records import JUDGING, Mission, MissionKind, MissionState, Stage, Task, TaskState
 from harness.report import board, loop, plan
 from harness.system.errors import Refused
 from harness.system.text import count, one_line
@@ -68,7 +68,7 @@ def command(
         _approve_plan(context, found)
         found = project.store.fresh(found)
         say(f"Approved {found.id}: {found.title} (hash {found.hash[:8]}).")
-        if found.kind == "plan" and (apart := loop.processes(project, plans.current(project.store, found))):
+        if found.kind == MissionKind.PLAN and (apart := loop.processes(project, plans.current(project.store, found))):
             say(apart)
     elif merged:
         approvals.count_as_merged(project, caller, found, reason)
@@ -80,7 +80,7 @@ def command(
 
 def _approve_plan(context: Context, mission: Mission) -> None:
     project = context.project
-    awaited = mission.state == "awaiting_approval" or mission.amendment
+    awaited = mission.state == MissionState.AWAITING_APPROVAL or mission.amendment
     if not awaited and (waits := board.as_text(board.what_waits(project, mission))):
         raise Refused(f"{mission.id} is {mission.state.replace('_', ' ')}, so its plan awaits no approval.\n{waits}")
     if context.caller.session and not mission.shown:
@@ -110,7 +110,7 @@ def _settle(
         return "is sent back with your comment, which spends no repair"
     if repairs:
         approvals.grant(project, caller, found, repairs)
-        still = ", and is still held" if project.store.fresh(found).state == "held" else ""
+        still = ", and is still held" if project.store.fresh(found).state == TaskState.HELD else ""
         return f"has {count(repairs, 'more repair')}{still}"
     if waive:
         approvals.waive(project, caller, found, waive, reason)
@@ -128,22 +128,26 @@ def _conclude(context: Context, found: Mission | Task) -> None:
     project, session = context.project, context.caller.session
     mission = lookup.mission_of(project.store, found) if isinstance(found, Task) else found
     waits = board.as_text(board.what_waits(project, mission))
-    pause = remaining.coming_pause(project, mission.id) if mission.state == "running" and mission.kind == "plan" else ""
-    if mission.state != "running":
-        stopped = mission.state == "stopped"
+    pause = (
+        remaining.coming_pause(project, mission.id)
+        if mission.state == MissionState.RUNNING and mission.kind == MissionKind.PLAN
+        else ""
+    )
+    if mission.state != MissionState.RUNNING:
+        stopped = mission.state == MissionState.STOPPED
         again = f" Take it up again with: {remaining.how_to_resume(project, mission.id)}" if stopped else ""
         say(f"{mission.id} is {mission.state.replace('_', ' ')}.{again}")
-        context.needs_model = mission.kind != "plan"
-    elif mission.iteration or mission.kind == "loop":
+        context.needs_model = mission.kind != MissionKind.PLAN
+    elif mission.iteration or mission.kind == MissionKind.LOOP:
         ownership.take(project, mission, session or mission.owner)
         say(f"Go on with: harness {'iterate' if mission.iteration else 'loop --show ' + mission.id}")
     elif session:
         going_on.in_session(context, mission)
         # A lesson or a plain branch has no workers.
-        if mission.kind == "plan" and not (waits or pause):
+        if mission.kind == MissionKind.PLAN and not (waits or pause):
             say("You can leave.")
-            tasks = project.store.all(Task, mission.id, state="waiting")
-            if asks := ", ".join(task.id for task in tasks if task.stage in ("ask", "pilot")):
+            tasks = project.store.all(Task, mission.id, state=TaskState.WAITING)
+            if asks := ", ".join(task.id for task in tasks if task.stage in (Stage.ASK, Stage.PILOT)):
                 say(f"It may stop to ask you at: {one_line(asks)}")
     else:
         say(f"If nothing is driving it: harness run {mission.id}")

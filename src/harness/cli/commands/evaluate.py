@@ -9,6 +9,7 @@ import click
 from harness.cli import driving
 from harness.cli.context import Context, say
 from harness.engine.scheduling import schedule
+from harness.model.records import TaskState
 from harness.report import status
 from harness.system.errors import BadInput
 from harness.workflows.changes import branches
@@ -36,7 +37,7 @@ def command(context: Context, paths: tuple[Path, ...]) -> int:
     mission, task = judging.trial(project, caller, whole, branches.left_out(project))
     mission = driving.step(context, mission) if caller.session else driving.run(context, mission)
     task = project.store.fresh(task)
-    if task.state == "in_review":
+    if task.state == TaskState.IN_REVIEW:
         for action in schedule.actions(schedule.agenda(project, mission), in_session=bool(caller.session)):
             say(schedule.describe(action))
         say(f"When it has finished: harness step {mission.id} && harness status {task.ref}")

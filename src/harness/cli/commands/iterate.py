@@ -10,7 +10,7 @@ from harness.cli import driving
 from harness.cli.context import Context, say
 from harness.engine.scheduling import schedule
 from harness.engine.state import pauses
-from harness.model.records import DONE, Mission
+from harness.model.records import DONE, Mission, MissionState, TaskState
 from harness.project import Project
 from harness.report import iteration, status
 from harness.system.errors import BadInput
@@ -46,7 +46,7 @@ def command(context: Context, title: str | None, plan: str, trivial: bool, summa
     mission = iterating.prepare(project, mission)
     if summary is not None:
         mission = iterating.submit(project, mission, summary)
-    if mission.state == "running":
+    if mission.state == MissionState.RUNNING:
         mission = driving.step(context, mission) if caller.session else driving.run(context, mission)
     return _conclude(context, mission)
 
@@ -64,10 +64,10 @@ def _conclude(context: Context, mission: Mission) -> int:
         return 3
     if task.round:
         say(status.of_task(project, task))
-    if task.state in ("ready", "rejected"):
+    if task.state in (TaskState.READY, TaskState.REJECTED):
         say(f'Work only in {iterating.folder(project, mission)}\nThen run: harness iterate --submit "SUMMARY"')
-    elif task.state == "in_review":
+    elif task.state == TaskState.IN_REVIEW:
         for action in schedule.actions(schedule.agenda(project, mission), in_session=in_session):
             say(schedule.describe(action))
         say("When they have finished, run: harness iterate")
-    return 0 if task.state in (*DONE, "ready") else 3 if task.state in ("held", "failed") else 1
+    return 0 if task.state in (*DONE, TaskState.READY) else 3 if task.state in (TaskState.HELD, TaskState.FAILED) else 1

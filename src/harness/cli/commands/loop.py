@@ -9,7 +9,7 @@ import click
 from harness.cli.context import Context, read_input, say
 from harness.engine.scheduling import notify, slash_commands
 from harness.engine.steering import checkpoint
-from harness.model.records import OPEN, Mission
+from harness.model.records import OPEN, Mission, MissionKind, TaskState
 from harness.report import plan as view
 from harness.system.errors import BadInput
 from harness.system.places import plugin_root
@@ -45,7 +45,7 @@ def command(context: Context, name: str | None, show: bool, check: bool, save: b
     brief = solo.brief(project, mission)
     say("\n\n".join([*failures, slash_commands.forms(brief) if context.caller.session else brief]))
     task = solo.task_of(project, mission)
-    if check and task.state == "held":
+    if check and task.state == TaskState.HELD:
         return 3
     return 0 if not failures else 2 if task.faults else 1
 
@@ -53,7 +53,9 @@ def command(context: Context, name: str | None, show: bool, check: bool, save: b
 def _meant(context: Context, name: str | None, *, saving: bool) -> Mission:
     store, session = context.project.store, context.caller.session
     found = [context.mission(name)] if name else store.all(Mission)
-    found = [each for each in found if each.kind == "loop" or (saving and (name or each.kind == "plan"))]
+    found = [
+        each for each in found if each.kind == MissionKind.LOOP or (saving and (name or each.kind == MissionKind.PLAN))
+    ]
     if not found:
         raise BadInput("There is no such loop.\nStart one with /harness:loop, or see a plan with: harness status")
     return max(found, key=lambda each: (not saving and each.state in OPEN and each.owner == session, each.created))

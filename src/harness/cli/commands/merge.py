@@ -8,7 +8,7 @@ from harness.cli import driving, pull_requests
 from harness.cli.context import Context, say, tell
 from harness.engine.scheduling import schedule
 from harness.engine.state import lookup
-from harness.model.records import JUDGING, Mission, Task
+from harness.model.records import JUDGING, Mission, Task, TaskState
 from harness.report import status
 from harness.system.errors import Refused
 from harness.system.text import count, one_line
@@ -43,7 +43,7 @@ def command(context: Context, name: str | None, message: str | None, dry_run: bo
         if project.store.get(Mission, name):
             raise Refused(f"{name} has no open pull request to merge.\nSee where it stands: harness status {name}")
         task = context.task(name)
-        if task.state not in (*JUDGING, "approved", "held", "merged"):
+        if task.state not in (*JUDGING, TaskState.APPROVED, TaskState.HELD, TaskState.MERGED):
             raise Refused(f"{task.id} cannot merge, because it is {task.state}.\nSee why: harness status {task.ref}")
         mission = driving.step(context, lookup.mission_of(project.store, task))
     else:
@@ -72,11 +72,11 @@ def _conclude(context: Context, mission: Mission, task: Task) -> int:
     say(status.of_task(context.project, task))
     for line in afterwards.steps(context.project, context.project.store.fresh(mission)):
         say(line)
-    if task.state == "merged" or (task.state == "approved" and not mission.lands):
+    if task.state == TaskState.MERGED or (task.state == TaskState.APPROVED and not mission.lands):
         return 0
-    if task.state == "in_review":
+    if task.state == TaskState.IN_REVIEW:
         say("Not finished: it awaits review.")
         agenda = schedule.agenda(context.project, mission, only=task.id)
         for action in schedule.actions(agenda, in_session=bool(context.caller.session)):
             say(schedule.describe(action))
-    return 3 if task.state == "held" else 1
+    return 3 if task.state == TaskState.HELD else 1

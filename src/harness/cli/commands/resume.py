@@ -11,6 +11,7 @@ from harness.agents import budgets
 from harness.cli import going_on
 from harness.cli.context import Context, say
 from harness.engine.steering import checkpoint, control
+from harness.model.records import MissionState
 
 _UNITS = {"k": 1e3, "m": 1e6, "b": 1e9}
 
@@ -43,16 +44,16 @@ def command(context: Context, /, name: str | None, **given: float | None) -> Non
     """Take a mission up again, from a stop, a crash, a cap or a fault that is now fixed."""
     project, caller, mission = context.project, context.caller, context.mission(name)
     caps = {cap: value for cap, value in given.items() if value is not None}
-    if caps and mission.state != "complete":
+    if caps and mission.state != MissionState.COMPLETE:
         control.raise_caps(project, caller, mission, caps)
         say(f"{mission.id} now has a cap of {budgets.listed(caps)}.")
     # Raising a cap in passing must not end the agents of whoever drives the mission.
-    if not caps or caller.session or mission.state != "running":
+    if not caps or caller.session or mission.state != MissionState.RUNNING:
         mission = control.resume(project, caller, mission)
     say(f"{mission.id} ({mission.title}) is {mission.state}. Checkpoint: {checkpoint.write(project, mission)}")
-    if caller.session and mission.state == "running":
+    if caller.session and mission.state == MissionState.RUNNING:
         going_on.in_session(context, mission)
-    elif mission.state != "running":
+    elif mission.state != MissionState.RUNNING:
         say("\n".join(["Next:", *checkpoint.next_steps(project, mission)]))
     elif not control.is_running(project, mission):
         say(f"Drive it with: harness run {mission.id}")

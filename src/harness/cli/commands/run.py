@@ -7,6 +7,7 @@ import click
 from harness.cli.context import Context, say
 from harness.cli.driving import exit_status, run
 from harness.engine.state.history import History
+from harness.model.records import MissionState
 from harness.report import status
 
 
@@ -18,6 +19,8 @@ def command(context: Context, name: str | None) -> int:
     context.caller.require("start an unattended run", "person", "script", instead="Follow `harness next` instead.")
     mission = run(context, context.mission(name))
     say(status.of_mission(context.project, mission))
-    if mission.state == "stopped" and not History(context.project, mission).begun:  # or else the status says it
+    if (
+        mission.state == MissionState.STOPPED and not History(context.project, mission).begun
+    ):  # or else the status says it
         say(f"Take it up again with: harness resume {mission.id}")
     return exit_status(context, mission)

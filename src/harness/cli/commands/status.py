@@ -11,7 +11,7 @@ from harness.cli.context import Context, say, say_json
 from harness.engine.scheduling import waiting
 from harness.engine.state import lookup
 from harness.guard import strays
-from harness.model.records import OPEN, Mission, Task, require_whole
+from harness.model.records import OPEN, Mission, Task, TaskState, require_whole
 from harness.report import board, status, status_line, terminal
 from harness.system.errors import BadInput
 from harness.system.text import one_line
@@ -71,6 +71,6 @@ def _show(context: Context, mission: Mission, watch: bool) -> None:
         say(status.of_mission(project, mission))
     for other in project.store.all(Mission):
         if other.state in OPEN and other.id != mission.id:
-            held = len(project.store.all(Task, other.id, state="held"))
+            held = len(project.store.all(Task, other.id, state=TaskState.HELD))
             state = f"{held} waiting for you" if held else other.state.replace("_", " ")
             say(f"Also open: {other.id} ({one_line(other.title, 40)}), {state}")

@@ -6,7 +6,7 @@ import click
 
 from harness.cli.context import Context, say
 from harness.cli.driving import step
-from harness.model.records import Task
+from harness.model.records import Task, TaskState
 
 
 @click.command("step")
@@ -16,8 +16,8 @@ def command(context: Context, name: str | None) -> None:
     """Run the gates, merges and clean-up that are due, until an agent can start."""
     context.caller.require("run the gates and the door", "person", "script", "session")
     store, mission = context.project.store, context.mission_to_drive(name, jobs_only=True)
-    known = {(task.id, task.round) for task in store.all(Task, mission.id, state="in_review")}
+    known = {(task.id, task.round) for task in store.all(Task, mission.id, state=TaskState.IN_REVIEW)}
     step(context, mission)
-    waiting = store.all(Task, mission.id, state="in_review")
+    waiting = store.all(Task, mission.id, state=TaskState.IN_REVIEW)
     if new := [task.id for task in waiting if (task.id, task.round) not in known]:
         say(f"In review: {', '.join(new)}")

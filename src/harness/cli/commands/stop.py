@@ -8,6 +8,7 @@ from harness.cli.context import Context, say
 from harness.driver.handing_over import await_stop
 from harness.engine.scheduling import remaining
 from harness.engine.steering import checkpoint, control
+from harness.model.records import MissionState
 
 
 @click.command("stop")
@@ -22,5 +23,5 @@ def command(context: Context, name: str | None) -> None:
         await_stop(context.project, mission)
         context.needs_model = False
     say(f"{mission.id} is {mission.state}. Checkpoint: {checkpoint.write(context.project, mission)}")
-    if mission.state == "stopped":
+    if mission.state == MissionState.STOPPED:
         say(f"Take it up again with: {remaining.how_to_resume(context.project, mission.id)}")

@@ -49,7 +49,7 @@ def merge(
     pull = _with_mergeability(github, found.pull)
     head, base = head or found.pull["head"]["sha"], pull["base"]["ref"]
     what = f"merge {pull['html_url']} at {head} into {base}"
-    wanted = asked.replaced(id=_key(number, head), what=what)
+    wanted = replace(asked, id=_key(number, head), what=what)
 
     def look(action: Action) -> bool | None:
         try:

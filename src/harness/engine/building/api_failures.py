@@ -17,7 +17,7 @@ from pathlib import Path
 from harness.agents import budgets, metering, refusals, transcript
 from harness.engine.scheduling import schedule
 from harness.engine.state import states
-from harness.model.records import Agent, Mission, Task
+from harness.model.records import Agent, Mission, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system import process
 from harness.system.git import CannotCommit
@@ -106,7 +106,7 @@ def agent_ended(project: Project, agent: Agent, cause: str, reason: str) -> None
         if account.out.pop(agent.id, None) and cause in ("limit", "account", "transient"):
             account.agents = max(0, account.agents - 1)
         task = store.get(Task, agent.task, agent.mission) if cause == "transient" else None
-        if task and task.state != "held":
+        if task and task.state != TaskState.HELD:
             tries = task.faults.get(f"transient {agent.gate}".strip(), 1)
             account.not_before = max(account.not_before, time.time() + delay(project, 2 ** (tries - 1)))
 
@@ -119,7 +119,7 @@ def pause(project: Project, mission_id: str, cause: str, reason: str) -> None:
     store = project.store
     with budgets.updating(store, mission_id) as account:
         mission = store.get(Mission, mission_id)
-        if mission is None or mission.state != "running":
+        if mission is None or mission.state != MissionState.RUNNING:
             return
         account.capped, account.wakes = cause == "cap", 0
         if cause == "limit" and account.strikes < MAX_STRIKES:
@@ -160,8 +160,8 @@ def outwait(project: Project, mission: Mission) -> bool:
     while True:
         with store.transaction():
             mission, account = store.fresh(mission), budgets.account(store, mission.id)
-            if mission.state != "paused" or not account.wakes:
-                return mission.state == "running"
+            if mission.state != MissionState.PAUSED or not account.wakes:
+                return mission.state == MissionState.RUNNING
             if account.wakes <= time.time():
                 states.move_mission(store, mission, "running")
                 return True

@@ -7,7 +7,7 @@ from harness.agents.callers import Caller
 from harness.config.loading import SCENARIOS
 from harness.engine.building import reservations
 from harness.engine.state import lookup, rounds, targets
-from harness.model.records import Agent, Task
+from harness.model.records import Agent, AgentState, Task, TaskState
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
 from harness.system.globs import matching
@@ -34,8 +34,8 @@ def submit(project: Project, caller: Caller, task: Task) -> Task:
     store = project.store
     agent = holder(project, caller, task)
     workspace = store.get(Workspace, agent.id, agent.mission)
-    if workspace is None or not agent.active or task.state != "in_progress":
-        past = "is already submitted" if agent.state == "delivered" else "was ended or replaced"
+    if workspace is None or not agent.active or task.state != TaskState.IN_PROGRESS:
+        past = "is already submitted" if agent.state == AgentState.DELIVERED else "was ended or replaced"
         raise Refused(f"this attempt at {task.id} {past}, so nothing more from it counts.\nEnd your turn.")
     commit = _submittable(project, task, workspace)
     rounds.protect(project, task, commit)
@@ -51,7 +51,7 @@ def holder(project: Project, caller: Caller, task: Task) -> Agent:
     if agent is None and caller.identity is None:
         by_hand = project.store.all(Agent, task.mission, task=task.id, runs="hand", gate="")
         agent = by_hand[-1] if by_hand else None
-    if agent is None or (agent.mission, agent.task) != (task.mission, task.id) or agent.state == "reserved":
+    if agent is None or (agent.mission, agent.task) != (task.mission, task.id) or agent.state == AgentState.RESERVED:
         raise Refused(f"you do not hold {task.id}.\nClaim it first: harness claim {task.ref}")
     return agent
 

@@ -8,7 +8,7 @@ from harness.agents import limits
 from harness.agents.callers import Caller
 from harness.engine.building import earlier_work, reservations, rewrites, shell_env
 from harness.engine.state import lookup, remote_target, states, targets
-from harness.model.records import Agent, Task
+from harness.model.records import Agent, AgentState, Task, TaskState
 from harness.project import Project
 from harness.system import claude_settings
 from harness.system.errors import HarnessError, Refused
@@ -25,8 +25,8 @@ def begin(project: Project, caller: Caller, task: Task) -> Agent:
     with store.transaction():
         agent = _take(project, caller, task)
         task = store.fresh(task)
-        if agent.state == "reserved":
-            agent.state, task.attempts = "working", task.attempts + 1
+        if agent.state == AgentState.RESERVED:
+            agent.state, task.attempts = AgentState.WORKING, task.attempts + 1
             store.put(agent)
             states.move(store, task, "claimed")
     return agent
@@ -37,7 +37,7 @@ def claim(project: Project, caller: Caller, task: Task) -> Workspace:
     store, agent = project.store, begin(project, caller, task)
     task = store.fresh(task)
     workspace = store.get(Workspace, agent.id, agent.mission)
-    if workspace and task.state == "in_progress":
+    if workspace and task.state == TaskState.IN_PROGRESS:
         return workspace
     try:
         workspace = _prepare(project, task, workspace or place(project, agent, task))

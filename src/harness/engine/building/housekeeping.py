@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, MissionKind, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system import locks
 from harness.workspaces.checkouts import expiry
@@ -17,7 +17,7 @@ _OF_A_TASK = re.compile(r"refs/harness/(m\d+)/(.+)-(?:a\d+|[0-9a-f]{12})")
 def run(project: Project, ended: Mission) -> None:
     with locks.lock(project.lock_file("housekeeping")):
         _archive_refs(project)
-        if ended.kind == "plan" and not project.store.all(Mission, state="running"):
+        if ended.kind == MissionKind.PLAN and not project.store.all(Mission, state=MissionState.RUNNING):
             expiry.shrink(project.repo)
         expiry.sweep()
         for file in project.lock_file("housekeeping").parent.iterdir():
@@ -46,8 +46,8 @@ def _spent(project: Project, refs: list[str]) -> list[str]:
     owners = {name: (match[1], match[2]) for name in refs if (match := _OF_A_TASK.fullmatch(name))}
     merged, unsaved = set(), set()
     for name in {mission for mission, _ in owners.values()}:
-        if (mission := store.get(Mission, name)) and mission.state == "complete":
-            merged |= {(name, task.id) for task in store.all(Task, name, state="merged")}
+        if (mission := store.get(Mission, name)) and mission.state == MissionState.COMPLETE:
+            merged |= {(name, task.id) for task in store.all(Task, name, state=TaskState.MERGED)}
             latest = {event.data["ref"]: event.data["uncommitted"] for event in store.events(name, kind="kept")}
             unsaved |= {ref for ref, uncommitted in latest.items() if uncommitted}
     return [name for name in refs if name.startswith(_JUDGED) or (owners.get(name) in merged and name not in unsaved)]

@@ -8,7 +8,7 @@ from harness.config.loading import Role
 from harness.engine.building import api_failures, kept_work
 from harness.engine.scheduling import schedule
 from harness.engine.state import lookup, states
-from harness.model.records import STARTABLE, WORKING, Agent, Mission, Task
+from harness.model.records import STARTABLE, WORKING, Agent, AgentState, Mission, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.workspaces.worktrees import Workspace
@@ -52,7 +52,9 @@ def take_in_session(project: Project, identity: Identity, task: Task, gate: str)
     """Give a subagent the reservation that its launch made, or a new one if it was started some other way."""
     store = project.store
     with store.transaction():
-        reserved = store.all(Agent, task.mission, task=task.id, gate=gate, state="reserved", session=identity.session)
+        reserved = store.all(
+            Agent, task.mission, task=task.id, gate=gate, state=AgentState.RESERVED, session=identity.session
+        )
         agent = next((agent for agent in reserved if agent.host_id in ("", identity.host_id)), None)
         agent = agent or reserve(project, task, gate, runs="host", session=identity.session)
         agent.host_id = identity.host_id
@@ -62,15 +64,15 @@ def take_in_session(project: Project, identity: Identity, task: Task, gate: str)
 
 
 def _obstacle(project: Project, mission: Mission, task: Task, gate: str, plan: schedule.Agenda) -> str:
-    if task.state == "failed":
+    if task.state == TaskState.FAILED:
         return f"{task.id} has spent its repair budget. {task.reason}"
-    if mission.state != "running":
+    if mission.state != MissionState.RUNNING:
         return f"{task.id} cannot start, because {mission.id} is {mission.state.replace('_', ' ')}."
     if any(agent.active and (agent.task, agent.gate) == (task.id, gate) for agent in plan.agents):
         return f"another agent already holds {task.id}."
     if gate and gate not in task.reviews:
         return f"{task.id} is {task.state}, and does not await a review for {gate}."
-    if task.state == "waiting":
+    if task.state == TaskState.WAITING:
         return f"{task.id} cannot start until these have merged: {', '.join(task.needs)}."
     if not gate and task.state not in STARTABLE:
         return f"{task.id} is {task.state}, so it needs no worker."
@@ -88,9 +90,9 @@ def deliver(project: Project, agent: Agent) -> None:
     """Accept the agent's result, inside the transaction that records it. A replaced agent's is refused."""
     agent = project.store.fresh(agent)
     if not agent.active:
-        past = "already delivered its result" if agent.state == "delivered" else "was ended or replaced"
+        past = "already delivered its result" if agent.state == AgentState.DELIVERED else "was ended or replaced"
         raise Refused(f"this attempt at {agent.task} {past}, so nothing more from it counts.\nEnd your turn.")
-    agent.state, agent.gone = "delivered", agent.runs == "hand"
+    agent.state, agent.gone = AgentState.DELIVERED, agent.runs == "hand"
     budgets.agent_delivered(project.store, agent)
     project.store.put(agent)
 
@@ -114,7 +116,7 @@ def end(project: Project, agent: Agent, cause: str, reason: str = "") -> None:
         if agent.gone:
             return
         was, agent.gone = agent.state, True
-        agent.state = "lost" if agent.active else was
+        agent.state = AgentState.LOST if agent.active else was
         store.put(agent)
         store.log("agent_ended", agent.mission, agent.task, agent=agent.id, cause=cause if was != "delivered" else "")
         task = store.get(Task, agent.task, agent.mission)
@@ -129,7 +131,7 @@ def end(project: Project, agent: Agent, cause: str, reason: str = "") -> None:
 def _charge(project: Project, task: Task, agent: Agent, cause: str, reason: str) -> None:
     store = project.store
     if agent.gate:
-        if cause != "interrupted" and task.state == "in_review" and agent.gate in task.reviews:
+        if cause != "interrupted" and task.state == TaskState.IN_REVIEW and agent.gate in task.reviews:
             why = f"The {agent.gate} reviewer ended without a report. {reason}".strip()
             kind = "transient" if cause == "transient" else "review"
             states.fault(store, task, f"{kind} {agent.gate}", why, retry="in_review")

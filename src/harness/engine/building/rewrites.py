@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.engine.building import reservations
 from harness.engine.state import removals, targets
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, MissionKind, Stage, Task
 from harness.project import Project
 from harness.system.errors import Refused
 
@@ -20,7 +20,7 @@ def note_start(project: Project, task: Task, tip: str) -> None:
 def lost_base(project: Project, mission: Mission, task: Task, tip: str) -> str:
     """The commit that the task's own change starts from, if a merge into `tip` would bring more than that, or less."""
     repo = project.repo
-    if task.stage not in ("", "delivery") or not task.commit:
+    if task.stage not in (Stage.NONE, Stage.DELIVERY) or not task.commit:
         return ""
     if task.removed and repo.contains(tip, task.commit):  # it was reverted, so to git it has merged already
         return repo.attempt("merge-base", f"{task.removed}^", task.commit).stdout.strip()
@@ -40,7 +40,7 @@ def _starts(project: Project, mission: Mission, task: Task, own: list[str]) -> s
     """Tips that the task's branch has had, and that its work may hold. `own` is what it holds and the tip lacks."""
     repo, store, config = project.repo, project.store, project.config
     tips = [event.data["tip"] for event in store.events(mission.id, task.id, "began")]
-    if mission.kind != "plan" and not mission.iteration:
+    if mission.kind != MissionKind.PLAN and not mission.iteration:
         return set(tips[-1:])  # what was dropped before a person offers their branch is theirs to bring back
     found = set(tips)
     if mission.iteration:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 
 from harness.config.loading import Gate
@@ -19,7 +19,7 @@ from harness.gates.tests.names import named
 from harness.gates.tests.results import Run, Test, label
 from harness.gates.tests.suite import Suite
 from harness.gates.work import Work
-from harness.model.records import Mission
+from harness.model.records import Mission, MissionState
 from harness.project import Project
 from harness.system import process
 from harness.system.errors import BadInput
@@ -82,8 +82,8 @@ def record(store: Store, mission: Mission, found: Baseline, *, shown: bool) -> N
         mission = store.fresh(mission)
         if found != of(store, mission):
             store.log(EVENT, mission.id, **asdict(found))
-            if mission.state == "awaiting_approval":
-                store.put(mission.replaced(shown=shown))
+            if mission.state == MissionState.AWAITING_APPROVAL:
+                store.put(replace(mission, shown=shown))
 
 
 def of(store: Store, mission: Mission) -> Baseline:
@@ -94,7 +94,7 @@ def of(store: Store, mission: Mission) -> Baseline:
 def lines(store: Store, mission: Mission) -> list[str]:
     """For the plan as the person sees it."""
     found = of(store, mission)
-    return found.warnings + found.questions if mission.state == "awaiting_approval" else found.warnings
+    return found.warnings + found.questions if mission.state == MissionState.AWAITING_APPROVAL else found.warnings
 
 
 def accept(store: Store, mission: Mission) -> None:

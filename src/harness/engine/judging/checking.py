@@ -15,7 +15,7 @@ from harness.gates import agent, graph, rules
 from harness.gates.report import Finding, Report, counts, merged_findings
 from harness.gates.tests.findings import question
 from harness.gates.work import Conflict, Work
-from harness.model.records import JUDGING, Mission, Round, Task
+from harness.model.records import JUDGING, Mission, MissionKind, Round, Stage, Task, TaskState
 from harness.project import Project
 from harness.system.errors import BadInput
 from harness.system.text import digest, one_line
@@ -25,7 +25,7 @@ from harness.workflows.evaluation.terms import GATE as EVALUATION
 
 def check(project: Project, mission: Mission, task: Task) -> None:
     store = project.store
-    if task.stage and task.state == "ready":
+    if task.stage and task.state == TaskState.READY:
         delivery.begin(project, mission, task)
     with store.transaction():
         task = store.fresh(task)
@@ -42,7 +42,7 @@ def check(project: Project, mission: Mission, task: Task) -> None:
         work = Work.merging(project.repo, project.config, tip, round.commit, rounds.promise(mission, task))
     except Conflict as error:
         with store.transaction():
-            if (task := store.fresh(task)).state == "checking":
+            if (task := store.fresh(task)).state == TaskState.CHECKING:
                 catching_up.hand_back(project, mission, task, error)
         return
     if work.head != round.commit:  # or `git gc` would take what the reviewers read
@@ -50,7 +50,7 @@ def check(project: Project, mission: Mission, task: Task) -> None:
     round.config = config_digest.of_config(work.config)
     work, reports = _judge(project, work, task, round)
     repaired = bool(task.stage) and not project.repo.contains(targets.tip(project, mission), round.commit)
-    if repaired and task.stage == "delivery" and delivery.OWN_TESTS not in reports and _may_go_on(reports):
+    if repaired and task.stage == Stage.DELIVERY and delivery.OWN_TESTS not in reports and _may_go_on(reports):
         reports[delivery.OWN_TESTS] = delivery.own_tests(project, mission, work)
     collided = not task.stage and blame.passes_alone(project, mission, task, tip, reports)
     due = graph.due_reviews(work, reports) if _may_go_on(reports) else []
@@ -58,7 +58,7 @@ def check(project: Project, mission: Mission, task: Task) -> None:
     reviews = {gate.name: work.config.role(gate.options["agent"])._asdict() for gate in due}
     with store.transaction():
         judged, task = task.round, store.fresh(task)
-        if task.state != "checking" or task.round != judged:
+        if task.state != TaskState.CHECKING or task.round != judged:
             return
         round.base, round.head, round.bindings = work.base, work.head, round.bindings | bindings
         round.reports = {gate: data for gate, data in round.reports.items() if gate in reports}
@@ -78,13 +78,13 @@ def check(project: Project, mission: Mission, task: Task) -> None:
 def _passed(project: Project, mission: Mission, task: Task, *, repaired: bool) -> None:
     if not pauses.hold(project.store, mission, task, "review", "summary"):
         states.move(project.store, task, "approved")
-        if task.stage == "milestone" and not repaired:
+        if task.stage == Stage.MILESTONE and not repaired:
             states.move(project.store, task, "merged", "It is reached.")  # it has nothing of its own for the door
 
 
 def _judge(project: Project, work: Work, task: Task, round: Round) -> tuple[Work, dict[str, Report]]:
     excuses = rounds.excuses(task, round)
-    as_merged = delivery.came_through_door(project, task) or (task.stage == "milestone" and not work.changed)
+    as_merged = delivery.came_through_door(project, task) or (task.stage == Stage.MILESTONE and not work.changed)
     judged = {gate: found for gate, found in rounds.reports(task, round).items() if found.outcome == "judged"}
     judged.pop(rules.GATE, None)
     reports: dict[str, Report] = {}
@@ -160,7 +160,7 @@ def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[
         # A browser's detail names its screenshot and quotes a log, which differ on every run.
         browsers = {gate.name for gate in project.config.browser_gates}
         steady = [(gate, replace(found, detail="") if gate in browsers else found) for gate, found in blocking]
-        failure = _signature(steady) if mission.kind == "plan" else ""
+        failure = _signature(steady) if mission.kind == MissionKind.PLAN else ""
         states.reject(project, task, reason, gates=failed, failure=failure)
     elif broken := [report for report in reports if report.status == "error"]:
         states.fault(project.store, task, "setup", f"{broken[0].gate}: {broken[0].summary}", retry=retry)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from harness.agents.callers import Caller
 from harness.engine.state import rounds
 from harness.knowledge.neighbours import may_read
-from harness.model.records import Task
+from harness.model.records import Stage, Task
 from harness.project import Project
 from harness.system.diffs import PLAIN_DIFF
 from harness.system.errors import BadInput, Refused
@@ -24,7 +24,7 @@ def span(project: Project, task: Task) -> tuple[str, str]:
     # git prunes the trial merge in time, and keeps the real one.
     if task.merged and not project.repo.resolve(f"{round.head}^{{commit}}"):
         return f"{task.merged}^", task.merged
-    if task.stage == "milestone" and round.head and round.head == round.base:
+    if task.stage == Stage.MILESTONE and round.head and round.head == round.base:
         return project.repo.git("merge-base", project.config.ref, round.head), round.head
     if round.head:
         return round.base, round.head

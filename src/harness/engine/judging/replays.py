@@ -5,7 +5,7 @@ from __future__ import annotations
 from harness.door.message_hook import MessageRefused
 from harness.engine.building import rewrites
 from harness.engine.state import commit_messages, rounds, states, targets
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, MissionKind, Task
 from harness.project import Project
 from harness.system.errors import Waiting
 from harness.system.git import CannotCommit
@@ -15,11 +15,13 @@ def move_if_needed(project: Project, mission: Mission, task: Task, tip: str) -> 
     """True if the task must not be judged or land as it is. It is then submitted anew, sent back or held."""
     store = project.store
     if not (base := rewrites.lost_base(project, mission, task, tip)):
-        if mission.kind == "plan":
+        if mission.kind == MissionKind.PLAN:
             rewrites.note_start(project, task, tip)  # which may be merged into the work from here on
         return False
     commit = obstacle = ""
-    is_own = mission.kind == "branch" and not mission.iteration  # its owner may have meant to move those commits to it
+    is_own = (
+        mission.kind == MissionKind.BRANCH and not mission.iteration
+    )  # its owner may have meant to move those commits to it
     try:
         commit = "" if is_own else _replay(project, mission, task, base, tip)
     except (CannotCommit, Waiting) as error:
@@ -36,7 +38,7 @@ def move_if_needed(project: Project, mission: Mission, task: Task, tip: str) -> 
         else:
             branch = targets.branch(project, mission, now)
             reason = f"{branch} was rewritten after this work began, so it has to move to the new tip."
-            if mission.kind == "branch":
+            if mission.kind == MissionKind.BRANCH:
                 reason += f" Leave out what was dropped: git rebase --onto {branch} {base[:12]}"
             if is_own:
                 reason += ", or run `harness merge` again to land that too."

@@ -8,7 +8,7 @@ from harness.engine.judging import relaxed_review
 from harness.engine.state import config_digest, criteria, rounds
 from harness.gates import agent as agent_gate
 from harness.gates.report import Finding, Report
-from harness.model.records import Agent, Round, Task
+from harness.model.records import Agent, AgentState, Round, Stage, Task
 from harness.project import Project
 from harness.system.documents.parsing import Document, parse
 from harness.system.errors import BadInput, Refused
@@ -36,7 +36,7 @@ def take(project: Project, caller: Caller, task: Task, gate: str | None = None) 
         if not gates:
             raise Refused(f"{task.id} is {task.state}, and awaits no review from you.\nSee: harness status")
         if identity:
-            reserved = store.all(Agent, task.mission, task=task.id, state="reserved")
+            reserved = store.all(Agent, task.mission, task=task.id, state=AgentState.RESERVED)
             reserved.sort(key=lambda agent: agent.host_id != identity.host_id)
             first = next((agent.gate for agent in reserved if agent.gate in gates), gates[0])
             return reservations.take_in_session(project, identity, task, first)
@@ -98,7 +98,7 @@ def record(project: Project, caller: Caller, task: Task, source: bytes, name: st
         rounds.record(store, task, round, {agent.gate: report})
         del task.reviews[agent.gate]
         store.put(task)
-        if task.stage == "trial":
+        if task.stage == Stage.TRIAL:
             judging.end_trial(project, task)
     return report
 

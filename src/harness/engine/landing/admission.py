@@ -8,7 +8,7 @@ from harness.door import submodules
 from harness.door.message_hook import MessageRefused
 from harness.door.queue import Entry
 from harness.engine.state import commit_messages, delivery, remote_target, rounds, states
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, MissionKind, Task, TaskState
 from harness.project import Project
 from harness.system.errors import HarnessError, Refused, Waiting
 from harness.system.store import Store
@@ -26,7 +26,7 @@ def entry(project: Project, mission: Mission, task: Task, tip: str) -> Entry | N
         message, author = commit_messages.for_landing(project, mission, task, tip)
     except (BumpUndone, MessageRefused, Waiting) as error:
         with store.transaction():
-            if (now := store.fresh(task)).state == "approved" and now.commit == task.commit:
+            if (now := store.fresh(task)).state == TaskState.APPROVED and now.commit == task.commit:
                 _turn_away(store, now, error)
                 states.settle(store, mission.id)
         return None
@@ -38,7 +38,7 @@ def entry(project: Project, mission: Mission, task: Task, tip: str) -> Entry | N
 def _check_submodules(project: Project, mission: Mission, task: Task, tip: str) -> None:
     repo = project.repo
     for move in submodules.moves(repo, f"{tip}...{task.commit}"):
-        by_worker = mission.kind == "plan" and not task.stage
+        by_worker = mission.kind == MissionKind.PLAN and not task.stage
         if by_worker and not _is_about(task, move.path) and submodules.goes_back(repo, tip, move):
             raise BumpUndone(
                 f"It moves the submodule {move.path} back, which the task does not ask for. Undo that, and commit: "

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from dataclasses import replace
 from functools import partial
 
 from harness.config import loading as configs
@@ -15,7 +16,7 @@ from harness.engine.landing import admission
 from harness.engine.state import config_digest, delivery, lookup, remote_target, removals, rounds, states, targets
 from harness.gates import rules
 from harness.gates.work import Conflict
-from harness.model.records import DELIVERY, JUDGING, Mission, Task
+from harness.model.records import DELIVERY, JUDGING, Mission, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system import process
 from harness.system.locks import lock
@@ -29,7 +30,7 @@ def land(project: Project, mission: Mission) -> None:
     with lock(project.lock_file("door")):
         reconcile(project)
         project.reload()
-        if project.config.pull_requests and (due := store.all(Task, mission.id, state="approved")):
+        if project.config.pull_requests and (due := store.all(Task, mission.id, state=TaskState.APPROVED)):
             remote_target.refresh(project, mission, due[0])
         # Read first: if a branch moves after this, nothing that is decided below lands.
         tips = {project.config.branch: project.config.tip(project.repo), mission.target: targets.tip(project, mission)}
@@ -38,9 +39,9 @@ def land(project: Project, mission: Mission) -> None:
 
         def still_wanted(entries: list[Entry]) -> bool:
             now = [store.get(Task, entry.task, mission.id) for entry in entries]
-            approved = {(task.id, task.commit) for task in now if task and task.state == "approved"}
+            approved = {(task.id, task.commit) for task in now if task and task.state == TaskState.APPROVED}
             same = approved == {(entry.task, entry.commit) for entry in entries}
-            return same and store.fresh(mission).state == "running"
+            return same and store.fresh(mission).state == MissionState.RUNNING
 
         # A delivery comes after every other task, so it is alone in its batch.
         first = next(iter(tasks), None)
@@ -64,7 +65,7 @@ def _await_company(project: Project, mission: Mission) -> None:
     def submitted(task: Task) -> float:
         return max((event.at for event in store.events(mission.id, task.id, "submitted")), default=0)
 
-    for first in store.all(Task, mission.id, state="approved")[:1]:
+    for first in store.all(Task, mission.id, state=TaskState.APPROVED)[:1]:
         patience = min(max((report.seconds for report in rounds.latest_reports(store, first)), default=0), MAX_WAIT)
         deadline, latest = time.monotonic() + patience, submitted(first) + patience
         close = [task for task in store.view(Task, mission.id) if task.state in JUDGING and submitted(task) <= latest]
@@ -86,12 +87,12 @@ def reconcile(project: Project) -> None:
                 continue
             store.log("landed", landing.mission, branch=landing.branch, old=landing.old, new=landing.new)
             if (mission := store.get(Mission, landing.mission)) and mission.target == landing.branch:
-                store.put(mission.replaced(seen=landing.new))
+                store.put(replace(mission, seen=landing.new))
             for task_id, commit in landing.merges.items():
                 task = store.get(Task, task_id, landing.mission)
                 assert task is not None
                 # It is on the branch, whatever a person decided between a crash and now.
-                task.state = "approved"
+                task.state = TaskState.APPROVED
                 states.mark_merged(store, task, commit, f"{commit[:8]} on {landing.branch}")
             states.settle(store, landing.mission)
 
@@ -100,14 +101,14 @@ def _batch(project: Project, mission: Mission, protected: configs.Config) -> tup
     """What can go through together, and the config that judges it. A change to the config goes alone."""
     store, repo = project.store, project.repo
     batch = []
-    for task in sorted(store.all(Task, mission.id, state="approved"), key=lambda task: -task.rank):
+    for task in sorted(store.all(Task, mission.id, state=TaskState.APPROVED), key=lambda task: -task.rank):
         if task.next_job != "door" or task.id in mission.amendment.get("frozen", []):
             continue
         round = rounds.current(store, task)
         own_config = rules.GATE in round.reports and CONFIG_PATH in repo.changed(round.base, round.head)
         if round.config != config_digest.of_config(protected):
             with store.transaction():
-                if (task := store.fresh(task)).state == "approved":
+                if (task := store.fresh(task)).state == TaskState.APPROVED:
                     states.move(store, task, "submitted", "The config changed after it passed.")
         elif replays.move_if_needed(project, mission, task, targets.tip(project, mission, task)):
             continue
@@ -132,7 +133,7 @@ def _record(project: Project, mission: Mission, entry: Entry, outcome: Outcome, 
     collided = outcome.kind == "refused" and _collided(project, mission, entry, outcome, tip)
     with store.transaction():
         task = store.get(Task, entry.task, mission.id)
-        if task is None or task.state != "approved":
+        if task is None or task.state != TaskState.APPROVED:
             return
         round = rounds.current(store, task)
         late = {name for name, gate in project.config.gates.items() if gate.door_only}

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import json
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from harness.engine.scheduling import schedule, waiting
-from harness.model.records import OPEN, Mission, Task, progress
+from harness.model.records import OPEN, Mission, MissionKind, MissionState, Task, progress
 from harness.project import Project
 from harness.system import process
 from harness.system.git import clean_environment
 from harness.system.locks import lock
-from harness.system.record import Record, empty
+from harness.system.record import Record
 from harness.system.text import digest, one_line
 
 SECONDS = 15
@@ -20,10 +21,11 @@ Notice = dict[str, str]
 _failed_here: set[str] = set()
 
 
+@dataclass(kw_only=True)
 class Notified(Record):
     """Its id is the mission's."""
 
-    sent: list[str] = empty(list)  # of the notices that still apply
+    sent: list[str] = field(default_factory=list)  # of the notices that still apply
     error: str = ""
 
 
@@ -52,12 +54,12 @@ def notices(project: Project, mission: Mission) -> dict[str, Notice]:
     about = {"mission": mission.id, "title": mission.title, "state": mission.state}
     for wait in schedule.joined(waiting.of_mission(project, mission)):
         kind = "transition" if wait.task else "mission"
-        moves = store.events(mission.id, wait.task, kind) if wait.task or mission.state == "paused" else []
+        moves = store.events(mission.id, wait.task, kind) if wait.task or mission.state == MissionState.PAUSED else []
         message, command = f"{mission.id}: {wait.question}", next(iter(wait.answers.values()))
         key = digest(wait.question, str(len(moves)))
         found[key] = {"event": "waiting", **about, "task": wait.task, "message": message, "command": command}
     # Whoever merges a plain branch is there to see it end.
-    if mission.state not in OPEN and mission.kind != "branch":
+    if mission.state not in OPEN and mission.kind != MissionKind.BRANCH:
         merged = progress(mission, store.all(Task, mission.id))
         message = f"{mission.id} ({mission.title}) ended: {mission.state.replace('_', ' ')}, {merged}. {mission.reason}"
         key = digest("ended", str(len(store.events(mission.id, "", "mission"))))

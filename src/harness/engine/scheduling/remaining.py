@@ -6,7 +6,7 @@ import math
 
 from harness.agents import budgets
 from harness.engine.state import rounds
-from harness.model.records import JUDGING, OVER, VERIFICATION, WORKING, Agent, Task
+from harness.model.records import JUDGING, OVER, VERIFICATION, WORKING, Agent, Task, TaskState
 from harness.project import Project
 from harness.system.text import count
 
@@ -18,7 +18,7 @@ def agents(project: Project, mission_id: str, tasks: list[Task]) -> int:
 
 
 def _of_task(project: Project, task: Task, out: set[tuple[str, str]]) -> int:
-    state = task.hold["back"] if task.state == "held" else task.state
+    state = task.hold["back"] if task.state == TaskState.HELD else task.state
     if state == "approved":
         return 0
     if task.read_only:

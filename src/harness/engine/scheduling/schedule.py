@@ -10,7 +10,20 @@ from harness.agents import budgets, limits
 from harness.config.loading import Role
 from harness.engine.scheduling import answers, remaining, slash_commands
 from harness.engine.state import handovers
-from harness.model.records import JUDGING, OPEN, OVER, STARTABLE, VERIFICATION, WORKING, Agent, Mission, Task
+from harness.model.records import (
+    JUDGING,
+    OPEN,
+    OVER,
+    STARTABLE,
+    VERIFICATION,
+    WORKING,
+    Agent,
+    Mission,
+    MissionKind,
+    MissionState,
+    Task,
+    TaskState,
+)
 from harness.project import Project
 from harness.system.locks import is_held
 from harness.system.record import Json
@@ -73,14 +86,14 @@ def orphaned(project: Project, agent: Agent) -> bool:
 
 def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
     """With `only`, the agenda as if the mission had just that task: whether it may start, not whether it is next."""
-    if mission.state != "running":
+    if mission.state != MissionState.RUNNING:
         return Agenda([], [], [], [], _questions_at_rest(project, mission))
     tasks = project.store.all(Task, mission.id, id=only) if only else project.store.view(Task, mission.id)
     agents = project.store.all(Agent, mission.id, gone=False)
     frozen = set(mission.amendment.get("frozen", []))
     movable = [task for task in tasks if task.id not in frozen]
     due = [Job("check", mission.id, task.id) for task in movable if _awaits_check(task)]
-    approved = [task for task in movable if task.state == "approved" and mission.lands]
+    approved = [task for task in movable if task.state == TaskState.APPROVED and mission.lands]
     due += [Job(task.next_job, mission.id, task.id) for task in approved if task.next_job != "door"]
     if any(task.next_job == "door" for task in approved):
         due.insert(0, Job("door", mission.id))
@@ -102,9 +115,9 @@ def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
         starts, due = [], [*due, Job("backoff", mission.id)]
     starts = starts[: int(caps["agents"]) - account.agents]
     busy = [job for job in due if is_held(job.lock_file(project))]
-    asks = _decisions(project, mission, [task for task in tasks if task.state == "held"])
+    asks = _decisions(project, mission, [task for task in tasks if task.state == TaskState.HELD])
     starts = [_limited(start, mission.limits) for start in starts] if mission.limits else starts
-    own = tuple(task for task in tasks if task.state in STARTABLE) if mission.kind == "loop" else ()
+    own = tuple(task for task in tasks if task.state in STARTABLE) if mission.kind == MissionKind.LOOP else ()
     idle = [job for job in due if job not in busy]
     return Agenda(starts, idle, busy, agents, asks, own, handovers.is_stepped(project, mission.id))
 
@@ -116,7 +129,7 @@ def _limited(start: Start, given: Json) -> Start:
 
 
 def _awaits_check(task: Task) -> bool:
-    return (task.state in JUDGING and not task.reviews) or (bool(task.stage) and task.state == "ready")
+    return (task.state in JUDGING and not task.reviews) or (bool(task.stage) and task.state == TaskState.READY)
 
 
 def actions(plan: Agenda, *, in_session: bool) -> list[Json]:
@@ -171,7 +184,7 @@ def finished_workspaces(project: Project, mission: Mission, tasks: list[Task], a
     in_use = {agent.id for agent in agents if agent.task not in over or agent.runs == "child"}
     in_use |= {task.id for task in tasks if mission.iteration and task.id not in over}
     finished = [workspace for workspace in project.store.all(Workspace, mission.id) if workspace.id not in in_use]
-    if mission.state == "running" and len(over) == len(tasks):
+    if mission.state == MissionState.RUNNING and len(over) == len(tasks):
         return finished  # nothing else is left to do, so the tidy job can wait for a check that still runs in one
     return [workspace for workspace in finished if not is_being_checked(project.repo, workspace)]
 
@@ -200,10 +213,10 @@ def _decisions(project: Project, mission: Mission, held: list[Task]) -> list[Ask
 
 
 def _questions_at_rest(project: Project, mission: Mission) -> list[Ask]:
-    if mission.state != "paused":
+    if mission.state != MissionState.PAUSED:
         return [mission_question(mission)] if mission.state in OPEN else []
 
-    asks = _decisions(project, mission, project.store.all(Task, mission.id, state="held"))
+    asks = _decisions(project, mission, project.store.all(Task, mission.id, state=TaskState.HELD))
     if budgets.account(project.store, mission.id).wakes and handovers.is_driven(project, mission.id):
         return asks  # it goes on by itself
     command = remaining.how_to_resume(project, mission.id)
@@ -219,7 +232,7 @@ def _reviews(tasks: list[Task], agents: list[Agent], workers: int) -> list[Start
     taken = {(agent.task, agent.gate) for agent in agents if agent.active and agent.gate}
     wanted = [
         Start(task, Role(**role), gate)
-        for task in sorted((task for task in tasks if task.state == "in_review"), key=lambda task: -task.rank)
+        for task in sorted((task for task in tasks if task.state == TaskState.IN_REVIEW), key=lambda task: -task.rank)
         for gate, role in task.reviews.items()
         if (task.id, gate) not in taken
     ]
@@ -228,7 +241,7 @@ def _reviews(tasks: list[Task], agents: list[Agent], workers: int) -> list[Start
 
 def _workers(project: Project, mission: Mission, tasks: list[Task], agents: list[Agent], workers: int) -> list[Start]:
     taken = {agent.task for agent in agents if agent.active and not agent.gate}
-    room = workers - len(taken) if mission.kind == "plan" else 0
+    room = workers - len(taken) if mission.kind == MissionKind.PLAN else 0
     waiting = [task for task in tasks if task.state in STARTABLE and task.id not in taken and not _awaits_check(task)]
     holders = lock_holders(project) if any("lock" in task.spec for task in waiting) else {}
     # Repairs of one conflict that run side by side all conflict again, but for the first to merge.
@@ -250,10 +263,10 @@ def _workers(project: Project, mission: Mission, tasks: list[Task], agents: list
 def lock_holders(project: Project) -> dict[str, str]:
     """A task keeps its `lock` from its first start until it is over, so that the next one builds on its work."""
     holders: dict[str, str] = {}
-    for mission in project.store.all(Mission, state="running"):
+    for mission in project.store.all(Mission, state=MissionState.RUNNING):
         reserved = {agent.task for agent in project.store.all(Agent, mission.id, gone=False) if agent.active}
         for task in project.store.view(Task, mission.id):
-            begun = task.id in reserved or task.state not in ("waiting", "ready", *OVER)
+            begun = task.id in reserved or task.state not in (TaskState.WAITING, TaskState.READY, *OVER)
             if begun and "lock" in task.spec:
                 holders.setdefault(task.spec["lock"], task.ref)
     return holders

@@ -6,7 +6,7 @@ from harness.door import ledger
 from harness.engine.scheduling import answers, remaining, schedule
 from harness.engine.scheduling.schedule import Ask
 from harness.engine.state import rounds
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, MissionState, Task, TaskState
 from harness.project import Project
 
 MAX_WAIVERS_OFFERED = 3
@@ -16,7 +16,7 @@ def of_mission(project: Project, mission: Mission) -> list[Ask]:
     store = project.store
     stuck = {task.id: task for state in ("held", "failed") for task in store.all(Task, mission.id, state=state)}
     found = [ask for ask in schedule.agenda(project, mission).asks if ask.task not in stuck]
-    if mission.state == "running" and mission.reason:
+    if mission.state == MissionState.RUNNING and mission.reason:
         command = remaining.how_to_resume(project, mission.id)
         found.append(Ask(f"Nothing is driving {mission.id}. {mission.reason}", {"Go on": command}))
     found += [of_task(project, task) for task in stuck.values()]
@@ -31,7 +31,7 @@ def of_actions(project: Project, mission_id: str = "") -> list[Ask]:
 
 def of_task(project: Project, task: Task) -> Ask:
     """For a task that is held or has failed."""
-    if task.state == "held":
+    if task.state == TaskState.HELD:
         return schedule.task_question(project, task)
     blocking = [f for report in rounds.latest_reports(project.store, task) for f in report.findings if f.blocks]
     waivable = blocking[:MAX_WAIVERS_OFFERED] if all(finding.severity == "P1" for finding in blocking) else []

@@ -10,7 +10,7 @@ from harness.door import conventions, message_hook, messages, upstream
 from harness.door.conventions import CONVENTIONAL_COMMITS, Convention
 from harness.door.messages import Commit, Message
 from harness.engine.state import delivery, rounds
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, MissionKind, Stage, Task
 from harness.project import Project
 from harness.system.git import Author
 from harness.system.secrets import masking
@@ -69,7 +69,7 @@ def _accepted(project: Project, offers: Sequence[Message], author: Author | None
 def _draft(project: Project, mission: Mission, task: Task, tip: str, *without: str) -> Draft:
     pulled = upstream.taken_in(project.repo, project.config.branch, tip, task.commit)
     work = messages.commits(project.repo, task.commit, tip, *without, *pulled, *task.spec.get("landed", []))
-    if task.stage == "delivery":
+    if task.stage == Stage.DELIVERY:
         listed = "\n".join(f"* {one_line(each.title)}" for each in delivery.built(project.store, mission.id))
         author = work[0].author if work else None
         message = Message(one_line(mission.title, 500), f"{_opening(mission.goal)}\n\n{listed}".strip())
@@ -77,7 +77,7 @@ def _draft(project: Project, mission: Mission, task: Task, tip: str, *without: s
         return Draft(message.with_trailers(messages.credits(work, author)), author, work[::-1])
     if not work:
         return Draft(Message(one_line(task.title, 500)), None, work)
-    if mission.kind == "branch":
+    if mission.kind == MissionKind.BRANCH:
         message = messages.joined(work)
         if "summary" in task.spec:
             message = Message.parse(task.spec["summary"]).with_trailers(message.trailers)
@@ -132,7 +132,7 @@ def _opening(text: str) -> str:
 def _forms(project: Project, mission: Mission, task: Task, tip: str, draft: Draft) -> list[Message]:
     """The best message first, then others that a hook may want."""
     repo, message = project.repo, draft.message
-    if mission.kind == "branch" and not mission.iteration and project.config.data.get("merge") == "squash":
+    if mission.kind == MissionKind.BRANCH and not mission.iteration and project.config.data.get("merge") == "squash":
         return [message]  # a person's words stay as they are
     paths = repo.names("diff", "--name-only", "--no-renames", f"{tip}...{task.commit}", "--")
     kind = task.spec.get("kind", "feature") if not task.stage else _kind_of_whole(project, mission)
@@ -159,9 +159,9 @@ def _kind_of_whole(project: Project, mission: Mission) -> str:
 
 
 def _as_merge(project: Project, mission: Mission, task: Task) -> Message:
-    if task.stage == "delivery":
+    if task.stage == Stage.DELIVERY:
         listed = (one_line(f"{each.id}: {each.title}") for each in delivery.built(project.store, mission.id))
         return Message(one_line(mission.title, 500), "\n".join(listed))
     if "summary" in task.spec:
         return Message.parse(task.spec["summary"])
-    return Message(one_line(task.title if mission.kind == "branch" else f"{task.id}: {task.title}", 600))
+    return Message(one_line(task.title if mission.kind == MissionKind.BRANCH else f"{task.id}: {task.title}", 600))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from harness.model.records import DELIVERY, Task
+from harness.model.records import DELIVERY, Stage, Task
 from harness.system.record import Json
 from harness.system.store import Store
 
 
 def named(store: Store, task: Task) -> dict[str, Json]:
     """1, 2 and so on. Where there is a contract the plain numbers are its own, and the task's are T1.1, T1.2."""
-    stages = store.all(Task, task.mission, id=DELIVERY, stage="delivery")
+    stages = store.all(Task, task.mission, id=DELIVERY, stage=Stage.DELIVERY)
     prefix = f"{task.id}." if any("contract" in stage.spec.get("terms", {}) for stage in stages) else ""
     return {item.get("number", f"{prefix}{n}"): item for n, item in enumerate(task.spec.get("criteria", []), 1)}

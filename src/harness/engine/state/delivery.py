@@ -14,7 +14,7 @@ from harness.engine.state import config_digest, rounds, states, targets
 from harness.gates import graph
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
-from harness.model.records import DELIVERY, Mission, Round, Task
+from harness.model.records import DELIVERY, Mission, Round, Stage, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.store import Store
@@ -44,7 +44,7 @@ def task_for(mission: Mission, others: list[Task], protected: str) -> Task:
         id=DELIVERY,
         mission=mission.id,
         title=f"Deliver the whole to {protected}",
-        stage="delivery",
+        stage=Stage.DELIVERY,
         needs=[task.id for task in others],
         spec={"kind": "chore", "description": REPAIR.format(branch=protected)},
     )
@@ -56,12 +56,12 @@ def begin(project: Project, mission: Mission, task: Task) -> None:
     empty = not project.repo.resolve(f"refs/heads/{mission.target}")
     rounds.protect(project, task, commit)
     with store.transaction():
-        if (task := store.fresh(task)).state != "ready":
+        if (task := store.fresh(task)).state != TaskState.READY:
             return
         if empty:
             states.move(store, task, "dropped", "No task merged, so there is nothing to deliver.")
         else:
-            if task.stage == "delivery":
+            if task.stage == Stage.DELIVERY:
                 _inherit(store, task)
             rounds.open_round(store, task, commit)
         states.settle(store, mission.id)
@@ -76,12 +76,12 @@ def _inherit(store: Store, task: Task) -> None:
 
 
 def built(store: Store, mission_id: str) -> list[Task]:
-    return [task for task in store.all(Task, mission_id, state="merged") if task.merged]
+    return [task for task in store.all(Task, mission_id, state=TaskState.MERGED) if task.merged]
 
 
 def came_through_door(project: Project, task: Task) -> bool:
     """Whether this is a delivery that holds only what the door merged: no repair, and nobody's direct commit."""
-    if task.stage != "delivery":
+    if task.stage != Stage.DELIVERY:
         return False
     moves = [event.data for event in project.store.events(task.mission, kind="landed")]
     moves = [move for move in moves if move["branch"] != project.config.branch]
@@ -141,8 +141,8 @@ def own_tests(project: Project, mission: Mission, work: Work) -> Report:
 def refuse_unevaluated(project: Project, commit: str, tip: str) -> None:
     """A mission's work must not reach the door as a plain branch, which no evaluator sees."""
     repo, store = project.repo, project.store
-    for task in store.all(Task, stage="delivery"):
-        if "terms" not in task.spec or task.state == "merged":
+    for task in store.all(Task, stage=Stage.DELIVERY):
+        if "terms" not in task.spec or task.state == TaskState.MERGED:
             continue
         moves = [event.data for event in store.events(task.mission, kind="landed")]
         first = next((move["new"] for move in moves if move["branch"] != project.config.branch), None)

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.project import Project
 from harness.system.locks import is_held
-from harness.system.record import Record, empty
+from harness.system.record import Record
 
 
+@dataclass(kw_only=True)
 class Handover(Record):
     """Its id is the mission's."""
 
     host: int  # the process id of Claude Code, which stays the same across /clear
     leads: bool = False  # the session starts the agents, and the driver runs only the gates and the door
-    told: list[str] = empty(list)  # what the session already knows, of the things that still apply
+    told: list[str] = field(default_factory=list)  # what the session already knows, of the things that still apply
     restarts: int = 0  # of a driver that was killed
     over: bool = False  # the session has heard of the mission's end
 

@@ -10,7 +10,7 @@ from harness.agents import budgets, spend
 from harness.agents.spend import Spend
 from harness.engine.state import rounds
 from harness.gates.report import Finding, Report
-from harness.model.records import OPEN, Agent, Mission, Round, Task, merged_of
+from harness.model.records import OPEN, Agent, Mission, MissionKind, Round, Stage, Task, TaskState, merged_of
 from harness.project import Project
 from harness.system.store import Event
 
@@ -49,7 +49,7 @@ class Story:
         for round, reports in zip(self.rounds, self.reports, strict=True):
             judged = [report for report in reports if report.outcome == "judged"]
             # A gate that has not looked again has not seen a repair, unless the work passed without it.
-            passed = round is self.rounds[-1] and self.task.state in ("approved", "merged")
+            passed = round is self.rounds[-1] and self.task.state in (TaskState.APPROVED, TaskState.MERGED)
             for key, old in found.items():
                 if old.fate == "open" and (passed or any(report.gate == old.gate for report in judged)):
                     found[key] = old._replace(fate="repaired")
@@ -70,7 +70,7 @@ class Story:
     def first_pass(self) -> bool:
         """Merged, with no failure of its own and never sent back."""
         sent_back = any(event.data["decision"] == "send_back" for event in self.of_kind("approval"))
-        return self.task.state == "merged" and not self.task.spent and not sent_back
+        return self.task.state == TaskState.MERGED and not self.task.spent and not sent_back
 
 
 def is_review(report: Report) -> bool:
@@ -110,7 +110,7 @@ class History:
 
     @property
     def merged(self) -> list[Story]:
-        return [story for story in self.stories.values() if story.task.state == "merged"]
+        return [story for story in self.stories.values() if story.task.state == TaskState.MERGED]
 
     @property
     def tally(self) -> str:
@@ -119,7 +119,7 @@ class History:
     @property
     def destination(self) -> str:
         """The branch that holds the work. A mission's own is deleted once it has been delivered."""
-        delivered = any(story.task.stage == "delivery" and story.task.merged for story in self.stories.values())
+        delivered = any(story.task.stage == Stage.DELIVERY and story.task.merged for story in self.stories.values())
         return self.project.config.branch if delivered else self.mission.target
 
     @cached_property
@@ -140,7 +140,9 @@ class History:
     @property
     def caps(self) -> dict[str, float]:
         found = budgets.caps(self.project.config, budgets.account(self.project.store, self.mission.id))
-        return {name: found[name] for name in (budgets.OWN_CAPS if self.mission.kind == "loop" else budgets.CAPS)}
+        return {
+            name: found[name] for name in (budgets.OWN_CAPS if self.mission.kind == MissionKind.LOOP else budgets.CAPS)
+        }
 
     @property
     def is_over(self) -> bool:

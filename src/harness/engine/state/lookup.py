@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from harness.agents.callers import Caller
-from harness.model.records import OPEN, Mission, Task, require_whole
+from harness.model.records import OPEN, Mission, MissionKind, Task, require_whole
 from harness.system.errors import BadInput
 from harness.system.store import Store
 from harness.system.text import one_line
@@ -16,7 +16,13 @@ def missions(store: Store, caller: Caller) -> list[Mission]:
         is_open = mission.state in OPEN
         assigned = caller.agent is not None and caller.agent.mission == mission.id
         owned = is_open and bool(caller.session) and mission.owner == caller.session
-        return assigned, owned, is_open and mission.kind == "plan", is_open, mission.kind != "branch"
+        return (
+            assigned,
+            owned,
+            is_open and mission.kind == MissionKind.PLAN,
+            is_open,
+            mission.kind != MissionKind.BRANCH,
+        )
 
     return sorted(store.all(Mission), key=likelihood)[::-1]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from harness.model.records import OPEN, Mission
+from harness.model.records import OPEN, Mission, MissionKind, MissionState
 from harness.project import Project
 
 
@@ -19,7 +19,7 @@ def take(project: Project, mission: Mission, session: str) -> None:
         stored = project.store.fresh(mission)
         mission.owner = stored.owner = session
         mission.nudged = stored.nudged = 0
-        if stored.state == "running":
+        if stored.state == MissionState.RUNNING:
             mission.reason = stored.reason = ""
         mission.wakings = stored.wakings = 0
         project.store.put(stored)
@@ -34,4 +34,4 @@ def owned(project: Project, session: str) -> list[Mission]:
 
 def led(project: Project, session: str) -> list[Mission]:
     """Those whose agents it starts."""
-    return [mission for mission in owned(project, session) if mission.kind == "plan"]
+    return [mission for mission in owned(project, session) if mission.kind == MissionKind.PLAN]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.config.loading import Config
 from harness.engine.state import rounds, states
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, MissionState, Task
 from harness.system.store import Store
 
 QUESTIONS = {
@@ -38,7 +38,7 @@ def hold(store: Store, mission: Mission, task: Task, *names: str) -> bool:
 
 def current(mission: Mission, task: Task) -> str:
     """The pause that it is held at, if any."""
-    if mission.state == "awaiting_approval":
+    if mission.state == MissionState.AWAITING_APPROVAL:
         return "plan"
     held = [finding.removeprefix(_PREFIX) for finding in task.hold.get("findings", [])]
     return next((name for name in held if name in QUESTIONS), "")

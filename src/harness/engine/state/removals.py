@@ -6,7 +6,7 @@ import re
 
 from harness.door.branch import Landing
 from harness.engine.state import states, targets
-from harness.model.records import DELIVERY, Mission, Task
+from harness.model.records import DELIVERY, Mission, MissionKind, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.git import Repo
 
@@ -19,8 +19,8 @@ def notice(project: Project, mission: Mission) -> None:
         tip, seen = targets.tip(project, mission), mission.seen
         if tip == seen:
             return
-        tasks = [task for task in store.all(Task, mission.id, state="held") if task.hold["kind"] == "removed"]
-        merged = [task for task in store.all(Task, mission.id, state="merged") if task.merged]
+        tasks = [task for task in store.all(Task, mission.id, state=TaskState.HELD) if task.hold["kind"] == "removed"]
+        merged = [task for task in store.all(Task, mission.id, state=TaskState.MERGED) if task.merged]
         reverted = _reverted(repo, merged, seen, tip) | {
             task.id for task in tasks if _is_still_reverted(repo, task, tip)
         }
@@ -36,7 +36,7 @@ def notice(project: Project, mission: Mission) -> None:
             mission.seen = tip
             store.put(mission)
             for task in map(store.fresh, tasks):
-                if task.state == "merged" and task.id in gone:
+                if task.state == TaskState.MERGED and task.id in gone:
                     _hold(
                         project,
                         mission,
@@ -54,7 +54,7 @@ def notice(project: Project, mission: Mission) -> None:
 def notice_old_reverts(project: Project, mission: Mission) -> None:
     """For a mission that was rebuilt from its commits' trailers, which a revert leaves in place."""
     store, repo, tip = project.store, project.repo, targets.tip(project, mission)
-    for task in store.all(Task, mission.id, state="merged"):
+    for task in store.all(Task, mission.id, state=TaskState.MERGED):
         if _reverts(repo, task.merged, tip).get(task.merged) and not _adds_nothing(repo, task.merged, tip):
             with store.transaction():
                 _hold(project, mission, task, task.merged, reverted=True)
@@ -62,7 +62,7 @@ def notice_old_reverts(project: Project, mission: Mission) -> None:
 
 def _is_watched(project: Project, mission: Mission) -> bool:
     """A mission's own branch is deleted as it is delivered."""
-    if not mission.seen or mission.kind != "plan" or mission.state == "complete":
+    if not mission.seen or mission.kind != MissionKind.PLAN or mission.state == MissionState.COMPLETE:
         return False
     last = project.store.get(Task, DELIVERY, mission.id)
     if last is None or not last.stage:

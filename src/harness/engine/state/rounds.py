@@ -8,13 +8,13 @@ from harness.agents import callers
 from harness.engine.state import lookup, states, targets
 from harness.gates.report import Report
 from harness.gates.work import Promise
-from harness.model.records import Mission, Round, Task
+from harness.model.records import Mission, MissionKind, Round, Task
 from harness.project import Project
 from harness.system.store import Store
 
 
 def promise(mission: Mission, task: Task) -> tuple[Promise, ...]:
-    if mission.kind == "branch":
+    if mission.kind == MissionKind.BRANCH:
         return ()
     spec = task.spec
     return (

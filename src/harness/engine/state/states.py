@@ -6,7 +6,18 @@ from collections import defaultdict
 
 from harness.agents import budgets
 from harness.config.loading import Config
-from harness.model.records import DONE, JUDGING, OVER, STARTABLE, Mission, Task
+from harness.model.records import (
+    DONE,
+    JUDGING,
+    OVER,
+    STARTABLE,
+    Mission,
+    MissionKind,
+    MissionState,
+    Stage,
+    Task,
+    TaskState,
+)
 from harness.project import Project
 from harness.system.errors import FULL_DISK, BadInput
 from harness.system.places import is_full, scratch_root
@@ -49,10 +60,10 @@ FAULT_BOUNDS = {
 def move(store: Store, task: Task, state: str, reason: str = "") -> None:
     if state != task.state:
         # An amendment, or a failed evaluation, sends anything that has not merged back to wait for its needs.
-        if state not in TRANSITIONS[task.state] and (state != "waiting" or task.state == "merged"):
+        if state not in TRANSITIONS[task.state] and (state != "waiting" or task.state == TaskState.MERGED):
             raise AssertionError(f"{task.ref} cannot go from {task.state} to {state}")
         store.log("transition", task.mission, task.id, old=task.state, new=state, reason=one_line(reason, 300))
-    task.state, task.reason = state, reason
+    task.state, task.reason = TaskState(state), reason
     if state != "held":
         task.hold = {}
     if state not in ("in_review", "held"):
@@ -67,10 +78,10 @@ def mark_merged(store: Store, task: Task, commit: str, reason: str) -> None:
 
 def move_mission(store: Store, mission: Mission, state: str, reason: str = "") -> None:
     store.log("mission", mission.id, old=mission.state, new=state, reason=reason)
-    if mission.state == "paused":
+    if mission.state == MissionState.PAUSED:
         with budgets.updating(store, mission.id) as account:
             account.capped, account.wakes = False, 0
-    mission.state, mission.reason = state, reason
+    mission.state, mission.reason = MissionState(state), reason
     store.put(mission)
 
 
@@ -130,24 +141,24 @@ def settle(store: Store, mission_id: str) -> Mission:
     assert mission is not None
     tasks = store.view(Task, mission_id)
     stuck = _stuck(tasks)
-    merged = {task.id for task in tasks if task.state == "merged"}
+    merged = {task.id for task in tasks if task.state == TaskState.MERGED}
     done = {task.id for task in tasks if task.state in DONE}
-    tried = done | {task.id for task in tasks if task.state == "failed"}  # a pilot counts its failures
+    tried = done | {task.id for task in tasks if task.state == TaskState.FAILED}  # a pilot counts its failures
     enough = {"": merged, "pilot": tried}
     removed = {task.id for task in tasks if task.removed}
     for task in tasks:
         missing = [need for need in task.needs if need in removed and need not in enough.get(task.stage, done)]
-        if missing and task.state in (*STARTABLE, *JUDGING, "approved"):
+        if missing and task.state in (*STARTABLE, *JUDGING, TaskState.APPROVED):
             task = store.fresh(task)
             _await_return(store, task, missing)
-        if task.state == "blocked" and task.id not in stuck:
+        if task.state == TaskState.BLOCKED and task.id not in stuck:
             task = store.fresh(task)
             move(store, task, "waiting")
-        if task.state == "waiting" and task.id in stuck:
+        if task.state == TaskState.WAITING and task.id in stuck:
             move(store, store.fresh(task), "blocked", f"It needs {stuck[task.id]}, which will not merge.")
-        elif task.state == "waiting" and enough.get(task.stage, done).issuperset(task.needs):
+        elif task.state == TaskState.WAITING and enough.get(task.stage, done).issuperset(task.needs):
             move(store, store.fresh(task), task.hold.get("back", "ready"), task.hold.get("reason", ""))
-    at_rest = mission.state == "running" and not store.count(Workspace, mission_id)
+    at_rest = mission.state == MissionState.RUNNING and not store.count(Workspace, mission_id)
     if at_rest and (end := _ending(mission, store.view(Task, mission_id))):
         move_mission(store, mission, *end)
     return mission
@@ -165,15 +176,15 @@ def _await_return(store: Store, task: Task, needs: list[str]) -> None:
 def _stuck(tasks: list[Task]) -> dict[str, str]:
     """Each task that can never start, and the task that is the cause."""
     followers = defaultdict(list)
-    dropped = {task.id for task in tasks if task.state == "dropped"}
-    failed = {task.id for task in tasks if task.state == "failed"}
+    dropped = {task.id for task in tasks if task.state == TaskState.DROPPED}
+    failed = {task.id for task in tasks if task.state == TaskState.FAILED}
     for task in tasks:
         for need in task.needs:
             # A stage takes the branch as it is, without what a person gave up.
-            if not (task.stage and need in dropped) and not (task.stage == "pilot" and need in failed):
+            if not (task.stage and need in dropped) and not (task.stage == Stage.PILOT and need in failed):
                 followers[need].append(task.id)
     stuck: dict[str, str] = {}
-    queue = [(task.id, task.id) for task in tasks if task.state in ("failed", "dropped")]
+    queue = [(task.id, task.id) for task in tasks if task.state in (TaskState.FAILED, TaskState.DROPPED)]
     for name, cause in queue:
         for follower in followers[name]:
             if follower not in stuck:
@@ -185,16 +196,16 @@ def _stuck(tasks: list[Task]) -> dict[str, str]:
 def _ending(mission: Mission, tasks: list[Task]) -> tuple[str, str] | None:
     if mission.amendment:
         return None
-    if mission.kind == "branch" and tasks[0].state == "rejected" and not mission.iteration:
+    if mission.kind == MissionKind.BRANCH and tasks[0].state == TaskState.REJECTED and not mission.iteration:
         return "blocked", "The change was rejected."
-    if not mission.lands and tasks[0].state == "approved":
+    if not mission.lands and tasks[0].state == TaskState.APPROVED:
         return "stopped", "The change passed, and was not asked to merge."
     if any(task.state not in OVER for task in tasks):
         return None
-    if failed := [task.id for task in tasks if task.state == "failed"]:
+    if failed := [task.id for task in tasks if task.state == TaskState.FAILED]:
         return "budget_exhausted", one_line(f"Out of repairs: {', '.join(failed)}.")
     if blocked := [task.id for task in tasks if task.state not in DONE]:
         return "blocked", one_line(f"A dropped task is needed by: {', '.join(blocked)}.")
-    if any(task.stage == "delivery" and task.state == "dropped" and task.round for task in tasks):
+    if any(task.stage == Stage.DELIVERY and task.state == TaskState.DROPPED and task.round for task in tasks):
         return "stopped", f"Its delivery was dropped. The work is on {mission.target}."
     return "complete", ""

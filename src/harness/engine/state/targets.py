@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, Stage, Task
 from harness.project import Project
 
 
 def branch(project: Project, mission: Mission, task: Task | None = None) -> str:
     """The branch that the task lands on."""
-    return project.config.branch if task and task.stage == "delivery" else mission.target
+    return project.config.branch if task and task.stage == Stage.DELIVERY else mission.target
 
 
 def tip(project: Project, mission: Mission, task: Task | None = None) -> str:

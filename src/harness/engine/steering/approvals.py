@@ -10,7 +10,7 @@ from harness.engine.building import reservations
 from harness.engine.judging import baseline
 from harness.engine.state import lookup, removals, rounds, states
 from harness.gates.tests import known_failures
-from harness.model.records import DONE, OPEN, Agent, Mission, Task
+from harness.model.records import DONE, OPEN, Agent, AgentState, Mission, MissionState, Stage, Task, TaskState
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
 from harness.system.store import Store
@@ -26,7 +26,7 @@ def start(store: Store, mission: Mission, by: str) -> None:
 def approve_plan(project: Project, caller: Caller, mission: Mission) -> None:
     with project.store.transaction():
         mission = project.store.fresh(mission)
-        if mission.state != "awaiting_approval":
+        if mission.state != MissionState.AWAITING_APPROVAL:
             raise Refused(f"{mission.id} is {mission.state}, so its plan awaits no approval.\nSee: harness status")
         baseline.accept(project.store, mission)
         start(project.store, mission, caller.name)
@@ -46,11 +46,11 @@ def the_one_waiting(store: Store, *, settling: bool) -> Mission | Task:
     """
     found: list[Mission | Task] = []
     for mission in store.all(Mission):
-        if (mission.state == "awaiting_approval" and not settling) or mission.amendment:
+        if (mission.state == MissionState.AWAITING_APPROVAL and not settling) or mission.amendment:
             found.append(mission)
-        if mission.state in (*OPEN, "budget_exhausted"):
-            found += store.all(Task, mission.id, state="held")
-            found += store.all(Task, mission.id, state="failed") if settling else []
+        if mission.state in (*OPEN, MissionState.BUDGET_EXHAUSTED):
+            found += store.all(Task, mission.id, state=TaskState.HELD)
+            found += store.all(Task, mission.id, state=TaskState.FAILED) if settling else []
     if not found and not settling and (actions := store.all(Action, state="requested")):
         lines = "".join(f"\n  harness approve {action.id}" for action in actions)
         raise BadInput(f"An outside action is approved only by name:{lines}")
@@ -109,8 +109,13 @@ def waive(project: Project, caller: Caller, task: Task, finding_id: str, reason:
         same_work = rounds.current(store, task).commit == task.commit
         passes = all(report.status != "failed" for report in rounds.latest_reports(store, task))
         # A worker that is on its way to a repair goes ahead, and the waiver holds for what it submits.
-        repairing = store.all(Agent, task.mission, task=task.id, gate="", state="reserved")
-        if task.state in ("rejected", "failed", "held") and same_work and passes and not repairing:
+        repairing = store.all(Agent, task.mission, task=task.id, gate="", state=AgentState.RESERVED)
+        if (
+            task.state in (TaskState.REJECTED, TaskState.FAILED, TaskState.HELD)
+            and same_work
+            and passes
+            and not repairing
+        ):
             states.move(store, task, "submitted")
             _reopen(store, task)
 
@@ -136,7 +141,7 @@ def grant(project: Project, caller: Caller, task: Task, repairs: int) -> None:
     with store.transaction():
         task = _decide(store, caller, task, "grant", None, repairs=repairs)
         task.granted, task.failure = task.granted + repairs, ""
-        states.move(store, task, "rejected" if task.state == "failed" else task.state, task.reason)
+        states.move(store, task, "rejected" if task.state == TaskState.FAILED else task.state, task.reason)
         if task.stage and task.hold.get("kind") == "decision":
             states.release(store, task)  # to another round of fixes, if that is what it lacked
         _reopen(store, task)
@@ -150,7 +155,7 @@ def drop(project: Project, caller: Caller, task: Task, reason: str) -> None:
         task = _decide(store, caller, store.fresh(task), "drop", None, reason=reason)
         states.move(store, task, "dropped", f"{caller.name} dropped it. {reason}".strip())
         # No is an answer to a human gate, so it leaves nothing blocked behind it.
-        for gated in store.all(Task, task.mission, state="waiting") if task.stage == "ask" else []:
+        for gated in store.all(Task, task.mission, state=TaskState.WAITING) if task.stage == Stage.ASK else []:
             if task.id in gated.needs and not gated.stage:
                 states.move(store, gated, "dropped", f"{caller.name} said no at {task.id}.")
         _reopen(store, task)
@@ -162,7 +167,11 @@ def _decide(
 ) -> Task:
     task = store.fresh(seen)
     if task.state in DONE or (allowed and task.state not in allowed):
-        hint = f"harness approve {task.ref} --repairs 1" if task.state == "failed" else f"harness status {task.ref}"
+        hint = (
+            f"harness approve {task.ref} --repairs 1"
+            if task.state == TaskState.FAILED
+            else f"harness status {task.ref}"
+        )
         raise Refused(f"{task.id} is {task.state}, so there is nothing to {decision.replace('_', ' ')}.\nTry: {hint}")
     if any(task.id in landing.merges for landing in store.all(Landing, task.mission)):
         raise Refused(f"{task.id} has passed the door, and is merging.\nLet that finish: harness step {task.mission}")
@@ -183,6 +192,6 @@ def require_commit(task: Task, seen: str) -> None:
 
 def _reopen(store: Store, task: Task) -> None:
     mission = lookup.mission_of(store, task)
-    if mission.state in ("budget_exhausted", "blocked"):
+    if mission.state in (MissionState.BUDGET_EXHAUSTED, MissionState.BLOCKED):
         states.move_mission(store, mission, "running")
     states.settle(store, mission.id)

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.engine.building.kept_work import of_agent as keep_workspace
 from harness.engine.scheduling import notify, schedule
 from harness.engine.state import rounds
-from harness.model.records import CHECKPOINT, DONE, OPEN, Agent, Mission, Task
+from harness.model.records import CHECKPOINT, DONE, OPEN, Agent, AgentState, Mission, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.locks import lock
 from harness.system.text import count, one_line
@@ -21,7 +21,7 @@ def path(project: Project, mission: Mission) -> Path:
 
 def write(project: Project, mission: Mission) -> Path:
     """Snapshot uncommitted work and render the state. It changes no state, so it can never undo a stop."""
-    for agent in project.store.all(Agent, mission.id, state="working", gate=""):
+    for agent in project.store.all(Agent, mission.id, state=AgentState.WORKING, gate=""):
         keep_workspace(project, agent)
     target = path(project, mission)
     with lock(project.lock_file(mission.id, "checkpoint")):
@@ -35,7 +35,7 @@ def write(project: Project, mission: Mission) -> Path:
 
 def next_steps(project: Project, mission: Mission, *, in_session: bool = True) -> list[str]:
     actions = schedule.actions(schedule.agenda(project, mission), in_session=in_session)
-    if mission.state == "complete":
+    if mission.state == MissionState.COMPLETE:
         return ["Nothing: the mission is complete."]
     if mission.iteration and mission.state in OPEN:
         return ["This is a change that you make yourself. See where it stands: harness iterate"]
@@ -97,7 +97,7 @@ def _decisions(project: Project, mission: Mission) -> list[str]:
 
 def kept_work(project: Project, mission: Mission, tasks: list[Task]) -> list[str]:
     """How to get back each workspace whose content did not all merge, newest first."""
-    merged = {task.id for task in tasks if task.state == "merged"}
+    merged = {task.id for task in tasks if task.state == TaskState.MERGED}
     latest = {event.data["ref"]: event for event in project.store.events(mission.id, kind="kept")}
     return [
         f"{event.task}{' (left uncommitted)' if event.task in merged else ''}: {event.data['restore']}"

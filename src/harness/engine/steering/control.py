@@ -7,7 +7,7 @@ from harness.agents.callers import Caller
 from harness.engine.building import reservations
 from harness.engine.scheduling import remaining
 from harness.engine.state import config_digest, ownership, removals, rounds, states
-from harness.model.records import OPEN, Agent, Mission, Task
+from harness.model.records import OPEN, Agent, Mission, MissionKind, MissionState, Stage, Task, TaskState
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
 from harness.system.locks import is_held, lock
@@ -44,19 +44,19 @@ def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
     """Take the mission over from whoever drove it, and try again whatever a fault had held."""
     caller.require("resume a mission", "person", "script", instead="The person types /harness:resume.")
     store = project.store
-    if mission.state == "complete":
+    if mission.state == MissionState.COMPLETE:
         raise Refused(f"{mission.id} is complete.\nRead what it did: harness status {mission.id}")
     account = budgets.account(store, mission.id)
-    if mission.state == "paused" and account.capped and remaining.caps_in_the_way(project, mission.id):
+    if mission.state == MissionState.PAUSED and account.capped and remaining.caps_in_the_way(project, mission.id):
         shortfall, fix = budgets.shortfall(project.config, account), remaining.how_to_resume(project, mission.id)
         raise Refused(f"{mission.id} cannot go on. {shortfall}\nA person raises it with: {fix}")
-    if mission.state == "stopped":
+    if mission.state == MissionState.STOPPED:
         with lock(project.lock_file(mission.id, "run")):
             pass  # a run that was stopped a moment ago is still ending its children
     removals.notice(project, mission)
     if is_running(project, mission):
         with store.transaction():
-            if (mission := store.fresh(mission)).state == "paused":
+            if (mission := store.fresh(mission)).state == MissionState.PAUSED:
                 states.move_mission(store, mission, "running")
         retry(project, mission, "fault", "checkout", "merge")
         return mission
@@ -64,8 +64,10 @@ def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
         reservations.interrupt(project, mission)
     with store.transaction():
         mission = store.fresh(mission)
-        if mission.state not in ("running", "awaiting_approval"):
-            approved = (mission.kind == "branch" and not mission.iteration) or store.events(mission.id, "", "approval")
+        if mission.state not in (MissionState.RUNNING, MissionState.AWAITING_APPROVAL):
+            approved = (mission.kind == MissionKind.BRANCH and not mission.iteration) or store.events(
+                mission.id, "", "approval"
+            )
             states.move_mission(store, mission, "running" if approved else "awaiting_approval")
         store.log("resumed", mission.id, by=caller.name)
         retry(project, mission, "fault", "checkout", "merge")
@@ -77,13 +79,13 @@ def retry(project: Project, mission: Mission, *kinds: str) -> None:
     """Release the tasks that are held for these kinds of reason, which need a fix rather than a decision."""
     store, config = project.store, config_digest.of_config(project.config)
     with store.transaction():
-        held = [task for task in store.all(Task, mission.id, state="held") if task.hold["kind"] in kinds]
+        held = [task for task in store.all(Task, mission.id, state=TaskState.HELD) if task.hold["kind"] in kinds]
         for task in held:
             states.release(store, task)
         # The fix may be in the config, and a review that is due names the reviewer of an earlier one.
         at_work = {agent.task for agent in store.all(Agent, mission.id, gone=False) if agent.active}
-        for task in store.all(Task, mission.id, state="in_review"):
-            if task.id not in at_work and task.stage != "trial" and rounds.current(store, task).config != config:
+        for task in store.all(Task, mission.id, state=TaskState.IN_REVIEW):
+            if task.id not in at_work and task.stage != Stage.TRIAL and rounds.current(store, task).config != config:
                 states.move(store, task, "submitted", "The config changed before its review.")
         if held:
             states.settle(store, mission.id)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from harness.engine.building import api_failures
 from harness.engine.state import states
 from harness.engine.steering import control
-from harness.model.records import Mission
+from harness.model.records import Mission, MissionState
 from harness.project import Project
 
 ENDED = "The session that drove it has ended."
@@ -27,8 +29,8 @@ def note(project: Project, mission: Mission, reason: str) -> None:
         return
     with store.transaction():
         now = store.fresh(mission)
-        if (now.state, now.owner) == ("running", mission.owner) and now.reason != reason:
-            store.put(now.replaced(reason=reason, wakings=now.wakings if reason else 0))
+        if (now.state, now.owner) == (MissionState.RUNNING, mission.owner) and now.reason != reason:
+            store.put(replace(now, reason=reason, wakings=now.wakings if reason else 0))
             if reason:
                 store.log("stalled", mission.id, reason=reason)
 
@@ -38,10 +40,10 @@ def next_waking(project: Project, mission: Mission, reason: str) -> float | None
     store, bound = project.store, states.FAULT_BOUNDS["transient"]
     with store.transaction():
         mission = store.fresh(mission)
-        if mission.state != "running":
+        if mission.state != MissionState.RUNNING:
             return None
         if mission.wakings >= bound:
             api_failures.pause(project, mission.id, "transient", f"Its lead's turn failed {bound + 1} times. {reason}")
             return None
-        store.put(mission.replaced(wakings=mission.wakings + 1))
+        store.put(replace(mission, wakings=mission.wakings + 1))
     return api_failures.delay(project, 2**mission.wakings)

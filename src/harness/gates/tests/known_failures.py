@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 from posixpath import basename
 
 from harness.config.loading import Gate
@@ -15,7 +16,7 @@ from harness.gates.report import Finding, Report
 from harness.gates.tests.names import function
 from harness.gates.tests.results import Run, Test, label
 from harness.system.git import Repo
-from harness.system.record import Record, empty
+from harness.system.record import Record
 from harness.system.store import Store
 from harness.system.text import count, digest, one_line
 
@@ -42,10 +43,11 @@ _LITTER = re.compile(r"__pycache__|.*\.py[co]|\..*[_-]cache|\.coverage|\.DS_Stor
 _BORROWED = ("node_modules", ".venv", "venv")  # which the gate's checkout gets anyway
 
 
+@dataclass(kw_only=True)
 class AcceptedFailures(Record):
     """What a person accepted by approving a plan or a task. The id is the gate's name."""
 
-    names: list[str] = empty(list)
+    names: list[str] = field(default_factory=list)
 
 
 def name_of(test: Test) -> str:
@@ -68,7 +70,7 @@ def unaccepted(repo: Repo, gate: Gate, red: Collection[Test]) -> list[Test]:
 def accept(store: Store, gate: str, names: Iterable[str]) -> None:
     with store.transaction():
         record = store.get(AcceptedFailures, gate) or AcceptedFailures(id=gate)
-        store.put(record.replaced(names=sorted({*record.names, *names})))
+        store.put(replace(record, names=sorted({*record.names, *names})))
 
 
 def accept_held(store: Store, reports: Iterable[Report], finding_ids: Collection[str]) -> None:
@@ -90,7 +92,7 @@ def forget_mended(store: Store, gate: str, run: Run) -> None:
     mended = set(map(name_of, run.passed)) - set(map(name_of, run.failed))
     with store.transaction():
         if record := store.get(AcceptedFailures, gate):
-            store.put(record.replaced(names=[name for name in record.names if name not in mended]))
+            store.put(replace(record, names=[name for name in record.names if name not in mended]))
 
 
 def names(tests: Iterable[Test]) -> list[str]:

@@ -14,7 +14,7 @@ from harness.engine.judging.flags import Flag
 from harness.engine.scheduling.schedule import Ask
 from harness.engine.state import criteria
 from harness.engine.state.history import History, Sighting, Story
-from harness.model.records import Task
+from harness.model.records import Task, TaskState
 from harness.report.page import diffs
 from harness.system.record import Json
 from harness.system.secrets.masking import mask
@@ -51,7 +51,7 @@ class Card:
 
     @property
     def tone(self) -> str:
-        if self.task.state == "merged":
+        if self.task.state == TaskState.MERGED:
             return "warn" if self.flags else "good"
         tones = {"held": "ask", "failed": "bad", "blocked": "idle", "dropped": "idle", "waiting": "idle"}
         return tones.get(self.task.state, "busy")
@@ -63,8 +63,8 @@ def grouped(history: History, waits: list[Ask]) -> dict[str, list[Card]]:
     raised = {name: flags.of(history, story) for name, story in history.stories.items()}
     stories: dict[str, list[Story]] = {"waiting": [], "flagged": [], "cleared": [], "unfinished": []}
     for name, story in history.stories.items():
-        flagged = raised[name] and story.task.state != "blocked"
-        rest = "cleared" if story.task.state == "merged" else "unfinished"
+        flagged = raised[name] and story.task.state != TaskState.BLOCKED
+        rest = "cleared" if story.task.state == TaskState.MERGED else "unfinished"
         stories["waiting" if name in answers else "flagged" if flagged else rest].append(story)
     # What reached the branch unrepaired comes before what was put right.
     stories["flagged"].sort(key=lambda story: all(flag.label == "P1 repaired" for flag in raised[story.task.id]))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from datetime import datetime, timezone
 
-from harness.model.records import DONE, Mission, Task
+from harness.model.records import DONE, Mission, Stage, Task, TaskState
 from harness.system.record import Json
 from harness.system.store import Store
 
@@ -16,8 +16,8 @@ def lines(store: Store, mission: Mission) -> list[str]:
     """An imported issue keeps every field that it came with, since `bd import` replaces the whole of it."""
     imported = {key: issue for event in store.events(mission.id, kind="beads") for key, issue in event.data.items()}
     everything = store.all(Task, mission.id)
-    delivered = all(task.state == "merged" for task in everything if task.stage == "delivery")
-    tasks = [task for task in everything if task.stage != "delivery"]
+    delivered = all(task.state == TaskState.MERGED for task in everything if task.stage == Stage.DELIVERY)
+    tasks = [task for task in everything if task.stage != Stage.DELIVERY]
     prefix = next(iter(imported), "").rpartition("-")[0]
     ids = {
         task.id: task.id if task.id in imported else f"{prefix}-{mission.id}-{task.id}".lstrip("-") for task in tasks
@@ -27,13 +27,13 @@ def lines(store: Store, mission: Mission) -> list[str]:
     for task in tasks:
         issue = imported.get(task.id) or _issue(mission, task, ids)
         # Work that is still on the mission's branch is not done, and work that was given up here may yet be wanted.
-        if task.state == "merged" and delivered:
+        if task.state == TaskState.MERGED and delivered:
             at = _time(moved[task.id])
             issue |= {"status": "closed", "updated_at": at, "closed_at": at, "close_reason": f"Merged by {task.ref}"}
-        elif task.state == "merged" or (task.attempts and task.state not in DONE):
-            status = "blocked" if task.state in ("failed", "held") else "in_progress"
+        elif task.state == TaskState.MERGED or (task.attempts and task.state not in DONE):
+            status = "blocked" if task.state in (TaskState.FAILED, TaskState.HELD) else "in_progress"
             issue |= {"status": status, "updated_at": _time(moved[task.id])}
-        elif task.state == "dropped" and task.id not in imported:
+        elif task.state == TaskState.DROPPED and task.id not in imported:
             issue["status"] = "deferred"
         found.append(json.dumps(issue, separators=(",", ":")))
     return found

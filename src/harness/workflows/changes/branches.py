@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from harness.agents import budgets
@@ -11,7 +12,7 @@ from harness.door import submodules, upstream
 from harness.engine.building import reservations, rewrites
 from harness.engine.state import delivery, ownership, remote_target, rounds, states
 from harness.engine.steering import control
-from harness.model.records import DONE, JUDGING, Mission, Task, new_mission_id
+from harness.model.records import DONE, JUDGING, Mission, MissionKind, MissionState, Task, TaskState, new_mission_id
 from harness.project import Project
 from harness.system.errors import BadInput, HarnessError, Refused
 from harness.system.git import Repo
@@ -24,6 +25,7 @@ SHIP_PREFIX = "harness/ship-"  # of the branches that a change made on the prote
 LESSON_PREFIX = "harness/lesson-"  # of the branches that `apply` makes
 
 
+@dataclass(kw_only=True)
 class KeptBack(Record):
     """What `merge -m` left uncommitted on the branch that is its id. That stays out until the branch has merged."""
 
@@ -182,7 +184,7 @@ def _after_squashes(project: Project, head: str, tip: str) -> tuple[str, list[st
     if project.config.pull_requests:
         return head, []
     own = set(repo.git("rev-list", head, "--not", tip, "--").split())
-    for task in reversed(project.store.all(Task, id=TASK, state="merged")):
+    for task in reversed(project.store.all(Task, id=TASK, state=TaskState.MERGED)):
         earlier = task.spec.get("head", task.commit)
         if earlier not in own or not repo.contains(tip, task.merged):
             continue
@@ -212,7 +214,7 @@ def submit(
         rounds.protect(project, task, commit)
     with store.transaction():
         mission, task = store.fresh(mission), store.fresh(task)
-        if task.state == "failed" and caller.kind == "session":
+        if task.state == TaskState.FAILED and caller.kind == "session":
             raise Refused(f"{task.reason}\nA person can allow more: harness approve {task.ref} --repairs 3")
         if caller.kind != "session":
             task.granted = task.spent  # the budget bounds a model's loop, not a person's
@@ -220,11 +222,11 @@ def submit(
             budgets.renew(store, mission.id)
         mission.title, mission.lands, mission.home, task.title = title, lands, home or mission.home, title
         task.spec |= spec or {}
-        if mission.state != "running":
+        if mission.state != MissionState.RUNNING:
             states.move_mission(store, mission, "running")
         store.put(mission)
         store.put(task)
-        if task.commit != commit or task.state not in (*JUDGING, "approved", "held"):
+        if task.commit != commit or task.state not in (*JUDGING, TaskState.APPROVED, TaskState.HELD):
             task.attempts += 1
             rewrites.note_start(project, task, tip)
             rounds.open_round(store, task, commit)
@@ -250,11 +252,11 @@ def _commit_to_judge(project: Project, lands: bool) -> str:
 def _find(project: Project, source: str) -> tuple[Mission, Task] | None:
     for mission in project.store.all(Mission, source=source):
         task = project.store.get(Task, TASK, mission.id)
-        if mission.kind != "branch" or not task or mission.state == "complete":
+        if mission.kind != MissionKind.BRANCH or not task or mission.state == MissionState.COMPLETE:
             continue
         if task.state not in DONE:
             return mission, task
-        if mission.state == "stopped":  # it was only reviewed, and then dropped
+        if mission.state == MissionState.STOPPED:  # it was only reviewed, and then dropped
             states.move_mission(project.store, mission, "complete")
     return None
 
@@ -264,8 +266,8 @@ def _create(project: Project, source: str, tip: str) -> tuple[Mission, Task]:
     mission = Mission(
         id=new_mission_id(store),
         title=source,
-        kind="branch",
-        state="stopped",
+        kind=MissionKind.BRANCH,
+        state=MissionState.STOPPED,
         target=project.config.branch,
         base=tip,
         created=time.time(),
@@ -280,12 +282,16 @@ def _create(project: Project, source: str, tip: str) -> tuple[Mission, Task]:
 def go_home(project: Project, mission: Mission) -> None:
     """Put a checkout that `merge -m` moved back on the protected branch, unless its owner has gone on working."""
     task = project.store.get(Task, TASK, mission.id)
-    if task and task.state == "merged":
+    if task and task.state == TaskState.MERGED:
         project.store.delete(KeptBack(id=mission.source, names=[]))
     own = mission.source.startswith(LESSON_PREFIX) and mission.source not in project.repo.worktrees().values()
-    if own and task and task.state == "merged":
+    if own and task and task.state == TaskState.MERGED:
         project.repo.attempt("update-ref", "-d", f"refs/heads/{mission.source}", task.commit)
-    if not (mission.home and task and (task.state == "merged" or (mission.iteration and task.state == "dropped"))):
+    if not (
+        mission.home
+        and task
+        and (task.state == TaskState.MERGED or (mission.iteration and task.state == TaskState.DROPPED))
+    ):
         return
     home = project.repo.at(mission.home)
     if home.branch() == mission.source and home.resolve("HEAD") == task.spec.get("head", task.commit):

@@ -10,7 +10,7 @@ from harness.agents.callers import Caller
 from harness.engine.building import reservations, shell_env
 from harness.engine.state import ownership, pauses, remote_target, rounds, states
 from harness.engine.steering import approvals
-from harness.model.records import DONE, OPEN, Mission, Task, new_mission_id
+from harness.model.records import DONE, OPEN, Mission, MissionKind, MissionState, Task, TaskState, new_mission_id
 from harness.project import Project
 from harness.system.errors import BadInput, HarnessError, Refused, Waiting
 from harness.system.text import digest, one_line
@@ -26,7 +26,9 @@ TRIVIAL_FILES, TRIVIAL_LINES = 2, 20
 def of_caller(project: Project, caller: Caller) -> Mission | None:
     """A session has only the change that it owns. Anyone else means the latest."""
     found = [
-        each for each in project.store.all(Mission) if each.iteration and each.state not in ("complete", "stopped")
+        each
+        for each in project.store.all(Mission)
+        if each.iteration and each.state not in (MissionState.COMPLETE, MissionState.STOPPED)
     ]
     return next((each for each in reversed(found) if not caller.session or each.owner == caller.session), None)
 
@@ -42,7 +44,7 @@ def start(project: Project, caller: Caller, title: str, plan: str, *, trivial: b
     store, config = project.store, project.config
     base = config.tip(project.repo)
     with store.transaction():
-        if (other := of_caller(project, caller)) and other.state == "awaiting_approval":
+        if (other := of_caller(project, caller)) and other.state == MissionState.AWAITING_APPROVAL:
             states.move_mission(store, other, "stopped", "A newer plan replaced it before it was approved.")
         elif other and caller.session and other.state in OPEN and task_of(project, other).hold.get("kind") != "merge":
             raise Refused(
@@ -53,7 +55,7 @@ def start(project: Project, caller: Caller, title: str, plan: str, *, trivial: b
             id=new_mission_id(store),
             title=one_line(title),
             goal=plan.strip(),
-            kind="branch",
+            kind=MissionKind.BRANCH,
             target=config.branch,
             base=base,
             created=time.time(),
@@ -72,7 +74,7 @@ def start(project: Project, caller: Caller, title: str, plan: str, *, trivial: b
 
 def folder(project: Project, mission: Mission) -> Path | None:
     """Where the change is made, once that is settled."""
-    if mission.state != "running":
+    if mission.state != MissionState.RUNNING:
         return None
     workspace = project.store.get(Workspace, TASK, mission.id)
     return Path(workspace.path) if workspace else Path(mission.home) if mission.home else None
@@ -81,7 +83,7 @@ def folder(project: Project, mission: Mission) -> Path | None:
 def prepare(project: Project, mission: Mission) -> Mission:
     """Give the change its folder. A trivial one is made in place, unless something else is in hand there."""
     repo, task = project.repo, task_of(project, mission)
-    if mission.state != "running" or task.state in (*DONE, "failed") or folder(project, mission):
+    if mission.state != MissionState.RUNNING or task.state in (*DONE, TaskState.FAILED) or folder(project, mission):
         return mission
     at_tip = repo.branch() == mission.target and repo.resolve("HEAD") == project.config.tip(repo)
     if mission.iteration["trivial"] and at_tip and not branches.in_hand(project):
@@ -123,7 +125,7 @@ def _update(project: Project, mission: Mission, **fields: object) -> Mission:
 def submit(project: Project, mission: Mission, summary: str) -> Mission:
     """Commit what is in the change's folder, and hand it to its pauses and gates."""
     store, task, place = project.store, task_of(project, mission), folder(project, mission)
-    if task.state == "failed":
+    if task.state == TaskState.FAILED:
         raise Waiting(f"{task.reason}\nThe person can allow more: harness approve {task.ref} --repairs 3")
     if place is None or task.state in DONE:
         raise Refused(f"{mission.id} has no work in hand to submit.\nSee where it stands: harness iterate")
@@ -146,7 +148,7 @@ def submit(project: Project, mission: Mission, summary: str) -> Mission:
     with store.transaction():
         task = store.fresh(task)
         is_same = (task.commit, task.spec.get("summary")) == (commit, summary.strip())
-        if not is_same or task.state == "rejected":
+        if not is_same or task.state == TaskState.REJECTED:
             task.attempts, task.spec["summary"] = task.attempts + 1, summary.strip()
             rounds.open_round(store, task, commit)
     return mission
@@ -163,7 +165,7 @@ def limit(project: Project, session: str, trees: list[Path]) -> None:
     for mission in ownership.owned(project, session):
         if not mission.iteration or task_of(project, mission).hold.get("kind") == "merge":
             continue
-        if mission.state == "awaiting_approval" and trees:
+        if mission.state == MissionState.AWAITING_APPROVAL and trees:
             raise Refused(
                 "the person has not approved the plan yet.\nAsk them to type /harness:approve, and end your turn."
             )

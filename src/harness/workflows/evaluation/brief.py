@@ -6,7 +6,7 @@ from harness.engine.judging import reading
 from harness.engine.state import lookup, rounds
 from harness.gates.report import Report
 from harness.knowledge.guidance import for_brief
-from harness.model.records import Task
+from harness.model.records import Stage, Task
 from harness.project import Project
 from harness.system.record import Json
 from harness.system.text import OWN_HEADINGS, headed, one_line
@@ -57,14 +57,14 @@ def render(project: Project, task: Task, *, program: bool) -> str:
         "Changed files": one_line(", ".join(changed), 3000),
         OWN_HEADINGS: for_brief(repo, project.config.tip(repo), ROLE, changed),
     }
-    title = f"Evaluate {task.ref}: {task.title if task.stage == 'milestone' else mission.title}"
+    title = f"Evaluate {task.ref}: {task.title if task.stage == Stage.MILESTONE else mission.title}"
     return headed(title, parts)
 
 
 def _questions(task: Task, terms: Json) -> str:
     agreed = terms.get("contract", {}).get("criteria", {})
     numbers = [name for name in terms["criteria"] if name in agreed]
-    lines = ["This is a milestone. The rest is still to be built, and is no fault."] * (task.stage == "milestone")
+    lines = ["This is a milestone. The rest is still to be built, and is no fault."] * (task.stage == Stage.MILESTONE)
     lines += [f"- The contract's criteria {', '.join(numbers)}."] if numbers else []
     return "\n".join([*lines, *(f"- {name}: {text}" for name, text in terms["criteria"].items() if name not in agreed)])
 

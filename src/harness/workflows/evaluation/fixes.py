@@ -6,7 +6,7 @@ import itertools
 
 from harness.engine.state import states
 from harness.gates.report import Finding, Report
-from harness.model.records import DELIVERY, Mission, Task
+from harness.model.records import DELIVERY, Mission, Stage, Task
 from harness.project import Project
 from harness.system.store import Store
 from harness.system.text import count, one_line
@@ -41,7 +41,7 @@ def follow(project: Project, mission: Mission, stage: Task, report: Report, *, r
     if repaired:
         states.move(store, stage, "rejected", reason)
         return
-    last = store.get(Task, DELIVERY, mission.id) if stage.stage == "milestone" else None
+    last = store.get(Task, DELIVERY, mission.id) if stage.stage == Stage.MILESTONE else None
     for waiting in filter(None, (stage, last)):
         waiting.needs += [task.id for task in tasks]
     for task in filter(None, (*tasks, last)):

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from harness.agents.callers import Caller
 from harness.engine.state import ownership, rounds, states
 from harness.gates.report import Report
-from harness.model.records import Agent, Mission, Task, new_mission_id
+from harness.model.records import Agent, Mission, MissionKind, MissionState, Stage, Task, new_mission_id
 from harness.project import Project
 from harness.system.documents.parsing import Document
 from harness.system.record import Json
@@ -46,14 +46,14 @@ def trial(project: Project, caller: Caller, terms: Json, left_out: frozenset[str
         mission = Mission(
             id=new_mission_id(store),
             title=f"Evaluation of {source}",
-            kind="branch",
-            state="running",
+            kind=MissionKind.BRANCH,
+            state=MissionState.RUNNING,
             target=source,
             base=base,
             created=time.time(),
             lands=False,
         )
-        task = Task(id=GATE, mission=mission.id, title=mission.title, stage="trial", spec={"terms": terms})
+        task = Task(id=GATE, mission=mission.id, title=mission.title, stage=Stage.TRIAL, spec={"terms": terms})
         store.put(mission)
         rounds.open_round(store, task, commit)
         round = rounds.current(store, task)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import shlex
+from dataclasses import dataclass, field
 
 from harness.knowledge.guidance import for_brief
 from harness.project import Project
 from harness.system import process
 from harness.system.documents.parsing import parse
 from harness.system.errors import BadInput, Refused
-from harness.system.record import Json, Record, empty
+from harness.system.record import Json, Record
 from harness.system.store import Store
 from harness.system.text import OWN_HEADINGS, count, digest, headed, one_line, tail
 from harness.workflows.evaluation.contract import quoted
@@ -28,11 +29,12 @@ objections:                # [] if you accept it as it stands
 """
 
 
+@dataclass(kw_only=True)
 class Negotiation(Record):
     """Its id is the contract's path."""
 
     offered: str = ""  # the text that awaits the evaluator
-    rounds: list[Json] = empty(list)  # the `hash` of each text, and the `objections` to it
+    rounds: list[Json] = field(default_factory=list)  # the `hash` of each text, and the `objections` to it
 
     def objections_to(self, text: str) -> list[Json] | None:
         """None if the evaluator has not answered this very text."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.agents import limits
 from harness.door import ledger
-from harness.model.records import DELIVERY, OPEN, Mission, Task
+from harness.model.records import DELIVERY, OPEN, Mission, MissionKind, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.git import Repo
@@ -22,7 +22,7 @@ SHIP = "To merge them, type: /harness:ship"
 
 def actions(store: Store, mission: Mission) -> dict[str, Json]:
     """Those of its contract, by key."""
-    loop = contract.of_plan(store, plan.current(store, mission)) if mission.kind != "branch" else None
+    loop = contract.of_plan(store, plan.current(store, mission)) if mission.kind != MissionKind.BRANCH else None
     return {each["key"]: each for each in loop.terms.get("outside_actions", [])} if loop else {}
 
 
@@ -36,15 +36,15 @@ def standing(project: Project, mission: Mission, key: str) -> str:
 
 
 def steps(project: Project, mission: Mission) -> list[str]:
-    if mission.state != "complete":
+    if mission.state != MissionState.COMPLETE:
         return []
-    if mission.kind == "branch":
+    if mission.kind == MissionKind.BRANCH:
         return [line for loop in _carried(project, mission) for line in steps(project, loop) if line.startswith(NEXT)]
     named = actions(project.store, mission)
     states = {key: standing(project, mission, key) for key in named}
     used = [f"{key} was {state}. To act again, use a new key." for key, state in states.items() if "before" in state]
     due = [f"{NEXT}{outside.command(named[key])}" for key, state in states.items() if not state.startswith("done")]
-    if due and not project.store.all(Task, mission.id, state="merged"):
+    if due and not project.store.all(Task, mission.id, state=TaskState.MERGED):
         due = []  # the person dropped all of it
     obstacle = _unmerged(project, mission) or (_absent(project, mission) if due else "")
     if obstacle and due:
@@ -64,7 +64,9 @@ def refuse_early(project: Project, mission: Mission, key: str) -> None:
         return
     if mission.state in OPEN:
         raise Refused(f"{key} comes last, and {mission.id} is not complete.\nSee: harness status {mission.id}")
-    if mission.state == "complete" and (obstacle := _unmerged(project, mission) or _absent(project, mission)):
+    if mission.state == MissionState.COMPLETE and (
+        obstacle := _unmerged(project, mission) or _absent(project, mission)
+    ):
         raise Refused(f"{key} would not have the work of {mission.id}.\n{obstacle}")
 
 
@@ -95,7 +97,7 @@ class _Edits:
 
 
 def _unmerged(project: Project, mission: Mission) -> str:
-    if mission.kind != "loop" or not Path(mission.source).is_dir():
+    if mission.kind != MissionKind.LOOP or not Path(mission.source).is_dir():
         return ""
     edits, checkout = _Edits(project, mission), project.repo.at(Path(mission.source))
     if not edits.between(edits.after, edits.tip):
@@ -111,7 +113,7 @@ def _unmerged(project: Project, mission: Mission) -> str:
 def _absent(project: Project, mission: Mission) -> str:
     """An action runs on what is checked out here."""
     repo, branch = project.repo, project.config.branch
-    if mission.kind == "loop":
+    if mission.kind == MissionKind.LOOP:
         absent = _Edits(project, mission).missing_from("HEAD")
     else:
         tasks = project.store.all(Task, mission.id, id=DELIVERY) or project.store.all(Task, mission.id)
@@ -124,5 +126,5 @@ def _absent(project: Project, mission: Mission) -> str:
 def _carried(project: Project, change: Mission) -> list[Mission]:
     """The loops with outside actions whose edits the protected branch lacked before this change."""
     store, here = project.store, str(project.repo.root)
-    loops = [each for each in store.all(Mission, source=here, state="complete") if actions(store, each)]
+    loops = [each for each in store.all(Mission, source=here, state=MissionState.COMPLETE) if actions(store, each)]
     return [each for each in loops if _Edits(project, each).missing_from(change.base)]

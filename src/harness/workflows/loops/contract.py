@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import time
+from dataclasses import dataclass
 
 from harness.agents import limits
 from harness.system.documents.parsing import Document, parse
@@ -16,6 +17,7 @@ IN_SESSION = ("turn", "goal", "recurring")  # the session does the work itself, 
 MAX_ATTEMPTS = 51
 
 
+@dataclass(kw_only=True)
 class Loop(Record):
     """Its id is NAME@HASH, so whatever names it is bound to its content."""
 

@@ -7,7 +7,7 @@ import json
 from harness.agents.callers import Caller
 from harness.engine.building import attempts, claims, reservations
 from harness.engine.state import lookup, rounds, states, targets
-from harness.model.records import Task
+from harness.model.records import Task, TaskState
 from harness.project import Project
 from harness.system.documents.parsing import parse, schema
 from harness.system.errors import Refused
@@ -21,7 +21,7 @@ def claim(project: Project, caller: Caller, task: Task) -> None:
     store, tip = project.store, targets.tip(project, lookup.mission_of(project.store, task))
     with store.transaction():
         claims.begin(project, caller, task)
-        if (task := store.fresh(task)).state == "claimed":
+        if (task := store.fresh(task)).state == TaskState.CLAIMED:
             task.commit = tip
             states.move(store, task, "in_progress")
 
@@ -33,7 +33,7 @@ def submit(project: Project, caller: Caller, task: Task, source: bytes, name: st
     commit = store.fresh(task).commit or targets.tip(project, mission)
     with store.transaction():
         reservations.deliver(project, agent)
-        if (task := store.fresh(task)).state != "in_progress":
+        if (task := store.fresh(task)).state != TaskState.IN_PROGRESS:
             raise Refused(f"{task.id} is {task.state}, so nothing more from this attempt counts.\nEnd your turn.")
         rounds.open_round(store, task, commit)
         round = rounds.current(store, task)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+from dataclasses import dataclass
 
 from harness.engine.state import rounds
-from harness.model.records import VERIFICATION, Task
+from harness.model.records import VERIFICATION, Stage, Task, TaskState
 from harness.system.record import Json, Record
 from harness.system.store import Store
 from harness.system.text import count, one_line, paged
@@ -14,6 +15,7 @@ PAGE_SIZE = 10000
 GLIMPSE_WIDTH = 70
 
 
+@dataclass(kw_only=True)
 class Answer(Record):
     """The results that one round submitted. It has that round's id."""
 
@@ -39,7 +41,7 @@ class Joined:
 
 
 def has_results(task: Task) -> bool:
-    return task.read_only or (task.stage == "gather" and "unique" in task.spec)
+    return task.read_only or (task.stage == Stage.GATHER and "unique" in task.spec)
 
 
 def submitted(store: Store, task: Task) -> list[Json]:
@@ -62,7 +64,7 @@ def held_up(store: Store, tasks: list[Task]) -> list[str]:
     for task in queue:
         queue += (needs := [need for need in needs_of(store, task) if need.ref not in seen])
         seen.update(need.ref for need in needs)
-    stuck = (task for task in queue if task.state in ("held", "failed"))
+    stuck = (task for task in queue if task.state in (TaskState.HELD, TaskState.FAILED))
     return [f"{task.state.title()}: {task.ref}. {one_line(task.reason)}" for task in stuck]
 
 
@@ -72,7 +74,7 @@ def join(store: Store, sources: list[Task]) -> Joined:
     distinct: dict[str, Json] = {}
     tasks = {task.ref: task for source in sources for task in (needs_of(store, source) if source.stage else [source])}
     for task in tasks.values():
-        if task.state != "merged":
+        if task.state != TaskState.MERGED:
             joined.gaps.append(f"{task.spec.get('item', task.id)} has no verified results: its task is {task.state}.")
             continue
         details = rounds.current(store, task).reports[VERIFICATION]["details"]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from harness.model.records import Mission
+from harness.model.records import Mission, MissionKind, MissionState
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.text import one_line
@@ -36,14 +36,14 @@ _REPORT = "5. At the end, run `harness results`, and give the person what was fo
 
 
 def save(project: Project, mission: Mission) -> Path:
-    written = plan.as_written(project.store, mission) if mission.kind != "branch" else {}
+    written = plan.as_written(project.store, mission) if mission.kind != MissionKind.BRANCH else {}
     if (loop := contract.of_plan(project.store, written)) is None:
         raise Refused(
             f"{mission.id} has no loop contract.\nPrint its plan with: harness plan --export yaml {mission.id}"
         )
-    if mission.state != "complete":
+    if mission.state != MissionState.COMPLETE:
         raise Refused(f"{mission.id} is not complete, so it has proved nothing yet.\nSee: harness status {mission.id}")
-    folder, alone = f".claude/skills/{loop.name}", mission.kind == "loop"
+    folder, alone = f".claude/skills/{loop.name}", mission.kind == MissionKind.LOOP
     files = {"loop.yaml": loop.terms}
     if not alone:
         # What the contract supplies, and what a glob matched this time, are worked out afresh on each run.

@@ -12,7 +12,7 @@ from harness.agents.callers import Caller
 from harness.engine.scheduling import answers
 from harness.engine.state import ownership, states
 from harness.engine.steering import approvals
-from harness.model.records import OPEN, STARTABLE, Mission, Task, new_mission_id
+from harness.model.records import OPEN, STARTABLE, Mission, MissionKind, MissionState, Task, TaskState, new_mission_id
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.locks import lock
@@ -34,10 +34,10 @@ def start(project: Project, caller: Caller, loop: Loop) -> Mission:
     content |= {"limits": terms["limits"], "budgets": contract.budgets(terms)}
     before = _snapshot(project)
     with store.transaction():
-        for other in (other for other in store.all(Mission, source=here) if other.kind == "loop"):
+        for other in (other for other in store.all(Mission, source=here) if other.kind == MissionKind.LOOP):
             if other.state in OPEN and other.hash == plan.hash_of(content):
                 return other
-            if other.state == "awaiting_approval" and other.owner == caller.session:
+            if other.state == MissionState.AWAITING_APPROVAL and other.owner == caller.session:
                 states.move_mission(store, other, "stopped", "A newer contract replaced it before it was approved.")
             elif other.state in OPEN and other.limits["write"] and terms["limits"]["write"]:
                 raise Refused(
@@ -45,7 +45,9 @@ def start(project: Project, caller: Caller, loop: Loop) -> Mission:
                     f"Use `shape: verifier`, which gets a workspace, or have the person run: harness stop {other.id}"
                 )
         name, branch = new_mission_id(store), project.config.branch
-        mission = Mission(id=name, title="", kind="loop", target=branch, base=before, created=time.time(), source=here)
+        mission = Mission(
+            id=name, title="", kind=MissionKind.LOOP, target=branch, base=before, created=time.time(), source=here
+        )
         mission.shown = not caller.session
         plan.adopt(project, mission, content, caller.name)
         spec = {"kind": "chore", **{key: terms[key] for key in ("every",) if key in terms}}
@@ -90,7 +92,7 @@ def check(project: Project, mission: Mission) -> list[str]:
     store = project.store
     with lock(project.lock_file(mission.id, "check", TASK)):
         mission, (task, terms) = store.fresh(mission), _parts(project, mission)
-        if mission.state != "running" or task.state not in STARTABLE:
+        if mission.state != MissionState.RUNNING or task.state not in STARTABLE:
             raise Refused(f"no round of {mission.id} is open.\n{brief(project, mission)}")
         if mission.source != str(project.repo.root):
             raise Refused(f"{mission.id} works in another checkout.\nRun this in: {mission.source}")
@@ -158,16 +160,16 @@ def brief(project: Project, mission: Mission) -> str:
     """Where the loop stands, and what the session does now."""
     task, terms = _parts(project, mission)
     call = f"harness loop --show {mission.id}"
-    if mission.state == "awaiting_approval" or task.state == "held":
+    if mission.state == MissionState.AWAITING_APPROVAL or task.state == TaskState.HELD:
         return f"{mission.id} waits for the person. {task.reason}\nThey answer with: harness approve " + (
-            task.ref if task.state == "held" else mission.id
+            task.ref if task.state == TaskState.HELD else mission.id
         )
-    if mission.state != "running":
+    if mission.state != MissionState.RUNNING:
         lines = [f"{mission.id} is {mission.state.replace('_', ' ')}. {task.reason or mission.reason}"]
         lines += ["Cancel its schedule, and do no more."] * ("every" in terms)
-        if mission.state == "complete":
+        if mission.state == MissionState.COMPLETE:
             return "\n".join([*lines, *afterwards.steps(project, mission)])
-        if task.state == "failed":
+        if task.state == TaskState.FAILED:
             lines.append(f"The person grants another round with: {answers.to_failed(task, [])['Try again']}")
         return "\n".join([*lines, f"Rollback: {terms['rollback']}", f"The files as they were: {_kept(mission)}"])
     lines = [*filter(None, [task.reason]), contract.for_agents(terms), *limits.describe(mission.limits)]
@@ -181,7 +183,7 @@ def brief(project: Project, mission: Mission) -> str:
 def limit(missions: list[Mission], targets: dict[Path, Path | None]) -> None:
     """Refuse a session's write that its running loop does not allow. Each target comes with its worktree."""
     for mission, (path, tree) in product(missions, targets.items()):
-        if mission.state == "running" and tree and path != tree:
+        if mission.state == MissionState.RUNNING and tree and path != tree:
             name = path.relative_to(tree).as_posix()
             # A folder is allowed if the files in it are.
             if tree != Path(mission.source).resolve() or len(limits.forbidden(mission.limits, [name, f"{name}/x"])) > 1:

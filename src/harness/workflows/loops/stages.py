@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from harness.engine.judging import checking
 from harness.engine.state import config_digest, rounds, states
-from harness.model.records import JUDGING, VERIFICATION, VERIFIER, Mission, Task
+from harness.model.records import JUDGING, VERIFICATION, VERIFIER, Mission, Stage, Task, TaskState
 from harness.project import Project
 from harness.system.store import Store
 from harness.system.text import one_line
@@ -23,18 +25,18 @@ def advance(project: Project, mission: Mission, task: Task) -> None:
         task = store.fresh(task)
         if task.read_only and task.state in JUDGING and not task.reviews:
             _judge(project, mission, task)
-        elif task.stage == "gather" and task.state == "ready":
+        elif task.stage == Stage.GATHER and task.state == TaskState.READY:
             told = results.join(store, [task]).summary() if results.has_results(task) else "Its copies are done."
             finish(store, task, told)
-        elif task.stage and task.state == "ready":
+        elif task.stage and task.state == TaskState.READY:
             _gate(project, task)
-        if task.state != "in_review":
+        if task.state != TaskState.IN_REVIEW:
             states.settle(store, mission.id)
 
 
 def finish(store: Store, task: Task, reason: str) -> None:
     """It has nothing for the door."""
-    for state in ("submitted", "checking", "approved")[task.state == "checking" :]:
+    for state in ("submitted", "checking", "approved")[task.state == TaskState.CHECKING :]:
         states.move(store, task, state)
     states.move(store, task, "merged", reason)
 
@@ -44,7 +46,7 @@ def _judge(project: Project, mission: Mission, task: Task) -> None:
     states.move(store, task, "checking")
     reports = rounds.latest_reports(store, task)
     if not reports:
-        store.put(rounds.current(store, task).replaced(config=config_digest.of_config(project.config)))
+        store.put(replace(rounds.current(store, task), config=config_digest.of_config(project.config)))
         task.reviews = {VERIFICATION: project.config.role(VERIFIER)._asdict()}
         states.move(store, task, "in_review")
     elif not checking.send_back(project, mission, task, reports, retry="submitted"):
@@ -59,7 +61,7 @@ def _gate(project: Project, task: Task) -> None:
     answers = [event.data for event in events if event.kind == "approval" and event.number > asked]
     if by := next((answer["by"] for answer in answers if answer["decision"] == "approve"), ""):
         finish(store, task, f"Approved by {by}.")
-    elif task.stage == "ask":
+    elif task.stage == Stage.ASK:
         _ask(store, task)
     else:
         figures = pilot.measure(store, task)

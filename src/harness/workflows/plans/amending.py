@@ -5,7 +5,7 @@ from __future__ import annotations
 from harness.agents.callers import Caller
 from harness.engine.building import reservations
 from harness.engine.state import ownership, removals, states
-from harness.model.records import DELIVERY, DONE, Mission, Task
+from harness.model.records import DELIVERY, DONE, Mission, MissionKind, MissionState, Stage, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.record import Json
@@ -21,7 +21,7 @@ def propose(project: Project, caller: Caller, mission: Mission, new: Json) -> Mi
     store = project.store
     with store.transaction():
         mission = store.fresh(mission)
-        if mission.kind != "plan" or mission.state == "complete":
+        if mission.kind != MissionKind.PLAN or mission.state == MissionState.COMPLETE:
             raise Refused(f"{mission.id} has no plan left to amend.\nStart a new mission: harness plan FILE")
         if not store.events(mission.id, "", "approval"):
             raise Refused(f"{mission.id} was never approved, so a new plan replaces it.\nRun this without --amend.")
@@ -57,18 +57,20 @@ def _difference(project: Project, mission: Mission, new: Json) -> Json:
     written, rewritten = ({entry["id"]: entry for entry in plan.entries(fanout.spread(each))} for each in (old, new))
     for name, task in stored.items():
         # What a pilot has done stays, and what it taught changes the rest of its fan-out.
-        if task.state == "merged" and "fan" not in task.spec and written.get(name) != rewritten.get(name):
+        if task.state == TaskState.MERGED and "fan" not in task.spec and written.get(name) != rewritten.get(name):
             raise Refused(
                 f"{name} has merged, so it stays as it is. To change what it built, add a task.\n"
                 f"Start from the plan as it stands: harness plan --export yaml {mission.id}"
             )
-        if name in rewritten and name not in written and task.state != "dropped":
+        if name in rewritten and name not in written and task.state != TaskState.DROPPED:
             raise Refused(f"{mission.id} already has a task {name} that harness added.\nChoose another id.")
     before, after = ({task.id: _terms(task) for task in plan.tasks_of(project, each, mission)} for each in (old, new))
     added = [name for name in rewritten if name not in written]
     removed = [name for name in written if name not in rewritten]
     changed = [
-        name for name in rewritten if name in written and before[name] != after[name] and stored[name].state != "merged"
+        name
+        for name in rewritten
+        if name in written and before[name] != after[name] and stored[name].state != TaskState.MERGED
     ]
     whole = added or removed or changed or before.get(DELIVERY) != after.get(DELIVERY)
     last = [DELIVERY] if whole and DELIVERY in after and DELIVERY not in rewritten else []
@@ -96,7 +98,7 @@ def approve(project: Project, mission: Mission, by: str) -> None:
         mission.amendment = {}
         plan.adopt(project, mission, new, by)
         store.log("approval", mission.id, decision="amend", by=by, hash=mission.hash)
-        if mission.state in ("budget_exhausted", "blocked"):
+        if mission.state in (MissionState.BUDGET_EXHAUSTED, MissionState.BLOCKED):
             states.move_mission(store, mission, "running")
         states.settle(store, mission.id)
 
@@ -126,7 +128,7 @@ def _apply(project: Project, mission: Mission, new: Json, affected: set[str]) ->
             _start_again(project, task)
         if task.stage and name in affected:
             fixes = {other.id: other.spec["fixes"] for other in stored.values() if "fixes" in other.spec}
-            task.needs += [fix for fix, stage in fixes.items() if stage == name or task.stage == "delivery"]
+            task.needs += [fix for fix, stage in fixes.items() if stage == name or task.stage == Stage.DELIVERY]
         store.put(task)
 
 

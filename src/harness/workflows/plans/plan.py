@@ -11,7 +11,17 @@ from harness.agents import budgets, limits
 from harness.agents.callers import Caller
 from harness.engine.state import delivery, ownership, remote_target, states
 from harness.engine.steering import approvals
-from harness.model.records import DELIVERY, OPEN, STORED, Mission, Task, new_mission_id
+from harness.model.records import (
+    DELIVERY,
+    OPEN,
+    STORED,
+    Mission,
+    MissionKind,
+    MissionState,
+    Stage,
+    Task,
+    new_mission_id,
+)
 from harness.project import Project
 from harness.system.documents.diagnosis import suggestion
 from harness.system.documents.parsing import Document, parse
@@ -100,7 +110,7 @@ def tasks_of(project: Project, plan: Json, mission: Mission) -> list[Task]:
         task.needs, task.stage = list(dict.fromkeys(entry.get("needs", []))), entry.get("stage", "")
         task.repairs = plan.get("budgets", {}).get("repairs")
         if len(tasks) >= len(spread["tasks"]):
-            task.stage, task.spec = "milestone", {"kind": "chore", "terms": terms.of_milestone(plan, entry)}
+            task.stage, task.spec = Stage.MILESTONE, {"kind": "chore", "terms": terms.of_milestone(plan, entry)}
         elif covers := entry.get("covers"):
             spec["criteria"] = [*entry.get("criteria", []), *({"text": agreed[n], "number": n} for n in covers)]
         tasks.append(task)
@@ -149,11 +159,11 @@ def adopt(project: Project, mission: Mission, plan: Json, by: str) -> None:
             f"The config has a gate named {terms.GATE}, which is the evaluator's name for its own. Rename it."
         )
     mission.title, mission.goal, mission.hash = one_line(plan["title"], 500), plan.get("goal", ""), hash_of(plan)
-    mission.limits = plan["limits"] if mission.kind == "loop" else limits.binding(plan.get("limits", {}))
+    mission.limits = plan["limits"] if mission.kind == MissionKind.LOOP else limits.binding(plan.get("limits", {}))
     mission.allow = plan.get("allow", [])
     if loop := loops.of_plan(project.store, plan):
         mission.goal = f"{mission.goal}\n{loops.for_agents(loop.terms)}".strip()
-    own_branch = has_branch(plan) or (project.config.pull_requests and mission.kind != "loop")
+    own_branch = has_branch(plan) or (project.config.pull_requests and mission.kind != MissionKind.LOOP)
     if mission.target == project.config.branch and own_branch:
         mission.target = delivery.branch_name(mission)
     project.store.put(mission)
@@ -176,7 +186,7 @@ def freeze(project: Project, caller: Caller, plan: Json, source: str, *, needs_p
             if other.hash == plan_hash and other.state in OPEN:
                 return other
             same_author = other.owner == caller.session if caller.session else other.source == source
-            if other.state == "awaiting_approval" and same_author:
+            if other.state == MissionState.AWAITING_APPROVAL and same_author:
                 states.move_mission(store, other, "stopped", "A newer plan replaced it before it was approved.")
         mission = Mission(
             id=new_mission_id(store),

@@ -7,11 +7,12 @@ import re
 import sqlite3
 import tempfile
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from harness.agents.callers import Caller
 from harness.engine.state import delivery, removals, states
-from harness.model.records import DELIVERY, LostMissions, Task, has_forgotten
+from harness.model.records import DELIVERY, LostMissions, Task, TaskState, has_forgotten
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.locks import is_held
@@ -79,14 +80,14 @@ def _plan_again(project: Project, caller: Caller, saved: Path) -> list[str]:
         for name in names:
             (saved.parent.parent / mission.id / f"{_WAS}.{name}").touch()
         target = branch.removeprefix("refs/heads/") or mission.target
-        store.put(mission := store.fresh(mission).replaced(target=target, seen=seen))
+        store.put(mission := replace(store.fresh(mission), target=target, seen=seen))
         for task in store.all(Task, mission.id):
             if task.id in merged:
-                task.state, task.merged = "merged", merged[task.id]
+                task.state, task.merged = TaskState.MERGED, merged[task.id]
                 store.put(task)
     removals.notice_old_reverts(project, mission)
     with store.transaction():
         # It may have been stopped or never approved, so a person says whether it goes on.
         states.move_mission(store, states.settle(store, mission.id), "stopped", f"It was recovered from {old}.")
-    done = count(len(store.all(Task, mission.id, state="merged")), "task")
+    done = count(len(store.all(Task, mission.id, state=TaskState.MERGED)), "task")
     return [f"{old} is now {mission.id}, with {done} merged. Take it up with: harness resume {mission.id}"]

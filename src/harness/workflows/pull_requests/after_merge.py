@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.door.branch import advance
 from harness.door.github import merging
 from harness.engine.state import delivery, states
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, Task, TaskState
 from harness.project import Project
 from harness.system import remote
 from harness.system.errors import HarnessError
@@ -27,9 +27,9 @@ def record_merge(project: Project, mission: Mission, task: Task, pull: Json) -> 
     merging.note_merged(project, pull)
     with store.transaction():
         task = store.fresh(task)
-        if task.state == "held" and task.hold["back"] == "approved":
+        if task.state == TaskState.HELD and task.hold["back"] == "approved":
             states.release(store, task)
-        if task.state != "approved":
+        if task.state != TaskState.APPROVED:
             return
         store.log("landed", mission.id, branch=branch, old=task.pull["base"], new=commit, url=pull["html_url"])
         task.merged = commit

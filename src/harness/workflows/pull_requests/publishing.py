@@ -8,7 +8,7 @@ from harness.door.github.api import GitHub, NoAnswer
 from harness.engine.judging import checking
 from harness.engine.state import commit_messages, delivery, rounds, states
 from harness.gates.report import Finding, Report, render
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, MissionKind, Task, TaskState
 from harness.project import Project
 from harness.system import remote
 from harness.system.errors import HarnessError, Refused
@@ -19,7 +19,7 @@ GATE = "pull request checks"
 
 
 def run(project: Project, mission: Mission, task: Task, job: str) -> None:
-    if task.state != "approved" or task.next_job != job:
+    if task.state != TaskState.APPROVED or task.next_job != job:
         return
     try:
         (_push if job == "push" else _watch)(project, GitHub.of(project.repo), mission, task)
@@ -43,7 +43,12 @@ def _push(project: Project, github: GitHub, mission: Mission, task: Task) -> Non
     _note(project, task, branch=branch, head=head, commit=task.commit)
     if "number" not in task.pull:
         title = commit_messages.pull_request_title(project, mission, task)
-        fields = {"head": branch, "base": project.config.branch, "title": title[:250], "draft": mission.kind == "plan"}
+        fields = {
+            "head": branch,
+            "base": project.config.branch,
+            "title": title[:250],
+            "draft": mission.kind == MissionKind.PLAN,
+        }
         fields["body"] = _body(project, mission, task)
         pull = pulls.create(project, github, mission.id, head, _authority(mission), fields)
         project.store.log("pull_request", mission.id, task.id, number=pull["number"], url=pull["html_url"])
@@ -137,13 +142,13 @@ def _note(project: Project, task: Task, **facts: object) -> None:
 
 
 def _authority(mission: Mission) -> str:
-    return f"the approval of {mission.id}" if mission.kind == "plan" else "deliver: pr"
+    return f"the approval of {mission.id}" if mission.kind == MissionKind.PLAN else "deliver: pr"
 
 
 def _branch(project: Project, mission: Mission, task: Task) -> str:
     if task.stage:
         return mission.target
-    own = mission.kind == "branch" and project.repo.resolve(f"refs/heads/{mission.source}")
+    own = mission.kind == MissionKind.BRANCH and project.repo.resolve(f"refs/heads/{mission.source}")
     return (
         mission.source
         if own and mission.source != project.config.branch
@@ -160,6 +165,8 @@ def _body(project: Project, mission: Mission, task: Task) -> str:
     store = project.store
     parts = [mission.goal]
     for each in store.all(Task, mission.id) if task.stage else [task]:
-        reports = render(rounds.latest_reports(store, each), detail=False) if each.state != "dropped" else each.reason
+        reports = (
+            render(rounds.latest_reports(store, each), detail=False) if each.state != TaskState.DROPPED else each.reason
+        )
         parts.append(f"{each.id}: {each.title}\n{reports}")
     return "Gated by harness. Merge it with `harness merge`.\n\n" + pulls.fenced("\n\n".join(parts).strip())

@@ -8,7 +8,7 @@ from harness.engine.state import rounds, states, targets
 from harness.gates import graph, order
 from harness.gates.report import Report
 from harness.gates.work import Work
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, MissionKind, Task
 from harness.project import Project
 
 
@@ -18,7 +18,7 @@ def passes_alone(project: Project, mission: Mission, task: Task, tip: str, repor
     promises = rounds.promise(mission, task)
     gates = order.gates_for(project.config, promises)
     repeatable = {name for name, gate in gates.items() if gate.kind in ("command", "tests", "verify", "browser")}
-    if mission.kind != "plan" or not failed or not failed <= repeatable:
+    if mission.kind != MissionKind.PLAN or not failed or not failed <= repeatable:
         return False
     commit = _as_submitted(project, task)
     fork = project.repo.git("merge-base", tip, commit)

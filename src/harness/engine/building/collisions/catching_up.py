@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from harness.door import message_hook
 from harness.engine.building import rewrites
 from harness.engine.building.collisions import merging, migrations
 from harness.engine.state import rounds, states, targets
 from harness.gates.work import Conflict
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, MissionKind, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Waiting
 from harness.system.git import CannotCommit
@@ -23,7 +25,7 @@ class Misplaced(Conflict):
 def catch_up(project: Project, mission: Mission, task: Task, tip: str) -> Task:
     """The task, with a new commit if code had something to settle. Raises Conflict if a worker is needed."""
     repo, store = project.repo, project.store
-    if mission.kind != "plan":
+    if mission.kind != MissionKind.PLAN:
         return task  # it is somebody's own branch
     if not _may_be_settled(project, task, tip) or rewrites.own_change(project, mission, task):
         return task
@@ -42,7 +44,7 @@ def catch_up(project: Project, mission: Mission, task: Task, tip: str) -> Task:
         now = store.fresh(task)
         if (now.state, now.commit) != (task.state, task.commit):
             return task  # somebody decided otherwise meanwhile, which the caller sees when it records its result
-        store.put(rounds.current(store, now).replaced(commit=commit))
+        store.put(replace(rounds.current(store, now), commit=commit))
         now.commit = commit
         store.put(now)
         store.log("caught_up", mission.id, task.id, commit=commit, paths=merge.settled)
@@ -65,7 +67,7 @@ def _may_be_settled(project: Project, task: Task, tip: str) -> bool:
 
 def line_up(project: Project, mission: Mission, tasks: list[Task], tip: str) -> list[Task]:
     """Those of the approved tasks that can go through the door together. The others wait for the next batch."""
-    if mission.kind != "plan":
+    if mission.kind != MissionKind.PLAN:
         return tasks
     batch: list[Task] = []
     taken: set[str] = set()
@@ -80,7 +82,7 @@ def line_up(project: Project, mission: Mission, tasks: list[Task], tip: str) -> 
             batch.append(catch_up(project, mission, task, tip))
         except Conflict as error:
             with project.store.transaction():
-                if (now := project.store.fresh(task)).state == "approved":
+                if (now := project.store.fresh(task)).state == TaskState.APPROVED:
                     hand_back(project, mission, now, error)
             continue
         taken |= folders | files
@@ -95,7 +97,7 @@ def hand_back(project: Project, mission: Mission, task: Task, conflict: Conflict
     else:
         reason = f"It conflicts with {branch} in: {paths}."
     reason = one_line(reason, 400)
-    if mission.kind == "branch":
+    if mission.kind == MissionKind.BRANCH:
         reason += f" Resolve that with: git merge {'origin/' * project.config.pull_requests}{branch}"
     states.fault(project.store, task, "conflict", reason, retry="rejected")
     states.settle(project.store, mission.id)
