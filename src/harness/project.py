@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.config import loading
+from harness.config.settings import Config
 from harness.system.git import Repo
 from harness.system.secrets import masking
 from harness.system.store import Store
@@ -18,7 +19,7 @@ class Project:
         masking.watch(repo.common, self)
 
     @cached_property
-    def config(self) -> loading.Config:
+    def config(self) -> Config:
         return loading.load(self.repo)
 
     @cached_property
@@ -32,7 +33,7 @@ class Project:
         self.config = loading.load(self.repo)
 
     def copied_files(self) -> dict[str, Path]:
-        if not self.config.data.get("copy"):
+        if not self.config.copy:
             return {}
 
         return provision.copied_files(self.repo, self.config)

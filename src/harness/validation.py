@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.config import validating
+from harness.config import loading, validating
 from harness.config.optin import CONFIG_PATH
 from harness.gates.browser import scenarios
 from harness.knowledge import lessons
@@ -35,8 +35,7 @@ def parsed_by(kind: str, parse: Callable[[bytes, str], object]) -> Check:
 
 
 def _check_scenario(tree: Tree, source: bytes, file: str) -> str:
-    gates = validating.validated(read_bytes(tree.repo.root / CONFIG_PATH), CONFIG_PATH)["gates"]
-    scenarios.parse(source, file, [name for name, gate in gates.items() if gate["kind"] == "browser"])
+    scenarios.parse(source, file, [gate.name for gate in loading.in_working_tree(tree.repo).browser_gates])
     return "scenario"
 
 

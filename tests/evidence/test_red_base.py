@@ -5,7 +5,7 @@ import re
 import pytest
 
 from evidence.projects import GO, PROJECTS, UNITTEST
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates.tests import proof
 from harness.gates.tests.results import JUNIT, Case, Run
 from harness.gates.tests.runners import for_nextest
@@ -108,7 +108,7 @@ def test_a_runner_that_gives_no_results_cannot_vouch_for_an_edit_to_its_tests(br
 )
 def test_a_runner_that_cannot_be_made_to_go_on_proves_nothing_past_a_red_test(commands, stops):
     run = Run.of([Case("a", "green", "passed"), Case("a", "red", "failed")], runners=[JUNIT], status=1)
-    gate = Gate("tests", "tests", (), {"tests": commands.partition("\n")[0]})
+    gate = Gate("tests", "tests", tests=commands.partition("\n")[0])
     assert (proof.CUT_SHORT in proof.flaws(run, gate, commands)) == stops
 
 

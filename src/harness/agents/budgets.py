@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from harness.config.loading import AGENT_SECONDS, Config
+from harness.config.settings import AGENT_SECONDS, Config
 from harness.model.records import Agent
 from harness.system.record import Json, Record
 from harness.system.store import Store
@@ -58,21 +58,21 @@ def updating(store: Store, mission_id: str) -> Iterator[Account]:
 
 def allowed(config: Config, size: int) -> Amounts:
     """What the config grants a mission of so many tasks. The default for agents never cuts a task's repairs short."""
-    reviewers = sum(gate.kind == "agent" for gate in config.gates.values())
+    reviewers = len(config.review_gates)
     defaults = {
         "dollars": 20 + 10 * size,
         "tokens": (40 + 20 * size) * 1_000_000,
         "hours": 4 + size / 2,
-        "agents": 20 + size * (config.budgets["repairs"] + 1) * (1 + reviewers),
+        "agents": 20 + size * (config.budgets.repairs + 1) * (1 + reviewers),
     }
-    return defaults | config.budgets
+    return defaults | config.budgets.amounts
 
 
 def caps(config: Config, found: Account) -> Amounts:
     """A plan narrows the config, and passes a default only if a person approves plans. `raised` replaces both."""
     granted = allowed(config, found.size)
-    if config.data.get("approvals", {}).get("plan") != "auto":
-        granted |= {name: cap for name, cap in found.planned.items() if name not in config.budgets}
+    if config.approvals.plan != "auto":
+        granted |= {name: cap for name, cap in found.planned.items() if name not in config.budgets.amounts}
     return {name: min(cap, found.planned.get(name, cap)) for name, cap in granted.items()} | found.raised
 
 

@@ -121,7 +121,7 @@ def person(session: str = "") -> Caller:
 def of_identity(project: Project, identity: Identity) -> Caller:
     agent = project.store.get(Agent, identity.agent, identity.in_mission) if identity.agent else None
     config = project.config
-    reviewers = {config.role(gate.options["agent"]).agent for gate in config.gates.values() if gate.kind == "agent"}
+    reviewers = {config.role(gate.agent).agent for gate in config.review_gates}
     reviewers |= {"harness:evaluator", config.role("evaluator").agent, config.role(VERIFIER).agent}
     if agent:
         kind = "reviewer" if agent.gate else "worker"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import frontmatter
 
 from harness.agents import prices
-from harness.config.loading import PLUGIN_AGENTS, Role
+from harness.config.settings import PLUGIN_AGENTS, Role
 from harness.system.places import plugin_root
 from harness.system.record import Json
 
@@ -32,7 +32,7 @@ def _definition(role: Role) -> frontmatter.Post:
 
 def for_agent_tool(role: Role) -> Json:
     """The Agent tool accepts a model's family, and no full name."""
-    asked = {"model": prices.family(role.model or ""), "effort": role.options.get("effort")}
+    asked = {"model": prices.family(role.model or ""), "effort": role.effort}
     return {key: value for key, value in asked.items() if value}
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.system.text import one_line
 
 HARNESS = "Bash(harness *)"
@@ -13,7 +13,7 @@ READ_ONLY = "You may run your role's `harness` commands, and read with git and t
 
 def gate_lines(config: Config) -> list[str]:
     """The shell lines that the gates run, and so a worker may."""
-    servers = [gate.options["serve"] for gate in config.browser_gates if "serve" in gate.options]
+    servers = [gate.serve for gate in config.browser_gates if gate.serve]
     return [*config.commands.values(), *servers]
 
 
@@ -27,7 +27,7 @@ def what_workers_may_run(config: Config, allow: list[str]) -> str:
     ]
     if checks := gate_lines(config):
         lines.append(f"- The gates' commands and their runners, with any arguments: {quoted(checks)}")
-    if extra := [*filter(None, [config.data.get("setup")]), *allow]:
+    if extra := [*filter(None, [config.setup]), *allow]:
         lines.append(f"- Also: {quoted(extra)}")
     return "\n".join(
         [
@@ -45,7 +45,7 @@ def for_approval(config: Config) -> list[str]:
         "Without asking, workers may use git, file tools in their workspace, their own dev server and the gates' "
         "commands. Anything else is refused, and a task that cannot do without it asks you."
     ]
-    if allow := config.data.get("allow"):
+    if allow := list(config.allow):
         lines.append(f"The config also lets them run: {quoted(allow)}")
     return lines
 

@@ -18,7 +18,7 @@ MAX_RULE = 300
 def allowed(project: Project, mission: Mission) -> list[str]:
     """The entries of `allow` in force: the config's, the approved plan's, and those that a person granted."""
     granted = [rule for event in project.store.events(mission.id, kind="granted") for rule in event.data["rules"]]
-    return list(dict.fromkeys([*project.config.data.get("allow", []), *mission.allow, *granted]))
+    return list(dict.fromkeys([*project.config.allow, *mission.allow, *granted]))
 
 
 def for_brief(project: Project, mission: Mission, task: Task) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from harness.agents import refusals
 from harness.briefs import other_work
 from harness.briefs.layout import DETAIL_SIZE, bullets, first, page, task_parts
-from harness.config.loading import SCENARIOS, Config
+from harness.config.settings import SCENARIOS, Config
 from harness.door.messages import recent_subjects
 from harness.engine.state import lookup, rounds, targets
 from harness.engine.state.states import repairs_left
@@ -53,7 +53,7 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
 
 
 def _commit_message(project: Project) -> str:
-    if project.config.data.get("merge") != "squash":
+    if not project.config.squashes:
         return ""
     subjects = recent_subjects(project.repo, project.config.ref, 5)
     return (
@@ -65,7 +65,7 @@ def _commit_message(project: Project) -> str:
 def _gates(config: Config) -> str:
     lines = [f"{name}: `{command}`" for name, command in config.commands.items()]
     for gate in config.browser_gates:
-        files = ", ".join(gate.options.get("paths", [])) or "a page, a component or a style"
+        files = ", ".join(gate.listed_paths) or "a page, a component or a style"
         lines.append(
             f"{gate.name}: if you change {files}, a scenario in {SCENARIOS}/ must cover each such file. Give new "
             "behaviour a step that fails without your change. `harness qa --coverage` says what is missing and how "

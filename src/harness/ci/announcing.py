@@ -42,7 +42,7 @@ def publish(project: Project, github: GitHub, subject: Subject, reports: list[Re
         github.send("PATCH", f"issues/comments/{earlier['id']}", body=body)
     else:
         github.send("POST", f"issues/{subject.number}/comments", body=body)
-    if command := project.config.data.get("ci", {}).get("mirror"):
+    if command := project.config.ci.mirror:
         facts = {"NUMBER": str(subject.number), "URL": pull["html_url"], "BRANCH": pull["head"]["ref"], "STATE": state}
         env = clean_environment() | {f"HARNESS_PR_{name}": value for name, value in facts.items()}
         done = process.run(command, cwd=project.repo.root, env=env, timeout=MIRROR_SECONDS, stdin=text)
@@ -61,10 +61,10 @@ def _conclusion(reports: list[Report]) -> tuple[str, str]:
 
 def _waivers(project: Project, subject: Subject, reports: list[Report]) -> str:
     config = project.config
-    opinions = {name for name, gate in config.gates.items() if gate.kind in ("agent", "browser")}
+    opinions = {name for name, gate in config.gates.items() if gate.is_waivable}
     gates = [r.gate for r in reports if r.status == "held" or (r.gate in opinions and r.status in ("failed", "error"))]
     if not gates:
         return ""
-    others = "" if config.data.get("ci", {}).get("waivers") == "anyone" else ", other than the author,"
+    others = "" if config.ci.waivers == "anyone" else ", other than the author,"
     lines = "\n".join(f"/harness waive {gate} {subject.head} REASON" for gate in gates)
     return f"\n\nSomeone with write access{others} can let this commit pass with a new comment:\n\n{fenced(lines)}"

@@ -67,7 +67,7 @@ def reserve(project: Project) -> list[Json]:
 
 def run_gates(project: Project) -> None:
     """Every check before the door, so that it takes the wave as one batch."""
-    with ThreadPoolExecutor(project.config.budgets["workers"]) as pool:
+    with ThreadPoolExecutor(project.config.budgets.workers) as pool:
         while due := [job for job in _jobs(project) if job.kind not in OUTWARD]:
             list(pool.map(partial(_run, project), [job for job in due if job.kind == "check"] or due))
 

@@ -38,7 +38,7 @@ def run_gates(project: Project, subject: Subject, folder: Path) -> bool:
 def run_review(project: Project, subject: Subject, gate: str, folder: Path) -> None:
     """The reviewer meets the same brief and commands as on a laptop, over a store that is thrown away."""
     work, store = subject.work(project), project.store
-    role = work.config.role(work.config.gates[gate].options["agent"])
+    role = work.config.role(work.config.gates[gate].agent)
     head = work.head if rules.GATE in subject.waived else _under_the_base_rules(work)
     subjects = work.repo.git("log", "--reverse", "--no-merges", "--format=%s", f"{work.base}..{subject.head}")
     title = subjects.partition("\n")[0][:200]
@@ -53,7 +53,7 @@ def run_review(project: Project, subject: Subject, gate: str, folder: Path) -> N
     task = Task(
         id=branches.TASK, mission="m1", title=title, state=TaskState.IN_REVIEW, round=1, attempts=1, commit=subject.head
     )
-    task.reviews = {gate: role._asdict()}
+    task.reviews = {gate: role.to_json()}
     for record in (
         mission,
         task,

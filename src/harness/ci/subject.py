@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from harness.ci import actions
 from harness.config import loading as configs
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.door.github.api import Declined, GitHub
 from harness.door.github.checks import GATE_CHECK
 from harness.gates.order import why_not_applicable
@@ -48,7 +48,7 @@ class Subject:
         for name, gate in work.config.gates.items():
             if reason := why_not_applicable(work, gate):
                 found[name] = Report(name, f"because {reason}", outcome="skipped")
-            elif name in self.waived and gate.kind in ("agent", "browser"):
+            elif name in self.waived and gate.is_waivable:
                 found[name] = Report(name, f"because {self.waived[name]} waived it", outcome="skipped")
         return found
 
@@ -73,7 +73,7 @@ def decide(project: Project, github: GitHub) -> Subject | str:
         # A check belongs to a commit. Under its usual name, this would pass the commit for any pull request.
         reason = f"Skipped, because it targets {target} and the gates protect {config.branch}."
         return replace(subject, check=f"{GATE_CHECK} (other branch)", halt=["success", reason])
-    admitted, waived = _orders(github, pull, anyone=config.data.get("ci", {}).get("waivers") == "anyone")
+    admitted, waived = _orders(github, pull, anyone=config.ci.waivers == "anyone")
     forked = (pull["head"]["repo"] or {}).get("full_name") != pull["base"]["repo"]["full_name"]
     if forked and not admitted and not _can_write(github, pull["user"]["login"]):
         reason = f"It is from a fork. Someone with write access comments: /harness check {head}"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.ci.judging import ARTIFACT
 from harness.ci.subject import Subject, artifact_name
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.engine.judging import relaxed_review
 from harness.gates import agent, graph, rules
 from harness.gates.report import Report

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import jinja2
 
 from harness.ci.coordinator import MISSION_WORKFLOW
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.door.github.checks import GATE_CHECK, GATE_WORKFLOW
 from harness.system import remote
 from harness.system.errors import BadInput, Refused

@@ -34,6 +34,11 @@ def branch_of(ref: str) -> str:
     return ref.removeprefix("refs/heads/").removeprefix("refs/remotes/origin/")
 
 
+def refused_commands(data: dict[str, Any]) -> list[dict[str, str]]:
+    """The key `guard.refuse`. The guard asks here, since it has no time to build a whole Config."""
+    return list(data.get("guard", {}).get("refuse", []))
+
+
 def _elsewhere(repo: Repo) -> Found | None:
     listing = repo.git("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes/origin")
     refs = dict(line.split(" ") for line in listing.split("\n") if line)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.system import process
 from harness.system.errors import Refused, Waiting
 from harness.system.git import Author, Repo

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.door import series, upstream
 from harness.door.branch import Landing, TipMoved, advance
 from harness.gates import graph
@@ -88,7 +88,7 @@ class Queue:
         if entry.parts and (last := series.rebased(self.project.repo, entry.parts, head, tree)):
             return last
         parents = [head, entry.commit]
-        if self.config.data.get("merge") == "squash":
+        if self.config.squashes:
             # Upstream's commits are not ours to squash: the next pull would meet the same conflicts again.
             parents = [head, *upstream.taken_in(self.project.repo, self.branch, head, entry.commit)]
         return self.project.repo.commit(tree, *parents, message=entry.message, author=entry.author)

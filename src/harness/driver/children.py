@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from harness.agents import callers, fenced_report
 from harness.agents.callers import Identity
 from harness.briefs.reviewer import for_reviewer
 from harness.briefs.worker import for_worker
-from harness.config.loading import BranchGone, Config
+from harness.config.settings import BranchGone
 from harness.driver import claude
 from harness.engine.building import attempts, claims, reservations
 from harness.engine.judging import reading, reviewing
@@ -78,9 +79,9 @@ def _site(project: Project, identity: Identity, start: Start) -> Iterator[Site]:
             yield site
     elif start.role.command:
         # A reviewer only reads, so it needs neither the dependencies nor the secrets.
-        data = {key: value for key, value in project.config.data.items() if key not in ("setup", "teardown", "copy")}
+        bare = replace(project.config, setup="", teardown="", copy=())
         head = reading.span(project, project.store.fresh(start.task))[1]
-        with checkouts.checkout(project.repo, Config(project.config.ref, data), head) as site:
+        with checkouts.checkout(project.repo, bare, head) as site:
             # The checkout is a clone, so `harness show` has to be told where the mission is.
             yield Site(site.path, site.variables | {"HARNESS_REPOSITORY": str(project.repo.root)})
     else:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from harness.agents import budgets, limits, metering, model_choice, permissions, spend, transcript
 from harness.briefs import opening
-from harness.config.loading import Role
+from harness.config.settings import Role
 from harness.driver import conversation, prompt_cache
 from harness.engine.building import api_failures
 from harness.engine.scheduling.schedule import Start
@@ -115,7 +115,7 @@ def _persona(role: Role, shared: str) -> Iterator[list[str]]:
     Reviewers that share a brief get that as their system prompt, which the API caches, and their own instructions
     after it.
     """
-    flags = [f"--effort={role.options['effort']}"] if "effort" in role.options else []
+    flags = [f"--effort={role.effort}"] if role.effort else []
     if not shared:
         yield [f"--agent={role.agent}", *flags, *([f"--model={role.model}"] if role.model else [])]
         return

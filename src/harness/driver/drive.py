@@ -103,7 +103,7 @@ class Driver:
     def _begin(self, pool: ThreadPoolExecutor, plan: Agenda) -> bool:
         for job in plan.jobs:
             checks = sum(isinstance(other, Job) and other.kind == "check" for other in self.running.values())
-            full = job.kind == "check" and checks >= self.project.config.budgets["workers"]
+            full = job.kind == "check" and checks >= self.project.config.budgets.workers
             if not full and job not in self.running.values():
                 self.running[pool.submit(jobs.run, self.project, job)] = job
         for start in filter(self.starts, plan.starts):

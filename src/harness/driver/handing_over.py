@@ -32,7 +32,7 @@ def hand_over(project: Project, mission: Mission, session: str, host: int) -> Ar
         if earlier is None or earlier.leads:
             return Arrangement(False, f"`harness run` is driving {mission.id}, and goes on with it.")
         reason = ""
-    elif claude_settings.is_sandboxed(project.repo) and project.config.data.get("driver") != "harness":
+    elif claude_settings.is_sandboxed(project.repo) and project.config.driver != "harness":
         return _in_the_sandbox(project, mission, session)
     else:
         reason = _why_the_session_leads(project, mission)
@@ -67,7 +67,7 @@ def _why_the_session_leads(project: Project, mission: Mission) -> str:
     """Empty if harness can start the agents itself."""
     if not unattended.needs_claude(project, mission):
         return ""
-    if project.config.data.get("driver") == "lead":
+    if project.config.driver == "lead":
         return "the config says `driver: lead`"
     if any(agent.active for agent in project.store.all(Agent, mission.id, gone=False, runs="host")):
         return "its subagents are at work"

@@ -81,6 +81,6 @@ def _gate_again(project: Project, task: Task) -> Task:
 
 
 def _request(project: Project, caller: Caller, mission_id: str) -> Action:
-    auto = project.config.data.get("approvals", {}).get("merge") == "auto"
+    auto = project.config.approvals.merge == "auto"
     by = caller.name if caller.kind == "person" else "approvals.merge: auto" if auto else ""
     return Action(id="", what="", about=mission_id, by=by, shown=not caller.session, session=caller.session)

@@ -64,7 +64,7 @@ def _roles(project: Project, mission: Mission) -> set[str]:
         else set()
     )
     if roles != {RESEARCHER}:
-        roles |= {gate.options["agent"] for gate in project.config.gates.values() if gate.kind == "agent"}
+        roles |= {gate.agent for gate in project.config.review_gates}
     if RESEARCHER in roles:
         roles.add(VERIFIER)
     return roles

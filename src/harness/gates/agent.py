@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
 from harness.system.diffs import Hunk, file_diffs, hunks_of
@@ -172,9 +172,9 @@ def _reworded(old: Finding, new: Finding, hunks: list[Hunk]) -> bool:
 def binding(work: Work, gate: Gate) -> str:
     """What the gate's verdict is about: the commit, or just the task's own diff inside the gate's paths."""
     if not gate.paths:
-        return digest(gate.options["agent"], *work.commits)
+        return digest(gate.agent, *work.commits)
     paths = set(matching(gate.paths, work.changed))
     diffs = [diff for diff in file_diffs(work.repo, work.base, work.head, renames=False) if diff.path in paths]
     # Only its index line says what a binary file holds.
     texts = [_POSITIONS.sub("", diff.text) if "\n@@ " in diff.text else diff.text for diff in diffs]
-    return digest(gate.options["agent"], "\n".join(texts))
+    return digest(gate.agent, "\n".join(texts))

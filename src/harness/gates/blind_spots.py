@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from harness.config.loading import Config, Gate
 from harness.config.optin import CONFIG_PATH
+from harness.config.settings import Config, Gate
 from harness.gates.report import Report
 from harness.gates.tests.changes.sides import SOURCE, TEST_FILES
 from harness.gates.work import Work
@@ -81,13 +81,13 @@ def _slips(gate: Gate, files: list[str], repo: Repo) -> Iterator[tuple[str, str]
     for pattern, guess in _guesses(gate, files, repo):
         # Beside patterns that work, one for a folder at the top may well be there in case it is ever made.
         elsewhere = guess.startswith("**/") and not pattern.startswith("**/")
-        if not matching(gate.options["paths"] if elsewhere else [pattern], files) and matching([guess], files):
+        if not matching(gate.listed_paths if elsewhere else [pattern], files) and matching([guess], files):
             yield pattern, guess
 
 
 def _guesses(gate: Gate, files: list[str], repo: Repo) -> Iterator[tuple[str, str]]:
     """Each pattern with the names in it spelt as the files spell them, from the repository's top, and at any depth."""
-    patterns = [pattern for pattern in gate.options.get("paths", []) if not pattern.startswith("!")]
+    patterns = [pattern for pattern in gate.listed_paths if not pattern.startswith("!")]
     names = {name for file in files for name in file.split("/")} if patterns else set()
     spellings = {_letters(name): name for name in sorted(names)}
     for pattern in patterns:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import __version__
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.system.git import Repo
 from harness.system.text import digest
 from harness.workspaces import provision
@@ -27,7 +27,7 @@ def key(repo: Repo, config: Config, commit: str, *parts: str) -> str:
     copied = {
         name: digest(os.fsdecode(path.read_bytes())) for name, path in provision.copied_files(repo, config).items()
     }
-    preparation = [__version__, *map(config.data.get, ("setup", "env", "databases")), copied]
+    preparation = [__version__, config.setup, config.env, config.databases, copied]
     machine = [variables.fingerprint(repo, config), dependencies.borrowed_state(repo, config)]
     # A version is often worked out from the tags.
     tree_and_tags = repo.git("rev-parse", f"{commit}^{{tree}}", "--tags", "--symbolic", "--tags")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates import cache
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
@@ -54,7 +54,7 @@ def run(work: Work, gate: Gate) -> Report:
             return Report(gate.name, details={"cached": True})
         if not (failure := _attempt(work, gate, work.head, in_context)):
             return Report(gate.name)
-    line = one_line("; ".join(gate.options["run"].strip().splitlines()))
+    line = one_line("; ".join(gate.run.strip().splitlines()))
     findings = (Finding("P0", f"`{line}` {failure.ending}", detail=tail(failure.output)),)
     if not work.changed or failure.timed_out or not failure.output.strip():
         return Report(gate.name, findings=findings)
@@ -81,14 +81,14 @@ def _renamed(work: Work, failure: _Failure) -> _Failure:
 
 
 def _key(work: Work, gate: Gate, commit: str) -> str:
-    return cache.key(work.repo, work.config, commit, "command", gate.options["run"])
+    return cache.key(work.repo, work.config, commit, "command", gate.run)
 
 
 def _context(work: Work, gate: Gate) -> list[str]:
     """What a command may read besides the tree: the branch that it compares the work with, and the work's commits."""
     branches = [f"refs/{place}/{work.config.branch}" for place in ("heads", "remotes/origin")]
     found = [work.repo.git("for-each-ref", "--format=%(tree)", *branches)]
-    if _READS_COMMITS.search(gate.options["run"]):
+    if _READS_COMMITS.search(gate.run):
         found += work.commits
     return found
 
@@ -105,7 +105,7 @@ def ending(gate: Gate, status: int, timed_out: bool) -> str:
 def _attempt(work: Work, gate: Gate, commit: str, *more_keys: str) -> _Failure | None:
     keys = {_key(work, gate, commit), *more_keys}
     with checkout(work.repo, work.config, commit) as site:
-        result = site.run(gate.options["run"], gate.timeout)
+        result = site.run(gate.run, gate.timeout)
     if result.ok:
         # Only a pass is kept, so whoever starts the database or installs the tool gets a new run.
         for key in keys:

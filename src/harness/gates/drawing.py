@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from graphlib import TopologicalSorter
 
-from harness.config.loading import Config, Gate
+from harness.config.settings import Config, Gate
 from harness.config.validating import KINDS
 from harness.gates import order
 from harness.system.text import one_line
@@ -44,11 +44,11 @@ def mermaid(config: Config) -> str:
 
 
 def _describe(gate: Gate, gates: dict[str, Gate], width: int) -> list[str]:
-    action = next((f"{key}: {gate.options[key]}" for key in KINDS if key in gate.options), "(built in)")
+    action = next((f"{key}: {value}" for key, value in gate.quoted(*KINDS).items()), "(built in)")
     facts = {
         "needs": ", ".join(_nearest(gate, gates)),
         "paths": ", ".join(gate.paths),
-        **{key: str(gate.options.get(key, "")) for key in ("lock", "timeout", "repairs")},
+        **gate.quoted("lock", "timeout", "repairs"),
     }
     more = [f"  {'':{width}}  {key}: {one_line(value, 400)}" for key, value in facts.items() if value]
     return [f"  {gate.name:{width}}  {one_line(action, 400)}", *more]

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates import cache, file_text, history, prototypes
 from harness.gates.file_text import Piece
 from harness.gates.history import Addition

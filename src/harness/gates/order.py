@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
-from harness.config.loading import Config, Gate
+from harness.config.settings import Config, Gate
 from harness.gates import reviewer_choice
 from harness.gates.report import Report
 from harness.gates.work import Promise, Work
 
 # The names of built-in gates hold a space, so that no configured gate can have one.
-HYGIENE = Gate("commit hygiene", "hygiene", (), {})
-COVERAGE = Gate("scenario coverage", "coverage", (), {})
+HYGIENE = Gate("commit hygiene", "hygiene")
+COVERAGE = Gate("scenario coverage", "coverage")
 PROMISES = "promised tests"
 
 
@@ -20,17 +21,17 @@ def gates_for(config: Config, promises: Collection[Promise] = ()) -> dict[str, G
     built_in = [HYGIENE, COVERAGE] if config.browser_gates else [HYGIENE]
     for promise in promises:
         if promise.verify:
-            built_in.append(Gate(f"verify {promise.task}", "verify", (), {"run": promise.verify}))
+            built_in.append(Gate(f"verify {promise.task}", "verify", run=promise.verify))
     suites = tuple(name for name, gate in config.gates.items() if gate.kind == "tests")
     if any(promise.tests or promise.needs_failing_test for promise in promises):
-        built_in.append(Gate(PROMISES, "promises", suites, {}))
+        built_in.append(Gate(PROMISES, "promises", suites))
     gates = {gate.name: gate for gate in built_in}
     # A review that a suite waits for cannot itself wait for that suite's promises.
     early = all_needs(config.gates, suites)
     for name, gate in config.gates.items():
         first = [other.name for other in built_in if not (other.name == PROMISES and name in early)]
         needs = (*gate.needs, *first) if gate.kind in ("agent", "browser") else gate.needs
-        gates[name] = gate._replace(needs=needs)
+        gates[name] = replace(gate, needs=needs)
     return gates
 
 
@@ -41,7 +42,7 @@ def only_kinds(gates: Mapping[str, Gate], kinds: Collection[str]) -> dict[str, G
         kept = ((need,) if gates[need].kind in kinds else needs(gates[need]) for need in gate.needs)
         return tuple(dict.fromkeys(name for names in kept for name in names))
 
-    return {name: gate._replace(needs=needs(gate)) for name, gate in gates.items() if gate.kind in kinds}
+    return {name: replace(gate, needs=needs(gate)) for name, gate in gates.items() if gate.kind in kinds}
 
 
 def why_not_applicable(work: Work, gate: Gate) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.knowledge import lessons
 from harness.knowledge.pages import is_page
 from harness.system.diffs import file_diffs
@@ -30,7 +30,7 @@ _ACTIVE = re.compile(
 
 def is_chosen_by_code(gate: Gate) -> bool:
     """A team's own reviewer, or one that was given `paths`, reads whatever the config says."""
-    return gate.kind == "agent" and gate.options["agent"] in (SECURITY, CORRECTNESS, BUILD) and not gate.paths
+    return gate.kind == "agent" and gate.agent in (SECURITY, CORRECTNESS, BUILD) and not gate.paths
 
 
 def why_not_needed(repo: Repo, gate: Gate, old: str, new: str, changed: Collection[str]) -> str:
@@ -46,7 +46,7 @@ def why_not_needed(repo: Repo, gate: Gate, old: str, new: str, changed: Collecti
     if len(others) < len(changed) and all(path.startswith(f"{lessons.FOLDER}/") for path in others):
         return "only instructions for agents changed, and a person approves those"
     # Somebody has to see that the text is true, and is what the task asked for.
-    return "" if gate.options["agent"] == CORRECTNESS else "only documentation changed"
+    return "" if gate.agent == CORRECTNESS else "only documentation changed"
 
 
 def is_documentation(path: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from harness.config.loading import SCENARIOS
+from harness.config.settings import SCENARIOS
 from harness.gates.report import Finding, Report
 from harness.gates.rule_links import Snapshot, programs
 from harness.gates.work import Work
@@ -46,7 +46,7 @@ def _named(work: Work, paths: list[str]) -> set[str]:
     """Those that are rule files by their name."""
     # Compared without case, since on some systems claude.md is CLAUDE.md.
     folded = set(matching((pattern.lower() for pattern in RULE_FILES), (path.lower() for path in paths)))
-    protected = matching(work.config.data.get("protect", []), paths)
+    protected = matching(work.config.protect, paths)
     return {*protected, *(path for path in paths if path.lower() in folded)}
 
 
@@ -57,8 +57,8 @@ def _reached(work: Work, commit: str) -> set[str]:
     # A folder above one of these may itself be a link.
     fixed = [pattern.removeprefix("/") for pattern in RULE_FILES if pattern.startswith("/")]
     # A reviewer's program runs in the work's checkout, so it would be the work's own version that judged.
-    roles = work.config.data.get("roles", {})
-    scripts = [path for name, role in roles.items() if name != "worker" for path in programs(role.get("command", ""))]
+    judges = [role for role in work.config.roles.values() if role.name != "worker"]
+    scripts = [path for role in judges for path in programs(role.command or "")]
     reach = snapshot.reach([*sorted(_named(work, likely)), *fixed], scripts)
     return set(filter(reach.covers, work.changed))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from harness.config.loading import Config, Gate
+from harness.config.settings import Config, Gate
 from harness.system.errors import BadInput, Refused
 from harness.system.git import Repo
 from harness.system.globs import matching

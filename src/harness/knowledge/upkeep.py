@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from harness.config.optin import CONFIG_PATH
-from harness.config.validating import validated
+from harness.config.loading import in_working_tree
 from harness.knowledge.citations import Tree
 from harness.knowledge.guidance import BUDGET
 from harness.knowledge.outline import sections
@@ -100,8 +99,8 @@ def _readers(tree: Tree) -> list[str]:
         if prompt.parent.name == "agents" and re.search(r"harness (brief|claim)", text):
             names.add(prompt.stem)
     with suppress(BadInput):  # the config's faults are reported as its own
-        data = validated(read_bytes(tree.repo.root / CONFIG_PATH), CONFIG_PATH)
-        names.update(data.get("roles", {}), (gate["agent"] for gate in data["gates"].values() if "agent" in gate))
+        config = in_working_tree(tree.repo)
+        names.update(config.roles, (gate.agent for gate in config.review_gates))
     return sorted(names)
 
 

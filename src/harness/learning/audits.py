@@ -15,8 +15,6 @@ from harness.system.errors import Refused
 from harness.system.record import Record
 from harness.system.text import one_line
 
-DEFAULTS = {"every": 25, "sample": 3}
-
 
 @dataclass(kw_only=True)
 class Audit(Record):
@@ -29,15 +27,11 @@ class Audit(Record):
         return [ref for ref, verdict in self.verdicts.items() if not verdict]
 
 
-def setting(project: Project, name: str) -> int:
-    return int(project.config.data.get("audit", {}).get(name, DEFAULTS[name]))
-
-
 def overdue(project: Project) -> int:
     """The number of merges since the last finished audit, or 0 if the next is not due."""
     finished = [audit.merges for audit in project.store.all(Audit) if not audit.unread]
     since = len(project.store.all(Task, state=TaskState.MERGED)) - max(finished, default=0)
-    return since if 0 < setting(project, "every") <= since else 0
+    return since if 0 < project.config.audit.every <= since else 0
 
 
 def sample(project: Project) -> Audit:
@@ -51,7 +45,7 @@ def sample(project: Project) -> Audit:
         if earlier and (earlier[-1].unread or earlier[-1].merges >= len(merges)):
             return earlier[-1]
         new = [ref for ref, number in cleared.items() if number >= (earlier[-1].merges if earlier else 0)]
-        chosen = random.sample(new, min(len(new), setting(project, "sample")))
+        chosen = random.sample(new, min(len(new), project.config.audit.sample))
         audit = Audit(id=str(len(earlier) + 1), drawn=time.time(), merges=len(merges))
         audit.verdicts = {ref: "" for ref in new if ref in chosen}
         store.put(audit)

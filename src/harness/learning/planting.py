@@ -57,15 +57,11 @@ def run(project: Project, task: Task, faults: list[Fault]) -> Iterator[Json]:
 def _copy(project: Project, task: Task) -> Iterator[tuple[Project, str]]:
     """A repository whose main is what the task merged into, and the tree that it left. Both have today's rules."""
     config, tip = project.config, project.config.tip(project.repo)
-    gates = {
-        name: {key: gate.options[key] for key in ("agent", "paths") if key in gate.options}
-        for name, gate in config.gates.items()
-        if gate.kind == "agent"
-    }
-    kept = {key: config.data[key] for key in ("roles", "env") if key in config.data}
-    settings = {"version": 1, "gates": gates} | kept
+    settings = config.reviews_alone()
     # A role's program may be a file of the repository.
-    words = set(re.split(r"[\s'\";&|<>()=]+(?:\./)?", " " + json.dumps(config.data.get("roles", {}))))
+    words = set(
+        re.split(r"[\s'\";&|<>()=]+(?:\./)?", " " + json.dumps([role.command for role in config.roles.values()]))
+    )
     today = [
         entry
         for entry in project.repo.names("ls-tree", "-r", "--full-tree", tip)

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 
 from harness.agents import permissions
 from harness.config import optin
-from harness.config.loading import SCENARIOS, Config
+from harness.config.loading import in_working_tree
+from harness.config.settings import SCENARIOS, Config
 from harness.config.validating import validated
 from harness.knowledge.pages import KB, RULES
 from harness.onboarding.detect import draft
 from harness.onboarding.survey import is_within, parse_table
-from harness.system.documents.parsing import read_bytes
 from harness.system.errors import BadInput
 from harness.system.git import Repo
 
@@ -37,14 +37,13 @@ def plan(repo: Repo) -> Changes:
     path = repo.root / optin.CONFIG_PATH
     ignore: dict[str, list[str]] = {}
     if path.exists():
-        data = validated(read_bytes(path), optin.CONFIG_PATH)
-        changes = Changes(Config(f"refs/heads/{data.get('branch') or repo.branch()}", data))
+        changes = Changes(in_working_tree(repo))
     elif committed := optin.committed_config(repo):
-        changes = Changes(Config(*committed))
+        changes = Changes(Config.of(*committed))
     else:
         first = draft(repo)
         source, ignore = first.text.encode(), first.ignore
-        config = Config(f"refs/heads/{first.data['branch']}", validated(source, optin.CONFIG_PATH))
+        config = Config.of(f"refs/heads/{first.data['branch']}", validated(source, optin.CONFIG_PATH))
         changes = Changes(config, {optin.CONFIG_PATH: source}, first.notes)
     changes.files |= _settings(repo, permissions.FOR_SESSIONS)
     unignored = [pattern for pattern in (WORKTREES, *ignore.get(".gitignore", ())) if not is_ignored(repo, pattern)]

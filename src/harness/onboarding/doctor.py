@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Literal
 
 from harness.config import loading, optin
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.door.github.api import GitHub
 from harness.driver import claude, conversation
 from harness.gates import blind_spots
@@ -118,9 +118,7 @@ def _roles(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
 
 def _runners(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
     """An older Node can refuse the NODE_OPTIONS that a tests gate sets, and an older Bun ignores BUN_OPTIONS."""
-    commands = [
-        gate.options["tests"] for gate in rules.gates.values() if gate.kind == "tests" and "junit" not in gate.options
-    ]
+    commands = [gate.tests for gate in rules.gates.values() if gate.kind == "tests" and gate.junit is None]
     if not commands:
         return
     survey = Survey(repo)
@@ -133,9 +131,9 @@ def _runners(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
 
 
 def _databases(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
-    if rules.data.get("databases"):
+    if rules.databases:
         yield program("psql", "psql", "13", "to make each workspace's database", required=True)
-    kept = {*rules.data.get("databases", []), *rules.data.get("env", {})}
+    kept = {*rules.databases, *rules.env}
     found = stores.detect(Survey(repo))
     if provision.copied_files(repo, rules) and (shared := {*found.databases, *found.env} - kept):
         text = f"Workspaces share your own {', '.join(sorted(shared))}. List it under `databases`, or set it in `env`."

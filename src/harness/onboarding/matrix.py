@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from harness.agents import model_choice, prices
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.system.git import Repo
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from harness.agents import budgets, model_choice, prices, spend
 from harness.agents.budgets import Account
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.engine.scheduling import remaining
 from harness.model.records import DONE, RESEARCHER, VERIFIER, Mission, MissionKind, Task
 from harness.project import Project
@@ -105,7 +105,7 @@ def _spread(samples: list[float]) -> Range:
 
 
 def _guess(config: Config, role: str) -> Range | None:
-    reviewers = [gate.options["agent"] for gate in config.gates.values() if gate.kind == "agent"]
+    reviewers = [gate.agent for gate in config.review_gates]
     low = high = 0.0
     cast = [(role, WORKER_TOKENS), *((name, REVIEWER_TOKENS) for name in reviewers)]
     for name, tokens in [(role, REVIEWER_TOKENS), (VERIFIER, REVIEWER_TOKENS)] if role == RESEARCHER else cast:

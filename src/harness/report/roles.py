@@ -26,9 +26,9 @@ def of_mission(history: History) -> list[Json]:
     planned += Counter({VERIFIER: planned[RESEARCHER]})
     written = [story for story in history.built if not story.task.read_only and mission.kind != MissionKind.LOOP]
     planned += Counter(evaluator=sum("terms" in story.task.spec for story in history.stories.values()))
-    for gate in (gate for gate in config.gates.values() if gate.kind == "agent"):
+    for gate in config.review_gates:
         scopes = (history.changed[story.task.id] or story.task.spec.get("paths") for story in written)
-        planned[gate.options["agent"]] += sum(not (gate.paths and s) or bool(matching(gate.paths, s)) for s in scopes)
+        planned[gate.agent] += sum(not (gate.paths and s) or bool(matching(gate.paths, s)) for s in scopes)
     starts = [event.data for event in history.of_kind("agent_started")]
     answered, found = spend.by_role(project.store, mission.id), []
     for name in dict.fromkeys([*planned, *(start["role"] for start in starts)]):
@@ -54,7 +54,7 @@ def of_mission(history: History) -> list[Json]:
                 **(
                     {} if name in ("worker", RESEARCHER) else {"other_model_than_worker": _independence(answered, name)}
                 ),
-                "effort": role.options.get("effort") or declared.get("effort"),
+                "effort": role.effort or declared.get("effort"),
                 "tools": declared.get("tools"),
                 "allowed": None if role.command else allowed,
                 "refused": list(dict.fromkeys(each["rule"] or each["reason"] for each in refused)),

@@ -29,7 +29,7 @@ def command(context: Context, name: str, gate: str | None) -> None:
         found = project.config.gates.get(gate)
         if found is None or found.kind != "agent":
             raise BadInput(f"There is no agent gate '{gate}'.\nList the gates with: harness graph")
-        say(for_reviewer(project, task, gate, found.options["agent"], printed=True))
+        say(for_reviewer(project, task, gate, found.agent, printed=True))
     else:
         workspaces = project.store.all(Workspace, task.mission, task=task.id)
         say(for_worker(project, task, workspaces[-1] if workspaces else None))

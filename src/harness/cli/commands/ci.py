@@ -71,7 +71,7 @@ def decide(context: Context) -> None:
     if not found.halt:
         announcing.set_check(github, found, "pending", "The gates are running.")
         gates = found.reviews(found.work(project))
-        programs = {gate.name: project.config.role(gate.options["agent"]).command for gate in gates}
+        programs = {gate.name: project.config.role(gate.agent).command for gate in gates}
         matrix = [{"gate": g, "artifact": subject.artifact_name(g), "claude": not own} for g, own in programs.items()]
         actions.output(head=found.head, reviews=matrix)
 

@@ -8,7 +8,7 @@ import click
 
 from harness.cli.context import Context, say
 from harness.config import optin
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.workflows.changes.prototyping import Prototype
 
 
@@ -20,7 +20,7 @@ def command(context: Context, name: str, discard: bool) -> None:
     """Make a throwaway worktree that the door will never merge."""
     if found := optin.committed_config(context.repo):
         context.caller.require("make or discard a prototype", "person", "script", "session")
-    prototype = Prototype(context.repo, Config(*(found or ("HEAD", {"gates": {}}))), name)
+    prototype = Prototype(context.repo, Config.of(*(found or ("HEAD", {"gates": {}}))), name)
     if discard:
         say(f"Discarded {name}. To get it back: git branch {prototype.branch} {prototype.discard()}")
         return

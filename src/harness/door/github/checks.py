@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from urllib.parse import quote
 
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.door.github.api import Declined, GitHub, NoAnswer
 from harness.door.github.bots import MARKER
 from harness.system import process
@@ -19,7 +19,6 @@ from harness.system.text import one_line, tail
 
 GATE_CHECK = "harness"
 GATE_WORKFLOW = ".github/workflows/harness-gate.yml"
-GRACE_SECONDS = 90
 WATCH_SECONDS = 5400
 MAX_POLL_SECONDS = 30
 _CONCLUSIONS: dict[str | None, str] = {
@@ -215,4 +214,4 @@ def _has_gate(github: GitHub, config: Config) -> bool:
 
 
 def _grace(config: Config) -> float:
-    return float(config.data.get("ci", {}).get("grace", GRACE_SECONDS))
+    return config.ci.grace

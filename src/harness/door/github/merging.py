@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection
 from dataclasses import replace
 
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.door import ledger
 from harness.door.github import bots, checks, pulls
 from harness.door.github.api import Declined, GitHub, NoAnswer
@@ -141,7 +141,7 @@ def _method(github: GitHub, config: Config, rules: list[Json], *, rebase: bool) 
         return "rebase"
     if not allowed:
         raise Refused(f"the settings and the rules of {github.name} have no merge method in common.")
-    return "squash" if config.data.get("merge") == "squash" and "squash" in allowed else allowed[0]
+    return "squash" if config.squashes and "squash" in allowed else allowed[0]
 
 
 def _progress(github: GitHub, pull: Json) -> Json:

@@ -112,7 +112,7 @@ def agent_ended(project: Project, agent: Agent, cause: str, reason: str) -> None
 
 
 def delay(project: Project, factor: int) -> float:
-    return float(min(project.config.budgets["backoff"] * min(factor, 10**9), LONGEST_WAIT))
+    return float(min(project.config.budgets.backoff * min(factor, 10**9), LONGEST_WAIT))
 
 
 def pause(project: Project, mission_id: str, cause: str, reason: str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.agents import limits
 from harness.agents.callers import Caller
-from harness.config.loading import SCENARIOS
+from harness.config.settings import SCENARIOS
 from harness.engine.building import reservations
 from harness.engine.state import lookup, rounds, targets
 from harness.model.records import Agent, AgentState, Task, TaskState

@@ -121,7 +121,7 @@ def _prepare(project: Project, task: Task, workspace: Workspace) -> Workspace:
 
 
 def _set_up(project: Project, workspace: Workspace) -> None:
-    here, has_setup = project.repo.at(workspace.path), "setup" in project.config.data
+    here, has_setup = project.repo.at(workspace.path), bool(project.config.setup)
     before = frozenset(worktrees.uncommitted(here) if has_setup else ())
     furnishing.prepare(project.repo, project.config, provision.Site(Path(workspace.path), workspace.variables))
     if has_setup:

@@ -21,7 +21,7 @@ def prepare(
     project: Project, mission: Mission, task: Task, workspace: Workspace, tip: str, set_up: Callable[[], None]
 ) -> None:
     """`set_up` runs `setup` in the workspace, which never meets a conflict."""
-    here, command = project.repo.at(workspace.path), project.config.data.get("setup")
+    here, command = project.repo.at(workspace.path), project.config.setup
     earlier = _EarlierWork(project, mission, task, tip)
     earlier.put_in(project.repo, workspace)
     if command and worktrees.unmerged(here):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.agents import budgets, callers
 from harness.agents.callers import Identity
-from harness.config.loading import Role
+from harness.config.settings import Role
 from harness.engine.building import api_failures, kept_work
 from harness.engine.scheduling import schedule
 from harness.engine.state import lookup, states

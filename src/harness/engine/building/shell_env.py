@@ -26,7 +26,7 @@ def loader(project: Project) -> str:
 
 def write(project: Project) -> None:
     with lock(project.lock_file("shell-env")):
-        own_path = "PATH" in project.config.data.get("env", {})
+        own_path = "PATH" in project.config.env
         cases = [_case(workspace, own_path) for workspace in project.store.all(Workspace)]
         draft = _script(project).with_suffix(".new")
         draft.touch(mode=0o600)

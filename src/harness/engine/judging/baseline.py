@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates import blind_spots, graph
 from harness.gates.tests import declared, findings, known_failures, proof
 from harness.gates.tests.changes import invoked
@@ -129,7 +129,7 @@ def _run_all(work: Work, gates: list[Gate]) -> list[Run]:
 
 def _warnings(work: Work, gate: Gate, run: Run) -> list[str]:
     """What would stop every task at this gate. A project may still be waiting for its first test."""
-    commands = invoked.commands(gate.options["tests"], lambda path: work.repo.read(work.base, path) or "")
+    commands = invoked.commands(gate.tests, lambda path: work.repo.read(work.base, path) or "")
     flaws = proof.flaws(run, gate, commands)
     if not flaws or (run.runners and not run.tests and not run.unfinished and not run.timed_out):
         return []

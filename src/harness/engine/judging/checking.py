@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from harness.config import loading as configs
 from harness.config.optin import CONFIG_PATH
+from harness.config.settings import Config
 from harness.engine.building.collisions import blame, catching_up
 from harness.engine.judging import repeat_reviews, replays
 from harness.engine.state import config_digest, delivery, pauses, remote_target, rounds, states, targets
@@ -55,7 +56,7 @@ def check(project: Project, mission: Mission, task: Task) -> None:
     collided = not task.stage and blame.passes_alone(project, mission, task, tip, reports)
     due = graph.due_reviews(work, reports) if _may_go_on(reports) else []
     bindings = {gate.name: agent.binding(work, gate) for gate in due}
-    reviews = {gate.name: work.config.role(gate.options["agent"])._asdict() for gate in due}
+    reviews = {gate.name: work.config.role(gate.agent).to_json() for gate in due}
     with store.transaction():
         judged, task = task.round, store.fresh(task)
         if task.state != TaskState.CHECKING or task.round != judged:
@@ -124,7 +125,7 @@ def _passed_over(work: Work, reports: dict[str, Report]) -> bool:
     return any(gate.name not in reports or reports[gate.name].outcome == "skipped" for gate in gates)
 
 
-def judging_config(project: Project, work: Work) -> configs.Config:
+def judging_config(project: Project, work: Work) -> Config:
     """Once a person has approved a change to the config, the new one judges it, so a broken gate can be repaired."""
     if CONFIG_PATH in work.changed:
         return configs.at_commit(project.repo, project.config, work.head)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.gates.report import Finding, Report
 from harness.system.globs import matching
 
@@ -13,14 +13,13 @@ EXCUSE = "relaxed in the config"
 
 def relaxed(config: Config, report: Report, changed: list[str]) -> Report:
     """For a reviewer's report. A P0 always blocks, and what a program found is never relaxed."""
-    rules = config.data.get("approvals", {}).get("relax", [])
 
     def judged(finding: Finding) -> Finding:
         if finding.severity == "P0" or not (finding.blocks or finding.holds):
             return finding
         # A finding that names none of the changed files is about the whole change.
         files = [finding.file] if finding.file in changed else changed
-        patterns = [rule["paths"] for rule in rules if rule["severity"] <= finding.severity]
+        patterns = [rule.paths for rule in config.approvals.relax if rule.severity <= finding.severity]
         covered = {file for paths in patterns for file in matching(paths, files)}
         return replace(finding, excused=EXCUSE) if files and covered == set(files) else finding
 

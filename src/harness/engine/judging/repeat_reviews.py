@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.engine.state import config_digest, rounds
 from harness.gates import graph, reviewer_choice
 from harness.gates.report import Report
@@ -25,7 +25,7 @@ def spared(store: Store, work: Work, task: Task, round: Round, reports: Mapping[
     due = [gate for gate in graph.due_reviews(work, reports) if reviewer_choice.is_chosen_by_code(gate)]
     if any(each.holds and each.hold == "changed_test" for report in reports.values() for each in report.findings):
         # Only a reviewer of this round can clear a changed test without a person.
-        due = [gate for gate in due if gate.options["agent"] == reviewer_choice.BUILD]
+        due = [gate for gate in due if gate.agent == reviewer_choice.BUILD]
     found = {}
     for gate in due:
         last = _last_pass(store, task, round, gate)
@@ -59,7 +59,7 @@ def _why_not_again(work: Work, gate: Gate, last: Round) -> str:
     if not changed:
         return "the task's own change is the same"
     only_resolved = changed == set(before.conflicts)
-    if gate.options["agent"] == reviewer_choice.BUILD and only_resolved and all(map(_is_plain_source, changed)):
+    if gate.agent == reviewer_choice.BUILD and only_resolved and all(map(_is_plain_source, changed)):
         return "only a conflict was resolved, in no manifest or setting"
     return reviewer_choice.why_not_needed(repo, gate, before.tree, work.head, changed)
 

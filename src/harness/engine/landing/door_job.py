@@ -8,6 +8,7 @@ from functools import partial
 
 from harness.config import loading as configs
 from harness.config.optin import CONFIG_PATH
+from harness.config.settings import Config
 from harness.door.branch import Landing
 from harness.door.queue import Entry, Outcome, Queue
 from harness.engine.building.collisions import blame, catching_up
@@ -97,7 +98,7 @@ def reconcile(project: Project) -> None:
             states.settle(store, landing.mission)
 
 
-def _batch(project: Project, mission: Mission, protected: configs.Config) -> tuple[configs.Config, list[Task]]:
+def _batch(project: Project, mission: Mission, protected: Config) -> tuple[Config, list[Task]]:
     """What can go through together, and the config that judges it. A change to the config goes alone."""
     store, repo = project.store, project.repo
     batch = []

@@ -31,7 +31,7 @@ class Notified(Record):
 
 def flush(project: Project, mission: Mission) -> None:
     """Send what is new. Whatever the command does, the mission goes on."""
-    if "notify" not in project.config.data:
+    if not project.config.notify:
         return
     store = project.store
     with lock(project.lock_file(mission.id, "notify")), suppress(process.Cancelled):
@@ -81,5 +81,5 @@ def _send(project: Project, notice: Notice) -> str:
     env |= {f"HARNESS_{name.upper()}": value for name, value in notice.items()}
     # The main checkout, since in a worker's the command could be the worker's own script.
     home = repo.home().root
-    done = process.run(config.data["notify"], cwd=home, env=env, timeout=SECONDS, stdin=json.dumps(notice))
+    done = process.run(config.notify, cwd=home, env=env, timeout=SECONDS, stdin=json.dumps(notice))
     return "" if done.ok else one_line(f"It {done.ending}. {done.output}")

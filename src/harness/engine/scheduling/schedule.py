@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from harness.agents import budgets, limits
-from harness.config.loading import Role
+from harness.config.settings import Role
 from harness.engine.scheduling import answers, remaining, slash_commands
 from harness.engine.state import handovers
 from harness.model.records import (
@@ -125,7 +126,7 @@ def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
 def _limited(start: Start, given: Json) -> Start:
     """Other reviewers can do less than any limit allows."""
     apart = start.gate in ("", VERIFICATION) and limits.need_a_process(given, writes=not start.task.read_only)
-    return start._replace(role=start.role._replace(limited=apart))
+    return start._replace(role=replace(start.role, limited=apart))
 
 
 def _awaits_check(task: Task) -> bool:

@@ -32,7 +32,7 @@ class Draft:
 
 def for_landing(project: Project, mission: Mission, task: Task, tip: str) -> tuple[str, Author | None]:
     """Raises what `message_hook.first_accepted` does. With no author, the commit is the user's own."""
-    squashes = project.config.data.get("merge") == "squash"
+    squashes = project.config.squashes
     draft = _draft(project, mission, task, tip)
     forms = _forms(project, mission, task, tip, draft)
     own = [commit.message.with_trailers(draft.message.trailers) for commit in draft.work[:MAX_FALLBACKS]]
@@ -48,7 +48,7 @@ def for_landing(project: Project, mission: Mission, task: Task, tip: str) -> tup
 
 def pull_request_title(project: Project, mission: Mission, task: Task) -> str:
     """GitHub makes it the subject of a squash."""
-    if project.config.data.get("merge") != "squash":
+    if not project.config.squashes:
         return mission.title if task.stage else task.title
     tip = project.config.tip(project.repo)
     return _forms(project, mission, task, tip, _draft(project, mission, task, tip))[0].subject
@@ -132,7 +132,7 @@ def _opening(text: str) -> str:
 def _forms(project: Project, mission: Mission, task: Task, tip: str, draft: Draft) -> list[Message]:
     """The best message first, then others that a hook may want."""
     repo, message = project.repo, draft.message
-    if mission.kind == MissionKind.BRANCH and not mission.iteration and project.config.data.get("merge") == "squash":
+    if mission.kind == MissionKind.BRANCH and not mission.iteration and project.config.squashes:
         return [message]  # a person's words stay as they are
     paths = repo.names("diff", "--name-only", "--no-renames", f"{tip}...{task.commit}", "--")
     kind = task.spec.get("kind", "feature") if not task.stage else _kind_of_whole(project, mission)

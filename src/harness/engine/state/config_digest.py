@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.model.records import Round
 from harness.system.text import digest
 

@@ -91,7 +91,7 @@ def came_through_door(project: Project, task: Task) -> bool:
 
 def task_commits(project: Project, task: Task) -> tuple[str, ...]:
     """Where each task is one commit and this delivers nothing else: those commits, oldest first. They stay apart."""
-    if project.config.data.get("merge") != "squash" or not came_through_door(project, task):
+    if not project.config.squashes or not came_through_door(project, task):
         return ()
     options = ("--reverse", "--parents", task.commit, "--not", project.config.ref, "--")
     commits = [line.split() for line in project.repo.git("rev-list", *options).splitlines()]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.engine.state import rounds, states
 from harness.model.records import Mission, MissionState, Task
 from harness.system.store import Store
@@ -17,8 +17,7 @@ _PREFIX = "pause: "
 
 
 def in_force(config: Config) -> list[str]:
-    relaxed = config.data.get("approvals", {}).get("iterate", {})
-    return [name for name in QUESTIONS if relaxed.get(name) != "auto"]
+    return [name for name in QUESTIONS if config.approvals.iterate.get(name) != "auto"]
 
 
 def hold(store: Store, mission: Mission, task: Task, *names: str) -> bool:

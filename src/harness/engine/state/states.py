@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from harness.agents import budgets
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.model.records import (
     DONE,
     JUDGING,
@@ -87,7 +87,7 @@ def move_mission(store: Store, mission: Mission, state: str, reason: str = "") -
 
 def repairs_left(config: Config, task: Task) -> int:
     """Negative once the last attempt has failed."""
-    repairs = int(config.budgets["repairs"])
+    repairs = config.budgets.repairs
     return (repairs if task.repairs is None else min(repairs, task.repairs)) + task.granted - task.spent
 
 
@@ -99,7 +99,7 @@ def reject(project: Project, task: Task, reason: str, *, gates: tuple[str, ...] 
     task.spent += 1
     for gate in gates:
         task.spent_by_gate[gate] = task.spent_by_gate.get(gate, 0) + 1
-    own = {name: gate.options["repairs"] for name, gate in config.gates.items() if "repairs" in gate.options}
+    own = {name: gate.repairs for name, gate in config.gates.items() if gate.repairs is not None}
     exhausted = [gate for gate in gates if gate in own and task.spent_by_gate[gate] > own[gate] + task.granted]
     repeated, task.failure = bool(failure) and failure == task.failure, failure
     if repairs_left(config, task) < 0:

@@ -46,7 +46,7 @@ def next_steps(project: Project, mission: Mission, *, in_session: bool = True) -
 def _render(project: Project, mission: Mission) -> str:
     tasks = project.store.all(Task, mission.id)
     config = project.config
-    commands = {"setup": config.data.get("setup"), **config.commands}
+    commands = {"setup": config.setup, **config.commands}
     sections = {
         "Next action": next_steps(project, mission),
         "Done": [f"{task.id} {task.title}: {task.merged[:12] or task.state}" for task in tasks if task.state in DONE],

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 
-from harness.config.loading import SCENARIOS, Gate
+from harness.config.settings import SCENARIOS, Gate
 from harness.gates.browser import scenarios
 from harness.gates.browser.scenarios import SUFFIX, Suite
 from harness.gates.browser.weakening import losses

@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates.browser import pictures, scenarios, verdict
 from harness.gates.browser.replay import Outcome
 from harness.gates.browser.server import DidNotStart
@@ -30,10 +30,10 @@ def run(work: Work, gate: Gate) -> Report:
     except DidNotStart as error:
         if not _broke_the_server(work, replay):
             raise
-        summary = f"`{gate.options['serve']}` starts without this change, and not with it"
+        summary = f"`{gate.serve}` starts without this change, and not with it"
         return Report(gate.name, findings=(Finding("P0", summary, detail=str(error)),))
     report = verdict.report(gate, outcomes, log)
-    if report.status != "failed" or "serve" not in gate.options or not work.changed:
+    if report.status != "failed" or not gate.serve or not work.changed:
         return report
     inherited = _faults_of_base(replace(replay, commit=work.base), outcomes)
     reason = f"{work.config.branch} has this fault too"

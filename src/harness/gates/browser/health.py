@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.gates.browser import programs, scenarios
 from harness.gates.browser.browsers import browsers
 from harness.system.git import Repo

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from harness.config.loading import SCENARIOS, Config
+from harness.config.settings import SCENARIOS, Config
 from harness.gates import order
 from harness.gates.browser import coverage, pictures, scenarios, verdict
 from harness.gates.browser.replay import Outcome
@@ -43,7 +43,7 @@ def replay(repo: Repo, config: Config, commit: str, names: Sequence[str], url: s
         known = suite.of(gate.name)
         if wanted := [name for name in known if name in names or not names]:
             run = Run(repo, config, gate, commit, repo.branch() or commit[:12], url)
-            turn = gate.options.get("lock")
+            turn = gate.lock
             try:
                 with lock(repo.state / "locks" / f"gate-{turn}") if turn else nullcontext():
                     outcomes, log = run.replay(known, wanted, pictures.new_folder(repo))

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from harness.config.settings import Gate
 from harness.gates.browser import traffic
 from harness.gates.browser.driver import VIEWPORTS, Browser, DriverError, Frozen
 from harness.gates.browser.scenarios import Step
@@ -27,7 +28,7 @@ class App:
 
     url: str  # without a final slash
     root: Path  # its files
-    options: Json
+    gate: Gate
 
 
 @cache
@@ -43,7 +44,7 @@ def call(function: str, *args: object) -> list[str]:
 class Page:
     def __init__(self, browser: Browser, app: App) -> None:
         self.browser, self.app = browser, app
-        self.ignored: list[str] = app.options.get("ignore_requests", [])
+        self.ignored: list[str] = list(app.gate.ignore_requests)
         self.frozen = False
         self.slow: set[str] = set()
         self.too_wide: dict[str, Json] = {}
@@ -105,7 +106,7 @@ class Page:
         thrown, _ = self.browser.send(["errors"], ["network", "har", "stop", log])
         for error in thrown["errors"]:
             message, _, stack = error["text"].partition("\n")
-            if not any(words in error["text"] for words in self.app.options.get("ignore_errors", [])):
+            if not any(words in error["text"] for words in self.app.gate.ignore_errors):
                 yield Finding(severity, f"The page threw {message}", detail=stack)
         entries = json.loads(log.read_bytes())["log"]["entries"]
         failed = dict(traffic.failures(entries, steps, self.ignored))

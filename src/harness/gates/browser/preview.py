@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from http.client import HTTPException
 from pathlib import Path
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.system import process
 from harness.system.git import Repo
 from harness.system.locks import lock
@@ -63,16 +63,16 @@ def deployed(repo: Repo, site: Site, gate: Gate) -> Iterator[str]:
         _write(record, site, "")
         result = None
         try:
-            result = site.run(gate.options["deploy"], gate.timeout)
+            result = site.run(gate.deploy, gate.timeout)
             addresses = _ADDRESS.findall(without_escapes(result.output))
             if not result.ok or not addresses:
                 ending = "printed no address" if result.ok else result.ending
-                raise SetupFailed(f"The deploy command `{gate.options['deploy']}` {ending}.\n{tail(result.output)}")
+                raise SetupFailed(f"The deploy command `{gate.deploy}` {ending}.\n{tail(result.output)}")
             url = addresses[-1].rstrip(".,)]/")
             _write(record, site, url)
             yield url
         finally:
-            if "teardown" in gate.options:
+            if gate.teardown:
                 # The verdict stands. The record stays too, and the next run reports it.
                 with suppress(SetupFailed):
                     _tear_down(site, gate, record)
@@ -90,7 +90,7 @@ def _write(record: Path, site: Site, url: str) -> None:
 def _tear_down(site: Site, gate: Gate, record: Path) -> None:
     variables = json.loads(record.read_bytes())
     reason = "the gate has no `teardown`."
-    if command := gate.options.get("teardown"):
+    if command := gate.teardown:
         result = site.run(command, gate.timeout, **variables)
         if result.ok:
             record.unlink()

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from harness.config.loading import SCENARIOS, Config, Gate
+from harness.config.settings import SCENARIOS, Config, Gate
 from harness.gates.report import Severity
 from harness.system.documents.diagnosis import suggestion
 from harness.system.documents.parsing import Document, parse_markdown
@@ -102,7 +102,7 @@ def load(repo: Repo, config: Config, commit: str) -> Suite:
 
 
 def sign_in(gate: Gate, known: dict[str, Scenario]) -> Scenario | None:
-    if (name := gate.options.get("sign_in")) and name not in known:
+    if (name := gate.sign_in) and name not in known:
         raise SetupFailed(
             f"gates.{gate.name}.sign_in: There is no scenario with the id '{name}' in {SCENARIOS}/. "
             + suggestion(name, list(known))

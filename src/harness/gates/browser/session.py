@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
-from harness.config.loading import Config, Gate
+from harness.config.settings import Config, Gate
 from harness.gates.browser import preview, scenarios
 from harness.gates.browser.browsers import browsers
 from harness.gates.browser.page import App
@@ -27,8 +27,6 @@ from harness.system.secrets.credentials import dotenv
 from harness.system.text import tail
 from harness.workspaces.checkouts import checkout
 from harness.workspaces.provision import SetupFailed, Site, copied_files
-
-START_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class Run:
             try:
                 url, server = stack.enter_context(self.application(site, private))
                 self.seed(site, url)
-                replay = Replay(windows, App(url, site.path, self.gate.options), secrets, folder, sign_in)
+                replay = Replay(windows, App(url, site.path, self.gate), secrets, folder, sign_in)
                 outcomes = list(replay.play_all(chosen, time.monotonic() + self.gate.timeout))
                 if server:
                     server.is_listening()  # raises if another program has taken the port since
@@ -90,25 +88,24 @@ class Run:
 
     @contextmanager
     def application(self, site: Site, logs: Path | None = None) -> Iterator[tuple[str, Server | None]]:
-        options = self.gate.options
-        seconds = options.get("start_timeout", START_SECONDS)
+        gate, seconds = self.gate, self.gate.start_timeout
         if self.url:
             yield preview.wait_for(self.url, min(seconds, 5)), None
-        elif "url" in options:
-            yield preview.wait_for(Template(options["url"]).safe_substitute(os.environ | site.variables), seconds), None
-        elif "deploy" in options:
+        elif gate.url is not None:
+            yield preview.wait_for(Template(gate.url).safe_substitute(os.environ | site.variables), seconds), None
+        elif gate.deploy:
             with preview.deployed(self.repo, site, self.gate) as url:
                 yield preview.wait_for(url, seconds), None
         else:
             try:
-                with serving(site, options["serve"], seconds, logs) as server:
+                with serving(site, gate.serve, seconds, logs) as server:
                     yield server.url, server
             finally:
-                if command := options.get("teardown"):
+                if command := gate.teardown:
                     site.run(command, self.gate.timeout)
 
     def seed(self, site: Site, url: str) -> None:
-        if (command := self.gate.options.get("seed")) and not self.url:
+        if (command := self.gate.seed) and not self.url:
             result = site.run(command, self.gate.timeout, HARNESS_URL=url)
             if not result.ok:
                 raise SetupFailed(f"The seed command `{command}` {result.ending}.\n{tail(result.output)}")

@@ -14,7 +14,6 @@ from harness.gates.browser.scenarios import ASSERTIONS, Step
 from harness.gates.browser.secrets import Secrets
 from harness.system.record import Json
 
-STEP_SECONDS = 10
 MAX_UPLOAD = 5_000_000
 
 
@@ -143,7 +142,7 @@ class Player:
         return found
 
     def _until(self, attempt: Callable[[], Json]) -> Json:
-        deadline = time.monotonic() + self.page.app.options.get("step_timeout", STEP_SECONDS)
+        deadline = time.monotonic() + self.page.app.gate.step_timeout
         while True:
             # The last attempt starts after the deadline, so a stall of the machine fails nothing.
             last = time.monotonic() > deadline

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates.browser.replay import Outcome
 from harness.gates.report import Finding, Report
 from harness.system.text import count, tail

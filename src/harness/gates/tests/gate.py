@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates.report import Finding, Report
 from harness.gates.tests import cross_checks, declared, findings, known_failures, promised, proof, tally, unread
 from harness.gates.tests.changes.sides import TEST_FILES, Sides
@@ -51,7 +51,7 @@ class _Judge:
         # With no work to charge, as on the protected branch itself, a red suite is simply red.
         found = findings.failures(change.broken if self.work.changed else unaccepted, head.explain)
         flaws, old_flaws = (proof.flaws(run, self.gate, self.sides.commands) for run in (head, base))
-        command = f"`{self.gate.options['tests'].strip()}`"
+        command = f"`{self.gate.tests.strip()}`"
         blamed = [Finding("P0", f"{command} {flaw}", detail=detail) for flaw, detail in flaws.items()]
         if found:
             found += [finding for finding in blamed if finding.detail]

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from posixpath import basename
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates.report import Finding, Report
 from harness.gates.tests.names import function
 from harness.gates.tests.results import Run, Test, label
@@ -59,7 +59,7 @@ def accepted(repo: Repo, gate: Gate) -> set[str]:
     # A config that is only being tried out has no run state, and gets none.
     store = Store(repo.state)
     stored = store.get(AcceptedFailures, gate.name) if store.path.exists() else None
-    return {*gate.options.get("known_failures", []), *(stored.names if stored else [])}
+    return {*gate.known_failures, *(stored.names if stored else [])}
 
 
 def unaccepted(repo: Repo, gate: Gate, red: Collection[Test]) -> list[Test]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates.tests.findings import listing
 from harness.gates.tests.names import named
 from harness.gates.tests.results import Run
@@ -38,9 +38,9 @@ def flaws(run: Run, gate: Gate, commands: str) -> dict[str, str]:
     elif run.status and not run.ended_by_failures:
         cause = "and not because of its red tests" if run.failed else "although no test failed"
         found[f"exited {run.status}, {cause}"] = run.output
-    elif run.ended_by_failures and _hides_something(gate.options["tests"].replace("\\\n", " "), commands):
+    elif run.ended_by_failures and _hides_something(gate.tests.replace("\\\n", " "), commands):
         found[CUT_SHORT] = ""
-    for pattern in gate.options.get("require", []):
+    for pattern in gate.require:
         tests = named(pattern, run.tests)
         skipped = [test for test in tests if test in run.skipped]
         if skipped or not tests:
@@ -71,8 +71,8 @@ def advice(flaw: str, run: Run, gate: Gate) -> str:
         return "Mend the suite or the gate's set-up."
     if run.runners:
         return "Add a first test, or correct the gate's command."
-    if "junit" in gate.options:
-        return f"The command must write {', '.join(gate.options['junit'])} on each run. Correct one or the other."
+    if gate.junit is not None:
+        return f"The command must write {', '.join(gate.junit)} on each run. Correct one or the other."
     if run.status:
         return f"The command exited {run.status}. If a dependency is missing, install it with `setup`. {HOW_TO_REPORT}"
     return HOW_TO_REPORT

@@ -15,7 +15,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates.tests import junit
 from harness.gates.tests.results import JUNIT, Case, Run, Test
 from harness.gates.tests.runners.record import BUSY, MAX_MESSAGES
@@ -53,12 +53,12 @@ def record(site: Site, gate: Gate, others: list[Path], only: Collection[Test] | 
     # The same folder each time, because a changed PATH can void a build cache.
     folder = site.path.with_name(site.path.name + ".recording")
     variables = _attach(folder, site, others, only, carry_on=gate.kind == "tests")
-    if "junit" in gate.options:
+    if gate.junit is not None:
         # The runner keeps its own reporters, and Python still imports the checkout's own code.
         variables = {**TASK_RUNNERS, "PYTHONPATH": variables["PYTHONPATH"], BUSY: "junit"}
     for stale in _reports(site.path, gate):
         stale.unlink()
-    result = site.run(gate.options["tests"], gate.timeout, **variables)
+    result = site.run(gate.tests, gate.timeout, **variables)
 
     records = [_read(file) for file in sorted((folder / "records").iterdir())]
     records += [(JUNIT, junit.read(report, site.path), True) for report in _reports(site.path, gate)]
@@ -144,8 +144,8 @@ def _attach(
 def _reports(root: Path, gate: Gate) -> list[Path]:
     """The JUnit files in the checkout. Those that are there before the run, even committed ones, are stale."""
     clone, listing = Repo(root, root / ".git"), ("--cached", "--others", "-x", "node_modules/", "-x", ".venv/")
-    if "junit" in gate.options:
-        names = matching(gate.options["junit"], clone.names("ls-files", *listing))
+    if gate.junit is not None:
+        names = matching(gate.junit, clone.names("ls-files", *listing))
     else:
         names = clone.names("ls-files", *listing, "-x", "target/", "--", f":(glob)**/{BUN_REPORT}")
     return [root / name for name in names if (root / name).is_file()]

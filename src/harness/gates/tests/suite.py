@@ -8,7 +8,7 @@ from collections.abc import Collection
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates import cache
 from harness.gates.tests import recording
 from harness.gates.tests.results import Run, Test
@@ -61,7 +61,7 @@ class Suite:
 
     def execute(self, commit: str, only: Selection = None) -> Run:
         repo = self.work.repo
-        only = None if "junit" in self.gate.options else only
+        only = None if self.gate.junit is not None else only
         self.full_runs += only is None
         with checkouts.checkout(repo, self.work.config, commit) as site:
             return recording.record(site, self.gate, checkouts.others(repo, site.path), only)
@@ -69,7 +69,7 @@ class Suite:
     def _second_chance(self, commit: str, only: Selection, first: Run, suspects: Counter[Test]) -> Run:
         """A test is flaky only if it passes in a run like the first: one that another test spoils passes alone."""
         files = {file for file, _ in suspects}
-        if not first.files <= files and "junit" not in self.gate.options:
+        if not first.files <= files and self.gate.junit is None:
             # Most failures are real, and their own files show that sooner.
             alone = self.execute(commit, [test for test in first.tests if test[0] in files])
             if not _recovered(first, alone) & suspects:
@@ -84,9 +84,8 @@ class Suite:
         return replace(second, passed=second.passed + relapsed, failed=second.failed - relapsed, flaky=flaky)
 
     def _key(self, commit: str, only: Selection) -> str:
-        options = self.gate.options
-        files = None if only is None or "junit" in options else sorted({file for file, _ in only})
-        how = json.dumps([options["tests"], options.get("junit"), files])
+        files = None if only is None or self.gate.junit is not None else sorted({file for file, _ in only})
+        how = json.dumps([self.gate.tests, self.gate.junit, files])
         # Worked out once, so that a run keeps its name if the user adds a tag or a package meanwhile.
         if (commit, how) not in self._keys:
             key = cache.key(self.work.repo, self.work.config, commit, "tests", recording.version(), how)

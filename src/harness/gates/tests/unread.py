@@ -23,7 +23,7 @@ _HIDES_TESTS = re.compile(
 
 def runners(sides: Sides) -> dict[str, tuple[str, ...]]:
     """Their names, with the endings of their test files."""
-    if "junit" in sides.gate.options:
+    if sides.gate.junit is not None:
         return {}
     return {
         found[0]: endings

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates import cache, command
 from harness.gates.report import Finding, Report
 from harness.gates.tests import recording
@@ -21,7 +21,7 @@ _STARTS_A_RUNNER = re.compile(
 
 
 def run(work: Work, gate: Gate) -> Report:
-    key = cache.key(work.repo, work.config, work.head, "verify", recording.version(), gate.options["run"])
+    key = cache.key(work.repo, work.config, work.head, "verify", recording.version(), gate.run)
     with cache.turn(work.repo, key):
         if command.passed_before(work, gate, key):
             return Report(gate.name, details={"cached": True})
@@ -29,10 +29,10 @@ def run(work: Work, gate: Gate) -> Report:
 
 
 def _judge(work: Work, gate: Gate, key: str) -> Report:
-    line = gate.options["run"]
+    line = gate.run
 
-    def execute(**options: list[str]) -> Run:
-        return Suite(work, Gate(gate.name, "verify", (), {"tests": line, **options})).execute(work.head)
+    def execute(junit: list[str] | None = None) -> Run:
+        return Suite(work, Gate(gate.name, "verify", tests=line, junit=junit)).execute(work.head)
 
     ran = last = execute()
     idle = _is_idle(line, ran)

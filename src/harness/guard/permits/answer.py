@@ -96,9 +96,9 @@ def permit_of(project: Project, caller: Caller, own_outputs: Path) -> Permit:
     commands, summary = None, permissions.READ_ONLY
     if workspace and task:
         checks = [*permissions.gate_lines(config), task.spec.get("verify", "")]
-        commands = ProjectCommands(territory.root, checks, config.data.get("setup", ""), allow, variables)
+        commands = ProjectCommands(territory.root, checks, config.setup, allow, variables)
         summary = permissions.what_workers_may_run(config, allow)
-    refused = config.data.get("guard", {}).get("refuse", [])
+    refused = config.refused_commands
     shell = Shell(territory, commands, _HARNESS_COMMANDS[caller.kind], variables, refused)
     return Permit(shell, summary)
 
@@ -117,8 +117,8 @@ def permit_for_own_work(project: Project, mission: Mission, folder: Path) -> Per
         allow=[],
         limits=mission.limits,
     )
-    commands = ProjectCommands(root, permissions.gate_lines(config), config.data.get("setup", ""), allow, {})
-    refused = config.data.get("guard", {}).get("refuse", [])
+    commands = ProjectCommands(root, permissions.gate_lines(config), config.setup, allow, {})
+    refused = config.refused_commands
     return Permit(Shell(territory, commands, _HARNESS_COMMANDS["session"] | {"check", "iterate"}, {}, refused), "")
 
 

@@ -155,7 +155,7 @@ def offer(project: Project, caller: Caller, *, lands: bool) -> tuple[Mission, Ta
     repo, config = project.repo, project.config
     head, tip = _commit_to_judge(project, lands), config.tip(repo)
     commit, landed = _after_squashes(project, head, tip)
-    squashed = config.data.get("merge") == "squash" and not repo.changed(tip, repo.merge_tree(tip, commit)[0])
+    squashed = config.squashes and not repo.changed(tip, repo.merge_tree(tip, commit)[0])
     pulled = upstream.taken_in(repo, config.branch, tip, head)
     if (squashed and not pulled) or repo.contains(tip, commit):
         raise Refused(

@@ -7,7 +7,7 @@ import shlex
 import uuid
 from pathlib import Path
 
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.gates.prototypes import BRANCHES, KEPT, MARKER
 from harness.system.errors import BadInput
 from harness.system.git import Repo

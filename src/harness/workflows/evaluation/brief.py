@@ -93,7 +93,7 @@ def _how(project: Project, task: Task, program: bool) -> str:
         lines.append(
             "During each run the application is at $HARNESS_URL, with its log in $HARNESS_LOG (not with --no-app)."
         )
-        if name := served[0].options.get("sign_in"):
+        if name := served[0].sign_in:
             lines.append(f"To sign in, follow the scenario {name} in .harness/scenarios/. A secret is a variable.")
     lines.append(
         "A script that calls `agent-browser` gets a fresh browser, or a phone's with --mobile. Its commands: open URL, "

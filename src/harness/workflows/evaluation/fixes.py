@@ -28,7 +28,7 @@ def follow(project: Project, mission: Mission, stage: Task, report: Report, *, r
         + 1
     )
     reason = f"The evaluation failed ({report.summary}): {one_line(faults[0].summary, 160)}"
-    if failures >= project.config.budgets["evaluations"] + stage.granted:
+    if failures >= project.config.budgets.evaluations + stage.granted:
         question = (
             f"No round is left after {count(failures, 'failed evaluation')}. Approve to accept it as it is, or add "
             f"--repairs 1 for another round of fixes. {reason}"

@@ -20,7 +20,7 @@ from harness.workspaces import worktrees
 def due(project: Project, task: Task, reports: Mapping[str, Report]) -> dict[str, Json]:
     """The review that the task now awaits, if any. The evaluator sees only work that passed everything else."""
     ready = "terms" in task.spec and all(report.status in ("passed", "skipped") for report in reports.values())
-    return {GATE: project.config.role(ROLE)._asdict()} if ready and GATE not in reports else {}
+    return {GATE: project.config.role(ROLE).to_json()} if ready and GATE not in reports else {}
 
 
 def is_evaluation(task: Task, gate: str) -> bool:

@@ -48,7 +48,7 @@ def of(store: Store, file: str) -> Negotiation:
 def rounds_left(project: Project, talks: Negotiation) -> int:
     """An agreement ends one negotiation, so a later change starts with every round."""
     agreed = max((n for n, each in enumerate(talks.rounds, 1) if not each["objections"]), default=0)
-    return int(project.config.budgets["contract_rounds"]) - (len(talks.rounds) - agreed)
+    return project.config.budgets.contract_rounds - (len(talks.rounds) - agreed)
 
 
 def offer(project: Project, contract: Json, *, afresh: bool) -> Negotiation:

@@ -116,7 +116,7 @@ def check(project: Project, mission: Mission) -> list[str]:
 
 
 def _cannot_start(project: Project, mission: Mission) -> str:
-    setup = project.config.data.get("setup")
+    setup = project.config.setup
     return (
         "An acceptance command could not start, so no round was spent. Provide its program in this checkout"
         + (f" (workspaces get theirs from `{one_line(setup)}`)" if setup else "")

@@ -47,7 +47,7 @@ def _judge(project: Project, mission: Mission, task: Task) -> None:
     reports = rounds.latest_reports(store, task)
     if not reports:
         store.put(replace(rounds.current(store, task), config=config_digest.of_config(project.config)))
-        task.reviews = {VERIFICATION: project.config.role(VERIFIER)._asdict()}
+        task.reviews = {VERIFICATION: project.config.role(VERIFIER).to_json()}
         states.move(store, task, "in_review")
     elif not checking.send_back(project, mission, task, reports, retry="submitted"):
         finish(store, task, reports[0].summary)
@@ -66,7 +66,7 @@ def _gate(project: Project, task: Task) -> None:
     else:
         figures = pilot.measure(store, task)
         store.log("pilot", task.mission, task.id, **figures._asdict())
-        if project.config.data.get("approvals", {}).get("plan") == "auto" and figures.is_good:
+        if project.config.approvals.plan == "auto" and figures.is_good:
             finish(store, task, figures.describe())
         else:
             states.hold(store, task, "decision", f"{figures.describe()} Run the rest?", back="ready")

@@ -149,7 +149,7 @@ def needs_nobody(project: Project, plan: Json) -> bool:
     """Where builder and evaluator could not agree, a person decides even if plans need no approval."""
     contract = plan.get("frozen", {}).get("contract")
     disputed = contract and negotiation.unsettled(project.store, contract)
-    return project.config.data.get("approvals", {}).get("plan") == "auto" and not disputed
+    return project.config.approvals.plan == "auto" and not disputed
 
 
 def adopt(project: Project, mission: Mission, plan: Json, by: str) -> None:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.system.git import Repo
 from harness.system.locks import lock
 from harness.system.places import scratch_root

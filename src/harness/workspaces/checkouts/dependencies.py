@@ -8,7 +8,7 @@ import re
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.system.git import Repo
 from harness.system.locks import lock
 from harness.system.text import digest
@@ -62,7 +62,7 @@ def forget(repo: Repo) -> None:
 
 def borrowed_state(repo: Repo, config: Config) -> list[list[str]]:
     """Changes with what checkouts would copy from the user's own."""
-    return [borrowing.state(borrowing.lent(repo, config.data.get("setup", ""), kind)) for kind in Kind]
+    return [borrowing.state(borrowing.lent(repo, config.setup, kind)) for kind in Kind]
 
 
 class _Dependencies:
@@ -74,7 +74,7 @@ class _Dependencies:
         self.borrowed = False
         self._repo, self._site, self._manifests = repo, site, manifests
         self._here = repo.at(site.path)
-        setup = config.data.get("setup", "")
+        setup = config.setup
         self._steps = installers.steps(setup, kind, active=_is_active(site))
         self._lent = borrowing.lent(repo, setup, kind)
         self._is_wanted = bool(self._steps or self._lent or manifests.of(kind))
@@ -152,7 +152,7 @@ class _Dependencies:
         return digest(
             self.kind.value,
             generation.read_text() if generation.exists() else "",
-            config.data.get("setup", ""),
+            config.setup,
             variables.fingerprint(self._repo, config),
             self._manifests.digest(self.kind, self._steps),
             *borrowing.state(self._lent),
@@ -195,7 +195,7 @@ class _Dependencies:
 def _remainder(config: Config, site: provision.Site, needs: list[_Dependencies]) -> str:
     done = [each.kind for each in needs if each.is_complete()]
     present = [each.kind for each in needs if each.present]
-    return installers.remainder(config.data.get("setup", ""), done=done, present=present, active=_is_active(site))
+    return installers.remainder(config.setup, done=done, present=present, active=_is_active(site))
 
 
 def _is_active(site: provision.Site) -> bool:

@@ -6,7 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.system.git import Repo
 from harness.workspaces.checkouts import dependencies, submodules
 from harness.workspaces.provision import Site

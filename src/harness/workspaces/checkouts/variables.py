@@ -8,7 +8,7 @@ import re
 import shutil
 from pathlib import Path
 
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.system.git import Repo, clean_environment
 from harness.system.places import claude_home, plugin_root
 from harness.system.text import digest
@@ -57,9 +57,9 @@ def fingerprint(repo: Repo, config: Config) -> str:
     inherited = clean_environment()
     own = {"HARNESS_WORKSPACE": "workspace", "PORT": "0", "PWD": _ANY_CHECKOUT}
     found = inherited | provision.configured_variables(config, inherited | own)
-    for name in config.data.get("databases", []):
+    for name in config.databases:
         found.pop(name, None)
-    for name in found.keys() & {*_SEARCH_PATHS, *config.data.get("env", {})}:
+    for name in found.keys() & {*_SEARCH_PATHS, *config.env}:
         found[name] = _anywhere(found[name], homes)
     relevant = {name: value for name, value in found.items() if not _INCIDENTAL.fullmatch(name)}
     # An interpreter that was upgraded in place has the same path.

@@ -17,7 +17,7 @@ def passes_alone(project: Project, mission: Mission, task: Task, tip: str, repor
     failed = {gate for gate, report in reports.items() if report.status == "failed"}
     promises = rounds.promise(mission, task)
     gates = order.gates_for(project.config, promises)
-    repeatable = {name for name, gate in gates.items() if gate.kind in ("command", "tests", "verify", "browser")}
+    repeatable = {name for name, gate in gates.items() if gate.is_repeatable}
     if mission.kind != MissionKind.PLAN or not failed or not failed <= repeatable:
         return False
     commit = _as_submitted(project, task)

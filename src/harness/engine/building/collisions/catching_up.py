@@ -52,7 +52,7 @@ def catch_up(project: Project, mission: Mission, task: Task, tip: str) -> Task:
 
 
 def _message(project: Project) -> str:
-    if project.config.data.get("merge") == "squash":
+    if project.config.squashes:
         return MESSAGE  # which never lands
     return message_hook.first_accepted(project.repo, project.config, (MESSAGE, f"chore: {MESSAGE.lower()}"))
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
-from harness.config.loading import Config
+from harness.config.settings import Config
 from harness.engine.building.collisions import lock_files, manifests, migrations
 from harness.system.git import Repo
 from harness.workspaces import checkouts
@@ -69,12 +69,12 @@ def _regenerated(
     repo: Repo, config: Config, tree: str, tip: str, path: str, sides: lock_files.Sides
 ) -> dict[str, str | None]:
     # `setup` must not meet the conflict. The tool gets `env` and the copied files, which may name a registry.
-    data = {key: value for key, value in config.data.items() if key not in ("setup", "teardown", "databases")}
+    bare = replace(config, setup="", teardown="", databases=())
     written = [path]
     if PurePosixPath(path).name == "go.sum":
         written.append(str(PurePosixPath(path).with_name("go.mod")))
     try:
-        with checkouts.checkout(repo, Config(config.ref, data), repo.scratch_commit(tree, tip)) as site:
+        with checkouts.checkout(repo, bare, repo.scratch_commit(tree, tip)) as site:
             if lock_files.regenerate(site, path, sides):
                 return {name: os.fsdecode((site.path / name).read_bytes()) for name in written}
     except SetupFailed:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates.tests.changes.sides import Sides
 from harness.gates.work import Work
 
 _NUMSTAT = re.compile(r"[\d-]+\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0")
 _LOST_CHECK = re.compile(r"^-.*(assert|#\[test|should_panic)", re.MULTILINE)
-_ANY_SUITE = Gate("tests", "tests", (), {"tests": ""})
+_ANY_SUITE = Gate("tests", "tests")
 
 
 def rewritten(work: Work) -> list[str]:

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache, partial
 from pathlib import PurePosixPath
 from posixpath import basename, dirname
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates.tests.changes import blocks, invoked, shared_files
 from harness.gates.tests.names import written
 from harness.gates.tests.results import Test
@@ -63,7 +63,7 @@ class Sides:
         words = self.work.repo.names("diff-tree", "-r", "--name-status", "--no-renames", self.work.base, self.work.head)
         statuses = dict(zip(words[1::2], words[::2], strict=True))
         paths = [path for path in statuses if not path.startswith(".harness/")]
-        code = set(matching([glob[1:] for glob in self.gate.options.get("test_files", []) if glob[0] == "!"], paths))
+        code = set(matching([glob[1:] for glob in self.gate.test_files if glob[0] == "!"], paths))
         paths = [path for path in paths if path not in code]
         runner = set(self.runner_files(paths))
         whole = set(self.test_side(paths))
@@ -82,7 +82,7 @@ class Sides:
     def test_side(self, paths: list[str]) -> list[str]:
         data = [path for path in matching(_DATA, paths) if not path.endswith(SOURCE)]
         named = [path for path in matching(TEST_FILES, paths) if path.endswith(SOURCE)]
-        return [*data, *named, *matching([*_SUPPORT, *self.gate.options.get("test_files", [])], paths)]
+        return [*data, *named, *matching([*_SUPPORT, *self.gate.test_files], paths)]
 
     def runner_files(self, paths: list[str]) -> list[str]:
         shared = [
@@ -96,7 +96,7 @@ class Sides:
 
     @cached_property
     def commands(self) -> str:
-        return invoked.commands(self.gate.options["tests"], partial(self.read, self.work.base))
+        return invoked.commands(self.gate.tests, partial(self.read, self.work.base))
 
     def built_from(self, paths: Iterable[str], files: set[str]) -> set[str]:
         """Of the files that have results, those that a build made from these, as dist/a.test.js from a.test.ts."""
