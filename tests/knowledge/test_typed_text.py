@@ -5,7 +5,8 @@ import json
 import pytest
 
 from harness.config.validating import validated
-from harness.system.documents.parsing import MAX_ITEMS, parse
+from harness.system.documents.parsing import parse
+from harness.system.documents.yaml_values import MAX_ITEMS
 from harness.system.errors import BadInput
 from support import missions
 

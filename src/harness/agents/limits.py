@@ -5,15 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
 
+from harness.system.documents.parsing import Document
 from harness.system.git import Repo
 from harness.system.globs import are_patterns, matching
 from harness.system.record import Json
 from harness.workspaces import worktrees
-
-if TYPE_CHECKING:
-    from harness.system.documents.parsing import Document
 
 WEB_TOOLS = ("WebFetch", "WebSearch")
 # The sandbox covers these in its working folder whether or not they exist, which `git add -A` would stumble over.

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
 import os
 import signal
 import sys
 
-from harness.cli import frequent
+from harness.cli import parser
 from harness.cli.context import Context, tell
+from harness.cli.crashes import explain
 from harness.system.errors import HarnessError
 
 
@@ -20,10 +19,6 @@ def invoke(args: list[str], context: Context) -> int:
     else:
         context.token = os.environ.get("HARNESS_TOKEN", "")
     try:
-        if frequent.answer(args, context):
-            return 0
-        from harness.cli import parser
-
         return parser.run(args, context)
     except HarnessError as error:
         tell(f"{error.label}: {error}")
@@ -34,8 +29,6 @@ def invoke(args: list[str], context: Context) -> int:
     except BrokenPipeError:
         return 1
     except Exception as error:
-        from harness.cli.crashes import explain
-
         tell(explain(error))
         return 2
 
@@ -44,7 +37,4 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
         signal.signal(signal.SIGHUP, signal.default_int_handler)
-    # Collecting among the imports' objects, on the way in and again on the way out, is a tenth of a short command.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     return invoke(sys.argv[1:], Context())

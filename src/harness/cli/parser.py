@@ -15,7 +15,7 @@ _COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
 
 
 class _Commands(click.Group):
-    """Each module in commands/ is a command, imported only when it is called."""
+    """Each module in commands/ is a command. Importing them all would load all of harness for every call."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(name[:-3] for name in os.listdir(_COMMANDS) if name.endswith(".py") and name[0] != "_")

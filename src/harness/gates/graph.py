@@ -9,7 +9,6 @@ from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from importlib import import_module
 from types import MappingProxyType
 
 from harness.config.loading import Gate
@@ -22,16 +21,8 @@ from harness.system.text import each_text, recorded
 from harness.workspaces.checkouts import checkout
 from harness.workspaces.provision import SetupFailed
 
-# Each kind's module in this package, which has `run(work, gate) -> Report`. Cheapest first.
-RUNNERS = {
-    "hygiene": "hygiene",
-    "coverage": "browser.coverage",
-    "promises": "tests",
-    "command": "command",
-    "verify": "tests.verify",
-    "tests": "tests",
-    "browser": "browser",
-}
+# The kinds of gate that code runs, cheapest first.
+KINDS = ("hygiene", "coverage", "promises", "command", "verify", "tests", "browser")
 PARALLEL = min(max(os.cpu_count() or 1, 4), 8)
 
 
@@ -44,7 +35,7 @@ def judge(
 
     Agent gates are never run, but are reported when skipped. At the door nothing waits for them.
     """
-    runnable = {"hygiene", "coverage", "verify", "promises", *kinds} & RUNNERS.keys()
+    runnable = {"hygiene", "coverage", "verify", "promises", *kinds} & set(KINDS)
     gates = order.gates_for(work.config, work.promises)
     if work.at_door:
         gates = order.only_kinds(gates, runnable)
@@ -71,8 +62,8 @@ def _decide(work: Work, waiting: list[Gate], reports: dict[str, Report]) -> None
         try:
             while True:
                 _skip(work, waiting, reports)
-                due = [gate for gate in waiting if gate.kind in RUNNERS and order.is_due(gate, reports)]
-                for gate in sorted(due, key=lambda gate: list(RUNNERS).index(gate.kind)):
+                due = [gate for gate in waiting if gate.kind in KINDS and order.is_due(gate, reports)]
+                for gate in sorted(due, key=lambda gate: KINDS.index(gate.kind)):
                     # Waiting for a lock here would keep a thread from a gate that could run.
                     if not any(_locks(work, gate) & _locks(work, other) for other in running.values()):
                         waiting.remove(gate)
@@ -99,11 +90,12 @@ def _skip(work: Work, waiting: list[Gate], reports: dict[str, Report]) -> None:
 
 
 def _run(work: Work, gate: Gate, needed: list[Report], stopping: threading.Event) -> Report:
-    runner = import_module(f"harness.gates.{RUNNERS[gate.kind]}")
+    from harness.gates import runners  # noqa: PLC0415 - slow to load, and many callers only read reports
+
     with turn(work, gate, stopping):
         began = time.monotonic()
         try:
-            found: Report | None = runner.promises(work, needed) if gate.kind == "promises" else runner.run(work, gate)
+            found = runners.run(work, gate, needed)
             report = found or Report(gate.name, "there is nothing to check", outcome="skipped")
         except SetupFailed as error:
             report = _unprepared(work, gate, error)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from harness.guard import files, links, unlisted
+from harness.guard import files, forge, links, protected, switches, unlisted
+from harness.guard.git import discards, dispatch
 from harness.guard.options import Options
 from harness.guard.scene import Scene
 from harness.guard.shell import calls, programs
@@ -42,21 +43,12 @@ class Computer(Scene):
 
     def run(self, command: Command, state: State, walker: Walker) -> Outcome:
         if _is_git(command):
-            from harness.guard.git import dispatch
-
             return dispatch.run(self, command, state, walker)
-        if command.name in _FORGES:
-            from harness.guard import forge
-
-            if outcome := forge.run(self, command, state):
-                return outcome
+        if command.name in _FORGES and (outcome := forge.run(self, command, state)):
+            return outcome
         if command.name in ("claude", "harness", "pre-commit", "prek", "lefthook", "husky"):
-            from harness.guard import switches
-
             switches.run(self, command, state)
         if command.name == "patch" and Options(command.argv[1:], "R|reverse p=").has("reverse"):
-            from harness.guard.git import discards
-
             discards.reversed_patch(self, command, self.checkout(command.cwd, state), state)
 
         def is_folder(path: str) -> bool:
@@ -85,8 +77,6 @@ class Computer(Scene):
         return outcomes[-1] if outcomes else None
 
     def _rename(self, command: Command, source: str, target: str, state: State) -> None:
-        from harness.guard.git import discards
-
         if command.name == "ln":
             links.note(state, links.LINK, target, source)
             return
@@ -96,8 +86,6 @@ class Computer(Scene):
 
     def _emptied(self, command: Command, words: list[str], state: State) -> None:
         """`rm -rf *` at the top is as good as deleting the working tree."""
-        from harness.guard.git import discards
-
         paths = {os.path.realpath(path) for path in map(command.path, words) if path}
         for folder in {os.path.dirname(path) for path in paths}:
             tree = self.checkout(folder, state)
@@ -119,16 +107,12 @@ class Computer(Scene):
         before = state.copy()
         last = self.effects.commands[-1] if self.effects.commands else None
         if last and last.name == "git" and not appends:
-            from harness.guard.git import discards
-
             discards.overwritten(self, last, path, state)
         self.disturbed = True
         text = Outcome(output=lambda: (self.read(path, before) if appends else "") + content.output())
         self.write(f"> {path}", path, files.CHANGE, state, text.output)
 
     def write(self, subject: object, path: str, how: str, state: State, content: Text | None) -> None:
-        from harness.guard import protected
-
         self.effects.writes.append(path)
         if how in (files.DELETE, files.MOVE) and links.is_link(path, state):
             state.remember((links.LINK, path), None)

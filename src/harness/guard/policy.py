@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import time
+from contextlib import suppress
 
 from harness.guard.checkout import Checkout, first_line
 from harness.system.errors import BadInput
@@ -55,10 +56,11 @@ def _remembered(common: str) -> Policy | None:
 
 
 def _read(checkout: Checkout) -> Policy | None:
-    from pathlib import Path
+    # These would double the guard's time, and are needed only when the summary is out of date.
+    from pathlib import Path  # noqa: PLC0415
 
-    from harness.config import optin
-    from harness.system.git import Repo
+    from harness.config import optin  # noqa: PLC0415
+    from harness.system.git import Repo  # noqa: PLC0415
 
     common = checkout.common
     if not checkout.refs():
@@ -83,8 +85,6 @@ def _read(checkout: Checkout) -> Policy | None:
 
 
 def _remember(common: str, stamps: str, tip: str, policy: Policy) -> None:
-    from contextlib import suppress
-
     watched = [rule["command"].split()[0] for rule in policy.rules]
     watched += [folder for folder in policy.hooks.split("/") if folder.strip(".~")]
     draft = f"{common}/{SUMMARY}.{os.getpid()}"

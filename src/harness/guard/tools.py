@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from harness.guard import files
+from typing import Any
+
+from harness.guard import files, forge
 from harness.guard.effects import Effects
 from harness.guard.limits import MAX_NESTING, TooComplex
 from harness.guard.machine import Computer
 from harness.guard.shell import calls
 from harness.guard.shell.state import UNKNOWN, State, absolute
 from harness.guard.shell.walker import Walker
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _WRITING = ("write", "edit", "create", "append", "replace", "insert", "patch", "delete", "remove", "move", "rename")
 
@@ -43,8 +41,6 @@ def _follow(effects: Effects, tool: str, given: dict[str, Any], cwd: str | None)
         elif action.startswith("git_"):
             calls.call(Walker(computer), _git_argv(action[4:], text), state, {})
         elif tool.startswith("mcp__") and ("repo" in given or "project_id" in given):
-            from harness.guard import forge
-
             forge.tool(effects, tool, action, f"{text('owner')}/{text('repo')}", text("branch"))
         elif any(verb in action for verb in _WRITING):
             _edit(computer, tool, action, given, state)

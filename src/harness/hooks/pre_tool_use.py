@@ -1,36 +1,28 @@
-"""Before a tool runs: hold the caller to its role, then let the guard decide."""
+"""Before a tool runs: hold the caller to its role, then let the guard decide.
+
+The guard runs on every git command in a repository. So the engine is loaded only for calls that concern a mission.
+"""
 
 from __future__ import annotations
 
-import gc
 import json
 import os
 import sys
+from typing import Any
 
 from harness.guard import decision, effects, tools
 from harness.guard.checkout import Checkout
 from harness.system.errors import HarnessError, Refused
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 
 def main() -> int:
-    gc.disable()  # the process is short, and collecting would be a tenth of it
-    status = _answer()
-    gc.freeze()
-    return status
-
-
-def _answer() -> int:
     event = json.loads(sys.stdin.buffer.read().decode(errors="replace"))
     try:
         found = tools.effects_of(event)
         rewritten = _roles(event, found) if _concerns_roles(event, found) else None
         if refusal := decision.refusal(found):
             if found.hazards[0].kind == "rule" and _roles_in_force(event):
-                from harness.hooks.permission_request import note_refusal
+                from harness.hooks.permission_request import note_refusal  # noqa: PLC0415 - loads the engine
 
                 note_refusal(event, refusal)
             raise Refused(refusal)
@@ -49,13 +41,13 @@ def _in_place_of_a_question(event: dict[str, Any]) -> dict[str, Any]:
     """In `dontAsk` mode no permission question follows. The user's `ask` and `deny` rules outrank this yes."""
     if event.get("permission_mode") != "dontAsk" or not _roles_in_force(event):
         return {}
-    from harness.hooks.permission_request import is_allowed
+    from harness.hooks.permission_request import is_allowed  # noqa: PLC0415 - loads the engine
 
     return {"permissionDecision": "allow"} if is_allowed(event) else {}
 
 
 def _roles(event: dict[str, Any], found: effects.Effects) -> dict[str, Any] | None:
-    from harness.hooks import roles
+    from harness.hooks import roles  # noqa: PLC0415 - loads the engine
 
     return roles.before_tool(event, found)
 

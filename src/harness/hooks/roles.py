@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from harness.agents import callers, metering, model_choice
 from harness.agents.callers import Caller
@@ -14,6 +13,7 @@ from harness.engine.building import reservations
 from harness.engine.scheduling.schedule import Start
 from harness.engine.state import handovers, ownership
 from harness.engine.steering import sessions
+from harness.guard.effects import Effects
 from harness.guard.identity import with_token
 from harness.hooks.events import project_of, read_meters
 from harness.learning import confinement
@@ -25,9 +25,6 @@ from harness.system.record import Json
 from harness.workflows.changes import iterating
 from harness.workflows.loops import solo
 from harness.workspaces.worktrees import Workspace
-
-if TYPE_CHECKING:
-    from harness.guard.effects import Effects
 
 # What a reviewer may run. Whether these write is judged apart; anything else could write unseen.
 _READERS = {"harness", "git", "cat", "head", "tail", "grep", "rg", "sed", "wc", "sort", "cut", "ls"}

@@ -11,7 +11,6 @@ import shlex
 from contextlib import redirect_stderr, redirect_stdout
 
 from harness.agents import callers
-from harness.cli import parser  # noqa: F401  (a broken installation fails here, and blocks nothing)
 from harness.cli.context import Context
 from harness.cli.main import invoke
 from harness.engine.scheduling import slash_commands, waiting

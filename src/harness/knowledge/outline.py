@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from markdown_it import MarkdownIt
-
 from harness.system.errors import BadInput
 
 MAX_CHARACTERS = 300_000
@@ -44,6 +42,8 @@ def heading_key(heading: str) -> str:
 
 def sections(text: str, name: str, first_line: int = 1) -> list[Section]:
     """Split at `#` and `##` headings. The first section, which has no heading, is what precedes them."""
+    from markdown_it import MarkdownIt  # noqa: PLC0415 - slow to load
+
     if len(text) > MAX_CHARACTERS:
         raise BadInput(f"{name} is longer than {MAX_CHARACTERS:,} characters, which no agent would read. Split it.")
     found = [Section("", first_line)]

@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.engine.state import ownership
-from harness.learning.drafts import Study
+from harness.guard.effects import Effects
 from harness.model.records import Mission
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
 from harness.system.record import Json
 
 if TYPE_CHECKING:
-    from harness.guard.effects import Effects
     from harness.learning.drafts import Study
 
 _READERS = ("cat", "head", "tail", "grep", "ls", "wc", "cd", "pwd", "echo")

@@ -1,41 +1,19 @@
-"""A mission or one task, as JSON and as text."""
+"""A mission or one task, as text."""
 
 from __future__ import annotations
 
-from harness.agents import budgets
 from harness.engine.scheduling import waiting
 from harness.engine.state import rounds
 from harness.engine.state.history import History
-from harness.engine.state.states import repairs_left
 from harness.gates import blind_spots
 from harness.gates.report import counts, merged_findings, render
 from harness.model.records import Mission, Task, TaskState
 from harness.project import Project
 from harness.report import board, evaluation
-from harness.system.record import Json
 from harness.system.text import count, one_line
 from harness.workflows.loops import results
 
 MAX_EARLIER = 5  # findings shown for each earlier round
-
-
-def as_json(project: Project, mission: Mission) -> Json:
-    tasks = [
-        {
-            "id": task.id,
-            "title": task.title,
-            "state": task.state,
-            "reason": task.reason,
-            "needs": task.needs,
-            "attempts": task.attempts,
-            "repairs_left": max(0, repairs_left(project.config, task)),
-            "commit": task.merged or task.commit,
-        }
-        for task in project.store.all(Task, mission.id)
-    ]
-    fields = ("id", "title", "state", "reason", "target", "hash")
-    caps = budgets.shown(project.config, budgets.account(project.store, mission.id))
-    return {"mission": {name: getattr(mission, name) for name in fields} | {"caps": caps}, "tasks": tasks}
 
 
 def of_mission(project: Project, mission: Mission) -> str:

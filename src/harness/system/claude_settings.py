@@ -6,8 +6,6 @@ import json
 import os
 from pathlib import Path
 
-import psutil
-
 from harness.system.git import Repo
 from harness.system.places import claude_home
 from harness.system.record import Json
@@ -62,6 +60,8 @@ def _of_the_session() -> Json:
 
 def _flag(*names: str) -> str:
     """The value of a flag of the Claude Code whose hook this process is."""
+    import psutil  # noqa: PLC0415 - slow to load
+
     try:
         words = psutil.Process(int(os.environ["CLAUDE_PID"])).cmdline()
     except (KeyError, ValueError, psutil.Error):

@@ -51,7 +51,7 @@ def _is_valid(line: str) -> bool:
 
 
 def _matcher(lines: Iterable[str]) -> Callable[[str], bool]:
-    from pathspec import GitIgnoreSpec
+    from pathspec import GitIgnoreSpec  # noqa: PLC0415 - slow to load
 
     return GitIgnoreSpec.from_lines(lines).match_file
 

@@ -19,7 +19,6 @@ from typing import IO, NamedTuple
 
 from harness.system.bounded_output import capture, trimming
 from harness.system.places import python_command
-from harness.system.reaper import end_marked
 
 MAX_OUTPUT = 4_000_000  # of what a program prints for people to read
 MAX_ANSWER = 64_000_000  # of its standard output, where that is kept apart to be parsed
@@ -203,6 +202,8 @@ def _child(
 
 
 def _end(number: str, child: subprocess.Popen[bytes]) -> None:
+    from harness.system.reaper import end_marked  # noqa: PLC0415 - psutil is slow to load
+
     end_marked(_MARK, number)
     _kill_group(child)
 

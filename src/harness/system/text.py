@@ -1,5 +1,6 @@
 """Text from agents, repositories and programs, made safe and short enough to show."""
 
+import hashlib
 import re
 from collections.abc import Callable
 from typing import Any
@@ -83,6 +84,4 @@ def count(number: int, noun: str) -> str:
 
 def digest(*parts: str) -> str:
     """A short, stable name for some content."""
-    import hashlib
-
     return hashlib.sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()[:16]

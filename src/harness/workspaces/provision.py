@@ -19,7 +19,6 @@ from harness.system import process
 from harness.system.errors import BadInput
 from harness.system.git import Repo, clean_environment
 from harness.system.secrets import credentials, masking
-from harness.system.shell_script import strict
 from harness.system.text import digest, plain, tail
 from harness.workspaces import databases
 
@@ -48,6 +47,8 @@ class Site(NamedTuple):
         return inherited | self.variables
 
     def run(self, command: str, timeout: float = GATE_SECONDS, **extra: str) -> process.Result:
+        from harness.system.shell_script import strict  # noqa: PLC0415 - tree-sitter is slow to load
+
         return process.run(strict(command), cwd=self.path, env=self.env | extra, timeout=timeout)
 
     def anywhere(self, output: str) -> str:

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from harness.cli.context import Context, read_input, say, tell
 from harness.learning import audits, faults, planting
+from harness.learning.faults import Fault
 from harness.model.records import Task, TaskState
 from harness.report import stats
 from harness.system.documents.parsing import parse
 from harness.system.errors import Refused
 from harness.system.text import count, one_line
-
-if TYPE_CHECKING:
-    from harness.learning.faults import Fault
 
 
 @click.command("audit")

@@ -5,17 +5,14 @@ from __future__ import annotations
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from harness.cli.context import Context, say, tell
 from harness.config.optin import CONFIG_PATH
 from harness.onboarding import changes
+from harness.onboarding.changes import Changes
 from harness.system.errors import Waiting
-
-if TYPE_CHECKING:
-    from harness.onboarding.changes import Changes
 
 
 @click.command("init")

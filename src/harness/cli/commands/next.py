@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import click
 
-from harness.cli import frequent
 from harness.cli.context import Context, say, say_json
 from harness.engine.scheduling import schedule
 
@@ -16,7 +15,7 @@ from harness.engine.scheduling import schedule
 def command(context: Context, name: str | None, as_json: bool) -> None:
     """Say what can happen now: start an agent, step, wait or ask a person."""
     mission = context.mission_to_drive(name)
-    actions = frequent.actions(context, mission)
+    actions = schedule.actions(schedule.agenda(context.project, mission), in_session=bool(context.caller.session))
     if as_json:
         say_json({"actions": actions})
     else:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,14 +10,11 @@ from harness.cli.context import Context, say, say_json
 from harness.config import loading
 from harness.engine.state import rounds
 from harness.gates.browser import local
-from harness.gates.report import EXIT_STATUS, overall, render
+from harness.gates.report import EXIT_STATUS, Report, overall, render
 from harness.system.errors import BadInput
 from harness.system.secrets import masking
 from harness.workspaces import worktrees
 from harness.workspaces.provision import copied_files
-
-if TYPE_CHECKING:
-    from harness.gates.report import Report
 
 
 @click.command("qa")

@@ -7,6 +7,7 @@ import os
 from harness.guard.git import discards, queries
 from harness.guard.git.call import Call
 from harness.guard.git.changes import EDITED, TRACKED
+from harness.guard.git.stashes import drop
 from harness.guard.git.view import View
 from harness.guard.options import Options
 from harness.guard.shell.state import EITHER, FAILED, UNKNOWN, Outcome, known
@@ -196,8 +197,6 @@ def set_ref(call: Call, ref: str, revision: str) -> None:
     elif ref.startswith("refs/harness/"):
         call.flag("state", "change the work that harness keeps safe")
     elif ref == "refs/stash" and not revision:
-        from harness.guard.git.stashes import drop
-
         drop(call, None)
     elif revision and ref.startswith("refs/remotes/") and call.protects(name := ref.split("/", 3)[-1]):
         call.flag("move", f"pass work off as the remote's {name}")

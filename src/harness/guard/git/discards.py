@@ -15,6 +15,7 @@ from harness.guard.options import Options
 from harness.guard.scene import Scene
 from harness.guard.shell.command import Command
 from harness.guard.shell.state import UNKNOWN, Outcome, State, absolute
+from harness.system.globs import matching
 
 
 def specs(call: Call, words: list[str], options: Options | None = None) -> tuple[str, ...]:
@@ -52,9 +53,6 @@ def add(call: Call) -> None:
             changes.note(call.view, "intend to add", frozenset({UNTRACKED}), paths)
         elif (paths or options.has("update", "all")) and not options.has("patch"):
             changes.note(call.view, "add", frozenset({EDITED}) if options.has("update") else EVERYTHING, paths)
-
-
-stage = add
 
 
 def mv(call: Call) -> None:
@@ -156,22 +154,14 @@ def clean(call: Call) -> Outcome | None:
         folders = call.checkout.ask("ls-files", "-z", "--others", "--exclude-standard", "--directory").split("\0")
         lost = [path for path in lost if not path.startswith(tuple(name for name in folders if name.endswith("/")))]
     if options.has("X"):
-        lost = _matching(ignores, lost)
+        lost = matching(ignores, lost)
     else:
-        spared = set(_matching(options.values("exclude"), lost))
+        spared = set(matching(options.values("exclude"), lost))
         lost = [path for path in lost if path not in spared]
     # One -f leaves a nested repository alone, and `git status` shows one as a folder.
     lost = [path for path in lost if not path.endswith("/") or len(options.values("force")) > 1]
     report(call.scene, call.command, call.checkout, call.command.cwd, lost)
     return None
-
-
-def _matching(patterns: list[str], paths: list[str]) -> list[str]:
-    if not (patterns and paths):
-        return []
-    from harness.system.globs import matching  # slow to import
-
-    return list(matching(patterns, paths))
 
 
 def _new_ignores(call: Call) -> list[str]:
@@ -187,7 +177,7 @@ def _clean_ignored_trees(call: Call, options: Options, paths: tuple[str, ...]) -
         if tree.root == call.checkout.root or not inside(tree.root, call.checkout.root):
             continue
         name = os.path.relpath(tree.root, call.checkout.root)
-        is_spared = options.has("x") and _matching(options.values("exclude"), [f"{name}/"])
+        is_spared = options.has("x") and matching(options.values("exclude"), [f"{name}/"])
         if not is_spared and (changes.selects(paths, name) or changes.selects(paths, f"{name}/")):
             lose_tree(call.scene, call.command, tree, call.state)
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import shlex
+from collections.abc import Callable
 
 from harness.guard.checkout import Checkout
+from harness.guard.git import branches, discards, history, hooks, queries, remotes, rewrites, stashes, trees
 from harness.guard.git.call import Call
 from harness.guard.git.view import View, setting_key
 from harness.guard.options import Options
@@ -14,18 +16,45 @@ from harness.guard.shell.command import Command
 from harness.guard.shell.state import EITHER, FAILED, UNKNOWN, Outcome, State, absolute, known
 from harness.guard.shell.walker import Walker
 
-# The module that models each command, in a function of the command's name. Each is imported when first needed.
-_MODULES = {
-    "branches": "branch checkout switch symbolic-ref update-ref refs tag",
-    "rewrites": "history replay",
-    "history": "am bisect cherry-pick commit filter-branch filter-repo merge rebase reset revert subtree",
-    "remotes": "fetch pull push remote",
-    "discards": "add stage apply checkout-index clean mv read-tree restore rm",
-    "stashes": "reflog stash",
-    "trees": "worktree",
-    "hooks": "config",
+_HANDLERS: dict[str, Callable[[Call], Outcome | None]] = {
+    "branch": branches.branch,
+    "checkout": branches.checkout,
+    "switch": branches.switch,
+    "symbolic-ref": branches.symbolic_ref,
+    "update-ref": branches.update_ref,
+    "refs": branches.refs,
+    "tag": branches.tag,
+    "history": rewrites.history,
+    "replay": rewrites.replay,
+    "am": history.am,
+    "bisect": history.bisect,
+    "cherry-pick": history.cherry_pick,
+    "commit": history.commit,
+    "filter-branch": history.filter_branch,
+    "filter-repo": history.filter_branch,
+    "merge": history.merge,
+    "rebase": history.rebase,
+    "reset": history.reset,
+    "revert": history.cherry_pick,
+    "subtree": history.subtree,
+    "fetch": remotes.fetch,
+    "pull": remotes.pull,
+    "push": remotes.push,
+    "remote": remotes.remote,
+    "add": discards.add,
+    "stage": discards.add,
+    "apply": discards.apply,
+    "checkout-index": discards.checkout_index,
+    "clean": discards.clean,
+    "mv": discards.mv,
+    "read-tree": discards.read_tree,
+    "restore": discards.restore,
+    "rm": discards.rm,
+    "reflog": stashes.reflog,
+    "stash": stashes.stash,
+    "worktree": trees.worktree,
+    "config": hooks.config,
 }
-_HOMES = {verb: module for module, verbs in _MODULES.items() for verb in verbs.split()}
 # An alias cannot hide a real command, so these need no look-up.
 _READING = (
     "blame cat-file describe diff diff-files diff-index diff-tree for-each-ref grep log ls-files ls-remote ls-tree "
@@ -44,8 +73,6 @@ def run(scene: Scene, command: Command, state: State, walker: Walker) -> Outcome
     if not words or options.has("help", "version") or words[1:2] in (["-h"], ["--help"]):
         return Outcome()
     if words[0] in ("init", "clone"):
-        from harness.guard.git import trees
-
         return trees.create(scene, words, cwd, state)
     checkout = _repository(scene, command, options, cwd, state)
     if cwd is None and not checkout and (home := scene.effects.home):
@@ -97,18 +124,14 @@ def _expanded(call: Call, words: list[str]) -> Outcome:
     for _ in range(_MAX_ALIASES):
         call.verb, *call.args = words
         call.scene.match_rules(Command(["git", *words], call.state, {}), call.checkout)
-        if module := _HOMES.get(call.verb):
-            handler = getattr(__import__(f"harness.guard.git.{module}", fromlist=["_"]), call.verb.replace("-", "_"))
-            outcome: Outcome | None = handler(call)
-            return outcome or Outcome()
+        if handler := _HANDLERS.get(call.verb):
+            return handler(call) or Outcome()
         alias = (
             ""
             if call.verb in _READING.split() or not known(call.verb)
             else call.view.setting(f"alias.{call.verb.lower()}")
         )
         if not alias:
-            from harness.guard.git import queries
-
             return queries.answer(call)
         if alias.startswith("!"):
             return call.in_shell(f'{alias[1:]} "$@"' if call.args else alias[1:], call.args)

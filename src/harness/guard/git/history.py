@@ -90,9 +90,6 @@ def cherry_pick(call: Call) -> None:
         hooks.judge(call, options)
 
 
-revert = cherry_pick
-
-
 def am(call: Call) -> None:
     options = call.options(f"n|no-verify verify C= p= S|gpg-sign? {_STEERING}")
     call.mutates()
@@ -221,9 +218,6 @@ def filter_branch(call: Call) -> None:
         everything = "--all" in named or (call.verb == "filter-repo" and "--refs" not in named)
         if everything or name in named or call.view.branch() == name:
             call.flag("move", f"rewrite {name} without the door")
-
-
-filter_repo = filter_branch
 
 
 def subtree(call: Call) -> None:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
 from harness.guard.shell import builtins
 from harness.guard.shell.flow import Flow
 from harness.guard.shell.state import EITHER, OK, UNKNOWN, Outcome, State, known, merged
 from harness.guard.shell.syntax import REDIRECTS
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tree_sitter import Node
 

@@ -6,10 +6,10 @@ import os
 import sys
 import time
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from harness.guard.limits import MAX_SECONDS, TooComplex
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tree_sitter import Node
 

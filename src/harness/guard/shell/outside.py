@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
-if TYPE_CHECKING:
-    from harness.guard.shell.command import Command
-    from harness.guard.shell.state import Outcome, State
+from harness.guard.shell.command import Command
+from harness.guard.shell.state import Outcome, State
 
 
 class Machine(Protocol):

@@ -99,7 +99,7 @@ def _filter(walker: Walker, command: Command) -> Outcome:
 
     def ran() -> tuple[str, str]:
         if not result:
-            from harness.guard.shell import filters
+            from harness.guard.shell import filters  # noqa: PLC0415 - subprocess is slow to load
 
             result.append(filters.run(walker, command))
         return result[0]

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from harness.guard.shell.syntax import Script
+
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from harness.guard.shell.syntax import Script
 
 Text = Callable[[], str]
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from harness.guard.limits import MAX_BYTES, MAX_CODE_BYTES, TooComplex
 from harness.guard.shell import grammar
 from harness.guard.shell.masking import Masked
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tree_sitter import Node
 

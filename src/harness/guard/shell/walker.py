@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
+from typing import Protocol
+
 from harness.guard.shell import calls, compound, redirects
 from harness.guard.shell.command import Command
 from harness.guard.shell.flow import Flow
+from harness.guard.shell.outside import Machine
 from harness.guard.shell.state import Outcome, State
 from harness.guard.shell.syntax import Stage
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Protocol
 
-    from harness.guard.shell.outside import Machine
-
-    class Runner(Machine, Protocol):
-        def run(self, command: Command, state: State, walker: Walker) -> Outcome:
-            """A program would run. It may start others, which it follows with `walker`."""
+class Runner(Machine, Protocol):
+    def run(self, command: Command, state: State, walker: Walker) -> Outcome:
+        """A program would run. It may start others, which it follows with `walker`."""
 
 
 class Walker(Flow):

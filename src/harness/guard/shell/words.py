@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import glob
 import re
 from collections.abc import Callable
+from itertools import islice
+from typing import TYPE_CHECKING
 
 from harness.guard.limits import MAX_BYTES, MAX_NESTING, TooComplex
 from harness.guard.shell import parameters
 from harness.guard.shell.state import UNKNOWN, State, known
 from harness.guard.shell.syntax import SUBSTITUTIONS, Script
+from harness.system.braces import expand
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tree_sitter import Node
 
@@ -100,9 +103,6 @@ class Words:
         wild = "*" in field or "?" in field or ("[" in field and "]" in field)
         if not (wild and self.state.cwd and known(field) and len(field) < MAX_PATTERN and "\0" not in field):
             return [plain]
-        import glob
-        from itertools import islice
-
         pattern = "".join(glob.escape(part.translate(_UNQUOTE)) if part >= _EMPTY else part for part in field)
         return sorted(islice(glob.iglob(pattern, root_dir=self.state.cwd), MAX_FIELDS)) or [plain]
 
@@ -119,8 +119,6 @@ def _unescaped(text: str, meaning: Callable[[str], str]) -> str:
 def _braces(word: str) -> list[str]:
     if not ("{" in word and "," in word) or len(word) > MAX_PATTERN:
         return [word]
-    from harness.system.braces import expand
-
     if words := expand(word, MAX_FIELDS):
         return words
     raise TooComplex(f"expands braces into more than {MAX_FIELDS:,} words")

@@ -6,6 +6,7 @@ import difflib
 import re
 from typing import TYPE_CHECKING, Any
 
+from harness.system.errors import BadInput
 from harness.system.text import one_line
 
 if TYPE_CHECKING:
@@ -59,3 +60,10 @@ def explain(error: ValidationError) -> tuple[Place, str]:
     if "fix" in rules:
         return place, f"'{shown}' is not allowed. {rules['fix']}"
     return place, f"{one_line(error.message)}. Correct the value."
+
+
+def check_utf8(source: bytes, name: str) -> None:
+    try:
+        source.decode()
+    except UnicodeDecodeError:
+        raise BadInput(f"{name} is not UTF-8 text. Save it as UTF-8.") from None

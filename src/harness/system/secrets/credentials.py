@@ -11,6 +11,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import unquote
 
 if TYPE_CHECKING:
     from dotenv.parser import Binding
@@ -145,8 +146,7 @@ def _dotenv_settings(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _bindings(text: str) -> Iterator[Binding]:
-    # Imported late: every command loads this module, and most repositories copy no .env.
-    from dotenv.parser import parse_stream
+    from dotenv.parser import parse_stream  # noqa: PLC0415 - slow to load, and most repositories copy no .env
 
     return parse_stream(io.StringIO(text))
 
@@ -202,8 +202,6 @@ def _readings(value: str) -> Iterator[str]:
     if as_a_shell_has_it != value:
         yield as_a_shell_has_it
     if "%" in value:
-        from urllib.parse import unquote
-
         yield unquote(value)
     for part in re.split(r"[\s,;:#`]+|\\n", value):
         if part != value and is_distinctive(part):

@@ -14,6 +14,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
+from urllib.parse import quote, quote_plus
 
 from harness.system.errors import HarnessError
 from harness.system.secrets import credentials, formats
@@ -110,8 +111,6 @@ def spellings(value: str) -> set[str]:
     """The value as it is, and as it would stand in a URL or in a string of JSON or Python."""
     if re.fullmatch(r"[\w.~-]*", value, re.ASCII):
         return {value}
-    from urllib.parse import quote, quote_plus
-
     raw = value.encode(errors="replace")
     quoted = (json.dumps(value), json.dumps(value, ensure_ascii=False), repr(value))
     return {value, quote(raw, safe=""), quote_plus(raw), *(each[1:-1] for each in quoted)}

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import re
 import shlex
-from typing import TYPE_CHECKING
 
+from harness.system.documents.parsing import Document
 from harness.system.globs import are_patterns, matching
 from harness.system.record import Json
 from harness.system.text import count, digest, one_line
-
-if TYPE_CHECKING:
-    from harness.system.documents.parsing import Document
 
 STAGES = ("pilot", "gather", "ask")  # tasks that no agent works on
 LARGE = 20  # a fan-out of more items than this always has a pilot

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
 from harness.agents import limits
 from harness.model.records import RESEARCHER, VERIFIER, Task
+from harness.project import Project
 from harness.system.documents.diagnosis import Place, suggestion
 from harness.system.documents.parsing import Document
 from harness.system.record import Json
 from harness.workflows.loops import contract, fanout, outside
 from harness.workflows.plans import plan_warnings
-
-if TYPE_CHECKING:
-    from harness.project import Project
 
 MAX_TASKS = {"verifier": 1, "agents": 8}
 

@@ -8,8 +8,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 from harness.system.git import Repo
 from harness.system.locks import lock
 from harness.system.places import scratch_root
@@ -82,6 +80,8 @@ def _idle_seconds(*paths: Path) -> float:
 
 def _remove(clone: Path, owner: Path | None) -> None:
     """Unless a gate is running in it."""
+    import psutil  # noqa: PLC0415 - slow to load
+
     if owner and (owner / "harness").is_dir():
         with lock(owner / "harness/locks" / clone.name.replace("gate", "checkout"), wait=False) as free:
             if free:

@@ -8,9 +8,6 @@ from collections.abc import Callable, MutableMapping
 from pathlib import PurePosixPath
 from typing import Any
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
 MAX_SIZE = 200_000
 _ABSENT = object()
 # The lists in which an entry means the same wherever it stands, and the tables in which it does not.
@@ -33,7 +30,7 @@ def merge(path: str, base: str, ours: str, theirs: str) -> str | None:
         return None
     try:
         merged = merger(*(text.replace("\r\n", "\n") for text in (base, ours, theirs)))
-    except (NeedsJudgement, TOMLKitError, ValueError, RecursionError):
+    except (NeedsJudgement, ValueError, RecursionError):
         return None
     return merged.replace("\n", "\r\n") if "\r\n" in ours else merged
 
@@ -63,9 +60,14 @@ def _merge_json(base: str, ours: str, theirs: str) -> str:
 
 
 def _merge_toml(base: str, ours: str, theirs: str) -> str:
-    merged = tomlkit.dumps(_merge_value(tomlkit.parse(base), tomlkit.parse(ours), tomlkit.parse(theirs), ()))
+    import tomlkit  # noqa: PLC0415 - slow to load
+
+    try:
+        merged = tomlkit.dumps(_merge_value(tomlkit.parse(base), tomlkit.parse(ours), tomlkit.parse(theirs), ()))
+        before, one, other, result = (tomlkit.parse(text).unwrap() for text in (base, ours, theirs, merged))
+    except tomlkit.exceptions.TOMLKitError:
+        raise NeedsJudgement from None
     # tomlkit keeps our layout. What it wrote has to mean what a merge of the bare values does.
-    before, one, other, result = (tomlkit.parse(text).unwrap() for text in (base, ours, theirs, merged))
     if result != _merge_value(before, one, other, ()):
         raise NeedsJudgement
     if (_comments(ours) | _comments(theirs)) - _comments(base) - _comments(merged):

@@ -1,0 +1,28 @@
+"""The code that runs each kind of gate."""
+
+from harness.config.loading import Gate
+from harness.gates import command, hygiene
+from harness.gates.browser import coverage
+from harness.gates.report import Report
+from harness.gates.tests import gate as tests
+from harness.gates.tests import promised, verify
+from harness.gates.work import Work
+
+_RUNNERS = {
+    "hygiene": hygiene.run,
+    "coverage": coverage.run,
+    "command": command.run,
+    "verify": verify.run,
+    "tests": tests.run,
+}
+
+
+def run(work: Work, gate: Gate, needed: list[Report]) -> Report | None:
+    """None where there is nothing to check. `needed` are the reports of the gates that this one needs."""
+    if gate.kind == "promises":
+        return promised.promises(work, needed)
+    if gate.kind == "browser":
+        from harness.gates.browser import gate as browser  # noqa: PLC0415 - slow to load, and few projects have one
+
+        return browser.run(work, gate)
+    return _RUNNERS[gate.kind](work, gate)
