@@ -96,7 +96,7 @@ def read_config(repo: Repo, blob: str, name: str) -> dict[str, Any]:
     """The validated config in a git blob. `name` is what errors call it."""
 
     def read() -> dict[str, Any]:
-        from harness.config.validating import validated
+        from harness.config.validating import validated  # noqa: PLC0415 - the guard seldom needs it
 
         return validated(os.fsencode(repo.git("cat-file", "blob", blob) + "\n"), name)
 
