@@ -5,6 +5,7 @@ import random
 import yaml
 
 from harness.model.records import Task
+from harness.model.spec import Spec
 from harness.workflows.plans.plan_warnings import overlaps
 from support import missions as m
 from support.missions import task
@@ -56,7 +57,7 @@ def test_a_task_is_warned_of_exactly_when_nothing_orders_it_against_a_rival():
         for name in "abcdefg":
             needs = [other for other in before if chance.random() < 0.3]
             before[name] = set(needs).union(*(before[need] for need in needs))
-            tasks.append(Task(id=name, title=name, needs=needs, spec={"paths": [chance.choice("xyz")]}))
+            tasks.append(Task(id=name, title=name, needs=needs, spec=Spec(paths=[chance.choice("xyz")])))
         chance.shuffle(tasks)
         pairs = [(a.id, b.id) for a in tasks for b in tasks if a is not b and a.spec == b.spec]
         expected = {a for a, b in pairs if a not in before[b] and b not in before[a]}

@@ -18,21 +18,21 @@ DETAIL_SIZE = 4500  # of the findings in one part, which has other lines too
 def task_parts(store: Store, mission: Mission, task: Task) -> dict[str, str]:
     spec = task.spec
     lines = [
-        f"{name}. {item['text']}" + (f" (proved by a test named {item['test']})" if "test" in item else "")
+        f"{name}. {item.text}" + (f" (proved by a test named {item.test})" if item.test is not None else "")
         for name, item in criteria.named(store, task).items()
     ]
-    if spec.get("covers"):
+    if spec.covers:
         lines.append("A plain number is the contract's. Call each criterion what it is called here.")
     facts = {
-        "Kind": spec.get("kind", "feature") if mission.kind == MissionKind.PLAN and not task.read_only else "",
-        "Item": spec.get("item", ""),
-        "Paths": ", ".join(spec.get("paths", [])),
-        "Existing tests that it may change": ", ".join(spec.get("changes_tests", [])),
-        "Verify": spec.get("verify", ""),
+        "Kind": spec.change_kind if mission.kind == MissionKind.PLAN and not task.read_only else "",
+        "Item": spec.item,
+        "Paths": ", ".join(spec.paths),
+        "Existing tests that it may change": ", ".join(spec.changes_tests),
+        "Verify": spec.verify,
     }
     return {
         "Mission": f"{mission.title}\n{mission.goal}".strip() if mission.kind == MissionKind.PLAN else "",
-        "Task": f"{spec.get('description', '')}\n{bullets(f'{k}: {v}' for k, v in facts.items() if v)}".strip(),
+        "Task": f"{spec.description}\n{bullets(f'{k}: {v}' for k, v in facts.items() if v)}".strip(),
         "Criteria": "\n".join(lines),
     }
 

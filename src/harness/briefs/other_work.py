@@ -32,10 +32,10 @@ def _describe(other: Task, task: Task) -> str:
         line += " (builds on this task)"
     elif other.id in task.needs:
         line += " (this task builds on it)"
-    if paths := other.spec.get("paths"):
+    if paths := other.spec.paths:
         line += f". Paths: {one_line(', '.join(paths), 80)}"
-    if criteria := other.spec.get("criteria"):
-        line += f". Criteria: {'; '.join(criterion['text'] for criterion in criteria)}"
+    if criteria := other.spec.criteria:
+        line += f". Criteria: {'; '.join(criterion.text for criterion in criteria)}"
     return one_line(line, 260)
 
 

@@ -182,7 +182,7 @@ def _rewritten(project: Project, task: Task, base: str, head: str) -> str:
 
 def _changed_tests(task: Task, reports: list[Report]) -> str:
     findings = [each for report in reports for each in report.findings if each.holds and each.hold == "changed_test"]
-    if not findings or not task.spec.get("criteria"):
+    if not findings or not task.spec.criteria:
         return ""
     return (
         "These tests passed before, and their old versions fail on the new code. Where a criterion requires that, "

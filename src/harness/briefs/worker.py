@@ -28,7 +28,7 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
     given = briefing.for_any(project, mission, task, program=program)
     if task.read_only:
         parts = task_parts(project.store, mission, task) | {"What to repair": _repairs(project, task)} | given
-        parts[OWN_HEADINGS] = for_brief(project.repo, config.ref, task.role, task.spec.get("paths", []))
+        parts[OWN_HEADINGS] = for_brief(project.repo, config.ref, task.role, task.spec.paths)
         return page(task, f"{task.ref}: {task.title}", parts | briefing.for_researcher(project, task, program=program))
     return page(
         task,
@@ -47,7 +47,7 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
             "Gates": _gates(config),
             "Commands": "" if program else refusals.for_brief(project, mission, task),
             "Commit message": _commit_message(project),
-            OWN_HEADINGS: for_brief(project.repo, config.ref, "worker", task.spec.get("paths", [])),
+            OWN_HEADINGS: for_brief(project.repo, config.ref, "worker", task.spec.paths),
         },
     )
 
@@ -94,7 +94,7 @@ def workspace_part(project: Project, task: Task, workspace: Workspace) -> str:
 
 def _files(project: Project, task: Task, workspace: Workspace) -> str:
     """So that a worker's first request can read them, with no search before it."""
-    paths = [path[1:] if path.startswith("./") else path for path in task.spec.get("paths", [])]
+    paths = [path[1:] if path.startswith("./") else path for path in task.spec.paths]
     patterns = [f"--exclude={path}" for path in paths]
     if not patterns:
         return ""

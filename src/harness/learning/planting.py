@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from harness.agents import spend
@@ -96,7 +97,7 @@ def _review(copy: Project, name: str, original: Task, commit: str) -> Task:
         created=time.time(),
     )
     mission.lands = False
-    spec = {key: value for key, value in original.spec.items() if key != "terms"}  # those are for the evaluator
+    spec = replace(original.spec, terms={})  # those are for the evaluator
     task = Task(id=original.id, mission=name, title=original.title, spec=spec, attempts=1)
     with store.transaction():
         store.put(mission)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from harness.model.spec import Spec
 from harness.system.errors import DAMAGED, BadInput
 from harness.system.record import Json, Record, StrEnum
 from harness.system.store import Store
@@ -53,6 +54,13 @@ class Stage(StrEnum):
     PILOT = "pilot"
     GATHER = "gather"
     ASK = "ask"
+
+
+class TaskKind(StrEnum):
+    BUILD = "build"  # a worker submits a commit
+    RESEARCH = "research"  # a researcher submits results, and it is `merged` once they are verified
+    CHECKPOINT = "checkpoint"  # a pilot, gather or ask, which has neither an agent nor a commit
+    DELIVERY = "delivery"  # a delivery, milestone or trial, whose commit is a whole branch
 
 
 class AgentState(StrEnum):
@@ -146,7 +154,7 @@ class Task(Record):
     state: TaskState = TaskState.WAITING
     reason: str = ""
     needs: list[str] = field(default_factory=list)
-    spec: Json = field(default_factory=dict)  # the rest of its entry in the plan
+    spec: Spec = field(default_factory=Spec)
     stage: Stage = Stage.NONE
     rank: int = 1  # the length of the longest chain of tasks that starts here
     attempts: int = 0
@@ -176,9 +184,16 @@ class Task(Record):
         return str(self.pull["job"]) if self.pull.get("round") == self.round else "door"
 
     @property
+    def kind(self) -> TaskKind:
+        if self.stage in (Stage.PILOT, Stage.GATHER, Stage.ASK):
+            return TaskKind.CHECKPOINT
+        if self.stage:
+            return TaskKind.DELIVERY
+        return TaskKind.RESEARCH if self.spec.output else TaskKind.BUILD
+
+    @property
     def read_only(self) -> bool:
-        """It submits results rather than a commit, and is `merged` once they are verified."""
-        return "output" in self.spec
+        return self.kind == TaskKind.RESEARCH
 
     @property
     def role(self) -> str:

@@ -25,7 +25,7 @@ def render(project: Project, mission: Mission) -> str:
         parts.append(report.render(rounds.latest_reports(project.store, task))[:DIFF_SIZE])
     else:
         span = reading.span(project, task)
-        parts += [task.spec.get("summary", ""), project.repo.git("diff", "--no-color", "--stat=100,60,40", *span)]
+        parts += [task.spec.summary or "", project.repo.git("diff", "--no-color", "--stat=100,60,40", *span)]
         diff = reading.diff(project, *span) if pause == "work" else ""
         parts.append(diff if len(diff) <= DIFF_SIZE else f"Read the change with: harness show {task.ref}")
     return plain("\n\n".join(filter(None, [*parts, pauses.QUESTIONS[pause]])))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from harness.agents import limits
 from harness.model.records import RESEARCHER, VERIFIER, Stage, Task
+from harness.model.spec import Spec
 from harness.project import Project
 from harness.system.record import Json
 from harness.system.text import count, one_line
@@ -37,7 +38,9 @@ def as_written(content: Json, tasks: list[Task]) -> list[Task]:
     """Each fan-out and human gate as the one task that the plan has for it."""
     real = {task.id: task for task in tasks}
     shown = [
-        Task(id=entry["id"], title=one_line(entry["title"], 500), needs=entry.get("needs", []), spec=entry)
+        Task(
+            id=entry["id"], title=one_line(entry["title"], 500), needs=entry.get("needs", []), spec=Spec.of_entry(entry)
+        )
         if entry.keys() & {"each", "ask"}
         else real[entry["id"]]
         for entry in content["tasks"]
@@ -45,13 +48,12 @@ def as_written(content: Json, tasks: list[Task]) -> list[Task]:
     return shown + [task for task in tasks if task.stage == Stage.MILESTONE]
 
 
-def of_task(spec: Json) -> dict[str, str]:
-    each = spec.get("each", {})
-    items, pilot = each.get("items", []), fanout.pilot_size(each)
+def of_task(spec: Spec) -> dict[str, str]:
+    items, pilot = spec.each.get("items", []), fanout.pilot_size(spec.each)
     return {
         "for each": f"{count(len(items), 'item')}: {one_line(', '.join(items), 600)}" if items else "",
         "pilot": f"{pilot} of them run first" if pilot else "",
-        "read-only, with results of": ", ".join(spec.get("output", {}).get("properties", [])),
-        "shares": ", ".join(spec.get("shares", [])),
-        "asks you first": spec.get("ask", ""),
+        "read-only, with results of": ", ".join(spec.output.get("properties", [])),
+        "shares": ", ".join(spec.shares),
+        "asks you first": spec.ask,
     }

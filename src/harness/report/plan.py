@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.agents import budgets, permissions
 from harness.engine.judging import baseline
 from harness.knowledge.specs import open_questions
-from harness.model.records import DONE, Mission, MissionKind, MissionState, Stage, Task
+from harness.model.records import DONE, Mission, MissionKind, MissionState, Stage, Task, TaskKind
 from harness.project import Project
 from harness.report import iteration, loop, quote
 from harness.system.documents.parsing import read_bytes
@@ -16,7 +16,6 @@ from harness.system.errors import BadInput
 from harness.system.record import Json
 from harness.system.text import count, one_line
 from harness.workflows.evaluation import negotiation, terms
-from harness.workflows.loops import fanout
 from harness.workflows.plans import amending, plan, plan_warnings
 
 MAX_TASKS_SHOWN = 100
@@ -95,25 +94,25 @@ def _goal(content: Json) -> list[str]:
 
 
 def _task(task: Task) -> list[str]:
-    if task.stage in fanout.STAGES:
+    if task.kind == TaskKind.CHECKPOINT:
         return [f"  {task.id}  {task.title}"]
     spec, title = task.spec, f"Milestone: {task.title}" if task.stage else task.title
     lines = [f"  {task.id}  {title}" + (f"  (after {one_line(', '.join(task.needs))})" if task.needs else "")]
-    lines += [f"      {one_line(spec['description'], 1000)}"] if spec.get("description") and not task.stage else []
+    lines += [f"      {one_line(spec.description, 1000)}"] if spec.description and not task.stage else []
     lines += [
-        f"      - {one_line(item['text'])}" + (f" (test: {one_line(item['test'])})" if "test" in item else "")
-        for item in spec.get("criteria", [])
-        if "number" not in item
+        f"      - {one_line(item.text)}" + (f" (test: {one_line(item.test)})" if item.test is not None else "")
+        for item in spec.criteria
+        if not item.number
     ]
-    asked = spec["terms"]["criteria"] if task.stage else {}
+    asked = spec.terms["criteria"] if task.stage else {}
     lines += [f"      - {name}. {one_line(text)}" for name, text in asked.items()]
     facts = {
-        "covers": ", ".join(spec.get("covers", [])),
-        "kind": "" if task.stage else spec.get("kind", ""),
-        "paths": ", ".join(spec.get("paths", [])),
-        "lock": spec.get("lock", ""),
-        "may change the tests": ", ".join(spec.get("changes_tests", [])),
-        "verify": spec.get("verify", ""),
+        "covers": ", ".join(spec.covers),
+        "kind": "" if task.stage else spec.kind,
+        "paths": ", ".join(spec.paths),
+        "lock": spec.lock,
+        "may change the tests": ", ".join(spec.changes_tests),
+        "verify": spec.verify,
         **loop.of_task(spec),
     }
     return lines + [f"      {name}: {one_line(value, 2000)}" for name, value in facts.items() if value]

@@ -25,9 +25,9 @@ def of_mission(history: History) -> list[Json]:
     planned = Counter(story.task.role for story in history.built if mission.kind == MissionKind.PLAN)
     planned += Counter({VERIFIER: planned[RESEARCHER]})
     written = [story for story in history.built if not story.task.read_only and mission.kind != MissionKind.LOOP]
-    planned += Counter(evaluator=sum("terms" in story.task.spec for story in history.stories.values()))
+    planned += Counter(evaluator=sum(bool(story.task.spec.terms) for story in history.stories.values()))
     for gate in config.review_gates:
-        scopes = (history.changed[story.task.id] or story.task.spec.get("paths") for story in written)
+        scopes = (history.changed[story.task.id] or story.task.spec.paths for story in written)
         planned[gate.agent] += sum(not (gate.paths and s) or bool(matching(gate.paths, s)) for s in scopes)
     starts = [event.data for event in history.of_kind("agent_started")]
     answered, found = spend.by_role(project.store, mission.id), []

@@ -48,7 +48,7 @@ def _stages(history: History, loop: Loop | None, lessons: list[Json]) -> list[Js
     if not loop and not any(task.read_only or task.stage in (Stage.GATHER, Stage.ASK) for task in tasks):
         return []
     sources = {task.id for task in tasks if results.has_results(task)}
-    copies = [task for task in tasks if "item" in task.spec]
+    copies = [task for task in tasks if task.spec.item]
     summaries = [task for task in tasks if task.read_only and sources.intersection(task.needs)]
     writers = [task for task in tasks if not task.read_only and task.stage in (Stage.NONE, Stage.DELIVERY)]
     approvals = [event.data for event in history.of_kind("approval") if not event.task]
@@ -97,7 +97,7 @@ def _pilots(history: History) -> str:
 
 def _verify(history: History, tasks: list[Task]) -> State:
     facts = []
-    sources = {task.id for task in tasks if task.read_only} | {task.spec.get("fan") for task in tasks if task.read_only}
+    sources = {task.id for task in tasks if task.read_only} | {task.spec.fan for task in tasks if task.read_only}
     if first := [
         task for task in tasks if task.read_only and task.state == TaskState.MERGED and sources.isdisjoint(task.needs)
     ]:

@@ -89,7 +89,7 @@ def acceptable(project: Project, task: Task, commit: str) -> str:
         raise _refusal(task, fact, beyond, "Undo those changes and commit")
     if deleted := outside_scope(task, repo.changed(fork, commit, only="D")):
         fix = f"Restore them (git checkout {fork[:12]} -- FILE) and commit"
-        raise _refusal(task, f"it deletes files outside its paths ({', '.join(task.spec['paths'])})", deleted, fix)
+        raise _refusal(task, f"it deletes files outside its paths ({', '.join(task.spec.paths)})", deleted, fix)
     return commit
 
 
@@ -99,7 +99,7 @@ def unexpected(task: Task, names: list[str]) -> list[str]:
 
 
 def outside_scope(task: Task, names: list[str]) -> list[str]:
-    if not names or not task.spec.get("paths"):
+    if not names or not task.spec.paths:
         return []
-    expected = set(matching(task.spec["paths"], names)) | set(matching(LOCK_FILES, names))
+    expected = set(matching(task.spec.paths, names)) | set(matching(LOCK_FILES, names))
     return [name for name in names if name not in expected]

@@ -76,8 +76,8 @@ def _obstacle(project: Project, mission: Mission, task: Task, gate: str, plan: s
         return f"{task.id} cannot start until these have merged: {', '.join(task.needs)}."
     if not gate and task.state not in STARTABLE:
         return f"{task.id} is {task.state}, so it needs no worker."
-    if not gate and (holder := schedule.lock_holders(project).get(task.spec.get("lock", ""), task.ref)) != task.ref:
-        return f"{task.id} must wait for {holder}, which holds the lock {task.spec['lock']}."
+    if not gate and (holder := schedule.lock_holders(project).get(task.spec.lock, task.ref)) != task.ref:
+        return f"{task.id} must wait for {holder}, which holds the lock {task.spec.lock}."
     account = budgets.account(project.store, mission.id)
     if shortfall := budgets.shortfall(project.config, account):
         return f"nothing new starts in {mission.id}. {shortfall}"

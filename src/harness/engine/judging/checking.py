@@ -67,7 +67,7 @@ def check(project: Project, mission: Mission, task: Task) -> None:
         if reviews := reviews or judging.due(project, task, reports):
             task.reviews = reviews
             states.move(store, task, "in_review")
-        elif "terms" in task.spec and EVALUATION in reports and reports[EVALUATION].status == "failed":
+        elif task.spec.terms and EVALUATION in reports and reports[EVALUATION].status == "failed":
             fixes.follow(project, mission, task, reports[EVALUATION], repaired=repaired)
         elif collided:
             blame.excuse(project, mission, task, reports)

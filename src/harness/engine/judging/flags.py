@@ -37,7 +37,7 @@ def of(history: History, story: Story) -> list[Flag]:
         for event in story.of_kind("approval")
         if event.data["decision"] == "send_back"
     ]
-    if task.spec.get("paths") and (strays := unexpected(task, history.changed[task.id])):
+    if task.spec.paths and (strays := unexpected(task, history.changed[task.id])):
         found.append(Flag("outside its paths", one_line(f"It also changes {', '.join(strays)}.", 400)))
     return found + [flag for report in story.latest for flag in _warnings(report)]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from harness.agents.callers import Caller
 from harness.engine.state import rounds
 from harness.knowledge.neighbours import may_read
-from harness.model.records import Stage, Task
+from harness.model.records import Stage, Task, TaskKind
 from harness.project import Project
 from harness.system.diffs import PLAIN_DIFF
 from harness.system.errors import BadInput, Refused
@@ -44,7 +44,7 @@ def file(project: Project, caller: Caller, task: Task, path: str, *, before: boo
             f"There is no file {one_line(path)} in that commit.\nSearch it: harness show {task.ref} --grep TEXT"
         )
     changed = project.repo.changed(base, head)
-    confined = caller.kind == "reviewer" and not task.stage and not task.read_only
+    confined = caller.kind == "reviewer" and task.kind == TaskKind.BUILD
     if confined and not may_read(project.repo, head, changed, path):
         raise Refused(
             f"{path} is over one import away from the change.\nSearch it: harness show {task.ref} --grep TEXT"

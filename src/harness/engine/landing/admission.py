@@ -48,7 +48,7 @@ def _check_submodules(project: Project, mission: Mission, task: Task, tip: str) 
 
 
 def _is_about(task: Task, path: str) -> bool:
-    asked = " ".join([task.title, task.spec.get("description", ""), *task.spec.get("paths", [])])
+    asked = " ".join([task.title, task.spec.description, *task.spec.paths])
     return bool(re.search(rf"(?<!\w){re.escape(path.rpartition('/')[2])}(?!\w)", asked, re.IGNORECASE))
 
 

@@ -22,7 +22,7 @@ def to_held(project: Project, task: Task) -> dict[str, str]:
         return {"Once fixed": remaining.how_to_resume(project, task.mission)} | _drop(task)
     # A human gate or a pilot only asks, and has no work to send back.
     answers = {"Approve": _yes(task)} | (_send_back(task) if task.round else {})
-    return answers | (_try_again(task) if "terms" in task.spec else {}) | _drop(task)
+    return answers | (_try_again(task) if task.spec.terms else {}) | _drop(task)
 
 
 def to_failed(task: Task, waivable: Iterable[str]) -> dict[str, str]:

@@ -24,7 +24,7 @@ def _of_task(project: Project, task: Task, out: set[tuple[str, str]]) -> int:
     if task.read_only:
         judges = {VERIFICATION}
     elif task.stage:
-        judges = {"evaluation"} if "terms" in task.spec and not task.reviews else set()
+        judges = {"evaluation"} if task.spec.terms and not task.reviews else set()
     else:
         judges = {name for name, gate in project.config.gates.items() if gate.kind == "agent"}
     if state in JUDGING:

@@ -145,7 +145,7 @@ def actions(plan: Agenda, *, in_session: bool) -> list[Json]:
     found += [
         {"do": "work", "task": task.id, "command": f"harness loop --show {task.mission}"}
         for task in plan.own
-        if "every" not in task.spec  # that one waits for its next tick
+        if not task.spec.every  # that one waits for its next tick
     ]
     if not found and (steps or plan.own or plan.busy or any(agent.active for agent in plan.agents)):
         found.append({"do": "wait"})
@@ -244,7 +244,7 @@ def _workers(project: Project, mission: Mission, tasks: list[Task], agents: list
     taken = {agent.task for agent in agents if agent.active and not agent.gate}
     room = workers - len(taken) if mission.kind == MissionKind.PLAN else 0
     waiting = [task for task in tasks if task.state in STARTABLE and task.id not in taken and not _awaits_check(task)]
-    holders = lock_holders(project) if any("lock" in task.spec for task in waiting) else {}
+    holders = lock_holders(project) if any(task.spec.lock for task in waiting) else {}
     # Repairs of one conflict that run side by side all conflict again, but for the first to merge.
     under_way = (*WORKING, *JUDGING, "approved")
     resolving = any("conflict" in task.faults and (task.id in taken or task.state in under_way) for task in tasks)
@@ -255,7 +255,7 @@ def _workers(project: Project, mission: Mission, tasks: list[Task], agents: list
             break
         if resolving and task.faults.get("conflict", 0) > 1:
             continue
-        if "lock" not in task.spec or holders.setdefault(task.spec["lock"], task.ref) == task.ref:
+        if not task.spec.lock or holders.setdefault(task.spec.lock, task.ref) == task.ref:
             starts.append(Start(task, project.config.role(task.role)))
             resolving = resolving or "conflict" in task.faults
     return starts
@@ -268,6 +268,6 @@ def lock_holders(project: Project) -> dict[str, str]:
         reserved = {agent.task for agent in project.store.all(Agent, mission.id, gone=False) if agent.active}
         for task in project.store.view(Task, mission.id):
             begun = task.id in reserved or task.state not in (TaskState.WAITING, TaskState.READY, *OVER)
-            if begun and "lock" in task.spec:
-                holders.setdefault(task.spec["lock"], task.ref)
+            if begun and task.spec.lock:
+                holders.setdefault(task.spec.lock, task.ref)
     return holders

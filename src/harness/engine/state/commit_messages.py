@@ -68,7 +68,7 @@ def _accepted(project: Project, offers: Sequence[Message], author: Author | None
 
 def _draft(project: Project, mission: Mission, task: Task, tip: str, *without: str) -> Draft:
     pulled = upstream.taken_in(project.repo, project.config.branch, tip, task.commit)
-    work = messages.commits(project.repo, task.commit, tip, *without, *pulled, *task.spec.get("landed", []))
+    work = messages.commits(project.repo, task.commit, tip, *without, *pulled, *task.spec.landed)
     if task.stage == Stage.DELIVERY:
         listed = "\n".join(f"* {one_line(each.title)}" for each in delivery.built(project.store, mission.id))
         author = work[0].author if work else None
@@ -79,13 +79,13 @@ def _draft(project: Project, mission: Mission, task: Task, tip: str, *without: s
         return Draft(Message(one_line(task.title, 500)), None, work)
     if mission.kind == MissionKind.BRANCH:
         message = messages.joined(work)
-        if "summary" in task.spec:
-            message = Message.parse(task.spec["summary"]).with_trailers(message.trailers)
+        if task.spec.summary is not None:
+            message = Message.parse(task.spec.summary).with_trailers(message.trailers)
         return Draft(message, work[0].author, work)
     # Repairs speak of faults that never reach the branch, so the first submission says what the task does.
     first = rounds.history(project.store, task)[task.since :][:1]
     repairs = {commit.id for round in first for commit in messages.commits(project.repo, task.commit, round.commit)}
-    why = _opening(task.spec.get("description", "")) or _opening(mission.goal)
+    why = _opening(task.spec.description) or _opening(mission.goal)
     why = why or messages.wrapped(f"Part of: {mission.title}")
     return of_task(task.title, why, work, [commit for commit in work if commit.id not in repairs] or work)
 
@@ -135,7 +135,7 @@ def _forms(project: Project, mission: Mission, task: Task, tip: str, draft: Draf
     if mission.kind == MissionKind.BRANCH and not mission.iteration and project.config.squashes:
         return [message]  # a person's words stay as they are
     paths = repo.names("diff", "--name-only", "--no-renames", f"{tip}...{task.commit}", "--")
-    kind = task.spec.get("kind", "feature") if not task.stage else _kind_of_whole(project, mission)
+    kind = task.spec.change_kind if not task.stage else _kind_of_whole(project, mission)
     usual, typed = (
         replace(message, subject=convention.subject(message.subject, written=draft.subjects, kind=kind, paths=paths))
         for convention in (Convention.of(messages.recent_subjects(repo, tip)), CONVENTIONAL_COMMITS)
@@ -154,7 +154,7 @@ def _as_breaking(message: Message) -> Message:
 
 
 def _kind_of_whole(project: Project, mission: Mission) -> str:
-    kinds = {task.spec.get("kind", "feature") for task in delivery.built(project.store, mission.id)}
+    kinds = {task.spec.change_kind for task in delivery.built(project.store, mission.id)}
     return next((kind for kind in ("feature", "fix", "refactor", "docs") if kind in kinds), "chore")
 
 
@@ -162,6 +162,6 @@ def _as_merge(project: Project, mission: Mission, task: Task) -> Message:
     if task.stage == Stage.DELIVERY:
         listed = (one_line(f"{each.id}: {each.title}") for each in delivery.built(project.store, mission.id))
         return Message(one_line(mission.title, 500), "\n".join(listed))
-    if "summary" in task.spec:
-        return Message.parse(task.spec["summary"])
+    if task.spec.summary is not None:
+        return Message.parse(task.spec.summary)
     return Message(one_line(task.title if mission.kind == MissionKind.BRANCH else f"{task.id}: {task.title}", 600))

@@ -15,6 +15,7 @@ from harness.gates import graph
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
 from harness.model.records import DELIVERY, Mission, Round, Stage, Task, TaskState
+from harness.model.spec import Spec
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.store import Store
@@ -46,7 +47,7 @@ def task_for(mission: Mission, others: list[Task], protected: str) -> Task:
         title=f"Deliver the whole to {protected}",
         stage=Stage.DELIVERY,
         needs=[task.id for task in others],
-        spec={"kind": "chore", "description": REPAIR.format(branch=protected)},
+        spec=Spec(kind="chore", description=REPAIR.format(branch=protected)),
     )
 
 
@@ -72,7 +73,7 @@ def _inherit(store: Store, task: Task) -> None:
     merged = built(store, task.mission)
     for other in (other for other in merged if other.round):
         task.waived |= rounds.excuses(other, rounds.current(store, other))
-    task.spec["changes_tests"] = sorted({name for other in merged for name in other.spec.get("changes_tests", [])})
+    task.spec.changes_tests = sorted({name for other in merged for name in other.spec.changes_tests})
 
 
 def built(store: Store, mission_id: str) -> list[Task]:
@@ -142,7 +143,7 @@ def refuse_unevaluated(project: Project, commit: str, tip: str) -> None:
     """A mission's work must not reach the door as a plain branch, which no evaluator sees."""
     repo, store = project.repo, project.store
     for task in store.all(Task, stage=Stage.DELIVERY):
-        if "terms" not in task.spec or task.state == TaskState.MERGED:
+        if not task.spec.terms or task.state == TaskState.MERGED:
             continue
         moves = [event.data for event in store.events(task.mission, kind="landed")]
         first = next((move["new"] for move in moves if move["branch"] != project.config.branch), None)

@@ -20,12 +20,12 @@ def promise(mission: Mission, task: Task) -> tuple[Promise, ...]:
     return (
         Promise(
             task=task.id,
-            needs_failing_test=spec.get("kind", "feature") in ("feature", "fix"),
-            tests=tuple(criterion["test"] for criterion in spec.get("criteria", []) if "test" in criterion),
-            changes_tests=tuple(spec.get("changes_tests", [])),
-            verify=spec.get("verify", ""),
+            needs_failing_test=spec.change_kind in ("feature", "fix"),
+            tests=tuple(criterion.test for criterion in spec.criteria if criterion.test is not None),
+            changes_tests=tuple(spec.changes_tests),
+            verify=spec.verify,
             gathers=bool(task.stage),
-            paths=tuple(spec.get("paths", [])),
+            paths=tuple(spec.paths),
         ),
     )
 

@@ -10,12 +10,11 @@ from harness.engine.building import reservations
 from harness.engine.judging import baseline
 from harness.engine.state import lookup, removals, rounds, states
 from harness.gates.tests import known_failures
-from harness.model.records import DONE, OPEN, Agent, AgentState, Mission, MissionState, Stage, Task, TaskState
+from harness.model.records import DONE, OPEN, Agent, AgentState, Mission, MissionState, Stage, Task, TaskKind, TaskState
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
 from harness.system.store import Store
 from harness.workflows.changes import branches
-from harness.workflows.loops.fanout import STAGES
 
 
 def start(store: Store, mission: Mission, by: str) -> None:
@@ -123,7 +122,7 @@ def waive(project: Project, caller: Caller, task: Task, finding_id: str, reason:
 def send_back(project: Project, caller: Caller, task: Task, comment: str) -> None:
     """A person's change of mind is not the worker's failure, so it spends no repair."""
     store = project.store
-    if task.stage in STAGES:
+    if task.kind == TaskKind.CHECKPOINT:
         raise Refused(
             f"{task.id} has no work to send back.\nApprove or drop it, or change what follows it: "
             f"harness plan FILE --amend {task.mission}"

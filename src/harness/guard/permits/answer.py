@@ -95,7 +95,7 @@ def permit_of(project: Project, caller: Caller, own_outputs: Path) -> Permit:
     variables = workspace.variables if workspace else {}
     commands, summary = None, permissions.READ_ONLY
     if workspace and task:
-        checks = [*permissions.gate_lines(config), task.spec.get("verify", "")]
+        checks = [*permissions.gate_lines(config), task.spec.verify]
         commands = ProjectCommands(territory.root, checks, config.setup, allow, variables)
         summary = permissions.what_workers_may_run(config, allow)
     refused = config.refused_commands

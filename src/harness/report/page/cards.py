@@ -15,8 +15,8 @@ from harness.engine.scheduling.schedule import Ask
 from harness.engine.state import criteria
 from harness.engine.state.history import History, Sighting, Story
 from harness.model.records import Task, TaskState
+from harness.model.spec import Criterion
 from harness.report.page import diffs
-from harness.system.record import Json
 from harness.system.secrets.masking import mask
 
 # For the whole page. The flagged tasks draw on these first.
@@ -43,7 +43,7 @@ class Card:
     wait: Ask | None
     files: list[diffs.File] | None  # None where git no longer has the commits
     shots: list[Shot]
-    criteria: dict[str, Json]
+    criteria: dict[str, Criterion]
 
     @property
     def task(self) -> Task:

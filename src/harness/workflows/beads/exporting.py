@@ -44,13 +44,11 @@ def _issue(mission: Mission, task: Task, ids: dict[str, str]) -> Json:
     issue = {
         "id": own,
         "title": task.title,
-        "description": task.spec.get("description"),
-        "acceptance_criteria": "\n".join(
-            f"- {' '.join(item['text'].split())}" for item in task.spec.get("criteria", [])
-        ),
+        "description": task.spec.description,
+        "acceptance_criteria": "\n".join(f"- {' '.join(item.text.split())}" for item in task.spec.criteria),
         "status": "open",
         "priority": 2,
-        "issue_type": "chore" if task.stage else _TYPES.get(task.spec.get("kind", "feature"), "chore"),
+        "issue_type": "chore" if task.stage else _TYPES.get(task.spec.change_kind, "chore"),
         "created_at": made,
         "updated_at": made,
         "dependencies": [

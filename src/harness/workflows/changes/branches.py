@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from harness.model.records import DONE, JUDGING, Mission, MissionKind, MissionSt
 from harness.project import Project
 from harness.system.errors import BadInput, HarnessError, Refused
 from harness.system.git import Repo
-from harness.system.record import Json, Record
+from harness.system.record import Record
 from harness.system.text import count, one_line
 from harness.workspaces import provision, worktrees
 
@@ -171,8 +172,7 @@ def offer(project: Project, caller: Caller, *, lands: bool) -> tuple[Mission, Ta
         subjects = [repo.git("log", "-1", "--format=%s", head)]
     title = one_line(subjects[0] if subjects else f"Work in hand on {source}")
     home = str(repo.root) if source.startswith(SHIP_PREFIX) else ""
-    spec = {"head": head, "landed": landed}
-    return submit(project, caller, commit, source, title, lands=lands, home=home, spec=spec)
+    return submit(project, caller, commit, source, title, lands=lands, home=home, head=head, landed=landed)
 
 
 def _after_squashes(project: Project, head: str, tip: str) -> tuple[str, list[str]]:
@@ -185,7 +185,7 @@ def _after_squashes(project: Project, head: str, tip: str) -> tuple[str, list[st
         return head, []
     own = set(repo.git("rev-list", head, "--not", tip, "--").split())
     for task in reversed(project.store.all(Task, id=TASK, state=TaskState.MERGED)):
-        earlier = task.spec.get("head", task.commit)
+        earlier = task.spec.head or task.commit
         if earlier not in own or not repo.contains(tip, task.merged):
             continue
         if repo.contains(head, task.merged):
@@ -204,7 +204,8 @@ def submit(
     *,
     lands: bool,
     home: str = "",
-    spec: Json | None = None,
+    head: str = "",
+    landed: Sequence[str] = (),
 ) -> tuple[Mission, Task]:
     store, tip = project.store, project.config.tip(project.repo)
     with store.transaction():
@@ -221,7 +222,8 @@ def submit(
         if caller.kind == "person" or (caller.kind == "script" and task.commit != commit):
             budgets.renew(store, mission.id)
         mission.title, mission.lands, mission.home, task.title = title, lands, home or mission.home, title
-        task.spec |= spec or {}
+        if head:
+            task.spec.head, task.spec.landed = head, list(landed)
         if mission.state != MissionState.RUNNING:
             states.move_mission(store, mission, "running")
         store.put(mission)
@@ -294,7 +296,7 @@ def go_home(project: Project, mission: Mission) -> None:
     ):
         return
     home = project.repo.at(mission.home)
-    if home.branch() == mission.source and home.resolve("HEAD") == task.spec.get("head", task.commit):
+    if home.branch() == mission.source and home.resolve("HEAD") == (task.spec.head or task.commit):
         leave(project, mission.home, mission.source)
 
 

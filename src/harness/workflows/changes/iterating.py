@@ -11,6 +11,7 @@ from harness.engine.building import reservations, shell_env
 from harness.engine.state import ownership, pauses, remote_target, rounds, states
 from harness.engine.steering import approvals
 from harness.model.records import DONE, OPEN, Mission, MissionKind, MissionState, Task, TaskState, new_mission_id
+from harness.model.spec import Spec
 from harness.project import Project
 from harness.system.errors import BadInput, HarnessError, Refused, Waiting
 from harness.system.text import digest, one_line
@@ -65,7 +66,7 @@ def start(project: Project, caller: Caller, title: str, plan: str, *, trivial: b
         )
         store.put(mission)
         # Reviewers hold the change against what the person approved.
-        store.put(Task(id=TASK, mission=mission.id, title=mission.title, spec={"description": mission.goal}))
+        store.put(Task(id=TASK, mission=mission.id, title=mission.title, spec=Spec(description=mission.goal)))
         ownership.take(project, mission, caller.session)
         if "plan" not in mission.iteration["pauses"]:
             approvals.start(store, mission, "approvals.iterate.plan: auto")
@@ -147,9 +148,9 @@ def submit(project: Project, mission: Mission, summary: str) -> Mission:
     reservations.interrupt(project, mission)
     with store.transaction():
         task = store.fresh(task)
-        is_same = (task.commit, task.spec.get("summary")) == (commit, summary.strip())
+        is_same = (task.commit, task.spec.summary) == (commit, summary.strip())
         if not is_same or task.state == TaskState.REJECTED:
-            task.attempts, task.spec["summary"] = task.attempts + 1, summary.strip()
+            task.attempts, task.spec.summary = task.attempts + 1, summary.strip()
             rounds.open_round(store, task, commit)
     return mission
 

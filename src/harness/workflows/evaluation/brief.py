@@ -39,7 +39,7 @@ scores:                    # every one of: {names}
 
 
 def render(project: Project, task: Task, *, program: bool) -> str:
-    repo, terms = project.repo, task.spec["terms"]
+    repo, terms = project.repo, task.spec.terms
     mission = lookup.mission_of(project.store, task)
     base, head = reading.span(project, task)
     changed = repo.changed(base, head)

@@ -7,6 +7,7 @@ import itertools
 from harness.engine.state import states
 from harness.gates.report import Finding, Report
 from harness.model.records import DELIVERY, Mission, Stage, Task
+from harness.model.spec import Criterion, Spec
 from harness.project import Project
 from harness.system.store import Store
 from harness.system.text import count, one_line
@@ -59,14 +60,14 @@ def _tasks(store: Store, stage: Task, faults: list[Finding]) -> list[Task]:
             mission=stage.mission,
             title=one_line(group[0].summary, 160) + (f" (and {len(group) - 1} more)" if group[1:] else ""),
             rank=stage.rank + MAX_TASKS - place,
-            spec={
+            spec=Spec(
                 # A low score or a matter of looks may have no test that fails first.
-                "kind": "fix" if group[0].severity == "P0" else "chore",
-                "description": "\n\n".join([_ASK, *(f"{fault.describe(2000)}\n{fault.detail}" for fault in group)]),
-                "criteria": [{"text": f"This is no longer so: {one_line(fault.summary, 400)}"} for fault in group],
-                "lock": f"{GATE} of {stage.ref}",
-                "fixes": stage.id,
-            },
+                kind="fix" if group[0].severity == "P0" else "chore",
+                description="\n\n".join([_ASK, *(f"{fault.describe(2000)}\n{fault.detail}" for fault in group)]),
+                criteria=[Criterion(f"This is no longer so: {one_line(fault.summary, 400)}") for fault in group],
+                lock=f"{GATE} of {stage.ref}",
+                fixes=stage.id,
+            ),
         )
         for place, (group, name) in enumerate(zip(filter(None, groups), free, strict=False))
     ]

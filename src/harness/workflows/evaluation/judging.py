@@ -9,6 +9,7 @@ from harness.agents.callers import Caller
 from harness.engine.state import ownership, rounds, states
 from harness.gates.report import Report
 from harness.model.records import Agent, Mission, MissionKind, MissionState, Stage, Task, new_mission_id
+from harness.model.spec import Spec
 from harness.project import Project
 from harness.system.documents.parsing import Document
 from harness.system.record import Json
@@ -19,19 +20,19 @@ from harness.workspaces import worktrees
 
 def due(project: Project, task: Task, reports: Mapping[str, Report]) -> dict[str, Json]:
     """The review that the task now awaits, if any. The evaluator sees only work that passed everything else."""
-    ready = "terms" in task.spec and all(report.status in ("passed", "skipped") for report in reports.values())
+    ready = bool(task.spec.terms) and all(report.status in ("passed", "skipped") for report in reports.values())
     return {GATE: project.config.role(ROLE).to_json()} if ready and GATE not in reports else {}
 
 
 def is_evaluation(task: Task, gate: str) -> bool:
-    return gate == GATE and "terms" in task.spec
+    return gate == GATE and bool(task.spec.terms)
 
 
 def understand(project: Project, caller: Caller, task: Task, agent: Agent, document: Document) -> Report:
     runs = {event.data["number"]: event.data for event in bench.runs(project, agent)}
     # A person or a program runs things unseen, and a report from another machine was held to its runs there.
     by_itself = caller.identity is None or bool(task.reviews.get(GATE, {}).get("command"))
-    report = verdict.to_report(document, task.spec["terms"], None if by_itself else runs)
+    report = verdict.to_report(document, task.spec.terms, None if by_itself else runs)
     cited = sorted({run for item in report.details["criteria"] for run in item.get("runs", []) if run in runs})
     report.details["runs"] = [runs[number] for number in cited]
     return report
@@ -53,7 +54,7 @@ def trial(project: Project, caller: Caller, terms: Json, left_out: frozenset[str
             created=time.time(),
             lands=False,
         )
-        task = Task(id=GATE, mission=mission.id, title=mission.title, stage=Stage.TRIAL, spec={"terms": terms})
+        task = Task(id=GATE, mission=mission.id, title=mission.title, stage=Stage.TRIAL, spec=Spec(terms=terms))
         store.put(mission)
         rounds.open_round(store, task, commit)
         round = rounds.current(store, task)

@@ -44,9 +44,9 @@ def inputs(project: Project, task: Task, *, whole: bool) -> tuple[str, str]:
 def for_researcher(project: Project, task: Task, *, program: bool) -> dict[str, str]:
     example = "results:\n" + "".join(
         f"  {' ' if n else '-'} {name}: {_TEXT if _is_text(rules) else '...'}\n"
-        for n, (name, rules) in enumerate(task.spec["output"]["properties"].items())
+        for n, (name, rules) in enumerate(task.spec.output["properties"].items())
     )
-    form = f"Each result meets this JSON Schema. With none, give `results: []`.\n{json.dumps(task.spec['output'])}"
+    form = f"Each result meets this JSON Schema. With none, give `results: []`.\n{json.dumps(task.spec.output)}"
     return {
         "Your last results": _last_round(project, task),
         "Reading": _reading(project, task, program=program),
@@ -85,7 +85,7 @@ def _reading(project: Project, task: Task, *, program: bool) -> str:
     lines = [f"This task changes nothing. It is about the commit {task.commit[:12] or 'that is the tip when claimed'}."]
     if not program:
         lines.append(f"Read: harness show {task.ref} FILE...\nSearch: harness show {task.ref} --grep REGEX [PATH...]")
-    if task.commit and (files := matching(task.spec.get("paths", []), project.repo.files(task.commit))):
+    if task.commit and (files := matching(task.spec.paths, project.repo.files(task.commit))):
         more = f", and {len(files) - MAX_FILES} more" if len(files) > MAX_FILES else ""
         lines.append(f"The files that it is about: {', '.join(files[:MAX_FILES])}{more}")
     return "\n".join(lines)

@@ -10,7 +10,6 @@ from harness.system.globs import are_patterns, matching
 from harness.system.record import Json
 from harness.system.text import count, digest, one_line
 
-STAGES = ("pilot", "gather", "ask")  # tasks that no agent works on
 LARGE = 20  # a fan-out of more items than this always has a pilot
 PILOT = 5
 MAX_ID = 36  # leaves room for what a copy adds to it

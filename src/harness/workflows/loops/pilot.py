@@ -63,7 +63,7 @@ def measure(store: Store, stage: Task) -> Figures:
     spent = spend.by_task(store, stage.mission)
     costs = [spent[task.id].dollars if task.id in spent else None for task in tasks if task.attempts]
     passed = [task for task in tasks if task.state == TaskState.MERGED]
-    gather = store.get(Task, stage.spec["fan"], stage.mission)
+    gather = store.get(Task, stage.spec.fan, stage.mission)
     assert gather is not None
     return Figures(
         tried=len(tasks),

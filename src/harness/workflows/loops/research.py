@@ -48,7 +48,7 @@ def submit(project: Project, caller: Caller, task: Task, source: bytes, name: st
 
 def _read(project: Project, task: Task, source: bytes, name: str) -> list[Json]:
     rules = schema("results")
-    one = {"additionalProperties": False} | task.spec["output"]
+    one = {"additionalProperties": False} | task.spec.output
     document = parse(source, name, rules | {"properties": {"results": rules["properties"]["results"] | {"items": one}}})
     for number, result in enumerate(document.data["results"]):
         if len(json.dumps(result, ensure_ascii=False)) > PAGE_SIZE:

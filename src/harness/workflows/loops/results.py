@@ -41,7 +41,7 @@ class Joined:
 
 
 def has_results(task: Task) -> bool:
-    return task.read_only or (task.stage == Stage.GATHER and "unique" in task.spec)
+    return task.read_only or (task.stage == Stage.GATHER and task.spec.unique is not None)
 
 
 def submitted(store: Store, task: Task) -> list[Json]:
@@ -75,12 +75,12 @@ def join(store: Store, sources: list[Task]) -> Joined:
     tasks = {task.ref: task for source in sources for task in (needs_of(store, source) if source.stage else [source])}
     for task in tasks.values():
         if task.state != TaskState.MERGED:
-            joined.gaps.append(f"{task.spec.get('item', task.id)} has no verified results: its task is {task.state}.")
+            joined.gaps.append(f"{task.spec.item or task.id} has no verified results: its task is {task.state}.")
             continue
         details = rounds.current(store, task).reports[VERIFICATION]["details"]
         joined.gaps += [f"The verifier of {task.id} thinks it missed: {text}" for text in details["missed"]]
         for result, verdict in zip(submitted(store, task), details["verdicts"], strict=True):
-            fields = task.spec.get("unique", [])
+            fields = task.spec.unique or []
             # Results that lack a field of the key are not thereby the same.
             key = _canonical(
                 {name: result[name] for name in fields} if fields and result.keys() >= {*fields} else result

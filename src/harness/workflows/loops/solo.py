@@ -13,6 +13,7 @@ from harness.engine.scheduling import answers
 from harness.engine.state import ownership, states
 from harness.engine.steering import approvals
 from harness.model.records import OPEN, STARTABLE, Mission, MissionKind, MissionState, Task, TaskState, new_mission_id
+from harness.model.spec import Spec
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.locks import lock
@@ -50,7 +51,7 @@ def start(project: Project, caller: Caller, loop: Loop) -> Mission:
         )
         mission.shown = not caller.session
         plan.adopt(project, mission, content, caller.name)
-        spec = {"kind": "chore", **{key: terms[key] for key in ("every",) if key in terms}}
+        spec = Spec(kind="chore", every=terms.get("every", ""))
         task = Task(id=TASK, mission=name, title=mission.title, spec=spec, commit=before)
         task.repairs, task.granted = 0, terms["budgets"]["rounds"] - 1  # the config's repairs are for workers
         store.put(task)

@@ -6,17 +6,17 @@ from dataclasses import replace
 
 from harness.engine.judging import checking
 from harness.engine.state import config_digest, rounds, states
-from harness.model.records import JUDGING, VERIFICATION, VERIFIER, Mission, Stage, Task, TaskState
+from harness.model.records import JUDGING, VERIFICATION, VERIFIER, Mission, Stage, Task, TaskKind, TaskState
 from harness.project import Project
 from harness.system.store import Store
 from harness.system.text import one_line
-from harness.workflows.loops import fanout, pilot, results
+from harness.workflows.loops import pilot, results
 
 ASK_SIZE = 540  # of a question with its results, which leaves the commands room in the lead's 1 KB
 
 
 def concerns(task: Task) -> bool:
-    return task.read_only or task.stage in fanout.STAGES
+    return task.kind in (TaskKind.RESEARCH, TaskKind.CHECKPOINT)
 
 
 def advance(project: Project, mission: Mission, task: Task) -> None:
@@ -73,7 +73,7 @@ def _gate(project: Project, task: Task) -> None:
 
 
 def _ask(store: Store, task: Task) -> None:
-    question, sources = one_line(task.spec["question"], 2000), results.sources_of(store, task)
+    question, sources = one_line(task.spec.question, 2000), results.sources_of(store, task)
     joined = results.join(store, sources)
     if sources:
         question += f" It rests on {joined.summary()}: `{results.command(sources)}`."

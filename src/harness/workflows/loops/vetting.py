@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from harness.agents import limits
 from harness.model.records import RESEARCHER, VERIFIER, Task
+from harness.model.spec import Spec
 from harness.project import Project
 from harness.system.documents.diagnosis import Place, suggestion
 from harness.system.documents.parsing import Document
@@ -111,7 +112,9 @@ def _check_spread(document: Document) -> None:
         seen.add(entry["id"])
         for name in entry.get("shares", []):
             sharing[name] |= 1 << bit
-    tasks = [Task(id=entry["id"], title="", needs=entry.get("needs", []), spec=entry) for entry in entries]
+    tasks = [
+        Task(id=entry["id"], title="", needs=entry.get("needs", []), spec=Spec.of_entry(entry)) for entry in entries
+    ]
     apart = plan_warnings.kept_apart(tasks) if sharing else []
     for bit, entry in enumerate(entries):
         for name in entry.get("shares", []):

@@ -57,7 +57,7 @@ def _difference(project: Project, mission: Mission, new: Json) -> Json:
     written, rewritten = ({entry["id"]: entry for entry in plan.entries(fanout.spread(each))} for each in (old, new))
     for name, task in stored.items():
         # What a pilot has done stays, and what it taught changes the rest of its fan-out.
-        if task.state == TaskState.MERGED and "fan" not in task.spec and written.get(name) != rewritten.get(name):
+        if task.state == TaskState.MERGED and not task.spec.fan and written.get(name) != rewritten.get(name):
             raise Refused(
                 f"{name} has merged, so it stays as it is. To change what it built, add a task.\n"
                 f"Start from the plan as it stands: harness plan --export yaml {mission.id}"
@@ -127,7 +127,7 @@ def _apply(project: Project, mission: Mission, new: Json, affected: set[str]) ->
             task.title, task.needs, task.spec, task.stage = fresh.title, fresh.needs, fresh.spec, fresh.stage
             _start_again(project, task)
         if task.stage and name in affected:
-            fixes = {other.id: other.spec["fixes"] for other in stored.values() if "fixes" in other.spec}
+            fixes = {other.id: other.spec.fixes for other in stored.values() if other.spec.fixes}
             task.needs += [fix for fix, stage in fixes.items() if stage == name or task.stage == Stage.DELIVERY]
         store.put(task)
 

@@ -22,6 +22,7 @@ from harness.model.records import (
     Task,
     new_mission_id,
 )
+from harness.model.spec import Criterion, Spec
 from harness.project import Project
 from harness.system.documents.diagnosis import suggestion
 from harness.system.documents.parsing import Document, parse
@@ -105,14 +106,14 @@ def tasks_of(project: Project, plan: Json, mission: Mission) -> list[Task]:
     tasks: list[Task] = []
     spread = fanout.spread(plan)
     for entry in entries(spread):
-        spec = {key: value for key, value in entry.items() if key not in ("id", "title", "needs", "stage")}
+        spec = Spec.of_entry(entry)
         task = Task(id=entry["id"], mission=mission.id, title=one_line(entry["title"], 500), spec=spec)
-        task.needs, task.stage = list(dict.fromkeys(entry.get("needs", []))), entry.get("stage", "")
+        task.needs, task.stage = list(dict.fromkeys(entry.get("needs", []))), Stage(entry.get("stage", ""))
         task.repairs = plan.get("budgets", {}).get("repairs")
         if len(tasks) >= len(spread["tasks"]):
-            task.stage, task.spec = Stage.MILESTONE, {"kind": "chore", "terms": terms.of_milestone(plan, entry)}
-        elif covers := entry.get("covers"):
-            spec["criteria"] = [*entry.get("criteria", []), *({"text": agreed[n], "number": n} for n in covers)]
+            task.stage, task.spec = Stage.MILESTONE, Spec(kind="chore", terms=terms.of_milestone(plan, entry))
+        else:
+            spec.criteria += [Criterion(agreed[number], number=number) for number in spec.covers]
         tasks.append(task)
     by_id = {task.id: task for task in tasks}
     for name in reversed(list(TopologicalSorter({task.id: task.needs for task in tasks}).static_order())):
@@ -120,10 +121,11 @@ def tasks_of(project: Project, plan: Json, mission: Mission) -> list[Task]:
             by_id[need].rank = max(by_id[need].rank, by_id[name].rank + 1)
     if has_branch(plan) or config.pull_requests or mission.target != config.branch:
         last = delivery.task_for(mission, tasks, config.branch)
-        last.spec |= {"terms": terms.of_whole(plan["frozen"])} if "frozen" in plan else {}
+        if "frozen" in plan:
+            last.spec.terms = terms.of_whole(plan["frozen"])
         if accept := plan.get("accept"):
             lines = [f"( {line}\n)" for line in accept] if len(accept) > 1 else accept
-            last.spec["verify"] = " && ".join(lines)
+            last.spec.verify = " && ".join(lines)
         tasks.append(last)
     return tasks
 

@@ -56,7 +56,7 @@ def overlaps(tasks: list[Task], files: list[str]) -> list[tuple[str, list[str]]]
     """Each place that tasks name which nothing keeps apart, with those tasks."""
     owners: dict[str, int] = defaultdict(int)  # a set of tasks is one bit for each, since a plan may have thousands
     for number, task in enumerate(tasks):
-        for pattern in task.spec.get("paths", []):
+        for pattern in task.spec.paths:
             if not task.read_only and not pattern.startswith("!") and not _TEST_FOLDER.fullmatch(pattern):
                 owners[pattern.removeprefix("./").strip("/")] |= 1 << number
     # A pattern also stands for files that do not exist yet, so it counts as the name of one.
@@ -101,8 +101,8 @@ def kept_apart(tasks: list[Task]) -> list[int]:
             after[need] |= after[place] | 1 << place
     locks: dict[str, int] = defaultdict(int)
     for place, task in enumerate(tasks):
-        locks[task.spec.get("lock", "")] |= ("lock" in task.spec) << place
-    return [before[place] | after[place] | locks[task.spec.get("lock", "")] for place, task in enumerate(tasks)]
+        locks[task.spec.lock] |= bool(task.spec.lock) << place
+    return [before[place] | after[place] | locks[task.spec.lock] for place, task in enumerate(tasks)]
 
 
 def _numbers(members: int) -> list[int]:
@@ -117,9 +117,9 @@ def _unknown_ground(project: Project, tip: str, tasks: list[Task], files: list[s
     known = set[str]().union(*(index.matching(page.paths) for page in entries))
     strangers = []
     for task in tasks if entries else []:
-        patterns = [each.removeprefix("./").strip("/") for each in task.spec.get("paths", [])]
+        patterns = [each.removeprefix("./").strip("/") for each in task.spec.paths]
         touched = [name for each in patterns if not _TEST_FOLDER.fullmatch(each) for name in _named(each, names)]
-        if touched and known.isdisjoint(touched) and task.spec.get("kind") != "docs" and not task.read_only:
+        if touched and known.isdisjoint(touched) and task.spec.kind != "docs" and not task.read_only:
             strangers.append(task.id)
     return strangers
 
