@@ -131,3 +131,10 @@ def test_nextest_is_read_by_its_status_lines():
     assert list(results.outcomes.values()) == ["skipped", "flaky", "passed", "failed", "failed"]
     assert results.output["calc", "tests::doubles"] == ["    left: 63\n"]
     assert results.complete
+
+
+def test_a_command_gate_that_is_red_on_the_base_is_named_before_the_person_leaves(box):
+    missions.set_up(box, gates={"lint": {"run": "echo a.json is untidy; false"}}, approvals={"plan": "human"})
+    assert "a.json is untidy" in missions.plan(box).out
+    said = box.hook("UserPromptExpansion", command_name="harness:approve", env={"CLAUDE_CODE_SESSION_ATTENDED": "1"})
+    assert "Do not leave yet" in said.out and "You can leave" not in said.out

@@ -48,7 +48,7 @@ def planned(box, set_up):
 
 def source(opening):
     name, _, workspace, _ = yield from actors.claim(opening)
-    yield from actors.deliver(name, workspace, {f"{name}.py": "import os\n", "pyproject.toml": ""})
+    yield from actors.deliver(name, workspace, {f"{name}.py": "import os\n"})
 
 
 def test_harness_drives_and_wakes_the_session_only_at_the_end(box, host, planned):

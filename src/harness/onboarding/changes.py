@@ -85,8 +85,12 @@ def _settings(repo: Repo, rules: list[str]) -> dict[str, bytes]:
         return {}
     allowed += new
     before = path.read_bytes() if path.exists() else b""
-    indent = re.search(rb'\n([ \t]+)"', before)
+    # A new file is laid out as the project's formatter is likely to want it, or the lint gate would fail on it.
+    package = repo.root / "package.json"
+    indent = re.search(rb'\n([ \t]+)"', before or (package.read_bytes() if package.is_file() else b""))
     text = json.dumps(settings, indent=indent[1].decode() if indent else 2, ensure_ascii=False) + "\n"
+    if not before:
+        text = re.sub(r"(?s)\[.*\]", lambda _: json.dumps(allowed), text)
     return {SETTINGS: text.encode(errors="backslashreplace").replace(b"\n", _newline(before))}
 
 

@@ -7,6 +7,7 @@ import click
 from harness.cli import going_on
 from harness.cli.context import Context, say
 from harness.door import ledger
+from harness.engine.judging import baseline
 from harness.engine.scheduling import remaining
 from harness.engine.state import lookup, ownership
 from harness.engine.steering import approvals, checkpoint
@@ -144,7 +145,9 @@ def _conclude(context: Context, found: Mission | Task) -> None:
     elif session:
         going_on.in_session(context, mission)
         # A lesson or a plain branch has no workers.
-        if mission.kind == MissionKind.PLAN and not (waits or pause):
+        if broken := baseline.of(project.store, mission).broken_gates:
+            say(f"Do not leave yet. These gates failed before any work, and may hold every task: {', '.join(broken)}")
+        elif mission.kind == MissionKind.PLAN and not (waits or pause):
             say("You can leave.")
             tasks = project.store.all(Task, mission.id, state=TaskState.WAITING)
             if asks := ", ".join(task.id for task in tasks if task.stage in (Stage.ASK, Stage.PILOT)):

@@ -1,4 +1,4 @@
-"""Run the protected branch's tests when a plan is stored, so that no question about them waits for the first task.
+"""Run the protected branch's gates when a plan is stored, so that no question about them waits for the first task.
 
 The gates need these runs anyway, and find them in the cache. Approval then only records what was shown.
 """
@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 
 from harness.config.settings import Gate
-from harness.gates import blind_spots, graph
+from harness.gates import blind_spots, command, graph
 from harness.gates.tests import declared, findings, known_failures, proof
 from harness.gates.tests.changes import invoked
 from harness.gates.tests.names import named
@@ -30,6 +30,7 @@ from harness.workspaces.provision import SetupFailed
 
 EVENT = "baseline"
 MAX_NAMESAKES = 10
+MAX_LINES = 8
 
 
 @dataclass
@@ -38,6 +39,7 @@ class Baseline:
     questions: list[str] = field(default_factory=list)  # the lines that show them to the person
     warnings: list[str] = field(default_factory=list)
     needs_person: bool = False
+    broken_gates: list[str] = field(default_factory=list)  # every task would stop at these
 
 
 def survey(project: Project, plan: Json, source: str, tell: Callable[[str], None]) -> Baseline:
@@ -53,7 +55,9 @@ def survey(project: Project, plan: Json, source: str, tell: Callable[[str], None
     found = Baseline(warnings=[f"Warning: {text}" for text in blind_spots.warnings(project.repo, project.config)])
     for gate, run in zip(gates, runs, strict=True):
         known_failures.forget_mended(project.store, gate.name, run)
-        found.warnings += _warnings(work, gate, run)
+        if warnings := _warnings(work, gate, run):
+            found.warnings += warnings
+            found.broken_gates.append(gate.name)
         if run.skipped.total() > run.passed.total():
             found.warnings.append(
                 f"Warning: the gate {gate.name} skips {run.skipped.total()} of its {run.tests.total()} tests, such as "
@@ -69,6 +73,8 @@ def survey(project: Project, plan: Json, source: str, tell: Callable[[str], None
                 "Or mend them, and store the plan again.",
             ]
             found.needs_person |= not _only_mends(plan, red)
+    if project.config.approvals.plan != "auto":  # or else nobody is there to hear of it sooner
+        _try_commands(work, found)
     if found.unaccepted and (plan.get("accept") or any("verify" in task for task in plan["tasks"])):
         found.questions.append(
             "A `verify` or `accept` command that runs a red test fails even so. Leave those out of it."
@@ -125,6 +131,24 @@ def _run_all(work: Work, gates: list[Gate]) -> list[Run]:
             stopping.set()
             process.cancel_all()
             raise
+
+
+def _try_commands(work: Work, found: Baseline) -> None:
+    for gate in work.config.gates.values():
+        if gate.kind != "command" or gate.door_only:
+            continue
+        try:
+            with graph.turn(work, gate, threading.Event()):
+                outputs = [finding.detail for finding in command.run(work, gate).findings]
+        except SetupFailed as error:
+            outputs = [str(error)]
+        for output in outputs:
+            found.broken_gates.append(gate.name)
+            found.warnings += [
+                f"Warning: the gate {gate.name} fails on {work.config.branch} as it is, so no task passes it unless it "
+                "mends that. Fix it there, and store the plan again.",
+                *(f"  {one_line(line)}" for line in output.splitlines()[:MAX_LINES] if line.strip()),
+            ]
 
 
 def _warnings(work: Work, gate: Gate, run: Run) -> list[str]:
