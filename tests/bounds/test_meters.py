@@ -2,11 +2,13 @@
 
 import json
 import random
+import re
 from datetime import datetime, timezone
 
 import pytest
 
 from harness.agents import prices
+from harness.config.settings import Config
 from loop import audit
 from support import missions
 from support.model import tool
@@ -72,7 +74,9 @@ def test_a_session_with_no_mission_is_not_metered(box, lead):
 
 
 def test_the_price_list_is_the_hosts(box, host):
-    names = [*(f"claude-{name}" for name in prices.PRICES), *prices.FAMILIES]
+    listed = prices.PRICES.keys() - {"opus-3", "haiku-3"}  # it has no price for these
+    full = [re.sub(r"([a-z]+)-(3.*)", r"\2-\1", name) for name in sorted(listed)]  # the version once came first
+    names = [*(f"claude-{name}" for name in full), *prices.FAMILIES]
     agents = {name: {"description": "d", "prompt": "Priced.", "model": name, "tools": ["Read"]} for name in names}
     calls = [tool("Agent", subagent_type=name, description="d", prompt="p", run_in_background=False) for name in names]
     usage = {"input_tokens": 7, "cache_read_input_tokens": 100_000, "cache_creation_input_tokens": 5000}
@@ -80,11 +84,13 @@ def test_the_price_list_is_the_hosts(box, host):
     def cast(opening):
         yield "done" if "Priced." in opening.system else calls
 
-    used = host.run(cast, "go", f"--agents={json.dumps(agents)}", usage=usage)["modelUsage"]
-    assert len(used) == len(prices.PRICES)
+    env = {"CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP": "1"}  # or it asks a newer model in place of Opus 4.1
+    used = host.run(cast, "go", f"--agents={json.dumps(agents)}", usage=usage, env=env)["modelUsage"]
+    config = Config.of("refs/heads/main", {"gates": {}})
+    assert len(used) == len(listed)
     for model, told in used.items():
         answers = told["outputTokens"] / 100
-        assert answers * prices.dollars(prices.listed(model), usage | {"output_tokens": 100}) == pytest.approx(
+        assert answers * prices.dollars(prices.known(config, model), usage | {"output_tokens": 100}) == pytest.approx(
             told["costUSD"]
         ), model
 

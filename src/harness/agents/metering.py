@@ -10,10 +10,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from harness.agents import budgets, transcript
+from harness.agents import budgets, prices, transcript
 from harness.agents.spend import Meter
 from harness.model.records import Agent, Mission, MissionKind, MissionState
 from harness.project import Project
+from harness.system.record import Json
 from harness.system.store import Store
 
 CLOSING_SECONDS = 120  # the lead's summary comes after the mission's end
@@ -33,9 +34,9 @@ def read_session(project: Project, session: str, main: Path) -> None:
         if agent is None and (call := transcript.launching_call(file)):
             agent = by_call.get(call)
         if agent:
-            read(store, Meter(id=file.stem, mission=agent.mission), file, agent)
+            read(project, Meter(id=file.stem, mission=agent.mission), file, agent)
         elif led:
-            read(store, Meter(id=file.stem, mission=led.id), file, None, period)
+            read(project, Meter(id=file.stem, mission=led.id), file, None, period)
     if led and (led.kind, led.state) == (MissionKind.LOOP, MissionState.RUNNING):  # the session is the one at work
         with budgets.updating(store, led.id) as account:
             budgets.count_time(account, max(period[0], time.time() - TURN_SECONDS))
@@ -58,12 +59,13 @@ def _period(store: Store, mission: Mission) -> tuple[float, float]:
     return max((start.at for start in starts), default=math.inf), end
 
 
-def read(store: Store, meter: Meter, file: Path, agent: Agent | None, period: tuple[float, float] = ALWAYS) -> None:
+def read(project: Project, meter: Meter, file: Path, agent: Agent | None, period: tuple[float, float] = ALWAYS) -> None:
+    store = project.store
     meter = store.fresh(meter)
     with suppress(OSError):
         if file.stat().st_size <= meter.offset and (agent is None or meter.agent):
             return
-    answers, offset = transcript.answers(file, meter.offset)
+    answers, offset = transcript.answers(project.config, file, meter.offset)
     with budgets.updating(store, meter.mission) as account:
         began, meter = meter.offset, store.fresh(meter)
         if meter.offset != began:
@@ -82,9 +84,21 @@ def read(store: Store, meter: Meter, file: Path, agent: Agent | None, period: tu
         store.put(meter)
 
 
-def read_child(store: Store, agent: Agent, file: Path) -> None:
+def read_child(project: Project, agent: Agent, file: Path) -> None:
     """For an agent that is a Claude Code process of its own."""
-    read(store, meter_of(store, agent), file, agent)
+    read(project, meter_of(project.store, agent), file, agent)
+
+
+def at_own_prices(project: Project, agent: Agent, usage: Json) -> Json:
+    """Claude Code's account of a finished agent is at list prices. Where the config has others, the meter is right."""
+    metered = meter_of(project.store, agent).models
+    if not any(prices.configured(project.config, model) for model in metered):
+        return usage
+    models = {
+        model: used | {"costBasis": "config"} if prices.configured(project.config, model) else used
+        for model, used in (usage["modelUsage"] or {}).items()
+    }
+    return usage | {"total_cost_usd": sum(used["dollars"] for used in metered.values()), "modelUsage": models}
 
 
 def meter_of(store: Store, agent: Agent) -> Meter:

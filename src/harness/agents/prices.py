@@ -1,38 +1,18 @@
-"""List prices, as Claude Code itself applies them. A transcript holds tokens and no dollars."""
+"""The list prices in prices.json, and the config's own. A transcript holds tokens and no dollars."""
 
 from __future__ import annotations
 
+import json
 import re
-from typing import NamedTuple
+from pathlib import Path
 
+from harness.config.settings import Config, Price
 from harness.system.record import Json
 
-
-class Price(NamedTuple):
-    """Dollars for a million tokens."""
-
-    input: float
-    cache_read: float
-    output: float
-    long_prompt: float = 1  # what multiplies all of them once a prompt passes LONG_PROMPT tokens
-
-
-# The first of each family is what its alias means.
-PRICES = {
-    "opus-5-6": Price(4, 0.2, 20),
-    "opus-5-5": Price(4, 0.2, 20),
-    **dict.fromkeys(("opus-5", "opus-4-8", "opus-4-7", "opus-4-6", "opus-4-5"), Price(5, 0.5, 25)),
-    "sonnet-5-6": Price(2, 0.1, 10),
-    "sonnet-5-5": Price(2, 0.1, 10),
-    "sonnet-5": Price(2, 0.2, 10),
-    **dict.fromkeys(("sonnet-4-6", "sonnet-4-5"), Price(3, 0.3, 15)),
-    "haiku-5-5": Price(0.1, 0.01, 0.5, long_prompt=5),
-    "haiku-4-5": Price(1, 0.1, 5),
-    "fable-5-2": Price(8, 0.2, 40),
-    "fable-5-1": Price(10, 0.25, 50),
-    "fable-5": Price(10, 1, 50),
-}
-FAMILIES = ("haiku", "sonnet", "opus", "fable")  # the cheapest first
+_LIST = json.loads(Path(__file__).with_name("prices.json").read_bytes())
+PRICES = {name: Price(**price) for name, price in _LIST["models"].items()}
+ALIASES: dict[str, str] = _LIST["aliases"]
+FAMILIES = tuple(ALIASES)  # the cheapest first
 SHORT_CACHE, LONG_CACHE = 1.25, 2  # writing to the cache, as multiples of the input price
 LONG_PROMPT = 100_000
 KINDS = {
@@ -47,15 +27,30 @@ def family(model: str) -> str:
     return next((name for name in FAMILIES if name in model.casefold()), "")
 
 
-def listed(model: str) -> Price | None:
-    """For a model's full name, with or without a date or a provider's prefix."""
-    name = re.search(r"[a-z]+-\d+(-\d\d?(?!\d))?", model.rpartition("claude-")[2])
-    return PRICES.get(name[0]) if name else None
+def _short_name(model: str) -> str:
+    """Such as opus-4-1, from an alias or from a full name with a date or a provider's prefix."""
+    if not family(model):
+        return model
+    name = model.rpartition("claude-")[2]
+    if old := re.match(r"(\d(?:-\d)?)-([a-z]+)", name):  # before Claude 4, the version came first
+        return f"{old[2]}-{old[1]}"
+    if new := re.search(r"[a-z]+-\d+(-\d\d?(?!\d))?", name):
+        return new[0].removesuffix("-0")
+    return ALIASES.get(model, model)
 
 
-def assumed(model: str) -> Price:
-    """For an alias, and so that a cap holds for a model that is newer than the list."""
-    return listed(model) or next(price for name, price in PRICES.items() if name.startswith(family(model) or "opus"))
+def configured(config: Config, model: str) -> Price | None:
+    by_short_name = {_short_name(name): price for name, price in config.prices.items()}
+    return config.prices.get(model) or by_short_name.get(_short_name(model))
+
+
+def known(config: Config, model: str) -> Price | None:
+    return configured(config, model) or PRICES.get(_short_name(model))
+
+
+def assumed(config: Config, model: str) -> Price:
+    """So that a cap holds for a model that is newer than the list."""
+    return known(config, model) or assumed(config, family(model) or "opus")
 
 
 def dollars(price: Price, usage: Json) -> float:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.agents import prices
+from harness.config.settings import Config
 from harness.system.places import claude_home
 from harness.system.record import Json
 
@@ -50,7 +51,7 @@ def moment(entry: Json) -> float:
     return datetime.fromisoformat(entry["timestamp"].replace("Z", "+00:00")).timestamp()
 
 
-def answers(file: Path, offset: int) -> tuple[list[Answer], int]:
+def answers(config: Config, file: Path, offset: int) -> tuple[list[Answer], int]:
     """Those after `offset`, and the offset to go on from. A line that is still being written is left for then."""
     found = []
     with suppress(OSError), file.open("rb") as lines:
@@ -61,16 +62,17 @@ def answers(file: Path, offset: int) -> tuple[list[Answer], int]:
             offset += len(line)
             with suppress(*UNREADABLE):
                 if b'"usage"' in line and (entry := json.loads(line))["type"] == "assistant":
-                    found.append(_answer(entry))
+                    found.append(_answer(config, entry))
     return [answer for answer in found if answer.tokens], offset
 
 
-def _answer(entry: Json) -> Answer:
+def _answer(config: Config, entry: Json) -> Answer:
     message = entry["message"]
     model, usage = message["model"], message["usage"]
     tokens = sum(usage.get(kind) or 0 for kind in prices.KINDS)
-    priced = prices.listed(model) is not None and usage.get("speed") != "fast"
-    return Answer(message["id"], model, tokens, prices.dollars(prices.assumed(model), usage), priced, moment(entry))
+    priced = prices.known(config, model) is not None and usage.get("speed") != "fast"
+    dollars = prices.dollars(prices.assumed(config, model), usage)
+    return Answer(message["id"], model, tokens, dollars, priced, moment(entry))
 
 
 def was_woken(file: Path) -> bool:

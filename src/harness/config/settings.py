@@ -180,6 +180,16 @@ class Audits:
 
 
 @dataclass(frozen=True)
+class Price:
+    """Dollars for a million tokens."""
+
+    input: float
+    cache_read: float
+    output: float
+    long_prompt: float = 1  # what multiplies all of them once a prompt passes 100,000 tokens
+
+
+@dataclass(frozen=True)
 class Config:
     ref: str  # where the protected branch is read from
     written: Json  # for this package alone, which digests it
@@ -189,6 +199,7 @@ class Config:
     approvals: Approvals
     ci: Ci
     audit: Audits
+    prices: Mapping[str, Price]  # by model
     refused_commands: list[dict[str, str]]  # the key `guard.refuse`
     setup: str = ""
     teardown: str = ""
@@ -213,6 +224,7 @@ class Config:
             "approvals": Approvals.of(written.get("approvals", {})),
             "ci": Ci(**written.get("ci", {})),
             "audit": Audits(**written.get("audit", {})),
+            "prices": {model: Price(**price) for model, price in written.get("prices", {}).items()},
             "refused_commands": optin.refused_commands(written),
         }
         return cls(ref, written, **plain | sections)

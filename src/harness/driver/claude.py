@@ -159,12 +159,12 @@ def _backstop(project: Project, agent: Agent) -> float:
 
 def _account_for(project: Project, agent: Agent, session: str, result: Json | None) -> tuple[str, str]:
     """Record what it used, which only its transcript tells if it was killed. Returns the ending that shows there."""
-    store = project.store
     for file in transcript.home().glob(f"*/{session}.jsonl"):
-        metering.read_child(store, agent, file)
+        metering.read_child(project, agent, file)
     ending = api_failures.of_transcript(project, agent)
     if result is not None:
-        spend.record(store, agent, {key: result.get(key) for key in ("total_cost_usd", "modelUsage", "session_id")})
+        usage = {key: result.get(key) for key in ("total_cost_usd", "modelUsage", "session_id")}
+        spend.record(project.store, agent, metering.at_own_prices(project, agent, usage))
     return ending
 
 

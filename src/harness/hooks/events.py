@@ -70,7 +70,7 @@ def child_agent(project: Project, event: Json) -> Agent | None:
     token = os.environ.get("HARNESS_TOKEN")
     agent = callers.identify(project, token).agent if token else None
     if agent and not event.get("agent_id"):
-        metering.read_child(project.store, agent, Path(event["transcript_path"]))
+        metering.read_child(project, agent, Path(event["transcript_path"]))
     return agent
 
 

@@ -52,7 +52,7 @@ def before_tool(event: Json, effects: Effects) -> Json | None:
     calls = [command.argv for command in effects.commands if command.argv and Path(command.argv[0]).name == "harness"]
     if token and calls and caller.agent and not event.get("agent_id"):
         # What it delivers can start the next agent before its own process has ended and given its account.
-        metering.read_child(project.store, caller.agent, Path(event["transcript_path"]))
+        metering.read_child(project, caller.agent, Path(event["transcript_path"]))
     if token or not calls or caller.identity is None or "command" not in event["tool_input"]:
         return None
 

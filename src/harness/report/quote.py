@@ -110,8 +110,8 @@ def _guess(config: Config, role: str) -> Range | None:
     cast = [(role, WORKER_TOKENS), *((name, REVIEWER_TOKENS) for name in reviewers)]
     for name, tokens in [(role, REVIEWER_TOKENS), (VERIFIER, REVIEWER_TOKENS)] if role == RESEARCHER else cast:
         model = model_choice.model_of(config.role(name))
-        if not prices.family(model):
+        if not (prices.family(model) or prices.known(config, model)):
             return None
-        rate = prices.dollars(prices.assumed(model), MIX)
+        rate = prices.dollars(prices.assumed(config, model), MIX)
         low, high = low + rate * tokens[0], high + rate * tokens[1]
     return low, high
