@@ -101,9 +101,7 @@ class Queue:
         shared = set.intersection(*(set(entry.excuses) for entry in batch))
         excuses = {finding: batch[0].excuses[finding] for finding in shared}
         work = Work(repo, self.config, landing.old, landing.new, commits, promises, at_door=True)
-        reports = {
-            gate: found.excusing(excuses) for gate, found in graph.judge(work, kinds=("command", "tests")).items()
-        }
+        reports = {gate: found.excusing(excuses) for gate, found in graph.judge(work, kinds=graph.CHECKS).items()}
         passed = all(report.status in ("passed", "skipped") for report in reports.values())
         runs = sum(report.details.get("suite_runs", 0) for report in reports.values())
         store.log("door", self.mission, tasks=list(landing.merges), passed=passed, suite_runs=runs)

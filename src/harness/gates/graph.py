@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from types import MappingProxyType
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates import blind_spots, order
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
@@ -23,13 +23,14 @@ from harness.workspaces.provision import SetupFailed
 
 # The kinds of gate that code runs, cheapest first.
 KINDS = ("hygiene", "coverage", "promises", "command", "verify", "tests", "browser")
+CHECKS = ("command", "tests")  # the kinds that `harness check` and the door run
 PARALLEL = min(max(os.cpu_count() or 1, 4), 8)
 
 
 def judge(
     work: Work,
     settled: Mapping[str, Report] = MappingProxyType({}),
-    kinds: Collection[str] = ("command", "tests", "browser"),
+    kinds: Collection[str] = (*CHECKS, "browser"),
 ) -> dict[str, Report]:
     """`settled`, and a report for each built-in gate and each gate of these kinds that can be decided now.
 
@@ -105,7 +106,7 @@ def _run(work: Work, gate: Gate, needed: list[Report], stopping: threading.Event
 def _unprepared(work: Work, gate: Gate, error: SetupFailed) -> Report:
     """A failed set-up is the worker's to repair only if the base can be set up and the work, tried again, cannot."""
     if work.changed and _can_set_up(work, work.base) and not _can_set_up(work, work.head):
-        summary = f"`{work.config.data.get('setup', 'setup')}` works without this change, and fails with it"
+        summary = f"`{work.config.setup or 'setup'}` works without this change, and fails with it"
         return Report(gate.name, findings=(Finding("P0", summary, detail=error.output or str(error)),))
     return Report(gate.name, str(error), outcome="error")
 
@@ -121,7 +122,7 @@ def _can_set_up(work: Work, commit: str) -> bool:
 def _locks(work: Work, gate: Gate) -> set[str]:
     # A task's own command runs some of the tests, so it shares whatever they share.
     sharing = [g for g in work.config.gates.values() if g.kind == "tests"] if gate.kind == "verify" else [gate]
-    return {other.options["lock"] for other in sharing if "lock" in other.options}
+    return {other.lock for other in sharing if other.lock}
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The code that runs each kind of gate."""
 
-from harness.config.loading import Gate
+from harness.config.settings import Gate
 from harness.gates import command, hygiene
 from harness.gates.browser import coverage
 from harness.gates.report import Report

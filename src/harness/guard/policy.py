@@ -78,7 +78,7 @@ def _read(checkout: Checkout) -> Policy | None:
         # A broken config must not open the branch, nor stop the work that would repair it.
         usual = [name for name in optin.USUAL if checkout.has_ref(f"refs/heads/{name}")]
         return Policy(usual[0] if usual else checkout.branch(), [], hooks)
-    policy = Policy(branch, found[1].get("guard", {}).get("refuse", []), hooks)
+    policy = Policy(branch, optin.refused_commands(found[1]), hooks)
     if settled:
         _remember(common, stamps, tip, policy)
     return policy

@@ -14,7 +14,7 @@ from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
-from harness.config.loading import GATE_SECONDS, Config
+from harness.config.settings import GATE_SECONDS, Config
 from harness.system import process
 from harness.system.errors import BadInput
 from harness.system.git import Repo, clean_environment
@@ -79,13 +79,13 @@ def lease(repo: Repo, config: Config, path: Path, name: str) -> Site:
 
 def configured_variables(config: Config, known: dict[str, str]) -> dict[str, str]:
     """The config's `env`, with the variables that its values use filled in from `known`."""
-    return {name: Template(value).safe_substitute(known) for name, value in config.data.get("env", {}).items()}
+    return {name: Template(value).safe_substitute(known) for name, value in config.env.items()}
 
 
 def prepare(repo: Repo, config: Config, site: Site, remainder: str | None = None) -> None:
     """`remainder` runs in place of `setup`, where a part of that is already done."""
     _copy_files(repo, config, site)
-    if command := config.data.get("teardown"):
+    if command := config.teardown:
         # A run that was killed never undid its set-up, and what it left would make this one fail.
         if (mark := _mark(repo, site)).exists():
             site.run(command)
@@ -94,7 +94,7 @@ def prepare(repo: Repo, config: Config, site: Site, remainder: str | None = None
     for url, variable in _own_databases(config, site).items():
         with _about_database(variable):
             databases.create(url, site.variables["HARNESS_WORKSPACE"])
-    command = config.data.get("setup", "")
+    command = config.setup
     if needed := command if remainder is None else remainder:
         result = site.run(needed)
         if not result.ok:
@@ -105,7 +105,7 @@ def prepare(repo: Repo, config: Config, site: Site, remainder: str | None = None
 
 def release(repo: Repo, config: Config, site: Site) -> None:
     try:
-        if (command := config.data.get("teardown")) and site.path.is_dir():
+        if (command := config.teardown) and site.path.is_dir():
             site.run(command)
             _mark(repo, site).unlink(missing_ok=True)
     finally:
@@ -128,7 +128,7 @@ def _remove_copies(repo: Repo, config: Config, site: Site) -> None:
 
 def copied_files(repo: Repo, config: Config) -> dict[str, Path]:
     """The files that `copy` names, from the main checkout. Tracked files come from the commit instead."""
-    if not (patterns := config.data.get("copy")):
+    if not (patterns := config.copy):
         return {}
     home = repo.home()
     names = home.names("ls-files", "--others", "--", *(f":(glob){pattern}" for pattern in patterns))
@@ -137,7 +137,7 @@ def copied_files(repo: Repo, config: Config) -> dict[str, Path]:
 
 def _database_urls(repo: Repo, config: Config, configured: dict[str, str]) -> dict[str, str]:
     """The user's own value of each variable in `databases`: from `env`, else a .env file, else the environment."""
-    if not (wanted := config.data.get("databases")):
+    if not (wanted := config.databases):
         return {}
     home = repo.home()
     tracked = [home.root / name for name in home.names("ls-files", "--", ":(glob)**/.env", ":(glob)**/.env.test")]
@@ -147,7 +147,7 @@ def _database_urls(repo: Repo, config: Config, configured: dict[str, str]) -> di
 
 
 def _own_databases(config: Config, site: Site) -> dict[str, str]:
-    return {site.variables[name]: name for name in config.data.get("databases", []) if site.variables.get(name)}
+    return {site.variables[name]: name for name in config.databases if site.variables.get(name)}
 
 
 @contextmanager

@@ -46,7 +46,7 @@ def command(context: Context, name: str | None, sound: bool, faulty: str | None,
 
 def _plant(context: Context, name: str | None, file: Path | None) -> int:
     project = context.project
-    reviewers = [gate for gate in project.config.gates.values() if gate.kind == "agent"]
+    reviewers = project.config.review_gates
     if not reviewers:
         raise Refused("the config has no agent gate, so there is no reviewer to test.")
     cases = _cases(context, name, file)

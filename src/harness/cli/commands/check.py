@@ -51,10 +51,9 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
     if fresh:
         cache.clear(repo)
 
-    kinds = ("command", "tests")
-    decided = graph.judge(work, kinds=kinds)
+    decided = graph.judge(work, kinds=graph.CHECKS)
     for name, gate in rules.gates.items():
-        if gate.kind not in kinds:
+        if gate.kind not in graph.CHECKS:
             decided.pop(name, None)
         elif name not in decided:
             decided[name] = Report(name, "it runs after a review. To run it now: harness check --door", (), "skipped")
