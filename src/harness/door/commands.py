@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-import subprocess
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -30,12 +29,12 @@ def perform(project: Project, wanted: Action, argv: Sequence[str], timeout: floa
 
     def run() -> str:
         try:
-            status = subprocess.run(argv, env=site.env, timeout=timeout, close_fds=False).returncode
+            done = process.run_to_end(argv, env=site.env, timeout=timeout, terminal=True)
         except OSError as error:
             raise NotDone(f"{argv[0]} could not be started: {error.strerror}.") from None
-        except subprocess.TimeoutExpired:
-            raise Refused(f"It was ended after {timeout:g} seconds.") from None
-        if status:
+        if done.timed_out:
+            raise Refused(f"It was ended after {timeout:g} seconds.")
+        if status := done.status:
             # A publish whose reply was lost fails just as one that was turned down does.
             raise Refused(f"It exited {status}." if status > 0 else f"It was ended by signal {-status}.")
         return ""

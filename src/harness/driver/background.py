@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -64,15 +63,8 @@ def start(project: Project, handover: Handover) -> bool:
         return True
     log = log_file(project, handover.id)
     log.parent.mkdir(exist_ok=True)
-    with log.open("wb") as output:
-        driver = subprocess.Popen(
-            [*python_command("harness.driver.background"), handover.id],
-            cwd=project.repo.root,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
+    command = [*python_command("harness.driver.background"), handover.id]
+    driver = process.detach(command, cwd=project.repo.root, log=log)
     while driver.poll() is None and not is_alive(project, handover):
         time.sleep(0.02)
     return driver.returncode in (None, 0)

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import json
-import subprocess
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from harness.system import process
@@ -59,8 +57,7 @@ def hold(
                 outcome.result = message
                 if is_done():
                     break  # a server that it left in the background would keep it alive
-        with suppress(subprocess.TimeoutExpired):
-            outcome.status = child.process.wait(EXIT_SECONDS)
+        outcome.status = child.wait(EXIT_SECONDS) or 0
         outcome.errors, outcome.timed_out = child.errors(), child.expired.is_set()
     return outcome
 

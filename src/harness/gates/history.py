@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-import subprocess
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +11,7 @@ from typing import IO
 from harness.gates import file_text
 from harness.gates.file_text import Piece
 from harness.gates.work import Work
-from harness.system.git import GitError, Repo, clean_environment
+from harness.system.git import GitError, Repo
 
 _LFS_POINTER = rb"version https://git-lfs\S+\n(?:ext-.*\n)*oid sha256:(\w\w)(\w\w)(\w{60})\n"
 
@@ -50,20 +48,15 @@ def added_by(work: Work, addition: Addition) -> str:
 
 
 def _read(repo: Repo, names: list[str]) -> Iterator[Iterator[Piece]]:
-    command = ["git", "-C", str(repo.root), "cat-file", "--batch"]
-    with tempfile.TemporaryFile() as asked:
-        asked.write("".join(f"{name}\n" for name in names).encode())
-        asked.seek(0)
-        with subprocess.Popen(command, stdin=asked, stdout=subprocess.PIPE, env=clean_environment()) as git:
-            assert git.stdout is not None
-            for name in names:
-                header = git.stdout.readline().split()
-                if len(header) != 3:
-                    raise GitError(f"git cannot read the object {name}. Check the repository: git fsck")
-                chunks = _chunks(git.stdout, int(header[2]))
-                yield file_text.pieces(_through_lfs(repo, chunks))
-                for _ in chunks:
-                    pass  # whatever the caller left unread
+    with repo.stream("cat-file", "--batch", stdin="".join(f"{name}\n" for name in names)) as output:
+        for name in names:
+            header = output.readline().split()
+            if len(header) != 3:
+                raise GitError(f"git cannot read the object {name}. Check the repository: git fsck")
+            chunks = _chunks(output, int(header[2]))
+            yield file_text.pieces(_through_lfs(repo, chunks))
+            for _ in chunks:
+                pass  # whatever the caller left unread
 
 
 def _chunks(stream: IO[bytes], size: int) -> Iterator[bytes]:

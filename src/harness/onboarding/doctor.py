@@ -5,9 +5,9 @@ To add a check, write a function that yields a Diagnosis for each thing it looks
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ from harness.knowledge import upkeep
 from harness.knowledge.citations import Tree
 from harness.onboarding import changes, detect, matrix, stores
 from harness.onboarding.survey import Survey
-from harness.system import remote
+from harness.system import process, remote
 from harness.system.errors import HarnessError
 from harness.system.git import Repo
 from harness.system.places import claude_name, scratch_root
@@ -67,11 +67,13 @@ def program(subject: str, name: str, oldest: str, why: str, *, required: bool = 
         missing = f"{name} was not found. Install {subject} {oldest} or newer {why}."
         return Diagnosis("problem" if required else "note", subject, missing)
     try:
-        done = subprocess.run([name, "--version"], input="", capture_output=True, errors="replace", timeout=30)
-    except (OSError, subprocess.TimeoutExpired) as error:
+        done = process.run_to_end([name, "--version"], env=os.environ, timeout=30)
+    except OSError as error:
         return Diagnosis("problem", subject, f"{name} does not start ({error}). Install it again.")
-    if done.returncode or not (version := re.search(r"\d+(\.\d+)+", done.stdout)):
-        said = one_line(done.stdout + done.stderr)
+    if done.timed_out:
+        return Diagnosis("problem", subject, f"{name} does not start (timed out after 30 seconds). Install it again.")
+    if done.status or not (version := re.search(r"\d+(\.\d+)+", done.output)):
+        said = one_line(done.output + done.errors)
         return Diagnosis("problem", subject, f"`{name} --version` gave no version ({said}). Install it again.")
     return _version(subject, version[0], oldest, why)
 

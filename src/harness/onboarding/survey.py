@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import posixpath
 import re
-import subprocess
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -14,6 +13,7 @@ from typing import Any
 import tomli
 import yaml
 
+from harness.system import process
 from harness.system.errors import BadInput
 from harness.system.git import Repo, clean_environment
 from harness.system.globs import matching
@@ -81,14 +81,7 @@ class Survey:
 
     def passes(self, folder: str, command: str) -> bool:
         """Try a quick command that changes nothing."""
-        try:
-            place = self.repo.root / folder
-            done = subprocess.run(
-                command, shell=True, cwd=place, env=clean_environment(), input=b"", capture_output=True, timeout=60
-            )
-        except subprocess.TimeoutExpired:
-            return False
-        return done.returncode == 0
+        return process.run(command, cwd=self.repo.root / folder, env=clean_environment(), timeout=60).ok
 
 
 def parse_table(root: Path, name: str) -> Json:

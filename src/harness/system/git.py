@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from harness.system.errors import FULL_DISK, BadInput
 from harness.system.locks import held_here
@@ -132,6 +133,17 @@ class Repo:
         if done.returncode:
             raise GitError(f"git {' '.join(args)} failed in {self.root}:\n{(done.stderr or done.stdout).strip()}")
         return done.stdout.removesuffix("\n")
+
+    @contextmanager
+    def stream(self, *args: str, stdin: str) -> Iterator[IO[bytes]]:
+        """The output of a git command as it comes, where it may be too large to hold."""
+        with tempfile.TemporaryFile() as source:
+            source.write(os.fsencode(stdin))
+            source.seek(0)
+            argv = ["git", "-C", str(self.root), *_SETTINGS, *args]
+            with subprocess.Popen(argv, stdin=source, stdout=subprocess.PIPE, env=clean_environment()) as git:
+                assert git.stdout is not None
+                yield git.stdout
 
     def names(self, command: str, *args: str) -> list[str]:
         """The output of a git command that lists paths."""

@@ -15,17 +15,18 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from harness.system.bounded_output import capture, trimming
 from harness.system.places import python_command
 
+Child = subprocess.Popen[bytes]
 MAX_OUTPUT = 4_000_000  # of what a program prints for people to read
 MAX_ANSWER = 64_000_000  # of its standard output, where that is kept apart to be parsed
 # Every descendant inherits this variable, so it finds even those that left the process group.
 _MARK = f"HARNESS_CHILD_{os.urandom(6).hex()}"
 _numbers = itertools.count(1)
-_running: dict[str, subprocess.Popen[bytes]] = {}
+_running: dict[str, Child] = {}
 _cancelled = threading.Event()
 
 
@@ -76,11 +77,28 @@ def run(
     return Result(status, out.text(), err.text(), time.monotonic() - began, expired.is_set())
 
 
+def run_to_end(argv: Sequence[str], *, env: Mapping[str, str], timeout: float, terminal: bool = False) -> Result:
+    """For what harness's stopping must not interrupt. With `terminal` it has harness's streams and inherited locks."""
+    streams: dict[str, Any] = {"close_fds": False} if terminal else {"input": "", "capture_output": True}
+    began = time.monotonic()
+    try:
+        done = subprocess.run(argv, env=env, timeout=timeout, errors="replace", **streams)
+    except subprocess.TimeoutExpired:
+        return Result(-signal.SIGKILL, "", "", timeout, True)
+    return Result(done.returncode, done.stdout or "", done.stderr or "", time.monotonic() - began, False)
+
+
+def detach(argv: Sequence[str], *, cwd: Path, log: Path) -> Child:
+    """Start a program that is meant to outlive this process."""
+    with log.open("wb") as out:
+        return subprocess.Popen(argv, cwd=cwd, stdin=subprocess.DEVNULL, stdout=out, stderr=out, start_new_session=True)
+
+
 @dataclass
 class Piped:
     """A running program that reads and writes lines."""
 
-    process: subprocess.Popen[bytes]
+    process: Child
     expired: threading.Event
     error_file: IO[bytes]
 
@@ -99,6 +117,12 @@ class Piped:
         assert self.process.stdout is not None
         with self.process.stdout as output:
             yield from output
+
+    def wait(self, seconds: float) -> int | None:
+        """Its exit status, if it ends by then."""
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(seconds)
+        return self.process.returncode
 
     def errors(self) -> str:
         return _read(self.error_file)
@@ -119,7 +143,7 @@ def piped(command: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout:
 
 
 @contextmanager
-def _time_limit(number: str, child: subprocess.Popen[bytes], seconds: float) -> Iterator[threading.Event]:
+def _time_limit(number: str, child: Child, seconds: float) -> Iterator[threading.Event]:
     """Ends the child when its time is up, and sets the event."""
     expired = threading.Event()
 
@@ -138,9 +162,7 @@ def _time_limit(number: str, child: subprocess.Popen[bytes], seconds: float) -> 
 
 
 @contextmanager
-def background(
-    command: str | Sequence[str], *, cwd: Path, env: Mapping[str, str], log: Path
-) -> Iterator[subprocess.Popen[bytes]]:
+def background(command: str | Sequence[str], *, cwd: Path, env: Mapping[str, str], log: Path) -> Iterator[Child]:
     """Keep a program such as a server running for the length of the block."""
     with (
         log.open("ab") as out,
@@ -180,7 +202,7 @@ def _child(
     stdin: IO[bytes] | int,
     stdout: IO[bytes] | int,
     stderr: IO[bytes] | int,
-) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+) -> Iterator[tuple[str, Child]]:
     _watchdog()
     number = str(next(_numbers))
     argv = ["/bin/sh", "-c", command] if isinstance(command, str) else command
@@ -201,20 +223,20 @@ def _child(
         child.wait()
 
 
-def _end(number: str, child: subprocess.Popen[bytes]) -> None:
+def _end(number: str, child: Child) -> None:
     from harness.system.reaper import end_marked  # noqa: PLC0415 - psutil is slow to load
 
     end_marked(_MARK, number)
     _kill_group(child)
 
 
-def _kill_group(child: subprocess.Popen[bytes]) -> None:
+def _kill_group(child: Child) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(child.pid, signal.SIGKILL)
 
 
 @cache
-def _watchdog() -> subprocess.Popen[bytes]:
+def _watchdog() -> Child:
     """A shell that waits on a pipe from this process, and starts the reaper if it closes without a goodbye."""
     shell = subprocess.Popen(
         ["/bin/sh", "-c", 'read -r _ || exec "$@"', "sh", *python_command("harness.system.reaper"), _MARK],

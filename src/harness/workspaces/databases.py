@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-import subprocess
 from urllib.parse import SplitResult, parse_qsl, unquote, urlencode, urlsplit
 
+from harness.system import process
 from harness.system.errors import BadInput
 from harness.system.git import clean_environment
 from harness.system.text import digest, tail
@@ -69,11 +69,11 @@ def _psql(url: str, *statements: str) -> None:
     server = f"postgresql://{user}{parts.netloc.rpartition('@')[2]}/postgres?{query}"
     command = ["psql", "-Xqw", "-v", "ON_ERROR_STOP=1", "-d", server, *(f"--command={each}" for each in statements)]
     try:
-        # Not process.run, which refuses once harness is stopping: the database must still be dropped then.
-        done = subprocess.run(command, env=env, input="", capture_output=True, errors="replace", timeout=SECONDS)
+        # The database must still be dropped while harness is stopping.
+        done = process.run_to_end(command, env=env, timeout=SECONDS)
     except FileNotFoundError:
         raise BadInput("psql is not on PATH. Install the PostgreSQL client.") from None
-    except subprocess.TimeoutExpired:
-        raise BadInput(f"The server did not answer in {SECONDS} seconds.") from None
-    if done.returncode:
-        raise BadInput(f"{tail(done.stderr)}\nStart the server (PostgreSQL 13 or newer), and give the user CREATEDB.")
+    if done.timed_out:
+        raise BadInput(f"The server did not answer in {SECONDS} seconds.")
+    if done.status:
+        raise BadInput(f"{tail(done.errors)}\nStart the server (PostgreSQL 13 or newer), and give the user CREATEDB.")

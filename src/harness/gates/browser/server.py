@@ -5,7 +5,6 @@ from __future__ import annotations
 import http.client
 import os
 import socket
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -38,7 +37,7 @@ class Server:
     def log(self) -> str:
         return tail(self.site.anywhere(self.log_file.read_text(errors="replace"))) or "(it printed nothing)"
 
-    def wait(self, child: subprocess.Popen[bytes], seconds: float) -> None:
+    def wait(self, child: process.Child, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while True:
             # A command that exits 0 may have left its server running.
