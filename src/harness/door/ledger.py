@@ -224,4 +224,4 @@ def _blocked(action: Action) -> Waiting | Refused:
 
 
 def _lock_file(project: Project, action: Action) -> Path:
-    return project.lock_file("action", digest(action.id), str(action.attempts))
+    return project.repo.lock_file("action", digest(action.id), str(action.attempts))

@@ -27,7 +27,7 @@ def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> M
         claude.program()
     if commits(project, mission):
         project.repo.require_identity()
-    with lock(project.lock_file(mission.id, "run"), wait=False) as alone:
+    with lock(project.repo.lock_file(mission.id, "run"), wait=False) as alone:
         if not alone:
             raise Refused(f"another `harness run` is driving {mission.id}.\nWatch it with: harness status {mission.id}")
         for agent in project.store.all(Agent, mission.id, gone=False):

@@ -39,7 +39,7 @@ def turn(repo: Repo, *keys: str) -> Iterator[None]:
     """Wait for anyone who is making one of these runs, whose result is then here to be loaded."""
     while True:
         missing = _missing(repo, keys)
-        locks = [repo.state / "locks" / f"run-{key}" for key in missing]
+        locks = [repo.lock_file("run", key) for key in missing]
         with turns.turn(locks):
             try:
                 # What was made during the wait is free for all to read.

@@ -130,7 +130,7 @@ def turn(work: Work, gate: Gate, stopping: threading.Event) -> Iterator[None]:
     """Hold the gate's locks, which all workspaces share. The wait does not count towards its time-out."""
     while True:
         with ExitStack() as held:
-            paths = [work.repo.state / "locks" / f"gate-{name}" for name in sorted(_locks(work, gate))]
+            paths = [work.repo.lock_file("gate", name) for name in sorted(_locks(work, gate))]
             if all(held.enter_context(lock(path, wait=False)) for path in paths):
                 yield
                 return

@@ -25,7 +25,7 @@ def handle(project: Project, event: Json) -> None:
         return
     waits = {}
     # In an outage each agent that dies starts a turn, which fails too. Those must not use up the tries.
-    with lock(project.lock_file("wake", digest(session)), wait=False) as alone:
+    with lock(project.repo.lock_file("wake", digest(session)), wait=False) as alone:
         for mission in ownership.led(project, session) if alone else []:
             stalls.failed(project, mission, cause, reason, wakes=True)
             if (seconds := stalls.next_waking(project, mission, reason)) is None:

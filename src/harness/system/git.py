@@ -82,6 +82,7 @@ class Repo:
     def __init__(self, root: Path, common: Path) -> None:
         self.root, self.common = root, common
         self.state = common / "harness"
+        self.locks = self.state / "locks"
 
     @classmethod
     def find(cls, start: Path) -> Repo:
@@ -96,6 +97,10 @@ class Repo:
     def at(self, root: Path | str) -> Repo:
         """Another working tree of the same repository."""
         return Repo(Path(root), self.common)
+
+    def lock_file(self, *name: str) -> Path:
+        """The file of a lock that all of the repository's working trees share."""
+        return self.locks / "-".join(name)
 
     def attempt(
         self, *args: str, stdin: str = "", env: Mapping[str, str] | None = None

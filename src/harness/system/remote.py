@@ -51,7 +51,7 @@ def tracking(branch: str) -> str:
 
 def fetch(repo: Repo, *refspecs: str) -> None:
     # Two fetches of one ref fail on each other's lock file.
-    with lock(repo.state / "locks" / "fetch"):
+    with lock(repo.lock_file("fetch")):
         done = repo.attempt("fetch", *ONLY_FETCH, "origin", *refspecs, env=NO_PROMPT)
     if done.returncode:
         raise Unreachable(f"origin could not be fetched.\n{tail(done.stderr, 600)}")

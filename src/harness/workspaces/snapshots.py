@@ -71,7 +71,7 @@ def relink(repo: Repo, workspace: Workspace) -> None:
     folder = Path(workspace.path)
     if _is_linked(repo.at(folder)) or belongs_elsewhere(repo, workspace):
         return
-    with lock(repo.state / "locks" / "worktrees"):
+    with lock(repo.lock_file("worktrees")):
         entry = _entry(repo, folder)
         moved_along = worktrees.editable_folder(repo, folder.name)
         if entry and not folder.exists() and (moved_along / ".git").is_file():
@@ -119,7 +119,7 @@ def remove(repo: Repo, workspace: Workspace) -> Path | None:
     _require_repository(repo)
     folder, is_own = Path(workspace.path), not belongs_elsewhere(repo, workspace)
     aside = _set_aside(repo, workspace) if is_own else None
-    with lock(repo.state / "locks" / "worktrees"):
+    with lock(repo.lock_file("worktrees")):
         home = repo.home()
         if not is_own:
             if entry := _entry(repo, folder):

@@ -59,7 +59,7 @@ def adoptable(repo: Repo, host_id: str, protected: str) -> str | None:
 @contextmanager
 def checking(repo: Repo) -> Iterator[None]:
     """Say that a check is running for this working tree, so that it is not removed meanwhile."""
-    file = repo.state / "locks" / f"checking-{digest(str(repo.root))}-{os.urandom(4).hex()}"
+    file = repo.lock_file("checking", digest(str(repo.root)), os.urandom(4).hex())
     with lock(file):
         try:
             yield
@@ -93,7 +93,7 @@ def require_room(repo: Repo) -> None:
 def create(repo: Repo, workspace: Workspace, commit: str) -> None:
     here = repo.at(workspace.path)
     # Concurrent `worktree add` and `remove` corrupt each other's bookkeeping. Writing the files needs no lock.
-    with lock(repo.state / "locks" / "worktrees"):
+    with lock(repo.lock_file("worktrees")):
         if here.root != repo.root:
             repo.git("worktree", "add", "--quiet", "--force", "--no-checkout", "--detach", workspace.path, commit)
     git_filters.share_state(repo, Path(here.git("rev-parse", "--absolute-git-dir")))
@@ -224,7 +224,7 @@ def snapshot(repo: Repo, secrets: frozenset[str] = frozenset(), also: Collection
 
 def forget_removed(repo: Repo) -> None:
     """Finish the removals that began in the sandbox, where git's own list of worktrees is read-only."""
-    with lock(repo.state / "locks" / "worktrees"):
+    with lock(repo.lock_file("worktrees")):
         for path, branch in repo.worktrees().items():
             if branch.startswith("harness/") and not path.exists():
                 repo.attempt("worktree", "remove", "-ff", str(path))

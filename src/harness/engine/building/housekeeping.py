@@ -15,12 +15,12 @@ _OF_A_TASK = re.compile(r"refs/harness/(m\d+)/(.+)-(?:a\d+|[0-9a-f]{12})")
 
 
 def run(project: Project, ended: Mission) -> None:
-    with locks.lock(project.lock_file("housekeeping")):
+    with locks.lock(project.repo.lock_file("housekeeping")):
         _archive_refs(project)
         if ended.kind == MissionKind.PLAN and not project.store.all(Mission, state=MissionState.RUNNING):
             expiry.shrink(project.repo)
         expiry.sweep()
-        for file in project.lock_file("housekeeping").parent.iterdir():
+        for file in project.repo.locks.iterdir():
             locks.discard(file)
 
 

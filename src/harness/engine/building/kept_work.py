@@ -11,7 +11,7 @@ from harness.workspaces.worktrees import Workspace
 
 def of_agent(project: Project, agent: Agent) -> str:
     """Snapshot the agent's workspace, if it has one. Returns its last commit."""
-    with lock(project.lock_file(agent.mission, "workspace", agent.id)):
+    with lock(project.repo.lock_file(agent.mission, "workspace", agent.id)):
         workspace = project.store.get(Workspace, agent.id, agent.mission)
         return of_workspace(project, workspace) if workspace and not workspace.kept else ""
 

@@ -25,7 +25,7 @@ def loader(project: Project) -> str:
 
 
 def write(project: Project) -> None:
-    with lock(project.lock_file("shell-env")):
+    with lock(project.repo.lock_file("shell-env")):
         own_path = "PATH" in project.config.env
         cases = [_case(workspace, own_path) for workspace in project.store.all(Workspace)]
         draft = _script(project).with_suffix(".new")

@@ -42,7 +42,7 @@ def _remove_finished(project: Project, mission: Mission) -> None:
 
 def _remove(project: Project, workspace: Workspace) -> None:
     store = project.store
-    with lock(project.lock_file(workspace.mission, "workspace", workspace.id)):
+    with lock(project.repo.lock_file(workspace.mission, "workspace", workspace.id)):
         if store.get(Workspace, workspace.id, workspace.mission) is None:
             return
         if not workspace.kept:

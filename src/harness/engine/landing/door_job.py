@@ -28,7 +28,7 @@ MAX_WAIT = 30  # seconds that approved work waits for others to share its batch
 def land(project: Project, mission: Mission) -> None:
     store = project.store
     _await_company(project, mission)
-    with lock(project.lock_file("door")):
+    with lock(project.repo.lock_file("door")):
         reconcile(project)
         project.reload()
         if project.config.pull_requests and (due := store.all(Task, mission.id, state=TaskState.APPROVED)):

@@ -56,7 +56,7 @@ class Job(NamedTuple):
     task: str = ""
 
     def lock_file(self, project: Project) -> Path:
-        return project.lock_file(self.mission, self.kind, self.task)
+        return project.repo.lock_file(self.mission, self.kind, self.task)
 
 
 class Ask(NamedTuple):
@@ -77,7 +77,7 @@ class Agenda(NamedTuple):
 
 
 def agent_lock(project: Project, agent: Agent) -> Path:
-    return project.lock_file(agent.mission, "agent", agent.id)
+    return project.repo.lock_file(agent.mission, "agent", agent.id)
 
 
 def orphaned(project: Project, agent: Agent) -> bool:

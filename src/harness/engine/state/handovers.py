@@ -23,7 +23,7 @@ class Handover(Record):
 
 def driver_lock(project: Project, mission_id: str, *, leads: bool) -> Path:
     """A driver that starts the agents holds the same lock as `harness run`."""
-    return project.lock_file(mission_id, "steps" if leads else "run")
+    return project.repo.lock_file(mission_id, "steps" if leads else "run")
 
 
 def is_stepped(project: Project, mission_id: str) -> bool:

@@ -24,7 +24,7 @@ def write(project: Project, mission: Mission) -> Path:
     for agent in project.store.all(Agent, mission.id, state=AgentState.WORKING, gate=""):
         keep_workspace(project, agent)
     target = path(project, mission)
-    with lock(project.lock_file(mission.id, "checkpoint")):
+    with lock(project.repo.lock_file(mission.id, "checkpoint")):
         target.parent.mkdir(exist_ok=True)
         draft = target.with_suffix(".new")
         draft.write_text(_render(project, project.store.fresh(mission)), encoding="utf-8", errors="replace")

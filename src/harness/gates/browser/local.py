@@ -45,7 +45,7 @@ def replay(repo: Repo, config: Config, commit: str, names: Sequence[str], url: s
             run = Run(repo, config, gate, commit, repo.branch() or commit[:12], url)
             turn = gate.lock
             try:
-                with lock(repo.state / "locks" / f"gate-{turn}") if turn else nullcontext():
+                with lock(repo.lock_file("gate", turn)) if turn else nullcontext():
                     outcomes, log = run.replay(known, wanted, pictures.new_folder(repo))
             except SetupFailed as error:
                 yield Report(gate.name, str(error), outcome="error")

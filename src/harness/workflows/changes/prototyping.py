@@ -62,7 +62,7 @@ class Prototype:
             raise BadInput("A prototype starts from a commit, and there is none.\nCommit once, then run this again.")
         if not self.repo.resolve(f"refs/heads/{self.branch}"):
             self.repo.git("branch", "--no-track", self.branch, self._marked(head))
-        with lock(self.repo.state / "locks" / "worktrees"):
+        with lock(self.repo.lock_file("worktrees")):
             self.repo.git("worktree", "add", "--quiet", "--force", str(self.path), self.branch)
         worktrees.hide(self.repo, self.path)
 

@@ -38,7 +38,7 @@ def runs(project: Project, agent: Agent) -> list[Event]:
 
 def run(project: Project, agent: Agent, task: Task, script: str, *, serve: bool, device: str) -> str:
     """Run the script, and keep it with its output as evidence. Returns what to show."""
-    with lock(project.lock_file(agent.mission, "workspace", agent.id)):
+    with lock(project.repo.lock_file(agent.mission, "workspace", agent.id)):
         number = len(runs(project, agent)) + 1
         if number > MAX_RUNS:
             raise Refused(f"an evaluation has at most {MAX_RUNS} runs.\nReport now: harness review {task.ref}")
@@ -75,7 +75,7 @@ def site(project: Project, agent: Agent, task: Task, *, serve: bool = True, devi
 
 def folder(project: Project, agent: Agent, task: Task) -> Path:
     """Where scripts start."""
-    with lock(project.lock_file(agent.mission, "workspace", agent.id)):
+    with lock(project.repo.lock_file(agent.mission, "workspace", agent.id)):
         return Path(_workspace(project, agent, task).path)
 
 

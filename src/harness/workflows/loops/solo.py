@@ -91,7 +91,7 @@ def task_of(project: Project, mission: Mission) -> Task:
 def check(project: Project, mission: Mission) -> list[str]:
     """Spend one round on the acceptance commands. Returns what failed."""
     store = project.store
-    with lock(project.lock_file(mission.id, "check", TASK)):
+    with lock(project.repo.lock_file(mission.id, "check", TASK)):
         mission, (task, terms) = store.fresh(mission), _parts(project, mission)
         if mission.state != MissionState.RUNNING or task.state not in STARTABLE:
             raise Refused(f"no round of {mission.id} is open.\n{brief(project, mission)}")

@@ -28,7 +28,7 @@ def recover(project: Project, caller: Caller) -> list[str]:
     repo, store = project.repo, project.store
     if _is_sound(store.path) and not _has_forgotten(store):
         raise Refused("the run state is sound, so there is nothing to recover.\nSee: harness status")
-    if any(map(is_held, (repo.state / "locks").glob("*"))):
+    if any(map(is_held, repo.locks.glob("*"))):
         raise Refused("a harness process is still at work here.\nEnd it, then run: harness doctor --recover")
     aside = Path(tempfile.mkdtemp(prefix="damaged-", dir=repo.state))
     for file in repo.state.glob(f"{store.path.name}*"):

@@ -58,7 +58,7 @@ def sweep(project: Project, pull: Json) -> list[Path]:
     in_use = {Path(workspace.path) for workspace in project.store.all(Workspace)} | {repo.root}
     copied = provision.copied_files(repo, project.config)
     removed = []
-    with lock(project.lock_file("worktrees")):
+    with lock(project.repo.lock_file("worktrees")):
         for path, branch in list(repo.worktrees().items())[1:]:
             if branch != head["ref"] or path in in_use or not path.is_dir():
                 continue

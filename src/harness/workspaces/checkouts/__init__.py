@@ -27,7 +27,7 @@ def checkout(repo: Repo, config: Config, commit: str) -> Iterator[provision.Site
     expiry.sweep_daily()
     for slot in itertools.count(1):
         # The lock is the repository's, since the slot also names a database and the pool may be in two places.
-        with lock(repo.state / "locks" / f"checkout-{slot}", wait=False) as free:
+        with lock(repo.lock_file("checkout", str(slot)), wait=False) as free:
             if not free:
                 continue
             clone = clones.switched(repo, pool / f"gate-{slot}", commit)
