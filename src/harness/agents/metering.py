@@ -45,9 +45,7 @@ def read_session(project: Project, session: str, main: Path) -> None:
 def _led(store: Store, session: str) -> Mission | None:
     """A session that only ships a branch is the person's own conversation, and no mission pays for that."""
     owned = store.all(Mission, owner=session)
-    missions = [
-        found for found in owned if found.kind != MissionKind.BRANCH and found.state != MissionState.AWAITING_APPROVAL
-    ]
+    missions = [found for found in owned if found.has_plan and found.state != MissionState.AWAITING_APPROVAL]
     return max(missions, key=lambda found: (found.state == MissionState.RUNNING, found.created), default=None)
 
 

@@ -5,23 +5,21 @@ from __future__ import annotations
 import json
 import os
 import tempfile
-import time
+from dataclasses import replace
 from pathlib import Path
 
 from harness.ci import actions
 from harness.ci.subject import Subject, artifact_name
 from harness.driver import children
 from harness.engine.building import api_failures, reservations
+from harness.engine.judging import judgements
 from harness.engine.scheduling import schedule
-from harness.engine.state import rounds
 from harness.gates import graph, rules
 from harness.gates.work import Work
-from harness.model.records import Mission, MissionKind, MissionState, Round, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.git import Repo
 from harness.system.record import Json
-from harness.workflows.changes import branches
 
 ARTIFACT = "report.json"
 
@@ -38,29 +36,11 @@ def run_gates(project: Project, subject: Subject, folder: Path) -> bool:
 def run_review(project: Project, subject: Subject, gate: str, folder: Path) -> None:
     """The reviewer meets the same brief and commands as on a laptop, over a store that is thrown away."""
     work, store = subject.work(project), project.store
-    role = work.config.role(work.config.gates[gate].agent)
     head = work.head if rules.GATE in subject.waived else _under_the_base_rules(work)
     subjects = work.repo.git("log", "--reverse", "--no-merges", "--format=%s", f"{work.base}..{subject.head}")
-    title = subjects.partition("\n")[0][:200]
-    mission = Mission(
-        id="m1",
-        title=title,
-        kind=MissionKind.BRANCH,
-        state=MissionState.RUNNING,
-        target=work.config.branch,
-        created=time.time(),
-    )
-    task = Task(
-        id=branches.TASK, mission="m1", title=title, state=TaskState.IN_REVIEW, round=1, attempts=1, commit=subject.head
-    )
-    task.reviews = {gate: role.to_json()}
-    for record in (
-        mission,
-        task,
-        Round(id=f"{task.id}#1", mission="m1", commit=subject.head, base=work.base, head=head),
-    ):
-        store.put(record)
-    rounds.protect(project, task, head)
+    question = judgements.Question("change", subjects.partition("\n")[0][:200], {gate: work.config.gates[gate].agent})
+    mission, task = judgements.begin(project, replace(work, head=head), question)
+    # Unlike `harness run`, a job that is paid by the minute does not wait for a rate limit to end.
     while starts := schedule.agenda(project, store.fresh(mission)).starts:
         children.run(project, reservations.reserve(project, task, gate, runs="remote"), starts[0])
         api_failures.back_off(project, mission)

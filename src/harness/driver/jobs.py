@@ -6,11 +6,11 @@ import time
 
 from harness.agents import budgets
 from harness.engine.building import api_failures, tidying
-from harness.engine.judging import checking
+from harness.engine.judging import checking, judgements
 from harness.engine.landing import door_job
 from harness.engine.scheduling.schedule import Job
 from harness.engine.state import removals, states
-from harness.model.records import Mission, MissionState, Task
+from harness.model.records import Mission, MissionKind, MissionState, Task
 from harness.project import Project
 from harness.system.locks import lock
 from harness.system.text import one_line
@@ -56,6 +56,8 @@ def _do(project: Project, mission: Mission, job: Job) -> None:
         project.reload()
         if job.kind in ("push", "watch"):
             publishing.run(project, mission, task, job.kind)
+        elif mission.kind == MissionKind.JUDGEMENT:
+            judgements.conclude(project, task)
         elif stages.concerns(task):
             stages.advance(project, mission, task)
         else:

@@ -9,7 +9,6 @@ import json
 import re
 import shutil
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,10 +17,13 @@ from pathlib import Path
 from harness.agents import spend
 from harness.config.optin import CONFIG_PATH
 from harness.driver import unattended
+from harness.engine.judging import judgements
 from harness.engine.state import rounds
+from harness.gates import graph
+from harness.gates.work import Work
 from harness.learning.commits import tree_with
 from harness.learning.faults import Fault
-from harness.model.records import Mission, MissionKind, MissionState, Task
+from harness.model.records import Task
 from harness.project import Project
 from harness.system.git import Repo
 from harness.system.places import scratch_root
@@ -32,9 +34,9 @@ from harness.workspaces import provision
 def run(project: Project, task: Task, faults: list[Fault]) -> Iterator[Json]:
     """Record and yield each reviewer's result on each fault, and last on the change as it merged."""
     with _copy(project, task) as (copy, merged):
-        for number, fault in enumerate([*faults, None], 1):
+        for fault in [*faults, None]:
             tree = tree_with(copy.repo, merged, {fault.file: fault.text} if fault else {})
-            judged = _review(copy, f"m{number}", task, copy.repo.scratch_commit(tree, "main", message=task.title))
+            judged = _review(copy, task, copy.repo.scratch_commit(tree, "main", message=task.title))
             reports = rounds.reports(judged, rounds.current(copy.store, judged))
             cost = spend.of_mission(copy.store, judged.mission).dollars
             for name in copy.config.gates:
@@ -85,22 +87,12 @@ def _copy(project: Project, task: Task) -> Iterator[tuple[Project, str]]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _review(copy: Project, name: str, original: Task, commit: str) -> Task:
-    store, base = copy.store, copy.config.tip(copy.repo)
-    mission = Mission(
-        id=name,
-        title=original.title,
-        kind=MissionKind.BRANCH,
-        state=MissionState.RUNNING,
-        target="main",
-        base=base,
-        created=time.time(),
-    )
-    mission.lands = False
+def _review(copy: Project, original: Task, commit: str) -> Task:
+    work = Work.merging(copy.repo, copy.config, copy.config.tip(copy.repo), commit)
+    known = graph.judge(work)
+    reviewers = {gate.name: gate.agent for gate in graph.due_reviews(work, known)}
     spec = replace(original.spec, terms={})  # those are for the evaluator
-    task = Task(id=original.id, mission=name, title=original.title, spec=spec, attempts=1)
-    with store.transaction():
-        store.put(mission)
-        rounds.open_round(store, task, commit)
+    question = judgements.Question(original.id, original.title, reviewers, spec, known)
+    mission, task = judgements.begin(copy, work, question)
     unattended.run(copy, mission, lambda event: None)
-    return store.fresh(task)
+    return copy.store.fresh(task)

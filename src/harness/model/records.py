@@ -15,6 +15,7 @@ class MissionKind(StrEnum):
     PLAN = "plan"
     BRANCH = "branch"  # one existing change, with no plan and no worker
     LOOP = "loop"  # the session's own work
+    JUDGEMENT = "judgement"  # a commit that reviewers judge, and that nobody repairs or merges
 
 
 class MissionState(StrEnum):
@@ -106,6 +107,14 @@ class Mission(Record):
     owner: str = ""  # the session that the Stop hook keeps going
     nudged: int = 0  # the last event at the time when the Stop hook blocked
     wakings: int = 0  # of its lead, since a turn last ended well
+
+    def __post_init__(self) -> None:
+        if self.kind == MissionKind.BRANCH and not self.lands and not self.source:
+            self.kind = MissionKind.JUDGEMENT  # an evaluation, as 0.1.0 stored it
+
+    @property
+    def has_plan(self) -> bool:
+        return self.kind in (MissionKind.PLAN, MissionKind.LOOP)
 
 
 @dataclass(kw_only=True)

@@ -8,7 +8,7 @@ from harness.cli.context import Context, say
 from harness.guard import turns
 from harness.learning import confinement
 from harness.learning.drafts import Study
-from harness.model.records import OPEN, Mission, MissionKind
+from harness.model.records import OPEN, Mission
 from harness.system.errors import Refused
 from harness.system.text import count
 from harness.workflows.changes.branches import LESSON_PREFIX
@@ -47,6 +47,4 @@ def _last_finished(context: Context) -> Mission:
     over = [one for one in store.all(Mission) if one.state not in OPEN and not one.source.startswith(LESSON_PREFIX)]
     if not over:
         raise Refused("no mission has ended yet, so there is nothing to learn from.\nSee: harness status")
-    return max(
-        over, key=lambda mission: (mission.kind != MissionKind.BRANCH or bool(mission.iteration), mission.created)
-    )
+    return max(over, key=lambda mission: (mission.has_plan or bool(mission.iteration), mission.created))

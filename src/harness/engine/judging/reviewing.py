@@ -8,7 +8,7 @@ from harness.engine.judging import relaxed_review
 from harness.engine.state import config_digest, criteria, rounds
 from harness.gates import agent as agent_gate
 from harness.gates.report import Finding, Report
-from harness.model.records import Agent, AgentState, Round, Stage, Task
+from harness.model.records import Agent, AgentState, Round, Task
 from harness.project import Project
 from harness.system.documents.parsing import Document, parse
 from harness.system.errors import BadInput, Refused
@@ -98,8 +98,6 @@ def record(project: Project, caller: Caller, task: Task, source: bytes, name: st
         rounds.record(store, task, round, {agent.gate: report})
         del task.reviews[agent.gate]
         store.put(task)
-        if task.stage == Stage.TRIAL:
-            judging.end_trial(project, task)
     return report
 
 

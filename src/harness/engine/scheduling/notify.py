@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from harness.engine.scheduling import schedule, waiting
-from harness.model.records import OPEN, Mission, MissionKind, MissionState, Task, progress
+from harness.model.records import OPEN, Mission, MissionState, Task, progress
 from harness.project import Project
 from harness.system import process
 from harness.system.git import clean_environment
@@ -59,7 +59,7 @@ def notices(project: Project, mission: Mission) -> dict[str, Notice]:
         key = digest(wait.question, str(len(moves)))
         found[key] = {"event": "waiting", **about, "task": wait.task, "message": message, "command": command}
     # Whoever merges a plain branch is there to see it end.
-    if mission.state not in OPEN and mission.kind != MissionKind.BRANCH:
+    if mission.state not in OPEN and mission.has_plan:
         merged = progress(mission, store.all(Task, mission.id))
         message = f"{mission.id} ({mission.title}) ended: {mission.state.replace('_', ' ')}, {merged}. {mission.reason}"
         key = digest("ended", str(len(store.events(mission.id, "", "mission"))))

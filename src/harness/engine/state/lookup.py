@@ -21,7 +21,7 @@ def missions(store: Store, caller: Caller) -> list[Mission]:
             owned,
             is_open and mission.kind == MissionKind.PLAN,
             is_open,
-            mission.kind != MissionKind.BRANCH,
+            mission.has_plan,
         )
 
     return sorted(store.all(Mission), key=likelihood)[::-1]

@@ -12,7 +12,6 @@ from harness.model.records import (
     OVER,
     STARTABLE,
     Mission,
-    MissionKind,
     MissionState,
     Stage,
     Task,
@@ -196,7 +195,7 @@ def _stuck(tasks: list[Task]) -> dict[str, str]:
 def _ending(mission: Mission, tasks: list[Task]) -> tuple[str, str] | None:
     if mission.amendment:
         return None
-    if mission.kind == MissionKind.BRANCH and tasks[0].state == TaskState.REJECTED and not mission.iteration:
+    if not mission.has_plan and tasks[0].state == TaskState.REJECTED and not mission.iteration:
         return "blocked", "The change was rejected."
     if not mission.lands and tasks[0].state == TaskState.APPROVED:
         return "stopped", "The change passed, and was not asked to merge."

@@ -7,7 +7,7 @@ from harness.agents.callers import Caller
 from harness.engine.building import reservations
 from harness.engine.scheduling import remaining
 from harness.engine.state import config_digest, ownership, removals, rounds, states
-from harness.model.records import OPEN, Agent, Mission, MissionKind, MissionState, Stage, Task, TaskState
+from harness.model.records import OPEN, Agent, Mission, MissionKind, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
 from harness.system.locks import is_held, lock
@@ -65,9 +65,7 @@ def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
     with store.transaction():
         mission = store.fresh(mission)
         if mission.state not in (MissionState.RUNNING, MissionState.AWAITING_APPROVAL):
-            approved = (mission.kind == MissionKind.BRANCH and not mission.iteration) or store.events(
-                mission.id, "", "approval"
-            )
+            approved = not (mission.has_plan or mission.iteration) or store.events(mission.id, "", "approval")
             states.move_mission(store, mission, "running" if approved else "awaiting_approval")
         store.log("resumed", mission.id, by=caller.name)
         retry(project, mission, "fault", "checkout", "merge")
@@ -85,7 +83,11 @@ def retry(project: Project, mission: Mission, *kinds: str) -> None:
         # The fix may be in the config, and a review that is due names the reviewer of an earlier one.
         at_work = {agent.task for agent in store.all(Agent, mission.id, gone=False) if agent.active}
         for task in store.all(Task, mission.id, state=TaskState.IN_REVIEW):
-            if task.id not in at_work and task.stage != Stage.TRIAL and rounds.current(store, task).config != config:
+            if (
+                task.id not in at_work
+                and mission.kind != MissionKind.JUDGEMENT
+                and rounds.current(store, task).config != config
+            ):
                 states.move(store, task, "submitted", "The config changed before its review.")
         if held:
             states.settle(store, mission.id)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping
 
 from harness.agents.callers import Caller
-from harness.engine.state import ownership, rounds, states
+from harness.engine.judging import judgements
+from harness.engine.state import ownership
 from harness.gates.report import Report
-from harness.model.records import Agent, Mission, MissionKind, MissionState, Stage, Task, new_mission_id
+from harness.gates.work import Work
+from harness.model.records import Agent, Mission, Task
 from harness.model.spec import Spec
 from harness.project import Project
 from harness.system.documents.parsing import Document
@@ -40,36 +41,10 @@ def understand(project: Project, caller: Caller, task: Task, agent: Agent, docum
 
 def trial(project: Project, caller: Caller, terms: Json, left_out: frozenset[str]) -> tuple[Mission, Task]:
     """Have the checkout evaluated as it is now. No gate runs, and nothing is fixed or merged."""
-    repo, store = project.repo, project.store
+    repo = project.repo
     commit, source = worktrees.snapshot(repo, left_out), repo.branch() or "this checkout"
-    base = repo.git("merge-base", project.config.ref, commit)
-    with store.transaction():
-        mission = Mission(
-            id=new_mission_id(store),
-            title=f"Evaluation of {source}",
-            kind=MissionKind.BRANCH,
-            state=MissionState.RUNNING,
-            target=source,
-            base=base,
-            created=time.time(),
-            lands=False,
-        )
-        task = Task(id=GATE, mission=mission.id, title=mission.title, stage=Stage.TRIAL, spec=Spec(terms=terms))
-        store.put(mission)
-        rounds.open_round(store, task, commit)
-        round = rounds.current(store, task)
-        round.base, round.head = base, commit
-        store.put(round)
-        states.move(store, task, "checking")
-        task.reviews = due(project, task, {})
-        states.move(store, task, "in_review")
-        ownership.take(project, mission, caller.session)
-    rounds.protect(project, task, commit)
+    work = Work(repo, project.config, repo.git("merge-base", project.config.ref, commit), commit, (commit,))
+    question = judgements.Question(GATE, f"Evaluation of {source}", {GATE: ROLE}, Spec(terms=terms), branch=source)
+    mission, task = judgements.begin(project, work, question)
+    ownership.take(project, mission, caller.session)
     return mission, task
-
-
-def end_trial(project: Project, task: Task) -> None:
-    report = rounds.reports(task, rounds.current(project.store, task))[GATE]
-    states.move(project.store, task, "checking")
-    states.move(project.store, task, "approved" if report.status == "passed" else "rejected", report.summary)
-    states.settle(project.store, task.mission)

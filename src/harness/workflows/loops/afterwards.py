@@ -22,7 +22,7 @@ SHIP = "To merge them, type: /harness:ship"
 
 def actions(store: Store, mission: Mission) -> dict[str, Json]:
     """Those of its contract, by key."""
-    loop = contract.of_plan(store, plan.current(store, mission)) if mission.kind != MissionKind.BRANCH else None
+    loop = contract.of_plan(store, plan.current(store, mission)) if mission.has_plan else None
     return {each["key"]: each for each in loop.terms.get("outside_actions", [])} if loop else {}
 
 

@@ -36,7 +36,7 @@ _REPORT = "5. At the end, run `harness results`, and give the person what was fo
 
 
 def save(project: Project, mission: Mission) -> Path:
-    written = plan.as_written(project.store, mission) if mission.kind != MissionKind.BRANCH else {}
+    written = plan.as_written(project.store, mission) if mission.has_plan else {}
     if (loop := contract.of_plan(project.store, written)) is None:
         raise Refused(
             f"{mission.id} has no loop contract.\nPrint its plan with: harness plan --export yaml {mission.id}"
