@@ -7,12 +7,14 @@ from collections.abc import Iterable
 from harness.engine.state import criteria
 from harness.model.records import Mission, MissionKind, Task
 from harness.system.store import Store
-from harness.system.text import OWN_HEADINGS, headed
-from harness.workflows.loops import briefing
+from harness.system.text import OWN_HEADINGS
 
 # Claude Code cuts a command's output at 30,000 characters, so no part may crowd out the others.
 PART_SIZE = 6000
 DETAIL_SIZE = 4500  # of the findings in one part, which has other lines too
+INPUTS = "Results that it builds on"
+JUDGED = "Results to verify"
+_WHOLE = ("Mission", "Task", "Criteria", OWN_HEADINGS, INPUTS, JUDGED, "Your results")  # paged already, or never cut
 
 
 def task_parts(store: Store, mission: Mission, task: Task) -> dict[str, str]:
@@ -52,7 +54,21 @@ def cut(text: str, size: int, hint: str) -> str:
     return text if len(text) <= size else f"{text[:size]}\n[{len(text) - size} more characters; {hint}]"
 
 
+def hand_in(command: str, form: str, *, program: bool) -> str:
+    """How an answer of this form reaches harness: an agent runs the command, and a program prints it."""
+    if program:
+        return f"Print it as YAML or JSON, and nothing else:\n\n{form}"
+    return f"{command} <<'EOF'\n{form}EOF"
+
+
 def page(task: Task, title: str, parts: dict[str, str]) -> str:
+    """A brief whose long parts are cut, since the task's status has the rest."""
     hint = f"see: harness status {task.ref}"
-    whole = ("Mission", "Task", "Criteria", OWN_HEADINGS, *briefing.WHOLE)
-    return headed(title, {name: text if name in whole else cut(text, PART_SIZE, hint) for name, text in parts.items()})
+    shortened = {name: cut(text, PART_SIZE, hint) for name, text in parts.items() if name not in _WHOLE}
+    return whole_page(title, parts | shortened)
+
+
+def whole_page(title: str, parts: dict[str, str]) -> str:
+    """Markdown, with a heading for each part that is not empty."""
+    bodies = (text if name == OWN_HEADINGS else f"## {name}\n{text}" for name, text in parts.items() if text)
+    return "\n\n".join([f"# {title}", *bodies])

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from harness.briefs import changes, other_work
-from harness.briefs.layout import DETAIL_SIZE, bullets, cut, first, page, task_parts
+from harness.briefs import changes, evaluator, other_work, research
+from harness.briefs.layout import DETAIL_SIZE, INPUTS, bullets, cut, first, page, task_parts
 from harness.engine.building.attempts import unexpected
 from harness.engine.judging import reading, reviewing
 from harness.engine.state import lookup, rounds
@@ -17,8 +17,7 @@ from harness.project import Project
 from harness.system.diffs import replayed
 from harness.system.git import Repo
 from harness.system.text import OWN_HEADINGS
-from harness.workflows.evaluation import brief, judging
-from harness.workflows.loops import briefing
+from harness.workflows.evaluation import judging
 
 SHARED_SIZE = 45_000  # characters, of which the diff gets what the rest leaves
 PRINTED_SIZE = 26_000  # Claude Code cuts a command's output at 30,000, and the list of unread files comes on top
@@ -65,7 +64,7 @@ def shared_part(project: Project, task: Task, gate: str, *, program: bool = Fals
     changed = repo.changed(base, head)
     near = neighbours(repo, head, changed)
     reports = _before_review(project, task)
-    given, command = briefing.inputs(project, task, whole=True)
+    given, command = research.inputs(project, task, whole=True)
     if not program:
         given = cut(given, RESULTS_SIZE, f"read them all with: {command}")
     text = page(
@@ -73,7 +72,7 @@ def shared_part(project: Project, task: Task, gate: str, *, program: bool = Fals
         f"Review {task.ref}: {task.title}",
         {
             **task_parts(project.store, lookup.mission_of(project.store, task), task),
-            briefing.INPUTS: given,
+            INPUTS: given,
             "Other tasks": other_work.siblings(project.store, task),
             "The other side of a conflict that it resolved": _other_side(project, task, base),
             "Gates that passed": ", ".join(sorted(report.gate for report in reports if report.status == "passed")),
@@ -96,10 +95,10 @@ def shared_part(project: Project, task: Task, gate: str, *, program: bool = Fals
 def own_part(project: Project, task: Task, gate: str, role: str, *, program: bool = False) -> str:
     """What only this reviewer is told: its rules, its earlier findings and how to report."""
     if judging.is_evaluation(task, gate):
-        return brief.render(project, task, program=program)
+        return evaluator.for_product(project, task, program=program)
     if task.read_only:
         mission = lookup.mission_of(project.store, task)
-        parts = task_parts(project.store, mission, task) | briefing.for_verifier(
+        parts = task_parts(project.store, mission, task) | research.for_verifier(
             project, mission, task, program=program
         )
         return page(task, f"Verify {task.ref}: {task.title}", parts)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from harness.agents import refusals
-from harness.briefs import other_work
+from harness.briefs import other_work, research
 from harness.briefs.layout import DETAIL_SIZE, bullets, first, page, task_parts
 from harness.config.settings import SCENARIOS, Config
 from harness.door.messages import recent_subjects
@@ -15,7 +15,7 @@ from harness.model.records import Mission, Task
 from harness.project import Project
 from harness.system.text import OWN_HEADINGS, count, one_line
 from harness.workflows.evaluation import terms
-from harness.workflows.loops import briefing, results
+from harness.workflows.loops import results
 from harness.workspaces.worktrees import Workspace
 
 MAX_FILES = 40
@@ -25,11 +25,11 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
     mission = lookup.mission_of(project.store, task)
     config = project.config
     program = bool(config.role(task.role).command)
-    given = briefing.for_any(project, mission, task, program=program)
+    given = research.for_any(project, mission, task, program=program)
     if task.read_only:
         parts = task_parts(project.store, mission, task) | {"What to repair": _repairs(project, task)} | given
         parts[OWN_HEADINGS] = for_brief(project.repo, config.ref, task.role, task.spec.paths)
-        return page(task, f"{task.ref}: {task.title}", parts | briefing.for_researcher(project, task, program=program))
+        return page(task, f"{task.ref}: {task.title}", parts | research.for_researcher(project, task, program=program))
     return page(
         task,
         f"{task.ref}: {task.title}",

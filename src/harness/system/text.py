@@ -72,12 +72,6 @@ def paged(lines: list[str], size: int, number: int, command: str) -> tuple[str, 
     return "\n".join(pages[number - 1]), more if number < len(pages) else ""
 
 
-def headed(title: str, parts: dict[str, str]) -> str:
-    """A markdown page of the parts that are not empty."""
-    bodies = (text if name == OWN_HEADINGS else f"## {name}\n{text}" for name, text in parts.items() if text)
-    return "\n\n".join([f"# {title}", *bodies])
-
-
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from harness.briefs import evaluator
 from harness.cli.context import Context, read_input, say
 from harness.system.errors import Refused
 from harness.system.record import Json
@@ -32,14 +33,14 @@ def command(context: Context, file: Path, objecting: bool, afresh: bool) -> int:
         say(f"Recorded: {count(len(talks.rounds[-1]['objections']), 'objection')}.")
         return 0
     if evaluating:
-        say(negotiation.brief(project, contract))
+        say(evaluator.for_contract(project, contract, program=False))
         return 0
     caller.require("offer a contract", "person", "script", "session")
     if afresh:
         caller.require_person("start a negotiation afresh")
     talks = negotiation.offer(project, contract, afresh=afresh)
     if talks.offered and role.command:
-        talks = negotiation.ask_program(project, contract)
+        talks = negotiation.ask_program(project, contract, evaluator.for_contract(project, contract, program=True))
     if talks.offered:
         path = shlex.quote(os.path.relpath(context.repo.root / talks.id))
         say(f"Start the agent {role.agent} with the prompt: Attack this contract. Run: harness contract {path}")
