@@ -44,6 +44,3 @@ class Project:
             return True
         search = ("grep", "-qIwF", "-f", "-", self.config.ref, "--", ":/")
         return "\n" not in value and self.repo.attempt(*search, stdin=value).returncode == 0
-
-    def lock_file(self, *name: str) -> Path:
-        return self.repo.state / "locks" / "-".join(name)

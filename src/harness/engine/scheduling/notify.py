@@ -34,7 +34,7 @@ def flush(project: Project, mission: Mission) -> None:
     if not project.config.notify:
         return
     store = project.store
-    with lock(project.lock_file(mission.id, "notify")), suppress(process.Cancelled):
+    with lock(project.repo.lock_file(mission.id, "notify")), suppress(process.Cancelled):
         state = store.fresh(Notified(id=mission.id))
         due = notices(project, store.fresh(mission))
         state.sent = [key for key in state.sent if key in due]

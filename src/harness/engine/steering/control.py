@@ -51,7 +51,7 @@ def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
         shortfall, fix = budgets.shortfall(project.config, account), remaining.how_to_resume(project, mission.id)
         raise Refused(f"{mission.id} cannot go on. {shortfall}\nA person raises it with: {fix}")
     if mission.state == MissionState.STOPPED:
-        with lock(project.lock_file(mission.id, "run")):
+        with lock(project.repo.lock_file(mission.id, "run")):
             pass  # a run that was stopped a moment ago is still ending its children
     removals.notice(project, mission)
     if is_running(project, mission):
@@ -95,4 +95,4 @@ def retry(project: Project, mission: Mission, *kinds: str) -> None:
 
 def is_running(project: Project, mission: Mission) -> bool:
     """Whether harness itself starts its agents: under `harness run`, or in the background of a session."""
-    return is_held(project.lock_file(mission.id, "run"))
+    return is_held(project.repo.lock_file(mission.id, "run"))
