@@ -14,6 +14,7 @@ from harness.guard.permits.commands import Shell
 from harness.guard.permits.project_commands import ProjectCommands
 from harness.guard.permits.territory import Territory
 from harness.guard.permits.user_rules import UserRules
+from harness.model.records import Limits
 from support.repos import Sandbox, write_tree
 
 SCRIPTS = {
@@ -88,7 +89,7 @@ def worker(place, monkeypatch):
     def worker(project="django", rules=(), limits=None, **settings):
         variables, settings = {"PORT": "23456"}, PROJECTS[project] | settings
         territory = Territory(workspace, True, box.root, time.time(), UserRules(list(rules), [workspace]))
-        territory = replace(territory, allow=settings["allow"], limits=limits or {})
+        territory = replace(territory, allow=settings["allow"], limits=Limits(**limits or {}))
         commands = ProjectCommands(workspace, variables=variables, **settings)
         shell = Shell(territory, commands, frozenset({"check", "submit"}), variables)
         return lambda line: shell.denials(

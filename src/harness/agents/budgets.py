@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from harness.config.settings import AGENT_SECONDS, Config
+from harness.config.settings import Config
 from harness.model.records import Agent
+from harness.model.role import AGENT_SECONDS
 from harness.system.record import Json, Record
 from harness.system.store import Store
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from harness.model.records import Limits
 from harness.system.documents.parsing import Document
 from harness.system.git import Repo
 from harness.system.globs import are_patterns, matching
@@ -27,55 +29,54 @@ def check(document: Document) -> None:
         document.fail(("limits", "write"), "One of these is not a pattern. Write them as in .gitignore, with '/'.")
 
 
-def binding(limits: Json) -> Json:
+def of_plan(plan: Json) -> Limits:
     """Without a `write` that allows everything, which needs no process to hold it."""
-    return {key: value for key, value in limits.items() if not (key == "write" and "**" in value)}
+    limits = Limits(**plan.get("limits", {}))
+    return replace(limits, write=None) if "**" in (limits.write or []) else limits
 
 
-def forbidden(limits: Json, names: Iterable[str]) -> list[str]:
+def forbidden(limits: Limits, names: Iterable[str]) -> list[str]:
     """Those of a repository's paths that may not be written."""
     names = list(names)
-    allowed = set(matching(limits["write"], names) if "write" in limits else names)
+    allowed = set(names if limits.write is None else matching(limits.write, names))
     return [name for name in names if name not in allowed]
 
 
-def describe(limits: Json) -> list[str]:
+def describe(limits: Limits) -> list[str]:
     if not limits:
         return []
-    kinds = {"tools": "Tools", "network": "Network", "write": "May write"}
-    told = [
-        (label, ", ".join(limits[key]) or "none" if key in limits else "not limited") for key, label in kinds.items()
-    ]
-    return [". ".join(f"{label}: {text}" for label, text in told)]
+    kinds = {"Tools": limits.tools, "Network": limits.network, "May write": limits.write}
+    told = {label: "not limited" if names is None else ", ".join(names) or "none" for label, names in kinds.items()}
+    return [". ".join(f"{label}: {text}" for label, text in told.items())]
 
 
-def need_a_process(limits: Json, *, writes: bool) -> bool:
+def need_a_process(limits: Limits, *, writes: bool) -> bool:
     """A subagent has its session's permissions. The hooks already keep one that only reads from writing."""
-    return bool(limits if writes else limits.keys() - {"write"})
+    return bool(limits if writes else replace(limits, write=None))
 
 
-def obstacle(limits: Json) -> str:
+def obstacle(limits: Limits) -> str:
     """Why agents cannot be started under them from this process, if they cannot."""
     if limits and worktrees.is_sandboxed():
         return "Agents with limits cannot start inside this session's sandbox. Drive it in a terminal: harness run"
     return ""
 
 
-def flags(limits: Json) -> list[str]:
+def flags(limits: Limits) -> list[str]:
     """What settings cannot say: that there is no other tool."""
-    tools = [f"--tools={','.join(limits['tools'])}"] if "tools" in limits else []
+    tools = [f"--tools={','.join(limits.tools)}"] if limits.tools is not None else []
     # An MCP server runs outside the sandbox.
     return [*tools, "--strict-mcp-config"] if limits else []
 
 
-def settings(limits: Json, allowed: list[str], workspace: Repo, *, writes: bool) -> Json:
+def settings(limits: Limits, allowed: list[str], workspace: Repo, *, writes: bool) -> Json:
     """`allowed` are the role's usual rules. An agent that only reads stands in the user's checkout."""
-    limits = limits | {"write": []} if limits and not writes else limits
+    limits = replace(limits, write=[]) if limits and not writes else limits
     allow, deny, found = list(allowed), list[str](), {}
-    if "network" in limits:
-        hosts = limits["network"]
+    if limits.network is not None:
+        hosts = limits.network
         allow += [f"WebFetch(domain:{host})" for host in hosts]
-        search = bool(hosts) and "WebSearch" in limits.get("tools", [])
+        search = bool(hosts) and "WebSearch" in (limits.tools or [])
         (allow if search else deny).append("WebSearch")
         deny += [] if hosts else ["WebFetch"]
         found["sandbox"] = {
@@ -86,9 +87,9 @@ def settings(limits: Json, allowed: list[str], workspace: Repo, *, writes: bool)
             "network": {"allowedDomains": hosts},
         }
     else:
-        allow += [tool for tool in WEB_TOOLS if tool in limits.get("tools", [])]
-    if "write" in limits:
-        allow += [f"Edit(/{_literal(workspace.root)}/{rule})" for each in limits["write"] for rule in _anchored(each)]
+        allow += [tool for tool in WEB_TOOLS if tool in (limits.tools or [])]
+    if limits.write is not None:
+        allow += [f"Edit(/{_literal(workspace.root)}/{rule})" for each in limits.write for rule in _anchored(each)]
         # The user's own settings may allow every edit, and only a denial outranks that.
         closed = [workspace.root / name for name in _closed(limits, workspace.files("HEAD"))]
         deny += [f"Edit(/{_literal(path)})" for path in closed if path.exists() and not path.is_symlink()]
@@ -106,9 +107,9 @@ def _literal(path: Path) -> str:
     return re.sub(r"([\\()\[\]*?])", r"\\\1", str(path))
 
 
-def _closed(limits: Json, files: list[str]) -> list[str]:
+def _closed(limits: Limits, files: list[str]) -> list[str]:
     """The fewest files and folders that cover what exists and may not change, and shut out no allowed new file."""
-    rules = [_anchored(pattern)[0].split("/") for pattern in limits["write"]]
+    rules = [_anchored(pattern)[0].split("/") for pattern in limits.write or []]
 
     def may_hold_some(folder: PurePosixPath) -> bool:
         return any(_leads_to(folder.parts, rule) for rule in rules)

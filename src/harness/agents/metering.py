@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.agents import budgets, prices, transcript
-from harness.agents.spend import Meter
+from harness.agents.spend import Meter, Used
 from harness.model.records import Agent, Mission, MissionKind, MissionState
 from harness.project import Project
 from harness.system.record import Json
@@ -69,13 +69,14 @@ def read(project: Project, meter: Meter, file: Path, agent: Agent | None, period
         if meter.offset != began:
             return  # another hook has just read the same lines
         for answer in (answer for answer in answers if period[0] <= answer.at <= period[1]):
-            before = meter.last if meter.last.get("id") == answer.id else {"tokens": 0, "dollars": 0}
-            tokens, dollars = answer.tokens - before["tokens"], answer.dollars - before["dollars"]
-            used = meter.models.setdefault(answer.model, {"tokens": 0, "dollars": 0, "priced": True})
-            used |= {"tokens": used["tokens"] + tokens, "dollars": used["dollars"] + dollars}
-            used["priced"] &= answer.priced
+            tokens, dollars = answer.tokens, answer.dollars
+            if meter.last and meter.last.id == answer.id:
+                tokens, dollars = tokens - meter.last.tokens, dollars - meter.last.dollars
+            used = meter.models.setdefault(answer.model, Used(0, 0, priced=True))
+            used.tokens, used.dollars = used.tokens + tokens, used.dollars + dollars
+            used.priced &= answer.priced
             account.tokens, account.dollars = account.tokens + tokens, account.dollars + dollars
-            meter.last = answer._asdict()
+            meter.last = answer
         meter.path, meter.offset = str(file), offset
         if agent:
             meter.agent, meter.task = agent.id, agent.task
@@ -96,7 +97,7 @@ def at_own_prices(project: Project, agent: Agent, usage: Json) -> Json:
         model: used | {"costBasis": "config"} if prices.configured(project.config, model) else used
         for model, used in (usage["modelUsage"] or {}).items()
     }
-    return usage | {"total_cost_usd": sum(used["dollars"] for used in metered.values()), "modelUsage": models}
+    return usage | {"total_cost_usd": sum(used.dollars for used in metered.values()), "modelUsage": models}
 
 
 def meter_of(store: Store, agent: Agent) -> Meter:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import frontmatter
 
 from harness.agents import prices
-from harness.config.settings import PLUGIN_AGENTS, Role
+from harness.model.role import PLUGIN_AGENTS, Role
 from harness.system.places import plugin_root
 from harness.system.record import Json
 

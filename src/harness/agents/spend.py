@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harness.agents import budgets, prices
+from harness.agents.transcript import Answer
 from harness.model.records import Agent
 from harness.system.record import Json, Record
 from harness.system.store import Store
@@ -25,6 +26,13 @@ class Spend(NamedTuple):
     partial: bool = False  # some agent's cost is not known, so the real one is higher
 
 
+@dataclass
+class Used:
+    tokens: int
+    dollars: float
+    priced: bool  # or else `dollars` is only assumed
+
+
 @dataclass(kw_only=True)
 class Meter(Record):
     """How far one transcript has been read, and what it held."""
@@ -33,8 +41,8 @@ class Meter(Record):
     offset: int = 0
     agent: str = ""  # empty for the leading session and its own helpers
     task: str = ""
-    models: dict[str, Json] = field(default_factory=dict)  # tokens, dollars, and whether those are `priced`
-    last: Json = field(default_factory=dict)  # the newest answer, which a later line may revise
+    models: dict[str, Used] = field(default_factory=dict)
+    last: Answer | None = None  # the newest answer, which a later line may revise
     warnings: int = 0  # how often its agent was told that the mission is over a cap
 
 
@@ -50,8 +58,8 @@ def record(store: Store, agent: Agent, usage: Json) -> None:
     """Claude Code's own account of a finished agent, which replaces what was read while it ran."""
     with budgets.updating(store, agent.mission) as account:
         if meter := store.get(Meter, agent.id, agent.mission):
-            account.dollars -= sum(used["dollars"] for used in meter.models.values())
-            account.tokens -= sum(used["tokens"] for used in meter.models.values())
+            account.dollars -= sum(used.dollars for used in meter.models.values())
+            account.tokens -= sum(used.tokens for used in meter.models.values())
             # That account names the models that were asked, and only the transcript those that answered.
             usage = usage | {"answered": sorted(meter.models)}
             store.delete(meter)
@@ -89,8 +97,8 @@ def _uses(store: Store, mission_id: str) -> list[_Use]:
         uses.append(_Use(event.data.get("agent", ""), event.task, dollars, _tokens(event.data), models))
     for meter in store.all(Meter, mission_id):
         for model, used in meter.models.items():
-            dollars = used["dollars"] if used["priced"] else None
-            uses.append(_Use(meter.agent, meter.task, dollars, used["tokens"], [model]))
+            dollars = used.dollars if used.priced else None
+            uses.append(_Use(meter.agent, meter.task, dollars, used.tokens, [model]))
     known = {use.agent for use in uses}
     ended = store.events(mission_id, kind="agent_ended")
     # One that the API turned away before any answer cost nothing.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +19,8 @@ from harness.system.record import Json
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
-class Answer(NamedTuple):
+@dataclass(frozen=True)
+class Answer:
     id: str  # one answer takes a line for each of its blocks, and the last has its final usage
     model: str
     tokens: int

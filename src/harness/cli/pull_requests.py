@@ -16,7 +16,7 @@ def meant(context: Context, name: str | None, number: int | None) -> Task | None
     project, repo = context.project, context.repo
     tasks = pull_merge.published(project)
     if name or number:
-        return next((t for t in tasks if name in (t.mission, t.ref, t.id) or number == t.pull["number"]), None)
+        return next((t for t in tasks if name in (t.mission, t.ref, t.id) or number == t.pull.number), None)
     head = repo.resolve("HEAD")
     if own := [task for task in tasks if task.commit == head and pull_merge.is_out(task)]:
         return own[0] if not repo.names("diff", "--name-only", "HEAD") else None
@@ -24,7 +24,7 @@ def meant(context: Context, name: str | None, number: int | None) -> Task | None
         return None
     if len(tasks) > 1:
         raise BadInput(
-            "Several pull requests are open. Name one:" + "".join(f"\n  {t.mission}  {t.pull['url']}" for t in tasks)
+            "Several pull requests are open. Name one:" + "".join(f"\n  {t.mission}  {t.pull.url}" for t in tasks)
         )
     return tasks[0]
 

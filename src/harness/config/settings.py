@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Literal
 
 from harness.config import optin
+from harness.model.role import Role
 from harness.system.errors import BadInput
 from harness.system.git import Repo
 from harness.system.record import Json
 
 SCENARIOS = ".harness/scenarios"
 GATE_SECONDS = 1800
-AGENT_SECONDS = 3600
-PLUGIN_AGENTS = frozenset(
-    ("lead", "pilot", "worker", "evaluator", "reviewer", "reviewer-security", "reviewer-correctness", "reviewer-build")
-) | {"researcher", "verifier"}
 
 Approver = Literal["human", "auto"]
 
@@ -94,39 +91,6 @@ class Gate:
     def quoted(self, *keys: str) -> dict[str, str]:
         """Those of the keys that the config gives, with their values as text for a person."""
         return {key: str(self.written[key]) for key in keys if key in self.written}
-
-
-@dataclass(frozen=True)
-class Role:
-    """A task stores these fields for each review that is due."""
-
-    name: str
-    agent: str  # the name that Claude Code knows it by
-    model: str | None
-    command: str | None  # a program that stands in for the agent
-    timeout: float
-    options: Json  # as written in the config
-    limited: bool = False  # by its mission, in ways that only a Claude Code process of its own can be
-
-    @classmethod
-    def of(cls, name: str, options: Json) -> Role:
-        agent = options.get("agent", name)
-        if agent in PLUGIN_AGENTS:
-            agent = f"harness:{agent}"
-        timeout = options.get("timeout", AGENT_SECONDS)
-        return cls(name, agent, options.get("model"), options.get("command"), timeout, options)
-
-    @property
-    def effort(self) -> str | None:
-        return self.options.get("effort")
-
-    @property
-    def runs_apart(self) -> bool:
-        """Whether harness starts it, even when a session leads."""
-        return bool(self.command) or self.limited
-
-    def to_json(self) -> Json:
-        return asdict(self)
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,12 @@ from pathlib import Path
 
 from harness.agents import budgets, limits, metering, model_choice, permissions, spend, transcript
 from harness.briefs import opening
-from harness.config.settings import Role
 from harness.driver import conversation, prompt_cache
 from harness.engine.building import api_failures
 from harness.engine.scheduling.schedule import Start
 from harness.engine.state import lookup
-from harness.model.records import VERIFICATION, Agent
+from harness.model.records import VERIFICATION, Agent, Limits
+from harness.model.role import Role
 from harness.project import Project
 from harness.system import claude_settings, process
 from harness.system.errors import BadInput
@@ -129,7 +129,7 @@ def _persona(role: Role, shared: str) -> Iterator[list[str]]:
 
 def _permissions(project: Project, start: Start, site: Site) -> list[str]:
     writes = not (start.gate or start.task.read_only)
-    limited = lookup.mission_of(project.store, start.task).limits if start.gate in ("", VERIFICATION) else {}
+    limited = lookup.mission_of(project.store, start.task).limits if start.gate in ("", VERIFICATION) else Limits()
     if obstacle := limits.obstacle(limited):
         raise BadInput(obstacle)
     settings = limits.settings(limited, [permissions.HARNESS], project.repo.at(site.path), writes=writes)
@@ -137,7 +137,7 @@ def _permissions(project: Project, start: Start, site: Site) -> list[str]:
     for kind, rules in claude_settings.held_back(project.repo).items():
         settings["permissions"].setdefault(kind, []).extend(rules)
     return [
-        f"--permission-mode={'acceptEdits' if writes and 'write' not in limited else 'manual'}",
+        f"--permission-mode={'acceptEdits' if writes and limited.write is None else 'manual'}",
         "--permission-prompts=none",
         f"--settings={json.dumps(settings)}",
         *limits.flags(limited),

@@ -20,27 +20,27 @@ from harness.workflows.pull_requests import after_merge, publishing
 
 def published(project: Project) -> list[Task]:
     """The tasks that have an open pull request, as far as the store knows."""
-    return [task for task in project.store.all(Task) if "number" in task.pull and task.state not in DONE]
+    return [task for task in project.store.all(Task) if task.pull.number and task.state not in DONE]
 
 
 def is_out(task: Task) -> bool:
     """Whether its pull request holds its latest work, which the door has passed."""
     waits = task.state == TaskState.APPROVED or (task.state == TaskState.HELD and task.hold["back"] == "approved")
-    return waits and "number" in task.pull and task.pull.get("commit") == task.commit and task.next_job != "door"
+    return waits and task.pull.number != 0 and task.pull.commit == task.commit and task.next_job != "door"
 
 
 def of_task(project: Project, caller: Caller, task: Task) -> Json | None:
     """The merged pull request, or None if the task has gone back to be judged or repaired."""
     store, github, mission = project.store, GitHub.of(project.repo), lookup.mission_of(project.store, task)
     tip = remote.fetch_branch(project.repo, project.config.branch)
-    pull = github.get(f"pulls/{task.pull['number']}")
+    pull = github.get(f"pulls/{task.pull.number}")
     if publishing.settled_elsewhere(project, mission, task, pull):
         return pull if store.fresh(task).state == TaskState.MERGED else None
-    if tip != task.pull["base"] and not is_out(task := _gate_again(project, task)):
+    if tip != task.pull.base and not is_out(task := _gate_again(project, task)):
         return None
     publishing.bring_up_to_date(project, mission, task, pull)
     asked, apart = _request(project, caller, mission.id), bool(delivery.task_commits(project, task))
-    pull = merging.merge(project, github, pull["number"], task.pull["head"], asked, apart=apart)
+    pull = merging.merge(project, github, pull["number"], task.pull.head, asked, apart=apart)
     after_merge.record_merge(project, mission, store.fresh(task), pull)
     return pull
 
@@ -65,7 +65,7 @@ def _gate_again(project: Project, task: Task) -> Task:
     with store.transaction():
         task = store.fresh(task)
         awaited = task.hold.get("kind") == "merge"
-        task.pull["job"] = "door"
+        task.pull.job = "door"
         if task.state == TaskState.HELD:
             states.release(store, task)
         store.put(task)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from harness.model.role import Role
 from harness.model.spec import Spec
 from harness.system.errors import DAMAGED, BadInput
 from harness.system.record import Json, Record, StrEnum
@@ -84,6 +85,37 @@ STORED, CHECKPOINT = "stored", "HANDOFF.md"
 RESEARCHER, VERIFIER, VERIFICATION = "researcher", "verifier", "verification"
 
 
+@dataclass(frozen=True)
+class Amendment:
+    """A new plan that awaits approval, and the ids of the tasks that it touches."""
+
+    hash: str
+    added: list[str]
+    changed: list[str]
+    removed: list[str]
+    frozen: list[str]  # all that wait until a person decides
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """A change that is made with the person present."""
+
+    pauses: list[str]
+    trivial: bool
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a mission's agents may use. None is no limit, and an empty list allows nothing."""
+
+    tools: list[str] | None = None
+    network: list[str] | None = None
+    write: list[str] | None = None
+
+    def __bool__(self) -> bool:
+        return self != Limits()
+
+
 @dataclass(kw_only=True)
 class Mission(Record):
     title: str
@@ -100,13 +132,17 @@ class Mission(Record):
     shown: bool = True  # whether code, rather than a model, has shown the plan to the person
     lands: bool = True  # False for a branch that is only reviewed
     home: str = ""  # a checkout that `merge -m` took off the protected branch, to put back
-    amendment: Json = field(default_factory=dict)  # one that awaits approval: its `hash`, and the `frozen` tasks
-    iteration: Json = field(default_factory=dict)  # for a change made with the person present: `pauses`, `trivial`
-    limits: Json = field(default_factory=dict)  # the `tools`, `network` and `write` paths that its agents may use
+    amendment: Amendment | None = None
+    iteration: Iteration | None = None
+    limits: Limits = field(default_factory=Limits)
     allow: list[str] = field(default_factory=list)  # what its plan lets agents run, besides the config's `allow`
     owner: str = ""  # the session that the Stop hook keeps going
     nudged: int = 0  # the last event at the time when the Stop hook blocked
     wakings: int = 0  # of its lead, since a turn last ended well
+
+    @property
+    def frozen(self) -> list[str]:
+        return self.amendment.frozen if self.amendment else []
 
     def __post_init__(self) -> None:
         if self.kind == MissionKind.BRANCH and not self.lands and not self.source:
@@ -157,6 +193,21 @@ def _next_id(store: Store) -> str:
     return f"m{store.count(Mission) + sum(lost.count for lost in store.all(LostMissions)) + 1}"
 
 
+@dataclass
+class Pull:
+    """How far a task's pull request has come."""
+
+    number: int = 0
+    url: str = ""
+    branch: str = ""
+    commit: str = ""
+    head: str = ""  # what was pushed for `commit`
+    round: int | None = None
+    base: str = ""  # the tip that the door's gates passed `round` on
+    job: str = ""  # what is next for `round`
+    dirty: int | None = None  # the last round that went back to the door for a conflict
+
+
 @dataclass(kw_only=True)
 class Task(Record):
     title: str
@@ -177,20 +228,18 @@ class Task(Record):
     unsaved: str = ""  # a snapshot of what a worker that was cut short had not committed
     round: int = 0  # how many times it was submitted
     since: int = 0  # the rounds up to this one judged it before an amendment
-    reviews: dict[str, Json] = field(default_factory=dict)  # gates that await a reviewer, and the role of each
+    reviews: dict[str, Role] = field(default_factory=dict)  # gates that await a reviewer, and the role of each
     # kind, the state to go `back` to, the `findings` in question. Waiting, only `back`.
     hold: Json = field(default_factory=dict)
     waived: dict[str, str] = field(default_factory=dict)  # finding id -> why it no longer blocks
     merged: str = ""
     removed: str = ""  # the commit that had merged it, until it is back on the branch that a person took it off
-    # Its pull request: number, url, branch, the `head` pushed for `commit`, the `base` that the door's gates
-    # passed `round` on, and the `job` that is next.
-    pull: Json = field(default_factory=dict)
+    pull: Pull = field(default_factory=Pull)
 
     @property
     def next_job(self) -> str:
         """What an approved task waits for: door, push or watch."""
-        return str(self.pull["job"]) if self.pull.get("round") == self.round else "door"
+        return self.pull.job if self.pull.round == self.round else "door"
 
     @property
     def kind(self) -> TaskKind:

@@ -14,7 +14,7 @@ from harness.workflows.loops import contract, fanout
 def terms(project: Project, content: Json) -> list[str]:
     loop = contract.of_plan(project.store, content)
     accept = [f"The whole must pass: {one_line(line, 2000)}" for line in content.get("accept", [])]
-    given = limits.binding(content.get("limits", {}))
+    given = limits.of_plan(content)
     lines = [*(contract.describe(loop) if loop else accept), *limits.describe(given)]
     if apart := processes(project, content):
         lines += [apart, *(f"Warning: {text}" for text in [limits.obstacle(given)] if text)]
@@ -23,7 +23,7 @@ def terms(project: Project, content: Json) -> list[str]:
 
 def processes(project: Project, content: Json) -> str:
     """Which agents cannot be subagents under its limits, if any."""
-    given = limits.binding(content.get("limits", {}))
+    given = limits.of_plan(content)
     roles = [
         f"{role}s"
         for writes in sorted({"output" not in task for task in content["tasks"]}, reverse=True)

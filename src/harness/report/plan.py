@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.agents import budgets, permissions
 from harness.engine.judging import baseline
 from harness.knowledge.specs import open_questions
-from harness.model.records import DONE, Mission, MissionKind, MissionState, Stage, Task, TaskKind
+from harness.model.records import DONE, Amendment, Mission, MissionKind, MissionState, Stage, Task, TaskKind
 from harness.project import Project
 from harness.report import iteration, loop, quote
 from harness.system.documents.parsing import read_bytes
@@ -31,7 +31,7 @@ def render(project: Project, mission: Mission) -> str:
         caps = quote.caps_line(project.config, budgets.account(project.store, mission.id), agents=False)
         return "\n".join([f"{mission.id}: {mission.title}", *agreed, caps])
     if mission.amendment:
-        return _amendment(project, mission)
+        return _amendment(project, mission, mission.amendment)
     whole = _whole(project, mission, plan.current(project.store, mission))
     return "\n".join([whole, *baseline.lines(project.store, mission)])
 
@@ -66,14 +66,14 @@ def _permitted(project: Project, content: Json) -> list[str]:
     return lines
 
 
-def _amendment(project: Project, mission: Mission) -> str:
+def _amendment(project: Project, mission: Mission, amendment: Amendment) -> str:
     old, new = plan.current(project.store, mission), amending.proposed(project, mission)
     before, after = ({task.id: task for task in plan.tasks_of(project, each, mission)} for each in (old, new))
-    lines = [f"Amendment to {mission.id}: {one_line(new['title'], 500)} (hash {mission.amendment['hash'][:8]})"]
+    lines = [f"Amendment to {mission.id}: {one_line(new['title'], 500)} (hash {amendment.hash[:8]})"]
     lines += _goal(new) if new.get("goal") != old.get("goal") else []
-    for verb in ("added", "changed", "removed"):
-        lines += [f"{verb.title()}:"] if mission.amendment[verb] else []
-        for name in mission.amendment[verb]:
+    for verb, names in (("added", amendment.added), ("changed", amendment.changed), ("removed", amendment.removed)):
+        lines += [f"{verb.title()}:"] if names else []
+        for name in names:
             lines += _task(before[name])[:1] if verb == "removed" else _task(after[name])
     for kind in ("contract", "rubric"):
         was, now = (each.get("frozen", {}).get(kind) for each in (old, new))

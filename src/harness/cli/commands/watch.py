@@ -21,7 +21,7 @@ def command(context: Context, name: str | None, timeout: float | None) -> None:
     With no name, the pull request is the current branch's, or else the one that a mission opened.
     """
     project, github = context.project, GitHub.of(context.repo)
-    numbers = [task.pull["number"] for task in pull_merge.published(project) if name in (None, task.mission, task.ref)]
+    numbers = [task.pull.number for task in pull_merge.published(project) if name in (None, task.mission, task.ref)]
     if name and name.removeprefix("#").isdecimal():
         numbers = [int(name.removeprefix("#"))]
     elif not name and (branch := context.repo.branch()) and (own := pulls.find(github, branch)):

@@ -84,8 +84,8 @@ def acceptable(project: Project, task: Task, commit: str) -> str:
         fix = f"Take them out of the history (git reset {fork[:12]}, then commit the rest)"
         raise _refusal(task, "its commits hold files that were copied in as secrets", sorted(leaked), fix)
     allowed = lookup.mission_of(project.store, task).limits
-    if "write" in allowed and (beyond := limits.forbidden(allowed, repo.changed(fork, commit))):
-        fact = f"it changes files outside what the mission may write ({', '.join(allowed['write'])})"
+    if allowed.write is not None and (beyond := limits.forbidden(allowed, repo.changed(fork, commit))):
+        fact = f"it changes files outside what the mission may write ({', '.join(allowed.write)})"
         raise _refusal(task, fact, beyond, "Undo those changes and commit")
     if deleted := outside_scope(task, repo.changed(fork, commit, only="D")):
         fix = f"Restore them (git checkout {fork[:12]} -- FILE) and commit"

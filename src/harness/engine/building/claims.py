@@ -88,7 +88,7 @@ def place(project: Project, agent: Agent, task: Task) -> Workspace:
     )
     workspace.variables = variables.for_worker(repo, path) | workspace.variables
     covered = [*worktrees.SANDBOX_NAMES, *worktrees.sandbox_files(repo)] if worktrees.is_sandboxed() else []
-    limited = "network" in lookup.mission_of(project.store, task).limits
+    limited = lookup.mission_of(project.store, task).limits.network is not None
     if limited or (agent.runs == "child" and claude_settings.is_sandboxed(repo)):  # its agent will start in a sandbox
         covered += [*worktrees.SANDBOX_NAMES, *limits.COVERED]
     unwanted = [*provision.copied_files(repo, project.config), *covered]

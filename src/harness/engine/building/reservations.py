@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from harness.agents import budgets, callers
 from harness.agents.callers import Identity
-from harness.config.settings import Role
 from harness.engine.building import api_failures, kept_work
 from harness.engine.scheduling import schedule
 from harness.engine.state import lookup, states
 from harness.model.records import STARTABLE, WORKING, Agent, AgentState, Mission, MissionState, Task, TaskState
+from harness.model.role import Role
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.workspaces.worktrees import Workspace
@@ -45,7 +45,7 @@ def reserve(project: Project, task: Task, gate: str, *, runs: str, **known: str)
 
 
 def role_of(project: Project, task: Task, gate: str) -> Role:
-    return Role(**task.reviews[gate]) if gate else project.config.role(task.role)
+    return task.reviews[gate] if gate else project.config.role(task.role)
 
 
 def take_in_session(project: Project, identity: Identity, task: Task, gate: str) -> Agent:

@@ -56,7 +56,7 @@ def check(project: Project, mission: Mission, task: Task) -> None:
     collided = not task.stage and blame.passes_alone(project, mission, task, tip, reports)
     due = graph.due_reviews(work, reports) if _may_go_on(reports) else []
     bindings = {gate.name: agent.binding(work, gate) for gate in due}
-    reviews = {gate.name: work.config.role(gate.agent).to_json() for gate in due}
+    reviews = {gate.name: work.config.role(gate.agent) for gate in due}
     with store.transaction():
         judged, task = task.round, store.fresh(task)
         if task.state != TaskState.CHECKING or task.round != judged:

@@ -53,7 +53,7 @@ def begin(project: Project, work: Work, question: Question) -> tuple[Mission, Ta
         round.base, round.head = work.base, work.head
         rounds.record(store, task, round, question.known)
         states.move(store, task, TaskState.CHECKING)
-        task.reviews = {gate: work.config.role(role).to_json() for gate, role in question.reviewers.items()}
+        task.reviews = {gate: work.config.role(role) for gate, role in question.reviewers.items()}
         states.move(store, task, TaskState.IN_REVIEW)
     rounds.protect(project, task, work.head)
     return mission, task

@@ -30,7 +30,7 @@ def take(project: Project, caller: Caller, task: Task, gate: str | None = None) 
                 raise Refused(f"you were started to review {held.task}.\nRun: harness brief {held.task}")
             return held
         task = store.fresh(task)
-        gates = [name for name, role in task.reviews.items() if not identity or role["agent"] == identity.agent_type]
+        gates = [name for name, role in task.reviews.items() if not identity or role.agent == identity.agent_type]
         if gate is not None:
             gates = [name for name in gates if name == gate]
         if not gates:

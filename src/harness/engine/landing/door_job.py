@@ -103,7 +103,7 @@ def _batch(project: Project, mission: Mission, protected: Config) -> tuple[Confi
     store, repo = project.store, project.repo
     batch = []
     for task in sorted(store.all(Task, mission.id, state=TaskState.APPROVED), key=lambda task: -task.rank):
-        if task.next_job != "door" or task.id in mission.amendment.get("frozen", []):
+        if task.next_job != "door" or task.id in mission.frozen:
             continue
         round = rounds.current(store, task)
         own_config = rules.GATE in round.reports and CONFIG_PATH in repo.changed(round.base, round.head)
@@ -147,7 +147,7 @@ def _record(project: Project, mission: Mission, entry: Entry, outcome: Outcome, 
         if outcome.kind == "conflict":
             catching_up.hand_back(project, mission, task, Conflict(mission.target, outcome.paths))
         elif outcome.kind == "passed" and task.commit == entry.commit:
-            task.pull |= {"round": task.round, "base": outcome.base, "job": "push"}
+            task.pull.round, task.pull.base, task.pull.job = task.round, outcome.base, "push"
             store.put(task)
         elif outcome.kind == "moved":
             states.fault(store, task, "moved", outcome.reason, retry="approved")

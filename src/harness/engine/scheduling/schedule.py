@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.agents import budgets, limits
-from harness.config.settings import Role
 from harness.engine.scheduling import answers, remaining, slash_commands
 from harness.engine.state import handovers
 from harness.model.records import (
@@ -19,12 +18,14 @@ from harness.model.records import (
     VERIFICATION,
     WORKING,
     Agent,
+    Limits,
     Mission,
     MissionKind,
     MissionState,
     Task,
     TaskState,
 )
+from harness.model.role import Role
 from harness.project import Project
 from harness.system.locks import is_held
 from harness.system.record import Json
@@ -91,7 +92,7 @@ def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
         return Agenda([], [], [], [], _questions_at_rest(project, mission))
     tasks = project.store.all(Task, mission.id, id=only) if only else project.store.view(Task, mission.id)
     agents = project.store.all(Agent, mission.id, gone=False)
-    frozen = set(mission.amendment.get("frozen", []))
+    frozen = set(mission.frozen)
     movable = [task for task in tasks if task.id not in frozen]
     due = [Job("check", mission.id, task.id) for task in movable if _awaits_check(task)]
     approved = [task for task in movable if task.state == TaskState.APPROVED and mission.lands]
@@ -123,7 +124,7 @@ def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
     return Agenda(starts, idle, busy, agents, asks, own, handovers.is_stepped(project, mission.id))
 
 
-def _limited(start: Start, given: Json) -> Start:
+def _limited(start: Start, given: Limits) -> Start:
     """Other reviewers can do less than any limit allows."""
     apart = start.gate in ("", VERIFICATION) and limits.need_a_process(given, writes=not start.task.read_only)
     return start._replace(role=replace(start.role, limited=apart))
@@ -232,7 +233,7 @@ def mission_question(mission: Mission) -> Ask:
 def _reviews(tasks: list[Task], agents: list[Agent], workers: int) -> list[Start]:
     taken = {(agent.task, agent.gate) for agent in agents if agent.active and agent.gate}
     wanted = [
-        Start(task, Role(**role), gate)
+        Start(task, role, gate)
         for task in sorted((task for task in tasks if task.state == TaskState.IN_REVIEW), key=lambda task: -task.rank)
         for gate, role in task.reviews.items()
         if (task.id, gate) not in taken

@@ -22,7 +22,7 @@ def in_force(config: Config) -> list[str]:
 
 def hold(store: Store, mission: Mission, task: Task, *names: str) -> bool:
     """Hold the task at the first of these pauses that the person has not passed for this very commit."""
-    names = tuple(name for name in names if name in mission.iteration.get("pauses", []))
+    names = tuple(name for name in names if mission.iteration and name in mission.iteration.pauses)
     name = next((name for name in names if _PREFIX + name not in rounds.current(store, task).cleared), None)
     if name is None:
         return False

@@ -14,7 +14,7 @@ from harness.guard.permits.denial import Denied, collected
 from harness.guard.permits.project_commands import ProjectCommands
 from harness.guard.permits.territory import Territory
 from harness.guard.permits.user_rules import UserRules
-from harness.model.records import VERIFICATION, Mission, Task
+from harness.model.records import VERIFICATION, Limits, Mission, Task
 from harness.project import Project
 from harness.system import claude_settings
 from harness.system.places import plugin_root, scratch_root
@@ -59,8 +59,8 @@ class Permit:
         elif tool in _WRITE_TOOLS:
             territory.user_rules.check_tool("Edit")
             territory.check_write(path, cwd)
-        elif tool in ("WebFetch", "WebSearch") and "network" in territory.limits:
-            raise Denied(f"the mission's limits allow only these hosts: {', '.join(territory.limits['network'])}.")
+        elif tool in ("WebFetch", "WebSearch") and territory.limits.network is not None:
+            raise Denied(f"the mission's limits allow only these hosts: {', '.join(territory.limits.network)}.")
         elif tool in ("WebFetch", "WebSearch") or tool.startswith("mcp__"):
             rule = f"WebFetch(domain:{_host(str(given.get('url')))})" if tool == "WebFetch" else tool
             entries = [entry for entry in territory.allow if entry.startswith(("Web", "mcp__"))]
@@ -90,7 +90,7 @@ def permit_of(project: Project, caller: Caller, own_outputs: Path) -> Permit:
         since=mission.created if mission else 0,
         readable=[folder.resolve() for folder in (readable if workspace else [*readable, scratch_root()])],
         allow=allow,
-        limits=mission.limits if mission and agent and agent.gate in ("", VERIFICATION) else {},
+        limits=mission.limits if mission and agent and agent.gate in ("", VERIFICATION) else Limits(),
     )
     variables = workspace.variables if workspace else {}
     commands, summary = None, permissions.READ_ONLY

@@ -12,7 +12,7 @@ from harness.agents import limits
 from harness.guard.permits.denial import Denied
 from harness.guard.permits.user_rules import UserRules
 from harness.guard.shell.state import UNKNOWN, absolute
-from harness.system.record import Json
+from harness.model.records import Limits
 
 _DEVICES = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/zero", "/dev/urandom", "/dev/fd/*")
 # Installed libraries, whose source an agent reads to learn how to call them.
@@ -31,7 +31,7 @@ class Territory:
     user_rules: UserRules
     readable: list[Path] = field(default_factory=list)  # other folders, such as that of its own long outputs
     allow: list[str] = field(default_factory=list)
-    limits: Json = field(default_factory=dict)
+    limits: Limits = field(default_factory=Limits)
 
     def holds(self, path: Path) -> bool:
         return path.is_relative_to(self.root)
@@ -78,7 +78,9 @@ class Territory:
             raise Denied(f"{name} sets up Claude Code itself, so changing it needs a person.", rule)
         # A folder is allowed if the files in it are.
         if len(limits.forbidden(self.limits, [str(name), f"{name}/file"])) == 2:
-            raise Denied(f"the mission may write only {', '.join(self.limits['write']) or 'nothing'}, and not {name}.")
+            raise Denied(
+                f"the mission may write only {', '.join(self.limits.write or []) or 'nothing'}, and not {name}."
+            )
 
     def _is_allowed(self, rule: str) -> bool:
         return any(fnmatchcase(rule, entry.replace("[", "[[]")) for entry in self.allow if entry.endswith(")"))

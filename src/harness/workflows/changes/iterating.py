@@ -10,7 +10,17 @@ from harness.agents.callers import Caller
 from harness.engine.building import reservations, shell_env
 from harness.engine.state import ownership, pauses, remote_target, rounds, states
 from harness.engine.steering import approvals
-from harness.model.records import DONE, OPEN, Mission, MissionKind, MissionState, Task, TaskState, new_mission_id
+from harness.model.records import (
+    DONE,
+    OPEN,
+    Iteration,
+    Mission,
+    MissionKind,
+    MissionState,
+    Task,
+    TaskState,
+    new_mission_id,
+)
 from harness.model.spec import Spec
 from harness.project import Project
 from harness.system.errors import BadInput, HarnessError, Refused, Waiting
@@ -52,6 +62,7 @@ def start(project: Project, caller: Caller, title: str, plan: str, *, trivial: b
                 f"this session is already making a change: {other.title}\nGo on with: harness iterate\n"
                 f"The person can give it up with: /harness:approve {other.id}/{TASK} --drop"
             )
+        iteration = Iteration(pauses.in_force(config), trivial)
         mission = Mission(
             id=new_mission_id(store),
             title=one_line(title),
@@ -62,13 +73,13 @@ def start(project: Project, caller: Caller, title: str, plan: str, *, trivial: b
             created=time.time(),
             hash=digest(title, plan),
             shown=not caller.session,
-            iteration={"pauses": pauses.in_force(config), "trivial": trivial},
+            iteration=iteration,
         )
         store.put(mission)
         # Reviewers hold the change against what the person approved.
         store.put(Task(id=TASK, mission=mission.id, title=mission.title, spec=Spec(description=mission.goal)))
         ownership.take(project, mission, caller.session)
-        if "plan" not in mission.iteration["pauses"]:
+        if "plan" not in iteration.pauses:
             approvals.start(store, mission, "approvals.iterate.plan: auto")
         return states.settle(store, mission.id)
 
@@ -87,7 +98,7 @@ def prepare(project: Project, mission: Mission) -> Mission:
     if mission.state != MissionState.RUNNING or task.state in (*DONE, TaskState.FAILED) or folder(project, mission):
         return mission
     at_tip = repo.branch() == mission.target and repo.resolve("HEAD") == project.config.tip(repo)
-    if mission.iteration["trivial"] and at_tip and not branches.in_hand(project):
+    if mission.iteration and mission.iteration.trivial and at_tip and not branches.in_hand(project):
         return _update(project, mission, home=str(repo.root))
     return _add_worktree(project, mission, task.commit or project.config.tip(repo))
 

@@ -10,6 +10,7 @@ from harness.engine.state import ownership
 from harness.gates.report import Report
 from harness.gates.work import Work
 from harness.model.records import Agent, Mission, Task
+from harness.model.role import Role
 from harness.model.spec import Spec
 from harness.project import Project
 from harness.system.documents.parsing import Document
@@ -19,10 +20,10 @@ from harness.workflows.evaluation.terms import GATE, ROLE
 from harness.workspaces import worktrees
 
 
-def due(project: Project, task: Task, reports: Mapping[str, Report]) -> dict[str, Json]:
+def due(project: Project, task: Task, reports: Mapping[str, Report]) -> dict[str, Role]:
     """The review that the task now awaits, if any. The evaluator sees only work that passed everything else."""
     ready = bool(task.spec.terms) and all(report.status in ("passed", "skipped") for report in reports.values())
-    return {GATE: project.config.role(ROLE).to_json()} if ready and GATE not in reports else {}
+    return {GATE: project.config.role(ROLE)} if ready and GATE not in reports else {}
 
 
 def is_evaluation(task: Task, gate: str) -> bool:
@@ -32,7 +33,7 @@ def is_evaluation(task: Task, gate: str) -> bool:
 def understand(project: Project, caller: Caller, task: Task, agent: Agent, document: Document) -> Report:
     runs = {event.data["number"]: event.data for event in bench.runs(project, agent)}
     # A person or a program runs things unseen, and a report from another machine was held to its runs there.
-    by_itself = caller.identity is None or bool(task.reviews.get(GATE, {}).get("command"))
+    by_itself = caller.identity is None or (GATE in task.reviews and bool(task.reviews[GATE].command))
     report = verdict.to_report(document, task.spec.terms, None if by_itself else runs)
     cited = sorted({run for item in report.details["criteria"] for run in item.get("runs", []) if run in runs})
     report.details["runs"] = [runs[number] for number in cited]

@@ -40,7 +40,7 @@ def start(project: Project, caller: Caller, loop: Loop) -> Mission:
                 return other
             if other.state == MissionState.AWAITING_APPROVAL and other.owner == caller.session:
                 states.move_mission(store, other, "stopped", "A newer contract replaced it before it was approved.")
-            elif other.state in OPEN and other.limits["write"] and terms["limits"]["write"]:
+            elif other.state in OPEN and other.limits.write and terms["limits"]["write"]:
                 raise Refused(
                     f"{other.id} also writes in this checkout, and nothing would isolate the two.\n"
                     f"Use `shape: verifier`, which gets a workspace, or have the person run: harness stop {other.id}"
@@ -188,7 +188,7 @@ def limit(missions: list[Mission], targets: dict[Path, Path | None]) -> None:
             name = path.relative_to(tree).as_posix()
             # A folder is allowed if the files in it are.
             if tree != Path(mission.source).resolve() or len(limits.forbidden(mission.limits, [name, f"{name}/x"])) > 1:
-                allowed = ", ".join(mission.limits["write"]) or "nothing"
+                allowed = ", ".join(mission.limits.write or []) or "nothing"
                 raise Refused(
                     f"the contract of {mission.id} lets this session write {allowed}, and not {name}.\n"
                     f"Do without it, or ask the person to type: /harness:stop {mission.id}"

@@ -47,7 +47,7 @@ def _judge(project: Project, mission: Mission, task: Task) -> None:
     reports = rounds.latest_reports(store, task)
     if not reports:
         store.put(replace(rounds.current(store, task), config=config_digest.of_config(project.config)))
-        task.reviews = {VERIFICATION: project.config.role(VERIFIER).to_json()}
+        task.reviews = {VERIFICATION: project.config.role(VERIFIER)}
         states.move(store, task, "in_review")
     elif not checking.send_back(project, mission, task, reports, retry="submitted"):
         finish(store, task, reports[0].summary)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from harness.agents.callers import Caller
 from harness.engine.building import reservations
 from harness.engine.state import ownership, removals, states
-from harness.model.records import DELIVERY, DONE, Mission, MissionKind, MissionState, Stage, Task, TaskState
+from harness.model.records import DELIVERY, DONE, Amendment, Mission, MissionKind, MissionState, Stage, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.record import Json
@@ -26,7 +26,7 @@ def propose(project: Project, caller: Caller, mission: Mission, new: Json) -> Mi
         if not store.events(mission.id, "", "approval"):
             raise Refused(f"{mission.id} was never approved, so a new plan replaces it.\nRun this without --amend.")
         is_same = plan.hash_of(new) == mission.hash
-        mission.amendment = {} if is_same else _difference(project, mission, new)
+        mission.amendment = None if is_same else _difference(project, mission, new)
         mission.shown = is_same or not caller.session
         store.put(mission)
         store.log("amendment", mission.id, hash=plan.hash_of(new), plan=new, by=caller.name)
@@ -50,8 +50,7 @@ def proposed(project: Project, mission: Mission) -> Json:
     return dict(project.store.events(mission.id, kind="amendment")[-1].data["plan"])
 
 
-def _difference(project: Project, mission: Mission, new: Json) -> Json:
-    """The ids that are `added`, `changed` and `removed`, and all that are `frozen` until a person decides."""
+def _difference(project: Project, mission: Mission, new: Json) -> Amendment:
     old = plan.current(project.store, mission)
     stored = {task.id: task for task in project.store.all(Task, mission.id)}
     written, rewritten = ({entry["id"]: entry for entry in plan.entries(fanout.spread(each))} for each in (old, new))
@@ -74,8 +73,11 @@ def _difference(project: Project, mission: Mission, new: Json) -> Json:
     ]
     whole = added or removed or changed or before.get(DELIVERY) != after.get(DELIVERY)
     last = [DELIVERY] if whole and DELIVERY in after and DELIVERY not in rewritten else []
-    lists = {"added": added, "changed": changed, "removed": removed}
-    return {"hash": plan.hash_of(new), **lists, "frozen": [*added, *changed, *removed, *last]}
+    return Amendment(plan.hash_of(new), added, changed, removed, frozen=[*added, *changed, *removed, *last])
+
+
+def _awaited(mission: Mission) -> str:
+    return mission.amendment.hash if mission.amendment else ""
 
 
 def _terms(task: Task) -> tuple[object, ...]:
@@ -87,15 +89,15 @@ def approve(project: Project, mission: Mission, by: str) -> None:
     store = project.store
     removals.notice(project, mission)
     # Refused before any agent is ended, if a task has merged in the meantime.
-    for name in _difference(project, mission, proposed(project, mission))["frozen"]:
+    for name in _difference(project, mission, proposed(project, mission)).frozen:
         reservations.interrupt(project, mission, name)
     with store.transaction():
-        shown, mission = mission.amendment["hash"], store.fresh(mission)
-        if mission.amendment.get("hash") != shown:
+        shown, mission = _awaited(mission), store.fresh(mission)
+        if _awaited(mission) != shown:
             raise Refused(f"the amendment changed just now.\nApprove again to see it: harness approve {mission.id}")
         new = proposed(project, mission)
-        _apply(project, mission, new, set(_difference(project, mission, new)["frozen"]))
-        mission.amendment = {}
+        _apply(project, mission, new, set(_difference(project, mission, new).frozen))
+        mission.amendment = None
         plan.adopt(project, mission, new, by)
         store.log("approval", mission.id, decision="amend", by=by, hash=mission.hash)
         if mission.state in (MissionState.BUDGET_EXHAUSTED, MissionState.BLOCKED):
@@ -107,8 +109,8 @@ def reject(project: Project, mission: Mission, by: str) -> None:
     store = project.store
     with store.transaction():
         mission = store.fresh(mission)
-        store.log("approval", mission.id, decision="refuse", by=by, hash=mission.amendment.get("hash", ""))
-        mission.amendment = {}
+        store.log("approval", mission.id, decision="refuse", by=by, hash=_awaited(mission))
+        mission.amendment = None
         store.put(mission)
         states.settle(store, mission.id)
 

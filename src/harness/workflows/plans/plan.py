@@ -15,6 +15,7 @@ from harness.model.records import (
     DELIVERY,
     OPEN,
     STORED,
+    Limits,
     Mission,
     MissionKind,
     MissionState,
@@ -161,7 +162,7 @@ def adopt(project: Project, mission: Mission, plan: Json, by: str) -> None:
             f"The config has a gate named {terms.GATE}, which is the evaluator's name for its own. Rename it."
         )
     mission.title, mission.goal, mission.hash = one_line(plan["title"], 500), plan.get("goal", ""), hash_of(plan)
-    mission.limits = plan["limits"] if mission.kind == MissionKind.LOOP else limits.binding(plan.get("limits", {}))
+    mission.limits = Limits(**plan["limits"]) if mission.kind == MissionKind.LOOP else limits.of_plan(plan)
     mission.allow = plan.get("allow", [])
     if loop := loops.of_plan(project.store, plan):
         mission.goal = f"{mission.goal}\n{loops.for_agents(loop.terms)}".strip()

@@ -31,7 +31,7 @@ def record_merge(project: Project, mission: Mission, task: Task, pull: Json) -> 
             states.release(store, task)
         if task.state != TaskState.APPROVED:
             return
-        store.log("landed", mission.id, branch=branch, old=task.pull["base"], new=commit, url=pull["html_url"])
+        store.log("landed", mission.id, branch=branch, old=task.pull.base, new=commit, url=pull["html_url"])
         task.merged = commit
         states.move(store, task, "merged", f"{commit[:8]} on {branch}, by {pull['html_url']}")
         states.settle(store, mission.id)

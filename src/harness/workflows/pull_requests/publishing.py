@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import Any
+
 from harness.door import message_hook
 from harness.door.github import checks, pulls
 from harness.door.github.api import GitHub, NoAnswer
@@ -34,14 +37,14 @@ def run(project: Project, mission: Mission, task: Task, job: str) -> None:
 
 
 def _push(project: Project, github: GitHub, mission: Mission, task: Task) -> None:
-    branch = task.pull.get("branch") or _branch(project, mission, task)
-    pushed = task.pull.get("head", "")
+    branch = task.pull.branch or _branch(project, mission, task)
+    pushed = task.pull.head
     # What was pushed before may be this same commit, brought up to date.
-    same = task.pull.get("commit") == task.commit
+    same = task.pull.commit == task.commit
     head = pushed if same else task.commit
     pulls.push(project, mission.id, head, branch, _authority(mission), replaces=pushed)
     _note(project, task, branch=branch, head=head, commit=task.commit)
-    if "number" not in task.pull:
+    if not task.pull.number:
         title = commit_messages.pull_request_title(project, mission, task)
         fields = {
             "head": branch,
@@ -57,8 +60,8 @@ def _push(project: Project, github: GitHub, mission: Mission, task: Task) -> Non
 
 
 def _watch(project: Project, github: GitHub, mission: Mission, task: Task) -> None:
-    store, number = project.store, task.pull["number"]
-    found = checks.watch(github, project.config, number, checks.WATCH_SECONDS, lambda _: None, task.pull["head"])
+    store, number = project.store, task.pull.number
+    found = checks.watch(github, project.config, number, checks.WATCH_SECONDS, lambda _: None, task.pull.head)
     if settled_elsewhere(project, mission, task, found.pull):
         return
     if found.state == "passed" and bring_up_to_date(project, mission, task, found.pull):
@@ -74,24 +77,24 @@ def _watch(project: Project, github: GitHub, mission: Mission, task: Task) -> No
             checking.send_back(project, mission, now, [report], retry="approved")
         elif found.state == "passed":
             await_merge(project, now)
-        elif found.pull["mergeable_state"] == "dirty" and now.pull.get("dirty") != now.round:
+        elif found.pull["mergeable_state"] == "dirty" and now.pull.dirty != now.round:
             # The door names the conflicting paths, and gives them to a worker.
-            now.pull |= {"job": "door", "dirty": now.round}
+            now.pull.job, now.pull.dirty = "door", now.round
             store.put(now)
         else:
-            reason = f"The checks of {now.pull['url']} will not finish by themselves:\n{found.describe()}"
+            reason = f"The checks of {now.pull.url} will not finish by themselves:\n{found.describe()}"
             states.hold(store, now, "fault", reason, back="approved")
         states.settle(store, mission.id)
 
 
 def await_merge(project: Project, task: Task) -> None:
-    states.hold(project.store, task, "merge", f"{task.pull['url']} has passed its checks.", back="approved")
+    states.hold(project.store, task, "merge", f"{task.pull.url} has passed its checks.", back="approved")
 
 
 def settled_elsewhere(project: Project, mission: Mission, task: Task, pull: Json) -> bool:
     """Take note if someone merged the pull request, or pushed to it. Their commits are judged like any others."""
     repo, store, head = project.repo, project.store, pull["head"]["sha"]
-    if head == task.pull["head"] and not pull["merged"]:
+    if head == task.pull.head and not pull["merged"]:
         return False
     remote.fetch(repo, f"refs/pull/{pull['number']}/head")
     holds_the_work = repo.contains(head, task.commit)
@@ -99,32 +102,32 @@ def settled_elsewhere(project: Project, mission: Mission, task: Task, pull: Json
         after_merge.record_merge(project, mission, task, pull)
         return True
     if pull["state"] == "open" and not holds_the_work:
-        raise Refused(f"Someone replaced the commits of {pull['html_url']}. Push {task.pull['head']} to it again.")
+        raise Refused(f"Someone replaced the commits of {pull['html_url']}. Push {task.pull.head} to it again.")
     rounds.protect(project, task, head)
     with store.transaction():
         if (now := _unchanged(project, task)) and pull["state"] == "open":
-            now.pull |= {"head": head, "commit": head}
+            now.pull.head = now.pull.commit = head
             rounds.open_round(store, now, head)
         elif now:
             # It ended before this work was pushed, so the work needs a pull request of its own.
-            now.pull = {key: value for key, value in now.pull.items() if key != "number"} | {"job": "push"}
+            now.pull.number, now.pull.job = 0, "push"
             states.move(store, now, "approved")
     return True
 
 
 def bring_up_to_date(project: Project, mission: Mission, task: Task, pull: Json) -> bool:
     """Where the branch requires it, push the merge with the tip that the door's gates passed."""
-    repo, head, base = project.repo, task.pull["head"], task.pull["base"]
+    repo, head, base = project.repo, task.pull.head, task.pull.base
     if pull["mergeable_state"] != "behind" or repo.contains(head, base):
         return False
     tree, conflicts = repo.merge_tree(head, base)
     if conflicts:
         return False
-    what = f"{project.config.branch} into {task.pull['branch']}"
+    what = f"{project.config.branch} into {task.pull.branch}"
     offers = (f"Merge {what}\n", f"chore: merge {what}\n", repo.git("log", "-1", "--format=%B", task.commit, "--"))
     merged = repo.commit(tree, head, base, message=message_hook.first_accepted(repo, project.config, offers))
     rounds.protect(project, task, merged)
-    pulls.push(project, mission.id, merged, task.pull["branch"], _authority(mission))
+    pulls.push(project, mission.id, merged, task.pull.branch, _authority(mission))
     _note(project, task, head=merged)
     return True
 
@@ -134,10 +137,10 @@ def _unchanged(project: Project, seen: Task) -> Task | None:
     return task if (task.state, task.round) == (seen.state, seen.round) else None
 
 
-def _note(project: Project, task: Task, **facts: object) -> None:
+def _note(project: Project, task: Task, **facts: Any) -> None:
     with project.store.transaction():
         now = project.store.fresh(task)
-        task.pull = now.pull = now.pull | facts
+        task.pull = now.pull = replace(now.pull, **facts)
         project.store.put(now)
 
 
