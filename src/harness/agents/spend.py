@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from harness.agents import budgets, prices
 from harness.agents.transcript import Answer
+from harness.model.causes import Cause
 from harness.model.records import Agent
 from harness.system.record import Json, Record
 from harness.system.store import Store
@@ -102,7 +103,7 @@ def _uses(store: Store, mission_id: str) -> list[_Use]:
     known = {use.agent for use in uses}
     ended = store.events(mission_id, kind="agent_ended")
     # One that the API turned away before any answer cost nothing.
-    silent = [e for e in ended if e.data["agent"] not in known and e.data["cause"] not in ("limit", "account")]
+    silent = [e for e in ended if e.data["agent"] not in known and e.data["cause"] not in (Cause.LIMIT, Cause.ACCOUNT)]
     return uses + [_Use(event.data["agent"], event.task, None, 0, []) for event in silent]
 
 

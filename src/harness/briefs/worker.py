@@ -11,6 +11,7 @@ from harness.engine.state import lookup, rounds, targets
 from harness.engine.state.states import repairs_left
 from harness.gates.report import render
 from harness.knowledge.guidance import for_brief
+from harness.model.causes import Cause
 from harness.model.records import Mission, Task
 from harness.project import Project
 from harness.system.text import OWN_HEADINGS, count, one_line
@@ -108,7 +109,7 @@ def _other_side(project: Project, mission: Mission, task: Task) -> str:
     if not task.commit:
         return ""
     tip = targets.tip(project, mission, task)
-    return other_work.other_side(project.repo, task.commit, tip, also_without_conflict="conflict" in task.faults)
+    return other_work.other_side(project.repo, task.commit, tip, also_without_conflict=Cause.CONFLICT in task.faults)
 
 
 def _repairs(project: Project, task: Task) -> str:

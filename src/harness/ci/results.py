@@ -11,6 +11,7 @@ from harness.ci.runners import name_of
 from harness.engine.building import attempts, reservations
 from harness.engine.judging import reviewing
 from harness.engine.state import rounds, states
+from harness.model.causes import Cause
 from harness.model.records import Agent, AgentState, Task
 from harness.project import Project
 from harness.system.documents.parsing import parse, read_bytes
@@ -34,7 +35,7 @@ def take_all(project: Project, saved: str, folder: Path) -> list[str]:
         except HarnessError as error:
             refused.append(one_line(f"Refused the result {path.name}: {error}", 400))
     for agent in waiting.values():
-        reservations.end(project, agent, "runner", "Its runner was lost, or returned nothing that could be used.")
+        reservations.end(project, agent, Cause.RUNNER, "Its runner was lost, or returned nothing that could be used.")
     return refused
 
 
@@ -47,8 +48,8 @@ def _take(project: Project, agent: Agent, result: Json, bundle: Path) -> None:
     for run in result.get("tried", []):
         store.log("tried", agent.mission, agent.task, **run | {"agent": agent.id})
     # Every cause has a bound, so no runner can keep a mission going for ever.
-    known = ("own", "limit", "account", *states.FAULT_BOUNDS)
-    cause, reason = result["cause"] if result["cause"] in known else "runner", result["reason"]
+    known = (Cause.OWN, Cause.LIMIT, Cause.ACCOUNT, *states.FAULT_BOUNDS)
+    cause, reason = Cause(result["cause"]) if result["cause"] in known else Cause.RUNNER, result["reason"]
     if not agent.gate:
         task = _receive(project, agent, task, result, bundle)
     try:
@@ -64,7 +65,7 @@ def _take(project: Project, agent: Agent, result: Json, bundle: Path) -> None:
                 reservations.deliver(project, agent)
                 rounds.open_round(store, store.fresh(task), commit)
     except HarnessError as error:
-        cause, reason = "own", str(error)
+        cause, reason = Cause.OWN, str(error)
     reservations.end(project, agent, cause, reason)
 
 

@@ -13,6 +13,7 @@ from harness.engine.scheduling.schedule import Start
 from harness.engine.state import lookup, targets
 from harness.gates import hygiene, order
 from harness.gates.work import Work
+from harness.model.causes import Cause
 from harness.model.records import Agent, AgentState, Task
 from harness.project import Project
 from harness.system.errors import Refused
@@ -76,7 +77,7 @@ def _hand_over(project: Project, task: Task, result: Json, path: Path) -> None:
         clean = with_files_of(repo, work.head, fork, [name for name in leaks if name in work.changed])
         places = one_line(", ".join(name or "a commit message" for name in leaks), 400)
         reason = f"There was a secret in {places}. That was undone, and the rest is now one commit."
-        result |= {"commit": clean, "kept": clean, "submitted": False, "cause": "own", "reason": reason}
+        result |= {"commit": clean, "kept": clean, "submitted": False, "cause": Cause.OWN, "reason": reason}
         work = Work(repo, project.config, fork, clean, (clean,))
     raise Refused("the work holds secrets that could not be taken out, so none of it is handed over.")
 

@@ -18,6 +18,7 @@ from harness.engine.building import attempts, claims, reservations
 from harness.engine.judging import reading, reviewing
 from harness.engine.scheduling.schedule import Start
 from harness.gates.agent import read as read_review
+from harness.model.causes import Cause
 from harness.model.records import Agent
 from harness.project import Project
 from harness.system import process
@@ -32,13 +33,13 @@ from harness.workspaces.provision import Site
 from harness.workspaces.worktrees import Workspace
 
 # A program's "try again later", and the shell's own statuses for one that cannot be run or is missing.
-CAUSES = {os.EX_TEMPFAIL: "transient", 126: "setup", 127: "setup"}
+CAUSES = {os.EX_TEMPFAIL: Cause.TRANSIENT, 126: Cause.SETUP, 127: Cause.SETUP}
 
 
-def run(project: Project, agent: Agent, start: Start) -> tuple[str, str]:
+def run(project: Project, agent: Agent, start: Start) -> tuple[Cause, str]:
     """Returns the cause and the reason that the agent was ended with."""
     identity = _identity(project, agent)
-    cause, reason = "interrupted", ""
+    cause, reason = Cause.INTERRUPTED, ""
     try:
         with _site(project, identity, start) as site:
             task = project.store.fresh(start.task)
@@ -50,7 +51,7 @@ def run(project: Project, agent: Agent, start: Start) -> tuple[str, str]:
             else:
                 cause, reason = claude.run(project, agent, start._replace(task=task), site)
     except (HarnessError, OSError) as error:
-        cause, reason = "setup", str(error)
+        cause, reason = Cause.SETUP, str(error)
     finally:
         reservations.end(project, agent, cause, reason)
     return cause, reason
@@ -98,7 +99,7 @@ def _objects(output: str) -> bool:
     return any(finding["severity"] != "P2" for finding in findings)
 
 
-def _program(project: Project, identity: Identity, start: Start, site: Site) -> tuple[str, str]:
+def _program(project: Project, identity: Identity, start: Start, site: Site) -> tuple[Cause, str]:
     task, role, gate = start
     assert role.command is not None
     if gate:
@@ -110,9 +111,9 @@ def _program(project: Project, identity: Identity, start: Start, site: Site) -> 
     said = tail(result.output + result.errors, 2000)
     result = result._replace(output=fenced_report.report_in(result.output))
     if result.timed_out:
-        return "own", f"It was ended after {role.timeout:g} seconds.\n{said}"
+        return Cause.OWN, f"It was ended after {role.timeout:g} seconds.\n{said}"
     if result.status and not (gate and result.status == 1 and _objects(result.output)):
-        return CAUSES.get(result.status, "own"), f"`{role.command}` exited {result.status}.\n{said}"
+        return CAUSES.get(result.status, Cause.OWN), f"`{role.command}` exited {result.status}.\n{said}"
     caller = callers.of_identity(project, identity)
     try:
         if gate:
@@ -122,7 +123,7 @@ def _program(project: Project, identity: Identity, start: Start, site: Site) -> 
         else:
             attempts.submit(project, caller, project.store.fresh(task))
     except BranchGone as error:
-        return "setup", str(error)
+        return Cause.SETUP, str(error)
     except HarnessError as error:
-        return "own", str(error)
-    return "own", ""
+        return Cause.OWN, str(error)
+    return Cause.OWN, ""

@@ -18,6 +18,7 @@ from harness.driver import conversation, prompt_cache
 from harness.engine.building import api_failures
 from harness.engine.scheduling.schedule import Start
 from harness.engine.state import lookup
+from harness.model.causes import Cause
 from harness.model.records import VERIFICATION, Agent, Limits
 from harness.model.role import Role
 from harness.project import Project
@@ -49,7 +50,7 @@ def interpreter() -> dict[str, str]:
     return {"HARNESS_PYTHON": sys.executable, "HARNESS_PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
 
 
-def run(project: Project, agent: Agent, start: Start, site: Site) -> tuple[str, str]:
+def run(project: Project, agent: Agent, start: Start, site: Site) -> tuple[Cause, str]:
     """The cause and the reason for `agents.end`, which ignores them if the agent delivered."""
     role, session = start.role, str(uuid.uuid4())
     first = opening.of(project, start, project.store.get(Workspace, agent.id, agent.mission))
@@ -78,12 +79,12 @@ def run(project: Project, agent: Agent, start: Start, site: Site) -> tuple[str, 
         turn.release()
         cause, reason = _account_for(project, agent, session, result)
     if done.unguarded:
-        return "account", conversation.HOOKS_ARE_OFF
+        return Cause.ACCOUNT, conversation.HOOKS_ARE_OFF
     if done.timed_out:
-        return "own", f"It was ended after {role.timeout:g} seconds."
+        return Cause.OWN, f"It was ended after {role.timeout:g} seconds."
     if result is None:
-        return "start", f"Claude Code exited {done.status} with no result.\n{tail(done.errors, 1000)}"
-    if cause == "account":  # the transcript has the error's name, and the result only its status
+        return Cause.START, f"Claude Code exited {done.status} with no result.\n{tail(done.errors, 1000)}"
+    if cause == Cause.ACCOUNT:  # the transcript has the error's name, and the result only its status
         return cause, reason
     return _ending(result) or (cause, reason or one_line(str(result.get("result", "")), 600))
 
@@ -157,7 +158,7 @@ def _backstop(project: Project, agent: Agent) -> float:
     return max(0, cap - account.dollars) + max(1, cap / 10)
 
 
-def _account_for(project: Project, agent: Agent, session: str, result: Json | None) -> tuple[str, str]:
+def _account_for(project: Project, agent: Agent, session: str, result: Json | None) -> tuple[Cause, str]:
     """Record what it used, which only its transcript tells if it was killed. Returns the ending that shows there."""
     for file in transcript.home().glob(f"*/{session}.jsonl"):
         metering.read_child(project, agent, file)
@@ -168,11 +169,11 @@ def _account_for(project: Project, agent: Agent, session: str, result: Json | No
     return ending
 
 
-def _ending(result: Json) -> tuple[str, str] | None:
+def _ending(result: Json) -> tuple[Cause, str] | None:
     if result.get("terminal_reason") == "budget_exhausted":
-        return "cap", ""
+        return Cause.CAP, ""
     if result.get("terminal_reason") != "api_error":  # whose subtype says success
         return None
     cause, reason = api_failures.of_api_error(str(result.get("result", "")), status=result.get("api_error_status"))
     # A request that is refused before any answer holds nothing of the worker's.
-    return "start" if cause == "own" and not result.get("modelUsage") else cause, reason
+    return Cause.START if cause == Cause.OWN and not result.get("modelUsage") else cause, reason

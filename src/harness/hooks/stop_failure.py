@@ -8,11 +8,12 @@ from harness.engine.building import api_failures, reservations
 from harness.engine.state import ownership
 from harness.engine.steering import checkpoint, sessions, stalls
 from harness.hooks.events import read_meters, serve_project
+from harness.model.causes import Cause
 from harness.project import Project
 from harness.system.record import Json
 
 
-def cause_of(event: Json) -> tuple[str, str]:
+def cause_of(event: Json) -> tuple[Cause, str]:
     return api_failures.of_api_error(event.get("last_assistant_message", ""), name=event.get("error", "unknown"))
 
 

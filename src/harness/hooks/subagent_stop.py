@@ -13,6 +13,7 @@ from harness.engine.steering import sessions
 from harness.guard import turns
 from harness.hooks import last_word, stop
 from harness.hooks.events import read_meters, running_tasks, serve_project
+from harness.model.causes import Cause
 from harness.model.records import AgentState
 from harness.project import Project
 from harness.system.record import Json
@@ -34,7 +35,7 @@ def handle(project: Project, event: Json) -> Json | None:
         if reminder := last_word.hear(project, agent, event):
             return reminder
         if project.store.fresh(agent).state == AgentState.DELIVERED:
-            reservations.end(project, agent, "own")
+            reservations.end(project, agent, Cause.OWN)
     return None
 
 

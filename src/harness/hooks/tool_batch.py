@@ -14,6 +14,7 @@ from harness.engine.state import ownership
 from harness.engine.steering import checkpoint, sessions
 from harness.guard import turns
 from harness.hooks.events import child_agent, context, is_attended, read_meters, serve_project
+from harness.model.causes import Cause
 from harness.model.records import Agent, AgentState, Mission, MissionKind, MissionState
 from harness.project import Project
 from harness.system.record import Json
@@ -52,7 +53,7 @@ def _dismiss(project: Project, agent: Agent, event: Json) -> Json:
     """A goodbye would cost a request. No Stop event follows this, so do here what that one would."""
     turns.end(project, event.get("agent_id") or event["session_id"], own_work_in=Path(event["cwd"]))
     if agent.runs == "host":
-        reservations.end(project, agent, "own")
+        reservations.end(project, agent, Cause.OWN)
     return {"continue": False, "stopReason": f"harness: {agent.task} is handed in."}
 
 

@@ -1,12 +1,4 @@
-"""Agents that end for a reason outside the work: which kind of reason it is, and what the mission does about it.
-
-| cause     | what it is                                  | what follows                                  |
-| transient | an outage, or any API error not listed here | another try after a back-off, within a bound  |
-| limit     | a rate limit, or an allowance that is spent | a pause, which `harness run` ends by itself   |
-| account   | no sign-in, no credit, no such model        | a pause for a person                          |
-| signing   | git cannot sign a worker's commits          | a pause for a person                          |
-| cap       | the mission's own budget                    | nothing new starts until a person raises it   |
-"""
+"""Agents that end for a reason outside the work: which kind of reason it is, and what the mission does about it."""
 
 from __future__ import annotations
 
@@ -17,6 +9,7 @@ from pathlib import Path
 from harness.agents import budgets, metering, refusals, transcript
 from harness.engine.scheduling import schedule
 from harness.engine.state import states
+from harness.model.causes import Cause
 from harness.model.records import Agent, Mission, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system import process
@@ -25,60 +18,60 @@ from harness.system.record import Json
 from harness.system.text import one_line
 from harness.workspaces.worktrees import Workspace
 
-FREE = ("limit", "account", "signing", "cap")  # like an interruption, these count against no bound of the task's
-CUT_SHORT = (*FREE, "transient", "permission")  # the next worker gets even what this one had not committed
+FREE = (Cause.LIMIT, Cause.ACCOUNT, Cause.SIGNING, Cause.CAP)
+CUT_SHORT = (*FREE, Cause.TRANSIENT, Cause.PERMISSION)  # the next worker gets even what this one had not committed
 LONGEST_WAIT = 900
 MAX_STRIKES = 700  # at the longest wait, a week: the longest that an allowance takes to come back
 _BY_NAME = {
-    "rate_limit": "limit",
-    "server_error": "transient",
-    "overloaded": "transient",
-    "authentication_failed": "account",
-    "oauth_org_not_allowed": "account",
-    "billing_error": "account",
-    "model_not_found": "account",
-    "cloud_credential_error": "account",
-    "account_on_hold": "account",
-    "verification_required": "account",
-    "max_output_tokens": "own",
+    "rate_limit": Cause.LIMIT,
+    "server_error": Cause.TRANSIENT,
+    "overloaded": Cause.TRANSIENT,
+    "authentication_failed": Cause.ACCOUNT,
+    "oauth_org_not_allowed": Cause.ACCOUNT,
+    "billing_error": Cause.ACCOUNT,
+    "model_not_found": Cause.ACCOUNT,
+    "cloud_credential_error": Cause.ACCOUNT,
+    "account_on_hold": Cause.ACCOUNT,
+    "verification_required": Cause.ACCOUNT,
+    "max_output_tokens": Cause.OWN,
 }
 _TOO_MUCH_READ = r"(prompt|input|request|image|pdf) (is |was )?too (long|large)|context (window|limit)"
 
 
-def of_api_error(said: str, *, name: str = "", status: int | None = None) -> tuple[str, str]:
+def of_api_error(said: str, *, name: str = "", status: int | None = None) -> tuple[Cause, str]:
     """The cause and the reason. Hooks and transcripts give the error's `name`, and results give its `status`.
 
     An error is the worker's own only if it is known to be: the worker read or wrote more than a request can hold.
     """
     if re.search(r"usage limit|hit your .{0,20}limit", said, re.IGNORECASE) or status == 429:
-        cause = "limit"
+        cause = Cause.LIMIT
     elif "not logged in" in said.casefold():  # no request was made, so it has no status
-        cause = "account"
+        cause = Cause.ACCOUNT
     elif name in _BY_NAME:
         cause = _BY_NAME[name]
     elif status in (401, 402, 403, 404) or "credit balance" in said.casefold():
-        cause = "account"
+        cause = Cause.ACCOUNT
     elif status == 413 or re.search(_TOO_MUCH_READ, said, re.IGNORECASE):
-        cause = "own"
+        cause = Cause.OWN
     else:
-        cause = "transient"
+        cause = Cause.TRANSIENT
     return cause, f"The model's API failed: {one_line(said, 400)}"
 
 
-def of_transcript(project: Project, agent: Agent) -> tuple[str, str]:
+def of_transcript(project: Project, agent: Agent) -> tuple[Cause, str]:
     """Why an agent of Claude Code ended, as far as its transcript tells."""
     meter = metering.meter_of(project.store, agent)
     if meter.warnings:
-        return "cap", ""
+        return Cause.CAP, ""
     error, denied = transcript.ending(Path(meter.path)) if meter.path else ({}, [])
     if error:
         return of_last_word(error)
     if reason := refusals.in_the_way(project, agent, denied):
-        return "permission", reason
-    return "own", ""
+        return Cause.PERMISSION, reason
+    return Cause.OWN, ""
 
 
-def of_last_word(error: Json) -> tuple[str, str]:
+def of_last_word(error: Json) -> tuple[Cause, str]:
     said = " ".join(block.get("text", "") for block in error["message"]["content"])
     return of_api_error(said, name=error.get("error", ""), status=error.get("apiErrorStatus"))
 
@@ -94,18 +87,18 @@ def of_signing(project: Project, agent: Agent) -> str:
     return ""
 
 
-def agent_ended(project: Project, agent: Agent, cause: str, reason: str) -> None:
-    """Inside the transaction that ends it, once its task has been charged. `cause` is empty if it delivered."""
+def agent_ended(project: Project, agent: Agent, cause: Cause | None, reason: str) -> None:
+    """Inside the transaction that ends it, once its task has been charged. `cause` is None if it delivered."""
     store = project.store
-    if cause in ("limit", "account", "signing"):
+    if cause in (Cause.LIMIT, Cause.ACCOUNT, Cause.SIGNING):
         pause(project, agent.mission, cause, reason)
     with budgets.updating(store, agent.mission) as account:
-        if cause != "interrupted":  # which may be noticed a night later
+        if cause != Cause.INTERRUPTED:  # which may be noticed a night later
             budgets.count_time(account)
         # A start that the API turned away is no part of the plan's size.
-        if account.out.pop(agent.id, None) and cause in ("limit", "account", "transient"):
+        if account.out.pop(agent.id, None) and cause in (Cause.LIMIT, Cause.ACCOUNT, Cause.TRANSIENT):
             account.agents = max(0, account.agents - 1)
-        task = store.get(Task, agent.task, agent.mission) if cause == "transient" else None
+        task = store.get(Task, agent.task, agent.mission) if cause == Cause.TRANSIENT else None
         if task and task.state != TaskState.HELD:
             tries = task.faults.get(f"transient {agent.gate}".strip(), 1)
             account.not_before = max(account.not_before, time.time() + delay(project, 2 ** (tries - 1)))
@@ -115,14 +108,14 @@ def delay(project: Project, factor: int) -> float:
     return float(min(project.config.budgets.backoff * min(factor, 10**9), LONGEST_WAIT))
 
 
-def pause(project: Project, mission_id: str, cause: str, reason: str) -> None:
+def pause(project: Project, mission_id: str, cause: Cause, reason: str) -> None:
     store = project.store
     with budgets.updating(store, mission_id) as account:
         mission = store.get(Mission, mission_id)
         if mission is None or mission.state != MissionState.RUNNING:
             return
-        account.capped, account.wakes = cause == "cap", 0
-        if cause == "limit" and account.strikes < MAX_STRIKES:
+        account.capped, account.wakes = cause == Cause.CAP, 0
+        if cause == Cause.LIMIT and account.strikes < MAX_STRIKES:
             account.wakes, account.strikes = time.time() + delay(project, 3**account.strikes), account.strikes + 1
             reason = f"{reason.rstrip('.')}. `harness run` tries again at {_clock(account.wakes)}."
         states.move_mission(store, mission, "paused", reason)
@@ -138,14 +131,14 @@ def pause_at_cap(project: Project, mission: Mission) -> None:
         plan = schedule.agenda(project, project.store.fresh(mission))
         if any(job.kind == "pause" for job in (*plan.jobs, *plan.busy)):
             reason = budgets.shortfall(project.config, budgets.account(project.store, mission.id))
-            pause(project, mission.id, "cap", reason)
+            pause(project, mission.id, Cause.CAP, reason)
 
 
 def pause_own_work(project: Project, mission: Mission) -> None:
     """A loop that the session works on itself starts no agent, and its files stay where they are."""
     account = budgets.account(project.store, mission.id)
     if shortfall := budgets.shortfall(project.config, account):
-        pause(project, mission.id, "cap", shortfall)
+        pause(project, mission.id, Cause.CAP, shortfall)
 
 
 def back_off(project: Project, mission: Mission) -> None:

@@ -8,6 +8,7 @@ from harness.agents import limits
 from harness.agents.callers import Caller
 from harness.engine.building import earlier_work, reservations, rewrites, shell_env
 from harness.engine.state import lookup, remote_target, states, targets
+from harness.model.causes import Cause
 from harness.model.records import Agent, AgentState, Task, TaskState
 from harness.project import Project
 from harness.system import claude_settings
@@ -42,7 +43,7 @@ def claim(project: Project, caller: Caller, task: Task) -> Workspace:
     try:
         workspace = _prepare(project, task, workspace or place(project, agent, task))
     except (HarnessError, OSError) as error:
-        reservations.end(project, agent, "setup", str(error))
+        reservations.end(project, agent, Cause.SETUP, str(error))
         raise
     with store.transaction():
         if not store.fresh(agent).active:

@@ -7,6 +7,7 @@ from harness.agents.callers import Identity
 from harness.engine.building import api_failures, kept_work
 from harness.engine.scheduling import schedule
 from harness.engine.state import lookup, states
+from harness.model.causes import Cause
 from harness.model.records import STARTABLE, WORKING, Agent, AgentState, Mission, MissionState, Task, TaskState
 from harness.model.role import Role
 from harness.project import Project
@@ -97,15 +98,11 @@ def deliver(project: Project, agent: Agent) -> None:
     project.store.put(agent)
 
 
-def end(project: Project, agent: Agent, cause: str, reason: str = "") -> None:
-    """The agent is gone. If it delivered nothing, `cause` decides the price.
-
-    "own" spends a repair, "interrupted" and `setbacks.FREE` spend nothing, and any other cause is a fault with a
-    bound of its own.
-    """
+def end(project: Project, agent: Agent, cause: Cause, reason: str = "") -> None:
+    """The agent is gone. If it delivered nothing, `cause` decides the price."""
     store = project.store
-    if cause == "own" and not agent.gate and (obstacle := api_failures.of_signing(project, store.fresh(agent))):
-        cause, reason = "signing", obstacle
+    if cause == Cause.OWN and not agent.gate and (obstacle := api_failures.of_signing(project, store.fresh(agent))):
+        cause, reason = Cause.SIGNING, obstacle
     last_commit = kept_work.of_agent(project, agent) if store.fresh(agent).active else ""
     workspace = (
         store.get(Workspace, agent.id, agent.mission) if last_commit and cause in api_failures.CUT_SHORT else None
@@ -123,35 +120,35 @@ def end(project: Project, agent: Agent, cause: str, reason: str = "") -> None:
         if task is not None and was in ("reserved", "working"):
             task.commit = last_commit or task.commit
             task.unsaved = snapshot if snapshot and snapshot != last_commit else task.unsaved
-            _charge(project, task, agent, "interrupted" if cause in api_failures.FREE else cause, reason)
+            _charge(project, task, agent, Cause.INTERRUPTED if cause in api_failures.FREE else cause, reason)
             states.settle(store, agent.mission)
-        api_failures.agent_ended(project, agent, cause if was != "delivered" else "", reason)
+        api_failures.agent_ended(project, agent, cause if was != "delivered" else None, reason)
 
 
-def _charge(project: Project, task: Task, agent: Agent, cause: str, reason: str) -> None:
+def _charge(project: Project, task: Task, agent: Agent, cause: Cause, reason: str) -> None:
     store = project.store
     if agent.gate:
-        if cause != "interrupted" and task.state == TaskState.IN_REVIEW and agent.gate in task.reviews:
+        if cause != Cause.INTERRUPTED and task.state == TaskState.IN_REVIEW and agent.gate in task.reviews:
             why = f"The {agent.gate} reviewer ended without a report. {reason}".strip()
-            kind = "transient" if cause == "transient" else "review"
+            kind = Cause.TRANSIENT if cause == Cause.TRANSIENT else Cause.REVIEW
             states.fault(store, task, f"{kind} {agent.gate}", why, retry="in_review")
         return
-    if task.state in WORKING and cause == "own":
+    if task.state in WORKING and cause == Cause.OWN:
         states.reject(project, task, f"The worker ended without submitting. {reason}".strip())
         store.log("failure", task.mission, task.id, reason=task.reason)
         return
     if task.state in WORKING:
         task.attempts -= 1
     retry = "rejected" if task.spent or task.round else "ready"
-    if cause == "interrupted" and task.state in WORKING:
+    if cause == Cause.INTERRUPTED and task.state in WORKING:
         states.move(store, task, retry, "The last attempt was interrupted.")
-    elif cause != "interrupted" and task.state in (*WORKING, *STARTABLE):
+    elif cause != Cause.INTERRUPTED and task.state in (*WORKING, *STARTABLE):
         why = reason or "The worker ended without claiming the task."
-        states.fault(store, task, "start" if cause == "own" else cause, why, retry=retry)
+        states.fault(store, task, Cause.START if cause == Cause.OWN else cause, why, retry=retry)
 
 
 def interrupt(project: Project, mission: Mission, task_id: str = "") -> None:
     """End the mission's agents, or one task's, at no cost. Whatever they send afterwards is refused."""
     for agent in project.store.all(Agent, mission.id, gone=False):
         if task_id in ("", agent.task):
-            end(project, agent, "interrupted")
+            end(project, agent, Cause.INTERRUPTED)

@@ -7,6 +7,7 @@ from pathlib import Path
 from harness.engine.building import housekeeping, kept_work, reservations, shell_env
 from harness.engine.scheduling import schedule
 from harness.engine.state import states
+from harness.model.causes import Cause
 from harness.model.records import OPEN, Agent, Mission, Task
 from harness.project import Project
 from harness.system import process, reaper
@@ -19,7 +20,7 @@ def tidy(project: Project, mission: Mission) -> None:
     store = project.store
     for agent in store.all(Agent, mission.id, gone=False):
         if schedule.orphaned(project, agent):
-            reservations.end(project, agent, "interrupted")
+            reservations.end(project, agent, Cause.INTERRUPTED)
     _remove_finished(project, mission)
     if (mission := store.fresh(mission)).state not in OPEN:
         for name in {workspace.mission for workspace in store.all(Workspace)} - {mission.id}:

@@ -16,6 +16,7 @@ from harness.gates import agent, graph, rules
 from harness.gates.report import Finding, Report, counts, merged_findings
 from harness.gates.tests.findings import question
 from harness.gates.work import Conflict, Work
+from harness.model.causes import Cause
 from harness.model.records import JUDGING, Mission, MissionKind, Round, Stage, Task, TaskState
 from harness.project import Project
 from harness.system.errors import BadInput
@@ -164,7 +165,7 @@ def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[
         failure = _signature(steady) if mission.kind == MissionKind.PLAN else ""
         states.reject(project, task, reason, gates=failed, failure=failure)
     elif broken := [report for report in reports if report.status == "error"]:
-        states.fault(project.store, task, "setup", f"{broken[0].gate}: {broken[0].summary}", retry=retry)
+        states.fault(project.store, task, Cause.SETUP, f"{broken[0].gate}: {broken[0].summary}", retry=retry)
     elif questions := [finding for _, finding in findings if finding.holds]:
         ids = tuple(finding.id for finding in questions)
         states.hold(project.store, task, "decision", question(questions), back=retry, findings=ids)

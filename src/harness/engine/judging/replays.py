@@ -5,6 +5,7 @@ from __future__ import annotations
 from harness.door.message_hook import MessageRefused
 from harness.engine.building import rewrites
 from harness.engine.state import commit_messages, rounds, states, targets
+from harness.model.causes import Cause
 from harness.model.records import Mission, MissionKind, Task
 from harness.project import Project
 from harness.system.errors import Waiting
@@ -42,7 +43,7 @@ def move_if_needed(project: Project, mission: Mission, task: Task, tip: str) -> 
                 reason += f" Leave out what was dropped: git rebase --onto {branch} {base[:12]}"
             if is_own:
                 reason += ", or run `harness merge` again to land that too."
-            states.fault(store, now, "conflict", reason, retry="rejected")
+            states.fault(store, now, Cause.CONFLICT, reason, retry="rejected")
         states.settle(store, mission.id)
     return True
 

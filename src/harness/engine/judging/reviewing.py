@@ -8,6 +8,7 @@ from harness.engine.judging import relaxed_review
 from harness.engine.state import config_digest, criteria, rounds
 from harness.gates import agent as agent_gate
 from harness.gates.report import Finding, Report
+from harness.model.causes import Cause
 from harness.model.records import Agent, AgentState, Round, Task
 from harness.project import Project
 from harness.system.documents.parsing import Document, parse
@@ -82,7 +83,7 @@ def record(project: Project, caller: Caller, task: Task, source: bytes, name: st
             report, cleared = _understand(project, task, agent.gate, document)
     except BadInput:
         if agent.runs == "hand":
-            reservations.end(project, agent, "interrupted")
+            reservations.end(project, agent, Cause.INTERRUPTED)
         raise
     with store.transaction():
         reservations.deliver(project, agent)

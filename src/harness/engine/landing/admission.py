@@ -8,6 +8,7 @@ from harness.door import submodules
 from harness.door.message_hook import MessageRefused
 from harness.door.queue import Entry
 from harness.engine.state import commit_messages, delivery, remote_target, rounds, states
+from harness.model.causes import Cause
 from harness.model.records import Mission, MissionKind, Task, TaskState
 from harness.project import Project
 from harness.system.errors import HarnessError, Refused, Waiting
@@ -56,8 +57,8 @@ def _turn_away(store: Store, task: Task, error: HarnessError) -> None:
     if isinstance(error, MessageRefused):
         # What to do comes first, since a long reason is cut short.
         reason = f"Only its message has to change: git commit --amend -m MESSAGE. {error}"
-        states.fault(store, task, "message", reason, retry="rejected")
+        states.fault(store, task, Cause.MESSAGE, reason, retry="rejected")
     elif isinstance(error, BumpUndone):
-        states.fault(store, task, "conflict", str(error), retry="rejected")
+        states.fault(store, task, Cause.CONFLICT, str(error), retry="rejected")
     else:
         states.hold(store, task, "fault", str(error), back="approved")

@@ -17,6 +17,7 @@ from harness.engine.landing import admission
 from harness.engine.state import config_digest, delivery, lookup, remote_target, removals, rounds, states, targets
 from harness.gates import rules
 from harness.gates.work import Conflict
+from harness.model.causes import Cause
 from harness.model.records import DELIVERY, JUDGING, Mission, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system import process
@@ -150,7 +151,7 @@ def _record(project: Project, mission: Mission, entry: Entry, outcome: Outcome, 
             task.pull.round, task.pull.base, task.pull.job = task.round, outcome.base, "push"
             store.put(task)
         elif outcome.kind == "moved":
-            states.fault(store, task, "moved", outcome.reason, retry="approved")
+            states.fault(store, task, Cause.MOVED, outcome.reason, retry="approved")
         elif outcome.kind == "waiting":
             states.hold(store, task, "checkout", outcome.reason, back="approved")
         elif outcome.kind == "fault":

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from harness.agents import budgets, limits
 from harness.engine.scheduling import answers, remaining, slash_commands
 from harness.engine.state import handovers
+from harness.model.causes import Cause
 from harness.model.records import (
     JUDGING,
     OPEN,
@@ -248,17 +249,17 @@ def _workers(project: Project, mission: Mission, tasks: list[Task], agents: list
     holders = lock_holders(project) if any(task.spec.lock for task in waiting) else {}
     # Repairs of one conflict that run side by side all conflict again, but for the first to merge.
     under_way = (*WORKING, *JUDGING, "approved")
-    resolving = any("conflict" in task.faults and (task.id in taken or task.state in under_way) for task in tasks)
+    resolving = any(Cause.CONFLICT in task.faults and (task.id in taken or task.state in under_way) for task in tasks)
     starts: list[Start] = []
     # The critical path first, then repairs, then the plan's order.
     for task in sorted(waiting, key=lambda task: (-task.rank, -task.attempts)):
         if len(starts) >= room:
             break
-        if resolving and task.faults.get("conflict", 0) > 1:
+        if resolving and task.faults.get(Cause.CONFLICT, 0) > 1:
             continue
         if not task.spec.lock or holders.setdefault(task.spec.lock, task.ref) == task.ref:
             starts.append(Start(task, project.config.role(task.role)))
-            resolving = resolving or "conflict" in task.faults
+            resolving = resolving or Cause.CONFLICT in task.faults
     return starts
 
 

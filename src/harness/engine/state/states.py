@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from harness.agents import budgets
 from harness.config.settings import Config
+from harness.model.causes import Cause
 from harness.model.records import (
     DONE,
     JUDGING,
@@ -42,17 +43,17 @@ TRANSITIONS = {
     "dropped": (),
 }
 # Faults that are not the worker's spend no repair. Past its bound, each waits for a person.
-FAULT_BOUNDS = {
-    "setup": 1,
-    "start": 2,
-    "permission": 1,
-    "review": 2,
-    "conflict": 4,
-    "moved": 10,
-    "message": 2,
-    "remote": 2,
-    "runner": 2,
-    "transient": 5,
+FAULT_BOUNDS: dict[str, int] = {
+    Cause.SETUP: 1,
+    Cause.START: 2,
+    Cause.PERMISSION: 1,
+    Cause.REVIEW: 2,
+    Cause.CONFLICT: 4,
+    Cause.MOVED: 10,
+    Cause.MESSAGE: 2,
+    Cause.REMOTE: 2,
+    Cause.RUNNER: 2,
+    Cause.TRANSIENT: 5,
 }
 
 

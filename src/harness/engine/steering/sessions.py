@@ -11,6 +11,7 @@ from harness.agents.callers import Caller
 from harness.engine.building import api_failures, reservations
 from harness.engine.scheduling import schedule
 from harness.engine.state import lookup, ownership
+from harness.model.causes import Cause
 from harness.model.records import Agent, Mission, Task
 from harness.project import Project
 from harness.system.errors import Refused
@@ -55,7 +56,7 @@ def launched(project: Project, call: str, host_id: str, *, finished: bool) -> No
 
 
 def _finished(project: Project, agent: Agent) -> None:
-    reservations.end(project, agent, *(api_failures.of_transcript(project, agent) if agent.active else ("own", "")))
+    reservations.end(project, agent, *(api_failures.of_transcript(project, agent) if agent.active else (Cause.OWN, "")))
 
 
 def of_session(project: Project, session: str) -> list[Agent]:
@@ -81,7 +82,7 @@ def _awaits_a_command(project: Project, agent: Agent, running: Collection[str]) 
 
 def ended(project: Project, session: str) -> None:
     for agent in of_session(project, session):
-        reservations.end(project, agent, "interrupted")
+        reservations.end(project, agent, Cause.INTERRUPTED)
 
 
 def renamed(project: Project, old: str, new: str) -> None:

@@ -7,13 +7,14 @@ from dataclasses import replace
 from harness.engine.building import api_failures
 from harness.engine.state import states
 from harness.engine.steering import control
+from harness.model.causes import Cause
 from harness.model.records import Mission, MissionState
 from harness.project import Project
 
 ENDED = "The session that drove it has ended."
 
 
-def failed(project: Project, mission: Mission, cause: str, reason: str, *, wakes: bool) -> None:
+def failed(project: Project, mission: Mission, cause: Cause, reason: str, *, wakes: bool) -> None:
     """The lead's turn ended in an API error. Its agents may be well, so only what stops them too is a pause."""
     if cause in api_failures.FREE:
         api_failures.pause(project, mission.id, cause, reason)
@@ -43,7 +44,9 @@ def next_waking(project: Project, mission: Mission, reason: str) -> float | None
         if mission.state != MissionState.RUNNING:
             return None
         if mission.wakings >= bound:
-            api_failures.pause(project, mission.id, "transient", f"Its lead's turn failed {bound + 1} times. {reason}")
+            api_failures.pause(
+                project, mission.id, Cause.TRANSIENT, f"Its lead's turn failed {bound + 1} times. {reason}"
+            )
             return None
         store.put(replace(mission, wakings=mission.wakings + 1))
     return api_failures.delay(project, 2**mission.wakings)

@@ -12,6 +12,7 @@ from harness.agents.callers import Caller
 from harness.engine.scheduling import answers
 from harness.engine.state import ownership, states
 from harness.engine.steering import approvals
+from harness.model.causes import Cause
 from harness.model.records import OPEN, STARTABLE, Mission, MissionKind, MissionState, Task, TaskState, new_mission_id
 from harness.model.spec import Spec
 from harness.project import Project
@@ -111,7 +112,7 @@ def check(project: Project, mission: Mission) -> list[str]:
                 if started:
                     _record(project, task, terms, failures)
                 else:
-                    states.fault(store, task, "start", _cannot_start(project, mission), retry=task.state)
+                    states.fault(store, task, Cause.START, _cannot_start(project, mission), retry=task.state)
                 states.settle(store, mission.id)
     return failures
 

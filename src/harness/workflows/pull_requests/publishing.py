@@ -11,6 +11,7 @@ from harness.door.github.api import GitHub, NoAnswer
 from harness.engine.judging import checking
 from harness.engine.state import commit_messages, delivery, rounds, states
 from harness.gates.report import Finding, Report, render
+from harness.model.causes import Cause
 from harness.model.records import Mission, MissionKind, Task, TaskState
 from harness.project import Project
 from harness.system import remote
@@ -31,7 +32,7 @@ def run(project: Project, mission: Mission, task: Task, job: str) -> None:
             if not (now := _unchanged(project, task)):
                 return
             if isinstance(error, NoAnswer):
-                states.fault(project.store, now, "remote", str(error), retry="approved")
+                states.fault(project.store, now, Cause.REMOTE, str(error), retry="approved")
             else:
                 states.hold(project.store, now, "fault", str(error), back="approved")
 

@@ -8,6 +8,7 @@ from harness.engine.state import rounds, states, targets
 from harness.gates import graph, order
 from harness.gates.report import Report
 from harness.gates.work import Work
+from harness.model.causes import Cause
 from harness.model.records import Mission, MissionKind, Task
 from harness.project import Project
 
@@ -44,4 +45,4 @@ def excuse(project: Project, mission: Mission, task: Task, reports: Mapping[str,
     reason = (
         f"It passed alone, but {failed} fails with what has reached {targets.branch(project, mission, task)} since."
     )
-    states.fault(project.store, task, "conflict", reason, retry="rejected")
+    states.fault(project.store, task, Cause.CONFLICT, reason, retry="rejected")
