@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from harness.guard.limits import MAX_NESTING
 from harness.guard.shell import wrappers
+from harness.guard.shell.grammar import Node
 from harness.guard.shell.state import UNKNOWN, State
 from harness.guard.shell.syntax import Script, Stage, decode, encode, pipelines
 from harness.guard.shell.words import Words
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 
 def with_token(command: str, token: str) -> str:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 
-from harness.guard import files, forge, links, protected, switches, unlisted
+from harness.guard import files, links, unlisted
 from harness.guard.git import discards, dispatch
 from harness.guard.options import Options
 from harness.guard.scene import Scene
 from harness.guard.shell import calls, programs
 from harness.guard.shell.command import Command
 from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, State, Text, is_device
-from harness.guard.shell.walker import Walker
+from harness.guard.shell.walker import Runner, Walker
 from harness.guard.shell.wrappers import unwrap
 
 _FORGES = ("gh", "glab", "curl")
@@ -34,7 +34,7 @@ def _run_inside(wrapper: Command, argv: list[str], state: State, walker: Walker)
     return walker.captured(state, body)
 
 
-class Computer(Scene):
+class Computer(Scene, Runner):
     def see(self, command: Command, state: State) -> None:
         if not unwrap(command.argv):
             self.effects.commands.append(command)
@@ -44,9 +44,14 @@ class Computer(Scene):
     def run(self, command: Command, state: State, walker: Walker) -> Outcome:
         if _is_git(command):
             return dispatch.run(self, command, state, walker)
-        if command.name in _FORGES and (outcome := forge.run(self, command, state)):
-            return outcome
+        if command.name in _FORGES:
+            from harness.guard import forge  # noqa: PLC0415 - seldom needed
+
+            if outcome := forge.run(self, command, state):
+                return outcome
         if command.name in ("claude", "harness", "pre-commit", "prek", "lefthook", "husky"):
+            from harness.guard import switches  # noqa: PLC0415 - seldom needed
+
             switches.run(self, command, state)
         if command.name == "patch" and Options(command.argv[1:], "R|reverse p=").has("reverse"):
             discards.reversed_patch(self, command, self.checkout(command.cwd, state), state)
@@ -113,6 +118,8 @@ class Computer(Scene):
         self.write(f"> {path}", path, files.CHANGE, state, text.output)
 
     def write(self, subject: object, path: str, how: str, state: State, content: Text | None) -> None:
+        from harness.guard import protected  # noqa: PLC0415 - most git commands do not need it
+
         self.effects.writes.append(path)
         if how in (files.DELETE, files.MOVE) and links.is_link(path, state):
             state.remember((links.LINK, path), None)

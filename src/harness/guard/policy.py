@@ -9,7 +9,6 @@ from __future__ import annotations
 import json
 import os
 import time
-from contextlib import suppress
 
 from harness.guard.checkout import Checkout, first_line
 from harness.system.errors import BadInput
@@ -88,8 +87,10 @@ def _remember(common: str, stamps: str, tip: str, policy: Policy) -> None:
     watched = [rule["command"].split()[0] for rule in policy.rules]
     watched += [folder for folder in policy.hooks.split("/") if folder.strip(".~")]
     draft = f"{common}/{SUMMARY}.{os.getpid()}"
-    with suppress(OSError):  # without a summary the guard is slower, and no less right
+    try:
         os.makedirs(f"{common}/{TURNS}", exist_ok=True)
         with open(draft, "w", encoding="utf-8", errors="surrogateescape") as file:
             file.write(f"{stamps}\n{' '.join(watched)}\n{tip}\n{json.dumps(vars(policy))}\n")
         os.replace(draft, f"{common}/{SUMMARY}")
+    except OSError:
+        pass  # without a summary the guard is slower, and no less right

@@ -8,7 +8,6 @@ from __future__ import annotations
 import json
 import os
 import sys
-from typing import Any
 
 from harness.guard import decision, effects, tools
 from harness.guard.checkout import Checkout
@@ -16,6 +15,15 @@ from harness.system.errors import HarnessError, Refused
 
 
 def main() -> int:
+    status = _answer()
+    if "harness.project" not in sys.modules:
+        # No store is open, so there is nothing to close, and Python's own clean-up is a tenth of the guard's time.
+        sys.stdout.flush()
+        os._exit(status)
+    return status
+
+
+def _answer() -> int:
     event = json.loads(sys.stdin.buffer.read().decode(errors="replace"))
     try:
         found = tools.effects_of(event)
@@ -37,7 +45,7 @@ def main() -> int:
     return 0
 
 
-def _in_place_of_a_question(event: dict[str, Any]) -> dict[str, Any]:
+def _in_place_of_a_question(event: dict[str, object]) -> dict[str, object]:
     """In `dontAsk` mode no permission question follows. The user's `ask` and `deny` rules outrank this yes."""
     if event.get("permission_mode") != "dontAsk" or not _roles_in_force(event):
         return {}
@@ -46,13 +54,13 @@ def _in_place_of_a_question(event: dict[str, Any]) -> dict[str, Any]:
     return {"permissionDecision": "allow"} if is_allowed(event) else {}
 
 
-def _roles(event: dict[str, Any], found: effects.Effects) -> dict[str, Any] | None:
+def _roles(event: dict[str, object], found: effects.Effects) -> dict[str, object] | None:
     from harness.hooks import roles  # noqa: PLC0415 - loads the engine
 
     return roles.before_tool(event, found)
 
 
-def _concerns_roles(event: dict[str, Any], found: effects.Effects) -> bool:
+def _concerns_roles(event: dict[str, object], found: effects.Effects) -> bool:
     if event.get("tool_name") in ("Agent", "Task") or any(command.name == "harness" for command in found.commands):
         return True
     if _is_marked(event, ".learning"):  # it writes one file, and runs only what reads
@@ -60,18 +68,19 @@ def _concerns_roles(event: dict[str, Any], found: effects.Effects) -> bool:
     return bool(found.writes or found.mutated_trees or _may_review(event)) and _roles_in_force(event)
 
 
-def _may_review(event: dict[str, Any]) -> bool:
+def _may_review(event: dict[str, object]) -> bool:
     """A reviewer is also limited in what it runs, since a program can write where no parser sees."""
     return event.get("agent_type") not in (None, "harness:worker", "harness:lead")
 
 
-def _roles_in_force(event: dict[str, Any]) -> bool:
+def _roles_in_force(event: dict[str, object]) -> bool:
     if os.environ.get("HARNESS_TOKEN") or str(event.get("agent_type")).startswith("harness:"):
         return True
     return _is_marked(event, "")
 
 
-def _is_marked(event: dict[str, Any], suffix: str) -> bool:
-    checkouts = (Checkout.around(folder) for folder in (event.get("cwd"), os.environ.get("CLAUDE_PROJECT_DIR")))
+def _is_marked(event: dict[str, object], suffix: str) -> bool:
+    folders = (event.get("cwd"), os.environ.get("CLAUDE_PROJECT_DIR"))
+    checkouts = (Checkout.around(folder) for folder in folders if isinstance(folder, str))
     marker = f"harness/sessions/{event.get('session_id')}{suffix}"
     return any(checkout and os.path.isfile(os.path.join(checkout.common, marker)) for checkout in checkouts)

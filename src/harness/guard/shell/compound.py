@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING
 
 from harness.guard.shell import builtins
 from harness.guard.shell.flow import Flow
+from harness.guard.shell.grammar import Node
 from harness.guard.shell.state import EITHER, OK, UNKNOWN, Outcome, State, known, merged
 from harness.guard.shell.syntax import REDIRECTS
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 MAX_TURNS = 40  # later turns of a loop are followed once, with the variable unknown
 _WORDS = ("word", "string", "raw_string", "concatenation", "expansion", "simple_expansion", "number", "array")

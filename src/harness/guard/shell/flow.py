@@ -4,18 +4,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from harness.guard.limits import MAX_NESTING, MAX_SECONDS, MAX_STEPS, TooComplex
 from harness.guard.shell.command import Command
+from harness.guard.shell.grammar import Node
 from harness.guard.shell.outside import Machine
 from harness.guard.shell.state import EITHER, FAILED, LIKELY, OK, Outcome, State, merged
 from harness.guard.shell.syntax import Script, Stage, decode, pipelines
 from harness.guard.shell.words import Words
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
 
 Body = Callable[[list[State]], list[State]]
 

@@ -1,4 +1,7 @@
-"""Load tree-sitter and its bash grammar in a fraction of the time that importing them takes."""
+"""Load tree-sitter and its bash grammar in a fraction of the time that importing them takes.
+
+mypy cannot follow this, so the types are in grammar.pyi.
+"""
 
 from __future__ import annotations
 
@@ -6,12 +9,8 @@ import os
 import sys
 import time
 from types import ModuleType
-from typing import TYPE_CHECKING
 
 from harness.guard.limits import MAX_SECONDS, TooComplex
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 
 def _compiled(package: str) -> ModuleType:
@@ -28,6 +27,7 @@ def _compiled(package: str) -> ModuleType:
 
 
 _tree_sitter = _compiled("tree_sitter")
+Node = _tree_sitter.Node
 _BASH = _tree_sitter.Language(_compiled("tree_sitter_bash").language())
 
 
@@ -40,5 +40,4 @@ def parse(source: bytes) -> Node:
         )
     except ValueError:
         raise TooComplex(f"takes more than {MAX_SECONDS} seconds to parse") from None
-    root: Node = tree.root_node
-    return root
+    return tree.root_node

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING
 
+from harness.guard.shell.grammar import Node
 from harness.guard.shell.state import UNKNOWN, State, known
 from harness.guard.shell.syntax import Script
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _LONGEST_TRIMMED = 1_000
 

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from harness.guard.shell.flow import Body, Flow
+from harness.guard.shell.grammar import Node
 from harness.guard.shell.masking import Heredoc
 from harness.guard.shell.state import UNKNOWN, Outcome, State, Text, absolute, is_device, unknown
 from harness.guard.shell.syntax import Script, decode, targets
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 
 def around(flow: Flow, redirects: list[Node], state: State, body: Body) -> list[State]:

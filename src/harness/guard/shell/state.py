@@ -4,13 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
+from harness.guard.shell.grammar import Node
 from harness.guard.shell.syntax import Script
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
 
 Text = Callable[[], str]
 

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from harness.guard.limits import MAX_BYTES, MAX_CODE_BYTES, TooComplex
 from harness.guard.shell import grammar
+from harness.guard.shell.grammar import Node
 from harness.guard.shell.masking import Masked
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 REDIRECTS = ("file_redirect", "herestring_redirect", "heredoc_redirect")
 SUBSTITUTIONS = ("command_substitution", "process_substitution")

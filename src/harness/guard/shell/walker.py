@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from abc import abstractmethod
 
 from harness.guard.shell import calls, compound, redirects
 from harness.guard.shell.command import Command
@@ -12,7 +12,8 @@ from harness.guard.shell.state import Outcome, State
 from harness.guard.shell.syntax import Stage
 
 
-class Runner(Machine, Protocol):
+class Runner(Machine):
+    @abstractmethod
     def run(self, command: Command, state: State, walker: Walker) -> Outcome:
         """A program would run. It may start others, which it follows with `walker`."""
 

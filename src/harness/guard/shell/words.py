@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import glob
 import re
 from collections.abc import Callable
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from harness.guard.limits import MAX_BYTES, MAX_NESTING, TooComplex
 from harness.guard.shell import parameters
+from harness.guard.shell.grammar import Node
 from harness.guard.shell.state import UNKNOWN, State, known
 from harness.guard.shell.syntax import SUBSTITUTIONS, Script
 from harness.system.braces import expand
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 MAX_FIELDS = 5_000
 MAX_PATTERN = 2_000  # a longer word is text, and neither braces nor globs are expanded in it
@@ -103,6 +99,8 @@ class Words:
         wild = "*" in field or "?" in field or ("[" in field and "]" in field)
         if not (wild and self.state.cwd and known(field) and len(field) < MAX_PATTERN and "\0" not in field):
             return [plain]
+        import glob  # noqa: PLC0415 - slow to load, and few commands have a wildcard
+
         pattern = "".join(glob.escape(part.translate(_UNQUOTE)) if part >= _EMPTY else part for part in field)
         return sorted(islice(glob.iglob(pattern, root_dir=self.state.cwd), MAX_FIELDS)) or [plain]
 

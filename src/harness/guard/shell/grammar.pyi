@@ -1,0 +1,3 @@
+from tree_sitter import Node as Node
+
+def parse(source: bytes) -> Node: ...
