@@ -11,6 +11,7 @@ from functools import cache
 from harness.config.settings import Gate
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
+from harness.model.severity import Severity
 from harness.system.diffs import Hunk, file_diffs, hunks_of
 from harness.system.documents.parsing import Document, parse
 from harness.system.git import Repo
@@ -35,7 +36,7 @@ def to_report(gate: str, document: Document, commit: str, earlier: Sequence[Find
     findings = []
     for number, item in enumerate(document.data.get("findings", [])):
         file, line = _place(item.get("file", ""), item.get("line", 0), changed)
-        finding = Finding(item["severity"], item["summary"], file, line, item.get("detail", ""))
+        finding = Finding(Severity(item["severity"]), item["summary"], file, line, item.get("detail", ""))
         # The line at which it was first seen stays in its id, wherever it moves.
         finding = replace(finding, instance=str(line) if line else "")
         if "repeats" in item:
@@ -50,7 +51,9 @@ def to_report(gate: str, document: Document, commit: str, earlier: Sequence[Find
     report.details["confidence"] = document.data.get("confidence", "high")
     if report.details["confidence"] != "low":
         return report
-    doubt = Finding("P2", f"The {gate} reviewer has low confidence in its verdict on {commit[:8]}.", hold="confidence")
+    doubt = Finding(
+        Severity.P2, f"The {gate} reviewer has low confidence in its verdict on {commit[:8]}.", hold="confidence"
+    )
     return replace(report, findings=(*findings, doubt))
 
 
@@ -95,7 +98,7 @@ def converge(repo: Repo, report: Report, last: Reviewed, head: str) -> Report:
         return len((repo.read(head, file) or "").splitlines())
 
     def judged(finding: Finding) -> Finding:
-        if not finding.blocks or finding.severity == "P0" or finding.id in unfixed_ids:
+        if not finding.blocks or finding.severity == Severity.P0 or finding.id in unfixed_ids:
             return finding
         if finding.file not in read_before or max(finding.line, 1) > length(finding.file):
             return finding

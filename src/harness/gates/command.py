@@ -9,6 +9,7 @@ from harness.config.settings import Gate
 from harness.gates import cache
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
+from harness.model.severity import Severity
 from harness.system.text import digest, one_line, plain, tail
 from harness.workspaces.checkouts import checkout
 from harness.workspaces.provision import SetupFailed
@@ -55,7 +56,7 @@ def run(work: Work, gate: Gate) -> Report:
         if not (failure := _attempt(work, gate, work.head, in_context)):
             return Report(gate.name)
     line = one_line("; ".join(gate.run.strip().splitlines()))
-    findings = (Finding("P0", f"`{line}` {failure.ending}", detail=tail(failure.output)),)
+    findings = (Finding(Severity.P0, f"`{line}` {failure.ending}", detail=tail(failure.output)),)
     if not work.changed or failure.timed_out or not failure.output.strip():
         return Report(gate.name, findings=findings)
     # The base runs again even if it once passed: it may be the machine that has changed.

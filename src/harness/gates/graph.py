@@ -15,6 +15,7 @@ from harness.config.settings import Gate
 from harness.gates import blind_spots, order
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
+from harness.model.severity import Severity
 from harness.system import process
 from harness.system.locks import lock
 from harness.system.text import each_text, recorded
@@ -107,7 +108,7 @@ def _unprepared(work: Work, gate: Gate, error: SetupFailed) -> Report:
     """A failed set-up is the worker's to repair only if the base can be set up and the work, tried again, cannot."""
     if work.changed and _can_set_up(work, work.base) and not _can_set_up(work, work.head):
         summary = f"`{work.config.setup or 'setup'}` works without this change, and fails with it"
-        return Report(gate.name, findings=(Finding("P0", summary, detail=error.output or str(error)),))
+        return Report(gate.name, findings=(Finding(Severity.P0, summary, detail=error.output or str(error)),))
     return Report(gate.name, str(error), outcome="error")
 
 

@@ -15,6 +15,7 @@ from harness.gates.file_text import Piece
 from harness.gates.history import Addition
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
+from harness.model.severity import Severity
 from harness.system.secrets import credentials, formats
 from harness.system.secrets.formats import Secret
 from harness.system.text import digest
@@ -45,7 +46,7 @@ def _findings(work: Work, copied: Collection[str], known: dict[str, str]) -> Ite
     for addition, pieces in history.additions(work):
         if addition.path in copied:
             summary = "This file is copied into workspaces, and must not be committed."
-            yield Finding("P0", summary, addition.path, detail=_how_to_remove(work, addition))
+            yield Finding(Severity.P0, summary, addition.path, detail=_how_to_remove(work, addition))
             continue
         try:
             yield from _in_addition(work, addition, pieces, known, seen)
@@ -54,7 +55,7 @@ def _findings(work: Work, copied: Collection[str], known: dict[str, str]) -> Ite
             summary = (
                 f"This archive ({addition.id[:6]}) was searched only up to {size} MB. Is the rest free of secrets?"
             )
-            yield Finding("P0", summary, addition.path, hold="secret")
+            yield Finding(Severity.P0, summary, addition.path, hold="secret")
 
 
 def _in_addition(
@@ -109,7 +110,7 @@ def _about(work: Work, addition: Addition, piece: Piece, secret: Secret, is_know
     place = "this file" if addition.path else "a commit message"
     line = piece.line_at(secret.offset) if addition.path else 0
     fix = _how_to_remove(work, addition)
-    finding = Finding("P0", f"There is a secret in {place}: {secret.kind}.", addition.path, line, fix)
+    finding = Finding(Severity.P0, f"There is a secret in {place}: {secret.kind}.", addition.path, line, fix)
     if is_known:
         return finding
     # The value is in a held finding's id, so that a person's approval of one covers no other.
@@ -155,9 +156,9 @@ def _marker(work: Work, addition: Addition, piece: Piece) -> Finding | None:
     line = piece.line_at(new[0].start())
     if f" {addition.id} " in work.repo.git("diff-tree", "-r", work.base, work.head):
         advice = "Finish the merge. If it is there on purpose, set conflict-marker-size=32 in .gitattributes."
-        return Finding("P0", "A conflict marker is left in.", addition.path, line, advice)
+        return Finding(Severity.P0, "A conflict marker is left in.", addition.path, line, advice)
     commit = history.added_by(work, addition)
-    return Finding("P2", "An earlier commit holds a conflict marker.", addition.path, line, f"Commit {commit}")
+    return Finding(Severity.P2, "An earlier commit holds a conflict marker.", addition.path, line, f"Commit {commit}")
 
 
 def _shows_markers_on_purpose(work: Work, path: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from harness.gates.report import Finding
 from harness.gates.work import Work
+from harness.model.severity import Severity
 from harness.system.git import Repo
 
 MARKER = ".harness-prototype"
@@ -15,7 +16,7 @@ def finding(work: Work) -> Finding | None:
     if not (evidence := _evidence(work)):
         return None
     return Finding(
-        "P0",
+        Severity.P0,
         "This work contains a prototype, and a prototype never merges.",
         detail=f"{evidence}\nBuild it again, with tests, on a new branch: git switch -c NAME {work.config.branch}",
     )

@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
 from typing import Any, Literal
 
+from harness.model.severity import Severity
+from harness.system.record import from_json
 from harness.system.text import clipped, digest, one_line
 
-Severity = Literal["P0", "P1", "P2"]
-SEVERITIES: tuple[Severity, ...] = ("P0", "P1", "P2")
 # error: the gate could not judge (set-up, a base that is already red). It is never the worker's fault.
 Status = Literal["passed", "failed", "held", "skipped", "error"]
 # The first of these that any gate shows stands for them all.
@@ -42,7 +42,7 @@ class Finding:
 
     @property
     def blocks(self) -> bool:
-        return self.severity != "P2" and not self.hold and not self.excused
+        return self.severity != Severity.P2 and not self.hold and not self.excused
 
     @property
     def holds(self) -> bool:
@@ -80,7 +80,7 @@ class Report:
         # An id leaves out the severity, and a waived P1 that comes back as a P0 was never waived.
         findings = tuple(
             found
-            if found.severity == "P0" and not found.hold
+            if found.severity == Severity.P0 and not found.hold
             else replace(found, excused=excuses.get(found.id, found.excused))
             for found in self.findings
         )
@@ -94,7 +94,7 @@ class Report:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Report:
-        return cls(**{**data, "findings": tuple(Finding(**finding) for finding in data["findings"])})
+        return from_json(cls, data)
 
 
 def _told_apart(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
@@ -129,7 +129,7 @@ def overall(reports: list[Report]) -> str:
 
 def counts(reports: Iterable[Report]) -> str:
     severities = [finding.severity for _, finding in merged_findings(reports)]
-    return ", ".join(f"{severities.count(severity)} {severity}" for severity in SEVERITIES)
+    return ", ".join(f"{severities.count(severity)} {severity}" for severity in Severity)
 
 
 def within(findings: list[Finding], room: int) -> list[Finding]:

@@ -8,6 +8,7 @@ from harness.config.settings import SCENARIOS
 from harness.gates.report import Finding, Report
 from harness.gates.rule_links import Snapshot, programs
 from harness.gates.work import Work
+from harness.model.severity import Severity
 from harness.system.globs import matching
 from harness.system.text import digest, one_line
 
@@ -70,4 +71,4 @@ def report(work: Work) -> Report | None:
     # The content is in the summary, and so in the finding's id: approval of one change covers no other.
     content = digest(*(objects.get(path, "deleted") for path in paths))[:8]
     summary = f"It changes the rules that judge work: {one_line(', '.join(paths))} (content {content})."
-    return Report(GATE, findings=(Finding("P1", summary, hold="rules"),))
+    return Report(GATE, findings=(Finding(Severity.P1, summary, hold="rules"),))

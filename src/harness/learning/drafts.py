@@ -18,6 +18,7 @@ from harness.learning.patches import Patch
 from harness.learning.recurrence import Landed
 from harness.learning.redaction import Redactor
 from harness.model.records import Mission
+from harness.model.severity import Severity
 from harness.project import Project
 from harness.system.documents.parsing import decode, parse_markdown, read_bytes, schema
 from harness.system.errors import BadInput, Refused
@@ -84,7 +85,7 @@ class Study:
         name = wording.slug(found) or finding.id.lower()
         lesson = {
             "id": name,
-            "severity": finding.severity,
+            "severity": finding.severity.value,
             "findings": [finding.id],
             "found": found,
             "file": finding.file,
@@ -95,7 +96,7 @@ class Study:
             if seen.round.base in one.since and not one.lesson.check and one.is_repeated_by(finding):
                 again = {"id": f"{one.lesson.id[:50]}-check", "repeats": one.lesson.id, "paths": one.lesson.paths}
                 return lesson | again | {"text": one.lesson.text, "check": {"forbid": ""}}
-        if finding.severity == "P2":
+        if finding.severity == Severity.P2:
             return lesson | {"target": f"{RULES}/worker.md", "text": ""}
         if entry := self._entry_for(finding.file, paths):
             return lesson | {"target": entry.file, "paths": entry.paths, "text": ""}

@@ -10,6 +10,7 @@ from harness.knowledge import lessons
 from harness.knowledge.lessons import Solution
 from harness.learning import wording
 from harness.model.records import Mission
+from harness.model.severity import Severity
 from harness.system.text import one_line
 
 MAX_ITEMS = 40  # of each kind in one solution file, which somebody has to read
@@ -36,7 +37,7 @@ def solution_file(mission: Mission) -> str:
 def teaches(seen: Sighting) -> bool:
     """A P1, or a reviewer's P2. Not a P0, a question, or what a person waived."""
     finding = seen.finding
-    wanted = finding.severity == "P1" or (finding.severity == "P2" and seen.reviewed)
+    wanted = finding.severity == Severity.P1 or (finding.severity == Severity.P2 and seen.reviewed)
     return wanted and not finding.hold and not finding.excused.startswith("waived")
 
 

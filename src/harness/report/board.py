@@ -22,6 +22,7 @@ from harness.engine.state.states import repairs_left
 from harness.engine.steering import checkpoint, control
 from harness.learning import audits
 from harness.model.records import Mission, MissionKind, MissionState, TaskState, progress
+from harness.model.severity import Severity
 from harness.project import Project
 from harness.report import figures, lanes
 from harness.system.text import count, one_line
@@ -131,7 +132,9 @@ def _remarks(history: History, story: Story, *, needs: bool) -> list[tuple[str, 
     elif task.reason and task.state not in (TaskState.MERGED, TaskState.HELD, TaskState.FAILED):
         found.append((task.reason, ""))
     evaluations = [report for report in story.latest if "criteria" in report.details] if task.stage else []
-    if left := [each for report in evaluations for each in report.findings if each.severity == "P2" and not each.hold]:
+    if left := [
+        each for report in evaluations for each in report.findings if each.severity == Severity.P2 and not each.hold
+    ]:
         more = f" (and {len(left) - 1} more)" if len(left) > 1 else ""
         found.append((f"P2 open{more}: {left[0].summary}", "yellow"))
     if story.notes:

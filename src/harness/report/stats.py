@@ -10,6 +10,7 @@ from harness.engine.state import history as histories
 from harness.engine.state.history import History, Sighting, Story
 from harness.learning import recurrence
 from harness.model.records import TaskState
+from harness.model.severity import Severity
 from harness.project import Project
 from harness.report import figures
 from harness.system.record import Json
@@ -101,7 +102,7 @@ def _decisions(everything: list[History]) -> list[Json]:
 
 def _outcome(story: Story, seen: Sighting) -> str:
     finding = seen.finding
-    if not seen.reviewed or seen.gate == EVALUATION or not (finding.severity == "P1" or finding.hold):
+    if not seen.reviewed or seen.gate == EVALUATION or not (finding.severity == Severity.P1 or finding.hold):
         return ""
     if finding.excused:
         by_person = finding.excused.startswith(("waived", "approved"))

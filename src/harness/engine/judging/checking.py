@@ -18,6 +18,7 @@ from harness.gates.tests.findings import question
 from harness.gates.work import Conflict, Work
 from harness.model.causes import Cause
 from harness.model.records import JUDGING, Mission, MissionKind, Round, Stage, Task, TaskState
+from harness.model.severity import Severity
 from harness.project import Project
 from harness.system.errors import BadInput
 from harness.system.text import digest, one_line
@@ -96,7 +97,7 @@ def _judge(project: Project, work: Work, task: Task, round: Round) -> tuple[Work
         try:
             judge = judging_config(project, work)
         except BadInput as error:
-            return work, {rules.GATE: Report(rules.GATE, findings=(Finding("P0", str(error), CONFIG_PATH),))}
+            return work, {rules.GATE: Report(rules.GATE, findings=(Finding(Severity.P0, str(error), CONFIG_PATH),))}
         reports[rules.GATE] = touched.excusing(excuses)
         if reports[rules.GATE].status == "held":
             return work, judged | reports

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from harness.engine.building.attempts import unexpected
 from harness.engine.state.history import History, Sighting, Story
 from harness.gates.report import Report
+from harness.model.severity import Severity
 from harness.system.text import one_line
 
 UNFINISHED = ("held", "failed", "dropped", "blocked")  # the most pressing first
@@ -57,7 +58,7 @@ def _label(seen: Sighting, *, stuck: bool) -> str:
     finding = seen.finding
     if finding.hold:
         return _QUESTIONS.get(finding.hold, "question") if seen.fate != "repaired" else ""
-    if finding.severity == "P1" or (finding.severity == "P0" and stuck and seen.fate == "open"):
+    if finding.severity == Severity.P1 or (finding.severity == Severity.P0 and stuck and seen.fate == "open"):
         return f"{finding.severity} {'let stand' if seen.fate == 'excused' else seen.fate}"
     return ""
 

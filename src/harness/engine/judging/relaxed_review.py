@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from harness.config.settings import Config
 from harness.gates.report import Finding, Report
+from harness.model.severity import Severity
 from harness.system.globs import matching
 
 EXCUSE = "relaxed in the config"
@@ -15,7 +16,7 @@ def relaxed(config: Config, report: Report, changed: list[str]) -> Report:
     """For a reviewer's report. A P0 always blocks, and what a program found is never relaxed."""
 
     def judged(finding: Finding) -> Finding:
-        if finding.severity == "P0" or not (finding.blocks or finding.holds):
+        if finding.severity == Severity.P0 or not (finding.blocks or finding.holds):
             return finding
         # A finding that names none of the changed files is about the whole change.
         files = [finding.file] if finding.file in changed else changed

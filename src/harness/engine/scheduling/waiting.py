@@ -7,6 +7,7 @@ from harness.engine.scheduling import answers, remaining, schedule
 from harness.engine.scheduling.schedule import Ask
 from harness.engine.state import rounds
 from harness.model.records import Mission, MissionState, Task, TaskState
+from harness.model.severity import Severity
 from harness.project import Project
 
 MAX_WAIVERS_OFFERED = 3
@@ -34,7 +35,7 @@ def of_task(project: Project, task: Task) -> Ask:
     if task.state == TaskState.HELD:
         return schedule.task_question(project, task)
     blocking = [f for report in rounds.latest_reports(project.store, task) for f in report.findings if f.blocks]
-    waivable = blocking[:MAX_WAIVERS_OFFERED] if all(finding.severity == "P1" for finding in blocking) else []
+    waivable = blocking[:MAX_WAIVERS_OFFERED] if all(finding.severity == Severity.P1 for finding in blocking) else []
     return Ask(f"{task.id} failed. {task.reason}", answers.to_failed(task, (f.id for f in waivable)), task.id)
 
 

@@ -11,6 +11,7 @@ from harness.engine.judging import baseline
 from harness.engine.state import lookup, removals, rounds, states
 from harness.gates.tests import known_failures
 from harness.model.records import DONE, OPEN, Agent, AgentState, Mission, MissionState, Stage, Task, TaskKind, TaskState
+from harness.model.severity import Severity
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
 from harness.system.store import Store
@@ -98,7 +99,7 @@ def waive(project: Project, caller: Caller, task: Task, finding_id: str, reason:
         findings = {found.id: found for report in rounds.latest_reports(store, task) for found in report.findings}
         if finding_id not in findings:
             raise BadInput(f"{task.id} has no finding '{finding_id}'.\nList them with: harness status {task.ref}")
-        if findings[finding_id].severity == "P0" and not findings[finding_id].hold:
+        if findings[finding_id].severity == Severity.P0 and not findings[finding_id].hold:
             raise Refused(f"a P0 cannot be waived.\nGrant a repair instead: harness approve {task.ref} --repairs 1")
         if not (findings[finding_id].blocks or findings[finding_id].holds):
             raise Refused(f"{finding_id} is not in {task.id}'s way.\nSee what is: harness status {task.ref}")

@@ -11,6 +11,7 @@ from harness.gates.browser.scenarios import SUFFIX, Suite
 from harness.gates.browser.weakening import losses
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
+from harness.model.severity import Severity
 from harness.system.globs import matching
 from harness.system.text import count, digest, one_line
 
@@ -53,7 +54,11 @@ def run(work: Work, gate: Gate) -> Report:
     base = scenarios.load(work.repo, work.config, work.base)
     head = scenarios.load(work.repo, work.config, work.head)
     findings = (
-        *(Finding("P1", problem, path) for path, problem in head.invalid.items() if base.invalid.get(path) != problem),
+        *(
+            Finding(Severity.P1, problem, path)
+            for path, problem in head.invalid.items()
+            if base.invalid.get(path) != problem
+        ),
         *_uncovered(work, head),
         *_unfinished(work, base, head),
         *_lost(work, base, head),
@@ -74,19 +79,21 @@ def _uncovered(work: Work, head: Suite) -> Iterator[Finding]:
             # Brackets are common in the names of route files, and mean something else in a pattern.
             covers = json.dumps([path.replace("[", "\\[") for path in missing[:40]], ensure_ascii=False)
             how = _HOW.format(folder=SCENARIOS, suffix=SUFFIX, covers=covers, limit=MAX_NEW)
-            yield Finding("P1", f"No scenario covers {one_line(', '.join(missing))}", detail=how)
+            yield Finding(Severity.P1, f"No scenario covers {one_line(', '.join(missing))}", detail=how)
 
 
 def _unfinished(work: Work, base: Suite, head: Suite) -> Iterator[Finding]:
     new = sorted(head.scenarios.keys() - base.scenarios.keys())
     if len(new) > MAX_NEW * len(work.commits) and not any(promise.gathers for promise in work.promises):
         detail = f"New: {', '.join(new)}\nKeep the {MAX_NEW} that matter most. If all do, the task should be split."
-        yield Finding("P1", f"The work adds {len(new)} scenarios, and the limit is {MAX_NEW} a task", detail=detail)
+        yield Finding(
+            Severity.P1, f"The work adds {len(new)} scenarios, and the limit is {MAX_NEW} a task", detail=detail
+        )
     for scenario in head.scenarios.values():
         missing = [device for device in scenario.devices if scenario.baseline(device) not in head.files]
         if scenario.visual and missing and scenario.path in work.changed:
             detail = f"Record it with `harness qa {scenario.id}`, look at the picture, and commit it."
-            yield Finding("P1", f"{scenario.id} has no baseline for {missing[0]}", scenario.path, detail=detail)
+            yield Finding(Severity.P1, f"{scenario.id} has no baseline for {missing[0]}", scenario.path, detail=detail)
 
 
 def _lost(work: Work, base: Suite, head: Suite) -> Iterator[Finding]:
@@ -96,7 +103,7 @@ def _lost(work: Work, base: Suite, head: Suite) -> Iterator[Finding]:
         excused = "the plan declared it" if declared & {name, path} else ""
         # A person's answer is remembered by the summary, and must not extend to a later, different change.
         summary += f" (version {digest(version)[:6]})" if version else ""
-        return Finding("P1", summary, path, detail=detail, hold="lost_scenario", test=name, excused=excused)
+        return Finding(Severity.P1, summary, path, detail=detail, hold="lost_scenario", test=name, excused=excused)
 
     for name, old in base.scenarios.items():
         new = head.scenarios.get(name)

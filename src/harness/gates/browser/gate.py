@@ -13,6 +13,7 @@ from harness.gates.browser.server import DidNotStart
 from harness.gates.browser.session import Run
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
+from harness.model.severity import Severity
 from harness.workspaces.provision import SetupFailed
 
 
@@ -31,7 +32,7 @@ def run(work: Work, gate: Gate) -> Report:
         if not _broke_the_server(work, replay):
             raise
         summary = f"`{gate.serve}` starts without this change, and not with it"
-        return Report(gate.name, findings=(Finding("P0", summary, detail=str(error)),))
+        return Report(gate.name, findings=(Finding(Severity.P0, summary, detail=str(error)),))
     report = verdict.report(gate, outcomes, log)
     if report.status != "failed" or not gate.serve or not work.changed:
         return report

@@ -16,7 +16,8 @@ from harness.config.settings import Gate
 from harness.gates.browser import traffic
 from harness.gates.browser.driver import VIEWPORTS, Browser, DriverError, Frozen
 from harness.gates.browser.scenarios import Step
-from harness.gates.report import Finding, Severity
+from harness.gates.report import Finding
+from harness.model.severity import Severity
 from harness.system.record import Json
 
 QUIET_SECONDS = 3
@@ -118,4 +119,4 @@ class Page:
         for path, seen in self.too_wide.items():
             detail = f"It is {seen['width']} pixels wide on a screen of {VIEWPORTS['mobile'][0]}."
             detail += f" Past the edge: {', '.join(seen['wide'])}" if seen["wide"] else ""
-            yield Finding("P1", f"The page {path} scrolls sideways on a phone", detail=detail)
+            yield Finding(Severity.P1, f"The page {path} scrolls sideways on a phone", detail=detail)

@@ -11,6 +11,7 @@ from harness.gates.browser.driver import DriverError
 from harness.gates.browser.page import Page
 from harness.gates.browser.scenarios import Scenario
 from harness.gates.report import Finding
+from harness.model.severity import Severity
 from harness.system.git import Repo
 
 MAX_RUNS = 200
@@ -45,7 +46,9 @@ def drift(page: Page, scenario: Scenario, file: Path, options: list[str]) -> Fin
     name = scenario.baseline(page.browser.device)
     baseline, subject = page.app.root / name, f"{scenario.id} on {page.browser.device}"
     if not baseline.is_file():
-        return Finding("P2", f"{subject} has no baseline", name, detail=f"Record one with: harness qa {scenario.id}")
+        return Finding(
+            Severity.P2, f"{subject} has no baseline", name, detail=f"Record one with: harness qa {scenario.id}"
+        )
     if baseline.read_bytes() == file.read_bytes():
         return None
     marked = file.with_suffix(".diff.png")
@@ -55,7 +58,9 @@ def drift(page: Page, scenario: Scenario, file: Path, options: list[str]) -> Fin
             ["diff", "screenshot", "--baseline", baseline, "--output", marked, "--threshold", COLOUR_DISTANCE, *options]
         )
     except DriverError as error:
-        return Finding("P1", f"{subject} cannot be compared with its baseline", name, detail=f"{error}\n{accept}")
+        return Finding(
+            Severity.P1, f"{subject} cannot be compared with its baseline", name, detail=f"{error}\n{accept}"
+        )
     if diff["differentPixels"] <= TOLERATED_PIXELS:
         return None
     if sizes := diff["dimensionMismatch"]:
@@ -63,4 +68,4 @@ def drift(page: Page, scenario: Scenario, file: Path, options: list[str]) -> Fin
         detail = f"The page is {now} pixels, and was {was}."
     else:
         detail = f"{diff['differentPixels']} pixels ({diff['mismatchPercentage']:.2f}%) differ, marked red in {marked}"
-    return Finding("P2", f"{subject} differs from its baseline", name, detail=f"{detail}\n{accept}")
+    return Finding(Severity.P2, f"{subject} differs from its baseline", name, detail=f"{detail}\n{accept}")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.config.settings import SCENARIOS, Config, Gate
-from harness.gates.report import Severity
+from harness.model.severity import Severity
 from harness.system.documents.diagnosis import suggestion
 from harness.system.documents.parsing import Document, parse_markdown
 from harness.system.errors import BadInput
@@ -67,7 +67,7 @@ class Scenario:
 
     @property
     def severity(self) -> Severity:
-        return "P0" if self.id.startswith("HP-") else "P1"
+        return Severity.P0 if self.id.startswith("HP-") else Severity.P1
 
     def baseline(self, device: str) -> str:
         return f"{SCENARIOS}/baselines/{self.id}.{device}.png"

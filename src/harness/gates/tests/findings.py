@@ -9,6 +9,7 @@ from dataclasses import replace
 from harness.gates.report import Finding
 from harness.gates.tests.names import function
 from harness.gates.tests.results import Test, label
+from harness.model.severity import Severity
 from harness.system.text import count, digest, one_line
 
 MAX_SINGLE = 25
@@ -28,17 +29,17 @@ def failures(tests: Collection[Test], explain: Callable[[Test], str]) -> list[Fi
     turn = {case: number for cases in _by_function(tests) for number, case in enumerate(cases)}
     ordered = sorted(turn, key=lambda test: (turn[test], test))
     found = [
-        Finding("P0", f"{label(test)} fails", test[0], detail=detail, test=label(test))
+        Finding(Severity.P0, f"{label(test)} fails", test[0], detail=detail, test=label(test))
         for test in sorted(ordered[:MAX_EXPLAINED])
         for detail in [explain(test) if turn[test] < MAX_CASES_EXPLAINED else ""]
     ]
     if rest := ordered[MAX_EXPLAINED:]:
-        found.append(Finding("P0", f"{count(len(rest), 'more test')} failed", detail=listing(rest, MAX_LISTED)))
+        found.append(Finding(Severity.P0, f"{count(len(rest), 'more test')} failed", detail=listing(rest, MAX_LISTED)))
     return found
 
 
 def note(tests: Collection[Test], what: str) -> list[Finding]:
-    return [Finding("P2", f"{count(len(tests), 'test')} {what}", detail=listing(tests, 20))] if tests else []
+    return [Finding(Severity.P2, f"{count(len(tests), 'test')} {what}", detail=listing(tests, 20))] if tests else []
 
 
 def holds(
@@ -49,7 +50,9 @@ def holds(
     for excuse in sorted({excuses.get(test, "") for test in tests}):
         for group in _groups(sorted(test for test in tests if excuses.get(test, "") == excuse)):
             first = _by_function(group)[0][0]
-            finding = Finding("P1", f"{label(first)} {what}", first[0], 0, explain(first), hold, label(first), excuse)
+            finding = Finding(
+                Severity.P1, f"{label(first)} {what}", first[0], 0, explain(first), hold, label(first), excuse
+            )
             found.append(_folded(finding, group, what) if group[1:] else finding)
     return found
 

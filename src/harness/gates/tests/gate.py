@@ -17,6 +17,7 @@ from harness.gates.tests.names import enclosing, leaf
 from harness.gates.tests.results import Run, Test, label
 from harness.gates.tests.suite import Suite
 from harness.gates.work import Work
+from harness.model.severity import Severity
 from harness.system.globs import matching
 from harness.system.text import tail
 from harness.workspaces.provision import SetupFailed
@@ -52,7 +53,7 @@ class _Judge:
         found = findings.failures(change.broken if self.work.changed else unaccepted, head.explain)
         flaws, old_flaws = (proof.flaws(run, self.gate, self.sides.commands) for run in (head, base))
         command = f"`{self.gate.tests.strip()}`"
-        blamed = [Finding("P0", f"{command} {flaw}", detail=detail) for flaw, detail in flaws.items()]
+        blamed = [Finding(Severity.P0, f"{command} {flaw}", detail=detail) for flaw, detail in flaws.items()]
         if found:
             found += [finding for finding in blamed if finding.detail]
         elif flaws and not self._is_workers(flaws.keys() - old_flaws.keys()):
@@ -174,7 +175,7 @@ class _Judge:
         if not (edited := matching(self.gate.paths, edited) if self.gate.paths else edited):
             return []
         summary = "The suite does not run on the base, so nothing shows that these edits keep its tests"
-        return [Finding("P1", summary, detail="\n".join([*edited[:50], self.base.output]), hold="no_baseline")]
+        return [Finding(Severity.P1, summary, detail="\n".join([*edited[:50], self.base.output]), hold="no_baseline")]
 
     def _notes(self, asked_about: Collection[Test] = ()) -> list[Finding]:
         red = self.change.still_red.keys() - asked_about

@@ -15,6 +15,7 @@ from harness.config.settings import Gate
 from harness.gates.report import Finding, Report
 from harness.gates.tests.names import function
 from harness.gates.tests.results import Run, Test, label
+from harness.model.severity import Severity
 from harness.system.git import Repo
 from harness.system.record import Record
 from harness.system.store import Store
@@ -106,7 +107,7 @@ def question(repo: Repo, tests: list[Test], run: Run) -> Finding:
         f"Nobody has accepted the {count(len(listed), 'test')} that the base fails too, so what they cover is "
         f"unchecked (set {digest(*listed)[:8]})"
     )
-    return Finding("P1", summary, detail=explanation(repo, tests, run), hold=HOLD)
+    return Finding(Severity.P1, summary, detail=explanation(repo, tests, run), hold=HOLD)
 
 
 def advice(repo: Repo, gate: Gate, tests: list[Test], run: Run) -> Finding:
@@ -114,7 +115,7 @@ def advice(repo: Repo, gate: Gate, tests: list[Test], run: Run) -> Finding:
     listed = "".join(f"\n  - {_quoted(name)}" for name in names(tests)[:MAX_NAMED])
     accept = f"To go on without them, add this to the gate `{gate.name}`:\nknown_failures:{listed}"
     detail = "\n".join([*_remedies(repo, tests, run), accept])
-    return Finding("P2", "No work passes until these tests are mended or accepted", detail=detail)
+    return Finding(Severity.P2, "No work passes until these tests are mended or accepted", detail=detail)
 
 
 def explanation(repo: Repo, tests: list[Test], run: Run) -> str:

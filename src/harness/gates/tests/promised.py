@@ -12,6 +12,7 @@ from harness.gates.tests.changes.sides import Sides
 from harness.gates.tests.results import Run, Test, label
 from harness.gates.tests.ties import Tie, Ties
 from harness.gates.work import Promise, Work
+from harness.model.severity import Severity
 from harness.system.text import count
 
 MAX_PLACES = 10
@@ -69,7 +70,7 @@ def promises(work: Work, reports: list[Report]) -> Report | None:
         summary.append(f"{first[0]} fails without the work")
     elif wants_failing_test(work) and parts and not deferred:
         fix = "A feature or a fix needs a test that shows it: one that passes now, and fails on the code as it was."
-        findings.append(Finding("P0", "No new or changed test fails without the work", detail=fix))
+        findings.append(Finding(Severity.P0, "No new or changed test fails without the work", detail=fix))
     return Report(PROMISES, "; ".join(summary), tuple(findings)) if summary or findings else None
 
 
@@ -102,7 +103,7 @@ def _unkept(promise: Promise, pattern: str, tie: Tie, places: dict[str, str]) ->
     subject = f"`{pattern}`, which a criterion names,"
     write = "Write a test with exactly this name, where a tests gate runs it, and make it pass."
     if not places:
-        return Finding("P0", f"{subject} did not run", detail=write, test=pattern)
+        return Finding(Severity.P0, f"{subject} did not run", detail=write, test=pattern)
     ordered = sorted(places.items(), key=_worst_first)
     worst = ordered[0][1]
     listed = "".join(f"  `{name}` {outcome}\n" for name, outcome in ordered)
@@ -112,9 +113,9 @@ def _unkept(promise: Promise, pattern: str, tie: Tie, places: dict[str, str]) ->
         hold = "unrelated_test" if worst == "passed" and not promise.needs_failing_test else ""
         summary = f"{subject} is only an old test that nothing ties to this task"
         detail = f"{listed}{write} {qualify}"
-        return Finding("P1" if hold else "P0", summary, detail=detail, hold=hold, test=pattern)
+        return Finding(Severity.P1 if hold else Severity.P0, summary, detail=detail, hold=hold, test=pattern)
     if worst == "passed" or (worst == "skipped" and _for_many(pattern, tie) and "passed" in places.values()):
         return None
     ambiguous = "The name fits each of these, so all must pass. To mean one, the plan must give it as written above."
     detail = listed + (ambiguous if ordered[1:] else "Make it run and pass.")
-    return Finding("P0", f"{subject} {_FATES[worst]}", detail=detail, test=pattern)
+    return Finding(Severity.P0, f"{subject} {_FATES[worst]}", detail=detail, test=pattern)

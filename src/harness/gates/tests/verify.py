@@ -12,6 +12,7 @@ from harness.gates.tests.findings import listing
 from harness.gates.tests.results import Run
 from harness.gates.tests.suite import Suite
 from harness.gates.work import Work
+from harness.model.severity import Severity
 from harness.system.text import count, one_line
 
 _STARTS_A_RUNNER = re.compile(
@@ -46,7 +47,7 @@ def _judge(work: Work, gate: Gate, key: str) -> Report:
     else:
         cache.save(work.repo, key, {"seconds": last.seconds})
         return Report(gate.name)
-    return Report(gate.name, findings=(Finding("P0", f"`{one_line(line)}` {summary}", detail=detail),))
+    return Report(gate.name, findings=(Finding(Severity.P0, f"`{one_line(line)}` {summary}", detail=detail),))
 
 
 def _is_idle(line: str, ran: Run) -> bool:

@@ -7,6 +7,7 @@ import itertools
 from harness.engine.state import states
 from harness.gates.report import Finding, Report
 from harness.model.records import DELIVERY, Mission, Stage, Task
+from harness.model.severity import Severity
 from harness.model.spec import Criterion, Spec
 from harness.project import Project
 from harness.system.store import Store
@@ -62,7 +63,7 @@ def _tasks(store: Store, stage: Task, faults: list[Finding]) -> list[Task]:
             rank=stage.rank + MAX_TASKS - place,
             spec=Spec(
                 # A low score or a matter of looks may have no test that fails first.
-                kind="fix" if group[0].severity == "P0" else "chore",
+                kind="fix" if group[0].severity == Severity.P0 else "chore",
                 description="\n\n".join([_ASK, *(f"{fault.describe(2000)}\n{fault.detail}" for fault in group)]),
                 criteria=[Criterion(f"This is no longer so: {one_line(fault.summary, 400)}") for fault in group],
                 lock=f"{GATE} of {stage.ref}",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from harness.gates.report import Finding, Report
+from harness.model.severity import Severity
 from harness.system.documents.diagnosis import suggestion
 from harness.system.documents.parsing import Document
 from harness.system.record import Json
@@ -34,7 +35,7 @@ def to_report(document: Document, terms: Json, runs: Collection[int] | None) -> 
     unverified = [name for name, item in results.items() if item["result"] == "cannot-verify"]
     for name in unverified:
         summary = f"Criterion {name} could not be verified: {terms['criteria'][name]}"
-        findings.append(Finding("P2", summary, detail=results[name]["evidence"], hold="unverified"))
+        findings.append(Finding(Severity.P2, summary, detail=results[name]["evidence"], hold="unverified"))
     summary = f"{sum(item['result'] == 'pass' for item in results.values())} of {len(results)} criteria pass"
     if marks:
         listed = ", ".join(f"{name} {score}" for name, score in marks.items())
@@ -75,7 +76,7 @@ def _check_problems(document: Document, results: dict[str, Json], dimensions: li
         for name in problem.get("affects", []):
             if name not in known:
                 document.fail(place, f"The brief has no '{one_line(name, 80)}'. {suggestion(name, known)}")
-            if name in results and results[name]["result"] != "fail" and problem["severity"] != "P2":
+            if name in results and results[name]["result"] != "fail" and problem["severity"] != Severity.P2:
                 document.fail(place, f"Criterion {name} is not marked `fail`. Fail it, or take it off this list.")
 
 
@@ -83,19 +84,21 @@ def _faults(problems: list[Json], failed: dict[str, str], answers: dict[str, Jso
     """A finding for each problem, and for each failure that no problem explains."""
     explained = {name for problem in problems for name in problem.get("affects", [])}
     alone = [
-        {"severity": "P1", "summary": why, "affects": [name]} for name, why in failed.items() if name not in explained
+        {"severity": Severity.P1, "summary": why, "affects": [name]}
+        for name, why in failed.items()
+        if name not in explained
     ]
     order, ranked = list(failed), []
     for problem in (*problems, *alone):
         causes = [name for name in problem.get("affects", []) if name in failed]
         # Only what was agreed, or something broken, can block. A stub is broken.
-        broken = problem["severity"] == "P0" or rubric.WIRED in causes
+        broken = problem["severity"] == Severity.P0 or rubric.WIRED in causes
         lines = [
             problem.get("detail", "").strip(),
             *(f"{failed[name]}\nSeen: {answers[name]['evidence'].strip()}" for name in causes),
         ]
         finding = Finding(
-            "P0" if broken else "P1" if causes else "P2",
+            Severity.P0 if broken else Severity.P1 if causes else Severity.P2,
             problem["summary"],
             problem.get("file", "").removeprefix("./"),
             problem.get("line", 0),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from harness.agents import spend
 from harness.engine.state import rounds
 from harness.model.records import Task, TaskState
+from harness.model.severity import Severity
 from harness.system.store import Store
 from harness.system.text import count
 from harness.workflows.loops import results
@@ -55,7 +56,7 @@ def measure(store: Store, stage: Task) -> Figures:
             for round in rounds.history(store, task)
             for report in rounds.reports(task, round).values()
             for finding in report.findings
-            if "confidence" in report.details and finding.severity != "P2"
+            if "confidence" in report.details and finding.severity != Severity.P2
         }
         alarms, false_alarms = len(raised), sum(raised.values())
     began = [event.at for event in events if event.kind == "agent_started"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from harness.engine.state import rounds
 from harness.gates.report import Finding, Report
 from harness.model.records import VERIFICATION, Task
+from harness.model.severity import Severity
 from harness.project import Project
 from harness.system.documents.parsing import Document
 from harness.workflows.loops import results
@@ -24,10 +25,12 @@ def understand(project: Project, task: Task, document: Document) -> Report:
     missed = data.get("missed", [])
     again = any(VERIFICATION in old.reports for old in rounds.earlier(store, task))
     excused = "new in a later round, so it is passed on as a gap" if again else ""
-    findings = [Finding("P1", f"It missed: {text}", excused=excused) for text in missed]
+    findings = [Finding(Severity.P1, f"It missed: {text}", excused=excused) for text in missed]
     confidence = data.get("confidence", "high")
     if confidence == "low":
-        findings.append(Finding("P2", f"The verifier has low confidence in round {task.round}.", hold="confidence"))
+        findings.append(
+            Finding(Severity.P2, f"The verifier has low confidence in round {task.round}.", hold="confidence")
+        )
     held = sum(verdict["holds"] for verdict in verdicts.values())
     details = {"confidence": confidence, "verdicts": [verdicts[n] for n in sorted(verdicts)], "missed": missed}
     return Report(VERIFICATION, f"{held} of {size} results hold", tuple(findings), details=details)

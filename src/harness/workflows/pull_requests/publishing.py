@@ -13,6 +13,7 @@ from harness.engine.state import commit_messages, delivery, rounds, states
 from harness.gates.report import Finding, Report, render
 from harness.model.causes import Cause
 from harness.model.records import Mission, MissionKind, Task, TaskState
+from harness.model.severity import Severity
 from harness.project import Project
 from harness.system import remote
 from harness.system.errors import HarnessError, Refused
@@ -162,7 +163,9 @@ def _branch(project: Project, mission: Mission, task: Task) -> str:
 
 def _finding(github: GitHub, number: int, check: checks.Check) -> Finding:
     detail = checks.evidence(github, number, check)
-    return Finding("P0", f"The check {check.name} fails on the pull request", detail=f"{check.note}\n{detail}".strip())
+    return Finding(
+        Severity.P0, f"The check {check.name} fails on the pull request", detail=f"{check.note}\n{detail}".strip()
+    )
 
 
 def _body(project: Project, mission: Mission, task: Task) -> str:
