@@ -32,19 +32,16 @@ def render(project: Project, mission: Mission) -> str:
         return "\n".join([f"{mission.id}: {mission.title}", *agreed, caps])
     if mission.amendment:
         return _amendment(project, mission, mission.amendment)
-    whole = _whole(project, mission, plan.current(project.store, mission))
-    return "\n".join([whole, *baseline.lines(project.store, mission)])
+    shown = whole(project, plan.current(project.store, mission), mission)
+    return "\n".join([shown, *baseline.lines(project.store, mission)])
 
 
-def preview(project: Project, content: Json) -> str:
-    draft = Mission(id="Not stored", title="", target=project.config.branch, created=0)
-    return _whole(project, draft, content)
-
-
-def _whole(project: Project, mission: Mission, content: Json) -> str:
+def whole(project: Project, content: Json, mission: Mission | None = None) -> str:
+    """With no mission, it is a preview."""
     tasks = plan.tasks_of(project, content, mission)
     facts = f"{count(len(content['tasks']), 'task')}, hash {plan.hash_of(content)[:8]}"
-    lines = [f"{mission.id}: {one_line(content['title'], 500)} ({facts})", *_goal(content)]
+    name = mission.id if mission else "Not stored"
+    lines = [f"{name}: {one_line(content['title'], 500)} ({facts})", *_goal(content)]
     lines += loop.terms(project, content)
     listed = loop.as_written(content, tasks)
     for task in listed[:MAX_TASKS_SHOWN]:
@@ -134,13 +131,14 @@ def _terms(project: Project, content: Json) -> list[str]:
     return lines
 
 
-def _outlook(project: Project, mission: Mission, content: Json, tasks: list[Task]) -> list[str]:
+def _outlook(project: Project, mission: Mission | None, content: Json, tasks: list[Task]) -> list[str]:
     waves = plan_warnings.waves(tasks)
     lines = ["Order, with the tasks that can run together on one line:"] if len(waves) > 1 else []
     for number, wave in enumerate(waves[:MAX_WAVES_SHOWN] if lines else [], 1):
         lines.append(f"  {number}. {one_line(', '.join(wave), 110)}")
     lines += [f"  and {len(waves) - MAX_WAVES_SHOWN} more steps"] if len(waves) > MAX_WAVES_SHOWN else []
-    done = {task.id for task in project.store.all(Task, mission.id) if task.state in DONE}
+    stored = project.store.all(Task, mission.id) if mission else []
+    done = {task.id for task in stored if task.state in DONE}
     warnings = plan_warnings.warnings(project, content, [task for task in tasks if task.id not in done])
     more = [f"and {len(warnings) - MAX_WARNINGS} more"] if len(warnings) > MAX_WARNINGS else []
     lines += quote.lines(project, mission, content, tasks)

@@ -26,13 +26,15 @@ WORKER_TOKENS, REVIEWER_TOKENS = (300_000, 4_000_000), (100_000, 800_000)
 MIX = {"cache_read_input_tokens": 0.92, "cache_creation_input_tokens": 0.06, "output_tokens": 0.02}
 
 
-def lines(project: Project, mission: Mission, content: Json, tasks: list[Task]) -> list[str]:
+def lines(project: Project, mission: Mission | None, content: Json, tasks: list[Task]) -> list[str]:
     config, store = project.config, project.store
-    account = budgets.account(store, mission.id)
-    if mission.amendment or not mission.hash:  # as it would be once a person approved
+    mission_id = mission.id if mission else ""
+    account = budgets.account(store, mission_id)
+    if mission is None or mission.amendment:  # as it would be once a person approved
         account.size, account.planned = plan.size(content), content.get("budgets", {})
     caps = budgets.caps(config, account)
-    done = {task.id for task in store.all(Task, mission.id) if task.state in DONE}
+    stored = {task.id: task for task in store.all(Task, mission_id)}
+    done = {name for name, task in stored.items() if task.state in DONE}
     work = [task for task in tasks if not task.stage and task.id not in done]
     costs, times = _receipts(store)
     roles = Counter(task.role for task in work)
@@ -48,8 +50,7 @@ def lines(project: Project, mission: Mission, content: Json, tasks: list[Task]) 
     if times:
         steps = max(len(plan_warnings.waves(tasks)), math.ceil(len(work) / caps["workers"]))
         quoted += f"; {' to '.join(figures.duration(steps * seconds) for seconds in _spread(times))}"
-    stored = {task.id: task for task in store.all(Task, mission.id)}
-    agents = remaining.agents(project, mission.id, [stored.get(task.id, task) for task in tasks])
+    agents = remaining.agents(project, mission_id, [stored.get(task.id, task) for task in tasks])
     return [f"Quote: {quoted}.", caps_line(config, account), *_warnings(config, account, most, agents)]
 
 

@@ -47,7 +47,7 @@ def command(
     content, issues = _from_beads(context, source, name) if beads else (plan.read(source, name, root, project), {})
     unsettled = view.unsettled(root, Path(file), content)
     if dry_run:
-        say("\n".join([view.preview(project, content), *unsettled]))
+        say("\n".join([view.whole(project, content), *unsettled]))
         return
     if amend:
         mission = amending.propose(project, caller, context.mission(amend), content)

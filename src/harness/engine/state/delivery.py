@@ -40,10 +40,10 @@ def find_branch(project: Project, mission_id: str) -> str:
     return next((ref for ref in refs if re.search(r"-[0-9a-f]{6}$", ref)), "")
 
 
-def task_for(mission: Mission, others: list[Task], protected: str) -> Task:
+def task_for(mission_id: str, others: list[Task], protected: str) -> Task:
     return Task(
         id=DELIVERY,
-        mission=mission.id,
+        mission=mission_id,
         title=f"Deliver the whole to {protected}",
         stage=Stage.DELIVERY,
         needs=[task.id for task in others],

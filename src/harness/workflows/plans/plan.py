@@ -102,13 +102,15 @@ def _check_paths(document: Document) -> None:
                 document.fail(("tasks", number, "paths"), problem)
 
 
-def tasks_of(project: Project, plan: Json, mission: Mission) -> list[Task]:
+def tasks_of(project: Project, plan: Json, mission: Mission | None) -> list[Task]:
+    """A plan that is only previewed has no mission."""
+    mission_id = mission.id if mission else ""
     agreed, config = terms.agreed(plan), project.config
     tasks: list[Task] = []
     spread = fanout.spread(plan)
     for entry in entries(spread):
         spec = Spec.of_entry(entry)
-        task = Task(id=entry["id"], mission=mission.id, title=one_line(entry["title"], 500), spec=spec)
+        task = Task(id=entry["id"], mission=mission_id, title=one_line(entry["title"], 500), spec=spec)
         task.needs, task.stage = list(dict.fromkeys(entry.get("needs", []))), Stage(entry.get("stage", ""))
         task.repairs = plan.get("budgets", {}).get("repairs")
         if len(tasks) >= len(spread["tasks"]):
@@ -120,8 +122,8 @@ def tasks_of(project: Project, plan: Json, mission: Mission) -> list[Task]:
     for name in reversed(list(TopologicalSorter({task.id: task.needs for task in tasks}).static_order())):
         for need in by_id[name].needs:
             by_id[need].rank = max(by_id[need].rank, by_id[name].rank + 1)
-    if has_branch(plan) or config.pull_requests or mission.target != config.branch:
-        last = delivery.task_for(mission, tasks, config.branch)
+    if has_branch(plan) or config.pull_requests or (mission and mission.target != config.branch):
+        last = delivery.task_for(mission_id, tasks, config.branch)
         if "frozen" in plan:
             last.spec.terms = terms.of_whole(plan["frozen"])
         if accept := plan.get("accept"):
