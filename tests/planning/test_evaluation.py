@@ -1,6 +1,7 @@
 """A mission with a contract or a rubric reaches main only once the evaluator has passed it."""
 
 import json
+import re
 
 import pytest
 
@@ -129,3 +130,15 @@ def test_a_checkout_is_evaluated_alone_and_nothing_merges(box):
     assert m.actions(box) == []
     (box.root / "draft.txt").unlink()
     m.assert_tidy(box)
+
+
+def test_a_waiver_passes_an_evaluation_and_still_no_gate_runs(box):
+    set_up(box, gates={"lint": {"run": 'touch "$OUT/linted"; false'}})
+    box.write({"draft.txt": "uncommitted\n"})
+    answers(box, report(fail=["1"]))
+    said = box.harness("evaluate", box.folder / "CONTRACT.md", expect=1).out
+    finding = re.search(r"P1 (F\w+)", said)[1]
+    box.person("approve", "m1/evaluation", "--waive", finding, "--reason", "It need not greet.")
+    box.harness("step", "m1", expect=None)
+    assert m.states(box, "m1") == {"evaluation": "approved"}
+    assert not (box.folder / "linted").exists()

@@ -15,6 +15,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.model.records import Mission
+from harness.system.record import from_json
 from support import missions
 from support.repos import write_tree
 
@@ -76,3 +78,9 @@ def test_the_unknown_action_is_not_repeated(released):
     box.person("act", "v1", "--happened")
     assert "already done" in box.harness("act", "v1", *SEND).err
     assert not (box.folder / "sent").exists()
+
+
+@pytest.mark.parametrize(("source", "kind"), [("", "judgement"), ("my-branch", "branch")])
+def test_a_stored_evaluation_is_told_from_a_branch_that_was_only_reviewed(source, kind):
+    stored = {"id": "m1", "title": "", "target": "main", "created": 0, "kind": "branch", "lands": False}
+    assert from_json(Mission, stored | {"source": source}).kind == kind
