@@ -13,7 +13,7 @@ import pytest
 from harness.agents.callers import Caller
 from harness.cli.context import Context
 from harness.cli.main import invoke
-from harness.engine.state.states import TRANSITIONS
+from harness.model.transitions import TRANSITIONS
 from support import missions
 
 NEEDS = {"A": [], "B": [], "C": [], "D": ["A", "B"]}

@@ -9,7 +9,8 @@ from html.parser import HTMLParser
 
 from harness.engine.state import rounds, states
 from harness.gates.report import Finding, Report
-from harness.model.records import Round, Task
+from harness.model.events import Submitted
+from harness.model.records import Round, Task, TaskState
 from harness.system.store import Store
 from planning import terms
 from support import missions, nights, web
@@ -138,14 +139,14 @@ def crowd(box, size=300):
     with store.transaction():
         for number, each in enumerate(store.all(Task, "m1")):
             for state in ("ready", "claimed", "in_progress"):
-                states.move(store, each, state)
-            rounds.open_round(store, each, head)
+                states.move(store, each, TaskState(state))
+            states.record(store, each, Submitted(head))
             round = rounds.current(store, each)
             found = () if number % 40 else (Finding("P1", "It rounds early.", "src/big.py", 9, excused="waived by a"),)
             round.base, round.head, each.merged, each.attempts = base, head, head, 1
             rounds.record(store, each, round, {"review": Report("review", findings=found)})
             for state in ("checking", "approved", "merged"):
-                states.move(store, each, state)
+                states.move(store, each, TaskState(state))
 
 
 def test_in_a_browser_it_fits_a_phone_in_both_schemes_with_6_tasks_and_with_300(night, box):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from harness.agents import permissions
-from harness.model.records import Agent, Mission, Task, TaskState
+from harness.model.records import Agent, HoldKind, Mission, Task
 from harness.project import Project
 from harness.system.store import Event, Store
 from harness.system.text import one_line
@@ -53,7 +53,7 @@ def in_the_way(project: Project, agent: Agent, by_host: Sequence[str]) -> str:
 
 def wanted(store: Store, task: Task) -> list[str]:
     """The entries of `allow` that a held task asks for, if that is why it is held."""
-    if task.state != TaskState.HELD or task.hold["kind"] != "fault":
+    if not task.held_for(HoldKind.FAULT):
         return []
     last = store.events(task.mission, task.id, "refused")[-1:]
     rules = _rules(_of_agent(store, task.mission, task.id, last[0].data["agent"])) if last else []

@@ -8,11 +8,11 @@ from harness.briefs.layout import DETAIL_SIZE, bullets, first, page, task_parts
 from harness.config.settings import SCENARIOS, Config
 from harness.door.messages import recent_subjects
 from harness.engine.state import lookup, rounds, targets
-from harness.engine.state.states import repairs_left
 from harness.gates.report import render
 from harness.knowledge.guidance import for_brief
 from harness.model.causes import Cause
 from harness.model.records import Mission, Task
+from harness.model.transitions import repairs_left
 from harness.project import Project
 from harness.system.text import OWN_HEADINGS, count, one_line
 from harness.workflows.evaluation import terms
@@ -76,7 +76,7 @@ def _gates(config: Config) -> str:
 
 
 def workspace_part(project: Project, task: Task, workspace: Workspace) -> str:
-    left = count(max(0, repairs_left(project.config, task)), "repair")
+    left = count(max(0, repairs_left(task, project.config.budgets.repairs)), "repair")
     lines = [f"Work only in {workspace.path}", f"Attempt {task.attempts}, with {left} left after it."]
     lines.append(f"$PORT ({workspace.variables['PORT']}) and $HARNESS_WORKSPACE are yours alone.")
     conflicts = project.repo.at(workspace.path).names("diff", "--name-only", "--diff-filter=U") if task.commit else []

@@ -18,6 +18,7 @@ from harness.driver import jobs
 from harness.engine.building import reservations
 from harness.engine.scheduling import schedule
 from harness.engine.steering import approvals
+from harness.model.agenda import Job
 from harness.model.records import Mission, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system import remote
@@ -91,7 +92,7 @@ def deliver(project: Project, saved: str, *, start_gate: bool) -> None:
         _dispatch(project, github, MISSION_WORKFLOW)
 
 
-def _run(project: Project, job: schedule.Job) -> None:
+def _run(project: Project, job: Job) -> None:
     """A job that breaks has paused its mission, with the reason. The state must still be saved."""
     try:
         jobs.run(project, job)
@@ -99,12 +100,12 @@ def _run(project: Project, job: schedule.Job) -> None:
         traceback.print_exc()
 
 
-def _jobs(project: Project, kinds: Collection[str] = ()) -> list[schedule.Job]:
+def _jobs(project: Project, kinds: Collection[str] = ()) -> list[Job]:
     due = [job for mission in project.store.all(Mission) for job in schedule.agenda(project, mission).jobs]
     return [job for job in due if not kinds or job.kind in kinds]
 
 
-def _task(project: Project, job: schedule.Job) -> Task:
+def _task(project: Project, job: Job) -> Task:
     task = project.store.get(Task, job.task, job.mission)
     assert task is not None
     return task

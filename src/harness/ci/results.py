@@ -8,11 +8,13 @@ from harness.agents import spend
 from harness.agents.callers import Caller
 from harness.ci import state
 from harness.ci.runners import name_of
+from harness.driver import reviews
 from harness.engine.building import attempts, reservations
-from harness.engine.judging import reviewing
-from harness.engine.state import rounds, states
+from harness.engine.state import rounds, writer
 from harness.model.causes import Cause
+from harness.model.events import Started, Submitted
 from harness.model.records import Agent, AgentState, Task
+from harness.model.transitions import FAULT_BOUNDS
 from harness.project import Project
 from harness.system.documents.parsing import parse, read_bytes
 from harness.system.errors import BadInput, HarnessError
@@ -48,14 +50,14 @@ def _take(project: Project, agent: Agent, result: Json, bundle: Path) -> None:
     for run in result.get("tried", []):
         store.log("tried", agent.mission, agent.task, **run | {"agent": agent.id})
     # Every cause has a bound, so no runner can keep a mission going for ever.
-    known = (Cause.OWN, Cause.LIMIT, Cause.ACCOUNT, *states.FAULT_BOUNDS)
+    known = (Cause.OWN, Cause.LIMIT, Cause.ACCOUNT, *FAULT_BOUNDS)
     cause, reason = Cause(result["cause"]) if result["cause"] in known else Cause.RUNNER, result["reason"]
     if not agent.gate:
         task = _receive(project, agent, task, result, bundle)
     try:
         if agent.gate and "review" in result:
             caller = Caller("reviewer", agent.role, agent=agent)
-            reviewing.record(project, caller, task, result["review"].encode(), f"the review by {agent.role}")
+            reviews.record(project, caller, task, result["review"].encode(), f"the review by {agent.role}")
         elif task.read_only and "review" in result:
             caller = Caller("worker", agent.role, agent=agent)
             research.submit(project, caller, task, result["review"].encode(), f"the results of {agent.role}")
@@ -63,7 +65,7 @@ def _take(project: Project, agent: Agent, result: Json, bundle: Path) -> None:
             commit = attempts.acceptable(project, task, result["commit"])
             with store.transaction():
                 reservations.deliver(project, agent)
-                rounds.open_round(store, store.fresh(task), commit)
+                writer.apply(project, task, Submitted(commit))
     except HarnessError as error:
         cause, reason = Cause.OWN, str(error)
     reservations.end(project, agent, cause, reason)
@@ -86,6 +88,6 @@ def _receive(project: Project, agent: Agent, task: Task, result: Json, bundle: P
             store.log("note", task.mission, task.id, text=text, by=agent.role)
         agent.state, task.attempts, task.commit = AgentState.WORKING, task.attempts + 1, commit or task.commit
         store.put(agent)
-        states.move(store, task, "claimed")
-        states.move(store, task, "in_progress")
+        store.put(task)
+        writer.apply(project, task, Started())
     return task

@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.ci import actions, state
 from harness.ci.judging import with_files_of
 from harness.driver import children
-from harness.engine.building import reservations
+from harness.engine.scheduling import schedule
 from harness.engine.scheduling.schedule import Start
 from harness.engine.state import lookup, targets
 from harness.gates import hygiene, order
@@ -34,9 +34,7 @@ def work(project: Project, saved: str, name: str, folder: Path) -> None:
     if agent is None or task is None:
         raise Refused(f"the state has no work reserved for {one_line(name)}.")
     seen = store.last_event(agent.mission)
-    cause, reason = children.run(
-        project, agent, Start(task, reservations.role_of(project, task, agent.gate), agent.gate)
-    )
+    cause, reason = children.run(project, agent, Start(task, schedule.role_of(project, task, agent.gate), agent.gate))
     events = store.events(agent.mission, task.id, after=seen)
     result: Json = {"agent": name, "state": saved, "cause": cause, "reason": tail(reason)}
     result["notes"] = [event.data["text"] for event in events if event.kind == "note"][:200]

@@ -9,7 +9,7 @@ from harness.driver import unattended
 from harness.driver.drive import Driver
 from harness.engine.scheduling import schedule
 from harness.engine.steering import control
-from harness.model.records import Mission, MissionState
+from harness.model.records import HoldKind, Mission, MissionState
 from harness.report import progress
 from harness.system.store import Event
 
@@ -21,7 +21,7 @@ def step(context: Context, mission: Mission) -> Mission:
         if line := progress.digest_line(event):
             say(line)
 
-    control.retry(context.project, mission, "checkout")
+    control.retry(context.project, mission, HoldKind.CHECKOUT)
     return Driver(context.project, mission, lambda start: in_session and start.role.runs_apart, watch).drive()
 
 

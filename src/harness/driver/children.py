@@ -13,9 +13,9 @@ from harness.agents.callers import Identity
 from harness.briefs.reviewer import for_reviewer
 from harness.briefs.worker import for_worker
 from harness.config.settings import BranchGone
-from harness.driver import claude
+from harness.driver import claude, reviews
 from harness.engine.building import attempts, claims, reservations
-from harness.engine.judging import reading, reviewing
+from harness.engine.judging import reading
 from harness.engine.scheduling.schedule import Start
 from harness.gates.agent import read as read_review
 from harness.model.causes import Cause
@@ -117,7 +117,7 @@ def _program(project: Project, identity: Identity, start: Start, site: Site) -> 
     caller = callers.of_identity(project, identity)
     try:
         if gate:
-            reviewing.record(project, caller, task, result.output.encode(), f"the output of {role.name}")
+            reviews.record(project, caller, task, result.output.encode(), f"the output of {role.name}")
         elif task.read_only:
             research.submit(project, caller, task, result.output.encode(), f"the output of {role.name}")
         else:

@@ -10,9 +10,10 @@ from contextlib import ExitStack
 from harness.driver import children, jobs
 from harness.engine.building import reservations
 from harness.engine.scheduling import notify, schedule
-from harness.engine.scheduling.schedule import Agenda, Job, Start
+from harness.engine.scheduling.schedule import Agenda, Start
 from harness.engine.state import removals
 from harness.engine.steering import checkpoint
+from harness.model.agenda import Job
 from harness.model.records import OPEN, Agent, AgentState, Mission, MissionState
 from harness.project import Project
 from harness.system import process

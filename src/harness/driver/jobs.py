@@ -8,20 +8,23 @@ from harness.agents import budgets
 from harness.engine.building import api_failures, tidying
 from harness.engine.judging import checking, judgements
 from harness.engine.landing import door_job
-from harness.engine.scheduling.schedule import Job
-from harness.engine.state import removals, states
-from harness.model.records import Mission, MissionKind, MissionState, Task
+from harness.engine.scheduling import schedule
+from harness.engine.state import removals
+from harness.engine.steering import lifecycle
+from harness.model.agenda import Job
+from harness.model.records import Mission, MissionKind, Task
 from harness.project import Project
 from harness.system.locks import lock
 from harness.system.text import one_line
 from harness.workflows.changes import branches
+from harness.workflows.evaluation import judging
 from harness.workflows.loops import stages
 from harness.workflows.pull_requests import publishing
 
 
 def run(project: Project, job: Job) -> None:
     """Does nothing if another process has the job."""
-    with lock(job.lock_file(project), wait=False) as mine:
+    with lock(schedule.job_lock(project, job), wait=False) as mine:
         mission = project.store.get(Mission, job.mission)
         if not mine or mission is None:
             return
@@ -33,10 +36,7 @@ def run(project: Project, job: Job) -> None:
                     budgets.count_time(account, began)
         except Exception as error:
             # The job would be due again at once, and a lead would run it for ever.
-            with project.store.transaction():
-                if (mission := project.store.fresh(mission)).state == MissionState.RUNNING:
-                    reason = one_line(f"The {job.kind} job could not run: {error}", 600)
-                    states.move_mission(project.store, mission, "paused", reason)
+            lifecycle.pause(project.store, mission, one_line(f"The {job.kind} job could not run: {error}", 600))
             raise
 
 
@@ -61,4 +61,4 @@ def _do(project: Project, mission: Mission, job: Job) -> None:
         elif stages.concerns(task):
             stages.advance(project, mission, task)
         else:
-            checking.check(project, mission, task)
+            checking.check(project, mission, task, judging.last_review(task))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from harness.engine.scheduling import notify, schedule
 from harness.engine.state.handovers import Handover
+from harness.model import decisions
 from harness.model.records import Mission, MissionState
 from harness.project import Project
 
@@ -17,7 +18,7 @@ def of(project: Project, mission: Mission, handover: Handover) -> dict[str, str]
     if mission.state == MissionState.STOPPED:  # by the person, who knows
         return {}
     # Whoever proposed an amendment is there, and is shown it.
-    amending = schedule.mission_question(mission).question
+    amending = decisions.of_plan(mission).question
     notices = notify.notices(project, mission)
     found = {key: FOR_THE_PERSON for key, notice in notices.items() if not notice["message"].endswith(amending)}
     if handover.leads and mission.owner:

@@ -8,9 +8,10 @@ from harness.door.github.api import GitHub
 from harness.door.ledger import Action
 from harness.driver import jobs
 from harness.engine.landing import door_job
-from harness.engine.scheduling.schedule import Job
-from harness.engine.state import delivery, lookup, states
-from harness.model.records import DONE, MissionState, Task, TaskState
+from harness.engine.state import delivery, lookup, writer
+from harness.model.agenda import Job
+from harness.model.events import Released
+from harness.model.records import DONE, HoldKind, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system import remote
 from harness.system.errors import Refused
@@ -25,7 +26,7 @@ def published(project: Project) -> list[Task]:
 
 def is_out(task: Task) -> bool:
     """Whether its pull request holds its latest work, which the door has passed."""
-    waits = task.state == TaskState.APPROVED or (task.state == TaskState.HELD and task.hold["back"] == "approved")
+    waits = task.progress == TaskState.APPROVED
     return waits and task.pull.number != 0 and task.pull.commit == task.commit and task.next_job != "door"
 
 
@@ -64,11 +65,11 @@ def _gate_again(project: Project, task: Task) -> Task:
         )
     with store.transaction():
         task = store.fresh(task)
-        awaited = task.hold.get("kind") == "merge"
+        awaited = task.held_for(HoldKind.MERGE)
         task.pull.job = "door"
-        if task.state == TaskState.HELD:
-            states.release(store, task)
         store.put(task)
+        if task.state == TaskState.HELD:
+            writer.apply(project, task, Released())
     door_job.land(project, mission)
     if store.fresh(task).state == TaskState.SUBMITTED:  # the config has changed, which seldom asks for more
         jobs.run(project, Job("check", mission.id, task.id))

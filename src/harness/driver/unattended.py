@@ -11,7 +11,7 @@ from harness.engine.building import api_failures
 from harness.engine.scheduling import schedule
 from harness.engine.state import ownership
 from harness.engine.steering import control
-from harness.model.records import RESEARCHER, VERIFIER, Agent, Mission, MissionKind, MissionState, Stage, Task
+from harness.model.records import RESEARCHER, VERIFIER, Agent, HoldKind, Mission, MissionKind, MissionState, Stage, Task
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.locks import lock
@@ -35,7 +35,7 @@ def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> M
                 holder = "a Claude Code session" if agent.runs == "host" else "someone who claimed it by hand"
                 raise Refused(f"{agent.task} is held by {holder}.\nTake it over with: harness resume {mission.id}")
         ownership.take(project, mission, "")
-        control.retry(project, mission, "fault", "checkout", "merge")
+        control.retry(project, mission, HoldKind.FAULT, HoldKind.CHECKOUT, HoldKind.MERGE)
         driver = Driver(project, mission, lambda _: True, watch)
         try:
             while api_failures.outwait(project, mission):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.agents import fenced_report
 from harness.agents.callers import Caller
-from harness.engine.judging import reviewing
+from harness.driver import reviews
 from harness.model.records import Agent, AgentState, Task
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
@@ -32,7 +32,7 @@ def _record(project: Project, agent: Agent, task: Task, answer: str) -> str:
     """Returns what is wrong with the answer, if anything."""
     report = fenced_report.report_in(answer).encode(errors="replace")
     try:
-        reviewing.record(project, Caller("reviewer", agent.role, agent=agent), task, report, "your answer")
+        reviews.record(project, Caller("reviewer", agent.role, agent=agent), task, report, "your answer")
     except BadInput as error:
         return (
             f"Your answer is not a report yet. {error}\nAnswer again with the whole report in one yaml fence, "

@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.agents import callers, metering, model_choice
 from harness.agents.callers import Caller
 from harness.briefs import opening
-from harness.engine.building import reservations
+from harness.engine.scheduling import schedule
 from harness.engine.scheduling.schedule import Start
 from harness.engine.state import handovers, ownership
 from harness.engine.steering import sessions
@@ -70,7 +70,7 @@ def _launch(project: Project, caller: Caller, event: Json) -> Json | None:
     if agent and task:
         # The config chooses the model and the effort, not the lead.
         rest = {key: value for key, value in call.items() if key not in ("model", "effort")}
-        start = Start(task, reservations.role_of(project, task, agent.gate), agent.gate)
+        start = Start(task, schedule.role_of(project, task, agent.gate), agent.gate)
         rewritten = rest | model_choice.for_agent_tool(start.role) | {"prompt": opening.of(project, start).text}
     else:
         rewritten = call | (

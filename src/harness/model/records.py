@@ -46,6 +46,15 @@ class TaskState(StrEnum):
     DROPPED = "dropped"
 
 
+class HoldKind(StrEnum):
+    NONE = ""  # it is not held, but waits for a need that a person took off the branch
+    DECISION = "decision"
+    FAULT = "fault"  # try again once it is fixed
+    CHECKOUT = "checkout"  # the user's edits are in the way
+    MERGE = "merge"  # its pull request is ready
+    REMOVED = "removed"  # it had merged
+
+
 class Stage(StrEnum):
     """A task that harness adds to a plan, and that no worker has to build."""
 
@@ -208,6 +217,19 @@ class Pull:
     dirty: int | None = None  # the last round that went back to the door for a conflict
 
 
+@dataclass(frozen=True, kw_only=True)
+class Hold:
+    """Why a task was set aside, and where it goes on from."""
+
+    kind: HoldKind = HoldKind.NONE
+    back: TaskState
+    reason: str = ""  # that it had in that state, if it waits
+    findings: tuple[str, ...] = ()  # the ids of those that a yes would clear
+    results: tuple[str, ...] = ()  # the first of those that a human gate rests on
+    there_at: str = ""  # if it was reverted: the last tip with its work
+    reverted_at: str = ""  # and the first without
+
+
 @dataclass(kw_only=True)
 class Task(Record):
     title: str
@@ -229,12 +251,19 @@ class Task(Record):
     round: int = 0  # how many times it was submitted
     since: int = 0  # the rounds up to this one judged it before an amendment
     reviews: dict[str, Role] = field(default_factory=dict)  # gates that await a reviewer, and the role of each
-    # kind, the state to go `back` to, the `findings` in question. Waiting, only `back`.
-    hold: Json = field(default_factory=dict)
+    hold: Hold | None = None
     waived: dict[str, str] = field(default_factory=dict)  # finding id -> why it no longer blocks
     merged: str = ""
     removed: str = ""  # the commit that had merged it, until it is back on the branch that a person took it off
     pull: Pull = field(default_factory=Pull)
+
+    def held_for(self, *kinds: HoldKind) -> bool:
+        return self.hold is not None and self.hold.kind in kinds
+
+    @property
+    def progress(self) -> TaskState:
+        """Its state, or the one that it is held at."""
+        return self.hold.back if self.hold and self.state == TaskState.HELD else self.state
 
     @property
     def next_job(self) -> str:

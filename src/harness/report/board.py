@@ -8,6 +8,7 @@ import re
 import shlex
 import textwrap
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -16,13 +17,14 @@ from harness.agents import budgets
 from harness.engine.judging import flags
 from harness.engine.scheduling import remaining, schedule, waiting
 from harness.engine.scheduling.notify import Notified
-from harness.engine.scheduling.schedule import Ask
 from harness.engine.state.history import History, Story
-from harness.engine.state.states import repairs_left
 from harness.engine.steering import checkpoint, control
 from harness.learning import audits
+from harness.model import decisions
+from harness.model.decisions import Decision
 from harness.model.records import Mission, MissionKind, MissionState, TaskState, progress
 from harness.model.severity import Severity
+from harness.model.transitions import repairs_left
 from harness.project import Project
 from harness.report import figures, lanes
 from harness.system.text import count, one_line
@@ -115,7 +117,7 @@ def _facts(history: History, story: Story) -> str:
     if task.state == TaskState.MERGED:
         facts += [count(task.attempts, "attempt")] if task.attempts > 1 else []
     elif task.attempts and task.state != TaskState.DROPPED:
-        left = repairs_left(history.project.config, task) + (
+        left = repairs_left(task, history.project.config.budgets.repairs) + (
             task.state in (TaskState.READY, TaskState.REJECTED, TaskState.FAILED)
         )
         facts.append(f"attempt {task.attempts}, {max(0, left)} left")
@@ -175,10 +177,10 @@ def _foot(history: History, width: int) -> list[Line]:
 
 def what_waits(project: Project, mission: Mission, width: int = WIDTH) -> list[Line]:
     found: list[Line] = []
-    for wait in schedule.joined(waiting.of_mission(project, mission)):
-        read = {"Read": f"harness status {mission.id}/{wait.task}"} if wait.task else {}
+    for wait in decisions.joined(waiting.of_mission(project, mission)):
+        read = {"Read": f"harness status {wait.subject}"} if wait.task else {}
         found.append([] if found else [("Waiting for you", "bold yellow")])
-        found += question(wait._replace(answers=read | wait.answers), width)
+        found += question(replace(wait, choices=read | wait.choices), width)
     return found
 
 
@@ -207,11 +209,11 @@ def _is_idle(history: History) -> bool:
     return bool(agenda.starts or agenda.jobs) and not agenda.busy and not at_work
 
 
-def question(wait: Ask, width: int = WIDTH) -> list[Line]:
+def question(wait: Decision, width: int = WIDTH) -> list[Line]:
     """A command is never wrapped or cut, so that it can be pasted."""
-    labels = {label: label.split()[0] if label.startswith("Waive") else label for label in wait.answers}
+    labels = {label: label.split()[0] if label.startswith("Waive") else label for label in wait.choices}
     size = max(map(len, labels.values())) + 2
-    answers = [[(f"  {labels[label] + ':':{size}}", "dim"), (line, "cyan")] for label, line in wait.answers.items()]
+    answers = [[(f"  {labels[label] + ':':{size}}", "dim"), (line, "cyan")] for label, line in wait.choices.items()]
     return [*_wrapped(wait.question, width), *([(f"  - {line}", "")] for line in wait.results), *answers]
 
 

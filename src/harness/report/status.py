@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from harness.engine.scheduling import waiting
 from harness.engine.state import rounds
 from harness.engine.state.history import History
@@ -33,11 +35,11 @@ def of_task(project: Project, task: Task) -> str:
     if reports:
         lines += ["", render(reports), *blind_spots.caveat(project.config), *evaluation.evidence(reports)]
         lines += ["", f"Findings: {counts(reports)}"]
-    if task.hold.get("results"):
+    if task.hold and task.hold.results:
         sources = results.sources_of(project.store, task)
         lines.append(results.page(results.lines(results.join(project.store, sources)), 1, sources))
     if task.state in (TaskState.HELD, TaskState.FAILED):
-        wait = waiting.of_task(project, task)._replace(question="A person answers with one of:", results=())
+        wait = replace(waiting.of_task(project, task), question="A person answers with one of:", results=())
         lines += [f"See the change: harness show {task.ref} --diff"] if task.round else []
         lines.append(board.as_text(board.question(wait)))
     return "\n".join(lines)

@@ -1,8 +1,8 @@
 """What `status --json` prints of a mission."""
 
 from harness.agents import budgets
-from harness.engine.state.states import repairs_left
 from harness.model.records import Mission, Task
+from harness.model.transitions import repairs_left
 from harness.project import Project
 from harness.system.record import Json
 
@@ -16,7 +16,7 @@ def of_mission(project: Project, mission: Mission) -> Json:
             "reason": task.reason,
             "needs": task.needs,
             "attempts": task.attempts,
-            "repairs_left": max(0, repairs_left(project.config, task)),
+            "repairs_left": max(0, repairs_left(task, project.config.budgets.repairs)),
             "commit": task.merged or task.commit,
         }
         for task in project.store.all(Task, mission.id)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from harness.agents import budgets
-from harness.engine.scheduling import schedule, waiting
+from harness.engine.scheduling import waiting
+from harness.model import decisions
 from harness.model.records import JUDGING, OPEN, WORKING, Mission, MissionState, Task, TaskState, progress
 from harness.project import Project
 
@@ -20,7 +21,7 @@ def _of_mission(project: Project, mission: Mission) -> str:
         facts.append(mission.state.replace("_", " "))
     elif under_way := sum(task.state in (*WORKING, *JUDGING, TaskState.APPROVED) for task in tasks):
         facts.append(f"{under_way} under way")
-    if waits := schedule.joined(waiting.of_mission(project, mission)):
+    if waits := decisions.joined(waiting.of_mission(project, mission)):
         facts.append(f"{len(waits)} waiting for you")
     if dollars := budgets.account(project.store, mission.id).dollars:
         facts.append(f"${dollars:.2f}")

@@ -11,10 +11,12 @@ from harness.engine.judging import baseline
 from harness.engine.scheduling import remaining
 from harness.engine.state import lookup, ownership
 from harness.engine.steering import approvals, checkpoint
+from harness.model import decisions
 from harness.model.records import JUDGING, Mission, MissionKind, MissionState, Stage, Task, TaskState
 from harness.report import board, loop, plan
 from harness.system.errors import Refused
 from harness.system.text import count, one_line
+from harness.workflows.changes import branches
 from harness.workflows.plans import amending
 from harness.workflows.plans import plan as plans
 
@@ -84,7 +86,7 @@ def _approve_plan(context: Context, mission: Mission) -> None:
     awaited = mission.state == MissionState.AWAITING_APPROVAL or mission.amendment
     if not awaited and (waits := board.as_text(board.what_waits(project, mission))):
         raise Refused(f"{mission.id} is {mission.state.replace('_', ' ')}, so its plan awaits no approval.\n{waits}")
-    if context.caller.session and not mission.shown:
+    if context.caller.session and not decisions.of_plan(mission).shown:
         approvals.mark_shown(project.store, mission)
         raise Refused(
             f"you have not seen this plan yet.\n{plan.render(project, mission)}\nApprove again if it is right."
@@ -117,6 +119,7 @@ def _settle(
         approvals.waive(project, caller, found, waive, reason)
     elif drop:
         approvals.drop(project, caller, found, reason)
+        branches.go_home(project, lookup.mission_of(project.store, found))
     else:
         approvals.approve_task(project, caller, found, reason)
     state = project.store.fresh(found).state

@@ -8,7 +8,7 @@ from harness.cli import driving, pull_requests
 from harness.cli.context import Context, say, tell
 from harness.engine.scheduling import schedule
 from harness.engine.state import lookup
-from harness.model.records import JUDGING, Mission, Task, TaskState
+from harness.model.records import JUDGING, HoldKind, Mission, Task, TaskState
 from harness.report import status
 from harness.system.errors import Refused
 from harness.system.text import count, one_line
@@ -53,7 +53,7 @@ def command(context: Context, name: str | None, message: str | None, dry_run: bo
         mission, task = branches.offer(project, caller, lands=not dry_run)
         mission = driving.step(context, mission) if caller.session else driving.run(context, mission)
     task = project.store.fresh(task)
-    if goes_out and task.hold.get("kind") == "merge":
+    if goes_out and task.held_for(HoldKind.MERGE):
         task = pull_requests.merge_task(context, task)
     return _conclude(context, mission, task)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from harness.cli.context import Context, read_input, say
+from harness.driver import reviews
 from harness.engine.judging import reviewing
 from harness.gates.report import counts
 
@@ -20,6 +21,6 @@ def command(context: Context, name: str, file: Path, gate: str | None) -> None:
     """Record a reviewer's report, as YAML or JSON from FILE or standard input."""
     reviewing.require_reviewer(context.caller)
     task = context.task(name)
-    report = reviewing.record(context.project, context.caller, task, *read_input(file), gate)
+    report = reviews.record(context.project, context.caller, task, *read_input(file), gate)
     figures = f"{report.summary}, {len(report.details['missed'])} missed" if task.read_only else counts([report])
     say(f"Recorded: {report.gate} {report.status} ({figures}). Your part is done.")

@@ -118,7 +118,7 @@ def pause(project: Project, mission_id: str, cause: Cause, reason: str) -> None:
         if cause == Cause.LIMIT and account.strikes < MAX_STRIKES:
             account.wakes, account.strikes = time.time() + delay(project, 3**account.strikes), account.strikes + 1
             reason = f"{reason.rstrip('.')}. `harness run` tries again at {_clock(account.wakes)}."
-        states.move_mission(store, mission, "paused", reason)
+        states.move_mission(store, mission, MissionState.PAUSED, reason)
 
 
 def _clock(at: float) -> str:
@@ -156,6 +156,6 @@ def outwait(project: Project, mission: Mission) -> bool:
             if mission.state != MissionState.PAUSED or not account.wakes:
                 return mission.state == MissionState.RUNNING
             if account.wakes <= time.time():
-                states.move_mission(store, mission, "running")
+                states.move_mission(store, mission, MissionState.RUNNING)
                 return True
         process.pause(min(max(0, account.wakes - time.time()), 1))

@@ -6,7 +6,8 @@ from harness.agents import limits
 from harness.agents.callers import Caller
 from harness.config.settings import SCENARIOS
 from harness.engine.building import reservations
-from harness.engine.state import lookup, rounds, targets
+from harness.engine.state import lookup, rounds, states, targets
+from harness.model.events import Submitted
 from harness.model.records import Agent, AgentState, Task, TaskState
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
@@ -42,7 +43,7 @@ def submit(project: Project, caller: Caller, task: Task) -> Task:
     with store.transaction():
         reservations.deliver(project, agent)
         task = store.fresh(task)
-        rounds.open_round(store, task, commit)
+        states.record(store, task, Submitted(commit))
     return task
 
 

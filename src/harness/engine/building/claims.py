@@ -29,7 +29,7 @@ def begin(project: Project, caller: Caller, task: Task) -> Agent:
         if agent.state == AgentState.RESERVED:
             agent.state, task.attempts = AgentState.WORKING, task.attempts + 1
             store.put(agent)
-            states.move(store, task, "claimed")
+            states.move(store, task, TaskState.CLAIMED)
     return agent
 
 
@@ -51,7 +51,7 @@ def claim(project: Project, caller: Caller, task: Task) -> Workspace:
         task = store.fresh(task)
         task.unsaved = ""
         store.put(workspace)
-        states.move(store, task, "in_progress")
+        states.move(store, task, TaskState.IN_PROGRESS)
     return workspace
 
 

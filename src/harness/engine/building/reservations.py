@@ -8,8 +8,8 @@ from harness.engine.building import api_failures, kept_work
 from harness.engine.scheduling import schedule
 from harness.engine.state import lookup, states
 from harness.model.causes import Cause
+from harness.model.events import Faulted
 from harness.model.records import STARTABLE, WORKING, Agent, AgentState, Mission, MissionState, Task, TaskState
-from harness.model.role import Role
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.workspaces.worktrees import Workspace
@@ -43,10 +43,6 @@ def reserve(project: Project, task: Task, gate: str, *, runs: str, **known: str)
         details = {"agent": agent.id, "role": role.name, "gate": gate, "model": role.model, "command": role.command}
         store.log("agent_started", mission.id, task.id, **details)
     return agent
-
-
-def role_of(project: Project, task: Task, gate: str) -> Role:
-    return task.reviews[gate] if gate else project.config.role(task.role)
 
 
 def take_in_session(project: Project, identity: Identity, task: Task, gate: str) -> Agent:
@@ -131,7 +127,7 @@ def _charge(project: Project, task: Task, agent: Agent, cause: Cause, reason: st
         if cause != Cause.INTERRUPTED and task.state == TaskState.IN_REVIEW and agent.gate in task.reviews:
             why = f"The {agent.gate} reviewer ended without a report. {reason}".strip()
             kind = Cause.TRANSIENT if cause == Cause.TRANSIENT else Cause.REVIEW
-            states.fault(store, task, f"{kind} {agent.gate}", why, retry="in_review")
+            states.record(store, task, Faulted(f"{kind} {agent.gate}", why, retry=TaskState.IN_REVIEW))
         return
     if task.state in WORKING and cause == Cause.OWN:
         states.reject(project, task, f"The worker ended without submitting. {reason}".strip())
@@ -139,12 +135,12 @@ def _charge(project: Project, task: Task, agent: Agent, cause: Cause, reason: st
         return
     if task.state in WORKING:
         task.attempts -= 1
-    retry = "rejected" if task.spent or task.round else "ready"
+    retry = TaskState.REJECTED if task.spent or task.round else TaskState.READY
     if cause == Cause.INTERRUPTED and task.state in WORKING:
         states.move(store, task, retry, "The last attempt was interrupted.")
     elif cause != Cause.INTERRUPTED and task.state in (*WORKING, *STARTABLE):
         why = reason or "The worker ended without claiming the task."
-        states.fault(store, task, Cause.START if cause == Cause.OWN else cause, why, retry=retry)
+        states.record(store, task, Faulted(Cause.START if cause == Cause.OWN else cause, why, retry=retry))
 
 
 def interrupt(project: Project, mission: Mission, task_id: str = "") -> None:

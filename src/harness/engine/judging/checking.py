@@ -3,30 +3,49 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
 from harness.config import loading as configs
 from harness.config.optin import CONFIG_PATH
 from harness.config.settings import Config
 from harness.engine.building.collisions import blame, catching_up
 from harness.engine.judging import repeat_reviews, replays
-from harness.engine.state import config_digest, delivery, pauses, remote_target, rounds, states, targets
+from harness.engine.state import config_digest, delivery, pauses, remote_target, rounds, states, targets, writer
 from harness.gates import agent, graph, rules
 from harness.gates.report import Finding, Report, counts, merged_findings
 from harness.gates.tests.findings import question
 from harness.gates.work import Conflict, Work
 from harness.model.causes import Cause
-from harness.model.records import JUDGING, Mission, MissionKind, Round, Stage, Task, TaskState
+from harness.model.events import Faulted, Finished, Held
+from harness.model.records import (
+    JUDGING,
+    VERIFICATION,
+    VERIFIER,
+    HoldKind,
+    Mission,
+    MissionKind,
+    Round,
+    Stage,
+    Task,
+    TaskState,
+)
 from harness.model.severity import Severity
 from harness.project import Project
 from harness.system.errors import BadInput
 from harness.system.text import digest, one_line
-from harness.workflows.evaluation import fixes, judging
-from harness.workflows.evaluation.terms import GATE as EVALUATION
 
 
-def check(project: Project, mission: Mission, task: Task) -> None:
+@dataclass(frozen=True)
+class LastReview:
+    """A review that sees only work which passed everything else. A workflow says what follows if it fails."""
+
+    gate: str
+    role: str
+    on_failure: Callable[[Project, Mission, Task, Report, bool], None]
+
+
+def check(project: Project, mission: Mission, task: Task, last: LastReview | None) -> None:
     store = project.store
     if task.stage and task.state == TaskState.READY:
         delivery.begin(project, mission, task)
@@ -34,7 +53,7 @@ def check(project: Project, mission: Mission, task: Task) -> None:
         task = store.fresh(task)
         if task.state not in JUDGING or task.reviews or pauses.hold(store, mission, task, "work"):
             return
-        states.move(store, task, "checking")
+        states.move(store, task, TaskState.CHECKING)
     remote_target.refresh(project, mission, task)
     tip = targets.tip(project, mission, task)
     if replays.move_if_needed(project, mission, task, tip):
@@ -66,23 +85,40 @@ def check(project: Project, mission: Mission, task: Task) -> None:
         round.base, round.head, round.bindings = work.base, work.head, round.bindings | bindings
         round.reports = {gate: data for gate, data in round.reports.items() if gate in reports}
         rounds.record(store, task, round, reports)
-        if reviews := reviews or judging.due(project, task, reports):
+        clean = all(report.status in ("passed", "skipped") for report in reports.values())
+        if last and clean and not reviews and last.gate not in reports:
+            reviews = {last.gate: project.config.role(last.role)}
+        if reviews:
             task.reviews = reviews
-            states.move(store, task, "in_review")
-        elif task.spec.terms and EVALUATION in reports and reports[EVALUATION].status == "failed":
-            fixes.follow(project, mission, task, reports[EVALUATION], repaired=repaired)
+            states.move(store, task, TaskState.IN_REVIEW)
+        elif last and last.gate in reports and reports[last.gate].status == "failed":
+            last.on_failure(project, mission, task, reports[last.gate], repaired)
         elif collided:
             blame.excuse(project, mission, task, reports)
-        elif not send_back(project, mission, task, reports.values(), retry="submitted"):
+        elif not send_back(project, mission, task, reports.values(), retry=TaskState.SUBMITTED):
             _passed(project, mission, task, repaired=repaired)
         states.settle(store, mission.id)
 
 
+def check_results(project: Project, mission: Mission, task: Task) -> None:
+    """The check of a read-only task, whose one gate is a verifier. Call it inside a transaction."""
+    store = project.store
+    states.move(store, task, TaskState.CHECKING)
+    reports = rounds.latest_reports(store, task)
+    if not reports:
+        store.put(replace(rounds.current(store, task), config=config_digest.of_config(project.config)))
+        task.reviews = {VERIFICATION: project.config.role(VERIFIER)}
+        states.move(store, task, TaskState.IN_REVIEW)
+    elif not send_back(project, mission, task, reports, retry=TaskState.SUBMITTED):
+        writer.apply(project, task, Finished(reports[0].summary))
+
+
 def _passed(project: Project, mission: Mission, task: Task, *, repaired: bool) -> None:
     if not pauses.hold(project.store, mission, task, "review", "summary"):
-        states.move(project.store, task, "approved")
+        states.move(project.store, task, TaskState.APPROVED)
         if task.stage == Stage.MILESTONE and not repaired:
-            states.move(project.store, task, "merged", "It is reached.")  # it has nothing of its own for the door
+            # It has nothing of its own for the door.
+            states.move(project.store, task, TaskState.MERGED, "It is reached.")
 
 
 def _judge(project: Project, work: Work, task: Task, round: Round) -> tuple[Work, dict[str, Report]]:
@@ -153,7 +189,7 @@ def _may_go_on(reports: dict[str, Report]) -> bool:
     return all(report.status not in ("failed", "error") for report in reports.values())
 
 
-def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[Report], *, retry: str) -> bool:
+def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[Report], *, retry: TaskState) -> bool:
     """Reject or hold the task if its reports call for it. `retry` is the state to try again from."""
     reports = list(reports)
     findings = merged_findings(reports)
@@ -166,12 +202,13 @@ def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[
         failure = _signature(steady) if mission.kind == MissionKind.PLAN else ""
         states.reject(project, task, reason, gates=failed, failure=failure)
     elif broken := [report for report in reports if report.status == "error"]:
-        states.fault(project.store, task, Cause.SETUP, f"{broken[0].gate}: {broken[0].summary}", retry=retry)
+        states.record(project.store, task, Faulted(Cause.SETUP, f"{broken[0].gate}: {broken[0].summary}", retry=retry))
     elif questions := [finding for _, finding in findings if finding.holds]:
         ids = tuple(finding.id for finding in questions)
-        states.hold(project.store, task, "decision", question(questions), back=retry, findings=ids)
+        states.record(project.store, task, Held(HoldKind.DECISION, question(questions), back=retry, findings=ids))
     else:
         return False
+    states.settle(project.store, mission.id)
     return True
 
 

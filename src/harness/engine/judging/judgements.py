@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from harness.engine.state import rounds, states
 from harness.gates.report import Report
 from harness.gates.work import Work
+from harness.model.events import Submitted
 from harness.model.records import JUDGING, Mission, MissionKind, MissionState, Stage, Task, TaskState, new_mission_id
 from harness.model.spec import Spec
 from harness.project import Project
@@ -48,7 +49,7 @@ def begin(project: Project, work: Work, question: Question) -> tuple[Mission, Ta
         if task.spec.terms:  # they are about the whole product, which is nobody's attempt
             task.stage, task.attempts = Stage.TRIAL, 0
         store.put(mission)
-        rounds.open_round(store, task, work.commits[0])
+        states.record(store, task, Submitted(work.commits[0]))
         round = rounds.current(store, task)
         round.base, round.head = work.base, work.head
         rounds.record(store, task, round, question.known)

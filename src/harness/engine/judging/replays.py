@@ -6,7 +6,8 @@ from harness.door.message_hook import MessageRefused
 from harness.engine.building import rewrites
 from harness.engine.state import commit_messages, rounds, states, targets
 from harness.model.causes import Cause
-from harness.model.records import Mission, MissionKind, Task
+from harness.model.events import Faulted, Held, Submitted
+from harness.model.records import HoldKind, Mission, MissionKind, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Waiting
 from harness.system.git import CannotCommit
@@ -33,9 +34,9 @@ def move_if_needed(project: Project, mission: Mission, task: Task, tip: str) -> 
             return True
         if commit:
             rewrites.note_start(project, now, tip)
-            rounds.open_round(store, now, commit)
+            states.record(store, now, Submitted(commit))
         elif obstacle:
-            states.hold(store, now, "fault", obstacle, back="submitted")
+            states.record(store, now, Held(HoldKind.FAULT, obstacle, back=TaskState.SUBMITTED))
         else:
             branch = targets.branch(project, mission, now)
             reason = f"{branch} was rewritten after this work began, so it has to move to the new tip."
@@ -43,7 +44,7 @@ def move_if_needed(project: Project, mission: Mission, task: Task, tip: str) -> 
                 reason += f" Leave out what was dropped: git rebase --onto {branch} {base[:12]}"
             if is_own:
                 reason += ", or run `harness merge` again to land that too."
-            states.fault(store, now, Cause.CONFLICT, reason, retry="rejected")
+            states.record(store, now, Faulted(Cause.CONFLICT, reason, retry=TaskState.REJECTED))
         states.settle(store, mission.id)
     return True
 

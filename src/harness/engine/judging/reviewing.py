@@ -8,14 +8,10 @@ from harness.engine.judging import relaxed_review
 from harness.engine.state import config_digest, criteria, rounds
 from harness.gates import agent as agent_gate
 from harness.gates.report import Finding, Report
-from harness.model.causes import Cause
 from harness.model.records import Agent, AgentState, Round, Task
 from harness.project import Project
-from harness.system.documents.parsing import Document, parse
+from harness.system.documents.parsing import Document
 from harness.system.errors import BadInput, Refused
-from harness.system.text import each_text, recorded
-from harness.workflows.evaluation import judging
-from harness.workflows.loops import verifying
 
 
 def require_reviewer(caller: Caller) -> None:
@@ -64,27 +60,11 @@ def changed_tests(project: Project, task: Task) -> list[Finding]:
     return [finding for finding in findings if finding.hold == "changed_test"]
 
 
-def record(project: Project, caller: Caller, task: Task, source: bytes, name: str, gate: str | None = None) -> Report:
+def record(
+    project: Project, task: Task, agent: Agent, document: Document, report: Report, cleared: dict[str, str]
+) -> None:
+    """`cleared` is each held finding that the reviewer answered, and why it no longer holds."""
     store = project.store
-    awaited = [caller.agent.gate] if caller.agent else task.reviews
-    evaluating = any(judging.is_evaluation(task, each) for each in awaited)
-    kind = "evaluation" if evaluating else "verification" if task.read_only else ""
-    document = parse(source, name, kind) if kind else agent_gate.read(source, name)
-    document.data.update(each_text(document.data, recorded))  # as stored, so that its findings keep their ids
-    # A reviewer that was replaced keeps its old place, so that its late report is refused.
-    late = caller.agent and (caller.agent.mission, caller.agent.task) == (task.mission, task.id)
-    agent = caller.agent if late and caller.agent else take(project, caller, task, gate)
-    try:
-        if evaluating:
-            report, cleared = judging.understand(project, caller, task, agent, document), dict[str, str]()
-        elif task.read_only:
-            report, cleared = verifying.understand(project, task, document), {}
-        else:
-            report, cleared = _understand(project, task, agent.gate, document)
-    except BadInput:
-        if agent.runs == "hand":
-            reservations.end(project, agent, Cause.INTERRUPTED)
-        raise
     with store.transaction():
         reservations.deliver(project, agent)
         task = store.fresh(task)
@@ -99,10 +79,9 @@ def record(project: Project, caller: Caller, task: Task, source: bytes, name: st
         rounds.record(store, task, round, {agent.gate: report})
         del task.reviews[agent.gate]
         store.put(task)
-    return report
 
 
-def _understand(project: Project, task: Task, gate: str, document: Document) -> tuple[Report, dict[str, str]]:
+def understand(project: Project, task: Task, gate: str, document: Document) -> tuple[Report, dict[str, str]]:
     round = rounds.current(project.store, task)
     last, earlier = earlier_review(project, task, gate)
     changed = project.repo.changed(round.base, round.head)

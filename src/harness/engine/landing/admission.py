@@ -7,12 +7,12 @@ import re
 from harness.door import submodules
 from harness.door.message_hook import MessageRefused
 from harness.door.queue import Entry
-from harness.engine.state import commit_messages, delivery, remote_target, rounds, states
+from harness.engine.state import commit_messages, delivery, remote_target, rounds, writer
 from harness.model.causes import Cause
-from harness.model.records import Mission, MissionKind, Task, TaskState
+from harness.model.events import Faulted, Held
+from harness.model.records import HoldKind, Mission, MissionKind, Task, TaskState
 from harness.project import Project
 from harness.system.errors import HarnessError, Refused, Waiting
-from harness.system.store import Store
 
 
 class BumpUndone(Refused):
@@ -26,10 +26,7 @@ def entry(project: Project, mission: Mission, task: Task, tip: str) -> Entry | N
         _check_submodules(project, mission, task, tip)
         message, author = commit_messages.for_landing(project, mission, task, tip)
     except (BumpUndone, MessageRefused, Waiting) as error:
-        with store.transaction():
-            if (now := store.fresh(task)).state == TaskState.APPROVED and now.commit == task.commit:
-                _turn_away(store, now, error)
-                states.settle(store, mission.id)
+        writer.apply(project, task, _turned_away(error))
         return None
     excuses = rounds.excuses(task, rounds.current(store, task))
     parts = delivery.task_commits(project, task)
@@ -53,12 +50,11 @@ def _is_about(task: Task, path: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(path.rpartition('/')[2])}(?!\w)", asked, re.IGNORECASE))
 
 
-def _turn_away(store: Store, task: Task, error: HarnessError) -> None:
+def _turned_away(error: HarnessError) -> Faulted | Held:
     if isinstance(error, MessageRefused):
         # What to do comes first, since a long reason is cut short.
         reason = f"Only its message has to change: git commit --amend -m MESSAGE. {error}"
-        states.fault(store, task, Cause.MESSAGE, reason, retry="rejected")
-    elif isinstance(error, BumpUndone):
-        states.fault(store, task, Cause.CONFLICT, str(error), retry="rejected")
-    else:
-        states.hold(store, task, "fault", str(error), back="approved")
+        return Faulted(Cause.MESSAGE, reason, retry=TaskState.REJECTED)
+    if isinstance(error, BumpUndone):
+        return Faulted(Cause.CONFLICT, str(error), retry=TaskState.REJECTED)
+    return Held(HoldKind.FAULT, str(error), back=TaskState.APPROVED)

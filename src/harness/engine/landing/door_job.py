@@ -18,7 +18,8 @@ from harness.engine.state import config_digest, delivery, lookup, remote_target,
 from harness.gates import rules
 from harness.gates.work import Conflict
 from harness.model.causes import Cause
-from harness.model.records import DELIVERY, JUDGING, Mission, MissionState, Task, TaskState
+from harness.model.events import Faulted, Held, Merged
+from harness.model.records import DELIVERY, JUDGING, HoldKind, Mission, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system import process
 from harness.system.locks import lock
@@ -95,7 +96,7 @@ def reconcile(project: Project) -> None:
                 assert task is not None
                 # It is on the branch, whatever a person decided between a crash and now.
                 task.state = TaskState.APPROVED
-                states.mark_merged(store, task, commit, f"{commit[:8]} on {landing.branch}")
+                states.record(store, task, Merged(commit, f"{commit[:8]} on {landing.branch}"))
             states.settle(store, landing.mission)
 
 
@@ -111,7 +112,7 @@ def _batch(project: Project, mission: Mission, protected: Config) -> tuple[Confi
         if round.config != config_digest.of_config(protected):
             with store.transaction():
                 if (task := store.fresh(task)).state == TaskState.APPROVED:
-                    states.move(store, task, "submitted", "The config changed after it passed.")
+                    states.move(store, task, TaskState.SUBMITTED, "The config changed after it passed.")
         elif replays.move_if_needed(project, mission, task, targets.tip(project, mission, task)):
             continue
         elif own_config or remote_target.goes_out(project, mission, task):
@@ -151,14 +152,14 @@ def _record(project: Project, mission: Mission, entry: Entry, outcome: Outcome, 
             task.pull.round, task.pull.base, task.pull.job = task.round, outcome.base, "push"
             store.put(task)
         elif outcome.kind == "moved":
-            states.fault(store, task, Cause.MOVED, outcome.reason, retry="approved")
+            states.record(store, task, Faulted(Cause.MOVED, outcome.reason, retry=TaskState.APPROVED))
         elif outcome.kind == "waiting":
-            states.hold(store, task, "checkout", outcome.reason, back="approved")
+            states.record(store, task, Held(HoldKind.CHECKOUT, outcome.reason, back=TaskState.APPROVED))
         elif outcome.kind == "fault":
-            states.hold(store, task, "fault", outcome.reason, back="approved")
+            states.record(store, task, Held(HoldKind.FAULT, outcome.reason, back=TaskState.APPROVED))
         elif collided:
             blame.excuse(project, mission, task, news)
         elif outcome.kind == "refused":
-            checking.send_back(project, mission, task, outcome.reports.values(), retry="approved")
+            checking.send_back(project, mission, task, outcome.reports.values(), retry=TaskState.APPROVED)
         if outcome.kind != "landed":
             states.settle(store, mission.id)

@@ -6,7 +6,8 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from harness.engine.scheduling import schedule, waiting
+from harness.engine.scheduling import waiting
+from harness.model import decisions
 from harness.model.records import OPEN, Mission, MissionState, Task, progress
 from harness.project import Project
 from harness.system import process
@@ -52,10 +53,10 @@ def notices(project: Project, mission: Mission) -> dict[str, Notice]:
     """Each by a key that changes when the same thing happens again."""
     store, found = project.store, {}
     about = {"mission": mission.id, "title": mission.title, "state": mission.state}
-    for wait in schedule.joined(waiting.of_mission(project, mission)):
+    for wait in decisions.joined(waiting.of_mission(project, mission)):
         kind = "transition" if wait.task else "mission"
         moves = store.events(mission.id, wait.task, kind) if wait.task or mission.state == MissionState.PAUSED else []
-        message, command = f"{mission.id}: {wait.question}", next(iter(wait.answers.values()))
+        message, command = f"{mission.id}: {wait.question}", next(iter(wait.choices.values()))
         key = digest(wait.question, str(len(moves)))
         found[key] = {"event": "waiting", **about, "task": wait.task, "message": message, "command": command}
     # Whoever merges a plain branch is there to see it end.

@@ -18,8 +18,8 @@ def agents(project: Project, mission_id: str, tasks: list[Task]) -> int:
 
 
 def _of_task(project: Project, task: Task, out: set[tuple[str, str]]) -> int:
-    state = task.hold["back"] if task.state == TaskState.HELD else task.state
-    if state == "approved":
+    state = task.progress
+    if state == TaskState.APPROVED:
         return 0
     if task.read_only:
         judges = {VERIFICATION}
@@ -30,7 +30,7 @@ def _of_task(project: Project, task: Task, out: set[tuple[str, str]]) -> int:
     if state in JUDGING:
         judges -= {report.gate for report in rounds.latest_reports(project.store, task)}
         return sum((task.id, gate) not in out for gate in judges | set(task.reviews))
-    builds = state == "rejected" or not task.stage
+    builds = state == TaskState.REJECTED or not task.stage
     return len(judges) + (builds and state not in WORKING and (task.id, "") not in out)
 
 

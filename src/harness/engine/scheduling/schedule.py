@@ -1,4 +1,4 @@
-"""The one engine: what can happen now, computed from stored state alone."""
+"""What can happen now: gather the situation for `model/agenda.py`, and say who plays each role."""
 
 from __future__ import annotations
 
@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.agents import budgets, limits
-from harness.engine.scheduling import answers, remaining, slash_commands
+from harness.engine.scheduling import slash_commands, waiting
 from harness.engine.state import handovers
-from harness.model.causes import Cause
+from harness.model import decisions
+from harness.model.agenda import Job, Situation, due
+from harness.model.decisions import Decision
 from harness.model.records import (
-    JUDGING,
     OPEN,
     OVER,
     STARTABLE,
     VERIFICATION,
-    WORKING,
     Agent,
     Limits,
     Mission,
@@ -33,10 +33,6 @@ from harness.system.record import Json
 from harness.system.text import one_line
 from harness.workspaces.worktrees import Workspace, is_being_checked
 
-MAX_REVIEWERS_PER_WORKER = 3
-# Quick workers wait for the checks and the tidying. Each workspace that piles up takes disk, and slows git down.
-MIN_BACKLOG = 8
-
 
 class Start(NamedTuple):
     task: Task
@@ -50,32 +46,18 @@ class Start(NamedTuple):
         return f"{'Research' if self.task.read_only else 'Build'} {self.task.ref}. Run: harness claim {self.task.ref}"
 
 
-class Job(NamedTuple):
-    """Work that needs no judgement. A free lock with no result means that it is still due."""
-
-    kind: str  # check, door or tidy; push or watch for a pull request; backoff, or pause at a cap
-    mission: str
-    task: str = ""
-
-    def lock_file(self, project: Project) -> Path:
-        return project.repo.lock_file(self.mission, self.kind, self.task)
-
-
-class Ask(NamedTuple):
-    question: str
-    answers: dict[str, str]  # what it does -> the command; the likeliest first
-    task: str = ""
-    results: tuple[str, ...] = ()  # the first of those that a human gate rests on
-
-
 class Agenda(NamedTuple):
     starts: list[Start]
     jobs: list[Job]  # due, and nobody is running them
     busy: list[Job]  # being run
     agents: list[Agent]  # not known to be gone
-    asks: list[Ask]
+    asks: list[Decision]
     own: tuple[Task, ...] = ()  # what the session has to work on itself
     stepped: bool = False  # a driver in the background runs the jobs for the session that leads
+
+
+def job_lock(project: Project, job: Job) -> Path:
+    return project.repo.lock_file(job.mission, job.kind, job.task)
 
 
 def agent_lock(project: Project, agent: Agent) -> Path:
@@ -89,50 +71,46 @@ def orphaned(project: Project, agent: Agent) -> bool:
 
 def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
     """With `only`, the agenda as if the mission had just that task: whether it may start, not whether it is next."""
+    store = project.store
     if mission.state != MissionState.RUNNING:
-        return Agenda([], [], [], [], _questions_at_rest(project, mission))
-    tasks = project.store.all(Task, mission.id, id=only) if only else project.store.view(Task, mission.id)
-    agents = project.store.all(Agent, mission.id, gone=False)
-    frozen = set(mission.frozen)
-    movable = [task for task in tasks if task.id not in frozen]
-    due = [Job("check", mission.id, task.id) for task in movable if _awaits_check(task)]
-    approved = [task for task in movable if task.state == TaskState.APPROVED and mission.lands]
-    due += [Job(task.next_job, mission.id, task.id) for task in approved if task.next_job != "door"]
-    if any(task.next_job == "door" for task in approved):
-        due.insert(0, Job("door", mission.id))
-    finished = finished_workspaces(project, mission, tasks, agents)
-    if finished or any(orphaned(project, agent) for agent in agents):
-        due.append(Job("tidy", mission.id))
-    account = budgets.account(project.store, mission.id)
+        held = store.all(Task, mission.id, state=TaskState.HELD) if mission.state in OPEN else []
+        return Agenda([], [], [], [], waiting.on_agenda(project, mission, held))
+    tasks = store.all(Task, mission.id, id=only) if only else store.view(Task, mission.id)
+    agents, account = store.all(Agent, mission.id, gone=False), budgets.account(store, mission.id)
     caps = budgets.caps(project.config, account)
-    workers = int(caps["workers"])
-    starts = _reviews(movable, agents, workers)
-    backlog = max(len(finished), sum(job.kind == "check" for job in due))
-    if only or backlog <= max(MIN_BACKLOG, 2 * workers):
-        starts += _workers(project, mission, movable, agents, workers)
-    if starts and budgets.reached(project.config, account):
-        # What is under way finishes first, and may be all that the mission needs.
-        under_way = due or any(agent.active for agent in agents)
-        starts, due = [], due if under_way else [Job("pause", mission.id)]
-    elif starts and account.not_before > time.time():
-        starts, due = [], [*due, Job("backoff", mission.id)]
-    starts = starts[: int(caps["agents"]) - account.agents]
-    busy = [job for job in due if is_held(job.lock_file(project))]
-    asks = _decisions(project, mission, [task for task in tasks if task.state == TaskState.HELD])
-    starts = [_limited(start, mission.limits) for start in starts] if mission.limits else starts
-    own = tuple(task for task in tasks if task.state in STARTABLE) if mission.kind == MissionKind.LOOP else ()
-    idle = [job for job in due if job not in busy]
+    startable = tuple(task for task in tasks if task.state in STARTABLE)
+    now = Situation(
+        mission,
+        tasks,
+        agents,
+        workers=int(caps["workers"]),
+        agents_left=int(caps["agents"]) - account.agents,
+        capped=bool(budgets.reached(project.config, account)),
+        backing_off=account.not_before > time.time(),
+        untidy=len(finished_workspaces(project, mission, tasks, agents)),
+        orphans=any(orphaned(project, agent) for agent in agents),
+        locks=lock_holders(project) if any(task.spec.lock for task in startable) else {},
+        minds_backlog=not only,
+    )
+    openings, jobs = due(now)
+    starts = [Start(task, role_of(project, task, gate), gate) for task, gate in openings]
+    if mission.limits:
+        starts = [_limited(start, mission.limits) for start in starts]
+    busy = [job for job in jobs if is_held(job_lock(project, job))]
+    idle = [job for job in jobs if job not in busy]
+    asks = waiting.on_agenda(project, mission, [task for task in tasks if task.state == TaskState.HELD])
+    own = startable if mission.kind == MissionKind.LOOP else ()
     return Agenda(starts, idle, busy, agents, asks, own, handovers.is_stepped(project, mission.id))
+
+
+def role_of(project: Project, task: Task, gate: str) -> Role:
+    return task.reviews[gate] if gate else project.config.role(task.role)
 
 
 def _limited(start: Start, given: Limits) -> Start:
     """Other reviewers can do less than any limit allows."""
     apart = start.gate in ("", VERIFICATION) and limits.need_a_process(given, writes=not start.task.read_only)
     return start._replace(role=replace(start.role, limited=apart))
-
-
-def _awaits_check(task: Task) -> bool:
-    return (task.state in JUDGING and not task.reviews) or (bool(task.stage) and task.state == TaskState.READY)
 
 
 def actions(plan: Agenda, *, in_session: bool) -> list[Json]:
@@ -151,13 +129,13 @@ def actions(plan: Agenda, *, in_session: bool) -> list[Json]:
     ]
     if not found and (steps or plan.own or plan.busy or any(agent.active for agent in plan.agents)):
         found.append({"do": "wait"})
-    return found + [_asking(ask, in_session) for ask in joined(plan.asks)]
+    return found + [_asking(ask, in_session) for ask in decisions.joined(plan.asks)]
 
 
-def _asking(ask: Ask, in_session: bool) -> Json:
+def _asking(ask: Decision, in_session: bool) -> Json:
     """In Claude Code only what the person types as a slash command counts as theirs."""
     (_, command), *others = (
-        (label, slash_commands.forms(line) if in_session else line) for label, line in ask.answers.items()
+        (label, slash_commands.forms(line) if in_session else line) for label, line in ask.choices.items()
     )
     action: Json = {
         "do": "ask",
@@ -190,77 +168,6 @@ def finished_workspaces(project: Project, mission: Mission, tasks: list[Task], a
     if mission.state == MissionState.RUNNING and len(over) == len(tasks):
         return finished  # nothing else is left to do, so the tidy job can wait for a check that still runs in one
     return [workspace for workspace in finished if not is_being_checked(project.repo, workspace)]
-
-
-def task_question(project: Project, task: Task) -> Ask:
-    results = tuple(task.hold.get("results", []))
-    return Ask(f"{task.id} is held. {task.reason}", answers.to_held(project, task), task.id, results)
-
-
-def joined(asks: list[Ask]) -> list[Ask]:
-    """Tasks that are held for one reason, and that one command frees, make one question."""
-    groups: dict[tuple[str, str], list[Ask]] = {}
-    for ask in asks:
-        reason = ask.question.removeprefix(f"{ask.task} is held.")
-        groups.setdefault((reason, next(iter(ask.answers.values()))), []).append(ask)
-    found = []
-    for (reason, _), (first, *rest) in groups.items():
-        names = one_line(", ".join(ask.task for ask in (first, *rest)), 120)
-        together = Ask(f"{len(rest) + 1} tasks are held ({names}).{reason}", dict([*first.answers.items()][:1]))
-        found.append(together._replace(task=first.task) if rest else first)
-    return found
-
-
-def _decisions(project: Project, mission: Mission, held: list[Task]) -> list[Ask]:
-    return [task_question(project, task) for task in held] + [mission_question(mission)] * bool(mission.amendment)
-
-
-def _questions_at_rest(project: Project, mission: Mission) -> list[Ask]:
-    if mission.state != MissionState.PAUSED:
-        return [mission_question(mission)] if mission.state in OPEN else []
-
-    asks = _decisions(project, mission, project.store.all(Task, mission.id, state=TaskState.HELD))
-    if budgets.account(project.store, mission.id).wakes and handovers.is_driven(project, mission.id):
-        return asks  # it goes on by itself
-    command = remaining.how_to_resume(project, mission.id)
-    return [Ask(f"{mission.id} is paused. {mission.reason}", {"Answer": command}), *asks]
-
-
-def mission_question(mission: Mission) -> Ask:
-    what = "An amendment to" if mission.amendment else "The plan of"
-    return Ask(f"{what} {mission.id} needs approval.", {"Answer": f"harness approve {mission.id}"})
-
-
-def _reviews(tasks: list[Task], agents: list[Agent], workers: int) -> list[Start]:
-    taken = {(agent.task, agent.gate) for agent in agents if agent.active and agent.gate}
-    wanted = [
-        Start(task, role, gate)
-        for task in sorted((task for task in tasks if task.state == TaskState.IN_REVIEW), key=lambda task: -task.rank)
-        for gate, role in task.reviews.items()
-        if (task.id, gate) not in taken
-    ]
-    return wanted[: max(0, MAX_REVIEWERS_PER_WORKER * workers - len(taken))]
-
-
-def _workers(project: Project, mission: Mission, tasks: list[Task], agents: list[Agent], workers: int) -> list[Start]:
-    taken = {agent.task for agent in agents if agent.active and not agent.gate}
-    room = workers - len(taken) if mission.kind == MissionKind.PLAN else 0
-    waiting = [task for task in tasks if task.state in STARTABLE and task.id not in taken and not _awaits_check(task)]
-    holders = lock_holders(project) if any(task.spec.lock for task in waiting) else {}
-    # Repairs of one conflict that run side by side all conflict again, but for the first to merge.
-    under_way = (*WORKING, *JUDGING, "approved")
-    resolving = any(Cause.CONFLICT in task.faults and (task.id in taken or task.state in under_way) for task in tasks)
-    starts: list[Start] = []
-    # The critical path first, then repairs, then the plan's order.
-    for task in sorted(waiting, key=lambda task: (-task.rank, -task.attempts)):
-        if len(starts) >= room:
-            break
-        if resolving and task.faults.get(Cause.CONFLICT, 0) > 1:
-            continue
-        if not task.spec.lock or holders.setdefault(task.spec.lock, task.ref) == task.ref:
-            starts.append(Start(task, project.config.role(task.role)))
-            resolving = resolving or Cause.CONFLICT in task.faults
-    return starts
 
 
 def lock_holders(project: Project) -> dict[str, str]:

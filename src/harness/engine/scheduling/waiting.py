@@ -1,50 +1,74 @@
-"""What waits for a person, each with the commands that answer it."""
+"""Gather what waits for a person. `model/decisions.py` says how each is asked and answered."""
 
 from __future__ import annotations
 
+from harness.agents import budgets, refusals
 from harness.door import ledger
-from harness.engine.scheduling import answers, remaining, schedule
-from harness.engine.scheduling.schedule import Ask
-from harness.engine.state import rounds
-from harness.model.records import Mission, MissionState, Task, TaskState
+from harness.engine.scheduling import remaining
+from harness.engine.state import handovers, rounds
+from harness.model import decisions
+from harness.model.decisions import Decision
+from harness.model.records import OPEN, HoldKind, Mission, MissionState, Task, TaskState
 from harness.model.severity import Severity
 from harness.project import Project
 
 MAX_WAIVERS_OFFERED = 3
 
 
-def of_mission(project: Project, mission: Mission) -> list[Ask]:
-    store = project.store
-    stuck = {task.id: task for state in ("held", "failed") for task in store.all(Task, mission.id, state=state)}
-    found = [ask for ask in schedule.agenda(project, mission).asks if ask.task not in stuck]
+def on_agenda(project: Project, mission: Mission, held: list[Task]) -> list[Decision]:
+    """What an open mission needs in order to go on."""
+    if mission.state not in OPEN:
+        return []
+    if mission.state == MissionState.AWAITING_APPROVAL:
+        return [decisions.of_plan(mission)]
+    found = []
+    if mission.state == MissionState.PAUSED and not _goes_on_by_itself(project, mission):
+        command = remaining.how_to_resume(project, mission.id)
+        found.append(Decision(mission.id, f"{mission.id} is paused. {mission.reason}", {"Answer": command}))
+    found += [of_task(project, task) for task in held]
+    if mission.amendment:
+        found.append(decisions.of_plan(mission))
+    return found
+
+
+def _goes_on_by_itself(project: Project, mission: Mission) -> bool:
+    return bool(budgets.account(project.store, mission.id).wakes) and handovers.is_driven(project, mission.id)
+
+
+def of_mission(project: Project, mission: Mission) -> list[Decision]:
+    """Everything, with what the mission can go on without."""
+    found = on_agenda(project, mission, held=[])
     if mission.state == MissionState.RUNNING and mission.reason:
         command = remaining.how_to_resume(project, mission.id)
-        found.append(Ask(f"Nothing is driving {mission.id}. {mission.reason}", {"Go on": command}))
-    found += [of_task(project, task) for task in stuck.values()]
+        found.append(Decision(mission.id, f"Nothing is driving {mission.id}. {mission.reason}", {"Go on": command}))
+    for state in (TaskState.HELD, TaskState.FAILED):
+        found += [of_task(project, task) for task in project.store.all(Task, mission.id, state=state)]
     return found + of_actions(project, mission.id)
 
 
-def of_actions(project: Project, mission_id: str = "") -> list[Ask]:
+def of_actions(project: Project, mission_id: str = "") -> list[Decision]:
     """With those of no mission, or of one that was lost."""
     known = {mission.id for mission in project.store.all(Mission)} - {mission_id}
     return [wait for action in ledger.entries(project) if action.about not in known and (wait := _of_action(action))]
 
 
-def of_task(project: Project, task: Task) -> Ask:
+def of_task(project: Project, task: Task) -> Decision:
     """For a task that is held or has failed."""
     if task.state == TaskState.HELD:
-        return schedule.task_question(project, task)
+        needs_a_fix = task.held_for(HoldKind.FAULT, HoldKind.CHECKOUT)
+        command = remaining.how_to_resume(project, task.mission) if needs_a_fix else ""
+        return decisions.of_held(task, command, wants_permission=bool(refusals.wanted(project.store, task)))
     blocking = [f for report in rounds.latest_reports(project.store, task) for f in report.findings if f.blocks]
     waivable = blocking[:MAX_WAIVERS_OFFERED] if all(finding.severity == Severity.P1 for finding in blocking) else []
-    return Ask(f"{task.id} failed. {task.reason}", answers.to_failed(task, (f.id for f in waivable)), task.id)
+    return decisions.of_failed(task, (finding.id for finding in waivable))
 
 
-def _of_action(action: ledger.Action) -> Ask | None:
+def _of_action(action: ledger.Action) -> Decision | None:
     if action.state == "requested":
         question = f"The outside action {action.id} needs approval: {action.what}"
-        return Ask(question, {"Approve": f"harness approve {action.id}"})
+        return Decision(action.id, question, {"Approve": f"harness approve {action.id}"}, shown=action.shown)
     if action.state == "unknown":
         options = {"It did": "--happened", "It did not": "--did-not-happen"}
-        question = f"Nobody knows whether {action.id} happened: {action.what}"
-        return Ask(question, {label: f"harness act {action.id} {option}" for label, option in options.items()})
+        choices = {label: f"harness act {action.id} {option}" for label, option in options.items()}
+        return Decision(action.id, f"Nobody knows whether {action.id} happened: {action.what}", choices)
     return None

@@ -14,6 +14,7 @@ from harness.engine.state import config_digest, rounds, states, targets
 from harness.gates import graph
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
+from harness.model.events import Submitted
 from harness.model.records import DELIVERY, Mission, Round, Stage, Task, TaskState
 from harness.model.spec import Spec
 from harness.project import Project
@@ -60,11 +61,11 @@ def begin(project: Project, mission: Mission, task: Task) -> None:
         if (task := store.fresh(task)).state != TaskState.READY:
             return
         if empty:
-            states.move(store, task, "dropped", "No task merged, so there is nothing to deliver.")
+            states.move(store, task, TaskState.DROPPED, "No task merged, so there is nothing to deliver.")
         else:
             if task.stage == Stage.DELIVERY:
                 _inherit(store, task)
-            rounds.open_round(store, task, commit)
+            states.record(store, task, Submitted(commit))
         states.settle(store, mission.id)
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from harness.config.settings import Config
 from harness.engine.state import rounds, states
-from harness.model.records import Mission, MissionState, Task
+from harness.model.events import Held
+from harness.model.records import HoldKind, Mission, MissionState, Task, TaskState
 from harness.system.store import Store
 
 QUESTIONS = {
@@ -26,8 +27,15 @@ def hold(store: Store, mission: Mission, task: Task, *names: str) -> bool:
     name = next((name for name in names if _PREFIX + name not in rounds.current(store, task).cleared), None)
     if name is None:
         return False
-    states.hold(
-        store, task, "decision", f"Paused at {name}. {QUESTIONS[name]}", back="submitted", findings=(_PREFIX + name,)
+    states.record(
+        store,
+        task,
+        Held(
+            HoldKind.DECISION,
+            f"Paused at {name}. {QUESTIONS[name]}",
+            back=TaskState.SUBMITTED,
+            findings=(_PREFIX + name,),
+        ),
     )
     mission = store.fresh(mission)
     mission.shown = not mission.owner
@@ -39,5 +47,5 @@ def current(mission: Mission, task: Task) -> str:
     """The pause that it is held at, if any."""
     if mission.state == MissionState.AWAITING_APPROVAL:
         return "plan"
-    held = [finding.removeprefix(_PREFIX) for finding in task.hold.get("findings", [])]
+    held = [finding.removeprefix(_PREFIX) for finding in task.hold.findings] if task.hold else []
     return next((name for name in held if name in QUESTIONS), "")

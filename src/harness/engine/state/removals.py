@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from harness.door.branch import Landing
 from harness.engine.state import states, targets
-from harness.model.records import DELIVERY, Mission, MissionKind, MissionState, Task, TaskState
+from harness.model.events import Merged
+from harness.model.records import DELIVERY, Hold, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.git import Repo
 
@@ -19,7 +21,7 @@ def notice(project: Project, mission: Mission) -> None:
         tip, seen = targets.tip(project, mission), mission.seen
         if tip == seen:
             return
-        tasks = [task for task in store.all(Task, mission.id, state=TaskState.HELD) if task.hold["kind"] == "removed"]
+        tasks = [task for task in store.all(Task, mission.id, state=TaskState.HELD) if task.held_for(HoldKind.REMOVED)]
         merged = [task for task in store.all(Task, mission.id, state=TaskState.MERGED) if task.merged]
         reverted = _reverted(repo, merged, seen, tip) | {
             task.id for task in tasks if _is_still_reverted(repo, task, tip)
@@ -44,8 +46,8 @@ def notice(project: Project, mission: Mission) -> None:
                         seen,
                         reverted=task.id in reverted and (forward or task.id not in rewritten),
                     )
-                elif task.hold.get("kind") == "removed" and task.id not in gone:
-                    states.mark_merged(store, task, task.removed, f"Its work is back on {mission.target}.")
+                elif task.held_for(HoldKind.REMOVED) and task.id not in gone:
+                    states.record(store, task, Merged(task.removed, f"Its work is back on {mission.target}."))
             if tasks:
                 states.settle(store, mission.id)
             return
@@ -78,10 +80,10 @@ def _hold(project: Project, mission: Mission, task: Task, before: str, *, revert
         since = f"{mission.target} has since been rewritten without its work"
     reason = f"It merged as {task.removed[:8]}, but {since}. If you put {mission.target} back as it was, resume."
     # One that `doctor --recover` found merged has no round to judge again.
-    states.hold(project.store, task, "removed", reason, back="submitted" if task.round else "ready")
+    hold = Hold(kind=HoldKind.REMOVED, back=TaskState.SUBMITTED if task.round else TaskState.READY)
     if reverted:
-        task.hold |= {"there_at": before, "reverted_at": mission.seen}
-        project.store.put(task)
+        hold = replace(hold, there_at=before, reverted_at=mission.seen)
+    states.move(project.store, task, TaskState.HELD, reason, hold)
 
 
 def _reverted(repo: Repo, tasks: list[Task], before: str, tip: str) -> set[str]:
@@ -110,7 +112,8 @@ def _reverted(repo: Repo, tasks: list[Task], before: str, tip: str) -> set[str]:
 
 def _is_still_reverted(repo: Repo, task: Task, tip: str) -> bool:
     """For a held task. After a revert only its content, or a second revert, shows that it is back."""
-    merge, before, after = task.removed, task.hold.get("there_at", ""), task.hold.get("reverted_at", "")
+    assert task.hold is not None
+    merge, before, after = task.removed, task.hold.there_at, task.hold.reverted_at
     if not after or not repo.resolve(f"{before}^{{commit}}"):
         return False
     if not repo.contains(tip, after):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from harness.agents import callers
-from harness.engine.state import lookup, states, targets
+from harness.engine.state import lookup, targets
 from harness.gates.report import Report
 from harness.gates.work import Promise
 from harness.model.records import Mission, MissionKind, Round, Task
@@ -43,13 +43,6 @@ def terms(project: Project, token: str) -> tuple[str, tuple[Promise, ...]]:
 def protect(project: Project, task: Task, commit: str) -> None:
     """Keep a commit that is about to be submitted, whatever happens to its branch."""
     project.repo.git("update-ref", f"refs/harness/{task.mission}/{task.id}-{commit[:12]}", commit)
-
-
-def open_round(store: Store, task: Task, commit: str) -> None:
-    task.round, task.commit = task.round + 1, commit
-    store.put(Round(id=f"{task.id}#{task.round}", mission=task.mission, commit=commit))
-    store.log("submitted", task.mission, task.id, commit=commit, round=task.round)
-    states.move(store, task, "submitted")
 
 
 def history(store: Store, task: Task) -> list[Round]:

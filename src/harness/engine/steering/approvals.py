@@ -9,18 +9,27 @@ from harness.door.ledger import Action
 from harness.engine.building import reservations
 from harness.engine.judging import baseline
 from harness.engine.state import lookup, removals, rounds, states
+from harness.engine.steering import lifecycle
 from harness.gates.tests import known_failures
-from harness.model.records import DONE, OPEN, Agent, AgentState, Mission, MissionState, Stage, Task, TaskKind, TaskState
+from harness.model.events import Merged, Released
+from harness.model.records import (
+    DONE,
+    OPEN,
+    Agent,
+    AgentState,
+    HoldKind,
+    Mission,
+    MissionState,
+    Stage,
+    Task,
+    TaskKind,
+    TaskState,
+)
 from harness.model.severity import Severity
+from harness.model.transitions import repairs_left
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
 from harness.system.store import Store
-from harness.workflows.changes import branches
-
-
-def start(store: Store, mission: Mission, by: str) -> None:
-    store.log("approval", mission.id, decision="approve", by=by, hash=mission.hash)
-    states.move_mission(store, mission, "running")
 
 
 def approve_plan(project: Project, caller: Caller, mission: Mission) -> None:
@@ -29,7 +38,7 @@ def approve_plan(project: Project, caller: Caller, mission: Mission) -> None:
         if mission.state != MissionState.AWAITING_APPROVAL:
             raise Refused(f"{mission.id} is {mission.state}, so its plan awaits no approval.\nSee: harness status")
         baseline.accept(project.store, mission)
-        start(project.store, mission, caller.name)
+        lifecycle.approve(project.store, mission, caller.name)
 
 
 def mark_shown(store: Store, mission: Mission) -> None:
@@ -67,18 +76,19 @@ def approve_task(project: Project, caller: Caller, task: Task, reason: str) -> N
     store = project.store
     removals.notice(project, lookup.mission_of(store, task))
     with store.transaction():
-        task = _decide(store, caller, task, "approve", ("held",), findings=task.hold.get("findings", []), reason=reason)
-        if task.hold["findings"]:
+        seen = task.hold.findings if task.hold else ()
+        task = _decide(store, caller, task, "approve", ("held",), findings=list(seen), reason=reason)
+        if task.hold and task.hold.findings:
             round = rounds.current(store, task)
-            known_failures.accept_held(store, rounds.reports(task, round).values(), task.hold["findings"])
+            known_failures.accept_held(store, rounds.reports(task, round).values(), task.hold.findings)
             rule_changes = {f.id for r in rounds.reports(task, round).values() for f in r.findings if f.hold == "rules"}
-            for finding in task.hold["findings"]:
+            for finding in task.hold.findings:
                 # A rule change's id names its content, so that approval can outlast a repair elsewhere.
                 (task.waived if finding in rule_changes else round.cleared)[finding] = f"approved by {caller.name}"
             store.put(round)
         refusals.grant(store, task, caller.name)
-        states.release(store, task)
-        _reopen(store, task)
+        states.record(store, task, Released())
+        lifecycle.decided(store, task.mission)
 
 
 def count_as_merged(project: Project, caller: Caller, task: Task, reason: str) -> None:
@@ -86,10 +96,10 @@ def count_as_merged(project: Project, caller: Caller, task: Task, reason: str) -
     store = project.store
     with store.transaction():
         task = _decide(store, caller, task, "count_as_merged", ("held",), reason=reason)
-        if task.hold["kind"] != "removed":
+        if not task.held_for(HoldKind.REMOVED):
             raise Refused(f"{task.id} has not been through the door as it is.\nSee why: harness status {task.ref}")
-        states.mark_merged(store, task, task.removed, f"{caller.name} counts it as merged. {reason}".strip())
-        _reopen(store, task)
+        states.record(store, task, Merged(task.removed, f"{caller.name} counts it as merged. {reason}".strip()))
+        lifecycle.decided(store, task.mission)
 
 
 def waive(project: Project, caller: Caller, task: Task, finding_id: str, reason: str) -> None:
@@ -116,8 +126,8 @@ def waive(project: Project, caller: Caller, task: Task, finding_id: str, reason:
             and passes
             and not repairing
         ):
-            states.move(store, task, "submitted")
-            _reopen(store, task)
+            states.move(store, task, TaskState.SUBMITTED)
+            lifecycle.decided(store, task.mission)
 
 
 def send_back(project: Project, caller: Caller, task: Task, comment: str) -> None:
@@ -130,10 +140,10 @@ def send_back(project: Project, caller: Caller, task: Task, comment: str) -> Non
         )
     with store.transaction():
         task = _decide(store, caller, task, "send_back", ("held", "approved", "failed", "rejected"), comment=comment)
-        task.granted += max(0, -states.repairs_left(project.config, task))
+        task.granted += max(0, -repairs_left(task, project.config.budgets.repairs))
         task.failure, task.faults = "", {}
-        states.move(store, task, "rejected", f"{caller.name} sent it back: {comment}")
-        _reopen(store, task)
+        states.move(store, task, TaskState.REJECTED, f"{caller.name} sent it back: {comment}")
+        lifecycle.decided(store, task.mission)
 
 
 def grant(project: Project, caller: Caller, task: Task, repairs: int) -> None:
@@ -141,10 +151,10 @@ def grant(project: Project, caller: Caller, task: Task, repairs: int) -> None:
     with store.transaction():
         task = _decide(store, caller, task, "grant", None, repairs=repairs)
         task.granted, task.failure = task.granted + repairs, ""
-        states.move(store, task, "rejected" if task.state == TaskState.FAILED else task.state, task.reason)
-        if task.stage and task.hold.get("kind") == "decision":
-            states.release(store, task)  # to another round of fixes, if that is what it lacked
-        _reopen(store, task)
+        states.move(store, task, TaskState.REJECTED if task.state == TaskState.FAILED else task.state, task.reason)
+        if task.stage and task.held_for(HoldKind.DECISION):
+            states.record(store, task, Released())  # to another round of fixes, if that is what it lacked
+        lifecycle.decided(store, task.mission)
 
 
 def drop(project: Project, caller: Caller, task: Task, reason: str) -> None:
@@ -153,13 +163,12 @@ def drop(project: Project, caller: Caller, task: Task, reason: str) -> None:
     reservations.interrupt(project, lookup.mission_of(store, task), task.id)
     with store.transaction():
         task = _decide(store, caller, store.fresh(task), "drop", None, reason=reason)
-        states.move(store, task, "dropped", f"{caller.name} dropped it. {reason}".strip())
+        states.move(store, task, TaskState.DROPPED, f"{caller.name} dropped it. {reason}".strip())
         # No is an answer to a human gate, so it leaves nothing blocked behind it.
         for gated in store.all(Task, task.mission, state=TaskState.WAITING) if task.stage == Stage.ASK else []:
             if task.id in gated.needs and not gated.stage:
-                states.move(store, gated, "dropped", f"{caller.name} said no at {task.id}.")
-        _reopen(store, task)
-    branches.go_home(project, lookup.mission_of(store, task))
+                states.move(store, gated, TaskState.DROPPED, f"{caller.name} said no at {task.id}.")
+        lifecycle.decided(store, task.mission)
 
 
 def _decide(
@@ -188,10 +197,3 @@ def require_commit(task: Task, seen: str) -> None:
             f"{task.id} now holds {task.commit[:8] or 'no work'}, and you answered for {seen[:8]}.\n"
             f"Read it again: harness status {task.ref}"
         )
-
-
-def _reopen(store: Store, task: Task) -> None:
-    mission = lookup.mission_of(store, task)
-    if mission.state in (MissionState.BUDGET_EXHAUSTED, MissionState.BLOCKED):
-        states.move_mission(store, mission, "running")
-    states.settle(store, mission.id)

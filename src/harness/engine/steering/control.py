@@ -7,7 +7,8 @@ from harness.agents.callers import Caller
 from harness.engine.building import reservations
 from harness.engine.scheduling import remaining
 from harness.engine.state import config_digest, ownership, removals, rounds, states
-from harness.model.records import OPEN, Agent, Mission, MissionKind, MissionState, Task, TaskState
+from harness.model.events import Released
+from harness.model.records import OPEN, Agent, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
 from harness.system.locks import is_held, lock
@@ -20,7 +21,7 @@ def stop(project: Project, caller: Caller, mission: Mission) -> Mission:
         mission = store.fresh(mission)
         if mission.state not in OPEN:
             return mission
-        states.move_mission(store, mission, "stopped", f"Stopped by {caller.name}.")
+        states.move_mission(store, mission, MissionState.STOPPED, f"Stopped by {caller.name}.")
     # `harness run` sees the new state, and ends its own children before it keeps their work.
     if not is_running(project, mission):
         reservations.interrupt(project, mission)
@@ -57,8 +58,8 @@ def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
     if is_running(project, mission):
         with store.transaction():
             if (mission := store.fresh(mission)).state == MissionState.PAUSED:
-                states.move_mission(store, mission, "running")
-        retry(project, mission, "fault", "checkout", "merge")
+                states.move_mission(store, mission, MissionState.RUNNING)
+        retry(project, mission, HoldKind.FAULT, HoldKind.CHECKOUT, HoldKind.MERGE)
         return mission
     if not caller.session or mission.owner != caller.session:
         reservations.interrupt(project, mission)
@@ -66,20 +67,20 @@ def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
         mission = store.fresh(mission)
         if mission.state not in (MissionState.RUNNING, MissionState.AWAITING_APPROVAL):
             approved = not (mission.has_plan or mission.iteration) or store.events(mission.id, "", "approval")
-            states.move_mission(store, mission, "running" if approved else "awaiting_approval")
+            states.move_mission(store, mission, MissionState.RUNNING if approved else MissionState.AWAITING_APPROVAL)
         store.log("resumed", mission.id, by=caller.name)
-        retry(project, mission, "fault", "checkout", "merge")
+        retry(project, mission, HoldKind.FAULT, HoldKind.CHECKOUT, HoldKind.MERGE)
         ownership.take(project, mission, caller.session)
         return states.settle(store, mission.id)
 
 
-def retry(project: Project, mission: Mission, *kinds: str) -> None:
+def retry(project: Project, mission: Mission, *kinds: HoldKind) -> None:
     """Release the tasks that are held for these kinds of reason, which need a fix rather than a decision."""
     store, config = project.store, config_digest.of_config(project.config)
     with store.transaction():
-        held = [task for task in store.all(Task, mission.id, state=TaskState.HELD) if task.hold["kind"] in kinds]
+        held = [task for task in store.all(Task, mission.id, state=TaskState.HELD) if task.held_for(*kinds)]
         for task in held:
-            states.release(store, task)
+            states.record(store, task, Released())
         # The fix may be in the config, and a review that is due names the reviewer of an earlier one.
         at_work = {agent.task for agent in store.all(Agent, mission.id, gone=False) if agent.active}
         for task in store.all(Task, mission.id, state=TaskState.IN_REVIEW):
@@ -88,7 +89,7 @@ def retry(project: Project, mission: Mission, *kinds: str) -> None:
                 and mission.kind != MissionKind.JUDGEMENT
                 and rounds.current(store, task).config != config
             ):
-                states.move(store, task, "submitted", "The config changed before its review.")
+                states.move(store, task, TaskState.SUBMITTED, "The config changed before its review.")
         if held:
             states.settle(store, mission.id)
 

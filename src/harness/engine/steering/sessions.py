@@ -34,7 +34,7 @@ def launching(project: Project, caller: Caller, agent_type: str, prompt: str, ca
         agent = reservations.reserve(
             project, task, gate, runs="host", session=caller.session, launcher=launcher, call=call
         )
-        start = schedule.Start(task, reservations.role_of(project, store.fresh(task), gate), gate)
+        start = schedule.Start(task, schedule.role_of(project, store.fresh(task), gate), gate)
         if start.role.command:
             raise Refused(f"a program plays {start.role.name} here.\nRun in the background: harness step")
         if agent_type.casefold() != start.role.agent.casefold():

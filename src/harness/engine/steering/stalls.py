@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from harness.engine.building import api_failures
-from harness.engine.state import states
 from harness.engine.steering import control
 from harness.model.causes import Cause
 from harness.model.records import Mission, MissionState
+from harness.model.transitions import FAULT_BOUNDS
 from harness.project import Project
 
 ENDED = "The session that drove it has ended."
@@ -38,7 +38,7 @@ def note(project: Project, mission: Mission, reason: str) -> None:
 
 def next_waking(project: Project, mission: Mission, reason: str) -> float | None:
     """The seconds to wait before waking the lead, or None once that is futile and the mission has paused."""
-    store, bound = project.store, states.FAULT_BOUNDS["transient"]
+    store, bound = project.store, FAULT_BOUNDS["transient"]
     with store.transaction():
         mission = store.fresh(mission)
         if mission.state != MissionState.RUNNING:

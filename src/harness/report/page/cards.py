@@ -11,9 +11,9 @@ from markupsafe import Markup
 
 from harness.engine.judging import flags
 from harness.engine.judging.flags import Flag
-from harness.engine.scheduling.schedule import Ask
 from harness.engine.state import criteria
 from harness.engine.state.history import History, Sighting, Story
+from harness.model.decisions import Decision
 from harness.model.records import Task, TaskState
 from harness.model.spec import Criterion
 from harness.report.page import diffs
@@ -40,7 +40,7 @@ class Card:
     flags: list[tuple[Flag, list[diffs.Row]]]  # each with the code that it is about
     more_flags: int
     others: list[Sighting]  # the findings that raise no flag
-    wait: Ask | None
+    wait: Decision | None
     files: list[diffs.File] | None  # None where git no longer has the commits
     shots: list[Shot]
     criteria: dict[str, Criterion]
@@ -57,7 +57,7 @@ class Card:
         return tones.get(self.task.state, "busy")
 
 
-def grouped(history: History, waits: list[Ask]) -> dict[str, list[Card]]:
+def grouped(history: History, waits: list[Decision]) -> dict[str, list[Card]]:
     answers = {wait.task: wait for wait in waits}
     anchors = {name: f"task-{number}" for number, name in enumerate(history.stories, 1)}
     raised = {name: flags.of(history, story) for name, story in history.stories.items()}
@@ -82,7 +82,7 @@ class _Maker:
         self.repo, self.store = history.project.repo, history.project.store
         self.lines, self.bytes, self.excerpts = DIFF_LINES, PICTURE_BYTES, EXCERPTS
 
-    def card(self, story: Story, anchor: str, raised: list[Flag], wait: Ask | None) -> Card:
+    def card(self, story: Story, anchor: str, raised: list[Flag], wait: Decision | None) -> Card:
         files = diffs.of_task(self.repo, story, min(self.lines, TASK_DIFF_LINES))
         self.lines -= sum(len(file.rows) for file in files or [])
         # The card's own heading says what state it is in, and why.

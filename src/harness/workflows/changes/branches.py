@@ -11,9 +11,20 @@ from harness.agents import budgets
 from harness.agents.callers import Caller
 from harness.door import submodules, upstream
 from harness.engine.building import reservations, rewrites
-from harness.engine.state import delivery, ownership, remote_target, rounds, states
-from harness.engine.steering import control
-from harness.model.records import DONE, JUDGING, Mission, MissionKind, MissionState, Task, TaskState, new_mission_id
+from harness.engine.state import delivery, remote_target, rounds, writer
+from harness.engine.steering import control, lifecycle
+from harness.model.events import Submitted
+from harness.model.records import (
+    DONE,
+    JUDGING,
+    HoldKind,
+    Mission,
+    MissionKind,
+    MissionState,
+    Task,
+    TaskState,
+    new_mission_id,
+)
 from harness.project import Project
 from harness.system.errors import BadInput, HarnessError, Refused
 from harness.system.git import Repo
@@ -224,17 +235,16 @@ def submit(
         mission.title, mission.lands, mission.home, task.title = title, lands, home or mission.home, title
         if head:
             task.spec.head, task.spec.landed = head, list(landed)
-        if mission.state != MissionState.RUNNING:
-            states.move_mission(store, mission, "running")
+        lifecycle.reopen(store, mission)
         store.put(mission)
         store.put(task)
         if task.commit != commit or task.state not in (*JUDGING, TaskState.APPROVED, TaskState.HELD):
             task.attempts += 1
             rewrites.note_start(project, task, tip)
-            rounds.open_round(store, task, commit)
-        control.retry(project, mission, "fault", "checkout")
-        ownership.take(project, mission, caller.session)
-        return states.settle(store, mission.id), store.fresh(task)
+            store.put(task)
+            writer.apply(project, task, Submitted(commit))
+        control.retry(project, mission, HoldKind.FAULT, HoldKind.CHECKOUT)
+        return lifecycle.begin(project, mission, caller.session), store.fresh(task)
 
 
 def _commit_to_judge(project: Project, lands: bool) -> str:
@@ -259,7 +269,7 @@ def _find(project: Project, source: str) -> tuple[Mission, Task] | None:
         if task.state not in DONE:
             return mission, task
         if mission.state == MissionState.STOPPED:  # it was only reviewed, and then dropped
-            states.move_mission(project.store, mission, "complete")
+            lifecycle.complete(project.store, mission)
     return None
 
 

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from harness.agents.callers import Caller
 from harness.engine.building import reservations, shell_env
-from harness.engine.state import ownership, pauses, remote_target, rounds, states
-from harness.engine.steering import approvals
+from harness.engine.state import ownership, pauses, remote_target, rounds, writer
+from harness.engine.steering import lifecycle
+from harness.model.events import Submitted
 from harness.model.records import (
     DONE,
     OPEN,
+    HoldKind,
     Iteration,
     Mission,
     MissionKind,
@@ -56,8 +58,8 @@ def start(project: Project, caller: Caller, title: str, plan: str, *, trivial: b
     base = config.tip(project.repo)
     with store.transaction():
         if (other := of_caller(project, caller)) and other.state == MissionState.AWAITING_APPROVAL:
-            states.move_mission(store, other, "stopped", "A newer plan replaced it before it was approved.")
-        elif other and caller.session and other.state in OPEN and task_of(project, other).hold.get("kind") != "merge":
+            lifecycle.supersede(store, other, "plan")
+        elif other and caller.session and other.state in OPEN and not task_of(project, other).held_for(HoldKind.MERGE):
             raise Refused(
                 f"this session is already making a change: {other.title}\nGo on with: harness iterate\n"
                 f"The person can give it up with: /harness:approve {other.id}/{TASK} --drop"
@@ -78,10 +80,8 @@ def start(project: Project, caller: Caller, title: str, plan: str, *, trivial: b
         store.put(mission)
         # Reviewers hold the change against what the person approved.
         store.put(Task(id=TASK, mission=mission.id, title=mission.title, spec=Spec(description=mission.goal)))
-        ownership.take(project, mission, caller.session)
-        if "plan" not in iteration.pauses:
-            approvals.start(store, mission, "approvals.iterate.plan: auto")
-        return states.settle(store, mission.id)
+        approved_by = "approvals.iterate.plan: auto" if "plan" not in iteration.pauses else ""
+        return lifecycle.begin(project, mission, caller.session, approved_by)
 
 
 def folder(project: Project, mission: Mission) -> Path | None:
@@ -162,7 +162,8 @@ def submit(project: Project, mission: Mission, summary: str) -> Mission:
         is_same = (task.commit, task.spec.summary) == (commit, summary.strip())
         if not is_same or task.state == TaskState.REJECTED:
             task.attempts, task.spec.summary = task.attempts + 1, summary.strip()
-            rounds.open_round(store, task, commit)
+            store.put(task)
+            writer.apply(project, task, Submitted(commit))
     return mission
 
 
@@ -175,7 +176,7 @@ def _is_trivial(project: Project, tip: str, commit: str) -> bool:
 def limit(project: Project, session: str, trees: list[Path]) -> None:
     """Refuse a session's edit in these working trees if its change is not to be made there, or not yet."""
     for mission in ownership.owned(project, session):
-        if not mission.iteration or task_of(project, mission).hold.get("kind") == "merge":
+        if not mission.iteration or task_of(project, mission).held_for(HoldKind.MERGE):
             continue
         if mission.state == MissionState.AWAITING_APPROVAL and trees:
             raise Refused(
@@ -191,5 +192,5 @@ def limit(project: Project, session: str, trees: list[Path]) -> None:
 def refuse_shortcut(project: Project, caller: Caller) -> None:
     """A session must not take its change to the door as a plain branch, which has no pauses."""
     mission = of_caller(project, caller) if caller.session else None
-    if mission and task_of(project, mission).hold.get("kind") != "merge":
+    if mission and not task_of(project, mission).held_for(HoldKind.MERGE):
         raise Refused(f'{mission.id} pauses for the person on its way.\nRun: harness iterate --submit "SUMMARY"')

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import itertools
 
-from harness.engine.state import states
+from harness.engine.state import writer
 from harness.gates.report import Finding, Report
-from harness.model.records import DELIVERY, Mission, Stage, Task
+from harness.model.events import Deferred, Held, SentBack
+from harness.model.records import DELIVERY, HoldKind, Mission, Stage, Task, TaskState
 from harness.model.severity import Severity
 from harness.model.spec import Criterion, Spec
 from harness.project import Project
@@ -21,7 +22,7 @@ _ASK = (
 )
 
 
-def follow(project: Project, mission: Mission, stage: Task, report: Report, *, repaired: bool) -> None:
+def follow(project: Project, mission: Mission, stage: Task, report: Report, repaired: bool) -> None:
     """`repaired` says that the stage has commits which the mission's branch lacks, so no other task could fix it."""
     store = project.store
     faults = [finding for finding in report.findings if finding.blocks]
@@ -36,19 +37,19 @@ def follow(project: Project, mission: Mission, stage: Task, report: Report, *, r
             f"--repairs 1 for another round of fixes. {reason}"
         )
         open_points = tuple(finding.id for finding in report.findings if finding.blocks or finding.holds)
-        states.hold(store, stage, "decision", question, back="submitted", findings=open_points)
+        writer.apply(project, stage, Held(HoldKind.DECISION, question, back=TaskState.SUBMITTED, findings=open_points))
         return
     tasks = [] if repaired else _tasks(store, stage, faults)
     store.log("fixes", mission.id, stage.id, round=stage.round, tasks=[task.id for task in tasks])
     if repaired:
-        states.move(store, stage, "rejected", reason)
+        writer.apply(project, stage, SentBack(reason))
         return
     last = store.get(Task, DELIVERY, mission.id) if stage.stage == Stage.MILESTONE else None
     for waiting in filter(None, (stage, last)):
         waiting.needs += [task.id for task in tasks]
-    for task in filter(None, (*tasks, last)):
+    for task in filter(None, (*tasks, last, stage)):
         store.put(task)
-    states.move(store, stage, "waiting", f"{reason} Fixes: {', '.join(task.id for task in tasks)}.")
+    writer.apply(project, stage, Deferred(f"{reason} Fixes: {', '.join(task.id for task in tasks)}."))
 
 
 def _tasks(store: Store, stage: Task, faults: list[Finding]) -> list[Task]:

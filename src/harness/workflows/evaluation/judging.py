@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from harness.agents.callers import Caller
 from harness.engine.judging import judgements
+from harness.engine.judging.checking import LastReview
 from harness.engine.state import ownership
 from harness.gates.report import Report
 from harness.gates.work import Work
 from harness.model.records import Agent, Mission, Task
-from harness.model.role import Role
 from harness.model.spec import Spec
 from harness.project import Project
 from harness.system.documents.parsing import Document
 from harness.system.record import Json
-from harness.workflows.evaluation import bench, verdict
+from harness.workflows.evaluation import bench, fixes, verdict
 from harness.workflows.evaluation.terms import GATE, ROLE
 from harness.workspaces import worktrees
 
 
-def due(project: Project, task: Task, reports: Mapping[str, Report]) -> dict[str, Role]:
-    """The review that the task now awaits, if any. The evaluator sees only work that passed everything else."""
-    ready = bool(task.spec.terms) and all(report.status in ("passed", "skipped") for report in reports.values())
-    return {GATE: project.config.role(ROLE)} if ready and GATE not in reports else {}
+def last_review(task: Task) -> LastReview | None:
+    return LastReview(GATE, ROLE, fixes.follow) if task.spec.terms else None
 
 
 def is_evaluation(task: Task, gate: str) -> bool:

@@ -6,7 +6,8 @@ import json
 
 from harness.agents.callers import Caller
 from harness.engine.building import attempts, claims, reservations
-from harness.engine.state import lookup, rounds, states, targets
+from harness.engine.state import lookup, rounds, targets, writer
+from harness.model.events import Started, Submitted
 from harness.model.records import Task, TaskState
 from harness.project import Project
 from harness.system.documents.parsing import parse, schema
@@ -23,7 +24,8 @@ def claim(project: Project, caller: Caller, task: Task) -> None:
         claims.begin(project, caller, task)
         if (task := store.fresh(task)).state == TaskState.CLAIMED:
             task.commit = tip
-            states.move(store, task, "in_progress")
+            store.put(task)
+            writer.apply(project, task, Started())
 
 
 def submit(project: Project, caller: Caller, task: Task, source: bytes, name: str) -> list[Json]:
@@ -35,7 +37,7 @@ def submit(project: Project, caller: Caller, task: Task, source: bytes, name: st
         reservations.deliver(project, agent)
         if (task := store.fresh(task)).state != TaskState.IN_PROGRESS:
             raise Refused(f"{task.id} is {task.state}, so nothing more from this attempt counts.\nEnd your turn.")
-        rounds.open_round(store, task, commit)
+        writer.apply(project, task, Submitted(commit))
         round = rounds.current(store, task)
         round.base = round.head = commit
         store.put(round)

@@ -9,18 +9,30 @@ from pathlib import Path
 
 from harness.agents import limits
 from harness.agents.callers import Caller
-from harness.engine.scheduling import answers
-from harness.engine.state import ownership, states
-from harness.engine.steering import approvals
+from harness.engine.state import writer
+from harness.engine.steering import lifecycle
+from harness.model import decisions
 from harness.model.causes import Cause
-from harness.model.records import OPEN, STARTABLE, Mission, MissionKind, MissionState, Task, TaskState, new_mission_id
+from harness.model.events import Faulted, Finished, Held, RoundEnded
+from harness.model.records import (
+    OPEN,
+    STARTABLE,
+    HoldKind,
+    Mission,
+    MissionKind,
+    MissionState,
+    Task,
+    TaskState,
+    new_mission_id,
+)
 from harness.model.spec import Spec
+from harness.model.transitions import repairs_left
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.locks import lock
 from harness.system.record import Json
 from harness.system.text import count, one_line, tail
-from harness.workflows.loops import afterwards, contract, stages
+from harness.workflows.loops import afterwards, contract
 from harness.workflows.loops.contract import Loop
 from harness.workflows.plans import plan
 from harness.workspaces import provision, worktrees
@@ -40,7 +52,7 @@ def start(project: Project, caller: Caller, loop: Loop) -> Mission:
             if other.state in OPEN and other.hash == plan.hash_of(content):
                 return other
             if other.state == MissionState.AWAITING_APPROVAL and other.owner == caller.session:
-                states.move_mission(store, other, "stopped", "A newer contract replaced it before it was approved.")
+                lifecycle.supersede(store, other, "contract")
             elif other.state in OPEN and other.limits.write and terms["limits"]["write"]:
                 raise Refused(
                     f"{other.id} also writes in this checkout, and nothing would isolate the two.\n"
@@ -56,10 +68,8 @@ def start(project: Project, caller: Caller, loop: Loop) -> Mission:
         task = Task(id=TASK, mission=name, title=mission.title, spec=spec, commit=before)
         task.repairs, task.granted = 0, terms["budgets"]["rounds"] - 1  # the config's repairs are for workers
         store.put(task)
-        ownership.take(project, mission, caller.session)
-        if plan.needs_nobody(project, content):
-            approvals.start(store, mission, plan.AUTOMATIC)
-        mission = states.settle(store, name)
+        approved_by = plan.AUTOMATIC if plan.needs_nobody(project, content) else ""
+        mission = lifecycle.begin(project, mission, caller.session, approved_by)
     project.repo.git("update-ref", _kept(mission), before)
     return mission
 
@@ -109,11 +119,11 @@ def check(project: Project, mission: Mission) -> list[str]:
         with store.transaction():
             if (task := store.fresh(task)).state in STARTABLE:
                 task.commit = after  # what the commands themselves wrote is no stray
+                store.put(task)
                 if started:
                     _record(project, task, terms, failures)
                 else:
-                    states.fault(store, task, Cause.START, _cannot_start(project, mission), retry=task.state)
-                states.settle(store, mission.id)
+                    writer.apply(project, task, Faulted(Cause.START, _cannot_start(project, mission), retry=task.state))
     return failures
 
 
@@ -133,8 +143,9 @@ def _hold_strays(project: Project, mission: Mission, task: Task) -> bool:
         with project.store.transaction():
             task = project.store.fresh(task)
             task.commit = now
+            project.store.put(task)
             reason = f"These changed, and the contract does not allow it: {one_line(', '.join(strays), 300)}"
-            states.hold(project.store, task, "decision", reason, back=task.state)
+            writer.apply(project, task, Held(HoldKind.DECISION, reason, back=task.state))
     return bool(strays)
 
 
@@ -144,18 +155,18 @@ def _record(project: Project, task: Task, terms: Json, failures: list[str]) -> N
     store.log("acceptance", task.mission, task.id, round=task.attempts, failed=[one_line(text) for text in failures])
     hours = (time.time() - store.events(task.mission, "", "approval")[0].at) / 3600
     late = hours >= terms["budgets"].get("hours", math.inf)
-    last = late or states.repairs_left(project.config, task) < 0
-    states.move(store, task, "submitted")
-    states.move(store, task, "checking")
-    if not failures and (last or "every" not in terms):
-        task.spent -= 1
-        stages.finish(store, task, "Every acceptance command passed.")
-    elif not failures:
-        states.move(store, task, "waiting")
-        states.move(store, task, "ready", f"Round {task.attempts} passed. The next begins at the next tick.")
-    else:
+    last = late or repairs_left(task, project.config.budgets.repairs) < 0
+    event: Finished | RoundEnded
+    if failures:
         over = f"No {'time' if late else 'round'} is left after {count(task.attempts, 'round')}. " if last else ""
-        states.move(store, task, "failed" if last else "rejected", over + failures[0].partition("\n")[0])
+        event = RoundEnded(TaskState.FAILED if last else TaskState.REJECTED, over + failures[0].partition("\n")[0])
+    elif last or "every" not in terms:
+        task.spent -= 1
+        event = Finished("Every acceptance command passed.")
+    else:
+        event = RoundEnded(TaskState.READY, f"Round {task.attempts} passed. The next begins at the next tick.")
+    store.put(task)
+    writer.apply(project, task, event)
 
 
 def brief(project: Project, mission: Mission) -> str:
@@ -172,10 +183,10 @@ def brief(project: Project, mission: Mission) -> str:
         if mission.state == MissionState.COMPLETE:
             return "\n".join([*lines, *afterwards.steps(project, mission)])
         if task.state == TaskState.FAILED:
-            lines.append(f"The person grants another round with: {answers.to_failed(task, [])['Try again']}")
+            lines.append(f"The person grants another round with: {decisions.of_failed(task).choices['Try again']}")
         return "\n".join([*lines, f"Rollback: {terms['rollback']}", f"The files as they were: {_kept(mission)}"])
     lines = [*filter(None, [task.reason]), contract.for_agents(terms), *limits.describe(mission.limits)]
-    left = count(states.repairs_left(project.config, task) + 1, "round")
+    left = count(repairs_left(task, project.config.budgets.repairs) + 1, "round")
     lines.append(f"You do this work yourself, with {left} left. End each with: harness loop --check {mission.id}")
     if "every" in terms:
         lines.append(f"One round for each tick of: /loop {terms['every']} Run `{call}` and do as it says.")

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from harness.agents.callers import Caller
 from harness.engine.building import reservations
-from harness.engine.state import ownership, removals, states
-from harness.model.records import DELIVERY, DONE, Amendment, Mission, MissionKind, MissionState, Stage, Task, TaskState
+from harness.engine.state import ownership, removals
+from harness.engine.steering import lifecycle
+from harness.model import decisions
+from harness.model.records import DELIVERY, Amendment, Mission, MissionKind, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.record import Json
@@ -28,11 +30,10 @@ def propose(project: Project, caller: Caller, mission: Mission, new: Json) -> Mi
         is_same = plan.hash_of(new) == mission.hash
         mission.amendment = None if is_same else _difference(project, mission, new)
         mission.shown = is_same or not caller.session
-        store.put(mission)
         store.log("amendment", mission.id, hash=plan.hash_of(new), plan=new, by=caller.name)
         if caller.session and not mission.owner:
             ownership.take(project, mission, caller.session)
-        states.settle(store, mission.id)
+        lifecycle.amendment_changed(store, mission)
     if mission.amendment and _needs_nobody(project, mission, new):
         approve(project, mission, plan.AUTOMATIC)
     return store.fresh(mission)
@@ -92,17 +93,16 @@ def approve(project: Project, mission: Mission, by: str) -> None:
     for name in _difference(project, mission, proposed(project, mission)).frozen:
         reservations.interrupt(project, mission, name)
     with store.transaction():
-        shown, mission = _awaited(mission), store.fresh(mission)
-        if _awaited(mission) != shown:
+        shown, mission = decisions.of_plan(mission), store.fresh(mission)
+        if _awaited(mission) != shown.digest:
             raise Refused(f"the amendment changed just now.\nApprove again to see it: harness approve {mission.id}")
         new = proposed(project, mission)
-        _apply(project, mission, new, set(_difference(project, mission, new).frozen))
+        affected = set(_difference(project, mission, new).frozen)
+        lifecycle.replan(store, mission, plan.tasks_of(project, new, mission), affected)
         mission.amendment = None
         plan.adopt(project, mission, new, by)
         store.log("approval", mission.id, decision="amend", by=by, hash=mission.hash)
-        if mission.state in (MissionState.BUDGET_EXHAUSTED, MissionState.BLOCKED):
-            states.move_mission(store, mission, "running")
-        states.settle(store, mission.id)
+        lifecycle.decided(store, mission.id)
 
 
 def reject(project: Project, mission: Mission, by: str) -> None:
@@ -111,33 +111,4 @@ def reject(project: Project, mission: Mission, by: str) -> None:
         mission = store.fresh(mission)
         store.log("approval", mission.id, decision="refuse", by=by, hash=_awaited(mission))
         mission.amendment = None
-        store.put(mission)
-        states.settle(store, mission.id)
-
-
-def _apply(project: Project, mission: Mission, new: Json, affected: set[str]) -> None:
-    store = project.store
-    stored = {task.id: task for task in store.all(Task, mission.id)}
-    wanted = {task.id: task for task in plan.tasks_of(project, new, mission)}
-    for name in affected - wanted.keys():
-        if stored[name].state not in DONE:
-            states.move(store, stored[name], "dropped", "An amendment removed it.")
-    for name, fresh in wanted.items():
-        task = stored.get(name, fresh)
-        task.rank, task.repairs = fresh.rank, fresh.repairs
-        if name in affected and task is not fresh:
-            task.title, task.needs, task.spec, task.stage = fresh.title, fresh.needs, fresh.spec, fresh.stage
-            _start_again(project, task)
-        if task.stage and name in affected:
-            fixes = {other.id: other.spec.fixes for other in stored.values() if other.spec.fixes}
-            task.needs += [fix for fix, stage in fixes.items() if stage == name or task.stage == Stage.DELIVERY]
-        store.put(task)
-
-
-def _start_again(project: Project, task: Task) -> None:
-    """Its commits stay. Its verdicts and failures were about another task, and no longer count."""
-    task.since, task.spent, task.spent_by_gate, task.granted, task.failure, task.faults = task.round, 0, {}, 0, "", {}
-    if task.commit and not task.stage:
-        text = "The plan changed this task after the last attempt. Hold its commits against what it asks now."
-        project.store.log("note", task.mission, task.id, text=text, by="harness")
-    states.move(project.store, task, "waiting", "An amendment changed it.")
+        lifecycle.amendment_changed(store, mission)

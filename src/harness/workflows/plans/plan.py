@@ -9,8 +9,8 @@ from pathlib import Path
 
 from harness.agents import budgets, limits
 from harness.agents.callers import Caller
-from harness.engine.state import delivery, ownership, remote_target, states
-from harness.engine.steering import approvals
+from harness.engine.state import delivery, remote_target
+from harness.engine.steering import lifecycle
 from harness.model.records import (
     DELIVERY,
     OPEN,
@@ -192,7 +192,7 @@ def freeze(project: Project, caller: Caller, plan: Json, source: str, *, needs_p
                 return other
             same_author = other.owner == caller.session if caller.session else other.source == source
             if other.state == MissionState.AWAITING_APPROVAL and same_author:
-                states.move_mission(store, other, "stopped", "A newer plan replaced it before it was approved.")
+                lifecycle.supersede(store, other, "plan")
         mission = Mission(
             id=new_mission_id(store),
             title="",
@@ -205,9 +205,7 @@ def freeze(project: Project, caller: Caller, plan: Json, source: str, *, needs_p
         adopt(project, mission, plan, caller.name)
         for task in tasks_of(project, plan, mission):
             store.put(task)
-        ownership.take(project, mission, caller.session)
-        if needs_nobody(project, plan) and not needs_person:
-            approvals.start(store, mission, AUTOMATIC)
-        mission = states.settle(store, mission.id)
+        approved_by = AUTOMATIC if needs_nobody(project, plan) and not needs_person else ""
+        mission = lifecycle.begin(project, mission, caller.session, approved_by)
     (project.repo.state / mission.id / STORED).touch()
     return mission

@@ -11,7 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.agents.callers import Caller
-from harness.engine.state import delivery, removals, states
+from harness.engine.state import delivery
+from harness.engine.steering import lifecycle
 from harness.model.records import DELIVERY, LostMissions, Task, TaskState, has_forgotten
 from harness.project import Project
 from harness.system.errors import Refused
@@ -81,13 +82,7 @@ def _plan_again(project: Project, caller: Caller, saved: Path) -> list[str]:
             (saved.parent.parent / mission.id / f"{_WAS}.{name}").touch()
         target = branch.removeprefix("refs/heads/") or mission.target
         store.put(mission := replace(store.fresh(mission), target=target, seen=seen))
-        for task in store.all(Task, mission.id):
-            if task.id in merged:
-                task.state, task.merged = TaskState.MERGED, merged[task.id]
-                store.put(task)
-    removals.notice_old_reverts(project, mission)
-    with store.transaction():
-        # It may have been stopped or never approved, so a person says whether it goes on.
-        states.move_mission(store, states.settle(store, mission.id), "stopped", f"It was recovered from {old}.")
+        lifecycle.restore_merged(store, mission, merged)
+    lifecycle.recovered(project, mission, old)
     done = count(len(store.all(Task, mission.id, state=TaskState.MERGED)), "task")
     return [f"{old} is now {mission.id}, with {done} merged. Take it up with: harness resume {mission.id}"]

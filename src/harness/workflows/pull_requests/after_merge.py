@@ -8,7 +8,8 @@ from pathlib import Path
 
 from harness.door.branch import advance
 from harness.door.github import merging
-from harness.engine.state import delivery, states
+from harness.engine.state import delivery, writer
+from harness.model.events import Merged, Released
 from harness.model.records import Mission, Task, TaskState
 from harness.project import Project
 from harness.system import remote
@@ -27,14 +28,12 @@ def record_merge(project: Project, mission: Mission, task: Task, pull: Json) -> 
     merging.note_merged(project, pull)
     with store.transaction():
         task = store.fresh(task)
-        if task.state == TaskState.HELD and task.hold["back"] == "approved":
-            states.release(store, task)
+        if task.state == TaskState.HELD and task.progress == TaskState.APPROVED:
+            writer.apply(project, task, Released())
         if task.state != TaskState.APPROVED:
             return
         store.log("landed", mission.id, branch=branch, old=task.pull.base, new=commit, url=pull["html_url"])
-        task.merged = commit
-        states.move(store, task, "merged", f"{commit[:8]} on {branch}, by {pull['html_url']}")
-        states.settle(store, mission.id)
+        writer.apply(project, task, Merged(commit, f"{commit[:8]} on {branch}, by {pull['html_url']}"))
     if catch_up(project):
         branches.go_home(project, mission)
     if task.stage:

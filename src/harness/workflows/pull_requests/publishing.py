@@ -9,10 +9,11 @@ from harness.door import message_hook
 from harness.door.github import checks, pulls
 from harness.door.github.api import GitHub, NoAnswer
 from harness.engine.judging import checking
-from harness.engine.state import commit_messages, delivery, rounds, states
+from harness.engine.state import commit_messages, delivery, rounds, writer
 from harness.gates.report import Finding, Report, render
 from harness.model.causes import Cause
-from harness.model.records import Mission, MissionKind, Task, TaskState
+from harness.model.events import Faulted, Held, Passed, Submitted
+from harness.model.records import HoldKind, Mission, MissionKind, Task, TaskState
 from harness.model.severity import Severity
 from harness.project import Project
 from harness.system import remote
@@ -28,14 +29,10 @@ def run(project: Project, mission: Mission, task: Task, job: str) -> None:
         return
     try:
         (_push if job == "push" else _watch)(project, GitHub.of(project.repo), mission, task)
+    except NoAnswer as error:
+        writer.apply(project, task, Faulted(Cause.REMOTE, str(error), retry=TaskState.APPROVED))
     except HarnessError as error:
-        with project.store.transaction():
-            if not (now := _unchanged(project, task)):
-                return
-            if isinstance(error, NoAnswer):
-                states.fault(project.store, now, Cause.REMOTE, str(error), retry="approved")
-            else:
-                states.hold(project.store, now, "fault", str(error), back="approved")
+        writer.apply(project, task, Held(HoldKind.FAULT, str(error), back=TaskState.APPROVED))
 
 
 def _push(project: Project, github: GitHub, mission: Mission, task: Task) -> None:
@@ -76,7 +73,7 @@ def _watch(project: Project, github: GitHub, mission: Mission, task: Task) -> No
         if found.state == "passed" or failed:
             rounds.record(store, now, rounds.current(store, now), {GATE: report})
         if failed:
-            checking.send_back(project, mission, now, [report], retry="approved")
+            checking.send_back(project, mission, now, [report], retry=TaskState.APPROVED)
         elif found.state == "passed":
             await_merge(project, now)
         elif found.pull["mergeable_state"] == "dirty" and now.pull.dirty != now.round:
@@ -85,12 +82,13 @@ def _watch(project: Project, github: GitHub, mission: Mission, task: Task) -> No
             store.put(now)
         else:
             reason = f"The checks of {now.pull.url} will not finish by themselves:\n{found.describe()}"
-            states.hold(store, now, "fault", reason, back="approved")
-        states.settle(store, mission.id)
+            writer.apply(project, now, Held(HoldKind.FAULT, reason, back=TaskState.APPROVED))
 
 
 def await_merge(project: Project, task: Task) -> None:
-    states.hold(project.store, task, "merge", f"{task.pull.url} has passed its checks.", back="approved")
+    writer.apply(
+        project, task, Held(HoldKind.MERGE, f"{task.pull.url} has passed its checks.", back=TaskState.APPROVED)
+    )
 
 
 def settled_elsewhere(project: Project, mission: Mission, task: Task, pull: Json) -> bool:
@@ -109,11 +107,13 @@ def settled_elsewhere(project: Project, mission: Mission, task: Task, pull: Json
     with store.transaction():
         if (now := _unchanged(project, task)) and pull["state"] == "open":
             now.pull.head = now.pull.commit = head
-            rounds.open_round(store, now, head)
+            store.put(now)
+            writer.apply(project, now, Submitted(head))
         elif now:
             # It ended before this work was pushed, so the work needs a pull request of its own.
             now.pull.number, now.pull.job = 0, "push"
-            states.move(store, now, "approved")
+            store.put(now)
+            writer.apply(project, now, Passed())
     return True
 
 

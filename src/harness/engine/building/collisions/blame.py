@@ -9,7 +9,8 @@ from harness.gates import graph, order
 from harness.gates.report import Report
 from harness.gates.work import Work
 from harness.model.causes import Cause
-from harness.model.records import Mission, MissionKind, Task
+from harness.model.events import Faulted
+from harness.model.records import Mission, MissionKind, Task, TaskState
 from harness.project import Project
 
 
@@ -45,4 +46,4 @@ def excuse(project: Project, mission: Mission, task: Task, reports: Mapping[str,
     reason = (
         f"It passed alone, but {failed} fails with what has reached {targets.branch(project, mission, task)} since."
     )
-    states.fault(project.store, task, Cause.CONFLICT, reason, retry="rejected")
+    states.record(project.store, task, Faulted(Cause.CONFLICT, reason, retry=TaskState.REJECTED))

@@ -10,6 +10,7 @@ from harness.engine.building.collisions import merging, migrations
 from harness.engine.state import rounds, states, targets
 from harness.gates.work import Conflict
 from harness.model.causes import Cause
+from harness.model.events import Faulted
 from harness.model.records import Mission, MissionKind, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Waiting
@@ -100,5 +101,5 @@ def hand_back(project: Project, mission: Mission, task: Task, conflict: Conflict
     reason = one_line(reason, 400)
     if mission.kind == MissionKind.BRANCH:
         reason += f" Resolve that with: git merge {'origin/' * project.config.pull_requests}{branch}"
-    states.fault(project.store, task, Cause.CONFLICT, reason, retry="rejected")
+    states.record(project.store, task, Faulted(Cause.CONFLICT, reason, retry=TaskState.REJECTED))
     states.settle(project.store, mission.id)
