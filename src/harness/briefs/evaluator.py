@@ -92,7 +92,9 @@ def for_contract(project: Project, offer: Json, *, program: bool) -> str:
 def _questions(task: Task, terms: Json) -> str:
     agreed = terms.get("contract", {}).get("criteria", {})
     numbers = [name for name in terms["criteria"] if name in agreed]
-    lines = ["This is a milestone. The rest is still to be built, and is no fault."] * (task.stage == Stage.MILESTONE)
+    lines = []
+    if task.stage == Stage.MILESTONE:
+        lines.append("This is a milestone. The rest is still to be built, and is no fault.")
     lines += [f"- The contract's criteria {', '.join(numbers)}."] if numbers else []
     return "\n".join([*lines, *(f"- {name}: {text}" for name, text in terms["criteria"].items() if name not in agreed)])
 

@@ -132,8 +132,11 @@ def settings(repo: Repo, config: Config, source: Source) -> str:
         f"   Without that, a pull request can add a workflow that reports a check called {GATE_CHECK}.",
         f"Get these files onto {config.branch}, which must be the default branch.",
         f"Give the reviewers a key: gh secret set ANTHROPIC_API_KEY -R {name}",
-        *(["For missions, allow Actions to create pull requests: Settings, Actions, General."] * config.pull_requests),
-        f"Protect {config.branch}: pull requests only, up to date, with the check {GATE_CHECK} and no bypass.\n\n"
-        f"gh api repos/{name}/rulesets --input - <<'EOF'\n{json.dumps(ruleset)}\nEOF",
     ]
+    if config.pull_requests:
+        steps.append("For missions, allow Actions to create pull requests: Settings, Actions, General.")
+    steps.append(
+        f"Protect {config.branch}: pull requests only, up to date, with the check {GATE_CHECK} and no bypass.\n\n"
+        f"gh api repos/{name}/rulesets --input - <<'EOF'\n{json.dumps(ruleset)}\nEOF"
+    )
     return "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))

@@ -40,7 +40,9 @@ def perform(project: Project, wanted: Action, argv: Sequence[str], timeout: floa
         return ""
 
     what = masking.mask(shlex.join(argv))
-    options = ["--lookup", wanted.lookup] * bool(wanted.lookup) + ["--timeout", f"{timeout:g}"] * (timeout != SECONDS)
+    options = ["--lookup", wanted.lookup] if wanted.lookup else []
+    if timeout != SECONDS:
+        options += ["--timeout", f"{timeout:g}"]
     # With a secret masked, it would be another command.
     again = shlex.join(["harness", "act", wanted.id, *options, "--", *argv]) if what == shlex.join(argv) else ""
     wanted = replace(wanted, what=what, terms=terms, folder=str(site.path), again=again)

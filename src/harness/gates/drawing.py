@@ -33,7 +33,7 @@ def mermaid(config: Config) -> str:
     ids = {name: f"g{number}" for number, name in enumerate(gates)}
     lines = ["flowchart LR"]
     for name, gate in gates.items():
-        label = f'"{name}{" (at the door)" * gate.door_only}"'
+        label = f'"{name} (at the door)"' if gate.door_only else f'"{name}"'
         lines.append(f"  {ids[name]}{f'([{label}])' if gate.kind in ('agent', 'browser') else f'[{label}]'}")
     branch = "".join(each if each.isalnum() or each in "/._-" else f"#{ord(each)};" for each in config.branch)
     lines.append(f'  door[["merge into {branch}"]]')

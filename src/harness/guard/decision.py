@@ -10,5 +10,5 @@ def refusal(effects: Effects) -> str | None:
     """The first hazard in a repository whose guard is on."""
     for hazard in effects.hazards:
         if not pause(hazard.common):
-            return str(hazard) + "\nNo part of this call runs." * (len(effects.commands) > 1)
+            return f"{hazard}\nNo part of this call runs." if len(effects.commands) > 1 else str(hazard)
     return None

@@ -39,7 +39,9 @@ def in_file(scene: Scene, path: str, how: str, state: State, content: Text | Non
     if re.search(r"/\.claude/plugins($|/(cache$|installed_plugins|(cache/)?[^/]+/harness($|/)|cache/harness$))", path):
         return "change the installed harness plugin"
     if how in (files.DELETE, files.MOVE):
-        doomed = [f"{path}/{each}" for each in _SETTINGS] if name == ".claude" else [path] * (name in _SETTINGS)
+        doomed = [path] if name in _SETTINGS else []
+        if name == ".claude":
+            doomed = [f"{path}/{each}" for each in _SETTINGS]
         return _OFF if any(in_settings(scene.read(each, state))[1] for each in doomed) else None
     is_settings = name in _SETTINGS and (folder.endswith("/.claude") or folder == os.environ.get("CLAUDE_CONFIG_DIR"))
     if not (is_settings or name == "managed-settings.json"):

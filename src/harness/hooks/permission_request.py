@@ -22,7 +22,6 @@ from harness.project import Project
 from harness.system.errors import BadInput, HarnessError
 from harness.system.record import Json
 from harness.system.text import one_line
-from harness.workflows.changes import iterating
 
 MAX_REASONS = 5
 _ATTENDED = ("harness:pilot",)  # it works with the person present
@@ -82,6 +81,8 @@ def _is_routine_own_work(project: Project, event: Json) -> bool:
     """Whether it is a command that a worker could run, in a change or a loop that the session works on itself."""
     if not _is_main_thread(event) or event["tool_name"] != "Bash" or _comes_from_a_rule(event):
         return False
+    from harness.workflows.changes import iterating  # noqa: PLC0415 - slow to load, and no agent's call needs it
+
     for mission in ownership.owned(project, event["session_id"]):
         folder = Path(mission.source) if mission.kind == MissionKind.LOOP else iterating.folder(project, mission)
         if folder and mission.state == MissionState.RUNNING and (mission.iteration or mission.kind == MissionKind.LOOP):

@@ -78,7 +78,8 @@ class Imports:
             if (kind := language(path)) == "go":
                 self._go[posixpath.dirname(path)].append(path)
             elif kind:
-                for module in (_stem(path), *[posixpath.dirname(path)] * is_entry(path)):
+                modules = [_stem(path), posixpath.dirname(path)] if is_entry(path) else [_stem(path)]
+                for module in modules:
                     self._named[kind, posixpath.basename(module)].append((module, path))
                     self._modules[kind, module or "."].append(path)
 

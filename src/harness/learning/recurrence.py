@@ -75,8 +75,10 @@ def _tally(one: Landed, everything: list[Landed], histories: list[History]) -> T
             exposed = (
                 story.rounds and story.rounds[-1].base in one.since and one.solution.file not in history.changed[name]
             )
-            tasks += bool(again or (exposed and one.covers(history.changed[name])))
-            recurred += [story.task.ref] * again
+            if again or (exposed and one.covers(history.changed[name])):
+                tasks += 1
+            if again:
+                recurred.append(story.task.ref)
     return Tally(one, tasks, recurred, next((lesson.id for lesson in followers if lesson.check), ""))
 
 

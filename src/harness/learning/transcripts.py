@@ -87,7 +87,7 @@ def digest(transcript: Transcript, redact: Callable[[str], str]) -> list[str]:
     return [
         f"{transcript.name}: {count(len(calls), 'tool call')}, {len(errors)} failed",
         *(
-            f"  failed{f' {times} times' * (times > 1)}: {short(call, 120)} -> {short(error, 300)}"
+            f"  failed{f' {times} times' if times > 1 else ''}: {short(call, 120)} -> {short(error, 300)}"
             for (call, error), times in failed.most_common(MAX_LINES)
         ),
         *(f"  {times} times: {short(call, 120)}" for call, times in repeated),

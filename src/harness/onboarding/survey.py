@@ -55,7 +55,7 @@ class Survey:
     def members(self, root: str, manifest: str, patterns: Iterable[str]) -> list[str]:
         """The folders of a workspace's packages. A pattern that starts with `!` takes some out."""
         globs = [
-            f"{'!' * pattern.startswith('!')}/{posixpath.normpath(pattern.lstrip('!'))}/{manifest}"
+            f"{'!' if pattern.startswith('!') else ''}/{posixpath.normpath(pattern.lstrip('!'))}/{manifest}"
             for pattern in patterns
         ]
         names = self.under(root, *globs)

@@ -76,8 +76,8 @@ def _row(lanes: list[str], joined: set[int], own: int) -> str:
         if lane == own:
             cell = NODE
         elif lane in joined:
-            ends = ("╰", "├") if lane == left else ("╯", "┤") if lane == right else ("┴", "┼")
-            cell = ends[bool(name)]
+            ending, continuing = ("╰", "├") if lane == left else ("╯", "┤") if lane == right else ("┴", "┼")
+            cell = continuing if name else ending
         else:
             cell = "│" if name else "─" if left < lane < right else " "
         cells.append(cell + ("─" if left <= lane < right else " "))

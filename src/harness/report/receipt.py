@@ -159,9 +159,8 @@ def _evaluation(evaluation: Json) -> list[str]:
 def _finding(finding: Json) -> str:
     place = finding["file"] + (f":{finding['line']}" if finding["line"] else "")
     words = (finding["task"], finding["severity"], finding["id"], f"{finding['gate']},", f"{finding['fate']}:", place)
-    return one_line(f"{' '.join(words)} {finding['summary']}", 500) + f" ({finding['excused']})" * bool(
-        finding["excused"]
-    )
+    line = one_line(f"{' '.join(words)} {finding['summary']}", 500)
+    return f"{line} ({finding['excused']})" if finding["excused"] else line
 
 
 def _transition(event: Json) -> str:

@@ -125,7 +125,9 @@ def render(stats: Json) -> str:
         return "No mission has run yet. Try one with: harness demo"
     head = ["mission", "merged", "first pass", "repairs", "time", "in gates", "cost", "per merge"]
     rows = [_mission(one["id"], one) for one in stats["missions"][-MAX_ROWS:]]
-    parts = [figures.table([head, *rows, *[_mission("all", stats["total"])] * (len(rows) > 1)])]
+    if len(rows) > 1:
+        rows.append(_mission("all", stats["total"]))
+    parts = [figures.table([head, *rows])]
     if stats["lessons"]:
         parts.append(["Lessons", *(line for lesson in stats["lessons"] for line in _lesson(lesson))])
     if stats["reviewers"]:

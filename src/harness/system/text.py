@@ -51,6 +51,11 @@ def tail(text: str, size: int = 4000) -> str:
     return text if len(text) <= size else "...\n" + text[-size:].split("\n", 1)[-1]
 
 
+def cut(text: str, size: int) -> str:
+    """The start, with a mark where there was more."""
+    return text if len(text) <= size else f"{text[:size]} [cut]"
+
+
 def clipped(text: str, size: int) -> str:
     """The start, which says what it is about, and the end, where the errors are."""
     return text if len(text) <= size else f"{text[: size // 2]}\n[...]\n{text[-size // 2 :]}"

@@ -39,7 +39,7 @@ def command(context: Context, name: str | None, sound: bool, faulty: str | None,
     else:
         if name:
             audits.judge(context.project, caller, context.task(name), faulty or "")
-            say("Recorded." + " Fix it in a task of its own; `harness learn` will list it." * bool(faulty))
+            say("Recorded. Fix it in a task of its own; `harness learn` will list it." if faulty else "Recorded.")
         say(audits.describe(context.project, audits.sample(context.project)))
     return 0
 

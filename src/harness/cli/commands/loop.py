@@ -75,5 +75,5 @@ def _freeze(context: Context, file: str) -> None:
     if not context.caller.session or (file != "-" and Path(file).with_name("plan.yaml").exists()):
         return  # a saved loop brings its plan
     # The model would need permission to read these itself.
-    for guide in ["planning", *["fan-out"] * (shape != "verifier")]:
+    for guide in ["planning"] if shape == "verifier" else ["planning", "fan-out"]:
         say("\n" + (plugin_root() / f"skills/loop/references/{guide}.md").read_text(encoding="utf-8"))

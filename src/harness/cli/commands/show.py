@@ -38,7 +38,11 @@ def command(
         )
     more = ""
     if page or os.environ.get("CLAUDECODE"):
-        again = ["harness", "show", task.ref, *files, *["--diff"] * diff, *["--before"] * before]
+        again = ["harness", "show", task.ref, *files]
+        if diff:
+            again.append("--diff")
+        if before:
+            again.append("--before")
         text, more = paged(text.split("\n"), PAGE_SIZE, page or 1, shlex.join(again))
     say(text)
     if more:

@@ -65,7 +65,8 @@ def question(findings: list[Finding]) -> str:
     if total := sum(finding.stands_for for finding in changed):
         names = one_line(", ".join(finding.test.rpartition("::")[2] for finding in changed if finding.test), 120)
         fail = "version now fails" if total == 1 else "versions now fail"
-        parts.append(f"It changed {count(total, 'existing test')} whose old {fail}{': ' * bool(names)}{names}")
+        fact = f"It changed {count(total, 'existing test')} whose old {fail}"
+        parts.append(f"{fact}: {names}" if names else fact)
     parts += [one_line(finding.summary, 300) for finding in others[:1]]
     parts += [f"It has {count(len(others) - 1, 'more question')} for you"] if others[1:] else []
     return " ".join(part if part.endswith((".", "?", "!")) else f"{part}." for part in parts)

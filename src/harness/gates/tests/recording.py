@@ -71,9 +71,10 @@ def record(site: Site, gate: Gate, others: list[Path], only: Collection[Test] | 
         root, room = str(site.path), MAX_MESSAGES
         place = cache(lambda file: os.path.relpath(file, root) if file else "")
         for file, name, outcome, message in (case for _, cases, _ in records for case in cases):
-            room -= bool(message)
+            if message:
+                room -= 1
             yield Case(
-                place(file), name.replace(root, "."), outcome, (message and room > 0 and shown(message, 1500)) or ""
+                place(file), name.replace(root, "."), outcome, shown(message, 1500) if message and room > 0 else ""
             )
 
     return Run.of(

@@ -62,7 +62,8 @@ class Suite:
     def execute(self, commit: str, only: Selection = None) -> Run:
         repo = self.work.repo
         only = None if self.gate.junit is not None else only
-        self.full_runs += only is None
+        if only is None:
+            self.full_runs += 1
         with checkouts.checkout(repo, self.work.config, commit) as site:
             return recording.record(site, self.gate, checkouts.others(repo, site.path), only)
 

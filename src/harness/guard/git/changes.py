@@ -37,7 +37,8 @@ def pathspecs(root: str, cwd: str, words: list[str]) -> tuple[str, ...]:
         path = os.path.join(base, word)
         path = os.path.realpath(path) if os.path.isabs(word) and "\0" not in word else path
         excludes = "!" in magic or "^" in magic or "exclude" in magic
-        found.append("!" * excludes + (os.path.relpath(path, root) if known(word) else UNKNOWN))
+        relative = os.path.relpath(path, root) if known(word) else UNKNOWN
+        found.append(f"!{relative}" if excludes else relative)
     return tuple(found)
 
 

@@ -91,7 +91,8 @@ def create(scene: Scene, words: list[str], cwd: str | None, state: State) -> Out
     )
     url = options.operands[0] if words[0] == "clone" and options.operands else ""
     default = os.path.basename(url.rstrip("/")).removesuffix(".git") or "."
-    path = absolute(cwd, [*options.operands[bool(url) :], default][0])
+    folders = options.operands[1:] if url else options.operands
+    path = absolute(cwd, folders[0] if folders else default)
     if not path or Checkout.at(path):
         return Outcome()
     scene.effects.writes.append(path)

@@ -125,7 +125,9 @@ def _wrapped(flow: Flow, command: Command, wrapped: wrappers.Wrapped, state: Sta
         argv = ["sh", *argv]
     elif command.name == "parallel":
         argv, items = (argv[: argv.index(":::")], argv[argv.index(":::") + 1 :]) if ":::" in argv else (argv, None)
-        line = " ".join(argv) + " {}" * all("{}" not in word for word in argv)
+        line = " ".join(argv)
+        if "{}" not in line:
+            line += " {}"
         lines = state.stdin().splitlines() if items is None else items
         return call_each(flow, [["sh", "-c", line.replace("{}", item)] for item in lines[:MAX_RUNS]], state, env)
     elif command.name in ("watch", "env") and " " in argv[0]:

@@ -115,7 +115,9 @@ def _resume(states: list[State], after: str) -> list[State]:
 
 def _each(flow: Flow, loop: Node, state: State, names: list[str], rows: list[list[str]]) -> list[State]:
     states = [state]
-    for row in rows[:MAX_TURNS] + [[UNKNOWN] * len(names)] * (len(rows) > MAX_TURNS):
+    if len(rows) > MAX_TURNS:
+        rows = [*rows[:MAX_TURNS], [UNKNOWN] * len(names)]  # one turn with unknown values stands for all the rest
+    for row in rows:
         for each in states:
             for name, item in zip(names, [*row, *[""] * len(names)], strict=False):
                 if not each.leaving:

@@ -118,7 +118,10 @@ class Masked:
             first += 1
         at = first
         while (byte := source[at : at + 1]) not in _BREAKS + b"<>`":
-            at = (source.find(byte, at + 1) + 1 or len(source)) if byte in b"'\"" else at + 1 + (byte == b"\\")
+            if byte in b"'\"":
+                at = source.find(byte, at + 1) + 1 or len(source)
+            else:
+                at += 2 if byte == b"\\" else 1
         if at > first:
             at = min(at, len(source))
             self.heredocs[start] = Heredoc(source[first:at], strips_tabs)

@@ -54,7 +54,8 @@ def _joined(walker: Walker, command: Command, words: list[str], state: State) ->
 def _printed(command: Command, args: list[str]) -> str | None:
     match command.name, args:
         case "echo", ["-n" | "-e" | "-ne" | "-en" as flags, *rest]:
-            return (unescape if "e" in flags else str)(" ".join(rest)) + "\n" * ("n" not in flags)
+            text = unescape(" ".join(rest)) if "e" in flags else " ".join(rest)
+            return text if "n" in flags else text + "\n"
         case "echo", _:
             return " ".join(args) + "\n"
         case "printf", [form, *rest]:

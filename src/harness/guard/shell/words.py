@@ -87,7 +87,7 @@ class Words:
 
     def _literal(self, start: int, end: int) -> str:
         text = self.script.between(start, end)
-        return _unescaped(text, lambda character: "\\" * (character not in '$`"\\') + character).translate(_QUOTE)
+        return _unescaped(text, lambda escaped: escaped if escaped in '$`"\\' else "\\" + escaped).translate(_QUOTE)
 
     def _home(self, field: str) -> str:
         if field == "~" or field.startswith("~/"):

@@ -92,8 +92,9 @@ class _Workspace:
             script = self._scripts(folder).get(self._script(folder, "types"))
             if not (plain := _PLAIN_TSC.search(script or (project.commands["types"] if folder == self.root else ""))):
                 continue
-            place = f" {shlex.quote(posixpath.relpath(folder or '.', self.root or '.'))}" * (folder != self.root)
-            build = f"{self.manager.execute} {plain[1]} -b{place}"
+            build = f"{self.manager.execute} {plain[1]} -b"
+            if folder != self.root:
+                build += f" {shlex.quote(posixpath.relpath(folder or '.', self.root or '.'))}"
             project.commands["types"] = f"{project.commands['types']} && {build}" if script else build
             project.litter.append("*.tsbuildinfo")
 

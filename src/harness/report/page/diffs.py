@@ -94,7 +94,8 @@ def _file(patch: PatchedFile, room: int) -> File:
     rows: list[Row] = []
     for hunk in patch:
         if len(rows) < room:
-            rows += [Row("gap", None, Markup())] * bool(rows) + _rows(patch.path, hunk, room - len(rows))
+            gap = [Row("gap", None, Markup())] if rows else []
+            rows += gap + _rows(patch.path, hunk, room - len(rows))
     kinds = {
         "binary": patch.is_binary_file,
         f"renamed from {patch.source_file.removeprefix('a/')}": patch.is_rename,
@@ -114,7 +115,7 @@ def excerpt(path: str, text: str, line: int) -> list[Row]:
 
 
 def _coloured(path: str, lines: list[str]) -> list[Markup]:
-    cut = [line.removesuffix("\r")[:LINE_LENGTH] + " [cut]" * (len(line) > LINE_LENGTH) for line in lines]
+    cut = [line.removesuffix("\r")[:LINE_LENGTH] + (" [cut]" if len(line) > LINE_LENGTH else "") for line in lines]
     text = "\n".join(_INVISIBLE.sub(lambda found: f"<U+{ord(found[0]):04X}>", line) for line in cut)
     rows: list[list[str]] = [[]]
     for kind, value in _lexer("x." + path.rpartition(".")[2]).get_tokens(text):

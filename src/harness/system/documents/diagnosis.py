@@ -48,7 +48,7 @@ def explain(error: ValidationError) -> tuple[Place, str]:
         return (*place, key), f"Unknown key. {suggestion(key, known)}"
     if error.validator == "required":
         missing = [f"'{key}'" for key in expected if key not in value]
-        return place, f"Add the missing key{'s' * (len(missing) > 1)} {', '.join(missing)}."
+        return place, f"Add the missing {'keys' if len(missing) > 1 else 'key'} {', '.join(missing)}."
     if error.validator == "enum":
         return place, f"'{shown}' is not allowed. {suggestion(shown, [str(choice) for choice in expected])}"
     if error.validator == "type":

@@ -11,8 +11,6 @@ from pathlib import Path
 from harness.engine.building import claims
 from harness.engine.judging import reading
 from harness.engine.state import lookup
-from harness.gates.browser.browsers import browsers
-from harness.gates.browser.session import Run
 from harness.model.records import Agent, Task
 from harness.project import Project
 from harness.system.errors import Refused
@@ -105,6 +103,8 @@ def _workspace(project: Project, agent: Agent, task: Task) -> Workspace:
 @contextmanager
 def _serving(project: Project, task: Task, place: Site, head: str, seeded: Path) -> Iterator[Site]:
     """The application of the first browser gate, started as that gate starts it."""
+    from harness.gates.browser.session import Run  # noqa: PLC0415 - slow to load
+
     branch = lookup.mission_of(project.store, task).target
     gate = Run(project.repo, project.config, project.config.browser_gates[0], head, branch)
     place = gate.named(place)
@@ -119,6 +119,8 @@ def _serving(project: Project, task: Task, place: Site, head: str, seeded: Path)
 @contextmanager
 def _browsing(place: Site, device: str) -> Iterator[Site]:
     """With the pinned driver on PATH, attached to a browser of this script's own."""
+    from harness.gates.browser.browsers import browsers  # noqa: PLC0415 - slow to load
+
     with browsers({device}) as made:
         browser = made[device]
         browser.start()

@@ -119,7 +119,7 @@ def _absent(project: Project, mission: Mission) -> str:
         tasks = project.store.all(Task, mission.id, id=DELIVERY) or project.store.all(Task, mission.id)
         merges = "".join(f"{task.merged}\n" for task in tasks if task.merged)
         absent = bool(repo.attempt("rev-list", "-1", "^HEAD", "--stdin", stdin=merges).stdout)
-    pull = " && git pull" * project.config.pull_requests
+    pull = " && git pull" if project.config.pull_requests else ""
     return f"This checkout lacks its work. Before an outside action, run: git switch {branch}{pull}" if absent else ""
 
 

@@ -101,7 +101,8 @@ def join(store: Store, sources: list[Task]) -> Joined:
 
 
 def _add(entry: Json, result: Json, task_id: str) -> None:
-    entry["from"] += [task_id] * (task_id not in entry["from"])
+    if task_id not in entry["from"]:
+        entry["from"].append(task_id)
     if _canonical(result) not in map(_canonical, [entry["result"], *entry.get("variants", [])]):
         entry.setdefault("variants", []).append(result)
 

@@ -58,7 +58,7 @@ def save(project: Project, mission: Mission) -> Path:
         folder=folder,
         commands=", then ".join(f"`harness {name.partition('.')[0]} {folder}/{name}`" for name in files),
         drive=_DRIVE[alone],
-        report=_REPORT * any("output" in task for task in written["tasks"]),
+        report=_REPORT if any("output" in task for task in written["tasks"]) else "",
     )
     target = project.repo.root / folder
     try:

@@ -148,7 +148,9 @@ def _check_limits(document: Document, project: Project) -> None:
         document.fail(
             ("tasks", writers[0][0]), "The limits allow no writes. Give this task an `output`, or widen them."
         )
-    roles = ["worker"] * bool(writers) + [RESEARCHER, VERIFIER] * (len(writers) < len(plan["tasks"]))
+    roles = ["worker"] if writers else []
+    if len(writers) < len(plan["tasks"]):
+        roles += [RESEARCHER, VERIFIER]
     for name in roles if given.keys() & {"tools", "network"} else []:
         if project.config.role(name).command:
             problem = f"A program plays {name} here, and only Claude Code can be held to limits on tools and network."

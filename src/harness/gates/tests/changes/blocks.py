@@ -142,7 +142,10 @@ def _blanked(text: str) -> str:
 def _item_end(code: str, start: int) -> int:
     depth = 0
     for mark in re.compile(r"[(\[{}\]);]").finditer(code, start):
-        depth += (mark[0] in "([{") - (mark[0] in ")]}")
+        if mark[0] in "([{":
+            depth += 1
+        elif mark[0] in ")]}":
+            depth -= 1
         if depth <= 0 and mark[0] in "};":
             return mark.end()
     return len(code)

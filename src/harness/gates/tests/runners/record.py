@@ -44,7 +44,8 @@ class Record:
     def add(self, file: str, name: str, outcome: str, message: str = "") -> None:
         """`outcome` is passed, failed, skipped or flaky. A failure with no name is that of a whole file."""
         self._failed = self._failed or outcome == "failed"
-        self._messages += bool(message)
+        if message:
+            self._messages += 1
         self._write([file, name, outcome, message[-MESSAGE_SIZE:] if self._messages <= MAX_MESSAGES else ""])
 
     def close(self) -> None:
