@@ -153,7 +153,7 @@ def _(hub, query):
         head = f"{pull['head']['repo']['full_name'].partition('/')[0]}:{pull['head']['ref']}"
         facts = {"state": pull["state"], "base": pull["base"]["ref"], "head": head}
         if all(query.get(name, value) == value for name, value in facts.items()):
-            found.append({key: pull[key] for key in pull.keys() - {"merged", "mergeable_state"}})
+            found.append({key: pull[key] for key in pull.keys() - {"merged", "mergeable_state", "rebaseable"}})
     return 200, found
 
 
