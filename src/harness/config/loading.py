@@ -5,9 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from harness.config import optin
-from harness.config.settings import GATE_SECONDS as GATE_SECONDS
-from harness.config.settings import Config as Config
-from harness.config.settings import Gate as Gate
+from harness.config.settings import Config
 from harness.config.validating import validated
 from harness.system.documents.parsing import read_bytes
 from harness.system.errors import BadInput

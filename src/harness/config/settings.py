@@ -63,10 +63,6 @@ class Gate:
         return cls(name, listed_paths=paths, written=written, **values)
 
     @property
-    def options(self) -> Json:
-        return self.written
-
-    @property
     def paths(self) -> list[str]:
         """When the gate applies, and which changes void its verdict. Empty means everywhere."""
         paths = list(self.listed_paths)
@@ -192,10 +188,6 @@ class Config:
             "refused_commands": optin.refused_commands(written),
         }
         return cls(ref, written, **plain | sections)
-
-    @property
-    def data(self) -> Json:
-        return self.written
 
     @property
     def branch(self) -> str:

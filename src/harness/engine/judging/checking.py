@@ -6,12 +6,13 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
+from harness.config import config_digest
 from harness.config import loading as configs
 from harness.config.optin import CONFIG_PATH
 from harness.config.settings import Config
 from harness.engine.building.collisions import blame, catching_up
 from harness.engine.judging import repeat_reviews, replays
-from harness.engine.state import config_digest, delivery, pauses, remote_target, rounds, states, targets, writer
+from harness.engine.state import delivery, pauses, remote_target, rounds, states, targets, writer
 from harness.gates import agent, graph, rules
 from harness.gates.report import Finding, Report, counts, merged_findings
 from harness.gates.tests.findings import question

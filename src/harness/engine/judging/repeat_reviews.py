@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from harness.config import config_digest
 from harness.config.settings import Gate
-from harness.engine.state import config_digest, rounds
+from harness.engine.state import rounds
 from harness.gates import graph, reviewer_choice
 from harness.gates.report import Report
 from harness.gates.work import Work

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from harness.agents.callers import Caller
+from harness.config import config_digest
 from harness.engine.building import reservations
 from harness.engine.judging import relaxed_review
-from harness.engine.state import config_digest, criteria, rounds
+from harness.engine.state import criteria, rounds
 from harness.gates import agent as agent_gate
 from harness.gates.report import Finding, Report
 from harness.model.records import Agent, AgentState, Round, Task

@@ -6,6 +6,7 @@ import time
 from dataclasses import replace
 from functools import partial
 
+from harness.config import config_digest
 from harness.config import loading as configs
 from harness.config.optin import CONFIG_PATH
 from harness.config.settings import Config
@@ -14,7 +15,7 @@ from harness.door.queue import Entry, Outcome, Queue
 from harness.engine.building.collisions import blame, catching_up
 from harness.engine.judging import checking, replays
 from harness.engine.landing import admission
-from harness.engine.state import config_digest, delivery, lookup, remote_target, removals, rounds, states, targets
+from harness.engine.state import delivery, lookup, remote_target, removals, rounds, states, targets
 from harness.gates import rules
 from harness.gates.work import Conflict
 from harness.model.causes import Cause

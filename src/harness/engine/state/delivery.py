@@ -10,7 +10,8 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from harness.engine.state import config_digest, rounds, states, targets
+from harness.config import config_digest
+from harness.engine.state import rounds, states, targets
 from harness.gates import graph
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work

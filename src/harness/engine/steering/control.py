@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from harness.agents import budgets
 from harness.agents.callers import Caller
+from harness.config import config_digest
 from harness.engine.building import reservations
 from harness.engine.scheduling import remaining
-from harness.engine.state import config_digest, ownership, removals, rounds, states
+from harness.engine.state import ownership, removals, rounds, states
 from harness.model.events import Released
 from harness.model.records import OPEN, Agent, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
 from harness.project import Project

@@ -13,16 +13,16 @@ _MANNER = ("needs", "lock", "repairs", "timeout")
 
 
 def of_config(config: Config) -> str:
-    return _digest(config.data)
+    return _digest(config.written)
 
 
 def of_gates(config: Config) -> dict[str, str]:
     """A digest of what each gate asks, and of whom."""
-    relax = config.data.get("approvals", {}).get("relax", [])
+    relax = config.written.get("approvals", {}).get("relax", [])
     found = {}
     for name, gate in config.gates.items():
-        judge = [_matter(config.role(gate.options["agent"]).options), relax] if gate.kind == "agent" else []
-        found[name] = _digest([_matter(gate.options), judge])
+        judge = [_matter(config.role(gate.agent).options), relax] if gate.kind == "agent" else []
+        found[name] = _digest([_matter(gate.written), judge])
     return found
 
 
