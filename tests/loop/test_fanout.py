@@ -5,7 +5,7 @@ import subprocess
 
 import yaml
 
-from harness.workflows.loops import fanout
+from harness.workflows.plans import fanout
 from loop import audit
 from support import missions
 

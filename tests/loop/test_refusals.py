@@ -3,7 +3,7 @@ import pytest
 from harness.engine.building import api_failures
 from harness.system.documents.parsing import Document, schema
 from harness.system.errors import BadInput
-from harness.workflows.loops import outside
+from harness.workflows.plans import outside
 from loop import audit
 from support import missions
 from support.missions import task

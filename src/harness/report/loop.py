@@ -8,14 +8,14 @@ from harness.model.spec import Spec
 from harness.project import Project
 from harness.system.record import Json
 from harness.system.text import count, one_line
-from harness.workflows.loops import contract, fanout
+from harness.workflows.plans import fanout, loop_contract
 
 
 def terms(project: Project, content: Json) -> list[str]:
-    loop = contract.of_plan(project.store, content)
+    loop = loop_contract.of_plan(project.store, content)
     accept = [f"The whole must pass: {one_line(line, 2000)}" for line in content.get("accept", [])]
     given = limits.of_plan(content)
-    lines = [*(contract.describe(loop) if loop else accept), *limits.describe(given)]
+    lines = [*(loop_contract.describe(loop) if loop else accept), *limits.describe(given)]
     if apart := processes(project, content):
         lines += [apart, *(f"Warning: {text}" for text in [limits.obstacle(given)] if text)]
     return lines

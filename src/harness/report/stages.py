@@ -10,9 +10,10 @@ from harness.report import figures
 from harness.system.record import Json
 from harness.system.store import Event
 from harness.system.text import count, one_line
-from harness.workflows.loops import afterwards, contract, results
-from harness.workflows.loops.contract import Loop
+from harness.workflows.loops import afterwards, results
 from harness.workflows.loops.pilot import Figures
+from harness.workflows.plans import loop_contract
+from harness.workflows.plans.loop_contract import Loop
 
 UNUSED = ("not used", "")
 State = tuple[str, str]  # how far it came, and the facts
@@ -20,7 +21,7 @@ State = tuple[str, str]  # how far it came, and the facts
 
 def facts(history: History, lessons: list[Json]) -> Json:
     plans = history.of_kind("plan")
-    loop = contract.of_plan(history.project.store, plans[-1].data["plan"]) if plans else None
+    loop = loop_contract.of_plan(history.project.store, plans[-1].data["plan"]) if plans else None
     return {"loop": vars(loop) if loop else None, "stages": _stages(history, loop, lessons)}
 
 
@@ -36,7 +37,7 @@ def sections(receipt: Json) -> dict[str, list[str]]:
     rows = [[each["stage"], each["state"], one_line(each["detail"], 600)] for each in receipt["stages"]]
     found = {
         "Stages": figures.table(rows),
-        "Loop": contract.describe(Loop(**receipt["loop"])) if receipt["loop"] else [],
+        "Loop": loop_contract.describe(Loop(**receipt["loop"])) if receipt["loop"] else [],
     }
     return {title: lines for title, lines in found.items() if lines}
 

@@ -13,7 +13,8 @@ from harness.model.records import OPEN, Mission, MissionKind, TaskState
 from harness.report import plan as view
 from harness.system.errors import BadInput
 from harness.system.places import plugin_root
-from harness.workflows.loops import contract, saving, solo
+from harness.workflows.loops import saving, solo
+from harness.workflows.plans import loop_contract
 
 
 @click.command("loop")
@@ -63,9 +64,9 @@ def _meant(context: Context, name: str | None, *, saving: bool) -> Mission:
 
 def _freeze(context: Context, file: str) -> None:
     project = context.project
-    loop = contract.freeze(project.store, contract.read(*read_input(Path(file))))
+    loop = loop_contract.freeze(project.store, loop_contract.read(*read_input(Path(file))))
     shape = loop.terms["shape"]
-    if shape in contract.IN_SESSION:
+    if shape in loop_contract.IN_SESSION:
         mission = solo.start(project, context.caller, loop)
         notify.flush(project, mission)
         say(view.render(project, mission))

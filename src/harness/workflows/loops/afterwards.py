@@ -13,8 +13,7 @@ from harness.system.git import Repo
 from harness.system.record import Json
 from harness.system.store import Store
 from harness.system.text import count
-from harness.workflows.loops import contract, outside
-from harness.workflows.plans import plan
+from harness.workflows.plans import loop_contract, outside, plan
 
 NEXT = "Next: "
 SHIP = "To merge them, type: /harness:ship"
@@ -22,7 +21,7 @@ SHIP = "To merge them, type: /harness:ship"
 
 def actions(store: Store, mission: Mission) -> dict[str, Json]:
     """Those of its contract, by key."""
-    loop = contract.of_plan(store, plan.current(store, mission)) if mission.has_plan else None
+    loop = loop_contract.of_plan(store, plan.current(store, mission)) if mission.has_plan else None
     return {each["key"]: each for each in loop.terms.get("outside_actions", [])} if loop else {}
 
 

@@ -11,8 +11,7 @@ from harness.model.records import Mission, MissionKind, MissionState
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.text import one_line
-from harness.workflows.loops import contract
-from harness.workflows.plans import plan
+from harness.workflows.plans import loop_contract, plan
 
 SKILL = """\
 ---
@@ -37,7 +36,7 @@ _REPORT = "5. At the end, run `harness results`, and give the person what was fo
 
 def save(project: Project, mission: Mission) -> Path:
     written = plan.as_written(project.store, mission) if mission.has_plan else {}
-    if (loop := contract.of_plan(project.store, written)) is None:
+    if (loop := loop_contract.of_plan(project.store, written)) is None:
         raise Refused(
             f"{mission.id} has no loop contract.\nPrint its plan with: harness plan --export yaml {mission.id}"
         )

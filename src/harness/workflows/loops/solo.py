@@ -32,9 +32,9 @@ from harness.system.errors import Refused
 from harness.system.locks import lock
 from harness.system.record import Json
 from harness.system.text import count, one_line, tail
-from harness.workflows.loops import afterwards, contract
-from harness.workflows.loops.contract import Loop
-from harness.workflows.plans import plan
+from harness.workflows.loops import afterwards
+from harness.workflows.plans import loop_contract, plan
+from harness.workflows.plans.loop_contract import Loop
 from harness.workspaces import provision, worktrees
 
 TASK = "work"
@@ -45,7 +45,7 @@ def start(project: Project, caller: Caller, loop: Loop) -> Mission:
     """Its commands will run with no permission prompt, so it is approved as a plan is."""
     store, terms, here = project.store, loop.terms, str(project.repo.root)
     content: Json = {"title": one_line(terms["objective"], 200), "loop": loop.id, "tasks": []}
-    content |= {"limits": terms["limits"], "budgets": contract.budgets(terms)}
+    content |= {"limits": terms["limits"], "budgets": loop_contract.budgets(terms)}
     before = _snapshot(project)
     with store.transaction():
         for other in (other for other in store.all(Mission, source=here) if other.kind == MissionKind.LOOP):
@@ -90,7 +90,7 @@ def _keep_after(project: Project, mission: Mission) -> str:
 
 def _parts(project: Project, mission: Mission) -> tuple[Task, Json]:
     task = project.store.get(Task, TASK, mission.id)
-    loop = contract.of_plan(project.store, plan.current(project.store, mission))
+    loop = loop_contract.of_plan(project.store, plan.current(project.store, mission))
     assert task is not None and loop is not None
     return task, loop.terms
 
@@ -111,7 +111,7 @@ def check(project: Project, mission: Mission) -> list[str]:
         if "every" not in terms and _hold_strays(project, mission, task):
             return []
         site, failures, started = provision.Site(Path(mission.source), {}), [], True
-        for line in contract.commands(terms):
+        for line in loop_contract.commands(terms):
             if not (done := site.run(line)).ok:
                 failures.append(f"`{one_line(line)}` {done.ending}.\n{tail(done.output, 3000)}".strip())
             started = started and done.status not in NOT_STARTED
@@ -185,7 +185,7 @@ def brief(project: Project, mission: Mission) -> str:
         if task.state == TaskState.FAILED:
             lines.append(f"The person grants another round with: {decisions.of_failed(task).choices['Try again']}")
         return "\n".join([*lines, f"Rollback: {terms['rollback']}", f"The files as they were: {_kept(mission)}"])
-    lines = [*filter(None, [task.reason]), contract.for_agents(terms), *limits.describe(mission.limits)]
+    lines = [*filter(None, [task.reason]), loop_contract.for_agents(terms), *limits.describe(mission.limits)]
     left = count(repairs_left(task, project.config.budgets.repairs) + 1, "round")
     lines.append(f"You do this work yourself, with {left} left. End each with: harness loop --check {mission.id}")
     if "every" in terms:

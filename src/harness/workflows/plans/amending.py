@@ -11,8 +11,7 @@ from harness.model.records import DELIVERY, Amendment, Mission, MissionKind, Mis
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.record import Json
-from harness.workflows.loops import fanout
-from harness.workflows.plans import plan
+from harness.workflows.plans import fanout, plan
 
 # An amendment renews its tasks' budgets, so unattended amending is a loop too.
 MAX_AUTOMATIC = 5

@@ -33,8 +33,8 @@ from harness.system.record import Json
 from harness.system.store import Store
 from harness.system.text import digest, one_line
 from harness.workflows.evaluation import negotiation, terms
-from harness.workflows.loops import contract as loops
-from harness.workflows.loops import fanout, vetting
+from harness.workflows.plans import fanout, vetting
+from harness.workflows.plans import loop_contract as loops
 from harness.workspaces import worktrees
 
 SAVED = "plan.json"  # a copy outside the database, to recover from

@@ -11,7 +11,7 @@ from harness.system.documents.parsing import Document, parse
 from harness.system.record import Json, Record
 from harness.system.store import Store
 from harness.system.text import digest, one_line
-from harness.workflows.loops import outside
+from harness.workflows.plans import outside
 
 IN_SESSION = ("turn", "goal", "recurring")  # the session does the work itself, and commands judge it
 MAX_ATTEMPTS = 51

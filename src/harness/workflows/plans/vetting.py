@@ -11,8 +11,7 @@ from harness.project import Project
 from harness.system.documents.diagnosis import Place, suggestion
 from harness.system.documents.parsing import Document
 from harness.system.record import Json
-from harness.workflows.loops import contract, fanout, outside
-from harness.workflows.plans import plan_warnings
+from harness.workflows.plans import fanout, loop_contract, outside, plan_warnings
 
 MAX_TASKS = {"verifier": 1, "agents": 8}
 
@@ -40,17 +39,17 @@ def _writers(plan: Json) -> list[tuple[int, Json]]:
 
 def _bind(document: Document, project: Project) -> None:
     plan = document.data
-    if (loop := contract.find(project.store, plan["loop"])) is None:
+    if (loop := loop_contract.find(project.store, plan["loop"])) is None:
         document.fail(("loop",), "No contract of this name is frozen. Freeze it first: harness loop FILE")
     terms, plan["loop"] = loop.terms, loop.id
-    if terms["shape"] in contract.IN_SESSION:
+    if terms["shape"] in loop_contract.IN_SESSION:
         document.fail(("loop",), f"Its shape is {terms['shape']}, which has no plan. Go on with: harness loop")
     size = sum(len(task.get("each", {}).get("items", [""])) for task in plan["tasks"])
     if size > MAX_TASKS.get(terms["shape"], size):
         problem = f"This is {size} tasks, and `shape: {terms['shape']}` has at most {MAX_TASKS[terms['shape']]}."
         document.fail(("tasks",), f"{problem} Plan less, or freeze a contract that says why it takes more.")
-    given = {"limits": terms["limits"], "budgets": contract.budgets(terms)}
-    if commands := contract.commands(terms):
+    given = {"limits": terms["limits"], "budgets": loop_contract.budgets(terms)}
+    if commands := loop_contract.commands(terms):
         if not _writers(plan):
             problem = "Every task is read-only, so the contract's `run` commands would have nothing to judge."
             document.fail(("loop",), f"{problem} Freeze it with acceptance in words, which the verifier applies.")
