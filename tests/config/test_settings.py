@@ -8,6 +8,8 @@ import pytest
 
 from harness.config import config_digest, settings
 from harness.config.validating import validated
+from harness.model.role import Role
+from harness.system.record import from_json, to_json
 
 SCHEMA = json.loads((files("harness") / "schemas/config.json").read_text())
 KEYS = SCHEMA["properties"]
@@ -69,5 +71,5 @@ def test_a_role_is_stored_as_the_release_stored_it(config):
         "options": {"model": "opus", "effort": "high", "timeout": 90},
         "limited": False,
     }
-    assert config.role("reviewer").to_json() == stored
-    assert settings.Role(**stored) == config.role("reviewer")
+    assert to_json(config.role("reviewer")) == stored
+    assert from_json(Role, stored) == config.role("reviewer")
