@@ -141,3 +141,14 @@ def test_an_agent_that_is_killed_is_still_paid_for(box, host, set_up):
         box.harness("run", expect=1)
     assert not missions.events(box, "usage")
     assert box.harness("receipt", "--json").json["totals"]["dollars"] >= 0.003
+
+
+def test_the_configs_prices_replace_the_hosts_account(box, host, set_up):
+    set_up(prices={"sonnet": {"input": 0, "cache_read": 0, "output": 1000}})
+    missions.plan(box, task("T1"))
+    with host.model(actors.cast(None, actors.worker)):
+        box.harness("run")
+    (usage,) = (json.loads(data) for _, data, _ in missions.events(box, "usage"))
+    output = sum(used["outputTokens"] for used in usage["modelUsage"].values())
+    assert output > 0
+    assert usage["total_cost_usd"] == pytest.approx(output / 1000)
