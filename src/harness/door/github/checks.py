@@ -108,7 +108,7 @@ def watch(
         found = standing(github, config, number)
         waited = time.monotonic() - began
         behind = found.pull["state"] == "open" and head not in ("", found.pull["head"]["sha"])
-        lagging = behind and waited < _grace(config)
+        lagging = behind and waited < config.ci.grace
         tell(found)
         if (found.state != "pending" and not lagging) or waited >= seconds:
             return found
@@ -184,7 +184,7 @@ def _foresee(github: GitHub, config: Config, pull: Json, checks: list[Check], re
     halted = next((run for run in runs if run["conclusion"] in ("action_required", "startup_failure")), None)
     # The gate workflow runs on the protected branch, so it is not among the commit's runs.
     gate_due = Check(GATE_CHECK, "absent") in checks and _has_gate(github, config)
-    if busy or time.time() - changed < _grace(config) or (gate_due and under_way(github, GATE_WORKFLOW)):
+    if busy or time.time() - changed < config.ci.grace or (gate_due and under_way(github, GATE_WORKFLOW)):
         reason = ""
     elif halted:
         what = "waits for a maintainer's approval" if halted["conclusion"] == "action_required" else "could not start"
@@ -211,7 +211,3 @@ def _abandoned(github: GitHub, pull: Json, check: Check) -> Check:
 
 def _has_gate(github: GitHub, config: Config) -> bool:
     return bool(github.repo.resolve(f"{config.ref}:{GATE_WORKFLOW}"))
-
-
-def _grace(config: Config) -> float:
-    return config.ci.grace
