@@ -7,8 +7,9 @@ import sys
 from harness.cli.context import Context, say
 from harness.engine.scheduling import waiting
 from harness.engine.state import lookup
+from harness.engine.state.mission_ids import require_whole
 from harness.guard import strays
-from harness.model.records import OPEN, Mission, Task, TaskState, require_whole
+from harness.model.records import OPEN, Mission, Task, TaskState
 from harness.report import board, status, status_line
 from harness.system.errors import BadInput
 from harness.system.text import one_line

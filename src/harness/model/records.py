@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 
 from harness.model.role import Role
 from harness.model.spec import Spec
-from harness.system.errors import DAMAGED, BadInput
 from harness.system.record import Json, Record, StrEnum
-from harness.system.store import Store
 from harness.system.text import count
 
 
@@ -88,8 +86,6 @@ JUDGING = (TaskState.SUBMITTED, TaskState.CHECKING, TaskState.IN_REVIEW)
 DONE = (TaskState.MERGED, TaskState.DROPPED)
 OVER = (*DONE, TaskState.FAILED, TaskState.BLOCKED)
 DELIVERY = "delivery"  # the id of the stage that brings a mission's own branch to the protected one
-# In a mission's folder, once it is in the database.
-STORED, CHECKPOINT = "stored", "HANDOFF.md"
 # Who works on a read-only task, who checks its results, and the name of that check.
 RESEARCHER, VERIFIER, VERIFICATION = "researcher", "verifier", "verification"
 
@@ -162,13 +158,6 @@ class Mission(Record):
         return self.kind in (MissionKind.PLAN, MissionKind.LOOP)
 
 
-@dataclass(kw_only=True)
-class LostMissions(Record):
-    """How many mission ids a damaged database had given out."""
-
-    count: int
-
-
 def merged_of(tasks: list[Task]) -> str:
     """As in "2 of 3". The stages that harness adds to a plan are not counted."""
     built = [task for task in tasks if not task.stage] or tasks
@@ -180,26 +169,6 @@ def progress(mission: Mission, tasks: list[Task]) -> str:
     return (
         f"{count(tasks[0].attempts, 'round')} run" if mission.kind == MissionKind.LOOP else f"{merged_of(tasks)} merged"
     )
-
-
-def new_mission_id(store: Store) -> str:
-    require_whole(store)  # an id that was given out twice would overwrite the work that is kept under it
-    return _next_id(store)
-
-
-def has_forgotten(store: Store) -> bool:
-    """Whether a mission has left files that the database knows nothing of: it was emptied, deleted or set back."""
-    with store.transaction():
-        return any((store.path.parent / _next_id(store) / name).exists() for name in (STORED, CHECKPOINT))
-
-
-def require_whole(store: Store) -> None:
-    if has_forgotten(store):
-        raise BadInput(DAMAGED.format(f"it has lost {_next_id(store)}"))
-
-
-def _next_id(store: Store) -> str:
-    return f"m{store.count(Mission) + sum(lost.count for lost in store.all(LostMissions)) + 1}"
 
 
 @dataclass

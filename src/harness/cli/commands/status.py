@@ -6,8 +6,9 @@ import click
 
 from harness.cli.context import Context, say_json
 from harness.engine.state import lookup
+from harness.engine.state.mission_ids import require_whole
 from harness.guard import strays
-from harness.model.records import Mission, Task, require_whole
+from harness.model.records import Mission, Task
 from harness.report import status_json
 from harness.system.record import Json
 

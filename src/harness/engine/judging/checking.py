@@ -64,9 +64,7 @@ def check(project: Project, mission: Mission, task: Task, last: LastReview | Non
         round = rounds.current(store, task)
         work = Work.merging(project.repo, project.config, tip, round.commit, rounds.promise(mission, task))
     except Conflict as error:
-        with store.transaction():
-            if (task := store.fresh(task)).state == TaskState.CHECKING:
-                catching_up.hand_back(project, mission, task, error)
+        catching_up.hand_back(project, mission, task, error)
         return
     if work.head != round.commit:  # or `git gc` would take what the reviewers read
         project.repo.git("update-ref", f"refs/harness/judged/{work.head}", work.head)

@@ -11,10 +11,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from harness.engine.state import rounds, states
+from harness.engine.state.mission_ids import new_mission_id
 from harness.gates.report import Report
 from harness.gates.work import Work
 from harness.model.events import Submitted
-from harness.model.records import JUDGING, Mission, MissionKind, MissionState, Stage, Task, TaskState, new_mission_id
+from harness.model.records import JUDGING, Mission, MissionKind, MissionState, Stage, Task, TaskState
 from harness.model.spec import Spec
 from harness.project import Project
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from harness.agents.callers import Caller
-from harness.model.records import OPEN, Mission, MissionKind, Task, require_whole
+from harness.engine.state.mission_ids import require_whole
+from harness.model.records import OPEN, Mission, MissionKind, Task
 from harness.system.errors import BadInput
 from harness.system.store import Store
 from harness.system.text import one_line

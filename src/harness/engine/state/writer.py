@@ -1,4 +1,4 @@
-"""How a task is moved from outside the engine."""
+"""The one way to move a task from outside the engine."""
 
 from __future__ import annotations
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from harness.engine.building.kept_work import of_agent as keep_workspace
 from harness.engine.scheduling import notify, schedule
 from harness.engine.state import rounds
-from harness.model.records import CHECKPOINT, DONE, OPEN, Agent, AgentState, Mission, MissionState, Task, TaskState
+from harness.engine.state.mission_ids import CHECKPOINT
+from harness.model.records import DONE, OPEN, Agent, AgentState, Mission, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.locks import lock
 from harness.system.text import count, one_line

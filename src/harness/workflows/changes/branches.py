@@ -12,19 +12,10 @@ from harness.agents.callers import Caller
 from harness.door import submodules, upstream
 from harness.engine.building import reservations, rewrites
 from harness.engine.state import delivery, remote_target, rounds, writer
+from harness.engine.state.mission_ids import new_mission_id
 from harness.engine.steering import control, lifecycle
 from harness.model.events import Submitted
-from harness.model.records import (
-    DONE,
-    JUDGING,
-    HoldKind,
-    Mission,
-    MissionKind,
-    MissionState,
-    Task,
-    TaskState,
-    new_mission_id,
-)
+from harness.model.records import DONE, JUDGING, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.errors import BadInput, HarnessError, Refused
 from harness.system.git import Repo

@@ -9,20 +9,10 @@ from pathlib import Path
 from harness.agents.callers import Caller
 from harness.engine.building import reservations, shell_env
 from harness.engine.state import ownership, pauses, remote_target, rounds, writer
+from harness.engine.state.mission_ids import new_mission_id
 from harness.engine.steering import lifecycle
 from harness.model.events import Submitted
-from harness.model.records import (
-    DONE,
-    OPEN,
-    HoldKind,
-    Iteration,
-    Mission,
-    MissionKind,
-    MissionState,
-    Task,
-    TaskState,
-    new_mission_id,
-)
+from harness.model.records import DONE, OPEN, HoldKind, Iteration, Mission, MissionKind, MissionState, Task, TaskState
 from harness.model.spec import Spec
 from harness.project import Project
 from harness.system.errors import BadInput, HarnessError, Refused, Waiting

@@ -10,21 +10,12 @@ from pathlib import Path
 from harness.agents import limits
 from harness.agents.callers import Caller
 from harness.engine.state import writer
+from harness.engine.state.mission_ids import new_mission_id
 from harness.engine.steering import lifecycle
 from harness.model import decisions
 from harness.model.causes import Cause
 from harness.model.events import Faulted, Finished, Held, RoundEnded
-from harness.model.records import (
-    OPEN,
-    STARTABLE,
-    HoldKind,
-    Mission,
-    MissionKind,
-    MissionState,
-    Task,
-    TaskState,
-    new_mission_id,
-)
+from harness.model.records import OPEN, STARTABLE, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
 from harness.model.spec import Spec
 from harness.model.transitions import repairs_left
 from harness.project import Project

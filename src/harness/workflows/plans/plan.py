@@ -10,19 +10,9 @@ from pathlib import Path
 from harness.agents import budgets, limits
 from harness.agents.callers import Caller
 from harness.engine.state import delivery, remote_target
+from harness.engine.state.mission_ids import STORED, new_mission_id
 from harness.engine.steering import lifecycle
-from harness.model.records import (
-    DELIVERY,
-    OPEN,
-    STORED,
-    Limits,
-    Mission,
-    MissionKind,
-    MissionState,
-    Stage,
-    Task,
-    new_mission_id,
-)
+from harness.model.records import DELIVERY, OPEN, Limits, Mission, MissionKind, MissionState, Stage, Task
 from harness.model.spec import Criterion, Spec
 from harness.project import Project
 from harness.system.documents.diagnosis import suggestion

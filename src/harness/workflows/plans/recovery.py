@@ -12,8 +12,9 @@ from pathlib import Path
 
 from harness.agents.callers import Caller
 from harness.engine.state import delivery
+from harness.engine.state.mission_ids import LostMissions, has_forgotten
 from harness.engine.steering import lifecycle
-from harness.model.records import DELIVERY, LostMissions, Task, TaskState, has_forgotten
+from harness.model.records import DELIVERY, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.locks import is_held

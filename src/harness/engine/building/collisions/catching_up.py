@@ -7,7 +7,7 @@ from dataclasses import replace
 from harness.door import message_hook
 from harness.engine.building import rewrites
 from harness.engine.building.collisions import merging, migrations
-from harness.engine.state import rounds, states, targets
+from harness.engine.state import rounds, targets, writer
 from harness.gates.work import Conflict
 from harness.model.causes import Cause
 from harness.model.events import Faulted
@@ -83,16 +83,14 @@ def line_up(project: Project, mission: Mission, tasks: list[Task], tip: str) -> 
         try:
             batch.append(catch_up(project, mission, task, tip))
         except Conflict as error:
-            with project.store.transaction():
-                if (now := project.store.fresh(task)).state == TaskState.APPROVED:
-                    hand_back(project, mission, now, error)
+            hand_back(project, mission, task, error)
             continue
         taken |= folders | files
     return batch
 
 
 def hand_back(project: Project, mission: Mission, task: Task, conflict: Conflict) -> None:
-    """To a worker, at no cost in repairs. Call it inside a transaction."""
+    """To a worker, at no cost in repairs."""
     branch, paths = targets.branch(project, mission, task), ", ".join(conflict.paths)
     if isinstance(conflict, Misplaced):
         reason = f"{branch} has gained a migration in the same place. Make these again so that they follow it: {paths}."
@@ -101,5 +99,4 @@ def hand_back(project: Project, mission: Mission, task: Task, conflict: Conflict
     reason = one_line(reason, 400)
     if mission.kind == MissionKind.BRANCH:
         reason += f" Resolve that with: git merge {'origin/' * project.config.pull_requests}{branch}"
-    states.record(project.store, task, Faulted(Cause.CONFLICT, reason, retry=TaskState.REJECTED))
-    states.settle(project.store, mission.id)
+    writer.apply(project, task, Faulted(Cause.CONFLICT, reason, retry=TaskState.REJECTED))
