@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harness.briefs.layout import cut, first
+from harness.briefs.layout import bullets, cut, first
 from harness.model.records import Task, TaskState
 from harness.system.diffs import PLAIN_DIFF
 from harness.system.git import Repo
@@ -22,8 +22,10 @@ def siblings(store: Store, task: Task) -> str:
     others = [each for each in store.all(Task, task.mission) if each.id != task.id and not each.stage]
     others = [each for each in others if each.state != TaskState.DROPPED]
     others.sort(key=lambda other: (task.id not in other.needs, other.id not in task.needs))
-    lines = [_describe(other, task) for other in others]
-    return f"What these cover is not this task's to build.\n{first(lines, MAX_SIBLINGS)}" if lines else ""
+    lines = [_describe(other, task) for other in others[:MAX_SIBLINGS]]
+    if len(others) > MAX_SIBLINGS:
+        lines.append(f"and {len(others) - MAX_SIBLINGS} more")
+    return f"What these cover is not this task's to build.\n{bullets(lines)}" if lines else ""
 
 
 def _describe(other: Task, task: Task) -> str:

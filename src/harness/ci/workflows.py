@@ -104,7 +104,7 @@ def write(repo: Repo, files: dict[str, str], *, force: bool) -> list[str]:
 
 def settings(repo: Repo, config: Config, source: Source) -> str:
     _, name = remote.address(repo) or ("", "{owner}/{repo}")
-    review = {
+    approval = {
         "required_approving_review_count": 0,
         "require_code_owner_review": True,
         "dismiss_stale_reviews_on_push": True,
@@ -122,7 +122,7 @@ def settings(repo: Repo, config: Config, source: Source) -> str:
         "rules": [
             {"type": "deletion"},
             {"type": "non_fast_forward"},
-            {"type": "pull_request", "parameters": review},
+            {"type": "pull_request", "parameters": approval},
             {"type": "required_status_checks", "parameters": required},
         ],
     }

@@ -6,24 +6,18 @@ import os
 import tempfile
 from pathlib import Path
 
-from harness.agents import callers, metering, model_choice
+from harness.agents import callers, metering
 from harness.agents.callers import Caller
-from harness.briefs import opening
-from harness.engine.scheduling import schedule
-from harness.engine.scheduling.schedule import Start
 from harness.engine.state import handovers, ownership
-from harness.engine.steering import sessions
 from harness.guard.effects import Effects
 from harness.guard.identity import with_token
-from harness.hooks.events import project_of, read_meters
+from harness.hooks.events import project_of
 from harness.learning import confinement
-from harness.model.records import RESEARCHER, MissionKind, MissionState, Task
+from harness.model.records import RESEARCHER, MissionKind, MissionState
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
 from harness.system.locks import is_held
 from harness.system.record import Json
-from harness.workflows.changes import iterating
-from harness.workflows.loops import solo
 from harness.workspaces.worktrees import Workspace
 
 # What a reviewer may run. Whether these write is judged apart; anything else could write unseen.
@@ -47,7 +41,9 @@ def before_tool(event: Json, effects: Effects) -> Json | None:
         caller = callers.of_identity(project, callers.of_host_agent(project.store, *host))
     confinement.limit(project, event, effects)
     if event["tool_name"] in ("Agent", "Task"):
-        return _launch(project, caller, event)
+        from harness.hooks import launching  # noqa: PLC0415 - loads all that a brief draws on
+
+        return launching.rewritten_call(project, caller, event)
     _limit(project, caller, effects)
     calls = [command.argv for command in effects.commands if command.argv and Path(command.argv[0]).name == "harness"]
     if token and calls and caller.agent and not event.get("agent_id"):
@@ -57,26 +53,6 @@ def before_tool(event: Json, effects: Effects) -> Json | None:
         return None
 
     return {**event["tool_input"], "command": with_token(event["tool_input"]["command"], caller.identity.token)}
-
-
-def _launch(project: Project, caller: Caller, event: Json) -> Json | None:
-    call = event["tool_input"]
-    read_meters(project, event)
-    agent = sessions.launching(
-        project, caller, call.get("subagent_type", ""), call.get("prompt", ""), event["tool_use_id"]
-    )
-    task = project.store.get(Task, agent.task, agent.mission) if agent else None
-    planner = call.get("subagent_type", "").casefold().partition("harness:")[2]
-    if agent and task:
-        # The config chooses the model and the effort, not the lead.
-        rest = {key: value for key, value in call.items() if key not in ("model", "effort")}
-        start = Start(task, schedule.role_of(project, task, agent.gate), agent.gate)
-        rewritten = rest | model_choice.for_agent_tool(start.role) | {"prompt": opening.of(project, start).text}
-    else:
-        rewritten = call | (
-            model_choice.for_agent_tool(project.config.role(planner)) if planner in model_choice.PLANNERS else {}
-        )
-    return rewritten if rewritten != call else None
 
 
 def _limit(project: Project, caller: Caller, effects: Effects) -> None:
@@ -104,8 +80,12 @@ def _limit(project: Project, caller: Caller, effects: Effects) -> None:
     elif targets and (
         loops := [found for found in ownership.owned(project, caller.session) if found.kind == MissionKind.LOOP]
     ):
+        from harness.workflows.loops import solo  # noqa: PLC0415 - slow to load, and no agent's call needs it
+
         solo.limit(loops, {path: _worktree_of(project, path) for path in targets})
     elif targets and any(found.iteration for found in ownership.owned(project, caller.session)):
+        from harness.workflows.changes import iterating  # noqa: PLC0415 - likewise
+
         iterating.limit(project, caller.session, [tree for path in targets if (tree := _worktree_of(project, path))])
 
 

@@ -16,7 +16,7 @@ PARTS = {
     "prototype": ("Prototype",),
     "ground": ("Conflicts", "Reuse"),
 }
-BRIEF_WORDS = 400
+SUMMARY_WORDS = 400
 _HEADINGS = {heading_key(heading): heading for headings in PARTS.values() for heading in headings}
 
 Fault = tuple[int, str]
@@ -63,10 +63,10 @@ def _gaps(parts: list[str], found: dict[str, Section]) -> list[Fault]:
 
 def _limits(found: dict[str, Section]) -> list[Fault]:
     faults = []
-    brief = [found[heading] for heading in PARTS["brief"] if heading in found]
-    words = sum(len(passage.text.split()) for section in brief for passage in section.passages)
-    if words > BRIEF_WORDS:
-        faults.append((brief[0].line, f"Problem, User and Success take {words} words. Cut them to {BRIEF_WORDS}."))
+    summary = [found[heading] for heading in PARTS["brief"] if heading in found]
+    words = sum(len(passage.text.split()) for section in summary for passage in section.passages)
+    if words > SUMMARY_WORDS:
+        faults.append((summary[0].line, f"Problem, User and Success take {words} words. Cut them to {SUMMARY_WORDS}."))
     if (options := found.get("Options")) and max(options.subheadings, len(options.items)) < 2:
         faults.append((options.line, "A choice needs two options. Give each a '###' heading or a list item."))
     return faults

@@ -102,7 +102,7 @@ def _rows(
             rows.append([*start, (task.id, "bold")])
             start, name = [(filler, "dim")], " " * (names + 2)
         facts = _facts(history, story)
-        room = max(screen.width - len(row + name + state) - len(facts) - 2 * bool(facts), 12)
+        room = max(screen.width - len(row + name + state) - (len(facts) + 2 if facts else 0), 12)
         title = _fitted(task.title, room)
         gap = " " * (room - _cells(title) + 2) if facts else ""
         rows.append([*start, (name, "bold"), (state, style), (title + gap, ""), (facts, "dim")])
@@ -117,9 +117,9 @@ def _facts(history: History, story: Story) -> str:
     if task.state == TaskState.MERGED:
         facts += [count(task.attempts, "attempt")] if task.attempts > 1 else []
     elif task.attempts and task.state != TaskState.DROPPED:
-        left = repairs_left(task, history.project.config.budgets.repairs) + (
-            task.state in (TaskState.READY, TaskState.REJECTED, TaskState.FAILED)
-        )
+        left = repairs_left(task, history.project.config.budgets.repairs)
+        if task.state in (TaskState.READY, TaskState.REJECTED, TaskState.FAILED):
+            left += 1
         facts.append(f"attempt {task.attempts}, {max(0, left)} left")
     return "  ".join(filter(None, [*facts, figures.cost(story.spend)]))
 

@@ -31,7 +31,8 @@ def _of_task(project: Project, task: Task, out: set[tuple[str, str]]) -> int:
         judges -= {report.gate for report in rounds.latest_reports(project.store, task)}
         return sum((task.id, gate) not in out for gate in judges | set(task.reviews))
     builds = state == TaskState.REJECTED or not task.stage
-    return len(judges) + (builds and state not in WORKING and (task.id, "") not in out)
+    needs_worker = builds and state not in WORKING and (task.id, "") not in out
+    return len(judges) + 1 if needs_worker else len(judges)
 
 
 def _needed(project: Project, mission_id: str) -> int:
