@@ -60,7 +60,7 @@ class Follower:
         project = self.project
         alive = background.is_alive(project, handover)
         mission = project.store.get(Mission, handover.id)
-        if mission is None or (mission.state not in OPEN and alive):  # its driver is still tidying up
+        if mission is None:
             return ""
         if alive or mission.state != MissionState.RUNNING:
             self.last_alive[mission.id] = time.monotonic()
