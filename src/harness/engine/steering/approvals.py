@@ -77,7 +77,7 @@ def approve_task(project: Project, caller: Caller, task: Task, reason: str) -> N
     removals.notice(project, lookup.mission_of(store, task))
     with store.transaction():
         seen = task.hold.findings if task.hold else ()
-        task = _decide(store, caller, task, "approve", ("held",), findings=list(seen), reason=reason)
+        task = _decide(store, caller, task, "approve", (TaskState.HELD,), findings=list(seen), reason=reason)
         if task.hold and task.hold.findings:
             round = rounds.current(store, task)
             known_failures.accept_held(store, rounds.reports(task, round).values(), task.hold.findings)
@@ -95,7 +95,7 @@ def count_as_merged(project: Project, caller: Caller, task: Task, reason: str) -
     """The person has its work on the branch in a form that cannot be recognised, or wants to go on without it."""
     store = project.store
     with store.transaction():
-        task = _decide(store, caller, task, "count_as_merged", ("held",), reason=reason)
+        task = _decide(store, caller, task, "count_as_merged", (TaskState.HELD,), reason=reason)
         if not task.held_for(HoldKind.REMOVED):
             raise Refused(f"{task.id} has not been through the door as it is.\nSee why: harness status {task.ref}")
         states.record(store, task, Merged(task.removed, f"{caller.name} counts it as merged. {reason}".strip()))
@@ -139,7 +139,8 @@ def send_back(project: Project, caller: Caller, task: Task, comment: str) -> Non
             f"harness plan FILE --amend {task.mission}"
         )
     with store.transaction():
-        task = _decide(store, caller, task, "send_back", ("held", "approved", "failed", "rejected"), comment=comment)
+        allowed = (TaskState.HELD, TaskState.APPROVED, TaskState.FAILED, TaskState.REJECTED)
+        task = _decide(store, caller, task, "send_back", allowed, comment=comment)
         task.granted += max(0, -repairs_left(task, project.config.budgets.repairs))
         task.failure, task.faults = "", {}
         states.move(store, task, TaskState.REJECTED, f"{caller.name} sent it back: {comment}")
@@ -172,7 +173,7 @@ def drop(project: Project, caller: Caller, task: Task, reason: str) -> None:
 
 
 def _decide(
-    store: Store, caller: Caller, seen: Task, decision: str, allowed: tuple[str, ...] | None, **facts: object
+    store: Store, caller: Caller, seen: Task, decision: str, allowed: tuple[TaskState, ...] | None, **facts: object
 ) -> Task:
     task = store.fresh(seen)
     if task.state in DONE or (allowed and task.state not in allowed):
