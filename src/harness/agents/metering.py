@@ -46,14 +46,14 @@ def _led(store: Store, session: str) -> Mission | None:
     """A session that only ships a branch is the person's own conversation, and no mission pays for that."""
     owned = store.all(Mission, owner=session)
     missions = [found for found in owned if found.has_plan and found.state != MissionState.AWAITING_APPROVAL]
-    return max(missions, key=lambda found: (found.state == MissionState.RUNNING, found.created), default=None)
+    return max(missions, key=lambda found: (found.is_running, found.created), default=None)
 
 
 def _period(store: Store, mission: Mission) -> tuple[float, float]:
     """Its latest stretch of running. What the session did before, or during a pause, was something else."""
     moves = store.events(mission.id, "", "mission")
     starts = [move for move in moves if move.data["new"] == "running"] + store.events(mission.id, "", "resumed")
-    end = math.inf if mission.state == MissionState.RUNNING or not moves else moves[-1].at + CLOSING_SECONDS
+    end = math.inf if mission.is_running or not moves else moves[-1].at + CLOSING_SECONDS
     return max((start.at for start in starts), default=math.inf), end
 
 

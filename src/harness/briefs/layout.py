@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from harness.engine.state import criteria
-from harness.model.records import Mission, MissionKind, Task
+from harness.model.records import Mission, Task
 from harness.system.store import Store
 from harness.system.text import OWN_HEADINGS
 
@@ -26,14 +26,14 @@ def task_parts(store: Store, mission: Mission, task: Task) -> dict[str, str]:
     if spec.covers:
         lines.append("A plain number is the contract's. Call each criterion what it is called here.")
     facts = {
-        "Kind": spec.change_kind if mission.kind == MissionKind.PLAN and not task.read_only else "",
+        "Kind": spec.change_kind if mission.is_plan and not task.read_only else "",
         "Item": spec.item,
         "Paths": ", ".join(spec.paths),
         "Existing tests that it may change": ", ".join(spec.changes_tests),
         "Verify": spec.verify,
     }
     return {
-        "Mission": f"{mission.title}\n{mission.goal}".strip() if mission.kind == MissionKind.PLAN else "",
+        "Mission": f"{mission.title}\n{mission.goal}".strip() if mission.is_plan else "",
         "Task": f"{spec.description}\n{bullets(f'{k}: {v}' for k, v in facts.items() if v)}".strip(),
         "Criteria": "\n".join(lines),
     }

@@ -17,9 +17,9 @@ DIFF_SIZE = 3500
 
 def siblings(store: Store, task: Task) -> str:
     """The closest first. Their states are left out, since the reviewers of a round all get the same text."""
-    if task.stage:
+    if task.is_stage:
         return ""
-    others = [each for each in store.all(Task, task.mission) if each.id != task.id and not each.stage]
+    others = [each for each in store.all(Task, task.mission) if each.id != task.id and not each.is_stage]
     others = [each for each in others if each.state != TaskState.DROPPED]
     others.sort(key=lambda other: (task.id not in other.needs, other.id not in task.needs))
     lines = [_describe(other, task) for other in others[:MAX_SIBLINGS]]

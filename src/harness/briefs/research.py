@@ -34,7 +34,7 @@ def for_any(project: Project, mission: Mission, task: Task, *, program: bool) ->
 
 def inputs(project: Project, task: Task, *, whole: bool) -> tuple[str, str]:
     """The results that the task builds on, or their first page, and the command that prints them."""
-    sources = [] if task.stage else results.sources_of(project.store, task)
+    sources = [] if task.is_stage else results.sources_of(project.store, task)
     lines = results.lines(results.join(project.store, sources)) if sources else []
     return _listed(lines, sources, program=whole), results.command(sources)
 

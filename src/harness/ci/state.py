@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-from harness.model.records import DONE, Round, Task
+from harness.model.records import Round, Task
 from harness.project import Project
 from harness.system import remote
 from harness.system.errors import BadInput, Refused
@@ -49,7 +49,7 @@ def pack(project: Project, folder: Path) -> None:
     listing = repo.git("for-each-ref", "--format=%(refname) %(objectname)", *_OWN_REFS)
     refs = dict(line.split() for line in listing.splitlines())
     # The merges that reviewers read are under no ref.
-    judged = [store.get(Round, f"{t.id}#{t.round}", t.mission) for t in store.all(Task) if t.state not in DONE]
+    judged = [store.get(Round, f"{t.id}#{t.round}", t.mission) for t in store.all(Task) if not t.is_done]
     for round in filter(None, judged):
         refs |= {f"refs/harness/judged/{round.head}": round.head} if round.head else {}
     bundle(project, refs.values(), folder / "work.bundle")

@@ -9,7 +9,7 @@ from harness.engine.scheduling import waiting
 from harness.engine.state import lookup
 from harness.engine.state.mission_ids import require_whole
 from harness.guard import strays
-from harness.model.records import OPEN, Mission, Task, TaskState
+from harness.model.records import Mission, Task, TaskState
 from harness.report import board, status, status_line
 from harness.system.errors import BadInput
 from harness.system.text import one_line
@@ -51,7 +51,7 @@ def _show_mission(context: Context, mission: Mission, watch: bool) -> None:
     else:
         say(status.of_mission(project, mission))
     for other in project.store.all(Mission):
-        if other.state in OPEN and other.id != mission.id:
+        if other.is_open and other.id != mission.id:
             held = len(project.store.all(Task, other.id, state=TaskState.HELD))
             state = f"{held} waiting for you" if held else other.state.replace("_", " ")
             say(f"Also open: {other.id} ({one_line(other.title, 40)}), {state}")

@@ -18,7 +18,7 @@ from harness.engine.scheduling import schedule
 from harness.engine.scheduling.schedule import Start
 from harness.engine.state import handovers
 from harness.engine.state.handovers import Handover
-from harness.model.records import OPEN, Mission, MissionState
+from harness.model.records import Mission, MissionState
 from harness.project import Project
 from harness.system import process
 from harness.system.git import Repo
@@ -79,7 +79,7 @@ def is_running(pid: int) -> bool:
 
 def _serve(project: Project, mission: Mission, handover: Handover) -> None:
     # The state is read after the lock is free. Whoever reopens the mission either sees it free, or is seen here.
-    while project.store.fresh(mission).state in OPEN:
+    while project.store.fresh(mission).is_open:
         with lock(handovers.driver_lock(project, mission.id, leads=handover.leads), wait=False) as alone:
             if not alone:
                 return
@@ -91,7 +91,7 @@ def _drive(project: Project, mission: Mission, *, leads: bool) -> None:
         return start.role.runs_apart or not leads
 
     driver = Driver(project, mission, starts, lambda event: None, hands_over=False)
-    while (mission := project.store.fresh(mission)).state in OPEN:
+    while (mission := project.store.fresh(mission)).is_open:
         due = schedule.agenda(project, mission)
         if due.jobs or any(map(starts, due.starts)):
             project.reload()

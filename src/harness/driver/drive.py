@@ -14,7 +14,7 @@ from harness.engine.scheduling.schedule import Agenda, Start
 from harness.engine.state import removals
 from harness.engine.steering import checkpoint
 from harness.model.agenda import Job
-from harness.model.records import OPEN, Agent, AgentState, Mission, MissionState
+from harness.model.records import Agent, AgentState, Mission, MissionState
 from harness.project import Project
 from harness.system import process
 from harness.system.errors import Refused
@@ -58,7 +58,7 @@ class Driver:
                 finally:
                     if self.running:
                         process.cancel_all()
-            if project.store.fresh(self.mission).state != MissionState.RUNNING:
+            if not project.store.fresh(self.mission).is_running:
                 jobs.run(project, Job("tidy", self.mission.id))
         finally:
             try:
@@ -87,7 +87,7 @@ class Driver:
                 self._report()
                 if not done:
                     self._end_unwanted()
-            elif handing_over or mission.state not in OPEN or not (began or self._others_at_work(plan)):
+            elif handing_over or not mission.is_open or not (began or self._others_at_work(plan)):
                 return
             else:
                 time.sleep(POLL_SECONDS)

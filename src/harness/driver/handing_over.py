@@ -27,7 +27,7 @@ class Arrangement:
 def hand_over(project: Project, mission: Mission, session: str, host: int) -> Arrangement:
     store = project.store
     earlier = store.get(Handover, mission.id)
-    if control.is_running(project, mission):
+    if control.is_driven(project, mission):
         ownership.take(project, mission, "")
         if earlier is None or earlier.leads:
             return Arrangement(False, f"`harness run` is driving {mission.id}, and goes on with it.")
@@ -88,5 +88,5 @@ def _why_the_session_leads(project: Project, mission: Mission) -> str:
 def await_stop(project: Project, mission: Mission) -> None:
     """Wait until the driver of a stopped mission has ended its agents."""
     deadline = time.monotonic() + STOPPING_SECONDS
-    while control.is_running(project, mission) and time.monotonic() < deadline:
+    while control.is_driven(project, mission) and time.monotonic() < deadline:
         time.sleep(0.1)

@@ -11,7 +11,7 @@ from harness.engine.landing import door_job
 from harness.engine.state import delivery, lookup, writer
 from harness.model.agenda import Job
 from harness.model.events import Released
-from harness.model.records import DONE, HoldKind, MissionState, Task, TaskState
+from harness.model.records import HoldKind, Task, TaskState
 from harness.project import Project
 from harness.system import remote
 from harness.system.errors import Refused
@@ -21,7 +21,7 @@ from harness.workflows.pull_requests import after_merge, publishing
 
 def published(project: Project) -> list[Task]:
     """The tasks that have an open pull request, as far as the store knows."""
-    return [task for task in project.store.all(Task) if task.pull.number and task.state not in DONE]
+    return [task for task in project.store.all(Task) if task.pull.number and not task.is_done]
 
 
 def is_out(task: Task) -> bool:
@@ -36,7 +36,7 @@ def of_task(project: Project, caller: Caller, task: Task) -> Json | None:
     tip = remote.fetch_branch(project.repo, project.config.branch)
     pull = github.get(f"pulls/{task.pull.number}")
     if publishing.settled_elsewhere(project, mission, task, pull):
-        return pull if store.fresh(task).state == TaskState.MERGED else None
+        return pull if store.fresh(task).is_merged else None
     if tip != task.pull.base and not is_out(task := _gate_again(project, task)):
         return None
     publishing.bring_up_to_date(project, mission, task, pull)
@@ -59,7 +59,7 @@ def by_number(project: Project, caller: Caller, number: int) -> Json:
 def _gate_again(project: Project, task: Task) -> Task:
     """The protected branch has moved, so what would land is not what the door's gates passed."""
     store, mission = project.store, lookup.mission_of(project.store, task)
-    if mission.state != MissionState.RUNNING:
+    if not mission.is_running:
         raise Refused(
             f"{mission.id} is {mission.state}, and its gates must run again.\nRun: harness resume {mission.id}"
         )

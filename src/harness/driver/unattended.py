@@ -11,7 +11,7 @@ from harness.engine.building import api_failures
 from harness.engine.scheduling import schedule
 from harness.engine.state import ownership
 from harness.engine.steering import control
-from harness.model.records import RESEARCHER, VERIFIER, Agent, HoldKind, Mission, MissionKind, MissionState, Stage, Task
+from harness.model.records import RESEARCHER, VERIFIER, Agent, HoldKind, Mission, Stage, Task
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.locks import lock
@@ -19,9 +19,9 @@ from harness.system.store import Event
 
 
 def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> Mission:
-    if mission.state != MissionState.RUNNING and not budgets.account(project.store, mission.id).wakes:
+    if not mission.is_running and not budgets.account(project.store, mission.id).wakes:
         return mission
-    if mission.kind == MissionKind.LOOP:
+    if mission.is_loop:
         raise Refused(f"{mission.id} is work that a session does itself.\nSee: harness loop --show {mission.id}")
     if needs_claude(project, mission):
         claude.program()
@@ -41,7 +41,7 @@ def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> M
             while api_failures.outwait(project, mission):
                 # A person may resume or approve just as the driver finds nothing to do.
                 left = schedule.agenda(project, mission := driver.drive())
-                if mission.state == MissionState.RUNNING and not (left.starts or left.jobs):
+                if mission.is_running and not (left.starts or left.jobs):
                     break
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"The work is kept. Go on with: harness run {mission.id}") from None
@@ -58,11 +58,7 @@ def commits(project: Project, mission: Mission) -> bool:
 
 
 def _roles(project: Project, mission: Mission) -> set[str]:
-    roles = (
-        {task.role for task in project.store.all(Task, mission.id, stage=Stage.NONE)}
-        if mission.kind == MissionKind.PLAN
-        else set()
-    )
+    roles = {task.role for task in project.store.all(Task, mission.id, stage=Stage.NONE)} if mission.is_plan else set()
     if roles != {RESEARCHER}:
         roles |= {gate.agent for gate in project.config.review_gates}
     if RESEARCHER in roles:

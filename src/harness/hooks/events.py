@@ -13,7 +13,7 @@ from harness.cli.crashes import explain
 from harness.config import optin
 from harness.engine.building import api_failures
 from harness.engine.state import ownership
-from harness.model.records import Agent, MissionKind
+from harness.model.records import Agent
 from harness.project import Project
 from harness.system.errors import BadInput, HarnessError
 from harness.system.git import Repo
@@ -60,7 +60,7 @@ def read_meters(project: Project, event: Json) -> bool:
     if path := event.get("transcript_path"):
         metering.read_session(project, event["session_id"], Path(path))
     for mission in ownership.owned(project, event["session_id"]):
-        if mission.kind == MissionKind.LOOP:
+        if mission.is_loop:
             api_failures.pause_own_work(project, mission)
     return True
 

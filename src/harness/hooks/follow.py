@@ -17,7 +17,7 @@ from harness.engine.state import handovers
 from harness.engine.state.handovers import Handover
 from harness.engine.steering import stalls
 from harness.hooks.events import host_pid, serve_project
-from harness.model.records import OPEN, Mission, MissionState
+from harness.model.records import Mission
 from harness.project import Project
 from harness.report import status
 from harness.system.record import Json
@@ -62,7 +62,7 @@ class Follower:
         mission = project.store.get(Mission, handover.id)
         if mission is None:
             return ""
-        if alive or mission.state != MissionState.RUNNING:
+        if alive or not mission.is_running:
             self.last_alive[mission.id] = time.monotonic()
         elif time.monotonic() > self.last_alive.setdefault(mission.id, time.monotonic()) + MISSING_SECONDS:
             self._restart(mission, handover)
@@ -72,7 +72,7 @@ class Follower:
         self.last_event[mission.id] = seen
         project.reload()
         readers = news.take(project, mission, handover)
-        if mission.state not in OPEN:
+        if not mission.is_open:
             project.store.put(replace(handover, over=True))
         if news.FOR_THE_PERSON in readers:
             board = slash_commands.forms(status.of_mission(project, mission))

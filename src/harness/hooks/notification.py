@@ -8,13 +8,13 @@ from harness.engine.scheduling import schedule
 from harness.engine.state import handovers, ownership
 from harness.hooks.events import context, serve_project
 from harness.hooks.follow import AGENTS_CAN_START
-from harness.model.records import Agent, MissionState
+from harness.model.records import Agent
 from harness.project import Project
 from harness.system.record import Json
 
 
 def handle(project: Project, event: Json) -> Json | None:
-    missions = [each for each in ownership.led(project, event["session_id"]) if each.state == MissionState.RUNNING]
+    missions = [each for each in ownership.led(project, event["session_id"]) if each.is_running]
     actions = [
         action for each in missions for action in schedule.actions(schedule.agenda(project, each), in_session=True)
     ]

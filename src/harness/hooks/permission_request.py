@@ -17,7 +17,6 @@ from harness.engine.steering import control, sessions
 from harness.guard.permits.answer import permit_for_own_work, permit_of
 from harness.guard.permits.denial import Denied
 from harness.hooks.events import project_of, serve_project
-from harness.model.records import MissionKind, MissionState
 from harness.project import Project
 from harness.system.errors import BadInput, HarnessError
 from harness.system.record import Json
@@ -84,8 +83,8 @@ def _is_routine_own_work(project: Project, event: Json) -> bool:
     from harness.workflows.changes import iterating  # noqa: PLC0415 - slow to load, and no agent's call needs it
 
     for mission in ownership.owned(project, event["session_id"]):
-        folder = Path(mission.source) if mission.kind == MissionKind.LOOP else iterating.folder(project, mission)
-        if folder and mission.state == MissionState.RUNNING and (mission.iteration or mission.kind == MissionKind.LOOP):
+        folder = Path(mission.source) if mission.is_loop else iterating.folder(project, mission)
+        if folder and mission.is_running and (mission.iteration or mission.is_loop):
             return not permit_for_own_work(project, mission, folder).denials("Bash", event["tool_input"], event["cwd"])
     return False
 
@@ -136,7 +135,7 @@ def _is_yet_to_claim(project: Project, caller: Caller, event: Json) -> bool:
 def _leads(project: Project, session: str) -> bool:
     """Whether a mission is running whose agents this session starts."""
     led = ownership.led(project, session)
-    return any(mission.state == MissionState.RUNNING and not control.is_running(project, mission) for mission in led)
+    return any(mission.is_running and not control.is_driven(project, mission) for mission in led)
 
 
 def _comes_from_a_rule(event: Json) -> bool:

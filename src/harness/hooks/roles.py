@@ -13,7 +13,7 @@ from harness.guard.effects import Effects
 from harness.guard.identity import with_token
 from harness.hooks.events import project_of
 from harness.learning import confinement
-from harness.model.records import RESEARCHER, MissionKind, MissionState
+from harness.model.records import RESEARCHER
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
 from harness.system.locks import is_held
@@ -77,9 +77,7 @@ def _limit(project: Project, caller: Caller, effects: Effects) -> None:
             "this session leads a running mission, and a lead never edits.\n"
             "Start the agents that `harness next` names. For other changes use a second session."
         )
-    elif targets and (
-        loops := [found for found in ownership.owned(project, caller.session) if found.kind == MissionKind.LOOP]
-    ):
+    elif targets and (loops := [found for found in ownership.owned(project, caller.session) if found.is_loop]):
         from harness.workflows.loops import solo  # noqa: PLC0415 - slow to load, and no agent's call needs it
 
         solo.limit(loops, {path: _worktree_of(project, path) for path in targets})
@@ -110,7 +108,7 @@ def _limit_worker(project: Project, caller: Caller, targets: list[Path]) -> None
 def _is_leading(project: Project, caller: Caller) -> bool:
     if caller.identity and caller.identity.agent_type in ("harness:lead", "harness:reviewer"):
         return True
-    running = [found for found in ownership.led(project, caller.session) if found.state == MissionState.RUNNING]
+    running = [found for found in ownership.led(project, caller.session) if found.is_running]
     return any(not is_held(handovers.driver_lock(project, found.id, leads=False)) for found in running)
 
 

@@ -9,7 +9,7 @@ from harness.engine.building import shell_env
 from harness.engine.state import ownership
 from harness.engine.steering import checkpoint, control, sessions
 from harness.hooks.events import context, host_pid, serve, serve_project
-from harness.model.records import OPEN, Mission, MissionKind
+from harness.model.records import Mission
 from harness.project import Project
 from harness.system.record import Json
 
@@ -31,7 +31,7 @@ def handle(project: Project, event: Json) -> Json | None:
     parts = []
     for mission in ownership.owned(project, session):
         ownership.take(project, mission, session)
-        if mission.iteration or mission.kind == MissionKind.LOOP:
+        if mission.iteration or mission.is_loop:
             parts += [f"{mission.id}: {mission.title}.", *checkpoint.next_steps(project, mission)]
             continue
         parts += [
@@ -42,8 +42,8 @@ def handle(project: Project, event: Json) -> Json | None:
     if parts:
         return context(event, "\n".join(parts))
     # The person is told, and the model is not, so that it is not drawn into another session's mission.
-    others = [found for found in project.store.all(Mission) if found.state in OPEN and found.kind == MissionKind.PLAN]
-    others = [found for found in others if not control.is_running(project, found)]
+    others = [found for found in project.store.all(Mission) if found.is_open and found.is_plan]
+    others = [found for found in others if not control.is_driven(project, found)]
     notices = [
         f"harness: {found.id} ({found.title}) is open. To drive it here: /harness:resume {found.id}" for found in others
     ]

@@ -76,7 +76,7 @@ def nudge(project: Project, missions: list[Mission], running: dict[str, Json]) -
         with project.store.transaction():
             mission = project.store.fresh(mission)
             state = project.store.last_event(mission.id)
-            if mission.nudged == state or control.is_running(project, mission):
+            if mission.nudged == state or control.is_driven(project, mission):
                 continue
             agenda = schedule.agenda(project, mission)
             due = [action for action in schedule.actions(agenda, in_session=True) if action["do"] in DUE]

@@ -15,7 +15,7 @@ from harness.engine.steering import checkpoint, sessions
 from harness.guard import turns
 from harness.hooks.events import child_agent, context, is_attended, read_meters, serve_project
 from harness.model.causes import Cause
-from harness.model.records import Agent, AgentState, Mission, MissionKind, MissionState
+from harness.model.records import Agent, AgentState, Mission, MissionState
 from harness.project import Project
 from harness.system.record import Json
 
@@ -29,12 +29,12 @@ WRAP_UP = (
 
 def handle(project: Project, event: Json) -> Json | None:
     _forget_old_counters(project)
-    loops = [found for found in ownership.owned(project, event["session_id"]) if found.kind == MissionKind.LOOP]
+    loops = [found for found in ownership.owned(project, event["session_id"]) if found.is_loop]
     store, agent = project.store, _caller(project, event)
     if agent is None and _has_started_all(project, event):
         return {"continue": False, "stopReason": "harness: the agents are at work, and will wake this session."}
     if agent is None:
-        return _end_own_work(project, [mission for mission in loops if mission.state == MissionState.RUNNING])
+        return _end_own_work(project, [mission for mission in loops if mission.is_running])
     if agent.state == AgentState.DELIVERED:
         return _dismiss(project, agent, event)
     with budgets.updating(store, agent.mission) as account:

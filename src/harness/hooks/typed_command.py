@@ -15,7 +15,7 @@ from harness.cli.context import Context
 from harness.cli.main import invoke
 from harness.engine.scheduling import slash_commands, waiting
 from harness.hooks.events import context, host_pid, is_attended, serve
-from harness.model.records import OPEN, Mission
+from harness.model.records import Mission
 from harness.system.record import Json
 
 
@@ -71,7 +71,7 @@ def _status(call: Context, words: list[str]) -> Json | None:
         return None
     if not words and call.project.store.count(Mission):
         mission = call.mission(None)
-        if mission.state not in OPEN or waiting.of_mission(call.project, mission):
+        if not mission.is_open or waiting.of_mission(call.project, mission):
             said += f"\n\nThe report: {_run(['report', mission.id], call)[1]}"
     return _without_a_request(slash_commands.forms(said))
 

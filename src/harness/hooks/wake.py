@@ -12,7 +12,6 @@ from harness.engine.state import ownership
 from harness.engine.steering import checkpoint, stalls
 from harness.hooks.events import serve_project
 from harness.hooks.stop_failure import can_wake, cause_of
-from harness.model.records import MissionState
 from harness.project import Project
 from harness.system.locks import lock
 from harness.system.record import Json
@@ -34,7 +33,7 @@ def handle(project: Project, event: Json) -> None:
                 waits[mission.id] = seconds
         time.sleep(min(waits.values(), default=0))
     # A person, or an agent that finished, may have woken it since.
-    quiet = [each for each in ownership.led(project, session) if each.state == MissionState.RUNNING and each.reason]
+    quiet = [each for each in ownership.led(project, session) if each.is_running and each.reason]
     if names := ", ".join(mission.id for mission in quiet if mission.id in waits):
         print(
             f"harness: an API error ended your turn. Go on with {names}: do what `harness next` says.", file=sys.stderr

@@ -55,7 +55,7 @@ def sample(project: Project) -> Audit:
 def judge(project: Project, caller: Caller, task: Task, fault: str) -> None:
     """Sound, unless they name its `fault`. A fault counts in any merge, but a pass only in one that chance chose."""
     caller.require_person("judge a merge")
-    if task.state != TaskState.MERGED:
+    if not task.is_merged:
         raise Refused(f"{task.id} is {task.state}, and an audit reads merges.\nSee the sample: harness audit")
     if not task.merged:
         raise Refused(f"{task.ref} merged no commit, and an audit reads merges.\nSee the sample: harness audit")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harness.model.causes import Cause
-from harness.model.records import JUDGING, STARTABLE, WORKING, Agent, Mission, MissionKind, Task, TaskState
+from harness.model.records import JUDGING, STARTABLE, WORKING, Agent, Mission, Task, TaskState
 
 MAX_REVIEWERS_PER_WORKER = 3
 # Quick workers wait for the checks and the tidying. Each workspace that piles up takes disk, and slows git down.
@@ -52,7 +52,7 @@ def due(now: Situation) -> tuple[list[Opening], list[Job]]:
     if now.untidy or now.orphans:
         jobs.append(Job("tidy", mission.id))
     openings = _for_reviewers(now, tasks)
-    if mission.kind == MissionKind.PLAN and not behind:
+    if mission.is_plan and not behind:
         openings += _for_workers(now, tasks)
     if openings and now.capped:
         # What is under way finishes first, and may be all that the mission needs.
@@ -64,7 +64,7 @@ def due(now: Situation) -> tuple[list[Opening], list[Job]]:
 
 
 def _awaits_check(task: Task) -> bool:
-    return (task.state in JUDGING and not task.reviews) or (bool(task.stage) and task.state == TaskState.READY)
+    return (task.state in JUDGING and not task.reviews) or (task.is_stage and task.state == TaskState.READY)
 
 
 def _for_reviewers(now: Situation, tasks: list[Task]) -> list[Opening]:

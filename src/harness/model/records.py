@@ -146,6 +146,26 @@ class Mission(Record):
     wakings: int = 0  # of its lead, since a turn last ended well
 
     @property
+    def is_plan(self) -> bool:
+        return self.kind == MissionKind.PLAN
+
+    @property
+    def is_branch(self) -> bool:
+        return self.kind == MissionKind.BRANCH
+
+    @property
+    def is_loop(self) -> bool:
+        return self.kind == MissionKind.LOOP
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in OPEN
+
+    @property
+    def is_running(self) -> bool:
+        return self.state == MissionState.RUNNING
+
+    @property
     def frozen(self) -> list[str]:
         return self.amendment.frozen if self.amendment else []
 
@@ -160,15 +180,13 @@ class Mission(Record):
 
 def merged_of(tasks: list[Task]) -> str:
     """As in "2 of 3". The stages that harness adds to a plan are not counted."""
-    built = [task for task in tasks if not task.stage] or tasks
-    return f"{sum(task.state == TaskState.MERGED for task in built)} of {len(built)}"
+    built = [task for task in tasks if not task.is_stage] or tasks
+    return f"{sum(task.is_merged for task in built)} of {len(built)}"
 
 
 def progress(mission: Mission, tasks: list[Task]) -> str:
     """A loop that the session works on itself merges nothing."""
-    return (
-        f"{count(tasks[0].attempts, 'round')} run" if mission.kind == MissionKind.LOOP else f"{merged_of(tasks)} merged"
-    )
+    return f"{count(tasks[0].attempts, 'round')} run" if mission.is_loop else f"{merged_of(tasks)} merged"
 
 
 @dataclass
@@ -246,6 +264,18 @@ class Task(Record):
         if self.stage:
             return TaskKind.DELIVERY
         return TaskKind.RESEARCH if self.spec.output else TaskKind.BUILD
+
+    @property
+    def is_stage(self) -> bool:
+        return self.kind in (TaskKind.CHECKPOINT, TaskKind.DELIVERY)
+
+    @property
+    def is_merged(self) -> bool:
+        return self.state == TaskState.MERGED
+
+    @property
+    def is_done(self) -> bool:
+        return self.state in DONE
 
     @property
     def read_only(self) -> bool:

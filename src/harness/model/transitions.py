@@ -7,18 +7,7 @@ from dataclasses import replace
 
 from harness.model import events
 from harness.model.causes import Cause
-from harness.model.records import (
-    DONE,
-    JUDGING,
-    OVER,
-    STARTABLE,
-    Hold,
-    HoldKind,
-    Mission,
-    MissionState,
-    Stage,
-    Task,
-)
+from harness.model.records import JUDGING, OVER, STARTABLE, Hold, HoldKind, Mission, MissionState, Stage, Task
 from harness.model.records import TaskState as State
 from harness.system.text import count, one_line
 
@@ -137,7 +126,7 @@ def consequences(tasks: list[Task]) -> list[tuple[Task, Task]]:
     """What follows for a mission's tasks from what has merged or failed: each move, as the task before and after."""
     stuck = _stuck(tasks)
     merged = {task.id for task in tasks if task.state == State.MERGED}
-    done = {task.id for task in tasks if task.state in DONE}
+    done = {task.id for task in tasks if task.is_done}
     tried = done | {task.id for task in tasks if task.state == State.FAILED}  # a pilot counts its failures
     removed = {task.id for task in tasks if task.removed}
     enough_for = {Stage.NONE: merged, Stage.PILOT: tried}
@@ -159,7 +148,7 @@ def consequences(tasks: list[Task]) -> list[tuple[Task, Task]]:
 
 def _awaiting_return(task: Task, needs: list[str]) -> Task:
     """It goes on from where it was, once what a person took off the branch is there again."""
-    back = State.READY if task.stage else task.state if task.state in STARTABLE else State.SUBMITTED
+    back = State.READY if task.is_stage else task.state if task.state in STARTABLE else State.SUBMITTED
     place = Hold(back=back, reason=task.reason if back == State.REJECTED else "")
     return enter(task, State.WAITING, one_line(f"It needs what is no longer merged: {', '.join(needs)}."), place)
 
@@ -172,7 +161,7 @@ def _stuck(tasks: list[Task]) -> dict[str, str]:
     for task in tasks:
         for need in task.needs:
             # A stage takes the branch as it is, without what a person gave up.
-            if not (task.stage and need in dropped) and not (task.stage == Stage.PILOT and need in failed):
+            if not (task.is_stage and need in dropped) and not (task.stage == Stage.PILOT and need in failed):
                 followers[need].append(task.id)
     stuck: dict[str, str] = {}
     queue = [(task.id, task.id) for task in tasks if task.state in (State.FAILED, State.DROPPED)]
@@ -196,7 +185,7 @@ def ending(mission: Mission, tasks: list[Task]) -> tuple[MissionState, str] | No
         return None
     if failed := [task.id for task in tasks if task.state == State.FAILED]:
         return MissionState.BUDGET_EXHAUSTED, one_line(f"Out of repairs: {', '.join(failed)}.")
-    if blocked := [task.id for task in tasks if task.state not in DONE]:
+    if blocked := [task.id for task in tasks if not task.is_done]:
         return MissionState.BLOCKED, one_line(f"A dropped task is needed by: {', '.join(blocked)}.")
     if any(task.stage == Stage.DELIVERY and task.state == State.DROPPED and task.round for task in tasks):
         return MissionState.STOPPED, f"Its delivery was dropped. The work is on {mission.target}."

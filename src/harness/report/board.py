@@ -114,7 +114,7 @@ def _rows(
 
 def _facts(history: History, story: Story) -> str:
     task, facts = story.task, []
-    if task.state == TaskState.MERGED:
+    if task.is_merged:
         facts += [count(task.attempts, "attempt")] if task.attempts > 1 else []
     elif task.attempts and task.state != TaskState.DROPPED:
         left = repairs_left(task, history.project.config.budgets.repairs)
@@ -126,14 +126,14 @@ def _facts(history: History, story: Story) -> str:
 
 def _remarks(history: History, story: Story, *, needs: bool) -> list[tuple[str, str]]:
     task, found = story.task, []
-    if needs and task.needs and task.state != TaskState.MERGED:
+    if needs and task.needs and not task.is_merged:
         found.append((f"after {', '.join(task.needs)}", "dim"))
-    if task.state == TaskState.MERGED and (raised := flags.of(history, story)):
+    if task.is_merged and (raised := flags.of(history, story)):
         more = f" (and {len(raised) - 1} more)" if len(raised) > 1 else ""
         found.append((f"{raised[0].label}{more}: {raised[0].text}", "yellow"))
     elif task.reason and task.state not in (TaskState.MERGED, TaskState.HELD, TaskState.FAILED):
         found.append((task.reason, ""))
-    evaluations = [report for report in story.latest if "criteria" in report.details] if task.stage else []
+    evaluations = [report for report in story.latest if "criteria" in report.details] if task.is_stage else []
     if left := [
         each for report in evaluations for each in report.findings if each.severity == Severity.P2 and not each.hold
     ]:
@@ -154,11 +154,7 @@ def _foot(history: History, width: int) -> list[Line]:
     hints = []
     if history.is_over and history.begun:
         hints.append(f"Read the report: harness report {mission.id} --open")
-    if (
-        mission.state == MissionState.COMPLETE
-        and mission.kind == MissionKind.PLAN
-        and (specs := _uncommitted_specs(history))
-    ):
+    if mission.state == MissionState.COMPLETE and mission.is_plan and (specs := _uncommitted_specs(history)):
         commit = f"git add {specs} && git commit -m 'Keep the spec' {specs}"
         hints += ["The spec is not committed. To keep it with the code, run this yourself:", f"  {commit}"]
     hints += afterwards.steps(project, mission)
@@ -197,12 +193,7 @@ def _uncommitted_specs(history: History) -> str:
 
 def _is_idle(history: History) -> bool:
     project, mission = history.project, history.mission
-    if (
-        mission.state != MissionState.RUNNING
-        or mission.owner
-        or mission.iteration
-        or control.is_running(project, mission)
-    ):
+    if not mission.is_running or mission.owner or mission.iteration or control.is_driven(project, mission):
         return False
     agenda = schedule.agenda(project, mission)
     at_work = any(agent.active and not schedule.orphaned(project, agent) for agent in agenda.agents)

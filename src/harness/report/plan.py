@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.agents import budgets, permissions
 from harness.engine.judging import baseline
 from harness.knowledge.specs import open_questions
-from harness.model.records import DONE, Amendment, Mission, MissionKind, MissionState, Stage, Task, TaskKind
+from harness.model.records import Amendment, Mission, MissionState, Stage, Task, TaskKind
 from harness.project import Project
 from harness.report import iteration, loop, quote
 from harness.system.documents.parsing import read_bytes
@@ -26,7 +26,7 @@ MAX_WARNINGS = 12
 def render(project: Project, mission: Mission) -> str:
     if mission.iteration:
         return iteration.render(project, mission)
-    if mission.kind == MissionKind.LOOP:
+    if mission.is_loop:
         agreed = loop.terms(project, plan.current(project.store, mission))
         caps = quote.caps_line(project.config, budgets.account(project.store, mission.id), agents=False)
         return "\n".join([f"{mission.id}: {mission.title}", *agreed, caps])
@@ -93,19 +93,19 @@ def _goal(content: Json) -> list[str]:
 def _task(task: Task) -> list[str]:
     if task.kind == TaskKind.CHECKPOINT:
         return [f"  {task.id}  {task.title}"]
-    spec, title = task.spec, f"Milestone: {task.title}" if task.stage else task.title
+    spec, title = task.spec, f"Milestone: {task.title}" if task.is_stage else task.title
     lines = [f"  {task.id}  {title}" + (f"  (after {one_line(', '.join(task.needs))})" if task.needs else "")]
-    lines += [f"      {one_line(spec.description, 1000)}"] if spec.description and not task.stage else []
+    lines += [f"      {one_line(spec.description, 1000)}"] if spec.description and not task.is_stage else []
     lines += [
         f"      - {one_line(item.text)}" + (f" (test: {one_line(item.test)})" if item.test is not None else "")
         for item in spec.criteria
         if not item.number
     ]
-    asked = spec.terms["criteria"] if task.stage else {}
+    asked = spec.terms["criteria"] if task.is_stage else {}
     lines += [f"      - {name}. {one_line(text)}" for name, text in asked.items()]
     facts = {
         "covers": ", ".join(spec.covers),
-        "kind": "" if task.stage else spec.kind,
+        "kind": "" if task.is_stage else spec.kind,
         "paths": ", ".join(spec.paths),
         "lock": spec.lock,
         "may change the tests": ", ".join(spec.changes_tests),
@@ -138,7 +138,7 @@ def _outlook(project: Project, mission: Mission | None, content: Json, tasks: li
         lines.append(f"  {number}. {one_line(', '.join(wave), 110)}")
     lines += [f"  and {len(waves) - MAX_WAVES_SHOWN} more steps"] if len(waves) > MAX_WAVES_SHOWN else []
     stored = project.store.all(Task, mission.id) if mission else []
-    done = {task.id for task in stored if task.state in DONE}
+    done = {task.id for task in stored if task.is_done}
     warnings = plan_warnings.warnings(project, content, [task for task in tasks if task.id not in done])
     more = [f"and {len(warnings) - MAX_WARNINGS} more"] if len(warnings) > MAX_WARNINGS else []
     lines += quote.lines(project, mission, content, tasks)
@@ -175,7 +175,7 @@ def how_to_go_on(project: Project, mission: Mission, *, in_session: bool) -> str
             else f"Approve it: harness approve {mission.id}"
         )
     else:
-        if mission.kind == MissionKind.LOOP:
+        if mission.is_loop:
             return f"It is approved. Go on with: harness loop --show {mission.id}"
         step = "It is approved." + ("" if in_session else f" Drive it: harness run {mission.id}")
     return step

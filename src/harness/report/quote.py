@@ -11,7 +11,7 @@ from harness.agents import budgets, model_choice, prices, spend
 from harness.agents.budgets import Account
 from harness.config.settings import Config
 from harness.engine.scheduling import remaining
-from harness.model.records import DONE, RESEARCHER, VERIFIER, Mission, MissionKind, Task
+from harness.model.records import RESEARCHER, VERIFIER, Mission, Task, TaskState
 from harness.project import Project
 from harness.report import figures
 from harness.system.record import Json
@@ -34,8 +34,8 @@ def lines(project: Project, mission: Mission | None, content: Json, tasks: list[
         account.size, account.planned = plan.size(content), content.get("budgets", {})
     caps = budgets.caps(config, account)
     stored = {task.id: task for task in store.all(Task, mission_id)}
-    done = {name for name, task in stored.items() if task.state in DONE}
-    work = [task for task in tasks if not task.stage and task.id not in done]
+    done = {name for name, task in stored.items() if task.is_done}
+    work = [task for task in tasks if not task.is_stage and task.id not in done]
     costs, times = _receipts(store)
     roles = Counter(task.role for task in work)
     each = {role: _spread(costs[role]) if costs[role] else _guess(config, role) for role in roles}
@@ -79,9 +79,11 @@ def _receipts(store: Store) -> tuple[dict[str, list[float]], list[float]]:
     """The dollars, by role, and the seconds of the newest finished tasks, each with its share of the lead's."""
     costs: dict[str, list[float]] = defaultdict(list)
     times: list[float] = []
-    for mission in (found for found in reversed(store.all(Mission)) if found.kind == MissionKind.PLAN):
-        ended = [task for state in ("merged", "failed") for task in store.all(Task, mission.id, state=state)]
-        ended = [task for task in ended if not task.stage]
+    for mission in (found for found in reversed(store.all(Mission)) if found.is_plan):
+        ended = [
+            task for state in (TaskState.MERGED, TaskState.FAILED) for task in store.all(Task, mission.id, state=state)
+        ]
+        ended = [task for task in ended if not task.is_stage]
         spent = spend.by_task(store, mission.id) if ended else {}
         shared = sum(spent[name].dollars or 0 for name in ("", "delivery") if name in spent)
         for task in ended[: MAX_SAMPLES - len(times)]:
@@ -89,7 +91,7 @@ def _receipts(store: Store) -> tuple[dict[str, list[float]], list[float]]:
             if own.dollars is not None and not own.partial:
                 costs[task.role].append(own.dollars + shared / len(ended))
             moves = store.events(mission.id, task.id, "transition")
-            idle = ("waiting", "ready", "rejected", "held", "failed")
+            idle = (TaskState.WAITING, TaskState.READY, TaskState.REJECTED, TaskState.HELD, TaskState.FAILED)
             pairs = pairwise(moves)
             times.append(sum(after.at - move.at for move, after in pairs if move.data["new"] not in idle))
         if len(times) >= MAX_SAMPLES:

@@ -9,7 +9,6 @@ import yaml
 from harness.agents import budgets, spend
 from harness.engine.state.history import History
 from harness.learning import recurrence
-from harness.model.records import MissionKind
 from harness.report import figures, roles, stages
 from harness.system.record import Json
 from harness.system.store import Event
@@ -43,7 +42,7 @@ def facts(history: History) -> Json:
     lessons = recurrence.of_mission(history)
     known = {*_SUMMED, *(kind for kinds in _HEADED.values() for kind in kinds)}
     events = sorted([*history.events, *stages.taken_elsewhere(history)])
-    ending = "It merges nothing itself." if mission.kind == MissionKind.LOOP else "Every task merged or was dropped."
+    ending = "It merges nothing itself." if mission.is_loop else "Every task merged or was dropped."
     return {
         "mission": {name: getattr(mission, name) for name in ("id", "title", "kind", "state", "target", "base")},
         "stop_reason": (mission.reason or ending) if history.is_over else None,

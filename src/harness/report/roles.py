@@ -8,7 +8,7 @@ from harness.agents import model_choice, permissions, refusals, spend
 from harness.agents.spend import Spend
 from harness.config import loading as configs
 from harness.engine.state.history import History
-from harness.model.records import RESEARCHER, VERIFIER, MissionKind
+from harness.model.records import RESEARCHER, VERIFIER
 from harness.report import figures
 from harness.system.errors import BadInput
 from harness.system.globs import matching
@@ -22,9 +22,9 @@ def of_mission(history: History) -> list[Json]:
     except BadInput:  # a later harness may not read that day's config
         config = project.config
     # One of each for a task that passes first time.
-    planned = Counter(story.task.role for story in history.built if mission.kind == MissionKind.PLAN)
+    planned = Counter(story.task.role for story in history.built if mission.is_plan)
     planned += Counter({VERIFIER: planned[RESEARCHER]})
-    written = [story for story in history.built if not story.task.read_only and mission.kind != MissionKind.LOOP]
+    written = [story for story in history.built if not story.task.read_only and not mission.is_loop]
     planned += Counter(evaluator=sum(bool(story.task.spec.terms) for story in history.stories.values()))
     for gate in config.review_gates:
         scopes = (history.changed[story.task.id] or story.task.spec.paths for story in written)

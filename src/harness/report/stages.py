@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from harness.engine.state.history import History
-from harness.model.records import DONE, VERIFICATION, AgentState, Mission, MissionState, Stage, Task, TaskState
+from harness.model.records import DONE, VERIFICATION, AgentState, Mission, MissionState, Stage, Task
 from harness.report import figures
 from harness.system.record import Json
 from harness.system.store import Event
@@ -62,7 +62,7 @@ def _stages(history: History, loop: Loop | None, lessons: list[Json]) -> list[Js
         "pilot": _of(history, [task for task in tasks if task.stage == Stage.PILOT], _pilots(history)),
         "plan": ("done", f"approved by {approvals[0]['by']}") if approvals else ("waiting", ""),
         "fan-out": _of(history, copies, _done(copies, "item")),
-        "verify": _verify(history, [task for task in tasks if not task.stage]),
+        "verify": _verify(history, [task for task in tasks if not task.is_stage]),
         "synthesise": _of(
             history, summaries, "; ".join(f"{task.id}: {task.reason or task.state}" for task in summaries)
         ),
@@ -88,7 +88,7 @@ def _of(history: History, tasks: list[Task], detail: str) -> State:
 
 
 def _done(tasks: list[Task], noun: str) -> str:
-    return f"{sum(task.state == TaskState.MERGED for task in tasks)} of {count(len(tasks), noun)}"
+    return f"{sum(task.is_merged for task in tasks)} of {count(len(tasks), noun)}"
 
 
 def _pilots(history: History) -> str:
@@ -99,9 +99,7 @@ def _pilots(history: History) -> str:
 def _verify(history: History, tasks: list[Task]) -> State:
     facts = []
     sources = {task.id for task in tasks if task.read_only} | {task.spec.fan for task in tasks if task.read_only}
-    if first := [
-        task for task in tasks if task.read_only and task.state == TaskState.MERGED and sources.isdisjoint(task.needs)
-    ]:
+    if first := [task for task in tasks if task.read_only and task.is_merged and sources.isdisjoint(task.needs)]:
         facts.append(results.join(history.project.store, first).summary())
     gates = [agent.gate for agent in history.agents if agent.gate and agent.state == AgentState.DELIVERED]
     reports = Counter("verifier" if gate == VERIFICATION else "reviewer" for gate in gates)

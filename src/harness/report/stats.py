@@ -9,7 +9,6 @@ from harness.engine.judging import relaxed_review
 from harness.engine.state import history as histories
 from harness.engine.state.history import History, Sighting, Story
 from harness.learning import recurrence
-from harness.model.records import TaskState
 from harness.model.severity import Severity
 from harness.project import Project
 from harness.report import figures
@@ -38,16 +37,16 @@ def facts(project: Project) -> Json:
 
 def _figures(group: list[History]) -> Json:
     stories = [story for history in group for story in history.built]
-    merged = sum(story.task.state == TaskState.MERGED for story in stories)
+    merged = sum(story.task.is_merged for story in stories)
     # A mission whose cost is not known would make the others look cheap.
     priced = [history for history in group if history.spend.dollars is not None and not history.spend.partial]
     dollars = sum(history.spend.dollars or 0 for history in priced)
-    priced_merges = sum(story.task.state == TaskState.MERGED for history in priced for story in history.built)
+    priced_merges = sum(story.task.is_merged for history in priced for story in history.built)
     return {
         "tasks": len(stories),
         "merged": merged,
         # Those that have passed or failed at least once.
-        "judged": sum(story.task.state == TaskState.MERGED or story.task.spent > 0 for story in stories),
+        "judged": sum(story.task.is_merged or story.task.spent > 0 for story in stories),
         "first_pass": sum(story.first_pass for story in stories),
         "repairs": sum(max(0, story.task.attempts - 1) for story in stories),
         "seconds": round(sum(history.seconds for history in group), 3),

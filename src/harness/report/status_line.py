@@ -5,19 +5,19 @@ from __future__ import annotations
 from harness.agents import budgets
 from harness.engine.scheduling import waiting
 from harness.model import decisions
-from harness.model.records import JUDGING, OPEN, WORKING, Mission, MissionState, Task, TaskState, progress
+from harness.model.records import JUDGING, WORKING, Mission, Task, TaskState, progress
 from harness.project import Project
 
 
 def of_open_missions(project: Project) -> str:
-    missions = [each for each in project.store.all(Mission) if each.state in OPEN]
+    missions = [each for each in project.store.all(Mission) if each.is_open]
     return " | ".join(_of_mission(project, mission) for mission in missions)
 
 
 def _of_mission(project: Project, mission: Mission) -> str:
     tasks = project.store.all(Task, mission.id)
     facts = [progress(mission, tasks)]
-    if mission.state != MissionState.RUNNING:
+    if not mission.is_running:
         facts.append(mission.state.replace("_", " "))
     elif under_way := sum(task.state in (*WORKING, *JUDGING, TaskState.APPROVED) for task in tasks):
         facts.append(f"{under_way} under way")

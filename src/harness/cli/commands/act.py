@@ -11,7 +11,7 @@ import click
 from harness.cli.context import Context, say, tell
 from harness.door import commands, ledger
 from harness.engine.state import lookup as missions
-from harness.model.records import OPEN, Mission, Task
+from harness.model.records import Mission, Task
 from harness.system.errors import BadInput
 from harness.system.text import one_line
 from harness.workflows.loops import afterwards
@@ -43,7 +43,7 @@ def command(
     caller.require("take an outside action", "person", "script", "session")
     if argv:
         _check_key(context, key)
-        about = next((found.id for found in missions.missions(project.store, caller) if found.state in OPEN), "")
+        about = next((found.id for found in missions.missions(project.store, caller) if found.is_open), "")
         if (loop := afterwards.owner(project, key)) and caller.kind != "person":
             afterwards.refuse_early(project, loop, key)
         by, began = caller.name if caller.kind == "person" else "", time.time()

@@ -12,7 +12,7 @@ from harness.engine.scheduling import remaining
 from harness.engine.state import lookup, ownership
 from harness.engine.steering import approvals, checkpoint
 from harness.model import decisions
-from harness.model.records import JUDGING, Mission, MissionKind, MissionState, Stage, Task, TaskState
+from harness.model.records import JUDGING, Mission, MissionState, Stage, Task, TaskState
 from harness.report import board, loop, plan
 from harness.system.errors import Refused
 from harness.system.text import count, one_line
@@ -71,7 +71,7 @@ def command(
         _approve_plan(context, found)
         found = project.store.fresh(found)
         say(f"Approved {found.id}: {found.title} (hash {found.hash[:8]}).")
-        if found.kind == MissionKind.PLAN and (apart := loop.processes(project, plans.current(project.store, found))):
+        if found.is_plan and (apart := loop.processes(project, plans.current(project.store, found))):
             say(apart)
     elif merged:
         approvals.count_as_merged(project, caller, found, reason)
@@ -125,24 +125,20 @@ def _settle(
     state = project.store.fresh(found).state
     if state in JUDGING:
         return "goes on to the gates and reviews that it has not passed yet"
-    return "still needs a repair" if state == "rejected" else f"is now {state}"
+    return "still needs a repair" if state == TaskState.REJECTED else f"is now {state}"
 
 
 def _conclude(context: Context, found: Mission | Task) -> None:
     project, session = context.project, context.caller.session
     mission = lookup.mission_of(project.store, found) if isinstance(found, Task) else found
     waits = board.as_text(board.what_waits(project, mission))
-    pause = (
-        remaining.coming_pause(project, mission.id)
-        if mission.state == MissionState.RUNNING and mission.kind == MissionKind.PLAN
-        else ""
-    )
-    if mission.state != MissionState.RUNNING:
+    pause = remaining.coming_pause(project, mission.id) if mission.is_running and mission.is_plan else ""
+    if not mission.is_running:
         stopped = mission.state == MissionState.STOPPED
         again = f" Take it up again with: {remaining.how_to_resume(project, mission.id)}" if stopped else ""
         say(f"{mission.id} is {mission.state.replace('_', ' ')}.{again}")
-        context.needs_model = mission.kind != MissionKind.PLAN
-    elif mission.iteration or mission.kind == MissionKind.LOOP:
+        context.needs_model = not mission.is_plan
+    elif mission.iteration or mission.is_loop:
         ownership.take(project, mission, session or mission.owner)
         say(f"Go on with: harness {'iterate' if mission.iteration else 'loop --show ' + mission.id}")
     elif session:
@@ -150,7 +146,7 @@ def _conclude(context: Context, found: Mission | Task) -> None:
         # A lesson or a plain branch has no workers.
         if broken := baseline.of(project.store, mission).broken_gates:
             say(f"Do not leave yet. These gates failed before any work, and may hold every task: {', '.join(broken)}")
-        elif mission.kind == MissionKind.PLAN and not (waits or pause):
+        elif mission.is_plan and not (waits or pause):
             say("You can leave.")
             tasks = project.store.all(Task, mission.id, state=TaskState.WAITING)
             if asks := ", ".join(task.id for task in tasks if task.stage in (Stage.ASK, Stage.PILOT)):

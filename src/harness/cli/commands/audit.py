@@ -9,7 +9,7 @@ import click
 from harness.cli.context import Context, read_input, say, tell
 from harness.learning import audits, faults, planting
 from harness.learning.faults import Fault
-from harness.model.records import Task, TaskState
+from harness.model.records import Task
 from harness.report import stats
 from harness.system.documents.parsing import parse
 from harness.system.errors import Refused
@@ -64,7 +64,7 @@ def _plant(context: Context, name: str | None, file: Path | None) -> int:
 
 def _cases(context: Context, name: str | None, file: Path | None) -> list[tuple[Task, list[Fault]]]:
     def merged(name: str) -> Task:
-        if (task := context.task(name)).state != TaskState.MERGED:
+        if not (task := context.task(name)).is_merged:
             raise Refused(f"{task.id} is {task.state}, and faults go into merged work.\nSee the sample: harness audit")
         return task
 

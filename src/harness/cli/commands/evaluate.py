@@ -43,4 +43,4 @@ def command(context: Context, paths: tuple[Path, ...]) -> int:
         say(f"When it has finished: harness step {mission.id} && harness status {task.ref}")
     else:
         say(status.of_task(project, task))
-    return {"approved": 0, "held": 3}.get(task.state, 1)
+    return {TaskState.APPROVED: 0, TaskState.HELD: 3}.get(task.state, 1)

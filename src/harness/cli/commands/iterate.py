@@ -10,7 +10,7 @@ from harness.cli import driving
 from harness.cli.context import Context, say
 from harness.engine.scheduling import schedule
 from harness.engine.state import pauses
-from harness.model.records import DONE, Mission, MissionState, TaskState
+from harness.model.records import DONE, Mission, TaskState
 from harness.project import Project
 from harness.report import iteration, status
 from harness.system.errors import BadInput
@@ -46,7 +46,7 @@ def command(context: Context, title: str | None, plan: str, trivial: bool, summa
     mission = iterating.prepare(project, mission)
     if summary is not None:
         mission = iterating.submit(project, mission, summary)
-    if mission.state == MissionState.RUNNING:
+    if mission.is_running:
         mission = driving.step(context, mission) if caller.session else driving.run(context, mission)
     return _conclude(context, mission)
 

@@ -8,7 +8,7 @@ from harness.cli.context import Context, say
 from harness.guard import turns
 from harness.learning import confinement
 from harness.learning.drafts import Study
-from harness.model.records import OPEN, Mission
+from harness.model.records import Mission
 from harness.system.errors import Refused
 from harness.system.text import count
 from harness.workflows.changes.branches import LESSON_PREFIX
@@ -44,7 +44,7 @@ def command(context: Context, name: str | None, evidence: bool, check: bool) -> 
 
 def _last_finished(context: Context) -> Mission:
     store = context.project.store
-    over = [one for one in store.all(Mission) if one.state not in OPEN and not one.source.startswith(LESSON_PREFIX)]
+    over = [one for one in store.all(Mission) if not one.is_open and not one.source.startswith(LESSON_PREFIX)]
     if not over:
         raise Refused("no mission has ended yet, so there is nothing to learn from.\nSee: harness status")
     return max(over, key=lambda mission: (mission.has_plan or bool(mission.iteration), mission.created))

@@ -9,7 +9,7 @@ import click
 from harness.cli.context import Context, read_input, say
 from harness.engine.scheduling import notify, slash_commands
 from harness.engine.steering import checkpoint
-from harness.model.records import OPEN, Mission, MissionKind, TaskState
+from harness.model.records import Mission, TaskState
 from harness.report import plan as view
 from harness.system.errors import BadInput
 from harness.system.places import plugin_root
@@ -54,12 +54,10 @@ def command(context: Context, name: str | None, show: bool, check: bool, save: b
 def _meant(context: Context, name: str | None, *, saving: bool) -> Mission:
     store, session = context.project.store, context.caller.session
     found = [context.mission(name)] if name else store.all(Mission)
-    found = [
-        each for each in found if each.kind == MissionKind.LOOP or (saving and (name or each.kind == MissionKind.PLAN))
-    ]
+    found = [each for each in found if each.is_loop or (saving and (name or each.is_plan))]
     if not found:
         raise BadInput("There is no such loop.\nStart one with /harness:loop, or see a plan with: harness status")
-    return max(found, key=lambda each: (not saving and each.state in OPEN and each.owner == session, each.created))
+    return max(found, key=lambda each: (not saving and each.is_open and each.owner == session, each.created))
 
 
 def _freeze(context: Context, file: str) -> None:

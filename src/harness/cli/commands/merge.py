@@ -72,7 +72,7 @@ def _conclude(context: Context, mission: Mission, task: Task) -> int:
     say(status.of_task(context.project, task))
     for line in afterwards.steps(context.project, context.project.store.fresh(mission)):
         say(line)
-    if task.state == TaskState.MERGED or (task.state == TaskState.APPROVED and not mission.lands):
+    if task.is_merged or (task.state == TaskState.APPROVED and not mission.lands):
         return 0
     if task.state == TaskState.IN_REVIEW:
         say("Not finished: it awaits review.")

@@ -12,7 +12,6 @@ import yaml
 from harness.cli.context import Context, read_input, say, tell
 from harness.engine.judging import baseline
 from harness.engine.scheduling import notify
-from harness.model.records import MissionKind
 from harness.report import plan as view
 from harness.system.errors import BadInput, Refused
 from harness.system.record import Json
@@ -86,7 +85,7 @@ def _from_beads(context: Context, source: bytes, name: str) -> tuple[Json, Json]
 
 def _exported(context: Context, name: str | None, form: str) -> str:
     store, mission = context.project.store, context.mission(name)
-    if mission.kind != MissionKind.PLAN:
+    if not mission.is_plan:
         raise Refused(
             f"{mission.id} is one change, and has no plan.\nName another: harness plan --export {form} MISSION"
         )

@@ -6,7 +6,7 @@ import click
 
 from harness.cli.context import Context, say, say_json
 from harness.engine.state import lookup
-from harness.model.records import Mission, MissionKind, Task, TaskState
+from harness.model.records import Mission, Task
 from harness.system.errors import BadInput
 from harness.workflows.loops import results
 
@@ -27,7 +27,7 @@ def command(context: Context, names: tuple[str, ...], page: int, as_json: bool) 
     if as_json:
         say_json(vars(joined))
         return
-    unverified = len(tasks) == 1 and tasks[0].read_only and tasks[0].state != TaskState.MERGED
+    unverified = len(tasks) == 1 and tasks[0].read_only and not tasks[0].is_merged
     lines = results.numbered(store, tasks[0]) if unverified else results.lines(joined)
     lines[1:1] = results.held_up(store, tasks)
     say(results.page(lines, page, tasks))
@@ -35,7 +35,7 @@ def command(context: Context, names: tuple[str, ...], page: int, as_json: bool) 
 
 def _likeliest(context: Context) -> Mission:
     """Only a plan has results."""
-    plans = (each for each in lookup.missions(context.project.store, context.caller) if each.kind == MissionKind.PLAN)
+    plans = (each for each in lookup.missions(context.project.store, context.caller) if each.is_plan)
     return next(plans, None) or context.mission(None)
 
 

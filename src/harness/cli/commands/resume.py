@@ -48,12 +48,12 @@ def command(context: Context, /, name: str | None, **given: float | None) -> Non
         control.raise_caps(project, caller, mission, caps)
         say(f"{mission.id} now has a cap of {budgets.listed(caps)}.")
     # Raising a cap in passing must not end the agents of whoever drives the mission.
-    if not caps or caller.session or mission.state != MissionState.RUNNING:
+    if not caps or caller.session or not mission.is_running:
         mission = control.resume(project, caller, mission)
     say(f"{mission.id} ({mission.title}) is {mission.state}. Checkpoint: {checkpoint.write(project, mission)}")
-    if caller.session and mission.state == MissionState.RUNNING:
+    if caller.session and mission.is_running:
         going_on.in_session(context, mission)
-    elif mission.state != MissionState.RUNNING:
+    elif not mission.is_running:
         say("\n".join(["Next:", *checkpoint.next_steps(project, mission)]))
-    elif not control.is_running(project, mission):
+    elif not control.is_driven(project, mission):
         say(f"Drive it with: harness run {mission.id}")

@@ -17,7 +17,7 @@ from harness.model.records import MissionState
 def command(context: Context, name: str | None) -> None:
     """Stop a mission. Nothing more starts or merges, and all work is kept."""
     mission = context.mission(name)
-    has_subagents = bool(mission.owner) and not control.is_running(context.project, mission)
+    has_subagents = bool(mission.owner) and not control.is_driven(context.project, mission)
     mission = control.stop(context.project, context.caller, mission)
     if context.host and not has_subagents:
         await_stop(context.project, mission)

@@ -112,7 +112,7 @@ def pause(project: Project, mission_id: str, cause: Cause, reason: str) -> None:
     store = project.store
     with budgets.updating(store, mission_id) as account:
         mission = store.get(Mission, mission_id)
-        if mission is None or mission.state != MissionState.RUNNING:
+        if mission is None or not mission.is_running:
             return
         account.capped, account.wakes = cause == Cause.CAP, 0
         if cause == Cause.LIMIT and account.strikes < MAX_STRIKES:
@@ -154,7 +154,7 @@ def outwait(project: Project, mission: Mission) -> bool:
         with store.transaction():
             mission, account = store.fresh(mission), budgets.account(store, mission.id)
             if mission.state != MissionState.PAUSED or not account.wakes:
-                return mission.state == MissionState.RUNNING
+                return mission.is_running
             if account.wakes <= time.time():
                 states.move_mission(store, mission, MissionState.RUNNING)
                 return True

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from harness.model.records import Mission, MissionKind, MissionState, Task, TaskState
+from harness.model.records import Mission, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system import locks
 from harness.workspaces.checkouts import expiry
@@ -17,7 +17,7 @@ _OF_A_TASK = re.compile(r"refs/harness/(m\d+)/(.+)-(?:a\d+|[0-9a-f]{12})")
 def run(project: Project, ended: Mission) -> None:
     with locks.lock(project.repo.lock_file("housekeeping")):
         _archive_refs(project)
-        if ended.kind == MissionKind.PLAN and not project.store.all(Mission, state=MissionState.RUNNING):
+        if ended.is_plan and not project.store.all(Mission, state=MissionState.RUNNING):
             expiry.shrink(project.repo)
         expiry.sweep()
         for file in project.repo.locks.iterdir():

@@ -9,7 +9,7 @@ from harness.engine.scheduling import schedule
 from harness.engine.state import lookup, states
 from harness.model.causes import Cause
 from harness.model.events import Faulted
-from harness.model.records import STARTABLE, WORKING, Agent, AgentState, Mission, MissionState, Task, TaskState
+from harness.model.records import STARTABLE, WORKING, Agent, AgentState, Mission, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.workspaces.worktrees import Workspace
@@ -63,7 +63,7 @@ def take_in_session(project: Project, identity: Identity, task: Task, gate: str)
 def _obstacle(project: Project, mission: Mission, task: Task, gate: str, plan: schedule.Agenda) -> str:
     if task.state == TaskState.FAILED:
         return f"{task.id} has spent its repair budget. {task.reason}"
-    if mission.state != MissionState.RUNNING:
+    if not mission.is_running:
         return f"{task.id} cannot start, because {mission.id} is {mission.state.replace('_', ' ')}."
     if any(agent.active and (agent.task, agent.gate) == (task.id, gate) for agent in plan.agents):
         return f"another agent already holds {task.id}."
@@ -111,14 +111,16 @@ def end(project: Project, agent: Agent, cause: Cause, reason: str = "") -> None:
         was, agent.gone = agent.state, True
         agent.state = AgentState.LOST if agent.active else was
         store.put(agent)
-        store.log("agent_ended", agent.mission, agent.task, agent=agent.id, cause=cause if was != "delivered" else "")
+        store.log(
+            "agent_ended", agent.mission, agent.task, agent=agent.id, cause=cause if was != AgentState.DELIVERED else ""
+        )
         task = store.get(Task, agent.task, agent.mission)
-        if task is not None and was in ("reserved", "working"):
+        if task is not None and was in (AgentState.RESERVED, AgentState.WORKING):
             task.commit = last_commit or task.commit
             task.unsaved = snapshot if snapshot and snapshot != last_commit else task.unsaved
             _charge(project, task, agent, Cause.INTERRUPTED if cause in api_failures.FREE else cause, reason)
             states.settle(store, agent.mission)
-        api_failures.agent_ended(project, agent, cause if was != "delivered" else None, reason)
+        api_failures.agent_ended(project, agent, cause if was != AgentState.DELIVERED else None, reason)
 
 
 def _charge(project: Project, task: Task, agent: Agent, cause: Cause, reason: str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.engine.building import reservations
 from harness.engine.state import removals, targets
-from harness.model.records import Mission, MissionKind, Stage, Task
+from harness.model.records import Mission, Stage, Task
 from harness.project import Project
 from harness.system.errors import Refused
 
@@ -40,12 +40,12 @@ def _starts(project: Project, mission: Mission, task: Task, own: list[str]) -> s
     """Tips that the task's branch has had, and that its work may hold. `own` is what it holds and the tip lacks."""
     repo, store, config = project.repo, project.store, project.config
     tips = [event.data["tip"] for event in store.events(mission.id, task.id, "began")]
-    if mission.kind != MissionKind.PLAN and not mission.iteration:
+    if not mission.is_plan and not mission.iteration:
         return set(tips[-1:])  # what was dropped before a person offers their branch is theirs to bring back
     found = set(tips)
     if mission.iteration:
         found.add(mission.base)
-    if task.stage:
+    if task.is_stage:
         moves = [event.data for event in store.events(mission.id, kind="landed")]
         return found.union([move["old"] for move in moves if move["branch"] == mission.target][:1])
     if task.removed:
@@ -68,7 +68,7 @@ def require_needs(project: Project, mission: Mission, task: Task, tip: str) -> N
     store = project.store
     if mission.seen not in ("", tip):
         removals.notice(project, mission)
-    if not task.stage and (
+    if not task.is_stage and (
         gone := [name for name in task.needs if (need := store.get(Task, name, mission.id)) and need.removed]
     ):
         reservations.interrupt(project, mission, task.id)

@@ -8,7 +8,7 @@ from harness.engine.building import housekeeping, kept_work, reservations, shell
 from harness.engine.scheduling import schedule
 from harness.engine.state import states
 from harness.model.causes import Cause
-from harness.model.records import OPEN, Agent, Mission, Task
+from harness.model.records import Agent, Mission, Task
 from harness.project import Project
 from harness.system import process, reaper
 from harness.system.locks import lock
@@ -22,9 +22,9 @@ def tidy(project: Project, mission: Mission) -> None:
         if schedule.orphaned(project, agent):
             reservations.end(project, agent, Cause.INTERRUPTED)
     _remove_finished(project, mission)
-    if (mission := store.fresh(mission)).state not in OPEN:
+    if not (mission := store.fresh(mission)).is_open:
         for name in {workspace.mission for workspace in store.all(Workspace)} - {mission.id}:
-            if (other := store.get(Mission, name)) and other.state not in OPEN:
+            if (other := store.get(Mission, name)) and not other.is_open:
                 _remove_finished(project, other)
         housekeeping.run(project, mission)
     shell_env.write(project)

@@ -19,18 +19,7 @@ from harness.gates.tests.findings import question
 from harness.gates.work import Conflict, Work
 from harness.model.causes import Cause
 from harness.model.events import Faulted, Finished, Held
-from harness.model.records import (
-    JUDGING,
-    VERIFICATION,
-    VERIFIER,
-    HoldKind,
-    Mission,
-    MissionKind,
-    Round,
-    Stage,
-    Task,
-    TaskState,
-)
+from harness.model.records import JUDGING, VERIFICATION, VERIFIER, HoldKind, Mission, Round, Stage, Task, TaskState
 from harness.model.severity import Severity
 from harness.project import Project
 from harness.system.errors import BadInput
@@ -48,7 +37,7 @@ class LastReview:
 
 def check(project: Project, mission: Mission, task: Task, last: LastReview | None) -> None:
     store = project.store
-    if task.stage and task.state == TaskState.READY:
+    if task.is_stage and task.state == TaskState.READY:
         delivery.begin(project, mission, task)
     with store.transaction():
         task = store.fresh(task)
@@ -70,10 +59,10 @@ def check(project: Project, mission: Mission, task: Task, last: LastReview | Non
         project.repo.git("update-ref", f"refs/harness/judged/{work.head}", work.head)
     round.config = config_digest.of_config(work.config)
     work, reports = _judge(project, work, task, round)
-    repaired = bool(task.stage) and not project.repo.contains(targets.tip(project, mission), round.commit)
+    repaired = task.is_stage and not project.repo.contains(targets.tip(project, mission), round.commit)
     if repaired and task.stage == Stage.DELIVERY and delivery.OWN_TESTS not in reports and _may_go_on(reports):
         reports[delivery.OWN_TESTS] = delivery.own_tests(project, mission, work)
-    collided = not task.stage and blame.passes_alone(project, mission, task, tip, reports)
+    collided = not task.is_stage and blame.passes_alone(project, mission, task, tip, reports)
     due = graph.due_reviews(work, reports) if _may_go_on(reports) else []
     bindings = {gate.name: agent.binding(work, gate) for gate in due}
     reviews = {gate.name: work.config.role(gate.agent) for gate in due}
@@ -198,7 +187,7 @@ def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[
         # A browser's detail names its screenshot and quotes a log, which differ on every run.
         browsers = {gate.name for gate in project.config.browser_gates}
         steady = [(gate, replace(found, detail="") if gate in browsers else found) for gate, found in blocking]
-        failure = _signature(steady) if mission.kind == MissionKind.PLAN else ""
+        failure = _signature(steady) if mission.is_plan else ""
         states.reject(project, task, reason, gates=failed, failure=failure)
     elif broken := [report for report in reports if report.status == "error"]:
         states.record(project.store, task, Faulted(Cause.SETUP, f"{broken[0].gate}: {broken[0].summary}", retry=retry))

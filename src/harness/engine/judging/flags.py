@@ -7,10 +7,11 @@ from typing import NamedTuple
 from harness.engine.building.attempts import unexpected
 from harness.engine.state.history import History, Sighting, Story
 from harness.gates.report import Report
+from harness.model.records import TaskState
 from harness.model.severity import Severity
 from harness.system.text import one_line
 
-UNFINISHED = ("held", "failed", "dropped", "blocked")  # the most pressing first
+UNFINISHED = (TaskState.HELD, TaskState.FAILED, TaskState.DROPPED, TaskState.BLOCKED)  # the most pressing first
 _QUESTIONS = {
     "rules": "rules changed",
     "confidence": "reviewer unsure",
@@ -64,4 +65,4 @@ def _label(seen: Sighting, *, stuck: bool) -> str:
 
 
 def is_cleared(history: History, story: Story) -> bool:
-    return bool(story.task.merged) and not story.task.stage and not of(history, story)
+    return bool(story.task.merged) and not story.task.is_stage and not of(history, story)

@@ -7,7 +7,7 @@ from harness.engine.building import rewrites
 from harness.engine.state import commit_messages, rounds, states, targets
 from harness.model.causes import Cause
 from harness.model.events import Faulted, Held, Submitted
-from harness.model.records import HoldKind, Mission, MissionKind, Task, TaskState
+from harness.model.records import HoldKind, Mission, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Waiting
 from harness.system.git import CannotCommit
@@ -17,13 +17,11 @@ def move_if_needed(project: Project, mission: Mission, task: Task, tip: str) -> 
     """True if the task must not be judged or land as it is. It is then submitted anew, sent back or held."""
     store = project.store
     if not (base := rewrites.lost_base(project, mission, task, tip)):
-        if mission.kind == MissionKind.PLAN:
+        if mission.is_plan:
             rewrites.note_start(project, task, tip)  # which may be merged into the work from here on
         return False
     commit = obstacle = ""
-    is_own = (
-        mission.kind == MissionKind.BRANCH and not mission.iteration
-    )  # its owner may have meant to move those commits to it
+    is_own = mission.is_branch and not mission.iteration  # its owner may have meant to move those commits to it
     try:
         commit = "" if is_own else _replay(project, mission, task, base, tip)
     except (CannotCommit, Waiting) as error:
@@ -40,7 +38,7 @@ def move_if_needed(project: Project, mission: Mission, task: Task, tip: str) -> 
         else:
             branch = targets.branch(project, mission, now)
             reason = f"{branch} was rewritten after this work began, so it has to move to the new tip."
-            if mission.kind == MissionKind.BRANCH:
+            if mission.is_branch:
                 reason += f" Leave out what was dropped: git rebase --onto {branch} {base[:12]}"
             if is_own:
                 reason += ", or run `harness merge` again to land that too."

@@ -10,7 +10,7 @@ from harness.door.queue import Entry
 from harness.engine.state import commit_messages, delivery, remote_target, rounds, writer
 from harness.model.causes import Cause
 from harness.model.events import Faulted, Held
-from harness.model.records import HoldKind, Mission, MissionKind, Task, TaskState
+from harness.model.records import HoldKind, Mission, Task, TaskState
 from harness.project import Project
 from harness.system.errors import HarnessError, Refused, Waiting
 
@@ -36,7 +36,7 @@ def entry(project: Project, mission: Mission, task: Task, tip: str) -> Entry | N
 def _check_submodules(project: Project, mission: Mission, task: Task, tip: str) -> None:
     repo = project.repo
     for move in submodules.moves(repo, f"{tip}...{task.commit}"):
-        by_worker = mission.kind == MissionKind.PLAN and not task.stage
+        by_worker = mission.is_plan and not task.is_stage
         if by_worker and not _is_about(task, move.path) and submodules.goes_back(repo, tip, move):
             raise BumpUndone(
                 f"It moves the submodule {move.path} back, which the task does not ask for. Undo that, and commit: "

@@ -20,7 +20,7 @@ from harness.gates import rules
 from harness.gates.work import Conflict
 from harness.model.causes import Cause
 from harness.model.events import Faulted, Held, Merged
-from harness.model.records import DELIVERY, JUDGING, HoldKind, Mission, MissionState, Task, TaskState
+from harness.model.records import DELIVERY, JUDGING, HoldKind, Mission, Task, TaskState
 from harness.project import Project
 from harness.system import process
 from harness.system.locks import lock
@@ -45,7 +45,7 @@ def land(project: Project, mission: Mission) -> None:
             now = [store.get(Task, entry.task, mission.id) for entry in entries]
             approved = {(task.id, task.commit) for task in now if task and task.state == TaskState.APPROVED}
             same = approved == {(entry.task, entry.commit) for entry in entries}
-            return same and store.fresh(mission).state == MissionState.RUNNING
+            return same and store.fresh(mission).is_running
 
         # A delivery comes after every other task, so it is alone in its batch.
         first = next(iter(tasks), None)
@@ -83,7 +83,7 @@ def reconcile(project: Project) -> None:
     for landing in store.all(Landing):
         happened = landing.happened(project.repo)
         last = store.get(Task, DELIVERY, landing.mission)
-        if happened and last and last.stage and last.id in landing.merges:
+        if happened and last and last.is_stage and last.id in landing.merges:
             delivery.clean_up(project, lookup.mission_of(store, last), last)
         with store.transaction():
             store.delete(landing)

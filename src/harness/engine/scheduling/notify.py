@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from harness.engine.scheduling import waiting
 from harness.model import decisions
-from harness.model.records import OPEN, Mission, MissionState, Task, progress
+from harness.model.records import Mission, MissionState, Task, progress
 from harness.project import Project
 from harness.system import process
 from harness.system.git import clean_environment
@@ -60,7 +60,7 @@ def notices(project: Project, mission: Mission) -> dict[str, Notice]:
         key = digest(wait.question, str(len(moves)))
         found[key] = {"event": "waiting", **about, "task": wait.task, "message": message, "command": command}
     # Whoever merges a plain branch is there to see it end.
-    if mission.state not in OPEN and mission.has_plan:
+    if not mission.is_open and mission.has_plan:
         merged = progress(mission, store.all(Task, mission.id))
         message = f"{mission.id} ({mission.title}) ended: {mission.state.replace('_', ' ')}, {merged}. {mission.reason}"
         key = digest("ended", str(len(store.events(mission.id, "", "mission"))))

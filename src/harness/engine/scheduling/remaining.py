@@ -23,14 +23,14 @@ def _of_task(project: Project, task: Task, out: set[tuple[str, str]]) -> int:
         return 0
     if task.read_only:
         judges = {VERIFICATION}
-    elif task.stage:
+    elif task.is_stage:
         judges = {"evaluation"} if task.spec.terms and not task.reviews else set()
     else:
         judges = {name for name, gate in project.config.gates.items() if gate.kind == "agent"}
     if state in JUDGING:
         judges -= {report.gate for report in rounds.latest_reports(project.store, task)}
         return sum((task.id, gate) not in out for gate in judges | set(task.reviews))
-    builds = state == TaskState.REJECTED or not task.stage
+    builds = state == TaskState.REJECTED or not task.is_stage
     needs_worker = builds and state not in WORKING and (task.id, "") not in out
     return len(judges) + 1 if needs_worker else len(judges)
 

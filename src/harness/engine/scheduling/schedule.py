@@ -13,19 +13,7 @@ from harness.engine.state import handovers
 from harness.model import decisions
 from harness.model.agenda import Job, Situation, due
 from harness.model.decisions import Decision
-from harness.model.records import (
-    OPEN,
-    OVER,
-    STARTABLE,
-    VERIFICATION,
-    Agent,
-    Limits,
-    Mission,
-    MissionKind,
-    MissionState,
-    Task,
-    TaskState,
-)
+from harness.model.records import OVER, STARTABLE, VERIFICATION, Agent, Limits, Mission, MissionState, Task, TaskState
 from harness.model.role import Role
 from harness.project import Project
 from harness.system.locks import is_held
@@ -72,8 +60,8 @@ def orphaned(project: Project, agent: Agent) -> bool:
 def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
     """With `only`, the agenda as if the mission had just that task: whether it may start, not whether it is next."""
     store = project.store
-    if mission.state != MissionState.RUNNING:
-        held = store.all(Task, mission.id, state=TaskState.HELD) if mission.state in OPEN else []
+    if not mission.is_running:
+        held = store.all(Task, mission.id, state=TaskState.HELD) if mission.is_open else []
         return Agenda([], [], [], [], waiting.on_agenda(project, mission, held))
     tasks = store.all(Task, mission.id, id=only) if only else store.view(Task, mission.id)
     agents, account = store.all(Agent, mission.id, gone=False), budgets.account(store, mission.id)
@@ -99,7 +87,7 @@ def agenda(project: Project, mission: Mission, only: str = "") -> Agenda:
     busy = [job for job in jobs if is_held(job_lock(project, job))]
     idle = [job for job in jobs if job not in busy]
     asks = waiting.on_agenda(project, mission, [task for task in tasks if task.state == TaskState.HELD])
-    own = startable if mission.kind == MissionKind.LOOP else ()
+    own = startable if mission.is_loop else ()
     return Agenda(starts, idle, busy, agents, asks, own, handovers.is_stepped(project, mission.id))
 
 
@@ -165,7 +153,7 @@ def finished_workspaces(project: Project, mission: Mission, tasks: list[Task], a
     in_use = {agent.id for agent in agents if agent.task not in over or agent.runs == "child"}
     in_use |= {task.id for task in tasks if mission.iteration and task.id not in over}
     finished = [workspace for workspace in project.store.all(Workspace, mission.id) if workspace.id not in in_use]
-    if mission.state == MissionState.RUNNING and len(over) == len(tasks):
+    if mission.is_running and len(over) == len(tasks):
         return finished  # nothing else is left to do, so the tidy job can wait for a check that still runs in one
     return [workspace for workspace in finished if not is_being_checked(project.repo, workspace)]
 

@@ -8,7 +8,7 @@ from harness.engine.scheduling import remaining
 from harness.engine.state import handovers, rounds
 from harness.model import decisions
 from harness.model.decisions import Decision
-from harness.model.records import OPEN, HoldKind, Mission, MissionState, Task, TaskState
+from harness.model.records import HoldKind, Mission, MissionState, Task, TaskState
 from harness.model.severity import Severity
 from harness.project import Project
 
@@ -17,7 +17,7 @@ MAX_WAIVERS_OFFERED = 3
 
 def on_agenda(project: Project, mission: Mission, held: list[Task]) -> list[Decision]:
     """What an open mission needs in order to go on."""
-    if mission.state not in OPEN:
+    if not mission.is_open:
         return []
     if mission.state == MissionState.AWAITING_APPROVAL:
         return [decisions.of_plan(mission)]
@@ -38,7 +38,7 @@ def _goes_on_by_itself(project: Project, mission: Mission) -> bool:
 def of_mission(project: Project, mission: Mission) -> list[Decision]:
     """Everything, with what the mission can go on without."""
     found = on_agenda(project, mission, held=[])
-    if mission.state == MissionState.RUNNING and mission.reason:
+    if mission.is_running and mission.reason:
         command = remaining.how_to_resume(project, mission.id)
         found.append(Decision(mission.id, f"Nothing is driving {mission.id}. {mission.reason}", {"Go on": command}))
     for state in (TaskState.HELD, TaskState.FAILED):

@@ -10,7 +10,7 @@ from harness.door import conventions, message_hook, messages, upstream
 from harness.door.conventions import CONVENTIONAL_COMMITS, Convention
 from harness.door.messages import Commit, Message
 from harness.engine.state import delivery, rounds
-from harness.model.records import Mission, MissionKind, Stage, Task
+from harness.model.records import Mission, Stage, Task
 from harness.project import Project
 from harness.system.git import Author
 from harness.system.secrets import masking
@@ -49,7 +49,7 @@ def for_landing(project: Project, mission: Mission, task: Task, tip: str) -> tup
 def pull_request_title(project: Project, mission: Mission, task: Task) -> str:
     """GitHub makes it the subject of a squash."""
     if not project.config.squashes:
-        return mission.title if task.stage else task.title
+        return mission.title if task.is_stage else task.title
     tip = project.config.tip(project.repo)
     return _forms(project, mission, task, tip, _draft(project, mission, task, tip))[0].subject
 
@@ -77,7 +77,7 @@ def _draft(project: Project, mission: Mission, task: Task, tip: str, *without: s
         return Draft(message.with_trailers(messages.credits(work, author)), author, work[::-1])
     if not work:
         return Draft(Message(one_line(task.title, 500)), None, work)
-    if mission.kind == MissionKind.BRANCH:
+    if mission.is_branch:
         message = messages.joined(work)
         if task.spec.summary is not None:
             message = Message.parse(task.spec.summary).with_trailers(message.trailers)
@@ -132,10 +132,10 @@ def _opening(text: str) -> str:
 def _forms(project: Project, mission: Mission, task: Task, tip: str, draft: Draft) -> list[Message]:
     """The best message first, then others that a hook may want."""
     repo, message = project.repo, draft.message
-    if mission.kind == MissionKind.BRANCH and not mission.iteration and project.config.squashes:
+    if mission.is_branch and not mission.iteration and project.config.squashes:
         return [message]  # a person's words stay as they are
     paths = repo.names("diff", "--name-only", "--no-renames", f"{tip}...{task.commit}", "--")
-    kind = task.spec.change_kind if not task.stage else _kind_of_whole(project, mission)
+    kind = task.spec.change_kind if not task.is_stage else _kind_of_whole(project, mission)
     usual, typed = (
         replace(message, subject=convention.subject(message.subject, written=draft.subjects, kind=kind, paths=paths))
         for convention in (Convention.of(messages.recent_subjects(repo, tip)), CONVENTIONAL_COMMITS)
@@ -164,4 +164,4 @@ def _as_merge(project: Project, mission: Mission, task: Task) -> Message:
         return Message(one_line(mission.title, 500), "\n".join(listed))
     if task.spec.summary is not None:
         return Message.parse(task.spec.summary)
-    return Message(one_line(task.title if mission.kind == MissionKind.BRANCH else f"{task.id}: {task.title}", 600))
+    return Message(one_line(task.title if mission.is_branch else f"{task.id}: {task.title}", 600))

@@ -145,7 +145,7 @@ def refuse_unevaluated(project: Project, commit: str, tip: str) -> None:
     """A mission's work must not reach the door as a plain branch, which no evaluator sees."""
     repo, store = project.repo, project.store
     for task in store.all(Task, stage=Stage.DELIVERY):
-        if not task.spec.terms or task.state == TaskState.MERGED:
+        if not task.spec.terms or task.is_merged:
             continue
         moves = [event.data for event in store.events(task.mission, kind="landed")]
         first = next((move["new"] for move in moves if move["branch"] != project.config.branch), None)

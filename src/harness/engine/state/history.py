@@ -10,7 +10,7 @@ from harness.agents import budgets, spend
 from harness.agents.spend import Spend
 from harness.engine.state import rounds
 from harness.gates.report import Finding, Report
-from harness.model.records import OPEN, Agent, Mission, MissionKind, Round, Stage, Task, TaskState, merged_of
+from harness.model.records import Agent, Mission, Round, Stage, Task, TaskState, merged_of
 from harness.project import Project
 from harness.system.store import Event
 
@@ -70,7 +70,7 @@ class Story:
     def first_pass(self) -> bool:
         """Merged, with no failure of its own and never sent back."""
         sent_back = any(event.data["decision"] == "send_back" for event in self.of_kind("approval"))
-        return self.task.state == TaskState.MERGED and not self.task.spent and not sent_back
+        return self.task.is_merged and not self.task.spent and not sent_back
 
 
 def is_review(report: Report) -> bool:
@@ -102,7 +102,7 @@ class History:
     @property
     def built(self) -> list[Story]:
         """Without the stages, such as a milestone, which only judge what other tasks built."""
-        return [story for story in self.stories.values() if not story.task.stage]
+        return [story for story in self.stories.values() if not story.task.is_stage]
 
     @property
     def begun(self) -> bool:
@@ -110,7 +110,7 @@ class History:
 
     @property
     def merged(self) -> list[Story]:
-        return [story for story in self.stories.values() if story.task.state == TaskState.MERGED]
+        return [story for story in self.stories.values() if story.task.is_merged]
 
     @property
     def tally(self) -> str:
@@ -140,13 +140,11 @@ class History:
     @property
     def caps(self) -> dict[str, float]:
         found = budgets.caps(self.project.config, budgets.account(self.project.store, self.mission.id))
-        return {
-            name: found[name] for name in (budgets.OWN_CAPS if self.mission.kind == MissionKind.LOOP else budgets.CAPS)
-        }
+        return {name: found[name] for name in (budgets.OWN_CAPS if self.mission.is_loop else budgets.CAPS)}
 
     @property
     def is_over(self) -> bool:
-        return self.mission.state not in OPEN
+        return not self.mission.is_open
 
     @cached_property
     def changed(self) -> dict[str, list[str]]:

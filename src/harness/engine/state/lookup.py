@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.agents.callers import Caller
 from harness.engine.state.mission_ids import require_whole
-from harness.model.records import OPEN, Mission, MissionKind, Task
+from harness.model.records import Mission, Task
 from harness.system.errors import BadInput
 from harness.system.store import Store
 from harness.system.text import one_line
@@ -14,13 +14,13 @@ def missions(store: Store, caller: Caller) -> list[Mission]:
     """Every mission, the caller's likeliest first."""
 
     def likelihood(mission: Mission) -> tuple[bool, ...]:
-        is_open = mission.state in OPEN
+        is_open = mission.is_open
         assigned = caller.agent is not None and caller.agent.mission == mission.id
         owned = is_open and bool(caller.session) and mission.owner == caller.session
         return (
             assigned,
             owned,
-            is_open and mission.kind == MissionKind.PLAN,
+            is_open and mission.is_plan,
             is_open,
             mission.has_plan,
         )
@@ -47,7 +47,7 @@ def task(store: Store, caller: Caller, name: str) -> Task:
         require_whole(store)
         raise BadInput(f"There is no task '{one_line(name, 80)}'.\nSee what there is with: harness status")
     first, likeliest = matches[0]
-    rivals = [match.ref for found, match in matches if found.state in OPEN]
+    rivals = [match.ref for found, match in matches if found.is_open]
     own = (caller.agent and caller.agent.mission == first.id) or (caller.session and first.owner == caller.session)
     if len(rivals) > 1 and not own:
         raise BadInput(f"Several open missions have a task {task_id}.\nName one of: {', '.join(rivals)}")

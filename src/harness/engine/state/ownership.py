@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from harness.model.records import OPEN, Mission, MissionKind, MissionState
+from harness.model.records import Mission
 from harness.project import Project
 
 
@@ -19,7 +19,7 @@ def take(project: Project, mission: Mission, session: str) -> None:
         stored = project.store.fresh(mission)
         mission.owner = stored.owner = session
         mission.nudged = stored.nudged = 0
-        if stored.state == MissionState.RUNNING:
+        if stored.is_running:
             mission.reason = stored.reason = ""
         mission.wakings = stored.wakings = 0
         project.store.put(stored)
@@ -29,9 +29,9 @@ def take(project: Project, mission: Mission, session: str) -> None:
 
 
 def owned(project: Project, session: str) -> list[Mission]:
-    return [mission for mission in project.store.all(Mission, owner=session) if session and mission.state in OPEN]
+    return [mission for mission in project.store.all(Mission, owner=session) if session and mission.is_open]
 
 
 def led(project: Project, session: str) -> list[Mission]:
     """Those whose agents it starts."""
-    return [mission for mission in owned(project, session) if mission.kind == MissionKind.PLAN]
+    return [mission for mission in owned(project, session) if mission.is_plan]

@@ -8,7 +8,7 @@ from dataclasses import replace
 from harness.door.branch import Landing
 from harness.engine.state import states, targets
 from harness.model.events import Merged
-from harness.model.records import DELIVERY, Hold, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
+from harness.model.records import DELIVERY, Hold, HoldKind, Mission, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.git import Repo
 
@@ -38,7 +38,7 @@ def notice(project: Project, mission: Mission) -> None:
             mission.seen = tip
             store.put(mission)
             for task in map(store.fresh, tasks):
-                if task.state == TaskState.MERGED and task.id in gone:
+                if task.is_merged and task.id in gone:
                     _hold(
                         project,
                         mission,
@@ -64,10 +64,10 @@ def notice_old_reverts(project: Project, mission: Mission) -> None:
 
 def _is_watched(project: Project, mission: Mission) -> bool:
     """A mission's own branch is deleted as it is delivered."""
-    if not mission.seen or mission.kind != MissionKind.PLAN or mission.state == MissionState.COMPLETE:
+    if not mission.seen or not mission.is_plan or mission.state == MissionState.COMPLETE:
         return False
     last = project.store.get(Task, DELIVERY, mission.id)
-    if last is None or not last.stage:
+    if last is None or not last.is_stage:
         return True
     return not last.merged and all(DELIVERY not in each.merges for each in project.store.all(Landing, mission.id))
 

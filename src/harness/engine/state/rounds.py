@@ -8,13 +8,13 @@ from harness.agents import callers
 from harness.engine.state import lookup, targets
 from harness.gates.report import Report
 from harness.gates.work import Promise
-from harness.model.records import Mission, MissionKind, Round, Task
+from harness.model.records import Mission, Round, Task
 from harness.project import Project
 from harness.system.store import Store
 
 
 def promise(mission: Mission, task: Task) -> tuple[Promise, ...]:
-    if mission.kind == MissionKind.BRANCH:
+    if mission.is_branch:
         return ()
     spec = task.spec
     return (
@@ -24,7 +24,7 @@ def promise(mission: Mission, task: Task) -> tuple[Promise, ...]:
             tests=tuple(criterion.test for criterion in spec.criteria if criterion.test is not None),
             changes_tests=tuple(spec.changes_tests),
             verify=spec.verify,
-            gathers=bool(task.stage),
+            gathers=task.is_stage,
             paths=tuple(spec.paths),
         ),
     )

@@ -65,7 +65,7 @@ def settle(store: Store, mission_id: str) -> Mission:
     assert mission is not None
     for old, new in transitions.consequences(store.view(Task, mission_id)):
         _save(store, old, new)
-    at_rest = mission.state == MissionState.RUNNING and not store.count(Workspace, mission_id)
+    at_rest = mission.is_running and not store.count(Workspace, mission_id)
     if at_rest and (end := transitions.ending(mission, store.view(Task, mission_id))):
         move_mission(store, mission, *end)
     return mission

@@ -13,7 +13,6 @@ from harness.engine.steering import lifecycle
 from harness.gates.tests import known_failures
 from harness.model.events import Merged, Released
 from harness.model.records import (
-    DONE,
     OPEN,
     Agent,
     AgentState,
@@ -153,7 +152,7 @@ def grant(project: Project, caller: Caller, task: Task, repairs: int) -> None:
         task = _decide(store, caller, task, "grant", None, repairs=repairs)
         task.granted, task.failure = task.granted + repairs, ""
         states.move(store, task, TaskState.REJECTED if task.state == TaskState.FAILED else task.state, task.reason)
-        if task.stage and task.held_for(HoldKind.DECISION):
+        if task.is_stage and task.held_for(HoldKind.DECISION):
             states.record(store, task, Released())  # to another round of fixes, if that is what it lacked
         lifecycle.decided(store, task.mission)
 
@@ -167,7 +166,7 @@ def drop(project: Project, caller: Caller, task: Task, reason: str) -> None:
         states.move(store, task, TaskState.DROPPED, f"{caller.name} dropped it. {reason}".strip())
         # No is an answer to a human gate, so it leaves nothing blocked behind it.
         for gated in store.all(Task, task.mission, state=TaskState.WAITING) if task.stage == Stage.ASK else []:
-            if task.id in gated.needs and not gated.stage:
+            if task.id in gated.needs and not gated.is_stage:
                 states.move(store, gated, TaskState.DROPPED, f"{caller.name} said no at {task.id}.")
         lifecycle.decided(store, task.mission)
 
@@ -176,7 +175,7 @@ def _decide(
     store: Store, caller: Caller, seen: Task, decision: str, allowed: tuple[TaskState, ...] | None, **facts: object
 ) -> Task:
     task = store.fresh(seen)
-    if task.state in DONE or (allowed and task.state not in allowed):
+    if task.is_done or (allowed and task.state not in allowed):
         hint = (
             f"harness approve {task.ref} --repairs 1"
             if task.state == TaskState.FAILED

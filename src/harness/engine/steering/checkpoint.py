@@ -8,7 +8,7 @@ from harness.engine.building.kept_work import of_agent as keep_workspace
 from harness.engine.scheduling import notify, schedule
 from harness.engine.state import rounds
 from harness.engine.state.mission_ids import CHECKPOINT
-from harness.model.records import DONE, OPEN, Agent, AgentState, Mission, MissionState, Task, TaskState
+from harness.model.records import Agent, AgentState, Mission, MissionState, Task
 from harness.project import Project
 from harness.system.locks import lock
 from harness.system.text import count, one_line
@@ -38,7 +38,7 @@ def next_steps(project: Project, mission: Mission, *, in_session: bool = True) -
     actions = schedule.actions(schedule.agenda(project, mission), in_session=in_session)
     if mission.state == MissionState.COMPLETE:
         return ["Nothing: the mission is complete."]
-    if mission.iteration and mission.state in OPEN:
+    if mission.iteration and mission.is_open:
         return ["This is a change that you make yourself. See where it stands: harness iterate"]
     ended = f"The mission is {mission.state}. A person reads `harness status {mission.id}` and decides."
     return [schedule.describe(action) for action in actions] or [ended]
@@ -50,8 +50,8 @@ def _render(project: Project, mission: Mission) -> str:
     commands = {"setup": config.setup, **config.commands}
     sections = {
         "Next action": next_steps(project, mission),
-        "Done": [f"{task.id} {task.title}: {task.merged[:12] or task.state}" for task in tasks if task.state in DONE],
-        "Remaining": [_remaining(task) for task in tasks if task.state not in DONE],
+        "Done": [f"{task.id} {task.title}: {task.merged[:12] or task.state}" for task in tasks if task.is_done],
+        "Remaining": [_remaining(task) for task in tasks if not task.is_done],
         "Changed paths": _changed_paths(project, tasks),
         "Checks": [_checks(project, task) for task in tasks if task.round],
         "Decisions": _decisions(project, mission),
@@ -98,7 +98,7 @@ def _decisions(project: Project, mission: Mission) -> list[str]:
 
 def kept_work(project: Project, mission: Mission, tasks: list[Task]) -> list[str]:
     """How to get back each workspace whose content did not all merge, newest first."""
-    merged = {task.id for task in tasks if task.state == TaskState.MERGED}
+    merged = {task.id for task in tasks if task.is_merged}
     latest = {event.data["ref"]: event for event in project.store.events(mission.id, kind="kept")}
     return [
         f"{event.task}{' (left uncommitted)' if event.task in merged else ''}: {event.data['restore']}"

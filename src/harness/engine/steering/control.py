@@ -9,7 +9,7 @@ from harness.engine.building import reservations
 from harness.engine.scheduling import remaining
 from harness.engine.state import ownership, removals, rounds, states
 from harness.model.events import Released
-from harness.model.records import OPEN, Agent, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
+from harness.model.records import Agent, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
 from harness.system.locks import is_held, lock
@@ -20,11 +20,11 @@ def stop(project: Project, caller: Caller, mission: Mission) -> Mission:
     store = project.store
     with store.transaction():
         mission = store.fresh(mission)
-        if mission.state not in OPEN:
+        if not mission.is_open:
             return mission
         states.move_mission(store, mission, MissionState.STOPPED, f"Stopped by {caller.name}.")
     # `harness run` sees the new state, and ends its own children before it keeps their work.
-    if not is_running(project, mission):
+    if not is_driven(project, mission):
         reservations.interrupt(project, mission)
     return mission
 
@@ -56,7 +56,7 @@ def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
         with lock(project.repo.lock_file(mission.id, "run")):
             pass  # a run that was stopped a moment ago is still ending its children
     removals.notice(project, mission)
-    if is_running(project, mission):
+    if is_driven(project, mission):
         with store.transaction():
             if (mission := store.fresh(mission)).state == MissionState.PAUSED:
                 states.move_mission(store, mission, MissionState.RUNNING)
@@ -95,6 +95,6 @@ def retry(project: Project, mission: Mission, *kinds: HoldKind) -> None:
             states.settle(store, mission.id)
 
 
-def is_running(project: Project, mission: Mission) -> bool:
+def is_driven(project: Project, mission: Mission) -> bool:
     """Whether harness itself starts its agents: under `harness run`, or in the background of a session."""
     return is_held(project.repo.lock_file(mission.id, "run"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from harness.engine.state import ownership, removals, states
-from harness.model.records import DONE, Mission, MissionState, Stage, Task, TaskState
+from harness.model.records import Mission, MissionState, Stage, Task, TaskState
 from harness.project import Project
 from harness.system.store import Store
 
@@ -27,7 +27,7 @@ def supersede(store: Store, draft: Mission, what: str) -> None:
 
 
 def reopen(store: Store, mission: Mission) -> None:
-    if mission.state != MissionState.RUNNING:
+    if not mission.is_running:
         states.move_mission(store, mission, MissionState.RUNNING)
 
 
@@ -37,7 +37,7 @@ def complete(store: Store, mission: Mission) -> None:
 
 def pause(store: Store, mission: Mission, reason: str) -> None:
     with store.transaction():
-        if (mission := store.fresh(mission)).state == MissionState.RUNNING:
+        if (mission := store.fresh(mission)).is_running:
             states.move_mission(store, mission, MissionState.PAUSED, reason)
 
 
@@ -77,7 +77,7 @@ def replan(store: Store, mission: Mission, tasks: list[Task], affected: set[str]
     stored = {task.id: task for task in store.all(Task, mission.id)}
     wanted = {task.id: task for task in tasks}
     for name in affected - wanted.keys():
-        if stored[name].state not in DONE:
+        if not stored[name].is_done:
             states.move(store, stored[name], TaskState.DROPPED, "An amendment removed it.")
     for name, fresh in wanted.items():
         task = stored.get(name, fresh)
@@ -85,7 +85,7 @@ def replan(store: Store, mission: Mission, tasks: list[Task], affected: set[str]
         if name in affected and task is not fresh:
             task.title, task.needs, task.spec, task.stage = fresh.title, fresh.needs, fresh.spec, fresh.stage
             _start_again(store, task)
-        if task.stage and name in affected:
+        if task.is_stage and name in affected:
             fixes = {other.id: other.spec.fixes for other in stored.values() if other.spec.fixes}
             task.needs += [fix for fix, stage in fixes.items() if stage == name or task.stage == Stage.DELIVERY]
         store.put(task)
@@ -94,7 +94,7 @@ def replan(store: Store, mission: Mission, tasks: list[Task], affected: set[str]
 def _start_again(store: Store, task: Task) -> None:
     """Its commits stay. Its verdicts and failures were about another task, and no longer count."""
     task.since, task.spent, task.spent_by_gate, task.granted, task.failure, task.faults = task.round, 0, {}, 0, "", {}
-    if task.commit and not task.stage:
+    if task.commit and not task.is_stage:
         text = "The plan changed this task after the last attempt. Hold its commits against what it asks now."
         store.log("note", task.mission, task.id, text=text, by="harness")
     states.move(store, task, TaskState.WAITING, "An amendment changed it.")

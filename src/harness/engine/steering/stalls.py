@@ -26,7 +26,7 @@ def failed(project: Project, mission: Mission, cause: Cause, reason: str, *, wak
 def note(project: Project, mission: Mission, reason: str) -> None:
     """An empty reason says that the lead is back."""
     store = project.store
-    if control.is_running(project, mission):
+    if control.is_driven(project, mission):
         return
     with store.transaction():
         now = store.fresh(mission)
@@ -41,7 +41,7 @@ def next_waking(project: Project, mission: Mission, reason: str) -> float | None
     store, bound = project.store, FAULT_BOUNDS["transient"]
     with store.transaction():
         mission = store.fresh(mission)
-        if mission.state != MissionState.RUNNING:
+        if not mission.is_running:
             return None
         if mission.wakings >= bound:
             api_failures.pause(

@@ -51,7 +51,7 @@ class Card:
 
     @property
     def tone(self) -> str:
-        if self.task.state == TaskState.MERGED:
+        if self.task.is_merged:
             return "warn" if self.flags else "good"
         tones = {"held": "ask", "failed": "bad", "blocked": "idle", "dropped": "idle", "waiting": "idle"}
         return tones.get(self.task.state, "busy")
@@ -64,7 +64,7 @@ def grouped(history: History, waits: list[Decision]) -> dict[str, list[Card]]:
     stories: dict[str, list[Story]] = {"waiting": [], "flagged": [], "cleared": [], "unfinished": []}
     for name, story in history.stories.items():
         flagged = raised[name] and story.task.state != TaskState.BLOCKED
-        rest = "cleared" if story.task.state == TaskState.MERGED else "unfinished"
+        rest = "cleared" if story.task.is_merged else "unfinished"
         stories["waiting" if name in answers else "flagged" if flagged else rest].append(story)
     # What reached the branch unrepaired comes before what was put right.
     stories["flagged"].sort(key=lambda story: all(flag.label == "P1 repaired" for flag in raised[story.task.id]))

@@ -49,7 +49,7 @@ class File(NamedTuple):
 
 def span(story: Story) -> list[str]:
     """What `git diff` takes to show the task's change: as it merged, or else as it was last submitted."""
-    if story.task.merged and not (story.task.stage and story.rounds):  # a delivery may land as several commits
+    if story.task.merged and not (story.task.is_stage and story.rounds):  # a delivery may land as several commits
         return [f"{story.task.merged[:12]}^", story.task.merged[:12]]
     last = story.rounds[-1]
     return [last.base[:12], last.head[:12]] if last.head else [f"HEAD...{last.commit[:12]}"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from datetime import datetime, timezone
 
-from harness.model.records import DONE, Mission, Stage, Task, TaskState
+from harness.model.records import Mission, Stage, Task, TaskState
 from harness.system.record import Json
 from harness.system.store import Store
 
@@ -16,7 +16,7 @@ def lines(store: Store, mission: Mission) -> list[str]:
     """An imported issue keeps every field that it came with, since `bd import` replaces the whole of it."""
     imported = {key: issue for event in store.events(mission.id, kind="beads") for key, issue in event.data.items()}
     everything = store.all(Task, mission.id)
-    delivered = all(task.state == TaskState.MERGED for task in everything if task.stage == Stage.DELIVERY)
+    delivered = all(task.is_merged for task in everything if task.stage == Stage.DELIVERY)
     tasks = [task for task in everything if task.stage != Stage.DELIVERY]
     prefix = next(iter(imported), "").rpartition("-")[0]
     ids = {
@@ -27,10 +27,10 @@ def lines(store: Store, mission: Mission) -> list[str]:
     for task in tasks:
         issue = imported.get(task.id) or _issue(mission, task, ids)
         # Work that is still on the mission's branch is not done, and work that was given up here may yet be wanted.
-        if task.state == TaskState.MERGED and delivered:
+        if task.is_merged and delivered:
             at = _time(moved[task.id])
             issue |= {"status": "closed", "updated_at": at, "closed_at": at, "close_reason": f"Merged by {task.ref}"}
-        elif task.state == TaskState.MERGED or (task.attempts and task.state not in DONE):
+        elif task.is_merged or (task.attempts and not task.is_done):
             status = "blocked" if task.state in (TaskState.FAILED, TaskState.HELD) else "in_progress"
             issue |= {"status": status, "updated_at": _time(moved[task.id])}
         elif task.state == TaskState.DROPPED and task.id not in imported:
@@ -48,7 +48,7 @@ def _issue(mission: Mission, task: Task, ids: dict[str, str]) -> Json:
         "acceptance_criteria": "\n".join(f"- {' '.join(item.text.split())}" for item in task.spec.criteria),
         "status": "open",
         "priority": 2,
-        "issue_type": "chore" if task.stage else _TYPES.get(task.spec.change_kind, "chore"),
+        "issue_type": "chore" if task.is_stage else _TYPES.get(task.spec.change_kind, "chore"),
         "created_at": made,
         "updated_at": made,
         "dependencies": [

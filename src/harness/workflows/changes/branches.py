@@ -15,7 +15,7 @@ from harness.engine.state import delivery, remote_target, rounds, writer
 from harness.engine.state.mission_ids import new_mission_id
 from harness.engine.steering import control, lifecycle
 from harness.model.events import Submitted
-from harness.model.records import DONE, JUDGING, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
+from harness.model.records import JUDGING, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.errors import BadInput, HarnessError, Refused
 from harness.system.git import Repo
@@ -255,9 +255,9 @@ def _commit_to_judge(project: Project, lands: bool) -> str:
 def _find(project: Project, source: str) -> tuple[Mission, Task] | None:
     for mission in project.store.all(Mission, source=source):
         task = project.store.get(Task, TASK, mission.id)
-        if mission.kind != MissionKind.BRANCH or not task or mission.state == MissionState.COMPLETE:
+        if not mission.is_branch or not task or mission.state == MissionState.COMPLETE:
             continue
-        if task.state not in DONE:
+        if not task.is_done:
             return mission, task
         if mission.state == MissionState.STOPPED:  # it was only reviewed, and then dropped
             lifecycle.complete(project.store, mission)
@@ -285,16 +285,12 @@ def _create(project: Project, source: str, tip: str) -> tuple[Mission, Task]:
 def go_home(project: Project, mission: Mission) -> None:
     """Put a checkout that `merge -m` moved back on the protected branch, unless its owner has gone on working."""
     task = project.store.get(Task, TASK, mission.id)
-    if task and task.state == TaskState.MERGED:
+    if task and task.is_merged:
         project.store.delete(KeptBack(id=mission.source, names=[]))
     own = mission.source.startswith(LESSON_PREFIX) and mission.source not in project.repo.worktrees().values()
-    if own and task and task.state == TaskState.MERGED:
+    if own and task and task.is_merged:
         project.repo.attempt("update-ref", "-d", f"refs/heads/{mission.source}", task.commit)
-    if not (
-        mission.home
-        and task
-        and (task.state == TaskState.MERGED or (mission.iteration and task.state == TaskState.DROPPED))
-    ):
+    if not (mission.home and task and (task.is_merged or (mission.iteration and task.state == TaskState.DROPPED))):
         return
     home = project.repo.at(mission.home)
     if home.branch() == mission.source and home.resolve("HEAD") == (task.spec.head or task.commit):

@@ -12,7 +12,7 @@ from harness.engine.state import ownership, pauses, remote_target, rounds, write
 from harness.engine.state.mission_ids import new_mission_id
 from harness.engine.steering import lifecycle
 from harness.model.events import Submitted
-from harness.model.records import DONE, OPEN, HoldKind, Iteration, Mission, MissionKind, MissionState, Task, TaskState
+from harness.model.records import DONE, HoldKind, Iteration, Mission, MissionKind, MissionState, Task, TaskState
 from harness.model.spec import Spec
 from harness.project import Project
 from harness.system.errors import BadInput, HarnessError, Refused, Waiting
@@ -49,7 +49,7 @@ def start(project: Project, caller: Caller, title: str, plan: str, *, trivial: b
     with store.transaction():
         if (other := of_caller(project, caller)) and other.state == MissionState.AWAITING_APPROVAL:
             lifecycle.supersede(store, other, "plan")
-        elif other and caller.session and other.state in OPEN and not task_of(project, other).held_for(HoldKind.MERGE):
+        elif other and caller.session and other.is_open and not task_of(project, other).held_for(HoldKind.MERGE):
             raise Refused(
                 f"this session is already making a change: {other.title}\nGo on with: harness iterate\n"
                 f"The person can give it up with: /harness:approve {other.id}/{TASK} --drop"
@@ -76,7 +76,7 @@ def start(project: Project, caller: Caller, title: str, plan: str, *, trivial: b
 
 def folder(project: Project, mission: Mission) -> Path | None:
     """Where the change is made, once that is settled."""
-    if mission.state != MissionState.RUNNING:
+    if not mission.is_running:
         return None
     workspace = project.store.get(Workspace, TASK, mission.id)
     return Path(workspace.path) if workspace else Path(mission.home) if mission.home else None
@@ -85,7 +85,7 @@ def folder(project: Project, mission: Mission) -> Path | None:
 def prepare(project: Project, mission: Mission) -> Mission:
     """Give the change its folder. A trivial one is made in place, unless something else is in hand there."""
     repo, task = project.repo, task_of(project, mission)
-    if mission.state != MissionState.RUNNING or task.state in (*DONE, TaskState.FAILED) or folder(project, mission):
+    if not mission.is_running or task.state in (*DONE, TaskState.FAILED) or folder(project, mission):
         return mission
     at_tip = repo.branch() == mission.target and repo.resolve("HEAD") == project.config.tip(repo)
     if mission.iteration and mission.iteration.trivial and at_tip and not branches.in_hand(project):
@@ -129,7 +129,7 @@ def submit(project: Project, mission: Mission, summary: str) -> Mission:
     store, task, place = project.store, task_of(project, mission), folder(project, mission)
     if task.state == TaskState.FAILED:
         raise Waiting(f"{task.reason}\nThe person can allow more: harness approve {task.ref} --repairs 3")
-    if place is None or task.state in DONE:
+    if place is None or task.is_done:
         raise Refused(f"{mission.id} has no work in hand to submit.\nSee where it stands: harness iterate")
     here = Project(project.repo.at(place))
     if mission.home and here.repo.branch() not in (mission.target, mission.source):

@@ -71,7 +71,7 @@ def of_milestone(plan: Json, milestone: Json) -> Json:
 def for_builder(store: Store, mission: Mission) -> str:
     """What the whole will be held to, for the brief of someone who builds a part."""
     last = store.get(Task, DELIVERY, mission.id)
-    if last is None or not last.stage or not (whole := last.spec.terms):
+    if last is None or not last.is_stage or not (whole := last.spec.terms):
         return ""
     parts = ["An evaluator will use the running product and hold it to this. Build only your own task's share."]
     parts += [contract.quoted(whole["contract"]["text"])] if "contract" in whole else []

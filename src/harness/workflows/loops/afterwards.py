@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.agents import limits
 from harness.door import ledger
-from harness.model.records import DELIVERY, OPEN, Mission, MissionKind, MissionState, Task, TaskState
+from harness.model.records import DELIVERY, Mission, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.git import Repo
@@ -37,7 +37,7 @@ def standing(project: Project, mission: Mission, key: str) -> str:
 def steps(project: Project, mission: Mission) -> list[str]:
     if mission.state != MissionState.COMPLETE:
         return []
-    if mission.kind == MissionKind.BRANCH:
+    if mission.is_branch:
         return [line for loop in _carried(project, mission) for line in steps(project, loop) if line.startswith(NEXT)]
     named = actions(project.store, mission)
     states = {key: standing(project, mission, key) for key in named}
@@ -61,7 +61,7 @@ def refuse_early(project: Project, mission: Mission, key: str) -> None:
     """It would publish a commit that lacks the work."""
     if standing(project, mission, key).startswith("done"):
         return
-    if mission.state in OPEN:
+    if mission.is_open:
         raise Refused(f"{key} comes last, and {mission.id} is not complete.\nSee: harness status {mission.id}")
     if mission.state == MissionState.COMPLETE and (
         obstacle := _unmerged(project, mission) or _absent(project, mission)
@@ -96,7 +96,7 @@ class _Edits:
 
 
 def _unmerged(project: Project, mission: Mission) -> str:
-    if mission.kind != MissionKind.LOOP or not Path(mission.source).is_dir():
+    if not mission.is_loop or not Path(mission.source).is_dir():
         return ""
     edits, checkout = _Edits(project, mission), project.repo.at(Path(mission.source))
     if not edits.between(edits.after, edits.tip):
@@ -112,7 +112,7 @@ def _unmerged(project: Project, mission: Mission) -> str:
 def _absent(project: Project, mission: Mission) -> str:
     """An action runs on what is checked out here."""
     repo, branch = project.repo, project.config.branch
-    if mission.kind == MissionKind.LOOP:
+    if mission.is_loop:
         absent = _Edits(project, mission).missing_from("HEAD")
     else:
         tasks = project.store.all(Task, mission.id, id=DELIVERY) or project.store.all(Task, mission.id)

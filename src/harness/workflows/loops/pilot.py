@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from harness.agents import spend
 from harness.engine.state import rounds
-from harness.model.records import Task, TaskState
+from harness.model.records import Task
 from harness.model.severity import Severity
 from harness.system.store import Store
 from harness.system.text import count
@@ -63,7 +63,7 @@ def measure(store: Store, stage: Task) -> Figures:
     ended = [event.at for event in events if event.kind == "transition"]
     spent = spend.by_task(store, stage.mission)
     costs = [spent[task.id].dollars if task.id in spent else None for task in tasks if task.attempts]
-    passed = [task for task in tasks if task.state == TaskState.MERGED]
+    passed = [task for task in tasks if task.is_merged]
     gather = store.get(Task, stage.spec.fan, stage.mission)
     assert gather is not None
     return Figures(

@@ -72,9 +72,11 @@ def join(store: Store, sources: list[Task]) -> Joined:
     """A gather stands for its copies. Whatever did not finish is named as a gap, never passed over."""
     joined, refutations = Joined(), {}
     distinct: dict[str, Json] = {}
-    tasks = {task.ref: task for source in sources for task in (needs_of(store, source) if source.stage else [source])}
+    tasks = {
+        task.ref: task for source in sources for task in (needs_of(store, source) if source.is_stage else [source])
+    }
     for task in tasks.values():
-        if task.state != TaskState.MERGED:
+        if not task.is_merged:
             joined.gaps.append(f"{task.spec.item or task.id} has no verified results: its task is {task.state}.")
             continue
         details = rounds.current(store, task).reports[VERIFICATION]["details"]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from harness.model.records import Mission, MissionKind, MissionState
+from harness.model.records import Mission, MissionState
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.text import one_line
@@ -42,7 +42,7 @@ def save(project: Project, mission: Mission) -> Path:
         )
     if mission.state != MissionState.COMPLETE:
         raise Refused(f"{mission.id} is not complete, so it has proved nothing yet.\nSee: harness status {mission.id}")
-    folder, alone = f".claude/skills/{loop.name}", mission.kind == MissionKind.LOOP
+    folder, alone = f".claude/skills/{loop.name}", mission.is_loop
     files = {"loop.yaml": loop.terms}
     if not alone:
         # What the contract supplies, and what a glob matched this time, are worked out afresh on each run.

@@ -15,7 +15,7 @@ from harness.engine.steering import lifecycle
 from harness.model import decisions
 from harness.model.causes import Cause
 from harness.model.events import Faulted, Finished, Held, RoundEnded
-from harness.model.records import OPEN, STARTABLE, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
+from harness.model.records import STARTABLE, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
 from harness.model.spec import Spec
 from harness.model.transitions import repairs_left
 from harness.project import Project
@@ -39,12 +39,12 @@ def start(project: Project, caller: Caller, loop: Loop) -> Mission:
     content |= {"limits": terms["limits"], "budgets": loop_contract.budgets(terms)}
     before = _snapshot(project)
     with store.transaction():
-        for other in (other for other in store.all(Mission, source=here) if other.kind == MissionKind.LOOP):
-            if other.state in OPEN and other.hash == plan.hash_of(content):
+        for other in (other for other in store.all(Mission, source=here) if other.is_loop):
+            if other.is_open and other.hash == plan.hash_of(content):
                 return other
             if other.state == MissionState.AWAITING_APPROVAL and other.owner == caller.session:
                 lifecycle.supersede(store, other, "contract")
-            elif other.state in OPEN and other.limits.write and terms["limits"]["write"]:
+            elif other.is_open and other.limits.write and terms["limits"]["write"]:
                 raise Refused(
                     f"{other.id} also writes in this checkout, and nothing would isolate the two.\n"
                     f"Use `shape: verifier`, which gets a workspace, or have the person run: harness stop {other.id}"
@@ -95,7 +95,7 @@ def check(project: Project, mission: Mission) -> list[str]:
     store = project.store
     with lock(project.repo.lock_file(mission.id, "check", TASK)):
         mission, (task, terms) = store.fresh(mission), _parts(project, mission)
-        if mission.state != MissionState.RUNNING or task.state not in STARTABLE:
+        if not mission.is_running or task.state not in STARTABLE:
             raise Refused(f"no round of {mission.id} is open.\n{brief(project, mission)}")
         if mission.source != str(project.repo.root):
             raise Refused(f"{mission.id} works in another checkout.\nRun this in: {mission.source}")
@@ -168,7 +168,7 @@ def brief(project: Project, mission: Mission) -> str:
         return f"{mission.id} waits for the person. {task.reason}\nThey answer with: harness approve " + (
             task.ref if task.state == TaskState.HELD else mission.id
         )
-    if mission.state != MissionState.RUNNING:
+    if not mission.is_running:
         lines = [f"{mission.id} is {mission.state.replace('_', ' ')}. {task.reason or mission.reason}"]
         lines += ["Cancel its schedule, and do no more."] * ("every" in terms)
         if mission.state == MissionState.COMPLETE:
@@ -187,7 +187,7 @@ def brief(project: Project, mission: Mission) -> str:
 def limit(missions: list[Mission], targets: dict[Path, Path | None]) -> None:
     """Refuse a session's write that its running loop does not allow. Each target comes with its worktree."""
     for mission, (path, tree) in product(missions, targets.items()):
-        if mission.state == MissionState.RUNNING and tree and path != tree:
+        if mission.is_running and tree and path != tree:
             name = path.relative_to(tree).as_posix()
             # A folder is allowed if the files in it are.
             if tree != Path(mission.source).resolve() or len(limits.forbidden(mission.limits, [name, f"{name}/x"])) > 1:

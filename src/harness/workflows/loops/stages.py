@@ -26,7 +26,7 @@ def advance(project: Project, mission: Mission, task: Task) -> None:
         elif task.stage == Stage.GATHER and task.state == TaskState.READY:
             told = results.join(store, [task]).summary() if results.has_results(task) else "Its copies are done."
             writer.apply(project, task, Finished(told))
-        elif task.stage and task.state == TaskState.READY:
+        elif task.is_stage and task.state == TaskState.READY:
             _gate(project, task)
 
 

@@ -7,7 +7,7 @@ from harness.engine.building import reservations
 from harness.engine.state import ownership, removals
 from harness.engine.steering import lifecycle
 from harness.model import decisions
-from harness.model.records import DELIVERY, Amendment, Mission, MissionKind, MissionState, Task, TaskState
+from harness.model.records import DELIVERY, Amendment, Mission, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.record import Json
@@ -22,7 +22,7 @@ def propose(project: Project, caller: Caller, mission: Mission, new: Json) -> Mi
     store = project.store
     with store.transaction():
         mission = store.fresh(mission)
-        if mission.kind != MissionKind.PLAN or mission.state == MissionState.COMPLETE:
+        if not mission.is_plan or mission.state == MissionState.COMPLETE:
             raise Refused(f"{mission.id} has no plan left to amend.\nStart a new mission: harness plan FILE")
         if not store.events(mission.id, "", "approval"):
             raise Refused(f"{mission.id} was never approved, so a new plan replaces it.\nRun this without --amend.")
@@ -56,7 +56,7 @@ def _difference(project: Project, mission: Mission, new: Json) -> Amendment:
     written, rewritten = ({entry["id"]: entry for entry in plan.entries(fanout.spread(each))} for each in (old, new))
     for name, task in stored.items():
         # What a pilot has done stays, and what it taught changes the rest of its fan-out.
-        if task.state == TaskState.MERGED and not task.spec.fan and written.get(name) != rewritten.get(name):
+        if task.is_merged and not task.spec.fan and written.get(name) != rewritten.get(name):
             raise Refused(
                 f"{name} has merged, so it stays as it is. To change what it built, add a task.\n"
                 f"Start from the plan as it stands: harness plan --export yaml {mission.id}"
@@ -67,9 +67,7 @@ def _difference(project: Project, mission: Mission, new: Json) -> Amendment:
     added = [name for name in rewritten if name not in written]
     removed = [name for name in written if name not in rewritten]
     changed = [
-        name
-        for name in rewritten
-        if name in written and before[name] != after[name] and stored[name].state != TaskState.MERGED
+        name for name in rewritten if name in written and before[name] != after[name] and not stored[name].is_merged
     ]
     whole = added or removed or changed or before.get(DELIVERY) != after.get(DELIVERY)
     last = [DELIVERY] if whole and DELIVERY in after and DELIVERY not in rewritten else []

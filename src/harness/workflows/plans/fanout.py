@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 
+from harness.model.records import Stage
 from harness.system.documents.parsing import Document
 from harness.system.globs import are_patterns, matching
 from harness.system.record import Json
@@ -51,7 +52,9 @@ def spread(plan: Json) -> Json:
     tasks = []
     for task in plan["tasks"]:
         if "ask" in task:
-            gate = _stage(f"{task['id']}.ask", "ask", task["ask"], task.get("needs", [])) | {"question": task["ask"]}
+            gate = _stage(f"{task['id']}.ask", Stage.ASK, task["ask"], task.get("needs", [])) | {
+                "question": task["ask"]
+            }
             task = {key: value for key, value in task.items() if key != "ask"}
             task["needs"] = [*gate["needs"], gate["id"]]
             tasks.append(gate)
@@ -73,15 +76,15 @@ def _copies(task: Json) -> list[Json]:
     stages = []
     if first:
         title = f"Pilot of {name}: {len(first)} of {count(len(items), 'item')}"
-        stages = [_stage(f"{name}.pilot", "pilot", title, [copy["id"] for copy in first]) | {"fan": name}]
+        stages = [_stage(f"{name}.pilot", Stage.PILOT, title, [copy["id"] for copy in first]) | {"fan": name}]
         for copy in rest:
             copy["needs"] = [*copy.get("needs", []), stages[0]["id"]]
     needs = [copy["id"] for copy in (*first, *rest)] or task.get("needs", [])
-    gather = _stage(name, "gather", f"Gather {name}: {count(len(items), 'item')}", needs)
+    gather = _stage(name, Stage.GATHER, f"Gather {name}: {count(len(items), 'item')}", needs)
     return [*first, *stages, *rest, gather | ({"unique": task.get("unique", [])} if "output" in task else {})]
 
 
-def _stage(name: str, stage: str, title: str, needs: list[str]) -> Json:
+def _stage(name: str, stage: Stage, title: str, needs: list[str]) -> Json:
     return {"id": name, "title": title, "needs": needs, "stage": stage, "kind": "chore"}
 
 

@@ -12,7 +12,7 @@ from harness.agents.callers import Caller
 from harness.engine.state import delivery, remote_target
 from harness.engine.state.mission_ids import STORED, new_mission_id
 from harness.engine.steering import lifecycle
-from harness.model.records import DELIVERY, OPEN, Limits, Mission, MissionKind, MissionState, Stage, Task
+from harness.model.records import DELIVERY, Limits, Mission, MissionState, Stage, Task
 from harness.model.spec import Criterion, Spec
 from harness.project import Project
 from harness.system.documents.diagnosis import suggestion
@@ -154,11 +154,11 @@ def adopt(project: Project, mission: Mission, plan: Json, by: str) -> None:
             f"The config has a gate named {terms.GATE}, which is the evaluator's name for its own. Rename it."
         )
     mission.title, mission.goal, mission.hash = one_line(plan["title"], 500), plan.get("goal", ""), hash_of(plan)
-    mission.limits = Limits(**plan["limits"]) if mission.kind == MissionKind.LOOP else limits.of_plan(plan)
+    mission.limits = Limits(**plan["limits"]) if mission.is_loop else limits.of_plan(plan)
     mission.allow = plan.get("allow", [])
     if loop := loops.of_plan(project.store, plan):
         mission.goal = f"{mission.goal}\n{loops.for_agents(loop.terms)}".strip()
-    own_branch = has_branch(plan) or (project.config.pull_requests and mission.kind != MissionKind.LOOP)
+    own_branch = has_branch(plan) or (project.config.pull_requests and not mission.is_loop)
     if mission.target == project.config.branch and own_branch:
         mission.target = delivery.branch_name(mission)
     project.store.put(mission)
@@ -178,7 +178,7 @@ def freeze(project: Project, caller: Caller, plan: Json, source: str, *, needs_p
     plan_hash, base = hash_of(plan), config.tip(project.repo)
     with store.transaction():
         for other in store.all(Mission):
-            if other.hash == plan_hash and other.state in OPEN:
+            if other.hash == plan_hash and other.is_open:
                 return other
             same_author = other.owner == caller.session if caller.session else other.source == source
             if other.state == MissionState.AWAITING_APPROVAL and same_author:

@@ -36,7 +36,7 @@ def record_merge(project: Project, mission: Mission, task: Task, pull: Json) -> 
         writer.apply(project, task, Merged(commit, f"{commit[:8]} on {branch}, by {pull['html_url']}"))
     if catch_up(project):
         branches.go_home(project, mission)
-    if task.stage:
+    if task.is_stage:
         delivery.clean_up(project, mission, task)
 
 

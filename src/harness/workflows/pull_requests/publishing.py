@@ -13,7 +13,7 @@ from harness.engine.state import commit_messages, delivery, rounds, writer
 from harness.gates.report import Finding, Report, render
 from harness.model.causes import Cause
 from harness.model.events import Faulted, Held, Passed, Submitted
-from harness.model.records import HoldKind, Mission, MissionKind, Task, TaskState
+from harness.model.records import HoldKind, Mission, Task, TaskState
 from harness.model.severity import Severity
 from harness.project import Project
 from harness.system import remote
@@ -49,7 +49,7 @@ def _push(project: Project, github: GitHub, mission: Mission, task: Task) -> Non
             "head": branch,
             "base": project.config.branch,
             "title": title[:250],
-            "draft": mission.kind == MissionKind.PLAN,
+            "draft": mission.is_plan,
         }
         fields["body"] = _body(project, mission, task)
         pull = pulls.create(project, github, mission.id, head, _authority(mission), fields)
@@ -147,13 +147,13 @@ def _note(project: Project, task: Task, **facts: Any) -> None:
 
 
 def _authority(mission: Mission) -> str:
-    return f"the approval of {mission.id}" if mission.kind == MissionKind.PLAN else "deliver: pr"
+    return f"the approval of {mission.id}" if mission.is_plan else "deliver: pr"
 
 
 def _branch(project: Project, mission: Mission, task: Task) -> str:
-    if task.stage:
+    if task.is_stage:
         return mission.target
-    own = mission.kind == MissionKind.BRANCH and project.repo.resolve(f"refs/heads/{mission.source}")
+    own = mission.is_branch and project.repo.resolve(f"refs/heads/{mission.source}")
     return (
         mission.source
         if own and mission.source != project.config.branch
@@ -171,7 +171,7 @@ def _finding(github: GitHub, number: int, check: checks.Check) -> Finding:
 def _body(project: Project, mission: Mission, task: Task) -> str:
     store = project.store
     parts = [mission.goal]
-    for each in store.all(Task, mission.id) if task.stage else [task]:
+    for each in store.all(Task, mission.id) if task.is_stage else [task]:
         reports = (
             render(rounds.latest_reports(store, each), detail=False) if each.state != TaskState.DROPPED else each.reason
         )

@@ -10,7 +10,7 @@ from harness.gates.report import Report
 from harness.gates.work import Work
 from harness.model.causes import Cause
 from harness.model.events import Faulted
-from harness.model.records import Mission, MissionKind, Task, TaskState
+from harness.model.records import Mission, Task, TaskState
 from harness.project import Project
 
 
@@ -20,7 +20,7 @@ def passes_alone(project: Project, mission: Mission, task: Task, tip: str, repor
     promises = rounds.promise(mission, task)
     gates = order.gates_for(project.config, promises)
     repeatable = {name for name, gate in gates.items() if gate.is_repeatable}
-    if mission.kind != MissionKind.PLAN or not failed or not failed <= repeatable:
+    if not mission.is_plan or not failed or not failed <= repeatable:
         return False
     commit = _as_submitted(project, task)
     fork = project.repo.git("merge-base", tip, commit)

@@ -11,7 +11,7 @@ from harness.engine.state import rounds, targets, writer
 from harness.gates.work import Conflict
 from harness.model.causes import Cause
 from harness.model.events import Faulted
-from harness.model.records import Mission, MissionKind, Task, TaskState
+from harness.model.records import Mission, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Waiting
 from harness.system.git import CannotCommit
@@ -27,7 +27,7 @@ class Misplaced(Conflict):
 def catch_up(project: Project, mission: Mission, task: Task, tip: str) -> Task:
     """The task, with a new commit if code had something to settle. Raises Conflict if a worker is needed."""
     repo, store = project.repo, project.store
-    if mission.kind != MissionKind.PLAN:
+    if not mission.is_plan:
         return task  # it is somebody's own branch
     if not _may_be_settled(project, task, tip) or rewrites.own_change(project, mission, task):
         return task
@@ -69,7 +69,7 @@ def _may_be_settled(project: Project, task: Task, tip: str) -> bool:
 
 def line_up(project: Project, mission: Mission, tasks: list[Task], tip: str) -> list[Task]:
     """Those of the approved tasks that can go through the door together. The others wait for the next batch."""
-    if mission.kind != MissionKind.PLAN:
+    if not mission.is_plan:
         return tasks
     batch: list[Task] = []
     taken: set[str] = set()
@@ -97,6 +97,6 @@ def hand_back(project: Project, mission: Mission, task: Task, conflict: Conflict
     else:
         reason = f"It conflicts with {branch} in: {paths}."
     reason = one_line(reason, 400)
-    if mission.kind == MissionKind.BRANCH:
+    if mission.is_branch:
         reason += f" Resolve that with: git merge {'origin/' * project.config.pull_requests}{branch}"
     writer.apply(project, task, Faulted(Cause.CONFLICT, reason, retry=TaskState.REJECTED))
