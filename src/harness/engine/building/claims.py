@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.agents import limits
 from harness.agents.callers import Caller
-from harness.engine.building import earlier_work, reservations, rewrites, shell_env
+from harness.engine.building import reservations, rewrites, shell_env
 from harness.engine.state import lookup, remote_target, states, targets
 from harness.model.causes import Cause
 from harness.model.records import Agent, AgentState, Task, TaskState
@@ -114,6 +114,8 @@ def _prepare(project: Project, task: Task, workspace: Workspace) -> Workspace:
     rewrites.note_start(project, task, tip)
     shell_env.write(project)
     if task.commit or task.unsaved:
+        from harness.engine.building import earlier_work  # noqa: PLC0415 - slow to load, and only repairs need it
+
         earlier_work.prepare(project, mission, task, workspace, tip, lambda: _set_up(project, workspace))
     else:
         worktrees.create(repo, workspace, tip)

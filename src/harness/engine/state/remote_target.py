@@ -9,7 +9,6 @@ from __future__ import annotations
 from contextlib import suppress
 
 from harness.config.optin import CONFIG_PATH
-from harness.door.github.api import GitHub
 from harness.engine.state import targets
 from harness.model.records import Mission, Task
 from harness.project import Project
@@ -47,6 +46,8 @@ def prepare(project: Project) -> None:
             f"Set `deliver: local` to merge here instead, or get the config there: git push origin {config.branch}"
         )
     if config.pull_requests:
+        from harness.door.github.api import GitHub  # noqa: PLC0415 - only pull requests need it
+
         GitHub.of(project.repo)  # raises now, rather than when the work is done and nobody is there
 
 
