@@ -15,8 +15,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.model.records import Mission
-from harness.system.record import from_json
+from harness.model.records import Agent, Mission, Round, Task
+from harness.system.record import from_json, to_json
 from support import missions
 from support.repos import write_tree
 
@@ -84,3 +84,14 @@ def test_the_unknown_action_is_not_repeated(released):
 def test_a_stored_evaluation_is_told_from_a_branch_that_was_only_reviewed(source, kind):
     stored = {"id": "m1", "title": "", "target": "main", "created": 0, "kind": "branch", "lands": False}
     assert from_json(Mission, stored | {"source": source}).kind == kind
+
+
+@pytest.mark.parametrize("kind", [Mission, Task, Round, Agent])
+def test_a_record_keeps_what_it_held_when_it_is_stored_again(kind):
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript((RELEASED / "state.sql").read_text())
+        rows = db.execute("SELECT body FROM records WHERE kind = ?", (kind.__name__,)).fetchall()
+    assert rows
+    for (body,) in rows:
+        stored = json.loads(body)
+        assert stored.items() <= to_json(from_json(kind, stored)).items()
