@@ -28,19 +28,19 @@ def run_url(github: GitHub) -> str:
 
 
 def output(**values: object) -> None:
-    """Anything but text goes as JSON, which holds no line break."""
+    """Set the step's outputs. Anything but text goes as JSON, which holds no line break."""
     with open(setting("GITHUB_OUTPUT"), "a", encoding="utf-8") as file:
         for name, value in values.items():
             file.write(f"{name}={value if isinstance(value, str) else json.dumps(value)}\n")
 
 
 def summarise(markdown: str) -> None:
-    """On the run's page. In the log, a line of somebody else's text could pass for a command to the runner."""
+    """Write on the run's page. In the log, somebody else's text could pass for a command to the runner."""
     with open(setting("GITHUB_STEP_SUMMARY"), "a", encoding="utf-8") as file:
         file.write(plain(markdown) + "\n")
 
 
 def write_artifact(path: Path, content: Json) -> None:
-    """GitHub masks secrets in logs, and not in artifacts."""
+    """Write JSON with its secrets masked, which GitHub does for logs and not for artifacts."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(each_text(content, plain), ensure_ascii=False), encoding="utf-8")

@@ -45,7 +45,7 @@ def take_up(project: Project) -> str:
 
 
 def start(project: Project, person: Caller, path: str) -> None:
-    """The plan has been merged, and a person has named it. That is its approval."""
+    """Start a mission from a plan on the protected branch. Merging it and naming it is the person's approval."""
     text = project.repo.read(project.config.ref, path.removeprefix("./"))
     if text is None:
         raise BadInput(f"{project.config.branch} has no file {one_line(path)}.\nMerge the plan first.")
@@ -74,7 +74,7 @@ def run_gates(project: Project) -> None:
 
 
 def deliver(project: Project, saved: str, *, start_gate: bool) -> None:
-    """The state is saved before anything else leaves, so that a lost job loses no work and a late one does nothing."""
+    """Run the jobs that reach GitHub. State is saved first, so a lost run loses no work and a late one stops."""
     github, saved = GitHub.of(project.repo), state.save(project, saved)
     gated = start_gate and project.repo.resolve(f"{project.config.ref}:{checks.GATE_WORKFLOW}")
     for kind in OUTWARD:
@@ -93,7 +93,7 @@ def deliver(project: Project, saved: str, *, start_gate: bool) -> None:
 
 
 def _run(project: Project, job: Job) -> None:
-    """A job that breaks has paused its mission, with the reason. The state must still be saved."""
+    """Run a job, and go on if it breaks: it has paused its mission by then, and the state must still be saved."""
     try:
         jobs.run(project, job)
     except Exception:

@@ -38,7 +38,7 @@ class Subject:
         return cls(**json.loads(actions.setting("HARNESS_SUBJECT")))
 
     def work(self, project: Project) -> Work:
-        """Raises Conflict. Every job of a run uses the config of one commit, even if the branch moves meanwhile."""
+        """The change to judge, under the base's config even if the branch moves meanwhile. Raises Conflict."""
         project.config = configs.at_commit(project.repo, project.config, self.base)
         return replace(Work.merging(project.repo, project.config, self.base, self.head), at_door=True)
 
@@ -107,7 +107,7 @@ def _pull_of(github: GitHub, event: Json, protected: str) -> Json | str:
 
 
 def _orders(github: GitHub, pull: Json, *, anyone: bool) -> tuple[bool, dict[str, str]]:
-    """Whether this commit may run, and its waivers. The author's agents have the author's token."""
+    """What people with write access have said in comments: whether this commit may run, and what they waived."""
     admitted, waived = False, {}
     for comment in github.pages(f"issues/{pull['number']}/comments"):
         user = comment["user"] or {}

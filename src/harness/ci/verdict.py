@@ -68,7 +68,7 @@ def _review(work: Work, subject: Subject, gate: Gate, folder: Path) -> Report:
 
 
 def _vouched(found: dict[str, Report], job: str, results: Mapping[str, str]) -> None:
-    """A job that did not succeed may have had its artifact written for it."""
+    """Add an error if the job did not succeed though its reports are green: they may have been forged."""
     if results[job] != "success" and not _any_red(found):
         found[f"the {job} job"] = _error(f"the {job} job", f"its result is {results[job]}")
 

@@ -34,7 +34,7 @@ class TipMoved(Refused):
 
 
 def advance(repo: Repo, branch: str, old: str, new: str) -> None:
-    """Raises TipMoved, or Waiting where the user's own work is in the way."""
+    """Move the branch from `old` to `new`. Raises TipMoved, or Waiting where the user's own work is in the way."""
 
     def check_tip() -> None:
         if repo.resolve(f"refs/heads/{branch}") not in (old, None):

@@ -50,7 +50,7 @@ def perform(project: Project, wanted: Action, argv: Sequence[str], timeout: floa
 
 
 def look_up(action: Action) -> bool | None:
-    """A status cannot answer: most programs exit 1 both for "not there" and for "could not ask"."""
+    """Whether the action happened, by the yes or no that its lookup prints. Exit status 1 could mean either."""
     if not action.lookup or not Path(action.folder).is_dir():
         return None
     site = Site(Path(action.folder), {})

@@ -63,7 +63,7 @@ class Convention:
         return prefix + self._cased(words.removesuffix(".")) + ("." if self.full_stop else "")
 
     def _new_prefix(self, kind: str, paths: Sequence[str]) -> str:
-        """A ticket's number or an emoji cannot be made up."""
+        """A prefix in this convention for these paths. Empty for a ticket or an emoji, which cannot be made up."""
         if self.prefix is Prefix.TYPE:
             return f"{_TYPE_OF_KIND.get(kind, kind)}: "
         if self.prefix not in (Prefix.AREA, Prefix.TAG):

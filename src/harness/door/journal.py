@@ -13,7 +13,7 @@ from harness.system.text import digest
 
 
 def write(store: Store, entry: Json) -> None:
-    """Inside the transaction that stores it."""
+    """Keep a copy of the entry on disk. Call this inside the transaction that stores the entry."""
     draft = _file(store, entry["id"]).with_suffix(".new")
     draft.parent.mkdir(exist_ok=True)
     with draft.open("w", encoding="utf-8") as file:

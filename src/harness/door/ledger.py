@@ -24,7 +24,7 @@ Lookup = Callable[["Action"], bool | None]
 
 @dataclass(kw_only=True)
 class Action(Record):
-    """Its id is its key, which is unique in the repository."""
+    """Something done outside the repository, at most once. Its id is a key that is unique in the repository."""
 
     what: str  # as shown to the person who approves it
     terms: str = ""  # whatever else an approval is bound to

@@ -56,7 +56,7 @@ def _hooks_folder(repo: Repo) -> Path | None:
 
 @contextmanager
 def _place(repo: Repo, config: Config) -> Iterator[provision.Site]:
-    """The user's checkout has the hook's tools. But some hooks stash its edits, or read a ticket from its branch."""
+    """Where to run the hook: the user's checkout, which has its tools, if that is clean and on the branch."""
     home = repo.home()
     if home.branch() == config.branch and not home.git("status", "--porcelain", "--untracked-files=no"):
         yield provision.Site(home.root, {})
@@ -69,6 +69,6 @@ def _place(repo: Repo, config: Config) -> Iterator[provision.Site]:
 
 
 def _identity(home: Repo) -> dict[str, str]:
-    """It may be set for the user's repository alone."""
+    """The user's name and email as variables, since they may be set in the user's repository alone."""
     name, email = (home.attempt("config", f"user.{key}").stdout.strip() for key in ("name", "email"))
     return {"GIT_COMMITTER_NAME": name, "GIT_COMMITTER_EMAIL": email} if name and email else {}

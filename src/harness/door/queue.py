@@ -40,7 +40,7 @@ class Outcome:
 
 @dataclass
 class Queue:
-    """The caller holds the door's lock, and records each outcome before it asks for the next."""
+    """Merges entries in batches. The caller holds the door's lock, and records each outcome as it comes."""
 
     project: Project
     config: Config

@@ -66,7 +66,7 @@ def follow(repo: Repo, old: str, new: str) -> None:
 
 
 def require_fetchable(repo: Repo, commit: str, move: Move, *, by_others: bool) -> None:
-    """Raises Waiting. The user's own copy of the submodule will do, unless the work goes out to others."""
+    """Raise Waiting unless the submodule's commit can be fetched. The user's copy will do, unless `by_others`."""
     home = repo.home()
     module = _checked_out(home, move.path)
     refs = ["--remotes"] if by_others else ["--all"]

@@ -173,7 +173,7 @@ def _reworded(old: Finding, new: Finding, hunks: list[Hunk]) -> bool:
 
 
 def binding(work: Work, gate: Gate) -> str:
-    """What the gate's verdict is about: the commit, or just the task's own diff inside the gate's paths."""
+    """A digest of what the verdict is about: the commits, or only their diff inside the gate's paths."""
     if not gate.paths:
         return digest(gate.agent, *work.commits)
     paths = set(matching(gate.paths, work.changed))

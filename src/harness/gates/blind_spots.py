@@ -17,7 +17,7 @@ NO_TESTS = "test results"  # the name of a report; no configured gate's holds a 
 
 
 def warnings(repo: Repo, config: Config) -> list[str]:
-    """For a person who sets a repository up, or is about to leave a mission."""
+    """What the gates would not check, for a person who sets a repository up or is about to leave a mission."""
     files = repo.files(config.tip(repo))
     found = [] if _has_tests_gate(config) else [f"The config has no tests gate. {_without_one(config, files)}"]
     for gate in config.gates.values():
@@ -35,7 +35,7 @@ def caveat(config: Config) -> list[str]:
 
 
 def no_tests(work: Work) -> Report | None:
-    """Says that no test was read. Where the project has tests and no gate runs anything, that is no pass."""
+    """A report that the config has no tests gate. It is an error if the project has tests and nothing runs."""
     if _has_tests_gate(work.config):
         return None
     files = work.repo.files(work.base)

@@ -62,7 +62,7 @@ def load(repo: Repo, key: str) -> dict[str, Any] | None:
 
 
 def save(repo: Repo, key: str, data: dict[str, Any]) -> None:
-    """Never save a time-out or a failed set-up, nor a failure that a mended environment should get past."""
+    """Store a run's result. Callers leave out time-outs and failures that a mended environment would get past."""
     folder = _folder(repo)
     folder.mkdir(parents=True, exist_ok=True)
     # Another process may be clearing the cache.

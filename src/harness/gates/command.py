@@ -47,7 +47,7 @@ class _Failure:
 
 
 def run(work: Work, gate: Gate) -> Report:
-    """A failure that the base shows too is an error, and not the worker's."""
+    """Run a command gate. If it fails in the same way on the base, that is an error and not the worker's fault."""
     key = _key(work, gate, work.head)
     in_context = digest(key, *_context(work, gate)) if work.changed else key
     with cache.turn(work.repo, in_context):

@@ -23,7 +23,7 @@ class Addition:
 
 
 def additions(work: Work) -> Iterator[tuple[Addition, Iterator[Piece]]]:
-    """Each with its text, which can be read until the next is asked for. So memory stays bounded."""
+    """Each object that the work adds, with its text. To bound memory, a text lasts only until the next is taken."""
     listed = work.repo.git("rev-list", "--objects", *work.commits, work.head, "--not", work.base)
     form = "--batch-check=%(objectname) %(objecttype) %(rest)"
     lines = filter(None, work.repo.git("cat-file", form, stdin=listed and listed + "\n").split("\n"))

@@ -32,7 +32,7 @@ def programs(command: str) -> list[str]:
 
 @dataclass
 class Reach:
-    """In lower case, since on some systems claude.md is CLAUDE.md. None of these has to exist yet."""
+    """The paths that rule files lead to, existing or not. In lower case, as some systems ignore case."""
 
     files: set[str] = field(default_factory=set)
     trees: set[str] = field(default_factory=set)  # files, or folders with all that is in them

@@ -106,7 +106,7 @@ def inside(path: str, folder: str) -> bool:
 
 
 def _spawn(argv: list[str]) -> tuple[int, str]:
-    """Not through harness.system.git: importing subprocess and pathlib would add a third to the guard's time."""
+    """A program's status and output. Importing subprocess for this would add a third to the guard's time."""
     env = {name: value for name, value in os.environ.items() if name[:4] != "GIT_" or name[4:10] == "CONFIG"}
     reader, writer = os.pipe()
     quiet = [(os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_RDWR, 0) for number in (0, 2)]

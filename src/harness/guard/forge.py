@@ -97,7 +97,7 @@ def _request(method: str, url: str, body: str, branch: str) -> str | None:
 
 
 def _is_ours(checkout: Checkout, slug: str) -> bool:
-    """False only for a repository named outright, that none of this one's hosted remotes is."""
+    """Whether `slug` may name this repository on a forge. In doubt, it does."""
     name = "/".join(slug.removesuffix(".git").lower().split("/")[-2:])
     if not re.fullmatch(r"[\w.-]+/[\w.-]+", name):
         return True

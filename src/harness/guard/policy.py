@@ -25,7 +25,7 @@ class Policy:
 
 
 def pause(common: str) -> str:
-    """Such as "off until 14:30", or empty while the guard is on."""
+    """How long the guard is switched off, as in "off until 14:30". Empty while it is on."""
     until = first_line(f"{common}/{PAUSE}")
     is_off = until.isdecimal() and int(until) > time.time()
     return time.strftime("off until %H:%M", time.localtime(int(until))) if is_off else ""

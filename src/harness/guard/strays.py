@@ -49,7 +49,7 @@ def notices(project: Project) -> list[str]:
 
 
 def untold(project: Project) -> list[Stray]:
-    """Each is returned once."""
+    """The unexplained moves that nobody has been told of. They are marked as told."""
     with project.store.transaction():
         found = project.store.all(Stray, told=False)
         for stray in found:

@@ -29,7 +29,7 @@ class _Entry:
 
 
 def marker(project: Project, agent: str) -> Path:
-    """`agent` is a session's id, or a subagent's."""
+    """The file that notes where the branch stood when a turn began. `agent` is a session's or a subagent's id."""
     return project.repo.common / policy.TURNS / Path(agent).name
 
 

@@ -22,7 +22,7 @@ _OTHER_LANGUAGES = ("python", "node", "ruby", "perl", "psql", "mysql", "sqlite")
 
 
 def commands(argv: list[str], ruled: list[str]) -> list[list[str]]:
-    """What may be run. `ruled` holds the programs that the team's own rules name."""
+    """The commands that an unknown program's arguments may hold. `ruled` are programs that the team's rules name."""
     name = program(argv[0])
     if name in _NOT_WRAPPERS.split():
         return []

@@ -53,7 +53,7 @@ def sample(project: Project) -> Audit:
 
 
 def judge(project: Project, caller: Caller, task: Task, fault: str) -> None:
-    """Sound, unless they name its `fault`. A fault counts in any merge, but a pass only in one that chance chose."""
+    """Record a person's verdict on a merge: faulty if they name a `fault`. Only a sampled merge can be sound."""
     caller.require_person("judge a merge")
     if not task.is_merged:
         raise Refused(f"{task.id} is {task.state}, and an audit reads merges.\nSee the sample: harness audit")

@@ -9,7 +9,7 @@ from harness.system.git import Repo
 
 
 def tree_with(repo: Repo, commit: str, files: Mapping[str, str | None], entries: Sequence[str] = ()) -> str:
-    """None deletes a file. `entries` are lines of `git ls-tree`, for files that come as they are from elsewhere."""
+    """The commit's tree with these files written, or deleted for None. `entries` are `git ls-tree` lines to add."""
     lines = list(entries)
     for path, text in files.items():
         if text is None:

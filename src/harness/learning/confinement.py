@@ -27,7 +27,7 @@ def _state_file(project: Project, session: str) -> Path:
 
 
 def begin(project: Project, session: str, study: Study, prompt: str) -> None:
-    """`prompt` is noted now, since the turn may be interrupted before any other event."""
+    """Hold the session to the study's file. `prompt` is noted now, as the turn may end before any other event."""
     file = _state_file(project, session)
     state = {"mission": study.history.mission.id, "root": str(project.repo.root), "path": str(study.path)}
     if file.exists() and (held := json.loads(file.read_bytes()))["path"] != state["path"]:
@@ -64,7 +64,7 @@ def _study(project: Project, state: Json) -> Study:
 
 
 def limit(project: Project, event: Json, effects: Effects) -> None:
-    """PreToolUse. Raises Refused."""
+    """Raise Refused for a call that would change anything but the one file."""
     if not (state := _state(project, event)):
         return
     written = [os.path.realpath(path) for path in effects.writes if not path.startswith("/dev/")]

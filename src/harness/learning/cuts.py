@@ -51,7 +51,7 @@ class Facts(NamedTuple):
 
 
 def losses(old: str, new: str) -> list[str]:
-    """Saying a thing once rather than twice loses nothing. Making one up changes the meaning too."""
+    """The ways in which a shortened text means something else: code, paths, numbers or negations lost or added."""
     before, after = _facts(old), _facts(new)
     found = ["the frontmatter is changed"] if _FRONTMATTER.findall(old) != _FRONTMATTER.findall(new) else []
     for kind, was, now in zip(("code", "path", "number"), before[:3], after[:3], strict=True):

@@ -156,7 +156,7 @@ class Study:
 def patch_of(
     project: Project, tip: str, solution: Solution, history: History | None, only: tuple[str, ...] = ()
 ) -> Patch:
-    """Checking a solution and applying it both come through here. `history` is its mission's, if this clone has it."""
+    """The changes that a solution's lessons would make. `history` is its mission's, if this clone has it."""
     faults = {}
     if history:
         record.check(solution, history)

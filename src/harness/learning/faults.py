@@ -44,7 +44,7 @@ class Fault(NamedTuple):
     what: str
 
     def is_found_by(self, finding: Finding) -> bool:
-        """It has to block, and to point at the place."""
+        """Whether the finding blocks, and points at or near this fault."""
         near = self.lines.start - NEAR <= finding.line < self.lines.stop + NEAR
         return finding.blocks and finding.file == self.file and bool(finding.line) and near
 

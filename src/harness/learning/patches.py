@@ -36,7 +36,7 @@ class Patch:
         return self.files[path] if path in self.files else self.project.repo.read(self.tip, path)
 
     def add(self, lesson: Lesson, faulty: str) -> None:
-        """`faulty` is a commit that has the fault, where one is known."""
+        """Add a lesson's text or check. `faulty` is a commit that has the fault, where one is known."""
         if self.project.repo.git("ls-tree", "--full-tree", self.tip, "--", lesson.target).startswith("120000"):
             raise Refused(f"{lesson.target} is a link.\nName the file that it points to as the target.")
         if lesson.check:
@@ -110,7 +110,7 @@ class Patch:
         return f"git {shlex.join([*search, '--', *places])}; test $? = 1"
 
     def _retire(self, lesson: Lesson) -> None:
-        """The check's own message now says it, so no brief has to."""
+        """Take a lesson's text out of the knowledge base, now that a check enforces it."""
         old = self.read(lesson.target) or ""
         if _item(lesson) in old:
             new = old.replace(_item(lesson), "")

@@ -35,7 +35,7 @@ def solution_file(mission: Mission) -> str:
 
 
 def teaches(seen: Sighting) -> bool:
-    """A P1, or a reviewer's P2. Not a P0, a question, or what a person waived."""
+    """Whether a finding is worth a lesson: a P1 or a reviewer's P2 that is no question and was not waived."""
     finding = seen.finding
     wanted = finding.severity == Severity.P1 or (finding.severity == Severity.P2 and seen.reviewed)
     return wanted and not finding.hold and not finding.excused.startswith("waived")
@@ -70,7 +70,7 @@ def failures(history: History) -> list[Failure]:
 
 
 def is_about(solution: Solution, mission: Mission) -> bool:
-    """Mission ids begin again in each clone."""
+    """Whether the solution is this mission's. The base counts too, since mission ids begin again in each clone."""
     data = solution.document.data
     return bool(data["mission"] == mission.id and mission.base.startswith(data.get("base", "")))
 

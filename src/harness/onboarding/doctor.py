@@ -119,7 +119,7 @@ def _roles(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
 
 
 def _runners(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
-    """An older Node can refuse the NODE_OPTIONS that a tests gate sets, and an older Bun ignores BUN_OPTIONS."""
+    """Check the versions of Node and Bun: older ones do not take the options that a tests gate sets."""
     commands = [gate.tests for gate in rules.gates.values() if gate.kind == "tests" and gate.junit is None]
     if not commands:
         return
@@ -143,7 +143,7 @@ def _databases(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
 
 
 def _package_scopes(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
-    """Packages gain dependencies, and a gate's `paths` do not follow by themselves."""
+    """Note each package's gate whose `paths` lack a dependency that the package has since gained."""
     if not any(gate.paths for gate in rules.gates.values() if ":" in gate.name):
         return
     for name, found in detect.draft(repo).data["gates"].items():

@@ -12,7 +12,7 @@ from harness.system.git import Repo
 
 
 def faults(repo: Repo, config: Config) -> Iterator[str]:
-    """A weak plan wastes every worker that follows it. Only families are ranked: an older model can cost more."""
+    """Warn where the planning model is of a cheaper family than the worker: a weak plan wastes every worker."""
     worker = model_choice.model_of(config.role("worker"))
     planners = {f"`roles.{name}.model`": model_choice.model_of(config.role(name)) for name in model_choice.PLANNERS}
     for place, planner in (planners | _session_model(repo)).items():
@@ -25,7 +25,7 @@ def faults(repo: Repo, config: Config) -> Iterator[str]:
 
 
 def _session_model(repo: Repo) -> dict[str, str]:
-    """/harness:mission plans in the session itself."""
+    """The model that the project's settings give the session, which is where /harness:mission plans."""
     for name in (".claude/settings.local.json", ".claude/settings.json"):
         with suppress(OSError, ValueError, LookupError, TypeError):
             return {f"`model` in {name}": str(json.loads((repo.root / name).read_bytes())["model"])}

@@ -71,7 +71,7 @@ def detect(survey: Survey) -> Stores:
 
 
 def _shared(files: list[Path], isolated: set[str]) -> list[str]:
-    """Any value might lead to a service, so only what plainly cannot is left out. The likeliest come first."""
+    """The .env variables that may point at a service which all workspaces would share, the likeliest first."""
     settings = [setting for file in files for setting in credentials.dotenv([file]).items()]
     settings.sort(key=lambda setting: not _ADDRESS.search("=".join(setting)))
     names = (name for name, value in settings if name.isidentifier() and not _INERT.fullmatch(value))
@@ -95,7 +95,7 @@ def _isolate(found: Stores, name: str, value: str) -> None:
 
 
 def _is_local(url: str) -> bool:
-    """Harness makes databases only on this machine, unless a person says otherwise."""
+    """Whether the database is on this machine. Harness makes databases nowhere else, unless a person says so."""
     try:
         parts = urlsplit(url)
         host = unquote(parse_qs(parts.query).get("host", [parts.hostname or "localhost"])[0])

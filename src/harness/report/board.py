@@ -53,7 +53,7 @@ class Screen(NamedTuple):
 
 
 def lines(history: History, screen: Screen) -> list[Line]:
-    """What waits comes last, where the eye is when the command ends."""
+    """The board of a mission. What waits for a person comes last, where the eye is when the command ends."""
     head, foot = _head(history, screen.width), _foot(history, screen.width)
     tasks = lanes.simplified([story.task for story in history.stories.values()])
     stories = [history.stories[task.id] for task in tasks]
@@ -201,7 +201,7 @@ def _is_idle(history: History) -> bool:
 
 
 def question(wait: Decision, width: int = WIDTH) -> list[Line]:
-    """A command is never wrapped or cut, so that it can be pasted."""
+    """A question with its answers. Their commands are never wrapped or cut, so that they can be pasted."""
     labels = {label: label.split()[0] if label.startswith("Waive") else label for label in wait.choices}
     size = max(map(len, labels.values())) + 2
     answers = [[(f"  {labels[label] + ':':{size}}", "dim"), (line, "cyan")] for label, line in wait.choices.items()]

@@ -29,7 +29,7 @@ def tokens(number: int | None) -> str:
 
 
 def spent(amount: float | None, partial: bool) -> str:
-    """`partial` where some agent's cost is not known."""
+    """An amount in dollars. `partial` says that some agent's cost is not known."""
     return f"{dollars(amount)} + {UNKNOWN}" if partial and amount is not None else dollars(amount)
 
 

@@ -37,7 +37,7 @@ def render(project: Project, mission: Mission) -> str:
 
 
 def whole(project: Project, content: Json, mission: Mission | None = None) -> str:
-    """With no mission, it is a preview."""
+    """A plan as a person reads it before approving. With no mission, it is a preview."""
     tasks = plan.tasks_of(project, content, mission)
     facts = f"{count(len(content['tasks']), 'task')}, hash {plan.hash_of(content)[:8]}"
     name = mission.id if mission else "Not stored"

@@ -9,7 +9,7 @@ OUTCOMES = ("merged", "rejected", "failed", "held", "blocked", "dropped")
 
 
 def digest_line(event: Event) -> str:
-    """Outcomes only, and short: this is what reaches the lead's context."""
+    """A short line for an event that is an outcome, or else nothing. This is what reaches the lead's context."""
     if event.kind == "fixes" and event.data["tasks"]:
         return f"{event.task} failed its evaluation, and waits for: {', '.join(event.data['tasks'])}"
     if event.kind == "mission" or (event.kind == "transition" and event.data["new"] in OUTCOMES):

@@ -4,7 +4,7 @@ import re
 
 
 def expand(word: str, steps: int) -> list[str] | None:
-    """None if it takes more than `steps`, which is about twice the number of words."""
+    """The words that the braces stand for. None if that takes more than `steps`, about two for each word."""
     done: list[str] = []
     pending = [word]
     for _ in range(steps):

@@ -9,7 +9,7 @@ from harness import __version__
 
 
 def remembered(folder: Path, key: str, read: Callable[[], Any]) -> Any:
-    """`key` names the content, so an answer is never out of date."""
+    """What `read` returns, cached on disk. `key` names the content, so an answer is never out of date."""
     file = folder / f"{key}-{__version__}.json"
     try:
         return json.loads(file.read_bytes())

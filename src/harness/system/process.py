@@ -78,7 +78,7 @@ def run(
 
 
 def run_to_end(argv: Sequence[str], *, env: Mapping[str, str], timeout: float, terminal: bool = False) -> Result:
-    """For what harness's stopping must not interrupt. With `terminal` it has harness's streams and inherited locks."""
+    """Run a program even while harness is stopping. With `terminal` it has harness's streams and inherited locks."""
     streams: dict[str, Any] = {"close_fds": False} if terminal else {"input": "", "capture_output": True}
     began = time.monotonic()
     try:

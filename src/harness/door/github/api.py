@@ -79,7 +79,7 @@ class GitHub:
         return self._call("GET", self._path(path, {})).text
 
     def send(self, method: str, path: str, **body: object) -> Any:
-        """Never repeated, unless a rate limit turned it away."""
+        """Make a request that changes something. It is repeated only if a rate limit turned it away."""
         return self._json(self._call(method, self._path(path, {}), body, repeatable=False))
 
     def graphql(self, query: str, **variables: object) -> Any:

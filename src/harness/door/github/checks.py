@@ -83,7 +83,7 @@ def required(github: GitHub, branch: str) -> list[tuple[str, int | None]]:
 
 
 def standing(github: GitHub, config: Config, number: int, also: Collection[str] = ()) -> Standing:
-    """Where the branch requires no check, every check counts. `also` names checks that count in any case."""
+    """A pull request's checks that count: those in `also`, and the required ones, or all if none is required."""
     pull = github.get(f"pulls/{number}")
     reported, wanted = _reported(github, pull["head"]["sha"]), required(github, pull["base"]["ref"])
     installed = [GATE_CHECK] if _has_gate(github, config) else []
@@ -117,7 +117,7 @@ def watch(
 
 
 def gate_comment(github: GitHub, number: int) -> Json | None:
-    """Anyone can paste the marker, so the author counts too."""
+    """The gate's comment on a pull request. Its author is checked, since anyone can paste the marker."""
     comments = [each for each in github.pages(f"issues/{number}/comments") if (each["body"] or "").startswith(MARKER)]
     return next((each for each in comments if (each["user"] or {}).get("login") == "github-actions[bot]"), None)
 

@@ -33,7 +33,7 @@ def fenced(text: str, size: int = MAX_TEXT) -> str:
 
 
 def push(project: Project, mission: str, commit: str, branch: str, by: str, replaces: str = "") -> None:
-    """It overwrites no commit but `replaces`, which harness pushed before, and still keeps."""
+    """Push a commit to a branch. The only commit that it may overwrite is `replaces`, from an earlier push."""
     repo, ref = project.repo, f"refs/heads/{branch}"
     if branch == project.config.branch:
         raise Refused(f"{branch} moves only through a pull request.")

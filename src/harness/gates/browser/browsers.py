@@ -43,7 +43,7 @@ def browsers(devices: set[str]) -> Iterator[dict[str, Browser]]:
 
 
 def _check_sockets(home: Path) -> None:
-    """Without them the driver exits, and says nothing."""
+    """Raise SetupFailed where Unix sockets are forbidden, since the driver would exit without saying why."""
     try:
         with socket.socket(socket.AF_UNIX) as probe:
             probe.bind(str(home / "probe"))

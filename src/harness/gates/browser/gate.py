@@ -18,7 +18,7 @@ from harness.workspaces.provision import SetupFailed
 
 
 def run(work: Work, gate: Gate) -> Report:
-    """Raises SetupFailed."""
+    """Replay the gate's scenarios on the work. Raises SetupFailed."""
     suite = scenarios.load(work.repo, work.config, work.head)
     if suite.invalid:
         # The coverage check has rejected the work if the file is its own.
@@ -47,7 +47,7 @@ def run(work: Work, gate: Gate) -> Report:
 
 
 def _broke_the_server(work: Work, head: Run) -> bool:
-    """The work is tried again, since a busy machine can make any start too slow once."""
+    """Whether the base starts and the work, tried again, does not. A busy machine can slow any one start."""
     try:
         return bool(work.changed) and replace(head, commit=work.base).starts() and not head.starts()
     except SetupFailed:

@@ -11,7 +11,7 @@ from harness.gates.tests.results import Run, Test
 
 
 def among(sides: Sides, broken: list[Test], crossed: Run, head: Run) -> set[Test]:
-    """Each is the same test on both sides, with the same helpers, so its pass on the work stands for the old one's."""
+    """The `broken` tests that did not run only because of an edit to another test, and that pass on the work."""
     unrun = [test for test in broken if test not in crossed.tests and test in head.passed]
     if not unrun or not all(_spares_others(sides, change) for change in affected.weakening(sides)):
         return set()

@@ -25,7 +25,7 @@ def listing(tests: Iterable[Test], limit: int | None = None) -> str:
 
 
 def failures(tests: Collection[Test], explain: Callable[[Test], str]) -> list[Finding]:
-    """The cases of one test mostly fail alike, so every test comes before any test's next case."""
+    """A finding for each failed test. When there are too many, different tests go before more cases of one."""
     turn = {case: number for cases in _by_function(tests) for number, case in enumerate(cases)}
     ordered = sorted(turn, key=lambda test: (turn[test], test))
     found = [
@@ -45,7 +45,7 @@ def note(tests: Collection[Test], what: str) -> list[Finding]:
 def holds(
     tests: Collection[Test], hold: str, what: str, explain: Callable[[Test], str], excuses: Mapping[Test, str]
 ) -> list[Finding]:
-    """One finding a test, with all its cases. Where that is too many to read, one a file, or else one for all."""
+    """Findings that ask a person: one for each test, or if those are too many, for each file, or one for all."""
     found = []
     for excuse in sorted({excuses.get(test, "") for test in tests}):
         for group in _groups(sorted(test for test in tests if excuses.get(test, "") == excuse)):

@@ -106,7 +106,7 @@ class _Judge:
         ]
 
     def _drift(self) -> list[Test]:
-        """Before the work is charged or excused on the word of a cached base, see that the base still says so."""
+        """Tests whose cached result on the base no longer holds. Asked before the work is blamed or excused by it."""
         work, base, head, suite = self.work, self.base, self.head, self.suite
         if suite.is_fresh(work.base) or not suite.is_fresh(work.head) or not base.whole:
             return []

@@ -111,7 +111,7 @@ def question(repo: Repo, tests: list[Test], run: Run) -> Finding:
 
 
 def advice(repo: Repo, gate: Gate, tests: list[Test], run: Run) -> Finding:
-    """For the protected branch itself, where a person sets the gate up."""
+    """Tell a person who sets the gate up how to mend or accept tests that fail on the protected branch."""
     listed = "".join(f"\n  - {_quoted(name)}" for name in names(tests)[:MAX_NAMED])
     accept = f"To go on without them, add this to the gate `{gate.name}`:\nknown_failures:{listed}"
     detail = "\n".join([*_remedies(repo, tests, run), accept])
@@ -119,7 +119,7 @@ def advice(repo: Repo, gate: Gate, tests: list[Test], run: Run) -> Finding:
 
 
 def explanation(repo: Repo, tests: list[Test], run: Run) -> str:
-    """Their names, why they fail, and what the gate's checkout may lack."""
+    """The failing tests grouped by cause, and what the gate's checkout may lack."""
     by_cause = defaultdict(list)
     for test in {name_of(test): test for test in tests}.values():
         by_cause[_cause(run.explain(test))].append(name_of(test))

@@ -62,7 +62,7 @@ class Moves:
         return _LAYOUT.sub("", self._source(test, old).replace("\\", "").replace(written(test), "", 1))
 
     def _generator(self, test: Test, old: bool) -> Hashable:
-        """A test whose name is not written in its file was named by a loop or a template, like its neighbours."""
+        """What identifies the loop or template that named this test. None if the name is written in its file."""
         file, name = test
         if not file.endswith(blocks.SCRIPT) or leaf(test).replace("\\", "") in _unescaped(
             (self.old if old else self.new)(file)

@@ -79,7 +79,7 @@ def _criteria(work: Work) -> list[tuple[Promise, str]]:
 
 
 def _for_many(pattern: str, tie: Tie) -> bool:
-    """Such a pattern may take in a file whose tests are all skipped. Of namesakes, that may be the very one."""
+    """Whether the pattern means several tests on purpose, so that it may take in a file of skipped ones."""
     return "*" in pattern or tie == Tie.NAMED
 
 

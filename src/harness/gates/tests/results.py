@@ -66,7 +66,7 @@ class Run:
 
     @property
     def ended_by_failures(self) -> bool:
-        """A runner that is read through JUnit still exits non-zero over a red test, and may stop the command there."""
+        """Whether red tests may have cut the command short, since a runner read through JUnit still exits non-zero."""
         return bool(self.status and self.failed) and JUNIT in self.runners
 
     def explain(self, test: Test) -> str:

@@ -68,7 +68,7 @@ class Suite:
             return recording.record(site, self.gate, checkouts.others(repo, site.path), only)
 
     def _second_chance(self, commit: str, only: Selection, first: Run, suspects: Counter[Test]) -> Run:
-        """A test is flaky only if it passes in a run like the first: one that another test spoils passes alone."""
+        """Rerun after failures. A test counts as flaky only if it passes in a whole run like the first, not alone."""
         files = {file for file, _ in suspects}
         if not first.files <= files and self.gate.junit is None:
             # Most failures are real, and their own files show that sooner.

@@ -55,7 +55,7 @@ class Ties:
         return newly_passes or test[0] in self.sides.edited
 
     def _tie(self, tests: list[Test], pattern: str, promise: Promise, rivals: int) -> Tie:
-        """Of the tests in one file, or of the cases of one test whose file the runner does not name."""
+        """How closely these tests belong to the task. They are those of one file, or the cases of one test."""
         file, name = tests[0]
         files = [file] if file else self._holding(tests[0]) if rivals <= MAX_SOUGHT else []
         if not files or any(self._tests_the_work(each, tests) or self._singled_out(each, promise) for each in files):
@@ -93,7 +93,7 @@ class Ties:
         return " ".join(_IMPORT.findall(self.sides.read(self.work.head, file)))
 
     def _singled_out(self, file: str, promise: Promise) -> bool:
-        """A task may add to a whole folder of tests, which does not make every test there its own."""
+        """Whether the task's paths name this very file or its own folder, rather than a shared folder of tests."""
         if not matching(promise.paths, [file]):
             return False
         covered = (matching([pattern], {file, *self.head.files}) for pattern in promise.paths)

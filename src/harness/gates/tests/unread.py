@@ -22,7 +22,7 @@ _HIDES_TESTS = re.compile(
 
 
 def runners(sides: Sides) -> dict[str, tuple[str, ...]]:
-    """Their names, with the endings of their test files."""
+    """The gate's runners whose results harness cannot read, each with the endings of its test files."""
     if sides.gate.junit is not None:
         return {}
     return {
@@ -33,7 +33,7 @@ def runners(sides: Sides) -> dict[str, tuple[str, ...]]:
 
 
 def weakened_files(sides: Sides) -> dict[str, str]:
-    """Their files in which the work changed lines or added a skip, each with its diff. No run can vouch for those."""
+    """Test files of unread runners in which the work changed lines or added a skip, each with its diff."""
     work, gate = sides.work, sides.gate
     if not (endings := tuple(ending for each in runners(sides).values() for ending in each)):
         return {}

@@ -51,7 +51,7 @@ def _judge(work: Work, gate: Gate, key: str) -> Report:
 
 
 def _is_idle(line: str, ran: Run) -> bool:
-    """Each runner that the command spells out must pass a test. Of those that it starts in every package, one."""
+    """Whether the command proved nothing: a runner that it names passed no test, or none of many packages did."""
     spelt_out = sum(bool(_STARTS_A_RUNNER.search(part)) for part in re.split(r"&&|;|\n", line))
     return bool(ran.passes) and not (all if len(ran.passes) <= spelt_out else any)(ran.passes)
 

@@ -88,7 +88,7 @@ class Call:
         return any(self.checkout.contains(tip, target) for tip in self.checkout.remote_tips(branch))
 
     def _wrong_with(self, branch: str, target: str) -> str | None:
-        """The protected branch may stay where it is or follow upstream, and must drop no commit that only it holds."""
+        """What is wrong with moving the protected branch to `target`. It may only follow upstream, losing no commit."""
         ref, checkout = f"refs/heads/{branch}", self.checkout
         if not target:
             return f"delete {branch}"

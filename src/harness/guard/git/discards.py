@@ -26,7 +26,7 @@ def specs(call: Call, words: list[str], options: Options | None = None) -> tuple
 
 
 def discard(call: Call, kinds: frozenset[str], paths: tuple[str, ...] = ()) -> None:
-    """These kinds of change, under these paths, would be overwritten."""
+    """Note that the command would overwrite these kinds of uncommitted change, under these paths."""
     call.mutates()
     if call.policy:
         report(call.scene, call.command, call.checkout, call.command.cwd, changes.at_risk(call.view, kinds, paths))
@@ -188,7 +188,7 @@ def lose_tree(scene: Scene, subject: object, tree: Checkout, state: State) -> No
 
 
 def deleted(scene: Scene, subject: object, path: str, checkout: Checkout | None, state: State) -> None:
-    """Deleting a file by name is ordinary work. Deleting a whole working tree, or all that git lists, is not."""
+    """Judge a deletion. One file by name is ordinary work; a whole working tree, or all that git lists, is not."""
     if scene.effects.hazards:
         return
     if scene.is_folder(path, state):

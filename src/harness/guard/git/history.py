@@ -43,7 +43,7 @@ def _is_merging(call: Call) -> bool:
 
 
 def _conclude(call: Call, kind: str) -> None:
-    """Commit the index. Even where that ends a pull, the index holds whatever was typed into it."""
+    """Judge committing the index. That may end a merge, and hand edits in the index would go in unchecked."""
     branch = call.view.branch()
     if call.protects(branch) and _is_merging(call):
         call.flag("resolution", f"conclude a merge on {branch} without the door", "Resolve the conflicts")

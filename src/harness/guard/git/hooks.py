@@ -31,7 +31,7 @@ def active(place: str) -> list[str]:
 
 
 def judge(call: Call, options: Options) -> None:
-    """For a command that runs hooks."""
+    """Flag each way in which this command would skip the git hooks that it usually runs."""
     if not call.policy:
         return
     env, given = call.command.env, list(options.given)
@@ -59,7 +59,7 @@ def _stops_configured_hook(call: Call, key: str, value: str) -> bool:
 
 
 def _displaces(call: Call, setting: str) -> bool:
-    """Pointing git at a folder of hooks is how many projects are set up, so only a loss of hooks counts."""
+    """Whether this core.hooksPath would lose hooks that run today. Merely setting one is how many projects work."""
     old, new = (
         folder(
             call.checkout,

@@ -53,7 +53,7 @@ class View:
         return self.has_ref(f"refs/heads/{name}")
 
     def set_ref(self, ref: str, revision: str) -> None:
-        """`revision` is in terms of the disk, as `resolve` gives it. Empty deletes."""
+        """Note that the script moves a ref to `revision`, as `resolve` names it. An empty one deletes the ref."""
         self.state.remember(("ref", self.checkout.common, ref), revision)
 
     def set_head(self, revision: str) -> None:
@@ -63,7 +63,7 @@ class View:
             self.state.remember(("detached", self.checkout.private), revision)
 
     def resolve(self, revision: str) -> str:
-        """The same commit, named so that the repository on disk understands. Unknown for a new one."""
+        """A name for this commit that is valid before the script has run. UNKNOWN if the script makes the commit."""
         cut = min((at for at in map(revision.find, "~^") if at > 0), default=len(revision))
         name, suffix = revision[:cut], revision[cut:]
         if name in ("-", "@{-1}"):

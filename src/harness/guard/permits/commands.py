@@ -56,7 +56,7 @@ class Shell:
         return found
 
     def _check_team_rules(self, command: Command) -> None:
-        """The guard has matched them as typed. These are the other spellings."""
+        """Apply the team's rules to other spellings of the command. The guard has matched it as typed."""
         typed = readings(command.argv)
         spelt = [Command(words, State(command.cwd), {}) for words in typed]
         for entry in self.refused:
@@ -111,7 +111,7 @@ class Shell:
             raise Denied(f"{shown(command.argv)} is not among the commands that you may run.", rule_for(command.argv))
 
     def _check_arguments(self, command: Command, project: ProjectCommands) -> None:
-        """A formatter changes whatever it is pointed at. A word such as `/api/users` that is no file is only text."""
+        """Refuse arguments that name a file outside the agent's reach, which a formatter would change."""
         for word in (word.rpartition("=")[2].partition("::")[0] for word in command.argv[1:]):
             is_named = any(word in line.split() for line in (*project.checks, project.setup, *project.allow))
             if known(word) and word != "/" and not is_named and os.path.exists(command.path(word) or ""):

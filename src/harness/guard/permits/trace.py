@@ -86,7 +86,7 @@ class _Tracer(Computer):
         return len(self._wrapper) > size and self._wrapper[-size:] == command.argv
 
     def _placed(self, command: Command, state: State) -> Command:
-        """With the folder in front of each unknown name that `find` or `xargs` hands to it."""
+        """The command, with the searched folder put before each unknown name that `find` or `xargs` hands to it."""
         if not command.fed or known(*command.argv):
             return command
         folder = self._searched or ("." if self._last_searched_here() else "")

@@ -17,7 +17,7 @@ Body = Callable[[list[State]], list[State]]
 
 
 class Flow:
-    """What each kind of command has to follow its parts with. walker.Walker adds the commands themselves."""
+    """Control flow through a script: branches, subshells and limits. Its subclass Walker adds the commands."""
 
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
@@ -126,9 +126,11 @@ class Flow:
             raise TooComplex(f"takes more than {MAX_SECONDS} seconds to follow")
 
     def afford(self, steps: int) -> bool:
-        """Spend steps on an answer that the walk can do without."""
-        self.steps += steps if (enough := self.steps + steps < MAX_STEPS // 2) else 0
-        return enough
+        """Spend these steps on optional work, and return True, if plenty are left."""
+        if self.steps + steps >= MAX_STEPS // 2:
+            return False
+        self.steps += steps
+        return True
 
     def _statement(self, node: Node, states: list[State]) -> list[State]:
         chain = pipelines(node)

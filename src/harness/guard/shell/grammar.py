@@ -32,7 +32,7 @@ _BASH = _tree_sitter.Language(_compiled("tree_sitter_bash").language())
 
 
 def parse(source: bytes) -> Node:
-    """On some broken input, recovering from errors takes quadratic time and memory."""
+    """Parse within a time limit: on some broken input, recovering from errors takes quadratic time and memory."""
     parser, deadline = _tree_sitter.Parser(_BASH), time.process_time() + MAX_SECONDS
     try:
         tree = parser.parse(

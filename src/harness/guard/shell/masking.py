@@ -33,7 +33,7 @@ class Masked:
         self._in_test = False
 
     def scan(self, most: int) -> bool:
-        """False if there are more than `most` bytes outside heredocs."""
+        """Mask the whole source. Gives up, with False, if more than `most` bytes lie outside heredocs."""
         marks, at, skipped = self._source.translate(_MARKS), 0, 0
         while (at := marks.find(1, at)) >= 0 and at - skipped <= most:
             if self._source[at] == ord("\n") and self._waiting and self._inside[-1] != b'"':

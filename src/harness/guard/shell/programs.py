@@ -18,7 +18,7 @@ FILTERS = ("grep", "egrep", "head", "tail", "cut", "tr", "sort", "uniq", "wc", "
 
 
 def run(walker: Walker, command: Command, state: State) -> Outcome | None:
-    """None for a program that may do anything."""
+    """The status and output of a simple program such as `cat`. None for any other, which may do anything."""
     name, args = command.name, command.argv[1:]
     if name in FILTERS:
         return _filter(walker, command)
@@ -142,7 +142,7 @@ def _found(command: Command, starts: list[str], tests: list[str]) -> list[str]:
 
 
 def _found_near(command: Command, starts: list[str], tests: list[str]) -> list[str] | None:
-    """None unless the search asks only about names and types, and stays in one folder or looks for worktrees."""
+    """What `find` would print. None unless it tests only names and types, in one folder or among worktrees."""
     end = next((at for at, word in enumerate(tests) if word in _ACTIONS), len(tests))
     asked = dict(zip(tests[:end:2], tests[1:end:2], strict=False))
     if not set(asked) <= {"-mindepth", "-maxdepth", "-type", "-name"}:

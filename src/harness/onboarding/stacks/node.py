@@ -34,7 +34,7 @@ _FANS_OUT = re.compile(r"\b(turbo|lerna|nx|workspaces|foreach)\b|pnpm (.* )?(-r|
 
 
 def detect(survey: Survey, migrate: bool) -> list[Project]:
-    """`migrate` says that each workspace gets an empty database."""
+    """The repository's Node projects. `migrate` says that each workspace gets an empty database."""
     projects: list[Project] = []
     for folder in survey.projects("package.json"):
         if not any(member.folder == folder for project in projects for member in project.members):

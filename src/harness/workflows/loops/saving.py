@@ -27,10 +27,8 @@ Run this saved loop again. Its contract is `{folder}/loop.yaml`, and you change 
 3. Unless harness says that it is approved, ask the person to type `/harness:approve`, and end your turn.
 4. {drive}
 {report}"""
-_DRIVE = {
-    True: "Run `harness loop`, and do as it says.",
-    False: "Start the agent `harness:lead` with the prompt: Drive the mission.",
-}
+_DRIVE_ALONE = "Run `harness loop`, and do as it says."
+_DRIVE_WITH_LEAD = "Start the agent `harness:lead` with the prompt: Drive the mission."
 _REPORT = "5. At the end, run `harness results`, and give the person what was found, with its gaps.\n"
 
 
@@ -56,7 +54,7 @@ def save(project: Project, mission: Mission) -> Path:
         description=json.dumps(one_line(loop.terms["objective"]), ensure_ascii=False),
         folder=folder,
         commands=", then ".join(f"`harness {name.partition('.')[0]} {folder}/{name}`" for name in files),
-        drive=_DRIVE[alone],
+        drive=_DRIVE_ALONE if alone else _DRIVE_WITH_LEAD,
         report=_REPORT if any("output" in task for task in written["tasks"]) else "",
     )
     target = project.repo.root / folder

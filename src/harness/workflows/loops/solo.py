@@ -170,7 +170,8 @@ def brief(project: Project, mission: Mission) -> str:
         )
     if not mission.is_running:
         lines = [f"{mission.id} is {mission.state.replace('_', ' ')}. {task.reason or mission.reason}"]
-        lines += ["Cancel its schedule, and do no more."] * ("every" in terms)
+        if "every" in terms:
+            lines.append("Cancel its schedule, and do no more.")
         if mission.state == MissionState.COMPLETE:
             return "\n".join([*lines, *afterwards.steps(project, mission)])
         if task.state == TaskState.FAILED:

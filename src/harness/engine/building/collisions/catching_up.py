@@ -98,5 +98,6 @@ def hand_back(project: Project, mission: Mission, task: Task, conflict: Conflict
         reason = f"It conflicts with {branch} in: {paths}."
     reason = one_line(reason, 400)
     if mission.is_branch:
-        reason += f" Resolve that with: git merge {'origin/' * project.config.pull_requests}{branch}"
+        tip = f"origin/{branch}" if project.config.pull_requests else branch
+        reason += f" Resolve that with: git merge {tip}"
     writer.apply(project, task, Faulted(Cause.CONFLICT, reason, retry=TaskState.REJECTED))
