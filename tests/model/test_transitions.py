@@ -109,7 +109,10 @@ def test_a_failure_blocks_all_that_follows_until_it_gets_another_try():
 
 
 def test_a_stage_goes_on_without_what_was_dropped_and_a_pilot_without_what_failed():
-    delivery, pilot = task("D", "waiting", "A", stage=Stage.DELIVERY), task("P", "waiting", "A", stage=Stage.PILOT)
+    delivery, pilot = (
+        task("D", "waiting", "A", stage=Stage.DELIVERY),
+        task("P", "waiting", "A", stage=Stage.FIRST_SLICE),
+    )
     assert moves(task("A", "dropped"), delivery, pilot) == [("D", "ready"), ("P", "ready")]
     assert moves(task("A", "failed"), delivery, pilot) == [("D", "blocked"), ("P", "ready")]
 

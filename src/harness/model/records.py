@@ -60,7 +60,7 @@ class Stage(StrEnum):
     DELIVERY = "delivery"
     MILESTONE = "milestone"
     TRIAL = "trial"
-    PILOT = "pilot"
+    FIRST_SLICE = "pilot"  # of a fan-out. People call it a pilot; in the code that word names only the agent
     GATHER = "gather"
     ASK = "ask"
 
@@ -68,7 +68,7 @@ class Stage(StrEnum):
 class TaskKind(StrEnum):
     BUILD = "build"  # a worker submits a commit
     RESEARCH = "research"  # a researcher submits results, and it is `merged` once they are verified
-    CHECKPOINT = "checkpoint"  # a pilot, gather or ask, which has neither an agent nor a commit
+    CHECKPOINT = "checkpoint"  # a first slice, gather or ask, which has neither an agent nor a commit
     DELIVERY = "delivery"  # a delivery, milestone or trial, whose commit is a whole branch
 
 
@@ -259,7 +259,7 @@ class Task(Record):
 
     @property
     def kind(self) -> TaskKind:
-        if self.stage in (Stage.PILOT, Stage.GATHER, Stage.ASK):
+        if self.stage in (Stage.FIRST_SLICE, Stage.GATHER, Stage.ASK):
             return TaskKind.CHECKPOINT
         if self.stage:
             return TaskKind.DELIVERY

@@ -127,9 +127,9 @@ def consequences(tasks: list[Task]) -> list[tuple[Task, Task]]:
     stuck = _stuck(tasks)
     merged = {task.id for task in tasks if task.state == State.MERGED}
     done = {task.id for task in tasks if task.is_done}
-    tried = done | {task.id for task in tasks if task.state == State.FAILED}  # a pilot counts its failures
+    tried = done | {task.id for task in tasks if task.state == State.FAILED}  # a first slice counts its failures
     removed = {task.id for task in tasks if task.removed}
-    enough_for = {Stage.NONE: merged, Stage.PILOT: tried}
+    enough_for = {Stage.NONE: merged, Stage.FIRST_SLICE: tried}
     moves = []
     for task in tasks:
         enough = enough_for.get(task.stage, done)
@@ -161,7 +161,7 @@ def _stuck(tasks: list[Task]) -> dict[str, str]:
     for task in tasks:
         for need in task.needs:
             # A stage takes the branch as it is, without what a person gave up.
-            if not (task.is_stage and need in dropped) and not (task.stage == Stage.PILOT and need in failed):
+            if not (task.is_stage and need in dropped) and not (task.stage == Stage.FIRST_SLICE and need in failed):
                 followers[need].append(task.id)
     stuck: dict[str, str] = {}
     queue = [(task.id, task.id) for task in tasks if task.state in (State.FAILED, State.DROPPED)]

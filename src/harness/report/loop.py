@@ -49,10 +49,10 @@ def as_written(content: Json, tasks: list[Task]) -> list[Task]:
 
 
 def of_task(spec: Spec) -> dict[str, str]:
-    items, pilot = spec.each.get("items", []), fanout.pilot_size(spec.each)
+    items, tried = spec.each.get("items", []), fanout.first_slice_size(spec.each)
     return {
         "for each": f"{count(len(items), 'item')}: {one_line(', '.join(items), 600)}" if items else "",
-        "pilot": f"{pilot} of them run first" if pilot else "",
+        "pilot": f"{tried} of them run first" if tried else "",
         "read-only, with results of": ", ".join(spec.output.get("properties", [])),
         "shares": ", ".join(spec.shares),
         "asks you first": spec.ask,

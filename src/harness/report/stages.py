@@ -11,7 +11,7 @@ from harness.system.record import Json
 from harness.system.store import Event
 from harness.system.text import count, one_line
 from harness.workflows.loops import afterwards, results
-from harness.workflows.loops.pilot import Figures
+from harness.workflows.loops.first_slice import Figures
 from harness.workflows.plans import loop_contract
 from harness.workflows.plans.loop_contract import Loop
 
@@ -59,7 +59,7 @@ def _stages(history: History, loop: Loop | None, lessons: list[Json]) -> list[Js
     ending = ("waiting", f"for the outside action {due}") if due else ("done", "")
     stages = {
         "contract": ("done", f"{loop.id}, shape {loop.terms['shape']}") if loop else UNUSED,
-        "pilot": _of(history, [task for task in tasks if task.stage == Stage.PILOT], _pilots(history)),
+        "pilot": _of(history, [task for task in tasks if task.stage == Stage.FIRST_SLICE], _first_slices(history)),
         "plan": ("done", f"approved by {approvals[0]['by']}") if approvals else ("waiting", ""),
         "fan-out": _of(history, copies, _done(copies, "item")),
         "verify": _verify(history, [task for task in tasks if not task.is_stage]),
@@ -91,7 +91,7 @@ def _done(tasks: list[Task], noun: str) -> str:
     return f"{sum(task.is_merged for task in tasks)} of {count(len(tasks), noun)}"
 
 
-def _pilots(history: History) -> str:
+def _first_slices(history: History) -> str:
     latest = {event.task: Figures(**event.data) for event in history.of_kind("pilot")}
     return " ".join(each.describe() for each in latest.values())
 

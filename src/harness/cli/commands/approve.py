@@ -149,7 +149,7 @@ def _conclude(context: Context, found: Mission | Task) -> None:
         elif mission.is_plan and not (waits or pause):
             say("You can leave.")
             tasks = project.store.all(Task, mission.id, state=TaskState.WAITING)
-            if asks := ", ".join(task.id for task in tasks if task.stage in (Stage.ASK, Stage.PILOT)):
+            if asks := ", ".join(task.id for task in tasks if task.stage in (Stage.ASK, Stage.FIRST_SLICE)):
                 say(f"It may stop to ask you at: {one_line(asks)}")
     else:
         say(f"If nothing is driving it: harness run {mission.id}")

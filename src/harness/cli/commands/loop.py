@@ -43,8 +43,8 @@ def command(context: Context, name: str | None, show: bool, check: bool, save: b
     mission = project.store.fresh(mission)
     if check:
         checkpoint.write(project, mission)
-    brief = solo.brief(project, mission)
-    say("\n\n".join([*failures, slash_commands.forms(brief) if context.caller.session else brief]))
+    instructions = solo.instructions(project, mission)
+    say("\n\n".join([*failures, slash_commands.forms(instructions) if context.caller.session else instructions]))
     task = solo.task_of(project, mission)
     if check and task.state == TaskState.HELD:
         return 3

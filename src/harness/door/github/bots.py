@@ -47,10 +47,10 @@ def unanswered(github: GitHub, pull: Json) -> list[str]:
     if found:
         resolved = _resolved(github, number)
         found = [comment for comment in found if comment["node_id"] not in resolved]
-    comments, reviews = github.pages(f"issues/{number}/comments"), github.pages(f"pulls/{number}/reviews")
-    said = "\n".join(item["body"] or "" for item in comments + reviews if answers(item))
+    comments, verdicts = github.pages(f"issues/{number}/comments"), github.pages(f"pulls/{number}/reviews")
+    said = "\n".join(item["body"] or "" for item in comments + verdicts if answers(item))
     # A bot's newer review replaces its older ones.
-    newest = {review["user"]["login"]: review for review in reviews if _by_bot(review) and _has_verdict(review)}
+    newest = {each["user"]["login"]: each for each in verdicts if _by_bot(each) and _has_verdict(each)}
     general = [comment for comment in comments if _flags(comment) and not comment["body"].startswith(MARKER)]
     general += [
         r for r in newest.values() if r["state"] == "CHANGES_REQUESTED" or (r["state"] == "COMMENTED" and _flags(r))
@@ -67,9 +67,9 @@ def _flags(item: Json) -> bool:
     return _by_bot(item) and is_high(item["body"] or "")
 
 
-def _has_verdict(review: Json) -> bool:
+def _has_verdict(item: Json) -> bool:
     """A reply in a thread is stored as a review with no text."""
-    return bool(review["body"] or review["state"] != "COMMENTED")
+    return bool(item["body"] or item["state"] != "COMMENTED")
 
 
 def _resolved(github: GitHub, number: int) -> set[str]:

@@ -96,7 +96,7 @@ def check(project: Project, mission: Mission) -> list[str]:
     with lock(project.repo.lock_file(mission.id, "check", TASK)):
         mission, (task, terms) = store.fresh(mission), _parts(project, mission)
         if not mission.is_running or task.state not in STARTABLE:
-            raise Refused(f"no round of {mission.id} is open.\n{brief(project, mission)}")
+            raise Refused(f"no round of {mission.id} is open.\n{instructions(project, mission)}")
         if mission.source != str(project.repo.root):
             raise Refused(f"{mission.id} works in another checkout.\nRun this in: {mission.source}")
         if "every" not in terms and _hold_strays(project, mission, task):
@@ -160,7 +160,7 @@ def _record(project: Project, task: Task, terms: Json, failures: list[str]) -> N
     writer.apply(project, task, event)
 
 
-def brief(project: Project, mission: Mission) -> str:
+def instructions(project: Project, mission: Mission) -> str:
     """Where the loop stands, and what the session does now."""
     task, terms = _parts(project, mission)
     call = f"harness loop --show {mission.id}"

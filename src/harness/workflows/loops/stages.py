@@ -1,4 +1,4 @@
-"""The check job for tasks that have no commit to judge: read-only tasks, pilots, gathers and human gates."""
+"""The check job for tasks that have no commit to judge: read-only tasks, first slices, gathers and human gates."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from harness.model.events import Finished, Held
 from harness.model.records import JUDGING, HoldKind, Mission, Stage, Task, TaskKind, TaskState
 from harness.project import Project
 from harness.system.text import one_line
-from harness.workflows.loops import pilot, results
+from harness.workflows.loops import first_slice, results
 
 ASK_SIZE = 540  # of a question with its results, which leaves the commands room in the lead's 1 KB
 
@@ -41,7 +41,7 @@ def _gate(project: Project, task: Task) -> None:
     elif task.stage == Stage.ASK:
         _ask(project, task)
     else:
-        figures = pilot.measure(store, task)
+        figures = first_slice.measure(store, task)
         store.log("pilot", task.mission, task.id, **figures._asdict())
         if project.config.approvals.plan == "auto" and figures.is_good:
             writer.apply(project, task, Finished(figures.describe()))

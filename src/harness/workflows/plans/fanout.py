@@ -11,8 +11,8 @@ from harness.system.globs import are_patterns, matching
 from harness.system.record import Json
 from harness.system.text import count, digest, one_line
 
-LARGE = 20  # a fan-out of more items than this always has a pilot
-PILOT = 5
+LARGE = 20  # a fan-out of more items than this always tries a first slice
+FIRST_SLICE = 5
 MAX_ID = 36  # leaves room for what a copy adds to it
 MAX_TASKS = 20000
 
@@ -62,21 +62,21 @@ def spread(plan: Json) -> Json:
     return plan | {"tasks": tasks}
 
 
-def pilot_size(each: Json) -> int:
+def first_slice_size(each: Json) -> int:
     size = len(each.get("items", []))
-    wanted: int = each.get("pilot", PILOT if size > LARGE else 0)
+    wanted: int = each.get("pilot", FIRST_SLICE if size > LARGE else 0)
     return wanted if wanted < size else 0
 
 
 def _copies(task: Json) -> list[Json]:
     name, items = task["id"], task["each"].get("items", [])
     # The first few of a sorted list are alike. This order is mixed, and a larger slice keeps the smaller one.
-    tried = set(sorted(items, key=digest)[: pilot_size(task["each"])])
+    tried = set(sorted(items, key=digest)[: first_slice_size(task["each"])])
     first, rest = ([_copy(task, item) for item in items if (item in tried) == early] for early in (True, False))
     stages = []
     if first:
         title = f"Pilot of {name}: {len(first)} of {count(len(items), 'item')}"
-        stages = [_stage(f"{name}.pilot", Stage.PILOT, title, [copy["id"] for copy in first]) | {"fan": name}]
+        stages = [_stage(f"{name}.pilot", Stage.FIRST_SLICE, title, [copy["id"] for copy in first]) | {"fan": name}]
         for copy in rest:
             copy["needs"] = [*copy.get("needs", []), stages[0]["id"]]
     needs = [copy["id"] for copy in (*first, *rest)] or task.get("needs", [])
