@@ -77,7 +77,7 @@ def of_last_word(error: Json) -> tuple[Cause, str]:
 
 
 def of_signing(project: Project, agent: Agent) -> str:
-    """Why a worker that submitted nothing could not have, if so. A key's passphrase tends to expire in the night."""
+    """The error that kept a worker from signing commits, or nothing. A passphrase tends to expire in the night."""
     repo = project.repo
     try:
         if agent.active and project.store.get(Workspace, agent.id, agent.mission) and repo.signs():
@@ -88,7 +88,10 @@ def of_signing(project: Project, agent: Agent) -> str:
 
 
 def agent_ended(project: Project, agent: Agent, cause: Cause | None, reason: str) -> None:
-    """Inside the transaction that ends it, once its task has been charged. `cause` is None if it delivered."""
+    """Book an agent's end, and pause if `cause` calls for it.
+
+    Call it in the transaction that ends the agent. `cause` is None if it delivered.
+    """
     store = project.store
     if cause in (Cause.LIMIT, Cause.ACCOUNT, Cause.SIGNING):
         pause(project, agent.mission, cause, reason)
@@ -135,7 +138,7 @@ def pause_at_cap(project: Project, mission: Mission) -> None:
 
 
 def pause_own_work(project: Project, mission: Mission) -> None:
-    """A loop that the session works on itself starts no agent, and its files stay where they are."""
+    """Pause a loop that the session works on itself, once it has reached a cap. Its files stay where they are."""
     account = budgets.account(project.store, mission.id)
     if shortfall := budgets.shortfall(project.config, account):
         pause(project, mission.id, Cause.CAP, shortfall)

@@ -20,7 +20,7 @@ from harness.workspaces.worktrees import Workspace
 def prepare(
     project: Project, mission: Mission, task: Task, workspace: Workspace, tip: str, set_up: Callable[[], None]
 ) -> None:
-    """`set_up` runs `setup` in the workspace, which never meets a conflict."""
+    """Fill the workspace and call `set_up`, which runs `setup` there and never meets a conflict."""
     here, command = project.repo.at(workspace.path), project.config.setup
     earlier = _EarlierWork(project, mission, task, tip)
     earlier.put_in(project.repo, workspace)
@@ -62,7 +62,7 @@ class _EarlierWork:
         return merging.merge(self._project.repo, self._project.config, self._tip, self._task.commit)
 
     def _merge_tip(self, here: Repo, workspace: Workspace) -> None:
-        """The gates judged the work merged with the tip."""
+        """Merge the tip into the workspace, since the gates judged the work merged with it."""
         options = ("--quiet", "--ff", "--no-edit", "--no-verify-signatures", "-m", catching_up.MESSAGE)
         settled = self._merge.settled
         if not settled:

@@ -25,7 +25,7 @@ def run(project: Project, ended: Mission) -> None:
 
 
 def _archive_refs(project: Project) -> None:
-    """Reports and lessons read every round of a merged task, so one ref goes on holding all those commits."""
+    """Replace the refs of merged tasks with one that holds all their commits, which reports and lessons read."""
     repo = project.repo
     listing = repo.git("for-each-ref", "--format=%(refname) %(objectname)", "refs/harness")
     refs = {name: commit for name, _, commit in (line.partition(" ") for line in listing.splitlines())}
@@ -41,7 +41,7 @@ def _archive_refs(project: Project) -> None:
 
 
 def _spent(project: Project, refs: list[str]) -> list[str]:
-    """Not those of work that did not merge, for which `status` prints a command to restore it."""
+    """The refs that may be archived. Those of unmerged work stay, since `status` tells how to restore from them."""
     store = project.store
     owners = {name: (match[1], match[2]) for name in refs if (match := _OF_A_TASK.fullmatch(name))}
     merged, unsaved = set(), set()

@@ -35,7 +35,7 @@ def write(project: Project) -> None:
 
 
 def _case(workspace: Workspace, own_path: bool) -> str:
-    """Unless the config has its `own_path`, PATH keeps what Claude Code put on it."""
+    """The shell `case` branch that exports a workspace's variables. PATH is only added to, unless `own_path`."""
     values = {name: shlex.quote(value) for name, value in workspace.variables.items()}
     if "PATH" in values and not own_path:
         folders = workspace.variables["PATH"].split(":")

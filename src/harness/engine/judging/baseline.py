@@ -43,7 +43,10 @@ class Baseline:
 
 
 def survey(project: Project, plan: Json, source: str, tell: Callable[[str], None]) -> Baseline:
-    """Also spells out, in `plan`, each name in `changes_tests` that has namesakes. Raises BadInput if it cannot."""
+    """Run the tests on the protected branch, and spell out ambiguous names in the plan's `changes_tests`.
+
+    Raises BadInput if it cannot.
+    """
     tip = project.config.tip(project.repo)
     work = Work(project.repo, project.config, tip, tip, (tip,))
     gates = [gate for gate in project.config.gates.values() if gate.kind == "tests"]

@@ -55,7 +55,7 @@ def _warnings(report: Report) -> list[Flag]:
 
 
 def _label(seen: Sighting, *, stuck: bool) -> str:
-    """A P0 that was repaired needs no person, and neither does a reviewer's taste."""
+    """How to flag a finding for a person. Empty where nobody need look, as at a repaired P0 or a matter of taste."""
     finding = seen.finding
     if finding.hold:
         return _QUESTIONS.get(finding.hold, "question") if seen.fate != "repaired" else ""

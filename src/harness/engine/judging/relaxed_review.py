@@ -13,7 +13,7 @@ EXCUSE = "relaxed in the config"
 
 
 def relaxed(config: Config, report: Report, changed: list[str]) -> Report:
-    """For a reviewer's report. A P0 always blocks, and what a program found is never relaxed."""
+    """A reviewer's report, with the findings excused that `approvals.relax` covers. A P0 always blocks."""
 
     def judged(finding: Finding) -> Finding:
         if finding.severity == Severity.P0 or not (finding.blocks or finding.holds):

@@ -20,7 +20,7 @@ class BumpUndone(Refused):
 
 
 def entry(project: Project, mission: Mission, task: Task, tip: str) -> Entry | None:
-    """None for a task that cannot be committed as it is, which then says why."""
+    """The task as an entry for the merge queue. None if it cannot be committed, and the task then says why."""
     store = project.store
     try:
         _check_submodules(project, mission, task, tip)

@@ -63,7 +63,7 @@ def land(project: Project, mission: Mission) -> None:
 
 
 def _await_company(project: Project, mission: Mission) -> None:
-    """Tasks submitted together pass review together. A wait no longer than one run of the gates saves such a run."""
+    """Wait for tasks submitted at about the same time, so that one run of the gates serves them all."""
     store = project.store
 
     def submitted(task: Task) -> float:

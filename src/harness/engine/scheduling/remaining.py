@@ -12,7 +12,7 @@ from harness.system.text import count
 
 
 def agents(project: Project, mission_id: str, tasks: list[Task]) -> int:
-    """If every task meets every reviewer, and passes at its next attempt."""
+    """How many more agents these tasks need, if each meets every reviewer and passes at its next attempt."""
     out = {(each.task, each.gate) for each in project.store.all(Agent, mission_id, gone=False) if each.active}
     return sum(_of_task(project, task, out) for task in tasks if task.state not in OVER)
 

@@ -96,7 +96,7 @@ def role_of(project: Project, task: Task, gate: str) -> Role:
 
 
 def _limited(start: Start, given: Limits) -> Start:
-    """Other reviewers can do less than any limit allows."""
+    """Mark an agent that needs its own process to be held to a loop's limits. Read-only reviewers never do."""
     apart = start.gate in ("", VERIFICATION) and limits.need_a_process(given, writes=not start.task.read_only)
     return start._replace(role=replace(start.role, limited=apart))
 
@@ -121,7 +121,7 @@ def actions(plan: Agenda, *, in_session: bool) -> list[Json]:
 
 
 def _asking(ask: Decision, in_session: bool) -> Json:
-    """In Claude Code only what the person types as a slash command counts as theirs."""
+    """A question as `next` prints it. In a session the answers are slash commands, which only a person can type."""
     (_, command), *others = (
         (label, slash_commands.forms(line) if in_session else line) for label, line in ask.choices.items()
     )

@@ -36,7 +36,7 @@ def _goes_on_by_itself(project: Project, mission: Mission) -> bool:
 
 
 def of_mission(project: Project, mission: Mission) -> list[Decision]:
-    """Everything, with what the mission can go on without."""
+    """All that waits for a person, including what the mission can go on without."""
     found = on_agenda(project, mission, held=[])
     if mission.is_running and mission.reason:
         command = remaining.how_to_resume(project, mission.id)
@@ -47,7 +47,7 @@ def of_mission(project: Project, mission: Mission) -> list[Decision]:
 
 
 def of_actions(project: Project, mission_id: str = "") -> list[Decision]:
-    """With those of no mission, or of one that was lost."""
+    """The outside actions that wait for a person: this mission's, and those of no mission or of a lost one."""
     known = {mission.id for mission in project.store.all(Mission)} - {mission_id}
     return [wait for action in ledger.entries(project) if action.about not in known and (wait := _of_action(action))]
 

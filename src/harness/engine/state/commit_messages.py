@@ -118,7 +118,7 @@ def _stems(text: str) -> set[str]:
 
 
 def _is_about_tests(subject: str, title: str) -> bool:
-    """As the first commit of work that is done test first is."""
+    """Whether the subject speaks only of tests, as the first commit does when tests are written first."""
     tests = re.match(r"(?:\w+ ){0,2}tests?\b", subject, re.IGNORECASE)
     return bool(tests) and "test" not in title.lower()
 

@@ -120,7 +120,7 @@ def same_rules(project: Project, work: Work, task: Task) -> bool:
 
 
 def _last_rounds(store: Store, mission_id: str) -> list[Round]:
-    """A task that was recovered has none, so nothing is known to have judged it."""
+    """Each built task's last round. A recovered task gets an empty one, as nothing is known to have judged it."""
     nothing = Round(id="", commit="")
     return [rounds.current(store, task) if task.round else nothing for task in built(store, mission_id)]
 

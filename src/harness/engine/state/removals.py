@@ -63,7 +63,7 @@ def notice_old_reverts(project: Project, mission: Mission) -> None:
 
 
 def _is_watched(project: Project, mission: Mission) -> bool:
-    """A mission's own branch is deleted as it is delivered."""
+    """Whether to look for merged work that has left the mission's branch. Not once delivery deletes that branch."""
     if not mission.seen or not mission.is_plan or mission.state == MissionState.COMPLETE:
         return False
     last = project.store.get(Task, DELIVERY, mission.id)
@@ -158,7 +158,7 @@ def _gone(project: Project, tasks: list[Task], before: str, tip: str) -> set[str
 
 
 def _was_copied(repo: Repo, merge: str, tip: str) -> bool:
-    """An amended or rebased commit keeps its date and its subject, whatever becomes of its content."""
+    """Whether `tip` has the merge's commits, perhaps amended or rebased: those keep their date and subject."""
     if repo.contains(tip, f"{merge}^2"):
         return True
     own, new = (

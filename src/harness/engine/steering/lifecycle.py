@@ -56,7 +56,7 @@ def amendment_changed(store: Store, mission: Mission) -> None:
 
 
 def recovered(project: Project, mission: Mission, old_id: str) -> None:
-    """It may have been stopped or never approved, so a person says whether it goes on."""
+    """Stop a recovered mission. It may have been stopped or never approved, so a person says whether it goes on."""
     store = project.store
     removals.notice_old_reverts(project, mission)
     with store.transaction():

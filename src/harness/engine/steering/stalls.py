@@ -24,7 +24,7 @@ def failed(project: Project, mission: Mission, cause: Cause, reason: str, *, wak
 
 
 def note(project: Project, mission: Mission, reason: str) -> None:
-    """An empty reason says that the lead is back."""
+    """Record why the lead has stalled. An empty reason says that it is back."""
     store = project.store
     if control.is_driven(project, mission):
         return

@@ -136,7 +136,7 @@ def _kept_back(project: Project) -> frozenset[str]:
 
 
 def _require_at_rest(repo: Repo) -> None:
-    """Half-way through a rebase, HEAD is half of the branch."""
+    """Refuse while a rebase or the like is under way, since HEAD is then only half of the branch."""
     if command := repo.under_way():
         raise Refused(f"a git {command} is under way here.\nFinish or abort it, then run this again. See: git status")
 

@@ -23,7 +23,7 @@ _ASK = (
 
 
 def follow(project: Project, mission: Mission, stage: Task, report: Report, repaired: bool) -> None:
-    """`repaired` says that the stage has commits which the mission's branch lacks, so no other task could fix it."""
+    """Act on a failed evaluation. `repaired` says that the stage has commits which the mission's branch lacks."""
     store = project.store
     faults = [finding for finding in report.findings if finding.blocks]
     failures = (
@@ -53,7 +53,7 @@ def follow(project: Project, mission: Mission, stage: Task, report: Report, repa
 
 
 def _tasks(store: Store, stage: Task, faults: list[Finding]) -> list[Task]:
-    """They share a lock, so that they run in order of priority and each builds on the one before."""
+    """Tasks that fix these faults. They share a lock, so they run by priority and each builds on the last."""
     groups = [*([fault] for fault in faults[: MAX_TASKS - 1]), faults[MAX_TASKS - 1 :]]
     free = (name for n in itertools.count(1) if not store.get(Task, name := f"fix{n}", stage.mission))
     return [

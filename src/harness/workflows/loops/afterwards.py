@@ -58,7 +58,7 @@ def owner(project: Project, key: str) -> Mission | None:
 
 
 def refuse_early(project: Project, mission: Mission, key: str) -> None:
-    """It would publish a commit that lacks the work."""
+    """Refuse an outside action that would publish a commit without the mission's work."""
     if standing(project, mission, key).startswith("done"):
         return
     if mission.is_open:
@@ -110,7 +110,7 @@ def _unmerged(project: Project, mission: Mission) -> str:
 
 
 def _absent(project: Project, mission: Mission) -> str:
-    """An action runs on what is checked out here."""
+    """What to tell a person whose checkout, where an action would run, lacks the work. Empty if it has it."""
     repo, branch = project.repo, project.config.branch
     if mission.is_loop:
         absent = _Edits(project, mission).missing_from("HEAD")

@@ -74,7 +74,7 @@ def _snapshot(project: Project) -> str:
 
 
 def _keep_after(project: Project, mission: Mission) -> str:
-    """Whether its edits have merged may be asked long after git has collected what no ref holds."""
+    """Snapshot the checkout under a ref, so that git still has it when someone asks whether the edits merged."""
     project.repo.git("update-ref", f"refs/harness/{mission.id}/after", commit := _snapshot(project))
     return commit
 
@@ -128,7 +128,7 @@ def _cannot_start(project: Project, mission: Mission) -> str:
 
 
 def _hold_strays(project: Project, mission: Mission, task: Task) -> bool:
-    """A program can write where no hook sees. But so can the person, so nothing is undone without them."""
+    """Hold the task if files changed that the loop may not write. A person may have done it, so nothing is undone."""
     now = _keep_after(project, mission)
     if strays := limits.forbidden(mission.limits, project.repo.changed(task.commit, now)):
         with project.store.transaction():

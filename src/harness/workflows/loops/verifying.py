@@ -12,7 +12,7 @@ from harness.workflows.loops import results
 
 
 def understand(project: Project, task: Task, document: Document) -> Report:
-    """A refuted result is dropped, and costs no repair. What was missed sends the task back once, so that it ends."""
+    """A verifier's answer as a report. A refuted result is dropped; a missed one sends the task back, once."""
     store, data = project.store, document.data
     size = len(results.submitted(store, task))
     verdicts = {}

@@ -51,7 +51,7 @@ def entries(plan: Json) -> list[Json]:
 
 
 def size(plan: Json) -> int:
-    """For the default caps. A loop with no tasks has rounds instead."""
+    """The number of tasks, which sets the default caps. A loop with no tasks counts its rounds."""
     return len(entries(fanout.spread(plan))) or int(plan["budgets"]["repairs"]) + 1
 
 

@@ -35,7 +35,7 @@ def passes_alone(project: Project, mission: Mission, task: Task, tip: str, repor
 
 
 def _as_submitted(project: Project, task: Task) -> str:
-    """Code may have merged the tip into it since."""
+    """The commit that the worker submitted. Harness may have merged the tip into the task since."""
     submissions = project.store.events(task.mission, task.id, "submitted")
     return str(submissions[-1].data["commit"]) if submissions else task.commit
 

@@ -84,7 +84,7 @@ class _Folder:
         return Clash(list(self.texts), self._renumbered(self.texts))
 
     def _django(self) -> Clash | None:
-        """Each names the one before it, so the number alone says nothing."""
+        """The clash among Django migrations, if any. Each names the one before it, so numbers alone say nothing."""
         *_, last = self.old
         app = re.escape(PurePosixPath(self.name).parent.name)
         link = re.compile(rf"""(\(\s*["']{app}["'],\s*["'])(\w+)(?=["'])""")
@@ -148,7 +148,7 @@ class _Folder:
         return names
 
     def _renumbered(self, texts: dict[str, str]) -> dict[str, tuple[str, str]]:
-        """After the tip's last, unless some other file knows one of them by its name."""
+        """The migrations numbered after the tip's last. Empty if another file refers to one of them by name."""
         names = self._new_stems()
         mentions = self._search(self.tree, ["-F", *(word for stem in names for word in ("-e", stem))], ".")
         if set(mentions) - texts.keys() or not self.old.keys().isdisjoint(names):
