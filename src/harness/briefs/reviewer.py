@@ -111,12 +111,12 @@ def own_part(project: Project, task: Task, gate: str, role: str, *, program: boo
         {
             **_earlier_round(project, task, gate, base, head),
             OWN_HEADINGS: for_brief(repo, project.config.tip(repo), role, changed),
-            "Your report": how_to_report(task, program=program),
+            "Your report": how_to_report(program=program),
         },
     )
 
 
-def how_to_report(task: Task, *, program: bool) -> str:
+def how_to_report(*, program: bool) -> str:
     if program:
         return f"Print your report as YAML or JSON, and nothing else:\n\n{REPORT_FORMAT}"
     return f"Your answer is your report: one yaml fence, and nothing else.\n\n```yaml\n{REPORT_FORMAT}```"

@@ -52,8 +52,13 @@ class Context:
     def task(self, name: str) -> Task:
         return lookup.task(self.project.store, self.caller, name)
 
-    def mission_or_task(self, name: str) -> Mission | Task:
+    def mission_or_task(self, name: str | None) -> Mission | Task:
+        if name is None:
+            return self.mission(None)
         return self.project.store.get(Mission, name) or self.task(name)
+
+    def mission_of(self, found: Mission | Task) -> Mission:
+        return lookup.mission_of(self.project.store, found) if isinstance(found, Task) else found
 
 
 def say(text: str) -> None:

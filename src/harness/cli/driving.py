@@ -36,6 +36,11 @@ def run(context: Context, mission: Mission) -> Mission:
     return unattended.run(context.project, mission, watch)
 
 
+def step_or_run(context: Context, mission: Mission) -> Mission:
+    """A session starts the agents itself. Anywhere else, harness does."""
+    return step(context, mission) if context.caller.session else run(context, mission)
+
+
 def exit_status(context: Context, mission: Mission) -> int:
     if mission.state == MissionState.COMPLETE:
         return 0

@@ -6,7 +6,6 @@ import sys
 
 from harness.cli.context import Context, say
 from harness.engine.scheduling import waiting
-from harness.engine.state import lookup
 from harness.engine.state.mission_ids import require_whole
 from harness.guard import strays
 from harness.model.records import Mission, Task, TaskState
@@ -25,12 +24,11 @@ def show(context: Context, name: str | None, watch: bool) -> None:
         for wait in waiting.of_actions(project):
             say(board.as_text([[], *board.question(wait)]))
         return
-    found = context.mission_or_task(name) if name else context.mission(None)
-    mission = lookup.mission_of(project.store, found) if isinstance(found, Task) else found
+    found = context.mission_or_task(name or None)
     if isinstance(found, Task) and not watch:
         say(status.of_task(project, found))
     else:
-        _show_mission(context, mission, watch)
+        _show_mission(context, context.mission_of(found), watch)
 
 
 def show_line(context: Context) -> None:

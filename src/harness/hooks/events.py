@@ -65,6 +65,22 @@ def read_meters(project: Project, event: Json) -> bool:
     return True
 
 
+def caller_of(project: Project, event: Json) -> callers.Caller:
+    """Known by its token if harness started the process, and otherwise by the host's ids."""
+    if token := os.environ.get("HARNESS_TOKEN"):
+        return callers.identify(project, token)
+    host = (event["session_id"], event.get("agent_id", ""), event.get("agent_type", ""))
+    return callers.of_identity(project, callers.of_host_agent(project.store, *host))
+
+
+def project_if_valid(event: Json) -> Project | None:
+    """Also None where the committed config is invalid, which must not stop the commands that would mend it."""
+    try:
+        return project_of(event)
+    except BadInput:
+        return None
+
+
 def child_agent(project: Project, event: Json) -> Agent | None:
     """The agent that this process is, if harness started it. Reads its meter on the way."""
     token = os.environ.get("HARNESS_TOKEN")

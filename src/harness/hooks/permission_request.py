@@ -9,16 +9,16 @@ import os
 import re
 from pathlib import Path
 
-from harness.agents import callers, refusals, transcript
+from harness.agents import refusals, transcript
 from harness.agents.callers import Caller
 from harness.cli.crashes import explain
 from harness.engine.state import ownership
 from harness.engine.steering import control, sessions
 from harness.guard.permits.answer import permit_for_own_work, permit_of
 from harness.guard.permits.denial import Denied
-from harness.hooks.events import project_of, serve_project
+from harness.hooks.events import caller_of, project_if_valid, serve_project
 from harness.project import Project
-from harness.system.errors import BadInput, HarnessError
+from harness.system.errors import HarnessError
 from harness.system.record import Json
 from harness.system.text import one_line
 
@@ -49,30 +49,23 @@ def handle(project: Project, event: Json) -> Json | None:
 
 def is_allowed(event: Json) -> bool:
     """For PreToolUse in `dontAsk` mode, where Claude Code refuses what it would have asked about."""
-    project = _project(event)
+    project = project_if_valid(event)
     caller = _answered_for(project, event) if project else None
     return bool(project and caller and not _judge(project, caller, event)[0])
 
 
 def note_refusal(event: Json, reason: str) -> None:
     """For PreToolUse: the team's own rule has refused a call, which a task may be unable to do without."""
-    project = _project(event)
-    if project and (agent := _caller(project, event).agent):
+    project = project_if_valid(event)
+    if project and (agent := caller_of(project, event).agent):
         refusals.record(project, agent, reason, "")
-
-
-def _project(event: Json) -> Project | None:
-    try:
-        return project_of(event)
-    except BadInput:
-        return None  # the committed config is invalid, which must not stop the commands that would mend it
 
 
 def _answered_for(project: Project, event: Json) -> Caller | None:
     """The caller, if it is a mission's agent or its lead."""
     if _is_main_thread(event):
-        return _caller(project, event) if _leads(project, event["session_id"]) else None
-    caller = _caller(project, event)
+        return caller_of(project, event) if _leads(project, event["session_id"]) else None
+    caller = caller_of(project, event)
     return caller if caller.agent or _is_yet_to_claim(project, caller, event) else None
 
 
@@ -113,13 +106,6 @@ def _is_main_thread(event: Json) -> bool:
 
 def _transcript(event: Json) -> Path:
     return Path(event.get("transcript_path") or "/nowhere.jsonl")
-
-
-def _caller(project: Project, event: Json) -> Caller:
-    if token := os.environ.get("HARNESS_TOKEN"):
-        return callers.identify(project, token)
-    host = (event["session_id"], event.get("agent_id", ""), event.get("agent_type", ""))
-    return callers.of_identity(project, callers.of_host_agent(project.store, *host))
 
 
 def _is_yet_to_claim(project: Project, caller: Caller, event: Json) -> bool:

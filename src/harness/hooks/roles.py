@@ -6,16 +6,16 @@ import os
 import tempfile
 from pathlib import Path
 
-from harness.agents import callers, metering
+from harness.agents import metering
 from harness.agents.callers import Caller
 from harness.engine.state import handovers, ownership
 from harness.guard.effects import Effects
 from harness.guard.identity import with_token
-from harness.hooks.events import project_of
+from harness.hooks.events import caller_of, project_if_valid
 from harness.learning import confinement
 from harness.model.records import RESEARCHER
 from harness.project import Project
-from harness.system.errors import BadInput, Refused
+from harness.system.errors import Refused
 from harness.system.locks import is_held
 from harness.system.record import Json
 from harness.workspaces.worktrees import Workspace
@@ -27,18 +27,11 @@ _READERS |= {"echo", "printf", "sleep", "cd", "pwd", "true"}
 
 def before_tool(event: Json, effects: Effects) -> Json | None:
     """Raises Refused, or returns the call's input with the caller's identity or the role's model added."""
-    try:
-        project = project_of(event)
-    except BadInput:
-        return None  # the committed config is invalid: each command says so, and those that help mend it still run
+    project = project_if_valid(event)
     if project is None:
         return None
     token = os.environ.get("HARNESS_TOKEN", "")
-    if token:
-        caller = callers.identify(project, token)
-    else:
-        host = (event["session_id"], event.get("agent_id", ""), event.get("agent_type", ""))
-        caller = callers.of_identity(project, callers.of_host_agent(project.store, *host))
+    caller = caller_of(project, event)
     confinement.limit(project, event, effects)
     if event["tool_name"] in ("Agent", "Task"):
         from harness.hooks import launching  # noqa: PLC0415 - loads all that a brief draws on

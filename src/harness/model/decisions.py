@@ -37,7 +37,7 @@ def of_held(task: Task, how_to_resume: str, *, wants_permission: bool = False) -
     elif wants_permission:
         choices = {"Allow": f"harness approve {task.ref}"} | _send_back(task)
     elif task.held_for(HoldKind.DECISION):
-        # A human gate or a pilot only asks, and has no work to send back.
+        # A human gate or a first slice only asks, and has no work to send back.
         choices = {"Approve": _yes(task)} | (_send_back(task) if task.round else {})
         choices |= _try_again(task) if task.spec.terms else {}
     else:

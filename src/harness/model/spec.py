@@ -32,7 +32,7 @@ class Spec:
     each: Json = field(default_factory=dict)  # this and `ask` are gone once the plan is spread out
     ask: str = ""
 
-    fan: str = ""  # the fan-out that it is a copy or the pilot of
+    fan: str = ""  # the fan-out that it is a copy or the first slice of
     item: str = ""  # what this copy works on
     question: str = ""  # for a person to answer
     terms: Json = field(default_factory=dict)  # what the evaluator holds it to

@@ -39,7 +39,7 @@ def command(context: Context, file: Path, only: tuple[str, ...], shorter: Path |
     else:
         change = applying.of_lessons(project, tip, name, only)
     mission, task = applying.offer(project, caller, tip, change)
-    mission = driving.step(context, mission) if caller.session else driving.run(context, mission)
+    mission = driving.step_or_run(context, mission)
     patched = [path for path in change.files if shorter or path != name]
     say(f"{change.why}\n\n{reading.diff(project, tip, task.commit, *patched)}\n")
     say(status.of_task(project, project.store.fresh(task)))

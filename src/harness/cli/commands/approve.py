@@ -130,7 +130,7 @@ def _settle(
 
 def _conclude(context: Context, found: Mission | Task) -> None:
     project, session = context.project, context.caller.session
-    mission = lookup.mission_of(project.store, found) if isinstance(found, Task) else found
+    mission = context.mission_of(found)
     waits = board.as_text(board.what_waits(project, mission))
     pause = remaining.coming_pause(project, mission.id) if mission.is_running and mission.is_plan else ""
     if not mission.is_running:

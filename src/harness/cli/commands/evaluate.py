@@ -35,7 +35,7 @@ def command(context: Context, paths: tuple[Path, ...]) -> int:
         )
     whole = terms.of_whole(terms.read(context.repo.root, files))
     mission, task = judging.trial(project, caller, whole, branches.left_out(project))
-    mission = driving.step(context, mission) if caller.session else driving.run(context, mission)
+    mission = driving.step_or_run(context, mission)
     task = project.store.fresh(task)
     if task.state == TaskState.IN_REVIEW:
         for action in schedule.actions(schedule.agenda(project, mission), in_session=bool(caller.session)):

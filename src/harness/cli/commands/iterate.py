@@ -47,7 +47,7 @@ def command(context: Context, title: str | None, plan: str, trivial: bool, summa
     if summary is not None:
         mission = iterating.submit(project, mission, summary)
     if mission.is_running:
-        mission = driving.step(context, mission) if caller.session else driving.run(context, mission)
+        mission = driving.step_or_run(context, mission)
     return _conclude(context, mission)
 
 

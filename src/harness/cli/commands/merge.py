@@ -51,7 +51,7 @@ def command(context: Context, name: str | None, message: str | None, dry_run: bo
         if message is not None:
             _list(branches.commit_chosen(project, message))
         mission, task = branches.offer(project, caller, lands=not dry_run)
-        mission = driving.step(context, mission) if caller.session else driving.run(context, mission)
+        mission = driving.step_or_run(context, mission)
     task = project.store.fresh(task)
     if goes_out and task.held_for(HoldKind.MERGE):
         task = pull_requests.merge_task(context, task)

@@ -5,10 +5,9 @@ from __future__ import annotations
 import click
 
 from harness.cli.context import Context, say_json
-from harness.engine.state import lookup
 from harness.engine.state.mission_ids import require_whole
 from harness.guard import strays
-from harness.model.records import Mission, Task
+from harness.model.records import Mission
 from harness.report import status_json
 from harness.system.record import Json
 
@@ -45,6 +44,5 @@ def _as_json(context: Context, name: str | None) -> Json:
     if not name and not project.store.count(Mission):
         require_whole(project.store)
         return {"mission": None, "tasks": [], **guard}
-    found = context.mission_or_task(name) if name else context.mission(None)
-    mission = lookup.mission_of(project.store, found) if isinstance(found, Task) else found
+    mission = context.mission_of(context.mission_or_task(name or None))
     return status_json.of_mission(project, mission) | guard

@@ -11,10 +11,10 @@ from harness.model import decisions
 from harness.model.records import Mission, MissionState, Task, progress
 from harness.project import Project
 from harness.system import process
-from harness.system.git import clean_environment
 from harness.system.locks import lock
 from harness.system.record import Record
 from harness.system.text import digest, one_line
+from harness.workspaces.provision import Site
 
 SECONDS = 15
 Notice = dict[str, str]
@@ -78,9 +78,8 @@ def _send(project: Project, notice: Notice) -> str:
     """Returns what went wrong, if anything."""
     repo, config = project.repo, project.config
     notice = notice | {"message": one_line(notice["message"], 500)}
-    env = {name: value for name, value in clean_environment().items() if name != "HARNESS_TOKEN"}
-    env |= {f"HARNESS_{name.upper()}": value for name, value in notice.items()}
+    facts = {f"HARNESS_{name.upper()}": value for name, value in notice.items()}
     # The main checkout, since in a worker's the command could be the worker's own script.
-    home = repo.home().root
-    done = process.run(config.notify, cwd=home, env=env, timeout=SECONDS, stdin=json.dumps(notice))
+    site = Site(repo.home().root, facts)
+    done = process.run(config.notify, cwd=site.path, env=site.env, timeout=SECONDS, stdin=json.dumps(notice))
     return "" if done.ok else one_line(f"It {done.ending}. {done.output}")

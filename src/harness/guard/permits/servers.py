@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import psutil
-
 from harness.guard.options import Options
 from harness.guard.permits.denial import Denied, rule_for, shown
 from harness.guard.permits.spellings import readings
@@ -73,6 +71,8 @@ class Servers:
             )
 
     def _is_own_target(self, word: str, beside: list[Command]) -> bool:
+        import psutil  # noqa: PLC0415 - slow to load, and few calls end a process or make a request
+
         if word.isdecimal():
             return int(word) > 0 and (not psutil.pid_exists(int(word)) or self._is_own_process(int(word)))
         searches = [each for each in beside if each.name in ("lsof", "pgrep", "ps", "ss", "netstat")]
@@ -99,6 +99,8 @@ class Servers:
 
     def _is_own_port(self, port: str) -> bool:
         """$PORT, or one that a server in the workspace listens on: not every server can be told its port."""
+        import psutil  # noqa: PLC0415 - as above
+
         if port == self.port:
             return True
         for pid in filter(self._is_own_process, psutil.pids()):
@@ -109,6 +111,8 @@ class Servers:
         return False
 
     def _is_own_process(self, pid: int) -> bool:
+        import psutil  # noqa: PLC0415 - as above
+
         try:
             return self.territory.holds(Path(psutil.Process(pid).cwd()))
         except (psutil.Error, OSError):

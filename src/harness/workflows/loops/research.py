@@ -31,7 +31,7 @@ def claim(project: Project, caller: Caller, task: Task) -> None:
 def submit(project: Project, caller: Caller, task: Task, source: bytes, name: str) -> list[Json]:
     store, mission = project.store, lookup.mission_of(project.store, task)
     agent = attempts.holder(project, caller, task)
-    found = _read(project, task, source, name)
+    found = _read(task, source, name)
     commit = store.fresh(task).commit or targets.tip(project, mission)
     with store.transaction():
         reservations.deliver(project, agent)
@@ -48,7 +48,7 @@ def submit(project: Project, caller: Caller, task: Task, source: bytes, name: st
     return found
 
 
-def _read(project: Project, task: Task, source: bytes, name: str) -> list[Json]:
+def _read(task: Task, source: bytes, name: str) -> list[Json]:
     rules = schema("results")
     one = {"additionalProperties": False} | task.spec.output
     document = parse(source, name, rules | {"properties": {"results": rules["properties"]["results"] | {"items": one}}})

@@ -55,7 +55,7 @@ def _difference(project: Project, mission: Mission, new: Json) -> Amendment:
     stored = {task.id: task for task in project.store.all(Task, mission.id)}
     written, rewritten = ({entry["id"]: entry for entry in plan.entries(fanout.spread(each))} for each in (old, new))
     for name, task in stored.items():
-        # What a pilot has done stays, and what it taught changes the rest of its fan-out.
+        # What a first slice has done stays, and what it taught changes the rest of its fan-out.
         if task.is_merged and not task.spec.fan and written.get(name) != rewritten.get(name):
             raise Refused(
                 f"{name} has merged, so it stays as it is. To change what it built, add a task.\n"

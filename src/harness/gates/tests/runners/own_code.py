@@ -7,11 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
-from importlib.machinery import PathFinder
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from importlib.machinery import ModuleSpec, PathFinder
 
 
 def prefer_checkout(listing: str) -> None:
@@ -42,7 +38,7 @@ class _Redirect:
         installed = "site-packages" in real or any(real.startswith(p) and p.startswith(home) for p in prefixes)
         return path if home == self.root or installed else os.path.normpath(self.root + real[len(home) :])
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         """Prefer src/NAME to a copy of it that was installed from another checkout."""
         if path or not self.packages & {name, f"{name}.py"}:
             return None
@@ -65,13 +61,13 @@ class _Redirect:
 class _Moved:
     """Stands in for the import hook of an editable install."""
 
-    def __init__(self, finder: Any, redirect: _Redirect) -> None:
+    def __init__(self, finder: object, redirect: _Redirect) -> None:
         self.finder, self.redirect = finder, redirect
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         from importlib.util import spec_from_file_location
 
-        spec = self.finder.find_spec(name, path, target)
+        spec: ModuleSpec | None = self.finder.find_spec(name, path, target)  # type: ignore[attr-defined]
         if not spec or not spec.origin or (origin := self.redirect.moved(spec.origin)) == spec.origin:
             return spec
         return spec_from_file_location(name, origin) if os.path.exists(origin) else None

@@ -7,10 +7,6 @@ import sys
 
 from . import own_code
 
-TYPE_CHECKING = False  # importing typing would slow every process that a test starts
-if TYPE_CHECKING:
-    from typing import Any
-
 
 def start() -> None:
     folder = os.path.dirname(os.path.dirname(__file__))
@@ -25,7 +21,7 @@ def start() -> None:
 
 
 class _Watcher:
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         if name == "_pytest":
             plugins = [os.environ.get("PYTEST_PLUGINS"), f"{__package__}.for_pytest"]
             os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, plugins))
@@ -33,7 +29,6 @@ class _Watcher:
             from . import for_unittest
 
             for_unittest.attach()
-        return None
 
 
 def _run_hidden_sitecustomize() -> None:
