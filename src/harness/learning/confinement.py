@@ -58,6 +58,8 @@ def _state(project: Project, event: Json) -> Json | None:
 
 
 def _study(project: Project, state: Json) -> Study:
+    from harness.learning.drafts import Study  # noqa: PLC0415 - slow to load, and no agent's call needs it
+
     mission = project.store.get(Mission, state["mission"])
     assert mission is not None
     return Study(Project(project.repo.at(state["root"])), mission)
