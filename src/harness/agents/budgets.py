@@ -7,8 +7,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 from harness.config.settings import Config
@@ -49,12 +48,8 @@ def account(store: Store, mission_id: str) -> Account:
     return store.fresh(Account(id=mission_id))
 
 
-@contextmanager
-def updating(store: Store, mission_id: str) -> Iterator[Account]:
-    with store.transaction():
-        found = account(store, mission_id)
-        yield found
-        store.put(found)
+def updating(store: Store, mission_id: str) -> AbstractContextManager[Account]:
+    return store.editing(Account(id=mission_id))
 
 
 def allowed(config: Config, size: int) -> Amounts:

@@ -126,7 +126,7 @@ def _before_review(project: Project, task: Task) -> list[Report]:
     """The round's reports without anything that a reviewer adds, which would differ for one that starts later."""
     if not task.round:
         return []
-    reviews = {name for name, gate in project.config.gates.items() if gate.kind == "agent"}
+    reviews = {gate.name for gate in project.config.review_gates}
     stored = rounds.current(project.store, task).reports
     return [Report.from_json(data).excusing(task.waived) for gate, data in stored.items() if gate not in reviews]
 

@@ -14,6 +14,7 @@ from harness.model.causes import Cause
 from harness.model.records import Mission, Task
 from harness.model.transitions import repairs_left
 from harness.project import Project
+from harness.system.reach import reachable
 from harness.system.text import OWN_HEADINGS, count, one_line
 from harness.workflows.evaluation import terms
 from harness.workflows.loops import results
@@ -41,7 +42,7 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
             "The other side of the conflict": _other_side(project, mission, task),
             "Files in its paths": _files(project, task, workspace) if workspace else "",
             "Other tasks": other_work.siblings(project.store, task),
-            "The whole": _whole(project, mission),
+            "The whole": terms.for_builder(project.store, mission) if mission.target != config.branch else "",
             **given,
             "What earlier tasks left": _upstream(project, task),
             "Notes on this task": _notes(project, task),
@@ -137,29 +138,18 @@ def _findings(project: Project, task: Task) -> str:
 
 def _upstream(project: Project, task: Task) -> str:
     """Direct needs with their files, and the notes of everything further up."""
-    seen, lines = dict.fromkeys(task.needs), []
-    queue = list(seen)
-    changed = project.repo.changed_by([need.merged for need in results.needs_of(project.store, task) if need.merged])
-    for name in queue:
-        need = project.store.get(Task, name, task.mission)
-        assert need is not None
+    store, lines = project.store, []
+    changed = project.repo.changed_by([need.merged for need in results.needs_of(store, task) if need.merged])
+    for name in reachable(task.needs, lambda name: store.require(Task, name, task.mission).needs):
+        need = store.require(Task, name, task.mission)
         notes = _notes(project, need)
         if need.merged and name in task.needs:
             files = one_line(", ".join(changed[need.merged]), 400)
             lines.append(f"{need.id} ({need.title}) changed: {files}\n{notes}".strip())
         elif notes:
             lines.append(f"{need.id} ({need.title}):\n{notes}")
-        queue += [further for further in need.needs if further not in seen]
-        seen |= dict.fromkeys(need.needs)
     return "\n".join(lines)
 
 
 def _notes(project: Project, task: Task) -> str:
     return bullets(event.data["text"] for event in project.store.events(task.mission, task.id, "note"))
-
-
-def _whole(project: Project, mission: Mission) -> str:
-    if mission.target == project.config.branch:
-        return ""
-
-    return terms.for_builder(project.store, mission)

@@ -74,8 +74,7 @@ def _site(project: Project, identity: Identity, start: Start) -> Iterator[Site]:
         workspace = claims.claim(project, callers.of_identity(project, identity), start.task)
         yield Site(Path(workspace.path), workspace.variables)
     elif start.role.command and judging.is_evaluation(start.task, start.gate):
-        agent = project.store.get(Agent, identity.agent, identity.in_mission)
-        assert agent is not None
+        agent = project.store.require(Agent, identity.agent, identity.in_mission)
         with bench.site(project, agent, start.task) as site:
             yield site
     elif start.role.command:

@@ -9,7 +9,7 @@ from harness.driver import claude
 from harness.driver.drive import Driver
 from harness.engine.building import api_failures
 from harness.engine.scheduling import schedule
-from harness.engine.state import ownership
+from harness.engine.state import handovers, ownership
 from harness.engine.steering import control
 from harness.model.records import RESEARCHER, VERIFIER, Agent, HoldKind, Mission, Stage, Task
 from harness.project import Project
@@ -27,7 +27,7 @@ def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> M
         claude.program()
     if commits(project, mission):
         project.repo.require_identity()
-    with lock(project.repo.lock_file(mission.id, "run"), wait=False) as alone:
+    with lock(handovers.driver_lock(project, mission.id, leads=False), wait=False) as alone:
         if not alone:
             raise Refused(f"another `harness run` is driving {mission.id}.\nWatch it with: harness status {mission.id}")
         for agent in project.store.all(Agent, mission.id, gone=False):

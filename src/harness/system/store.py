@@ -104,9 +104,23 @@ class Store:
         row = self.db.execute(query, (kind.__name__, mission, id)).fetchone()
         return from_json(kind, json.loads(row[0])) if row else None
 
+    def require(self, kind: type[R], id: str, mission: str = "") -> R:
+        """A record that another one names, and that is therefore stored."""
+        found = self.get(kind, id, mission)
+        assert found is not None, f"no {kind.__name__} {mission}/{id}"
+        return found
+
     def fresh(self, record: R) -> R:
         """The record as it is stored now."""
         return self.get(type(record), record.id, record.mission) or record
+
+    @contextmanager
+    def editing(self, record: R) -> Iterator[R]:
+        """The record as it is stored now, to change in a transaction that then stores it."""
+        with self.transaction():
+            record = self.fresh(record)
+            yield record
+            self.put(record)
 
     def all(self, kind: type[R], mission: str | None = None, **fields: str | bool) -> list[R]:
         """Records in the order first stored, narrowed to a mission and to equal fields."""

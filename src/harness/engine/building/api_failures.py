@@ -120,12 +120,9 @@ def pause(project: Project, mission_id: str, cause: Cause, reason: str) -> None:
         account.capped, account.wakes = cause == Cause.CAP, 0
         if cause == Cause.LIMIT and account.strikes < MAX_STRIKES:
             account.wakes, account.strikes = time.time() + delay(project, 3**account.strikes), account.strikes + 1
-            reason = f"{reason.rstrip('.')}. `harness run` tries again at {_clock(account.wakes)}."
+            clock = time.strftime("%H:%M:%S", time.localtime(account.wakes))
+            reason = f"{reason.rstrip('.')}. `harness run` tries again at {clock}."
         states.move_mission(store, mission, MissionState.PAUSED, reason)
-
-
-def _clock(at: float) -> str:
-    return time.strftime("%H:%M:%S", time.localtime(at))
 
 
 def pause_at_cap(project: Project, mission: Mission) -> None:

@@ -76,17 +76,16 @@ def _refusal(task: Task, fact: str, names: list[str], fix: str) -> Refused:
 
 def acceptable(project: Project, task: Task, commit: str) -> str:
     """The commit, unless it is no work on this task at all."""
-    repo = project.repo
+    repo, mission = project.repo, lookup.mission_of(project.store, task)
     secrets = frozenset(provision.copied_files(repo, project.config))
-    fork = repo.git("merge-base", targets.tip(project, lookup.mission_of(project.store, task), task), commit)
-    if not repo.changed(fork, commit):
+    fork = repo.git("merge-base", targets.tip(project, mission, task), commit)
+    if not (changed := repo.changed(fork, commit)):
         raise _refusal(task, "no commit changes anything", [], "Commit your work")
     if secrets and (leaked := secrets & set(repo.names("log", "--format=", "--name-only", f"{fork}..{commit}"))):
         fix = f"Take them out of the history (git reset {fork[:12]}, then commit the rest)"
         raise _refusal(task, "its commits hold files that were copied in as secrets", sorted(leaked), fix)
-    allowed = lookup.mission_of(project.store, task).limits
-    if allowed.write is not None and (beyond := limits.forbidden(allowed, repo.changed(fork, commit))):
-        fact = f"it changes files outside what the mission may write ({', '.join(allowed.write)})"
+    if mission.limits.write is not None and (beyond := limits.forbidden(mission.limits, changed)):
+        fact = f"it changes files outside what the mission may write ({', '.join(mission.limits.write)})"
         raise _refusal(task, fact, beyond, "Undo those changes and commit")
     if deleted := outside_scope(task, repo.changed(fork, commit, only="D")):
         fix = f"Restore them (git checkout {fork[:12]} -- FILE) and commit"

@@ -100,27 +100,24 @@ def end(project: Project, agent: Agent, cause: Cause, reason: str = "") -> None:
     if cause == Cause.OWN and not agent.gate and (obstacle := api_failures.of_signing(project, store.fresh(agent))):
         cause, reason = Cause.SIGNING, obstacle
     last_commit = kept_work.of_agent(project, agent) if store.fresh(agent).active else ""
-    workspace = (
-        store.get(Workspace, agent.id, agent.mission) if last_commit and cause in api_failures.CUT_SHORT else None
-    )
-    snapshot = project.repo.resolve(workspace.kept_ref) if workspace else None
+    snapshot = None
+    if last_commit and cause in api_failures.CUT_SHORT and (workspace := store.get(Workspace, agent.id, agent.mission)):
+        snapshot = project.repo.resolve(workspace.kept_ref)
     with store.transaction():
         agent = store.fresh(agent)
         if agent.gone:
             return
-        was, agent.gone = agent.state, True
-        agent.state = AgentState.LOST if agent.active else was
+        was_active, delivered = agent.active, agent.state == AgentState.DELIVERED
+        agent.state, agent.gone = AgentState.LOST if was_active else agent.state, True
         store.put(agent)
-        store.log(
-            "agent_ended", agent.mission, agent.task, agent=agent.id, cause=cause if was != AgentState.DELIVERED else ""
-        )
+        store.log("agent_ended", agent.mission, agent.task, agent=agent.id, cause="" if delivered else cause)
         task = store.get(Task, agent.task, agent.mission)
-        if task is not None and was in (AgentState.RESERVED, AgentState.WORKING):
+        if task is not None and was_active:
             task.commit = last_commit or task.commit
             task.unsaved = snapshot if snapshot and snapshot != last_commit else task.unsaved
             _charge(project, task, agent, Cause.INTERRUPTED if cause in api_failures.FREE else cause, reason)
             states.settle(store, agent.mission)
-        api_failures.agent_ended(project, agent, cause if was != AgentState.DELIVERED else None, reason)
+        api_failures.agent_ended(project, agent, None if delivered else cause, reason)
 
 
 def _charge(project: Project, task: Task, agent: Agent, cause: Cause, reason: str) -> None:

@@ -65,7 +65,6 @@ def search(project: Project, task: Task, pattern: str, *paths: str) -> str:
     if done.returncode > 1:
         raise BadInput(f"{done.stderr.strip()}\nGive --grep an extended regular expression.")
     lines = [line.removeprefix(f"{head}:")[:240] for line in done.stdout.splitlines()]
-    more = (
-        [f"and {len(lines) - MAX_MATCHES} more; narrow the pattern, or add a path"] if len(lines) > MAX_MATCHES else []
-    )
-    return "\n".join(lines[:MAX_MATCHES] + more) or "No match."
+    if len(lines) > MAX_MATCHES:
+        lines[MAX_MATCHES:] = [f"and {len(lines) - MAX_MATCHES} more; narrow the pattern, or add a path"]
+    return "\n".join(lines) or "No match."

@@ -55,12 +55,6 @@ def earlier_review(project: Project, task: Task, gate: str) -> tuple[Round | Non
     return last, list(found.values())
 
 
-def changed_tests(project: Project, task: Task) -> list[Finding]:
-    """Old tests that fail on the new code, which a reviewer may match to an approved criterion."""
-    findings = [finding for report in rounds.latest_reports(project.store, task) for finding in report.findings]
-    return [finding for finding in findings if finding.hold == "changed_test"]
-
-
 def record(
     project: Project, task: Task, agent: Agent, document: Document, report: Report, cleared: dict[str, str]
 ) -> None:
@@ -94,8 +88,11 @@ def understand(project: Project, task: Task, gate: str, document: Document) -> t
     report = relaxed_review.relaxed(project.config, report, changed)
     known = criteria.named(project.store, task)
     cleared: dict[str, str] = {}
+    changed_tests = [
+        each for old in rounds.reports(task, round).values() for each in old.findings if each.hold == "changed_test"
+    ]
     for number, item in enumerate(document.data.get("test_changes", [])):
-        named = [finding for finding in changed_tests(project, task) if item["test"] in (finding.test, finding.id)]
+        named = [finding for finding in changed_tests if item["test"] in (finding.test, finding.id)]
         if not named:
             document.fail(("test_changes", number, "test"), "The brief lists no such changed test. Use a name from it.")
         if not (criterion := known.get(item["criterion"]) or known.get(f"{task.id}.{item['criterion']}")):

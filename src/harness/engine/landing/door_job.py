@@ -93,8 +93,7 @@ def reconcile(project: Project) -> None:
             if (mission := store.get(Mission, landing.mission)) and mission.target == landing.branch:
                 store.put(replace(mission, seen=landing.new))
             for task_id, commit in landing.merges.items():
-                task = store.get(Task, task_id, landing.mission)
-                assert task is not None
+                task = store.require(Task, task_id, landing.mission)
                 # It is on the branch, whatever a person decided between a crash and now.
                 task.state = TaskState.APPROVED
                 states.record(store, task, Merged(commit, f"{commit[:8]} on {landing.branch}"))

@@ -64,13 +64,8 @@ def notices(project: Project, mission: Mission) -> dict[str, Notice]:
         merged = progress(mission, store.all(Task, mission.id))
         message = f"{mission.id} ({mission.title}) ended: {mission.state.replace('_', ' ')}, {merged}. {mission.reason}"
         key = digest("ended", str(len(store.events(mission.id, "", "mission"))))
-        found[key] = {
-            "event": "ended",
-            **about,
-            "task": "",
-            "message": message,
-            "command": f"harness status {mission.id}",
-        }
+        command = f"harness status {mission.id}"
+        found[key] = {"event": "ended", **about, "task": "", "message": message, "command": command}
     return found
 
 

@@ -26,7 +26,7 @@ def _of_task(project: Project, task: Task, out: set[tuple[str, str]]) -> int:
     elif task.is_stage:
         judges = {"evaluation"} if task.spec.terms and not task.reviews else set()
     else:
-        judges = {name for name, gate in project.config.gates.items() if gate.kind == "agent"}
+        judges = {gate.name for gate in project.config.review_gates}
     if state in JUDGING:
         judges -= {report.gate for report in rounds.latest_reports(project.store, task)}
         return sum((task.id, gate) not in out for gate in judges | set(task.reviews))

@@ -14,16 +14,9 @@ def missions(store: Store, caller: Caller) -> list[Mission]:
     """Every mission, the caller's likeliest first."""
 
     def likelihood(mission: Mission) -> tuple[bool, ...]:
-        is_open = mission.is_open
         assigned = caller.agent is not None and caller.agent.mission == mission.id
-        owned = is_open and bool(caller.session) and mission.owner == caller.session
-        return (
-            assigned,
-            owned,
-            is_open and mission.is_plan,
-            is_open,
-            mission.has_plan,
-        )
+        owned = mission.is_open and bool(caller.session) and mission.owner == caller.session
+        return assigned, owned, mission.is_open and mission.is_plan, mission.is_open, mission.has_plan
 
     return sorted(store.all(Mission), key=likelihood)[::-1]
 
@@ -55,6 +48,4 @@ def task(store: Store, caller: Caller, name: str) -> Task:
 
 
 def mission_of(store: Store, task: Task) -> Mission:
-    found = store.get(Mission, task.mission)
-    assert found is not None
-    return found
+    return store.require(Mission, task.mission)

@@ -15,14 +15,12 @@ def marker(project: Project, session: str) -> Path:
 
 def take(project: Project, mission: Mission, session: str) -> None:
     """An empty session leaves the mission with no owner."""
-    with project.store.transaction():
-        stored = project.store.fresh(mission)
+    with project.store.editing(mission) as stored:
         mission.owner = stored.owner = session
         mission.nudged = stored.nudged = 0
         if stored.is_running:
             mission.reason = stored.reason = ""
         mission.wakings = stored.wakings = 0
-        project.store.put(stored)
     if session:
         marker(project, session).parent.mkdir(exist_ok=True)
         marker(project, session).touch()

@@ -27,19 +27,10 @@ def hold(store: Store, mission: Mission, task: Task, *names: str) -> bool:
     name = next((name for name in names if _PREFIX + name not in rounds.current(store, task).cleared), None)
     if name is None:
         return False
-    states.record(
-        store,
-        task,
-        Held(
-            HoldKind.DECISION,
-            f"Paused at {name}. {QUESTIONS[name]}",
-            back=TaskState.SUBMITTED,
-            findings=(_PREFIX + name,),
-        ),
-    )
-    mission = store.fresh(mission)
-    mission.shown = not mission.owner
-    store.put(mission)
+    question = f"Paused at {name}. {QUESTIONS[name]}"
+    states.record(store, task, Held(HoldKind.DECISION, question, back=TaskState.SUBMITTED, findings=(_PREFIX + name,)))
+    with store.editing(mission) as mission:
+        mission.shown = not mission.owner
     return True
 
 

@@ -23,9 +23,8 @@ def notice(project: Project, mission: Mission) -> None:
             return
         tasks = [task for task in store.all(Task, mission.id, state=TaskState.HELD) if task.held_for(HoldKind.REMOVED)]
         merged = [task for task in store.all(Task, mission.id, state=TaskState.MERGED) if task.merged]
-        reverted = _reverted(repo, merged, seen, tip) | {
-            task.id for task in tasks if _is_still_reverted(repo, task, tip)
-        }
+        reverted = _reverted(repo, merged, seen, tip)
+        reverted |= {task.id for task in tasks if _is_still_reverted(repo, task, tip)}
         if forward := repo.contains(tip, seen):
             merged = [task for task in merged if task.id in reverted]
         tasks += merged
@@ -39,13 +38,8 @@ def notice(project: Project, mission: Mission) -> None:
             store.put(mission)
             for task in map(store.fresh, tasks):
                 if task.is_merged and task.id in gone:
-                    _hold(
-                        project,
-                        mission,
-                        task,
-                        seen,
-                        reverted=task.id in reverted and (forward or task.id not in rewritten),
-                    )
+                    by_revert = task.id in reverted and (forward or task.id not in rewritten)
+                    _hold(project, mission, task, seen, reverted=by_revert)
                 elif task.held_for(HoldKind.REMOVED) and task.id not in gone:
                     states.record(store, task, Merged(task.removed, f"Its work is back on {mission.target}."))
             if tasks:

@@ -56,9 +56,7 @@ def earlier(store: Store, task: Task) -> list[Round]:
 
 
 def current(store: Store, task: Task) -> Round:
-    found = store.get(Round, f"{task.id}#{task.round}", task.mission)
-    assert found is not None
-    return found
+    return store.require(Round, f"{task.id}#{task.round}", task.mission)
 
 
 def excuses(task: Task, round: Round) -> dict[str, str]:

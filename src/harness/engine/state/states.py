@@ -61,8 +61,7 @@ def move_mission(store: Store, mission: Mission, state: MissionState, reason: st
 
 def settle(store: Store, mission_id: str) -> Mission:
     """Draw the consequences of what has merged or failed: for the other tasks, then for the mission."""
-    mission = store.get(Mission, mission_id)
-    assert mission is not None
+    mission = store.require(Mission, mission_id)
     for old, new in transitions.consequences(store.view(Task, mission_id)):
         _save(store, old, new)
     at_rest = mission.is_running and not store.count(Workspace, mission_id)

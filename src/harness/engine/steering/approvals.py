@@ -12,18 +12,7 @@ from harness.engine.state import lookup, removals, rounds, states
 from harness.engine.steering import lifecycle
 from harness.gates.tests import known_failures
 from harness.model.events import Merged, Released
-from harness.model.records import (
-    OPEN,
-    Agent,
-    AgentState,
-    HoldKind,
-    Mission,
-    MissionState,
-    Stage,
-    Task,
-    TaskKind,
-    TaskState,
-)
+from harness.model.records import Agent, AgentState, HoldKind, Mission, MissionState, Stage, Task, TaskKind, TaskState
 from harness.model.severity import Severity
 from harness.model.transitions import repairs_left
 from harness.project import Project
@@ -41,10 +30,8 @@ def approve_plan(project: Project, caller: Caller, mission: Mission) -> None:
 
 
 def mark_shown(store: Store, mission: Mission) -> None:
-    with store.transaction():
-        mission = store.fresh(mission)
+    with store.editing(mission) as mission:
         mission.shown = True
-        store.put(mission)
 
 
 def the_one_waiting(store: Store, *, settling: bool) -> Mission | Task:
@@ -56,7 +43,7 @@ def the_one_waiting(store: Store, *, settling: bool) -> Mission | Task:
     for mission in store.all(Mission):
         if (mission.state == MissionState.AWAITING_APPROVAL and not settling) or mission.amendment:
             found.append(mission)
-        if mission.state in (*OPEN, MissionState.BUDGET_EXHAUSTED):
+        if mission.is_open or mission.state == MissionState.BUDGET_EXHAUSTED:
             found += store.all(Task, mission.id, state=TaskState.HELD)
             found += store.all(Task, mission.id, state=TaskState.FAILED) if settling else []
     if not found and not settling and (actions := store.all(Action, state="requested")):
@@ -119,12 +106,8 @@ def waive(project: Project, caller: Caller, task: Task, finding_id: str, reason:
         passes = all(report.status != "failed" for report in rounds.latest_reports(store, task))
         # A worker that is on its way to a repair goes ahead, and the waiver holds for what it submits.
         repairing = store.all(Agent, task.mission, task=task.id, gate="", state=AgentState.RESERVED)
-        if (
-            task.state in (TaskState.REJECTED, TaskState.FAILED, TaskState.HELD)
-            and same_work
-            and passes
-            and not repairing
-        ):
+        is_stuck = task.state in (TaskState.REJECTED, TaskState.FAILED, TaskState.HELD)
+        if is_stuck and same_work and passes and not repairing:
             states.move(store, task, TaskState.SUBMITTED)
             lifecycle.decided(store, task.mission)
 
@@ -176,11 +159,9 @@ def _decide(
 ) -> Task:
     task = store.fresh(seen)
     if task.is_done or (allowed and task.state not in allowed):
-        hint = (
-            f"harness approve {task.ref} --repairs 1"
-            if task.state == TaskState.FAILED
-            else f"harness status {task.ref}"
-        )
+        hint = f"harness status {task.ref}"
+        if task.state == TaskState.FAILED:
+            hint = f"harness approve {task.ref} --repairs 1"
         raise Refused(f"{task.id} is {task.state}, so there is nothing to {decision.replace('_', ' ')}.\nTry: {hint}")
     if any(task.id in landing.merges for landing in store.all(Landing, task.mission)):
         raise Refused(f"{task.id} has passed the door, and is merging.\nLet that finish: harness step {task.mission}")

@@ -7,7 +7,7 @@ from harness.agents.callers import Caller
 from harness.config import config_digest
 from harness.engine.building import reservations
 from harness.engine.scheduling import remaining
-from harness.engine.state import ownership, removals, rounds, states
+from harness.engine.state import handovers, ownership, removals, rounds, states
 from harness.model.events import Released
 from harness.model.records import Agent, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
 from harness.project import Project
@@ -53,7 +53,7 @@ def resume(project: Project, caller: Caller, mission: Mission) -> Mission:
         shortfall, fix = budgets.shortfall(project.config, account), remaining.how_to_resume(project, mission.id)
         raise Refused(f"{mission.id} cannot go on. {shortfall}\nA person raises it with: {fix}")
     if mission.state == MissionState.STOPPED:
-        with lock(project.repo.lock_file(mission.id, "run")):
+        with lock(handovers.driver_lock(project, mission.id, leads=False)):
             pass  # a run that was stopped a moment ago is still ending its children
     removals.notice(project, mission)
     if is_driven(project, mission):
@@ -85,11 +85,8 @@ def retry(project: Project, mission: Mission, *kinds: HoldKind) -> None:
         # The fix may be in the config, and a review that is due names the reviewer of an earlier one.
         at_work = {agent.task for agent in store.all(Agent, mission.id, gone=False) if agent.active}
         for task in store.all(Task, mission.id, state=TaskState.IN_REVIEW):
-            if (
-                task.id not in at_work
-                and mission.kind != MissionKind.JUDGEMENT
-                and rounds.current(store, task).config != config
-            ):
+            may_restart = task.id not in at_work and mission.kind != MissionKind.JUDGEMENT
+            if may_restart and rounds.current(store, task).config != config:
                 states.move(store, task, TaskState.SUBMITTED, "The config changed before its review.")
         if held:
             states.settle(store, mission.id)
@@ -97,4 +94,4 @@ def retry(project: Project, mission: Mission, *kinds: HoldKind) -> None:
 
 def is_driven(project: Project, mission: Mission) -> bool:
     """Whether harness itself starts its agents: under `harness run`, or in the background of a session."""
-    return is_held(project.repo.lock_file(mission.id, "run"))
+    return is_held(handovers.driver_lock(project, mission.id, leads=False))

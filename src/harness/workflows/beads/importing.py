@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 
 from harness.system.errors import BadInput
+from harness.system.reach import reachable
 from harness.system.record import Json
 from harness.system.text import one_line
 
@@ -26,12 +27,8 @@ def to_plan(issues: dict[str, Json], name: str) -> tuple[Json, list[str]]:
     for key, wanted in needs.items():
         for need in wanted:
             followers[need].append(key)
-    queue = list(left_out)
-    for key in queue:
-        for follower in followers[key]:
-            if follower not in left_out:
-                left_out[follower] = "waiting for an issue that was left out"
-                queue.append(follower)
+    for key in reachable(left_out, lambda need: followers[need]):
+        left_out.setdefault(key, "waiting for an issue that was left out")
     chosen = sorted((key for key in needs if key not in left_out), key=lambda key: _priority(issues[key]))
     reasons = defaultdict(list)
     for key in graph.live:
@@ -61,10 +58,7 @@ class _Graph:
 
     def above(self, key: str) -> list[str]:
         """Its parent, and theirs."""
-        found = [key]
-        for each in found:
-            found += [up for up in self.edges(each, "parent-child") if up in self.every and up not in found]
-        return found[1:]
+        return reachable([key], lambda each: [up for up in self.edges(each, "parent-child") if up in self.every])[1:]
 
     def parts(self, key: str) -> list[str]:
         """What an issue is made of. Some teams give an epic its tasks as blockers rather than as children."""
@@ -77,12 +71,7 @@ class _Graph:
         return self.every[key].get("issue_type") in _CONTAINERS and bool(self.parts(key))
 
     def below(self, key: str) -> list[str]:
-        found = {key: None}
-        queue = [key]
-        for each in queue:
-            queue += [part for part in self.parts(each) if part not in found]
-            found |= dict.fromkeys(self.parts(each))
-        return queue[1:]
+        return reachable([key], self.parts)[1:]
 
     def needs(self, key: str) -> list[str]:
         """A child waits for whatever blocks its parent, and to wait for an epic is to wait for all that is in it."""

@@ -287,9 +287,8 @@ def go_home(project: Project, mission: Mission) -> None:
     task = project.store.get(Task, TASK, mission.id)
     if task and task.is_merged:
         project.store.delete(KeptBack(id=mission.source, names=[]))
-    own = mission.source.startswith(LESSON_PREFIX) and mission.source not in project.repo.worktrees().values()
-    if own and task and task.is_merged:
-        project.repo.attempt("update-ref", "-d", f"refs/heads/{mission.source}", task.commit)
+        if mission.source.startswith(LESSON_PREFIX) and mission.source not in project.repo.worktrees().values():
+            project.repo.attempt("update-ref", "-d", f"refs/heads/{mission.source}", task.commit)
     if not (mission.home and task and (task.is_merged or (mission.iteration and task.state == TaskState.DROPPED))):
         return
     home = project.repo.at(mission.home)

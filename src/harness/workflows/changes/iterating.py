@@ -37,9 +37,7 @@ def of_caller(project: Project, caller: Caller) -> Mission | None:
 
 
 def task_of(project: Project, mission: Mission) -> Task:
-    task = project.store.get(Task, TASK, mission.id)
-    assert task is not None
-    return task
+    return project.store.require(Task, TASK, mission.id)
 
 
 def start(project: Project, caller: Caller, title: str, plan: str, *, trivial: bool) -> Mission:
@@ -89,7 +87,9 @@ def prepare(project: Project, mission: Mission) -> Mission:
         return mission
     at_tip = repo.branch() == mission.target and repo.resolve("HEAD") == project.config.tip(repo)
     if mission.iteration and mission.iteration.trivial and at_tip and not branches.in_hand(project):
-        return _update(project, mission, home=str(repo.root))
+        with project.store.editing(mission) as mission:
+            mission.home = str(repo.root)
+        return mission
     return _add_worktree(project, mission, task.commit or project.config.tip(repo))
 
 
@@ -105,7 +105,8 @@ def _add_worktree(project: Project, mission: Mission, commit: str) -> Mission:
         variables=provision.lease(repo, config, path, f"{mission.id}_{TASK}").variables,
     )
     project.store.put(workspace)
-    mission = _update(project, mission, home="", source=workspace.branch)
+    with project.store.editing(mission) as mission:
+        mission.home, mission.source = "", workspace.branch
     worktrees.create(repo, workspace, commit)
     worktrees.hide(repo, path)
     shell_env.write(project)
@@ -113,14 +114,6 @@ def _add_worktree(project: Project, mission: Mission, commit: str) -> Mission:
         furnishing.prepare(repo, config, provision.Site(path, workspace.variables))
     except HarnessError as error:
         raise BadInput(f"{error}\nThe worktree is ready otherwise, so you can set it up by hand: {path}") from None
-    return mission
-
-
-def _update(project: Project, mission: Mission, **fields: object) -> Mission:
-    with project.store.transaction():
-        mission = project.store.fresh(mission)
-        vars(mission).update(fields)
-        project.store.put(mission)
     return mission
 
 
@@ -142,7 +135,9 @@ def submit(project: Project, mission: Mission, summary: str) -> Mission:
         raise Refused(f"nothing has changed in {place}.\nMake the change there, then run this again.")
     rounds.protect(project, task, commit)
     if mission.home:
-        mission = _update(project, mission, source=here.repo.branch() or "")
+        source = here.repo.branch() or ""
+        with store.editing(mission) as mission:
+            mission.source = source
         if not _is_trivial(here, tip, commit):
             branches.leave(project, mission.home, mission.source)
             mission = _add_worktree(project, mission, commit)

@@ -26,10 +26,8 @@ def follow(project: Project, mission: Mission, stage: Task, report: Report, repa
     """Act on a failed evaluation. `repaired` says that the stage has commits which the mission's branch lacks."""
     store = project.store
     faults = [finding for finding in report.findings if finding.blocks]
-    failures = (
-        sum(stage.since < event.data["round"] < stage.round for event in store.events(mission.id, stage.id, "fixes"))
-        + 1
-    )
+    fixed = [event.data["round"] for event in store.events(mission.id, stage.id, "fixes")]
+    failures = 1 + sum(stage.since < number < stage.round for number in fixed)
     reason = f"The evaluation failed ({report.summary}): {one_line(faults[0].summary, 160)}"
     if failures >= project.config.budgets.evaluations + stage.granted:
         question = (

@@ -28,7 +28,7 @@ class Negotiation(Record):
 
 
 def of(store: Store, file: str) -> Negotiation:
-    return store.get(Negotiation, file) or Negotiation(id=file)
+    return store.fresh(Negotiation(id=file))
 
 
 def rounds_left(project: Project, talks: Negotiation) -> int:
@@ -38,12 +38,10 @@ def rounds_left(project: Project, talks: Negotiation) -> int:
 
 
 def offer(project: Project, contract: Json, *, afresh: bool) -> Negotiation:
-    with project.store.transaction():
-        talks = of(project.store, contract["file"])
+    with project.store.editing(Negotiation(id=contract["file"])) as talks:
         talks.rounds = [] if afresh else talks.rounds
         is_new = talks.objections_to(contract["text"]) is None
         talks.offered = contract["text"] if is_new and rounds_left(project, talks) > 0 else ""
-        project.store.put(talks)
     return talks
 
 

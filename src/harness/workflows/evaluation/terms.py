@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness.model.records import DELIVERY, Mission, Task
 from harness.system.documents.parsing import Document, read_bytes
+from harness.system.reach import reachable
 from harness.system.record import Json
 from harness.system.store import Store
 from harness.workflows.evaluation import contract, rubric
@@ -56,9 +57,7 @@ def of_milestone(plan: Json, milestone: Json) -> Json:
     entries = {entry["id"]: entry for entry in (*plan["tasks"], *plan["milestones"])}
     sources = [milestone]
     if not (milestone.get("covers") or milestone.get("criteria")):
-        names = list(milestone["needs"])
-        for name in names:
-            names += [need for need in entries[name].get("needs", []) if need not in names]
+        names = reachable(milestone["needs"], lambda name: entries[name].get("needs", []))
         sources = [entry for name, entry in entries.items() if name in names]
     covered = {number for entry in sources for number in entry.get("covers", [])}
     criteria = {number: text for number, text in agreed(plan).items() if number in covered}

@@ -42,12 +42,12 @@ def steps(project: Project, mission: Mission) -> list[str]:
     named = actions(project.store, mission)
     states = {key: standing(project, mission, key) for key in named}
     used = [f"{key} was {state}. To act again, use a new key." for key, state in states.items() if "before" in state]
-    due = [f"{NEXT}{outside.command(named[key])}" for key, state in states.items() if not state.startswith("done")]
+    left = [key for key, state in states.items() if not state.startswith("done")]
+    due = [f"{NEXT}{outside.command(named[key])}" for key in left]
     if due and not project.store.all(Task, mission.id, state=TaskState.MERGED):
         due = []  # the person dropped all of it
     obstacle = _unmerged(project, mission) or (_absent(project, mission) if due else "")
     if obstacle and due:
-        left = (key for key, state in states.items() if not state.startswith("done"))
         return [*used, obstacle, f"Still to do after that: {', '.join(left)}."]
     return used + ([obstacle] if obstacle else due)
 

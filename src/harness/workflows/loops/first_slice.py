@@ -64,8 +64,7 @@ def measure(store: Store, stage: Task) -> Figures:
     spent = spend.by_task(store, stage.mission)
     costs = [spent[task.id].dollars if task.id in spent else None for task in tasks if task.attempts]
     passed = [task for task in tasks if task.is_merged]
-    gather = store.get(Task, stage.spec.fan, stage.mission)
-    assert gather is not None
+    gather = store.require(Task, stage.spec.fan, stage.mission)
     return Figures(
         tried=len(tasks),
         passed=len(passed),

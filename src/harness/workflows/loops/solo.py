@@ -79,22 +79,19 @@ def _keep_after(project: Project, mission: Mission) -> str:
     return commit
 
 
-def _parts(project: Project, mission: Mission) -> tuple[Task, Json]:
-    task = project.store.get(Task, TASK, mission.id)
-    loop = loop_contract.of_plan(project.store, plan.current(project.store, mission))
-    assert task is not None and loop is not None
-    return task, loop.terms
+def _terms(project: Project, mission: Mission) -> Json:
+    return project.store.require(Loop, plan.current(project.store, mission)["loop"]).terms
 
 
 def task_of(project: Project, mission: Mission) -> Task:
-    return _parts(project, mission)[0]
+    return project.store.require(Task, TASK, mission.id)
 
 
 def check(project: Project, mission: Mission) -> list[str]:
     """Spend one round on the acceptance commands. Returns what failed."""
     store = project.store
     with lock(project.repo.lock_file(mission.id, "check", TASK)):
-        mission, (task, terms) = store.fresh(mission), _parts(project, mission)
+        mission, task, terms = store.fresh(mission), task_of(project, mission), _terms(project, mission)
         if not mission.is_running or task.state not in STARTABLE:
             raise Refused(f"no round of {mission.id} is open.\n{instructions(project, mission)}")
         if mission.source != str(project.repo.root):
@@ -162,12 +159,11 @@ def _record(project: Project, task: Task, terms: Json, failures: list[str]) -> N
 
 def instructions(project: Project, mission: Mission) -> str:
     """Where the loop stands, and what the session does now."""
-    task, terms = _parts(project, mission)
+    task, terms = task_of(project, mission), _terms(project, mission)
     call = f"harness loop --show {mission.id}"
     if mission.state == MissionState.AWAITING_APPROVAL or task.state == TaskState.HELD:
-        return f"{mission.id} waits for the person. {task.reason}\nThey answer with: harness approve " + (
-            task.ref if task.state == TaskState.HELD else mission.id
-        )
+        subject = task.ref if task.state == TaskState.HELD else mission.id
+        return f"{mission.id} waits for the person. {task.reason}\nThey answer with: harness approve {subject}"
     if not mission.is_running:
         lines = [f"{mission.id} is {mission.state.replace('_', ' ')}. {task.reason or mission.reason}"]
         if "every" in terms:

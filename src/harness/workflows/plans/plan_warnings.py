@@ -101,7 +101,8 @@ def kept_apart(tasks: list[Task]) -> list[int]:
             after[need] |= after[place] | 1 << place
     locks: dict[str, int] = defaultdict(int)
     for place, task in enumerate(tasks):
-        locks[task.spec.lock] |= bool(task.spec.lock) << place
+        if task.spec.lock:
+            locks[task.spec.lock] |= 1 << place
     return [before[place] | after[place] | locks[task.spec.lock] for place, task in enumerate(tasks)]
 
 

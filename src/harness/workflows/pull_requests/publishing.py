@@ -140,10 +140,8 @@ def _unchanged(project: Project, seen: Task) -> Task | None:
 
 
 def _note(project: Project, task: Task, **facts: Any) -> None:
-    with project.store.transaction():
-        now = project.store.fresh(task)
+    with project.store.editing(task) as now:
         task.pull = now.pull = replace(now.pull, **facts)
-        project.store.put(now)
 
 
 def _authority(mission: Mission) -> str:
@@ -154,18 +152,14 @@ def _branch(project: Project, mission: Mission, task: Task) -> str:
     if task.is_stage:
         return mission.target
     own = mission.is_branch and project.repo.resolve(f"refs/heads/{mission.source}")
-    return (
-        mission.source
-        if own and mission.source != project.config.branch
-        else f"{delivery.branch_name(mission)}-{task.id}"
-    )
+    if own and mission.source != project.config.branch:
+        return mission.source
+    return f"{delivery.branch_name(mission)}-{task.id}"
 
 
 def _finding(github: GitHub, number: int, check: checks.Check) -> Finding:
-    detail = checks.evidence(github, number, check)
-    return Finding(
-        Severity.P0, f"The check {check.name} fails on the pull request", detail=f"{check.note}\n{detail}".strip()
-    )
+    detail = f"{check.note}\n{checks.evidence(github, number, check)}".strip()
+    return Finding(Severity.P0, f"The check {check.name} fails on the pull request", detail=detail)
 
 
 def _body(project: Project, mission: Mission, task: Task) -> str:
