@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import re
-import tempfile
 
 from harness.engine.building.attempts import LOCK_FILES
 from harness.system.diffs import FileDiff
@@ -58,9 +56,7 @@ def _declared(repo: Repo, base: str, paths: list[str]) -> list[str]:
     """Those that the base's .gitattributes marks `linguist-generated`."""
     if not paths:
         return []
-    with tempfile.TemporaryDirectory() as folder:
-        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        repo.git("read-tree", base, env=env)
+    with repo.index_of(base) as env:
         asked = ("check-attr", "--cached", "--stdin", "-z", "linguist-generated")
         words = repo.git(*asked, stdin="\0".join(paths), env=env).split("\0")
     return [path for path, value in zip(words[::3], words[2::3], strict=False) if value in ("set", "true")]

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -57,9 +55,8 @@ def _under_the_base_rules(work: Work) -> str:
 
 def with_files_of(repo: Repo, commit: str, other: str, paths: list[str]) -> str:
     """One commit on top of `other`, with the files of `commit`, except that `paths` are left as they were."""
-    with tempfile.TemporaryDirectory() as folder:
-        env = {"GIT_INDEX_FILE": os.path.join(folder, "index"), "GIT_LITERAL_PATHSPECS": "1"}
-        repo.git("read-tree", commit, env=env)
+    with repo.index_of(commit) as index:
+        env = index | {"GIT_LITERAL_PATHSPECS": "1"}
         if paths:
             listed = "\0".join(paths)
             repo.git("reset", "--quiet", other, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed, env=env)

@@ -207,6 +207,10 @@ class Config:
         return {name: line for name, gate in self.gates.items() if (line := gate.run or gate.tests)}
 
     @property
+    def tests_gates(self) -> list[Gate]:
+        return [gate for gate in self.gates.values() if gate.kind == "tests"]
+
+    @property
     def browser_gates(self) -> list[Gate]:
         return [gate for gate in self.gates.values() if gate.kind == "browser"]
 

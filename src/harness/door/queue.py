@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from harness.config.settings import Config
-from harness.door import series, upstream
+from harness.door import upstream
 from harness.door.branch import Landing, TipMoved, advance
 from harness.gates import graph
 from harness.gates.report import Report
 from harness.gates.work import Promise, Work
 from harness.project import Project
 from harness.system.errors import Waiting
-from harness.system.git import Author, CannotCommit
+from harness.system.git import Author, CannotCommit, Repo
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Queue:
             yield outcome
 
     def _commit(self, tree: str, head: str, entry: Entry) -> str:
-        if entry.parts and (last := series.rebased(self.project.repo, entry.parts, head, tree)):
+        if entry.parts and (last := _rebased(self.project.repo, entry.parts, head, tree)):
             return last
         parents = [head, entry.commit]
         if self.config.squashes:
@@ -121,3 +121,17 @@ class Queue:
             return Outcome("waiting", batch, reason=str(error))
         self.base = landing.new
         return Outcome("landed", batch, reports)
+
+
+def _rebased(repo: Repo, commits: Sequence[str], tip: str, tree: str) -> str | None:
+    """Put the commits on `tip` one by one, and return the last. None if one conflicts or they do not make `tree`."""
+    for commit in commits:
+        parent, name, email, message = repo.git("log", "-1", "--format=%P%n%an%n%ae%n%B", commit, "--").split("\n", 3)
+        if parent == tip:
+            tip = commit
+            continue
+        moved, conflicts = repo.apply(parent, commit, onto=tip)
+        if conflicts:
+            return None
+        tip = repo.commit(moved, tip, message=message, author=Author(name, email))
+    return tip if repo.resolve(f"{tip}^{{tree}}") == tree else None

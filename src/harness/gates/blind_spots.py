@@ -19,7 +19,7 @@ NO_TESTS = "test results"  # the name of a report; no configured gate's holds a 
 def warnings(repo: Repo, config: Config) -> list[str]:
     """What the gates would not check, for a person who sets a repository up or is about to leave a mission."""
     files = repo.files(config.tip(repo))
-    found = [] if _has_tests_gate(config) else [f"The config has no tests gate. {_without_one(config, files)}"]
+    found = [] if config.tests_gates else [f"The config has no tests gate. {_without_one(config, files)}"]
     for gate in config.gates.values():
         if slips := list(_slips(gate, files, repo)):
             found += [f"In the gate {gate.name}, {_did_you_mean(*slip)}" for slip in slips]
@@ -31,12 +31,12 @@ def warnings(repo: Repo, config: Config) -> list[str]:
 
 def caveat(config: Config) -> list[str]:
     """What to say below a task's reports."""
-    return [] if _has_tests_gate(config) else ["The config has no tests gate, so no test's result was read."]
+    return [] if config.tests_gates else ["The config has no tests gate, so no test's result was read."]
 
 
 def no_tests(work: Work) -> Report | None:
     """A report that the config has no tests gate. It is an error if the project has tests and nothing runs."""
-    if _has_tests_gate(work.config):
+    if work.config.tests_gates:
         return None
     files = work.repo.files(work.base)
     summary = f"the config has no tests gate. {_without_one(work.config, files)}"
@@ -54,10 +54,6 @@ def mistaken_paths(work: Work, gate: Gate) -> Report | None:
         if matching([meant, *left_out], work.changed):
             return Report(gate.name, f"{_did_you_mean(pattern, meant)} Correct {CONFIG_PATH}.", outcome="error")
     return None
-
-
-def _has_tests_gate(config: Config) -> bool:
-    return any(gate.kind == "tests" for gate in config.gates.values())
 
 
 def _without_one(config: Config, files: list[str]) -> str:

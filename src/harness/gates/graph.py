@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from types import MappingProxyType
 
@@ -17,9 +17,8 @@ from harness.gates.report import Finding, Report
 from harness.gates.work import Work
 from harness.model.severity import Severity
 from harness.system import process
-from harness.system.locks import lock
 from harness.system.text import each_text, recorded
-from harness.workspaces.checkouts import checkout
+from harness.workspaces.checkouts import checkout, turns
 from harness.workspaces.provision import SetupFailed
 
 # The kinds of gate that code runs, cheapest first.
@@ -122,22 +121,13 @@ def _can_set_up(work: Work, commit: str) -> bool:
 
 def _locks(work: Work, gate: Gate) -> set[str]:
     # A task's own command runs some of the tests, so it shares whatever they share.
-    sharing = [g for g in work.config.gates.values() if g.kind == "tests"] if gate.kind == "verify" else [gate]
+    sharing = work.config.tests_gates if gate.kind == "verify" else [gate]
     return {other.lock for other in sharing if other.lock}
 
 
-@contextmanager
-def turn(work: Work, gate: Gate, stopping: threading.Event) -> Iterator[None]:
+def turn(work: Work, gate: Gate, stopping: threading.Event | None = None) -> AbstractContextManager[None]:
     """Hold the gate's locks, which all workspaces share. The wait does not count towards its time-out."""
-    while True:
-        with ExitStack() as held:
-            paths = [work.repo.lock_file("gate", name) for name in sorted(_locks(work, gate))]
-            if all(held.enter_context(lock(path, wait=False)) for path in paths):
-                yield
-                return
-        # A thread that blocked on the lock could not be interrupted.
-        if stopping.wait(0.1):
-            raise process.Cancelled
+    return turns.turn([work.repo.lock_file("gate", name) for name in _locks(work, gate)], stopping)
 
 
 def _as_recorded(report: Report) -> Report:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import IO
@@ -32,10 +33,11 @@ def additions(work: Work) -> Iterator[tuple[Addition, Iterator[Piece]]]:
 
 
 def text_of(repo: Repo, commit: str, path: str) -> Iterator[Piece]:
-    """Nothing if the commit has no such file."""
+    """Nothing if the commit has no such file, and only the start of an archive that is too large."""
     if name := repo.resolve(f"{commit}:{path}"):
-        for pieces in _read(repo, [name]):
-            yield from pieces
+        with suppress(file_text.TooLarge):
+            for pieces in _read(repo, [name]):
+                yield from pieces
 
 
 def added_by(work: Work, addition: Addition) -> str:

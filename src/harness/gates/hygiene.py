@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import re
-import tempfile
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -93,11 +91,8 @@ class _Earlier:
     @cached_property
     def _in_same_file(self) -> set[str]:
         """git's own search does not see into UTF-16 or an archive."""
-        found: set[str] = set()
-        with suppress(file_text.TooLarge):
-            for piece in history.text_of(self.work.repo, self.work.base, self.path) if self.path else ():
-                found.update(secret.value for secret in formats.find(piece.text, self.known))
-        return found
+        pieces = history.text_of(self.work.repo, self.work.base, self.path) if self.path else ()
+        return {secret.value for piece in pieces for secret in formats.find(piece.text, self.known)}
 
     def _anywhere(self, value: str) -> bool:
         # On standard input, since any user of the machine can read a program's arguments.
@@ -129,11 +124,8 @@ def _about(work: Work, addition: Addition, piece: Piece, secret: Secret, is_know
 def _is_marked(work: Work, path: str, value: str) -> bool:
     """Whether the work, as it ends, has the comment on the value's first line or the one before."""
     pattern = rf"{ALLOW}.*\n?.*{re.escape(value)}|{re.escape(value.splitlines()[0])}.*{ALLOW}"
-    with suppress(file_text.TooLarge):
-        for piece in history.text_of(work.repo, work.head, path):
-            if ALLOW in piece.text and value in piece.text and re.search(pattern, piece.text):
-                return True
-    return False
+    texts = (piece.text for piece in history.text_of(work.repo, work.head, path))
+    return any(ALLOW in text and value in text and re.search(pattern, text) for text in texts)
 
 
 def _how_to_remove(work: Work, addition: Addition) -> str:
@@ -146,10 +138,8 @@ def _how_to_remove(work: Work, addition: Addition) -> str:
 def _marker(work: Work, addition: Addition, piece: Piece) -> Finding | None:
     if not (markers := list(_MARKER.finditer(piece.text))):
         return None
-    before: set[str] = set()
-    with suppress(file_text.TooLarge):
-        for earlier in history.text_of(work.repo, work.base, addition.path):
-            before.update(_MARKER.findall(earlier.text))
+    earlier = history.text_of(work.repo, work.base, addition.path)
+    before = {marker for each in earlier for marker in _MARKER.findall(each.text)}
     new = [marker for marker in markers if marker[0] not in before]
     if not new or _shows_markers_on_purpose(work, addition.path):
         return None
@@ -162,8 +152,6 @@ def _marker(work: Work, addition: Addition, piece: Piece) -> Finding | None:
 
 
 def _shows_markers_on_purpose(work: Work, path: str) -> bool:
-    with tempfile.TemporaryDirectory() as folder:
-        index = {"GIT_INDEX_FILE": f"{folder}/index"}
-        work.repo.git("read-tree", work.head, env=index)
+    with work.repo.index_of(work.head) as index:
         size = work.repo.git("check-attr", "--cached", "conflict-marker-size", "--", path, env=index).split(": ")[-1]
     return size.isdigit() and int(size) != 7

@@ -22,7 +22,7 @@ def gates_for(config: Config, promises: Collection[Promise] = ()) -> dict[str, G
     for promise in promises:
         if promise.verify:
             built_in.append(Gate(f"verify {promise.task}", "verify", run=promise.verify))
-    suites = tuple(name for name, gate in config.gates.items() if gate.kind == "tests")
+    suites = tuple(gate.name for gate in config.tests_gates)
     if any(promise.tests or promise.needs_failing_test for promise in promises):
         built_in.append(Gate(PROMISES, "promises", suites))
     gates = {gate.name: gate for gate in built_in}

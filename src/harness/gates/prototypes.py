@@ -40,9 +40,8 @@ def _evidence(work: Work) -> str:
 def _marking_commit(repo: Repo, *span: str) -> str:
     """Found in history, since deleting the marker afterwards leaves the rest a prototype."""
     options = ("--full-history", "--no-renames", "--diff-filter=A", "--no-patch", "--format=%H")
-    return repo.git("log", "--no-show-signature", "--no-follow", *options, *span, "--", f":(top){MARKER}").split("\n")[
-        0
-    ]
+    commits = repo.git("log", "--no-show-signature", "--no-follow", *options, *span, "--", f":(top){MARKER}")
+    return commits.partition("\n")[0]
 
 
 def _authored(repo: Repo, *span: str) -> dict[str, str]:

@@ -32,14 +32,13 @@ _MAY_NAME_OTHERS = re.compile(r"(claude|agents)[^/]*\.md$|\.claude/", re.IGNOREC
 
 
 def touched(work: Work) -> list[str]:
-    config = work.config
     found = _named(work, work.changed) | _reached(work, work.base)
     if found:  # only a change to a rule file can bring a new link or import
         found |= _reached(work, work.head)
     if scenarios := {path for path in found if path.startswith(f"{SCENARIOS}/")}:
-        found -= (
-            scenarios if config.browser_gates else set(work.repo.changed(work.base, work.head, only="A")) & scenarios
-        )
+        if not work.config.browser_gates:
+            scenarios &= set(work.repo.changed(work.base, work.head, only="A"))
+        found -= scenarios
     return sorted(found)
 
 

@@ -61,6 +61,9 @@ class Work:
     def changed(self) -> list[str]:
         return self.repo.changed(self.base, self.head)
 
+    def diff(self, path: str) -> str:
+        return self.repo.git("--literal-pathspecs", "diff-tree", "-p", "-U1", self.base, self.head, "--", path)
+
     def touches(self, gate: Gate) -> bool:
         """With no change at all, as on the protected branch itself, every gate applies."""
         return not gate.paths or not self.changed or bool(matching(gate.paths, self.changed))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Mapping, Sequence
 
 from harness.system.git import Repo
@@ -17,8 +16,4 @@ def tree_with(repo: Repo, commit: str, files: Mapping[str, str | None], entries:
         else:
             mode = repo.git("ls-tree", "--full-tree", commit, "--", f":(literal){path}")[:6] or "100644"
             lines.append(f"{mode} {repo.git('hash-object', '-w', '--stdin', stdin=text)}\t{path}")
-    with tempfile.TemporaryDirectory() as folder:
-        index = {"GIT_INDEX_FILE": f"{folder}/index"}
-        repo.git("read-tree", commit, env=index)
-        repo.git("update-index", "-z", "--index-info", stdin="".join(f"{line}\0" for line in lines), env=index)
-        return repo.git("write-tree", env=index)
+    return repo.tree_with(commit, lines)

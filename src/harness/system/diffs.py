@@ -27,7 +27,6 @@ def hunks_of(repo: Repo, old: str, new: str, file: str) -> list[Hunk]:
 
 class FileDiff(NamedTuple):
     path: str
-    old_path: str  # differs after a rename
     status: str  # git's letter: A, D, M, R or T
     mode: str  # afterwards
     text: str
@@ -62,7 +61,7 @@ def file_diffs(repo: Repo, old: str, new: str, *, context: int = 3, renames: boo
         _, mode, _, _, status = next(words).split()
         old_path = next(words)
         path = next(words) if status.startswith("R") else old_path
-        found.append(FileDiff(path, old_path, status[0], mode, text))
+        found.append(FileDiff(path, status[0], mode, text))
     return found
 
 

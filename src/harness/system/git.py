@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -31,6 +31,7 @@ _SETTINGS = (
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 ONLY_FETCH = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
 _EVERY_POINTER = "--ignore-submodules=none"  # or `ignore = all` in .gitmodules would hide a bump
+_WHOLE_INDEX = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
 _UNDER_WAY = {
     "rebase-merge": "rebase",
     "rebase-apply/applying": "am",
@@ -206,6 +207,21 @@ class Repo:
     def apply(self, old: str, new: str, *, onto: str) -> tuple[str, list[str]]:
         """Like `merge_tree`, for `onto` with just the change from `old` to `new`, whatever their history."""
         return self.merge_tree(*(self.scratch_commit(f"{side}^{{tree}}", old) for side in (onto, new)))
+
+    @contextmanager
+    def index_of(self, tree: str) -> Iterator[dict[str, str]]:
+        """The variables that give git a spare index, which holds this tree or commit."""
+        with tempfile.TemporaryDirectory() as folder:
+            env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+            self.git(*_WHOLE_INDEX, "read-tree", tree, env=env)
+            yield env
+
+    def tree_with(self, tree: str, entries: Iterable[str]) -> str:
+        """The tree with these entries, written as `git ls-tree` prints them. Mode 0 removes a path."""
+        with self.index_of(tree) as env:
+            listing = "".join(f"{entry}\0" for entry in entries)
+            self.git(*_WHOLE_INDEX, "update-index", "-z", "--index-info", stdin=listing, env=env)
+            return self.git(*_WHOLE_INDEX, "write-tree", env=env)
 
     def commit(self, tree: str, *parents: str, message: str, author: Author | None = None) -> str:
         """A commit that the user makes, signed if theirs are."""

@@ -125,7 +125,8 @@ class Piped:
         return self.process.returncode
 
     def errors(self) -> str:
-        return _read(self.error_file)
+        self.error_file.seek(max(0, self.error_file.seek(0, os.SEEK_END) - MAX_OUTPUT))
+        return self.error_file.read().decode(errors="replace")
 
 
 @contextmanager
@@ -248,8 +249,3 @@ def _watchdog() -> Child:
     )
     atexit.register(lambda: shell.communicate(b"" if _running else b"\n"))
     return shell
-
-
-def _read(file: IO[bytes]) -> str:
-    file.seek(max(0, file.seek(0, os.SEEK_END) - MAX_OUTPUT))
-    return file.read().decode(errors="replace")

@@ -94,13 +94,12 @@ def prepare(repo: Repo, config: Config, site: Site, remainder: str | None = None
     for url, variable in _own_databases(config, site).items():
         with _about_database(variable):
             databases.create(url, site.variables["HARNESS_WORKSPACE"])
-    command = config.setup
-    if needed := command if remainder is None else remainder:
+    if needed := config.setup if remainder is None else remainder:
         result = site.run(needed)
         if not result.ok:
             output = tail(site.anywhere(plain(result.output)))
             fix = "Fix it, or `setup` in .harness/config.yaml."
-            raise SetupFailed(f"The set-up command `{command}` {result.ending}.\n{output}\n{fix}", output)
+            raise SetupFailed(f"The set-up command `{config.setup}` {result.ending}.\n{output}\n{fix}", output)
 
 
 def release(repo: Repo, config: Config, site: Site) -> None:

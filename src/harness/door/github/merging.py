@@ -61,7 +61,7 @@ def merge(
             return None
         return pulls.absent(action)
 
-    if (earlier := ledger.current(project, wanted.id)) and earlier.state == "unknown":
+    if earlier := ledger.current(project, wanted.id):
         ledger.reconcile(project, earlier, look)
     if pull["merged"]:
         return pull

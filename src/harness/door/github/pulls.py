@@ -56,12 +56,8 @@ def push(project: Project, mission: str, commit: str, branch: str, by: str, repl
             return None
 
     what = f"push {commit} to {branch} on origin"
-    ledger.perform(
-        project,
-        Action(id=f"push-{mission}-{digest(what, replaces if lease else '')[:8]}", what=what, about=mission, by=by),
-        run,
-        look,
-    )
+    key = f"push-{mission}-{digest(what, replaces if lease else '')[:8]}"
+    ledger.perform(project, Action(id=key, what=what, about=mission, by=by), run, look)
 
 
 def find(github: GitHub, branch: str) -> Json | None:

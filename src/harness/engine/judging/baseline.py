@@ -49,7 +49,7 @@ def survey(project: Project, plan: Json, source: str, tell: Callable[[str], None
     """
     tip = project.config.tip(project.repo)
     work = Work(project.repo, project.config, tip, tip, (tip,))
-    gates = [gate for gate in project.config.gates.values() if gate.kind == "tests"]
+    gates = project.config.tests_gates
     if gates:
         tell(f"Running the tests on {project.config.branch}, unless their results are cached.")
     runs = _run_all(work, gates)
@@ -141,7 +141,7 @@ def _try_commands(work: Work, found: Baseline) -> None:
         if gate.kind != "command" or gate.door_only:
             continue
         try:
-            with graph.turn(work, gate, threading.Event()):
+            with graph.turn(work, gate):
                 outputs = [finding.detail for finding in command.run(work, gate).findings]
         except SetupFailed as error:
             outputs = [str(error)]

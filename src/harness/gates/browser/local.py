@@ -43,9 +43,8 @@ def replay(repo: Repo, config: Config, commit: str, names: Sequence[str], url: s
         known = suite.of(gate.name)
         if wanted := [name for name in known if name in names or not names]:
             run = Run(repo, config, gate, commit, repo.branch() or commit[:12], url)
-            turn = gate.lock
             try:
-                with lock(repo.lock_file("gate", turn)) if turn else nullcontext():
+                with lock(repo.lock_file("gate", gate.lock)) if gate.lock else nullcontext():
                     outcomes, log = run.replay(known, wanted, pictures.new_folder(repo))
             except SetupFailed as error:
                 yield Report(gate.name, str(error), outcome="error")

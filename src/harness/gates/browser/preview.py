@@ -39,8 +39,7 @@ def wait_for(url: str, seconds: float) -> str:
                     f"{url} did not answer within {seconds:g} seconds: {error}\n"
                     "Start it, or raise the gate's `start_timeout`."
                 ) from None
-        process.stop_if_cancelled()
-        time.sleep(0.25)
+        process.pause(0.25)
     return url.rstrip("/")
 
 

@@ -26,7 +26,7 @@ def weakened(suite: Suite, sides: Sides, base: Run, head: Run, change: Compariso
     if not (wanted := affected.old_tests(sides, base)):
         return found
     commit = crossing.old_tests_on_new_code(sides)
-    if _same_tree(sides, commit, sides.work.base):
+    if not sides.work.repo.changed(commit, sides.work.base):
         return found
     only = _selection(wanted, base)
     crossed = _run(suite, commit, only, base)
@@ -46,7 +46,7 @@ def failing_first(suite: Suite, sides: Sides, base: Run, head: Run) -> list[Test
     if not (wanted := affected.new_tests(sides, head)):
         return []
     commit = crossing.new_tests_on_old_code(sides)
-    if _same_tree(sides, commit, sides.work.head):
+    if not sides.work.repo.changed(commit, sides.work.head):
         return []
     crossed = _run(suite, commit, _selection(wanted, head), head, rerun=False)
     shared = {change.path for change in sides.changes if change.side == "shared"}
@@ -71,9 +71,7 @@ def before_and_after(sides: Sides, test: Test, now: Test) -> str:
         return _as_diff(edit)
     paths = [change.path for change in sides.changes if change.status != "A" or change.side == "runner"]
     paths = sorted(paths or [change.path for change in sides.changes], key=lambda path: path != test[0])[:5]
-    diffs = (
-        work.repo.git("--literal-pathspecs", "diff-tree", "-p", "-U1", work.base, work.head, "--", p) for p in paths
-    )
+    diffs = map(work.diff, paths)
     return _as_diff(line for diff in diffs for line in diff.splitlines() if not line.startswith(("diff ", "index ")))
 
 
@@ -120,7 +118,3 @@ def _why(run: Run, test: Test) -> str:
     if test in run.skipped:
         return "It is skipped."
     return run.messages.get(test) or ("It timed out." if run.timed_out else run.explain((test[0], "")))
-
-
-def _same_tree(sides: Sides, one: str, other: str) -> bool:
-    return not sides.work.repo.changed(one, other)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 from harness.config.settings import Gate
 from harness.gates.report import Finding, Report
@@ -197,5 +197,4 @@ class _Judge:
             summary = tally.summary(tests)
             if runners := ", ".join(unread.runners(self.sides)):
                 summary += f"; of {runners}, only the exit status is seen"
-        outcome: Literal["error", "judged"] = "error" if error else "judged"
-        return Report(self.gate.name, summary, tuple(found), outcome, details=details)
+        return Report(self.gate.name, summary, tuple(found), "error" if error else "judged", details=details)

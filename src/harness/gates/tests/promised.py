@@ -46,7 +46,7 @@ def evidence(sides: Sides, base: Run, head: Run, failing_first: list[Test]) -> d
 def promises(work: Work, reports: list[Report]) -> Report | None:
     """Judge the promises across the reports of every tests gate. None if there is nothing to judge."""
     criteria = _criteria(work)
-    gates = [gate for gate in work.config.gates.values() if gate.kind == "tests"]
+    gates = work.config.tests_gates
     if criteria and not gates:
         fix = "Add a `tests:` gate to .harness/config.yaml, or take `test` out of the criterion."
         return Report(

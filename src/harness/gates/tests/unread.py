@@ -41,7 +41,7 @@ def weakened_files(sides: Sides) -> dict[str, str]:
     paths = [path for path in matching((*TEST_FILES, "test/"), paths) if path.endswith(endings)]
     rewritten, found = set(edits.rewritten(work)), {}
     for path in matching(gate.paths, paths) if gate.paths else paths:
-        diff = work.repo.git("--literal-pathspecs", "diff-tree", "-p", "-U1", work.base, work.head, "--", path)
+        diff = work.diff(path)
         if path in rewritten or _HIDES_TESTS.search(diff):
             found[path] = diff[:2500]
     return found

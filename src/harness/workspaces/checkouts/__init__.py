@@ -30,7 +30,8 @@ def checkout(repo: Repo, config: Config, commit: str) -> Iterator[provision.Site
         with lock(repo.lock_file("checkout", str(slot)), wait=False) as free:
             if not free:
                 continue
-            clone = clones.switched(repo, pool / f"gate-{slot}", commit)
+            clone = Repo(pool / f"gate-{slot}", pool / f"gate-{slot}/.git")
+            clones.switch(repo, clone, commit, is_submodule=False)
             site = provision.lease(repo, config, clone.root, f"gate{slot}")
             site = site._replace(variables=_pointing_here(repo, site.path) | site.variables)
             try:

@@ -16,13 +16,6 @@ _FIRST_CONFIG = "harness-config"
 _FILE_FORM = "harness-file-form"
 
 
-def switched(repo: Repo, path: Path, commit: str) -> Repo:
-    """One of the pool's clones."""
-    clone = Repo(path, path / ".git")
-    switch(repo, clone, commit, is_submodule=False)
-    return clone
-
-
 def switch(repo: Repo, clone: Repo, commit: str, *, is_submodule: bool) -> None:
     _fetch_missing(repo, commit)
     try:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path
 
 from harness.system.git import NO_HOOKS, Repo
 from harness.system.text import digest
@@ -70,7 +69,8 @@ def file_form(repo: Repo) -> str:
     """Changes with the settings that decide how a file is written when it is checked out."""
     settings = _settings(repo, "system", "global", "local", "worktree")
     relevant = [f"{key}={value}" for key, value in settings if _SHAPES_FILES.fullmatch(key)]
-    return digest(*relevant, _text(repo.common / "info/attributes"))
+    attributes = repo.common / "info/attributes"
+    return digest(*relevant, attributes.read_text(errors="replace") if attributes.is_file() else "")
 
 
 def _refs(repo: Repo) -> dict[str, str]:
@@ -100,7 +100,3 @@ def _as_config(key: str, value: str) -> str:
 def _quoted(text: str) -> str:
     escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return f'"{escaped}"'
-
-
-def _text(file: Path) -> str:
-    return file.read_text(errors="replace") if file.is_file() else ""

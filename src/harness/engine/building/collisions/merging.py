@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
@@ -92,11 +91,7 @@ def _write(repo: Repo, result: Merge, files: dict[str, str | None]) -> None:
     for path, text in files.items():
         blob = repo.git("hash-object", "-w", "--stdin", f"--path={path}", stdin=text or "")
         mode = "0" if text is None else _mode(repo, result.tree, path) or "100644"
-        entries.append(f"{mode} {blob}\t{path}\0")
-    with tempfile.TemporaryDirectory() as folder:
-        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        repo.git("read-tree", result.tree, env=env)
-        repo.git("update-index", "-z", "--index-info", stdin="".join(entries), env=env)
-        result.tree = repo.git("write-tree", env=env)
+        entries.append(f"{mode} {blob}\t{path}")
+    result.tree = repo.tree_with(result.tree, entries)
     result.settled += [path for path in files if path not in result.settled]
     result.conflicts = [path for path in result.conflicts if path not in files]

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
-from pathlib import Path
-
 from harness.gates.tests.changes import shared_files
 from harness.gates.tests.changes.sides import Change, Sides
 
@@ -49,11 +46,6 @@ def _commit(sides: Sides, code: str, tests: str, whole: list[str], texts: dict[s
     for path, text in texts.items():
         if text != sides.read(code, path):
             entries.append((differing[path][0][1:], repo.git("hash-object", "-w", "--stdin", stdin=text), path))
-    with tempfile.TemporaryDirectory() as folder:
-        index = {"GIT_INDEX_FILE": str(Path(folder, "index"))}
-        plain = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
-        repo.git(*plain, "read-tree", code, env=index)
-        # Mode 000000 removes a path, and those go first in case a file takes a folder's place.
-        listing = "".join(f"{mode} {blob}\t{path}\0" for mode, blob, path in sorted(entries))
-        repo.git(*plain, "update-index", "-z", "--index-info", stdin=listing, env=index)
-        return repo.scratch_commit(repo.git(*plain, "write-tree", env=index), code)
+    # Mode 000000 removes a path, and those go first in case a file takes a folder's place.
+    tree = repo.tree_with(code, [f"{mode} {blob}\t{path}" for mode, blob, path in sorted(entries)])
+    return repo.scratch_commit(tree, code)

@@ -15,15 +15,14 @@ _ANY_SUITE = Gate("tests", "tests")
 
 def rewritten(work: Work) -> list[str]:
     """Existing files of tests, or of their helpers and data, in which lines were removed or changed."""
-    repo, span = work.repo, (work.base, work.head)
-    gates = [gate for gate in work.config.gates.values() if gate.kind == "tests"] or [_ANY_SUITE]
+    gates = work.config.tests_gates or [_ANY_SUITE]
     sides = {change.path: change.side for gate in gates for change in Sides(work, gate, set()).changes}
     found = []
-    for removed, old, path in _NUMSTAT.findall(repo.git("diff-tree", "-r", "-z", "-M", "--numstat", *span)):
+    listing = work.repo.git("diff-tree", "-r", "-z", "-M", "--numstat", work.base, work.head)
+    for removed, old, path in _NUMSTAT.findall(listing):
         side = sides.get(old or path) if removed != "0" else None
         if side == "shared":  # it holds code too, as a Rust file does
-            diff = repo.git("--literal-pathspecs", "diff-tree", "-p", *span, "--", old or path)
-            found += [path] if _LOST_CHECK.search(diff) else []
+            found += [path] if _LOST_CHECK.search(work.diff(old or path)) else []
         elif side:
             found.append(path)
     return found
