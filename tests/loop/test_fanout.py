@@ -189,7 +189,7 @@ def test_a_long_list_is_cut_short_at_a_human_gate_and_for_a_reviewer(box):
     missions.build(box, "fix", {"long.txt": "a line\n" * 9000})
     box.harness("step")
     brief = box.person("brief", "fix", "--gate", "review").out
-    assert "file0" in brief and "harness results m1/scan" in brief and len(brief) < 14000
+    assert "file0" in brief and "harness results m1/scan" in brief and len(brief) < 30000  # or Bash cuts it
 
 
 def test_with_nothing_to_fix_a_no_at_the_gate_ends_the_mission(box):
