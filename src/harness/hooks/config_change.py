@@ -8,12 +8,13 @@ from __future__ import annotations
 from pathlib import Path
 
 from harness.guard import policy, switches, turns
-from harness.hooks.events import serve_project
+from harness.hooks.events import project_hook
 from harness.project import Project
 from harness.system.record import Json
 
 
-def handle(project: Project, event: Json) -> Json | None:
+@project_hook
+def main(project: Project, event: Json) -> Json | None:
     file = Path(event.get("file_path", ""))
     if not (file.is_file() and turns.marker(project, event["session_id"]).exists()):
         return None
@@ -21,7 +22,3 @@ def handle(project: Project, event: Json) -> Json | None:
         return None
     reason = f"harness: {file} now switches the hooks off. This session ignores that; the next one will not."
     return {"decision": "block", "reason": reason, "systemMessage": reason}
-
-
-def main() -> int:
-    return serve_project(handle)

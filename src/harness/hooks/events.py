@@ -44,8 +44,9 @@ def serve(handle: Callable[[Json], Json | None]) -> int:
     return 0
 
 
-def serve_project(handle: Callable[[Project, Json], Json | None]) -> int:
-    return serve(lambda event: handle(project, event) if (project := project_of(event)) else None)
+def project_hook(handle: Callable[[Project, Json], Json | None]) -> Callable[[], int]:
+    """Turn a handler into a module's main(), which answers only in a repository that opted in."""
+    return lambda: serve(lambda event: handle(project, event) if (project := project_of(event)) else None)
 
 
 def context(event: Json, text: str) -> Json:

@@ -16,7 +16,7 @@ from harness.engine.scheduling import slash_commands
 from harness.engine.state import handovers
 from harness.engine.state.handovers import Handover
 from harness.engine.steering import stalls
-from harness.hooks.events import host_pid, serve_project
+from harness.hooks.events import host_pid, project_hook
 from harness.model.records import Mission
 from harness.project import Project
 from harness.report import status
@@ -89,12 +89,9 @@ class Follower:
             stalls.note(project, mission, f"Its driver keeps ending. See {background.log_file(project, mission.id)}")
 
 
-def handle(project: Project, event: Json) -> None:
+@project_hook
+def main(project: Project, event: Json) -> None:
     typed = event.get("prompt", "").startswith("/")
     if message := Follower(project, host_pid()).wait(TYPED_SECONDS if typed else 0):
         print(message, file=sys.stderr)
         sys.exit(2)
-
-
-def main() -> int:
-    return serve_project(handle)

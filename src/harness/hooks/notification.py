@@ -6,14 +6,15 @@ import re
 
 from harness.engine.scheduling import schedule
 from harness.engine.state import handovers, ownership
-from harness.hooks.events import context, serve_project
+from harness.hooks.events import context, project_hook
 from harness.hooks.follow import AGENTS_CAN_START
 from harness.model.records import Agent
 from harness.project import Project
 from harness.system.record import Json
 
 
-def handle(project: Project, event: Json) -> Json | None:
+@project_hook
+def main(project: Project, event: Json) -> Json | None:
     missions = [each for each in ownership.led(project, event["session_id"]) if each.is_running]
     actions = [
         action for each in missions for action in schedule.actions(schedule.agenda(project, each), in_session=True)
@@ -38,7 +39,3 @@ def _is_routine_notice(project: Project, notice: str) -> bool:
     host_id = re.search(r"<task-id>(.*?)</task-id>", notice)
     agents = project.store.all(Agent, runs="host", host_id=host_id[1], gone=True) if host_id else []
     return any(project.store.get(handovers.Handover, agent.mission) for agent in agents)
-
-
-def main() -> int:
-    return serve_project(handle)

@@ -16,7 +16,7 @@ from harness.engine.state import ownership
 from harness.engine.steering import control, sessions
 from harness.guard.permits.answer import permit_for_own_work, permit_of
 from harness.guard.permits.denial import Denied
-from harness.hooks.events import caller_of, project_if_valid, serve_project
+from harness.hooks.events import caller_of, project_hook, project_if_valid
 from harness.project import Project
 from harness.system.errors import HarnessError
 from harness.system.record import Json
@@ -27,7 +27,8 @@ _ATTENDED = ("harness:pilot",)  # it works with the person present
 _QUESTIONS = ("AskUserQuestion", "ExitPlanMode")
 
 
-def handle(project: Project, event: Json) -> Json | None:
+@project_hook
+def main(project: Project, event: Json) -> Json | None:
     caller = _answered_for(project, event)
     if caller is None:
         return _decision(behavior="allow") if _is_routine_own_work(project, event) else None
@@ -135,7 +136,3 @@ def _comes_from_a_rule(event: Json) -> bool:
 
 def _decision(**decision: str) -> Json:
     return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
-
-
-def main() -> int:
-    return serve_project(handle)

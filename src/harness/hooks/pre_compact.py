@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from harness.engine.state import ownership
 from harness.engine.steering import checkpoint
-from harness.hooks.events import serve_project
+from harness.hooks.events import project_hook
 from harness.project import Project
 from harness.system.record import Json
 
 
-def handle(project: Project, event: Json) -> None:
+@project_hook
+def main(project: Project, event: Json) -> None:
     for mission in ownership.owned(project, event["session_id"]):
         checkpoint.write(project, mission)
-
-
-def main() -> int:
-    return serve_project(handle)

@@ -9,13 +9,14 @@ from harness.engine.building import api_failures
 from harness.engine.scheduling import schedule
 from harness.engine.state import handovers, ownership
 from harness.engine.steering import checkpoint, sessions, stalls
-from harness.hooks.events import host_pid, read_meters, serve_project
+from harness.hooks.events import host_pid, project_hook, read_meters
 from harness.hooks.session_start import cleared_session
 from harness.project import Project
 from harness.system.record import Json
 
 
-def handle(project: Project, event: Json) -> None:
+@project_hook
+def main(project: Project, event: Json) -> None:
     session = event["session_id"]
     if event.get("reason") not in ("clear", "resume"):  # after those the same process goes on
         handovers.withdraw(project, host_pid())
@@ -39,7 +40,3 @@ def _leave(project: Project, event: Json) -> None:
             stalls.failed(project, mission, *api_failures.of_last_word(error), wakes=False)
         elif (agenda := schedule.agenda(project, mission)).starts or agenda.jobs or agenda.busy:
             stalls.note(project, mission, stalls.ENDED)
-
-
-def main() -> int:
-    return serve_project(handle)

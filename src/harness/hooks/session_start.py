@@ -8,7 +8,7 @@ from harness.driver.conversation import HOOKS_ARE_LIVE
 from harness.engine.building import shell_env
 from harness.engine.state import ownership
 from harness.engine.steering import checkpoint, control, sessions
-from harness.hooks.events import context, host_pid, serve, serve_project
+from harness.hooks.events import context, host_pid, project_hook, serve
 from harness.model.records import Mission
 from harness.project import Project
 from harness.system.record import Json
@@ -19,7 +19,8 @@ def cleared_session() -> str:
     return f"cleared-{host_pid() or os.getppid()}"
 
 
-def handle(project: Project, event: Json) -> Json | None:
+@project_hook
+def _start(project: Project, event: Json) -> Json | None:
     if env_file := os.environ.get("CLAUDE_ENV_FILE"):
         with open(env_file, "a", encoding="utf-8") as file:
             file.write(shell_env.loader(project))
@@ -53,4 +54,4 @@ def handle(project: Project, event: Json) -> Json | None:
 def main() -> int:
     if os.environ.get("HARNESS_TOKEN"):
         return serve(lambda _: {"systemMessage": HOOKS_ARE_LIVE})
-    return serve_project(handle)
+    return _start()

@@ -11,7 +11,7 @@ from harness.engine.state import ownership
 from harness.engine.steering import approvals, checkpoint, control, sessions, stalls
 from harness.guard import strays, tools, turns
 from harness.hooks import last_word
-from harness.hooks.events import child_agent, read_meters, running_tasks, serve_project
+from harness.hooks.events import child_agent, project_hook, read_meters, running_tasks
 from harness.learning import confinement
 from harness.model.records import Mission
 from harness.project import Project
@@ -26,7 +26,8 @@ DRIVING = {"step", "merge", "iterate", "evaluate", "apply"}
 SCHEDULERS = ("harness:lead", "harness:reviewer")
 
 
-def handle(project: Project, event: Json) -> Json | None:
+@project_hook
+def main(project: Project, event: Json) -> Json | None:
     turns.end(project, event["session_id"], Path(event["cwd"]) if os.environ.get("HARNESS_TOKEN") else None)
     if agent := child_agent(project, event):
         return last_word.hear(project, agent, event)
@@ -105,7 +106,3 @@ def _show(project: Project, mission: Mission) -> str:
     """The person approves what this hook shows them, not the model's account of it."""
     approvals.mark_shown(project.store, mission)
     return f"{plan.render(project, mission)}\n{plan.how_to_go_on(project, mission, in_session=True)}"
-
-
-def main() -> int:
-    return serve_project(handle)

@@ -7,7 +7,7 @@ import os
 from harness.engine.building import api_failures, reservations
 from harness.engine.state import ownership
 from harness.engine.steering import checkpoint, sessions, stalls
-from harness.hooks.events import read_meters, serve_project
+from harness.hooks.events import project_hook, read_meters
 from harness.model.causes import Cause
 from harness.project import Project
 from harness.system.record import Json
@@ -23,7 +23,8 @@ def can_wake(event: Json) -> bool:
     return attended and not event.get("agent_id") and cause_of(event)[0] == "transient"
 
 
-def handle(project: Project, event: Json) -> None:
+@project_hook
+def main(project: Project, event: Json) -> None:
     session, host_id = event["session_id"], event.get("agent_id")
     if not read_meters(project, event):
         return
@@ -36,7 +37,3 @@ def handle(project: Project, event: Json) -> None:
             stalls.failed(project, mission, cause, reason, wakes=can_wake(event))
     for mission in ownership.owned(project, session):
         checkpoint.write(project, mission)
-
-
-def main() -> int:
-    return serve_project(handle)

@@ -9,7 +9,7 @@ from harness.agents import callers, transcript
 from harness.briefs.worker import workspace_part
 from harness.engine.building import claims
 from harness.engine.steering import sessions
-from harness.hooks.events import context, serve_project
+from harness.hooks.events import context, project_hook
 from harness.model.records import Agent, AgentState, Task
 from harness.project import Project
 from harness.system import claude_settings
@@ -20,7 +20,8 @@ from harness.workflows.loops import research
 NAMING_SECONDS = 3
 
 
-def handle(project: Project, event: Json) -> Json | None:
+@project_hook
+def main(project: Project, event: Json) -> Json | None:
     agent = _reservation(project, event)
     task = project.store.get(Task, agent.task, agent.mission) if agent else None
     if agent is None or task is None:
@@ -59,7 +60,3 @@ def _reservation(project: Project, event: Json) -> Agent | None:
         if call or all(each.host_id for each in reserved) or time.monotonic() > deadline:
             return None
         time.sleep(0.05)
-
-
-def main() -> int:
-    return serve_project(handle)

@@ -12,14 +12,15 @@ from harness.engine.state import ownership
 from harness.engine.steering import sessions
 from harness.guard import turns
 from harness.hooks import last_word, stop
-from harness.hooks.events import read_meters, running_tasks, serve_project
+from harness.hooks.events import project_hook, read_meters, running_tasks
 from harness.model.causes import Cause
 from harness.model.records import AgentState
 from harness.project import Project
 from harness.system.record import Json
 
 
-def handle(project: Project, event: Json) -> Json | None:
+@project_hook
+def main(project: Project, event: Json) -> Json | None:
     session, host_id = event["session_id"], event.get("agent_id")
     if host_id:
         turns.end(project, host_id, own_work_in=Path(event["cwd"]))
@@ -37,7 +38,3 @@ def handle(project: Project, event: Json) -> Json | None:
         if project.store.fresh(agent).state == AgentState.DELIVERED:
             reservations.end(project, agent, Cause.OWN)
     return None
-
-
-def main() -> int:
-    return serve_project(handle)

@@ -13,7 +13,7 @@ from harness.engine.scheduling import remaining, schedule, slash_commands
 from harness.engine.state import ownership
 from harness.engine.steering import checkpoint, sessions
 from harness.guard import turns
-from harness.hooks.events import child_agent, context, is_attended, read_meters, serve_project
+from harness.hooks.events import child_agent, context, is_attended, project_hook, read_meters
 from harness.model.causes import Cause
 from harness.model.records import Agent, AgentState, Mission, MissionState
 from harness.project import Project
@@ -27,7 +27,8 @@ WRAP_UP = (
 )
 
 
-def handle(project: Project, event: Json) -> Json | None:
+@project_hook
+def main(project: Project, event: Json) -> Json | None:
     _forget_old_counters(project)
     loops = [found for found in ownership.owned(project, event["session_id"]) if found.is_loop]
     store, agent = project.store, _caller(project, event)
@@ -93,7 +94,3 @@ def _forget_old_counters(project: Project) -> None:
         with suppress(OSError):
             if counter.stat().st_mtime < time.time() - DAY:
                 counter.unlink()
-
-
-def main() -> int:
-    return serve_project(handle)

@@ -10,7 +10,7 @@ import time
 
 from harness.engine.state import ownership
 from harness.engine.steering import checkpoint, stalls
-from harness.hooks.events import serve_project
+from harness.hooks.events import project_hook
 from harness.hooks.stop_failure import can_wake, cause_of
 from harness.project import Project
 from harness.system.locks import lock
@@ -18,7 +18,8 @@ from harness.system.record import Json
 from harness.system.text import digest
 
 
-def handle(project: Project, event: Json) -> None:
+@project_hook
+def main(project: Project, event: Json) -> None:
     session, (cause, reason) = event["session_id"], cause_of(event)
     if not can_wake(event) or not ownership.marker(project, session).exists():
         return
@@ -39,7 +40,3 @@ def handle(project: Project, event: Json) -> None:
             f"harness: an API error ended your turn. Go on with {names}: do what `harness next` says.", file=sys.stderr
         )
         sys.exit(2)
-
-
-def main() -> int:
-    return serve_project(handle)
