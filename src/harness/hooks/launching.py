@@ -27,8 +27,8 @@ def rewritten_call(project: Project, caller: Caller, event: Json) -> Json | None
         rest = {key: value for key, value in call.items() if key not in ("model", "effort")}
         start = Start(task, schedule.role_of(project, task, agent.gate), agent.gate)
         rewritten = rest | model_choice.for_agent_tool(start.role) | {"prompt": opening.of(project, start).text}
+    elif planner in model_choice.PLANNERS:
+        rewritten = call | model_choice.for_agent_tool(project.config.role(planner))
     else:
-        rewritten = call | (
-            model_choice.for_agent_tool(project.config.role(planner)) if planner in model_choice.PLANNERS else {}
-        )
+        return None
     return rewritten if rewritten != call else None

@@ -54,15 +54,16 @@ def _limit(project: Project, caller: Caller, effects: Effects) -> None:
     researches = caller.agent.role == RESEARCHER if caller.agent else caller.name == f"harness:{RESEARCHER}"
     if caller.kind == "reviewer" or researches:
         programs = {Path(command.argv[0]).name for command in effects.commands if command.argv}
-        if (targets or not programs <= _READERS) and caller.name.endswith("evaluator"):
+        if not targets and programs <= _READERS:
+            return
+        if caller.name.endswith("evaluator"):
             raise Refused("an evaluator changes nothing here.\nRun the product with: harness try TASK 'SCRIPT'")
-        if (targets or not programs <= _READERS) and researches:
+        if researches:
             raise Refused("this task is read-only.\nRead with `harness show TASK FILE`, then: harness submit TASK")
-        if targets or not programs <= _READERS:
-            raise Refused(
-                "a reviewer cannot edit files or run the code.\n"
-                "Read with `harness show TASK FILE`, and give the report to `harness review TASK` in a heredoc."
-            )
+        raise Refused(
+            "a reviewer cannot edit files or run the code.\n"
+            "Read with `harness show TASK FILE`, and give the report to `harness review TASK` in a heredoc."
+        )
     elif targets and caller.kind == "worker":
         _limit_worker(project, caller, targets)
     elif targets and _is_leading(project, caller) and any(_is_product(project, path) for path in targets):

@@ -59,11 +59,8 @@ def _steer(project: Project, event: Json) -> Json | None:
     missions = ownership.owned(project, session)
     if not missions and not sessions.of_session(project, session):
         ownership.marker(project, session).unlink(missing_ok=True)
-    answer = (
-        {}
-        if any(task.get("agent_type") in SCHEDULERS for task in running.values())
-        else nudge(project, missions, running)
-    )
+    has_scheduler = any(task.get("agent_type") in SCHEDULERS for task in running.values())
+    answer = {} if has_scheduler else nudge(project, missions, running)
     if shown := [_show(project, mission) for mission in missions if not mission.shown]:
         answer["systemMessage"] = "\n\n".join(shown)
     return answer

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
-
 from harness.engine.building import api_failures, reservations
 from harness.engine.state import ownership
 from harness.engine.steering import checkpoint, sessions, stalls
-from harness.hooks.events import project_hook, read_meters
+from harness.hooks.events import is_attended, project_hook, read_meters
 from harness.model.causes import Cause
 from harness.project import Project
 from harness.system.record import Json
@@ -19,8 +17,7 @@ def cause_of(event: Json) -> tuple[Cause, str]:
 
 def can_wake(event: Json) -> bool:
     """`claude -p` exits with the turn that failed, and a subagent's end wakes whoever started it."""
-    attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
-    return attended and not event.get("agent_id") and cause_of(event)[0] == "transient"
+    return is_attended() and not event.get("agent_id") and cause_of(event)[0] == "transient"
 
 
 @project_hook
