@@ -10,7 +10,6 @@ import shlex
 
 import pytest
 
-from harness.guard import decision
 from harness.guard.tools import effects_of
 from harness.system.errors import Refused
 from support import tools
@@ -106,7 +105,7 @@ def is_refused(box, monkeypatch):
 
     def judge(event):
         try:
-            return bool(decision.refusal(effects_of(event)))
+            return bool(effects_of(event).refusal())
         except Refused:
             return True
 

@@ -26,3 +26,10 @@ class Effects:
         """Note a hazard, if the repository that it touches opted in."""
         if checkout and (found := self.policy(checkout)):
             self.hazards.append(Hazard(kind, str(subject), fact, checkout.common, found.branch, remedy))
+
+    def refusal(self) -> str | None:
+        """The first hazard in a repository whose guard is on."""
+        for hazard in self.hazards:
+            if not policy.pause(hazard.common):
+                return f"{hazard}\nNo part of this call runs." if len(self.commands) > 1 else str(hazard)
+        return None

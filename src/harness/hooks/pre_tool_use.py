@@ -9,7 +9,7 @@ import json
 import os
 import sys
 
-from harness.guard import decision, effects, tools
+from harness.guard import effects, tools
 from harness.guard.checkout import Checkout
 from harness.system.errors import HarnessError, Refused
 
@@ -28,7 +28,7 @@ def _answer() -> int:
     try:
         found = tools.effects_of(event)
         rewritten = _roles(event, found) if _concerns_roles(event, found) else None
-        if refusal := decision.refusal(found):
+        if refusal := found.refusal():
             if found.hazards[0].kind == "rule" and _roles_in_force(event):
                 from harness.hooks.permission_request import note_refusal  # noqa: PLC0415 - loads the engine
 

@@ -8,7 +8,7 @@ import sys
 import click
 
 from harness.cli.context import say
-from harness.guard import decision, policy, tools
+from harness.guard import policy, tools
 from harness.system.text import one_line
 
 
@@ -21,7 +21,7 @@ def command(line: str) -> int:
     """
     text = sys.stdin.read() if line == "-" else line
     found = tools.effects_of({"tool_name": "Bash", "cwd": os.getcwd(), "tool_input": {"command": text}})
-    if refusal := decision.refusal(found):
+    if refusal := found.refusal():
         say(f"Refused: {refusal}")
     elif found.hazards and (pause := policy.pause(found.hazards[0].common)):
         say(f"Allowed: the guard is {pause}.")

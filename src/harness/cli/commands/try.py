@@ -8,7 +8,7 @@ import click
 
 from harness.cli.context import Context, read_input, say
 from harness.engine.judging import reviewing
-from harness.guard import decision, tools
+from harness.guard import tools
 from harness.system.documents.parsing import decode
 from harness.system.errors import BadInput, Refused
 from harness.workflows.evaluation import bench, judging
@@ -39,7 +39,7 @@ def command(context: Context, name: str, script: str | None, no_app: bool, mobil
 def _guard(context: Context, script: str, folder: Path) -> None:
     """The hook saw only a call of harness, so nothing has read the script yet."""
     found = tools.effects_of({"tool_name": "Bash", "tool_input": {"command": script}, "cwd": str(folder)})
-    if refusal := decision.refusal(found):
+    if refusal := found.refusal():
         raise Refused(refusal)
     others = [tree.resolve() for tree in context.repo.worktrees() if tree.resolve() != folder.resolve()]
     for path in (Path(name).resolve() for name in (*found.writes, *found.mutated_trees)):
