@@ -84,6 +84,9 @@ class Checkout:
         entries = (entry.partition("\n") for entry in self.ask("config", "--list", "-z").split("\0") if entry)
         return [(key, value) for key, _, value in entries]
 
+    def remote_urls(self) -> list[str]:
+        return [url for key, url in self.settings() if key.startswith("remote.") and key.endswith("url")]
+
     def siblings(self) -> list[Checkout]:
         """Every working tree of the repository."""
         linked = f"{self.common}/worktrees"

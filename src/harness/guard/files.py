@@ -10,6 +10,7 @@ from harness.guard.shell.command import Command
 
 # CREATE leaves what the file holds alone, and DISABLE takes its permission to run.
 CREATE, FOLDER, CHANGE, DELETE, MOVE, DISABLE = "create", "folder", "change", "delete", "move", "disable"
+GONE = (DELETE, MOVE)
 _COPY = "t|target-directory= T|no-target-directory S|suffix="
 # Programs that act on every operand: how, their options, and how many operands come before the files.
 _EVERY = {
@@ -68,10 +69,8 @@ def renamed(command: Command, is_folder: Callable[[str], bool]) -> list[tuple[st
     is_symbolic = command.name == "ln" and Options(command.argv[1:], "s|symbolic").has("symbolic")
     found = []
     for old, new in _copied(command, is_folder):
-        source, target = (
-            command.path(os.path.join(os.path.dirname(new), old) if is_symbolic else old),
-            command.path(new),
-        )
+        source = command.path(os.path.join(os.path.dirname(new), old) if is_symbolic else old)
+        target = command.path(new)
         if source and target:
             found.append((source, target))
     return found

@@ -101,7 +101,7 @@ def _is_ours(checkout: Checkout, slug: str) -> bool:
     name = "/".join(slug.removesuffix(".git").lower().split("/")[-2:])
     if not re.fullmatch(r"[\w.-]+/[\w.-]+", name):
         return True
-    urls = [url.lower() for key, url in checkout.settings() if key.startswith("remote.") and key.endswith("url")]
+    urls = [url.lower() for url in checkout.remote_urls()]
     hosted = [url.rstrip("/").removesuffix(".git") for url in urls if ":" in url and not url.startswith("file:")]
     # The owner is left out, since a fork's pull requests are merged in its parent.
     return not hosted or any(url.endswith(name[name.index("/") :]) for url in hosted)

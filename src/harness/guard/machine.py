@@ -121,11 +121,11 @@ class Computer(Scene, Runner):
         from harness.guard import protected  # noqa: PLC0415 - most git commands do not need it
 
         self.effects.writes.append(path)
-        if how in (files.DELETE, files.MOVE) and links.is_link(path, state):
+        if how in files.GONE and links.is_link(path, state):
             state.remember((links.LINK, path), None)
         else:
             protected.judge(self, subject, links.followed(path, state), how, state, content)
-        if how in (files.DELETE, files.MOVE):
+        if how in files.GONE:
             state.remember(("file", path), None)
         elif how == files.FOLDER:
             state.remember(("file", path), files.FOLDER)

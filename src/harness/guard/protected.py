@@ -11,13 +11,11 @@ from harness.guard.policy import Policy
 from harness.guard.scene import Scene
 from harness.guard.shell.state import State, Text
 
-_GONE = (files.DELETE, files.MOVE)
-
 
 def judge(scene: Scene, subject: object, path: str, how: str, state: State, content: Text | None) -> None:
     # Deleting a link leaves its target alone, and writing to one does not.
     folder, name = os.path.split(path)
-    real = os.path.join(os.path.realpath(folder), name) if how in _GONE else os.path.realpath(path)
+    real = os.path.join(os.path.realpath(folder), name) if how in files.GONE else os.path.realpath(path)
     effects = scene.effects
     checkout = scene.checkout(os.path.dirname(real) if os.path.islink(real) else real, state)
     may_be_settings = "claude" in path.lower() or "settings" in name
@@ -34,9 +32,9 @@ def judge(scene: Scene, subject: object, path: str, how: str, state: State, cont
 def _in_repository(checkout: Checkout, policy: Policy, path: str, how: str) -> tuple[str, str] | None:
     def hits(name: str) -> bool:
         target = f"{checkout.common}/{name}"
-        return inside(path, target) or (how in _GONE and inside(target, path) and os.path.exists(target))
+        return inside(path, target) or (how in files.GONE and inside(target, path) and os.path.exists(target))
 
-    if how in _GONE and path == checkout.common:
+    if how in files.GONE and path == checkout.common:
         return "internals", "remove the repository's history"
     if inside(path, checkout.common):
         if hits("harness") or hits("refs/harness"):
@@ -50,11 +48,8 @@ def _in_repository(checkout: Checkout, policy: Policy, path: str, how: str) -> t
 
 def _harms_hook(checkout: Checkout, policy: Policy, path: str, how: str) -> bool:
     folder = hooks.folder(checkout, policy.hooks)
-    if (
-        how in (files.CREATE, files.FOLDER)
-        or path == checkout.root
-        or not (inside(path, folder) or inside(folder, path) or ".husky" in path)
-    ):
+    is_near = inside(path, folder) or inside(folder, path) or ".husky" in path
+    if how in (files.CREATE, files.FOLDER) or path == checkout.root or not is_near:
         return False
     # Hooks kept in the working tree are source code: editing them is ordinary work, and is reviewed.
     if how == files.CHANGE and not (inside(path, checkout.common) or "/.husky/_/" in path):

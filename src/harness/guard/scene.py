@@ -44,7 +44,7 @@ class Scene:
         return [tree for root, tree in trees.items() if any(inside(root, place) for place in places)]
 
     def match_rules(self, command: Command, checkout: Checkout | None) -> None:
-        if (policy := self.effects.policy(checkout)) and policy.rules:
+        if policy := self.effects.policy(checkout):
             for rule in policy.rules:
                 if rules.matches(rule["command"], command):
                     fact = f"break this repository's rule against `{rule['command']}`"

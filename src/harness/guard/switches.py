@@ -38,7 +38,7 @@ def in_file(scene: Scene, path: str, how: str, state: State, content: Text | Non
         return None
     if re.search(r"/\.claude/plugins($|/(cache$|installed_plugins|(cache/)?[^/]+/harness($|/)|cache/harness$))", path):
         return "change the installed harness plugin"
-    if how in (files.DELETE, files.MOVE):
+    if how in files.GONE:
         doomed = [path] if name in _SETTINGS else []
         if name == ".claude":
             doomed = [f"{path}/{each}" for each in _SETTINGS]

@@ -109,12 +109,10 @@ def _fetched(project: Project) -> list[str]:
     """Where the remotes' branch has stood, other than by a push from here."""
     found = []
     for ref in _remote_refs(project):
-        log = _reflog(project.repo, ref)
-        found += (
-            [entry.commit for entry in log if entry.how != _PUSHED][:20]
-            if log
-            else [project.repo.git("rev-parse", ref)]
-        )
+        if log := _reflog(project.repo, ref):
+            found += [entry.commit for entry in log if entry.how != _PUSHED][:20]
+        else:
+            found.append(project.repo.git("rev-parse", ref))
     return found
 
 

@@ -130,12 +130,10 @@ def branch(call: Call) -> Outcome | None:
         if view.has_branch(words[0]) and not options.has("force"):
             return Outcome(FAILED)
         create(call, words[0], [*words, "HEAD"][1], tracks=not options.has("no-track"))
+    elif not words or options.has("list", "merged", "no-merged", "contains"):
+        return queries.answer(call)
     else:
-        return (
-            queries.answer(call)
-            if not words or options.has("list", "merged", "no-merged", "contains")
-            else Outcome(EITHER)
-        )
+        return Outcome(EITHER)
     return None
 
 

@@ -73,14 +73,8 @@ class Call:
         if (theirs := self.view.remote_branch(target)[1]) not in ("", "HEAD"):
             return theirs == branch
         # One question settles the usual case. Its pattern is looser than the names of the tips.
-        beyond = (
-            "rev-list",
-            "-1",
-            "--not",
-            f"--branches={branch[:-1]}[{branch[-1]}]",
-            f"--remotes=*/{branch}",
-            "--not",
-        )
+        tips = (f"--branches={branch[:-1]}[{branch[-1]}]", f"--remotes=*/{branch}")
+        beyond = ("rev-list", "-1", "--not", *tips, "--not")
         if not known(target) or self.checkout.ask(*beyond, "--end-of-options", target, "--"):
             return False
         if self.checkout.contains(f"refs/heads/{branch}", target):

@@ -126,11 +126,8 @@ def _expanded(call: Call, words: list[str]) -> Outcome:
         call.scene.match_rules(Command(["git", *words], call.state, {}), call.checkout)
         if handler := _HANDLERS.get(call.verb):
             return handler(call) or Outcome()
-        alias = (
-            ""
-            if call.verb in _READING.split() or not known(call.verb)
-            else call.view.setting(f"alias.{call.verb.lower()}")
-        )
+        may_be_alias = known(call.verb) and call.verb not in _READING.split()
+        alias = call.view.setting(f"alias.{call.verb.lower()}") if may_be_alias else ""
         if not alias:
             return queries.answer(call)
         if alias.startswith("!"):

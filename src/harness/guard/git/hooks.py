@@ -60,13 +60,9 @@ def _stops_configured_hook(call: Call, key: str, value: str) -> bool:
 
 def _displaces(call: Call, setting: str) -> bool:
     """Whether this core.hooksPath would lose hooks that run today. Merely setting one is how many projects work."""
-    old, new = (
-        folder(
-            call.checkout,
-            call.view.setting(_PATH) if _PATH not in call.view.overrides else call.policy.hooks if call.policy else "",
-        ),
-        folder(call.checkout, setting),
-    )
+    usual = call.policy.hooks if call.policy else ""
+    current = usual if _PATH in call.view.overrides else call.view.setting(_PATH)
+    old, new = folder(call.checkout, current), folder(call.checkout, setting)
     if old == new:
         return False
     kept = {os.path.basename(hook) for hook in active(new)}

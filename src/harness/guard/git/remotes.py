@@ -72,11 +72,9 @@ def _pushed_by_default(call: Call, remote: str, name: str) -> list[str]:
     if configured := call.view.settings(f"remote.{remote}.push"):
         return [_pushed_to(call, remote, refspec, name) for refspec in configured]
     mode = call.view.setting("push.default")
-    return (
-        []
-        if mode == "nothing"
-        else [_pushed_to(call, remote, ":" if mode == "matching" else call.view.branch() or "HEAD", name)]
-    )
+    if mode == "nothing":
+        return []
+    return [_pushed_to(call, remote, ":" if mode == "matching" else call.view.branch() or "HEAD", name)]
 
 
 def _covers(pattern: str, name: str) -> bool:
@@ -95,18 +93,16 @@ def _local_path(call: Call, remote: str) -> str | None:
 
 
 def is_remote_folder(call: Call, path: str) -> bool:
-    urls = [url for key, url in call.checkout.settings() if key.startswith("remote.") and key.endswith("url")]
+    urls = call.checkout.remote_urls()
     return path in (os.path.realpath(os.path.join(call.checkout.root, url.removeprefix("file://"))) for url in urls)
 
 
 def _is_unrelated(call: Call, remote: str) -> bool:
     """A folder that is neither one of the remotes nor a repository that opted in, such as a backup."""
     path = _local_path(call, remote)
-    return bool(
-        path
-        and not is_remote_folder(call, path)
-        and not call.scene.effects.policy(call.scene.checkout(path, call.state))
-    )
+    if not path or is_remote_folder(call, path):
+        return False
+    return not call.scene.effects.policy(call.scene.checkout(path, call.state))
 
 
 def _fetched(call: Call, remote: str, source: str) -> str:

@@ -98,8 +98,7 @@ def permit_of(project: Project, caller: Caller, own_outputs: Path) -> Permit:
         checks = [*permissions.gate_lines(config), task.spec.verify]
         commands = ProjectCommands(territory.root, checks, config.setup, allow, variables)
         summary = permissions.what_workers_may_run(config, allow)
-    refused = config.refused_commands
-    shell = Shell(territory, commands, _HARNESS_COMMANDS[caller.kind], variables, refused)
+    shell = Shell(territory, commands, _HARNESS_COMMANDS[caller.kind], variables, config.refused_commands)
     return Permit(shell, summary)
 
 

@@ -49,10 +49,10 @@ class Shell:
         for command in followed.programs:
             with collected(found):
                 self._check(command, followed.programs, depth)
-        for opened in followed.opened:
-            check = self.territory.check_write if opened.writes else self.territory.check_read
+        for word, folder, writes in followed.opened:
+            check = self.territory.check_write if writes else self.territory.check_read
             with collected(found):
-                check(opened.word, opened.cwd)
+                check(word, folder)
         return found
 
     def _check_team_rules(self, command: Command) -> None:

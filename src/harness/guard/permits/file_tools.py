@@ -85,7 +85,7 @@ def check(command: Command, territory: Territory, *, reads_anywhere: bool) -> No
     named = _files_named(command)
     written = [(word, files.CHANGE) for word in named] if command.name in _UNPACKERS else files.touched(command)
     for word, how in written:
-        territory.check_write(word, command.cwd, deletes=how in (files.DELETE, files.MOVE))
+        territory.check_write(word, command.cwd, deletes=how in files.GONE)
     for word in named:
         if word not in dict(written):
             territory.check_read(word, command.cwd, anywhere=reads_anywhere)

@@ -21,21 +21,12 @@ _SEARCHES = ("find", "fd", "grep", "rg", "ls", "git")
 _NARROWING = ("grep", "head", "tail", "sort", "uniq")
 
 
-@dataclass(frozen=True)
-class Opened:
-    """The target of a redirection."""
-
-    word: str
-    cwd: str | None
-    writes: bool
-
-
 @dataclass
 class Trace:
     effects: Effects
     seen: list[Command] = field(default_factory=list)  # every command, with wrappers and the shell's own
     programs: list[Command] = field(default_factory=list)
-    opened: list[Opened] = field(default_factory=list)
+    opened: list[tuple[str, str | None, bool]] = field(default_factory=list)  # as in Flow
 
 
 def follow(script: str, cwd: str, variables: dict[str, str]) -> Trace:
@@ -46,7 +37,7 @@ def follow(script: str, cwd: str, variables: dict[str, str]) -> Trace:
     trace = Trace(Effects(cwd))
     walker = Walker(_Tracer(trace, script))
     walker.program(script, state)
-    trace.opened = [Opened(*each) for each in walker.opened]
+    trace.opened = walker.opened
     return trace
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from fnmatch import fnmatchcase
+from functools import cache
 
 from harness.guard.limits import MAX_BYTES
 from harness.guard.options import Options
@@ -96,14 +97,12 @@ def _formatted(form: str, values: list[str]) -> str:
 
 def _filter(walker: Walker, command: Command) -> Outcome:
     """Filters are really run, but only in forms that can touch no file, and only if their output is used."""
-    result: list[tuple[str, str]] = []
 
+    @cache
     def ran() -> tuple[str, str]:
-        if not result:
-            from harness.guard.shell import filters  # noqa: PLC0415 - subprocess is slow to load
+        from harness.guard.shell import filters  # noqa: PLC0415 - subprocess is slow to load
 
-            result.append(filters.run(walker, command))
-        return result[0]
+        return filters.run(walker, command)
 
     return Outcome(lambda: ran()[0], lambda: ran()[1])
 
