@@ -22,7 +22,7 @@ from harness.engine.steering import checkpoint, control
 from harness.learning import audits
 from harness.model import decisions
 from harness.model.decisions import Decision
-from harness.model.records import Mission, MissionKind, MissionState, TaskState, progress
+from harness.model.records import Mission, MissionState, TaskState, progress
 from harness.model.severity import Severity
 from harness.model.transitions import repairs_left
 from harness.project import Project
@@ -91,11 +91,7 @@ def _rows(
         mark, style = _LOOKS.get(task.state, _UNDER_WAY)
         row, filler = graph[task.id] if graph else (f"{lanes.NODE} " if screen.graphic else "  ", "  ")
         before, node, after = row.partition(lanes.NODE)
-        word = (
-            "passed"
-            if (history.mission.kind, task.state) == (MissionKind.LOOP, TaskState.MERGED)
-            else figures.words(task.state)
-        )
+        word = "passed" if history.mission.is_loop and task.is_merged else figures.words(task.state)
         name, state = f"{task.id:{names}}  ", f"{word:{states}}  "
         start: Line = [(before, "dim"), (mark if node else "", style), (after, "dim")]
         if len(task.id) > names:
@@ -104,7 +100,7 @@ def _rows(
         facts = _facts(history, story)
         room = max(screen.width - len(row + name + state) - (len(facts) + 2 if facts else 0), 12)
         title = _fitted(task.title, room)
-        gap = " " * (room - _cells(title) + 2) if facts else ""
+        gap = " " * (room - cell_len(title) + 2) if facts else ""
         rows.append([*start, (name, "bold"), (state, style), (title + gap, ""), (facts, "dim")])
         indent = filler + " " * (names + 2)
         for text, look in _remarks(history, story, needs=not graph):
@@ -212,17 +208,10 @@ def _wrapped(text: str, width: int, style: str = "") -> list[Line]:
     return [[(line, style)] for line in textwrap.wrap(one_line(text, 600), width, break_on_hyphens=False)]
 
 
-def _cells(text: str) -> int:
-    if text.isascii():
-        return len(text)
-
-    return cell_len(text)
-
-
 def _fitted(text: str, width: int) -> str:
     """One line that takes at most `width` columns, where some characters take two."""
     size = width
-    while _cells(line := one_line(text, size)) > width and size > 4:
+    while cell_len(line := one_line(text, size)) > width and size > 4:
         size -= 1
     return line
 

@@ -169,13 +169,9 @@ def how_to_go_on(project: Project, mission: Mission, *, in_session: bool) -> str
     if mission.iteration:
         return iteration.how_to_go_on(project, mission, in_session=in_session)
     if mission.state == MissionState.AWAITING_APPROVAL or mission.amendment:
-        step = (
-            f"To approve it, type: /harness:approve {mission.id}"
-            if in_session
-            else f"Approve it: harness approve {mission.id}"
-        )
-    else:
-        if mission.is_loop:
-            return f"It is approved. Go on with: harness loop --show {mission.id}"
-        step = "It is approved." + ("" if in_session else f" Drive it: harness run {mission.id}")
-    return step
+        if in_session:
+            return f"To approve it, type: /harness:approve {mission.id}"
+        return f"Approve it: harness approve {mission.id}"
+    if mission.is_loop:
+        return f"It is approved. Go on with: harness loop --show {mission.id}"
+    return "It is approved." + ("" if in_session else f" Drive it: harness run {mission.id}")

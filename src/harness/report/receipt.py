@@ -129,15 +129,12 @@ def _contract(receipt: Json) -> list[str]:
 
 
 def _totals(totals: Json) -> list[str]:
+    lead = totals["lead_dollars"]
     return [
         f"began {figures.moment(totals['began'])}, took {figures.duration(totals['seconds'])}",
         f"{count(totals['rounds'], 'round')}, {figures.duration(totals['gate_seconds'])} in gates",
         f"tokens {figures.tokens(totals['tokens'])}, cost {figures.spent(totals['dollars'], totals['partial'])}",
-        *(
-            [f"of which the leading session: {figures.dollars(totals['lead_dollars'])}"]
-            if totals["lead_dollars"]
-            else []
-        ),
+        *([f"of which the leading session: {figures.dollars(lead)}"] if lead else []),
         f"caps: {budgets.listed(totals['caps'])}",
         f"models that answered: {', '.join(totals['models']) or figures.UNKNOWN}",
     ]

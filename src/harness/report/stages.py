@@ -57,6 +57,8 @@ def _stages(history: History, loop: Loop | None, lessons: list[Json]) -> list[Js
     actions = {key: afterwards.standing(history.project, mission, key) for key in keys}
     due = ", ".join(key for key, state in actions.items() if not state.startswith("done"))
     ending = ("waiting", f"for the outside action {due}") if due else ("done", "")
+    if mission.state != MissionState.COMPLETE:
+        ending = (figures.words(mission.state), mission.reason)
     stages = {
         "contract": ("done", f"{loop.id}, shape {loop.terms['shape']}") if loop else UNUSED,
         "pilot": _of(history, [task for task in tasks if task.stage == Stage.FIRST_SLICE], _first_slices(history)),
@@ -69,9 +71,7 @@ def _stages(history: History, loop: Loop | None, lessons: list[Json]) -> list[Js
         "human gate": _gates(history, tasks, actions, due=bool(due)),
         "apply": _of(history, writers, _done(writers, "change")),
         "learn": ("done", count(len(lessons), "lesson")) if lessons else ("not done", f"harness learn {mission.id}"),
-        "complete": ending
-        if mission.state == MissionState.COMPLETE
-        else (figures.words(mission.state), mission.reason),
+        "complete": ending,
     }
     return [{"stage": name, "state": state, "detail": detail} for name, (state, detail) in stages.items()]
 

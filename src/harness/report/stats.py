@@ -18,6 +18,7 @@ from harness.workflows.evaluation.terms import GATE as EVALUATION
 
 ENOUGH_DECISIONS = 5
 MAX_ROWS = 30
+_OUTCOMES = ("let_stand", "upheld", "repaired", "relaxed", "sound", "faulty")
 
 
 def facts(project: Project) -> Json:
@@ -93,7 +94,7 @@ def _decisions(everything: list[History]) -> list[Json]:
     found = []
     for area, severity in sorted(keys):
         row = rows[area, severity] + audits[area]
-        numbers = {key: row[key] for key in ("let_stand", "upheld", "repaired", "relaxed", "sound", "faulty")}
+        numbers = {key: row[key] for key in _OUTCOMES}
         earned = row["let_stand"] >= max(ENOUGH_DECISIONS, row["repaired"]) and not row["upheld"] + row["faulty"]
         found.append({"paths": area, "severity": severity, **numbers, "could_relax": earned and not row["relaxed"]})
     return found
@@ -155,12 +156,12 @@ def _lesson(lesson: Json) -> list[str]:
     )
     if lesson["replaced_by"]:
         return [line, f"    The check {lesson['replaced_by']} has replaced it."]
-    hint = (
-        f"    Words did not hold. Draft a gate or guard rule: harness learn {again[-1].partition('/')[0]}"
-        if again
-        else ""
-    )
-    return [line, hint] if again else [line]
+    if again:
+        return [
+            line,
+            f"    Words did not hold. Draft a gate or guard rule: harness learn {again[-1].partition('/')[0]}",
+        ]
+    return [line]
 
 
 def describe_reviewers(rows: list[Json]) -> list[str]:
@@ -174,9 +175,8 @@ def describe_reviewers(rows: list[Json]) -> list[str]:
 
 
 def _by_path(rows: list[Json]) -> list[str]:
-    keys = ("let_stand", "upheld", "repaired", "relaxed", "sound", "faulty")
-    table = [["paths", "", *map(figures.words, keys)]]
-    table += [[one_line(row["paths"], 40), row["severity"], *(str(row[key]) for key in keys)] for row in rows]
+    table = [["paths", "", *map(figures.words, _OUTCOMES)]]
+    table += [[one_line(row["paths"], 40), row["severity"], *(str(row[key]) for key in _OUTCOMES)] for row in rows]
     earned = [f'    - {{paths: ["{row["paths"]}"], severity: {row["severity"]}}}' for row in rows if row["could_relax"]]
     advice = ["  People have let every one of these stand. To stop asking, add to approvals.relax:", *earned]
     return [*(f"  {line}" for line in figures.table(table)), *(advice if earned else [])]
