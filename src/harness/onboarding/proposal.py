@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from harness.onboarding.survey import is_within
@@ -42,6 +42,15 @@ class Project:
 
     def shell(self, command: str) -> str:
         return f"cd {shlex.quote(self.folder)} && {command}" if self.folder else command
+
+
+def outermost(folders: Iterable[str], read: Callable[[str], Project]) -> list[Project]:
+    """The project in each folder that is no member of an earlier one."""
+    projects: list[Project] = []
+    for folder in folders:
+        if not any(member.folder == folder for project in projects for member in project.members):
+            projects.append(read(folder))
+    return projects
 
 
 def dependencies(start: str, direct: Mapping[str, Iterable[str]]) -> set[str]:

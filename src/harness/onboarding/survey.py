@@ -49,7 +49,7 @@ class Survey:
 
     def projects(self, *manifests: str) -> list[str]:
         """The folders that hold one of these files, outermost first. The root is the empty string."""
-        found = {folder_of(name) for name in self.files if posixpath.basename(name) in manifests}
+        found = {posixpath.dirname(name) for name in self.files if posixpath.basename(name) in manifests}
         return sorted((folder for folder in found if not _ASIDE.search(f"{folder}/")), key=lambda f: (len(f), f))
 
     def members(self, root: str, manifest: str, patterns: Iterable[str]) -> list[str]:
@@ -59,7 +59,7 @@ class Survey:
             for pattern in patterns
         ]
         names = self.under(root, *globs)
-        return [join(root, folder_of(name)) for name in names if "/" in name and "node_modules/" not in name]
+        return [join(root, posixpath.dirname(name)) for name in names if "/" in name and "node_modules/" not in name]
 
     def text(self, folder: str, *names: str) -> str:
         """The content of these files, for searching. One that is missing is empty."""
@@ -106,13 +106,14 @@ def strings(value: Any) -> list[str]:
     return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
+def member_patterns(workspace: Json) -> list[str]:
+    """Those of a uv or a Cargo workspace."""
+    return [*strings(workspace.get("members")), *(f"!{each}" for each in strings(workspace.get("exclude")))]
+
+
 def join(folder: str, name: str) -> str:
     path = posixpath.normpath(posixpath.join(folder, name))
     return "" if path == "." else path
-
-
-def folder_of(name: str) -> str:
-    return posixpath.dirname(name)
 
 
 def is_within(folder: str, outer: str) -> bool:

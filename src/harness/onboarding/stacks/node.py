@@ -6,7 +6,7 @@ import posixpath
 import re
 import shlex
 
-from harness.onboarding.proposal import Member, Project, dependencies
+from harness.onboarding.proposal import Member, Project, dependencies, outermost
 from harness.onboarding.stacks import generators
 from harness.onboarding.stacks.node_managers import Manager, manager_of
 from harness.onboarding.survey import Survey, dig, join, strings
@@ -35,10 +35,7 @@ _FANS_OUT = re.compile(r"\b(turbo|lerna|nx|workspaces|foreach)\b|pnpm (.* )?(-r|
 
 def detect(survey: Survey, migrate: bool) -> list[Project]:
     """The repository's Node projects. `migrate` says that each workspace gets an empty database."""
-    projects: list[Project] = []
-    for folder in survey.projects("package.json"):
-        if not any(member.folder == folder for project in projects for member in project.members):
-            projects.append(_Workspace(survey, folder, migrate).project())
+    projects = outermost(survey.projects("package.json"), lambda folder: _Workspace(survey, folder, migrate).project())
     return [project for project in projects if project.commands]
 
 
@@ -69,9 +66,8 @@ class _Workspace:
             project.allow += generators.of_node(manager, _required(manifest), self._scripts(folder))
         for purpose in SCRIPTS:
             self._add(project, purpose)
-        has_code = self.survey.under(self.root, "*.[cm]js", "*.[jt]s", "*.[jt]sx") or self.survey.files == [
-            "package.json"
-        ]
+        is_new = self.survey.files == ["package.json"]
+        has_code = is_new or self.survey.under(self.root, "*.[cm]js", "*.[jt]s", "*.[jt]sx")
         if "tests" not in project.commands and (runner := self._runner(fallback=bool(has_code) and not self.root)):
             project.commands["tests"] = runner
         self._ask_for_junit(project)
@@ -83,11 +79,8 @@ class _Workspace:
         for folder in self.manifests if "types" in project.commands else ():
             settings = self.survey.text(folder, "tsconfig.json")
             lists_none = re.search(r'"(files|include)"\s*:\s*\[\s*\]', settings)
-            if (
-                not lists_none
-                or '"references"' not in settings
-                or re.search(r'"(files|include)"\s*:\s*\[\s*"', settings)
-            ):
+            lists_some = re.search(r'"(files|include)"\s*:\s*\[\s*"', settings)
+            if not lists_none or lists_some or '"references"' not in settings:
                 continue
             script = self._scripts(folder).get(self._script(folder, "types"))
             if not (plain := _PLAIN_TSC.search(script or (project.commands["types"] if folder == self.root else ""))):
@@ -142,11 +135,8 @@ class _Workspace:
         """The script for this purpose, unless it rewrites files, watches, drives a browser or does nothing."""
         scripts = self._scripts(folder)
         for name in SCRIPTS[purpose]:
-            if (
-                name in scripts
-                and not _UNFIT.search(scripts[name])
-                and (name != "format" or "--check" in scripts[name])
-            ):
+            body = scripts.get(name)
+            if body is not None and not _UNFIT.search(body) and (name != "format" or "--check" in body):
                 return name
         return ""
 

@@ -6,10 +6,10 @@ import posixpath
 import re
 from shlex import quote
 
-from harness.onboarding.proposal import Member, Project, dependencies
+from harness.onboarding.proposal import Member, Project, dependencies, outermost
 from harness.onboarding.stacks import generators
 from harness.onboarding.stacks.python_environments import environment, requirement_name
-from harness.onboarding.survey import Survey, dig, join, strings
+from harness.onboarding.survey import Survey, dig, join, member_patterns, strings
 from harness.system.record import Json
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "manage.py", "pytest.ini")
@@ -22,11 +22,8 @@ def detect(survey: Survey) -> list[Project]:
         # Loose scripts beside another stack's manifest are not a project, unless they have tests.
         other = survey.projects("package.json", "go.mod", "Cargo.toml")
         folders = [""] if survey.under("", "/tests/test_*.py", "/test_*.py") or not other else []
-    projects: list[Project] = []
-    for folder in folders:
-        is_member = any(member.folder == folder for project in projects for member in project.members)
-        if not is_member and (survey.under(folder, "*.py") or survey.has(folder, "pyproject.toml")):
-            projects.append(_project(survey, folder))
+    folders = [folder for folder in folders if survey.under(folder, "*.py") or survey.has(folder, "pyproject.toml")]
+    projects = outermost(folders, lambda folder: _project(survey, folder))
     return [project for project in projects if project.commands]
 
 
@@ -102,8 +99,7 @@ def _sources(survey: Survey, folder: str) -> str:
 
 def _members(survey: Survey, folder: str, pyproject: Json) -> list[Member]:
     workspace = dig(pyproject, "tool", "uv", "workspace")
-    patterns = [*strings(workspace.get("members")), *(f"!{each}" for each in strings(workspace.get("exclude")))]
-    listed = survey.members(folder, "pyproject.toml", patterns)
+    listed = survey.members(folder, "pyproject.toml", member_patterns(workspace))
     tables = {each: survey.table(each, "pyproject.toml") for each in (folder, *listed)}
     names = {requirement_name(str(dig(table, "project").get("name"))): each for each, table in tables.items()}
     direct = {each: {names[name] for name in _required(table) if name in names} for each, table in tables.items()}

@@ -5,19 +5,15 @@ from __future__ import annotations
 import re
 import shlex
 
-from harness.onboarding.proposal import Member, Project, dependencies
-from harness.onboarding.survey import Survey, dig, is_within, join, strings
+from harness.onboarding.proposal import Member, Project, dependencies, outermost
+from harness.onboarding.survey import Survey, dig, is_within, join, member_patterns
 from harness.system.record import Json
 
 FORMAT = "cargo fmt --all --check"
 
 
 def detect(survey: Survey) -> list[Project]:
-    projects: list[Project] = []
-    for folder in survey.projects("Cargo.toml"):
-        if not any(member.folder == folder for project in projects for member in project.members):
-            projects.append(_project(survey, folder))
-    return projects
+    return outermost(survey.projects("Cargo.toml"), lambda folder: _project(survey, folder))
 
 
 def _project(survey: Survey, folder: str) -> Project:
@@ -33,16 +29,11 @@ def _project(survey: Survey, folder: str) -> Project:
         project.notes.append(f"There is no format gate, because `{project.shell(FORMAT)}` does not pass today.")
     settings = survey.text(folder, "Cargo.toml") + survey.automation
     if "clippy" in settings or survey.has(folder, "clippy.toml", ".clippy.toml"):
-        strict = (
-            " -- -D warnings"
-            if re.search(r"(clippy|RUSTFLAGS).*(-D ?|--deny[ =])(warnings|clippy::all)", settings)
-            else ""
-        )
-        project.commands["lint"] = f"cargo clippy{whole}{strict}"
+        is_strict = re.search(r"(clippy|RUSTFLAGS).*(-D ?|--deny[ =])(warnings|clippy::all)", settings)
+        project.commands["lint"] = f"cargo clippy{whole}" + (" -- -D warnings" if is_strict else "")
 
     workspace = dig(manifest, "workspace")
-    patterns = [*strings(workspace.get("members")), *(f"!{each}" for each in strings(workspace.get("exclude")))]
-    listed = survey.members(folder, "Cargo.toml", patterns)
+    listed = survey.members(folder, "Cargo.toml", member_patterns(workspace))
     direct: dict[str, set[str]] = {}
     unread = {folder, *listed}
     while unread:
