@@ -64,7 +64,7 @@ def _limit(project: Project, caller: Caller, effects: Effects) -> None:
             "a reviewer cannot edit files or run the code.\n"
             "Read with `harness show TASK FILE`, and give the report to `harness review TASK` in a heredoc."
         )
-    elif targets and caller.kind == "worker":
+    if targets and caller.kind == "worker":
         _limit_worker(project, caller, targets)
     elif targets and _is_leading(project, caller) and any(_is_product(project, path) for path in targets):
         raise Refused(
