@@ -54,7 +54,7 @@ class Subject:
 
     def reviews(self, work: Work) -> list[Gate]:
         skipped = self.passed_over(work)
-        return [gate for gate in work.config.gates.values() if gate.kind == "agent" and gate.name not in skipped]
+        return [gate for gate in work.config.review_gates if gate.name not in skipped]
 
 
 def artifact_name(gate: str) -> str:

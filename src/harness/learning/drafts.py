@@ -24,7 +24,7 @@ from harness.system.documents.parsing import decode, parse_markdown, read_bytes,
 from harness.system.errors import BadInput, Refused
 from harness.system.globs import matching
 from harness.system.record import Json
-from harness.system.text import cut, one_line
+from harness.system.text import cut, each_text, one_line
 
 PART_SIZE = 9000
 LESSON_BYTES = 300  # a usual one
@@ -74,7 +74,7 @@ class Study:
             proposed[lesson["id"]] = lesson
         failures = [failure._asdict() for failure in record.failures(self.history)[: record.MAX_ITEMS]]
         data = {"title": mission.title, "mission": mission.id, "base": mission.base[:12], "failures": failures}
-        data = self.redact.within(data | {"lessons": list(proposed.values())})
+        data = each_text(data | {"lessons": list(proposed.values())}, self.redact)
         head = yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=1000)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.path.write_text(f"---\n{head}---\n{BODY}", encoding="utf-8")

@@ -85,11 +85,8 @@ def _tally(one: Landed, everything: list[Landed], histories: list[History]) -> T
 def of_mission(history: History) -> list[Json]:
     """For its receipt: the lessons that it proposed, and what became of them."""
     project, file = history.project, record.solution_file(history.mission)
-    own = [
-        solution
-        for solution in lessons.committed(project.repo, project.config.tip(project.repo))
-        if solution.file == file
-    ]
+    committed = lessons.committed(project.repo, project.config.tip(project.repo))
+    own = [solution for solution in committed if solution.file == file]
     with suppress(BadInput):  # there may be none, or a draft
         own = own or [lessons.parse(read_bytes(project.repo.root / file), file)]
     commits = {one.lesson.id: one.commit for one in landed(project) if one.solution.file == file} if own else {}

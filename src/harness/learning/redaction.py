@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from harness.system.secrets import formats, masking
-from harness.system.text import each_text, one_line
+from harness.system.text import one_line
 
 _NAME = r"(?:secret|token|api[_-]?key|access[_-]?key|private[_-]?key|_key|passw(?:or)?d|passphrase|_pass|credentials?)"
 _VALUE = r"""([^\s"'`,;&()<>{}\[\]\\$]{6,500})(?![^\s"'`,;&)<>}\]\\])"""
@@ -49,10 +48,6 @@ class Redactor:
         """The number of the first line that holds a secret, and that line without it."""
         pairs = enumerate(zip(text.split("\n"), self(text).split("\n"), strict=False), 1)
         return next(((number, one_line(clean, 400)) for number, (line, clean) in pairs if line != clean), None)
-
-    def within(self, data: Any) -> Any:
-        """JSON data with every text in it redacted."""
-        return each_text(data, self)
 
 
 def _is_odd(value: str) -> bool:

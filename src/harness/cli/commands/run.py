@@ -19,8 +19,7 @@ def command(context: Context, name: str | None) -> int:
     context.caller.require("start an unattended run", "person", "script", instead="Follow `harness next` instead.")
     mission = run(context, context.mission(name))
     say(status.of_mission(context.project, mission))
-    if (
-        mission.state == MissionState.STOPPED and not History(context.project, mission).begun
-    ):  # or else the status says it
+    # Once it has begun, the status says this.
+    if mission.state == MissionState.STOPPED and not History(context.project, mission).begun:
         say(f"Take it up again with: harness resume {mission.id}")
     return exit_status(context, mission)
