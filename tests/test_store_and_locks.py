@@ -2,6 +2,8 @@ import json
 import threading
 from dataclasses import dataclass, field
 
+import pytest
+
 from harness.system import locks
 from harness.system.record import Record, StrEnum
 from harness.system.store import Store
@@ -74,3 +76,18 @@ def test_enums_and_dataclasses_are_stored_as_plain_json_and_come_back_typed(tmp_
     assert found == whole
     assert found.parts["a"][0].colour is Colour.RED
     assert f"{Colour.RED} {Colour.RED:5}|{Colour.RED!s}" == "red red  |red"
+
+
+def test_editing_changes_the_stored_record_and_an_error_stores_nothing(tmp_path):
+    @dataclass(kw_only=True)
+    class Thing(Record):
+        size: int = 0
+
+    store = Store(tmp_path)
+    store.put(Thing(id="one", size=5))
+    with store.editing(Thing(id="one")) as thing:
+        thing.size += 1
+    with pytest.raises(KeyError), store.editing(thing) as thing:
+        thing.size = 0
+        raise KeyError
+    assert store.require(Thing, "one").size == 6

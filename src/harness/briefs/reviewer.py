@@ -98,9 +98,8 @@ def own_part(project: Project, task: Task, gate: str, role: str, *, program: boo
         return evaluator.for_product(project, task, program=program)
     if task.read_only:
         mission = lookup.mission_of(project.store, task)
-        parts = task_parts(project.store, mission, task) | research.for_verifier(
-            project, mission, task, program=program
-        )
+        parts = task_parts(project.store, mission, task)
+        parts |= research.for_verifier(project, mission, task, program=program)
         return page(task, f"Verify {task.ref}: {task.title}", parts)
     repo = project.repo
     base, head = reading.span(project, task)

@@ -106,9 +106,7 @@ def _jobs(project: Project, kinds: Collection[str] = ()) -> list[Job]:
 
 
 def _task(project: Project, job: Job) -> Task:
-    task = project.store.get(Task, job.task, job.mission)
-    assert task is not None
-    return task
+    return project.store.require(Task, job.task, job.mission)
 
 
 def _another_run_waits(github: GitHub) -> bool:

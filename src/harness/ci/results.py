@@ -43,8 +43,7 @@ def take_all(project: Project, saved: str, folder: Path) -> list[str]:
 
 def _take(project: Project, agent: Agent, result: Json, bundle: Path) -> None:
     store = project.store
-    task = store.get(Task, agent.task, agent.mission)
-    assert task is not None
+    task = store.require(Task, agent.task, agent.mission)
     for usage in result.get("usage", []):
         spend.record(store, agent, usage)
     for run in result.get("tried", []):

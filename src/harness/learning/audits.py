@@ -76,8 +76,7 @@ def describe(project: Project, audit: Audit) -> str:
     lines = [f"A sample of what merged with nothing flagged ({len(audit.unread)} of {len(audit.verdicts)} to read):"]
     for ref, verdict in audit.verdicts.items():
         mission, _, name = ref.partition("/")
-        task = project.store.get(Task, name, mission)
-        assert task is not None
+        task = project.store.require(Task, name, mission)
         lines.append(f"  {ref}  {verdict or 'unread':6}  {one_line(task.title, 56)}")
         lines += [] if verdict else [f"    harness show {ref} --diff"]
     for ref in audit.unread[:1]:

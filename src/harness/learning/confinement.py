@@ -60,8 +60,7 @@ def _state(project: Project, event: Json) -> Json | None:
 def _study(project: Project, state: Json) -> Study:
     from harness.learning.drafts import Study  # noqa: PLC0415 - slow to load, and no agent's call needs it
 
-    mission = project.store.get(Mission, state["mission"])
-    assert mission is not None
+    mission = project.store.require(Mission, state["mission"])
     return Study(Project(project.repo.at(state["root"])), mission)
 
 

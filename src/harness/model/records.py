@@ -267,7 +267,7 @@ class Task(Record):
 
     @property
     def is_stage(self) -> bool:
-        return self.kind in (TaskKind.CHECKPOINT, TaskKind.DELIVERY)
+        return self.stage != Stage.NONE
 
     @property
     def is_merged(self) -> bool:

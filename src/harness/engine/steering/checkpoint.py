@@ -80,9 +80,8 @@ def _checks(project: Project, task: Task) -> str:
 
 def _changed_paths(project: Project, tasks: list[Task]) -> list[str]:
     judged = [rounds.current(project.store, task) for task in tasks if task.round]
-    pairs = "".join(f"{round.head} {round.base}\n" for round in judged if round.head)
-    listing = project.repo.attempt("diff-tree", "--stdin", "-r", "--name-only", "--no-commit-id", stdin=pairs).stdout
-    paths = sorted(set(listing.splitlines()))
+    changed = project.repo.changed_by([f"{round.head} {round.base}" for round in judged if round.head])
+    paths = sorted({path for own in changed.values() for path in own})
     return paths if len(paths) <= MAX_PATHS else [*paths[:MAX_PATHS], f"and {len(paths) - MAX_PATHS} more"]
 
 

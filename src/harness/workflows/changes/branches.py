@@ -119,7 +119,7 @@ def _point_head(repo: Repo, branch: str) -> None:
 
 
 def _require_resolved(repo: Repo) -> None:
-    if names := list(dict.fromkeys(repo.names("diff", "--name-only", "--diff-filter=U"))):
+    if names := list(dict.fromkeys(worktrees.unmerged(repo))):
         raise Refused(
             f"the merge that is under way still has conflicts in {one_line(', '.join(names))}.\n"
             "Resolve them, `git add` the files, then run this again."

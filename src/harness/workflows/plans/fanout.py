@@ -52,9 +52,8 @@ def spread(plan: Json) -> Json:
     tasks = []
     for task in plan["tasks"]:
         if "ask" in task:
-            gate = _stage(f"{task['id']}.ask", Stage.ASK, task["ask"], task.get("needs", [])) | {
-                "question": task["ask"]
-            }
+            gate = _stage(f"{task['id']}.ask", Stage.ASK, task["ask"], task.get("needs", []))
+            gate["question"] = task["ask"]
             task = {key: value for key, value in task.items() if key != "ask"}
             task["needs"] = [*gate["needs"], gate["id"]]
             tasks.append(gate)
