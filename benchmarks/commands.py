@@ -1,11 +1,11 @@
-"""Time `next`, `claim` and `status --json` against a bare interpreter, as the plan grows."""
+"""Processor time of `next`, `claim` and `status --json` against a bare interpreter, as the plan grows."""
 
+import resource
 import shlex
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -18,9 +18,10 @@ CASES = ((100, 0), (1000, 0), (10000, 0), (1000, 20))  # tasks, and entries in t
 
 
 def seconds(box, argv, cwd=None):
-    began = time.perf_counter()
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run(argv, cwd=cwd or box.root, env=box.env, stdin=subprocess.DEVNULL, capture_output=True, check=True)
-    return time.perf_counter() - began
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def as_subagent(box, name):

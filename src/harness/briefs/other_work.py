@@ -19,10 +19,13 @@ def siblings(store: Store, task: Task) -> str:
     """The closest first. Their states are left out, since the reviewers of a round all get the same text."""
     if task.is_stage:
         return ""
-    others = [each for each in store.all(Task, task.mission) if each.id != task.id and not each.is_stage]
-    others = [each for each in others if each.state != TaskState.DROPPED]
-    others.sort(key=lambda other: (task.id not in other.needs, other.id not in task.needs))
-    lines = [_describe(other, task) for other in others[:MAX_SIBLINGS]]
+    others = {
+        name: needs or []
+        for name, needs, stage, state in store.values(Task, task.mission, "needs", "stage", "state")
+        if name != task.id and not stage and state != TaskState.DROPPED
+    }
+    closest = sorted(others, key=lambda name: (task.id not in others[name], name not in task.needs))[:MAX_SIBLINGS]
+    lines = [_describe(other, task) for name in closest if (other := store.get(Task, name, task.mission))]
     if len(others) > MAX_SIBLINGS:
         lines.append(f"and {len(others) - MAX_SIBLINGS} more")
     return f"What these cover is not this task's to build.\n{bullets(lines)}" if lines else ""

@@ -147,6 +147,12 @@ class Store:
         self._viewed[key] = found
         return list(found.values())
 
+    def values(self, kind: type[Record], mission: str, *fields: str) -> list[list[Any]]:
+        """Each record's id and these fields as JSON, in the order of `all`. Far quicker than making the records."""
+        paths = ", ".join(f"'$.{name}'" for name in ("id", *fields))
+        query = f"SELECT json_extract(body, {paths}) FROM records WHERE kind = ? AND mission = ? ORDER BY rowid"
+        return [json.loads(row) for (row,) in self.db.execute(query, (kind.__name__, mission))]
+
     def count(self, kind: type[Record], mission: str = "") -> int:
         query = "SELECT count(*) FROM records WHERE kind = ? AND mission = ?"
         return int(self.db.execute(query, (kind.__name__, mission)).fetchone()[0])
