@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -283,4 +284,11 @@ class Repo:
 
     def home(self) -> Repo:
         """The main working tree."""
+        if self.common.name == ".git" and not _is_bare(self.common):
+            return self.at(self.common.parent)
         return self.at(next(iter(self.worktrees()), self.root))
+
+
+@cache
+def _is_bare(common: Path) -> bool:
+    return Repo(common, common).attempt("rev-parse", "--is-bare-repository").stdout.strip() != "false"

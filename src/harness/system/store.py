@@ -86,6 +86,7 @@ class Store:
             with lock(self.path.with_suffix(".lock")):
                 db.execute("PRAGMA journal_mode = WAL")
                 db.executescript(_SCHEMA)
+        db.execute("CREATE INDEX IF NOT EXISTS events_in_order ON events (mission, number)")
         db.execute("PRAGMA synchronous = NORMAL")
         return db
 
@@ -129,9 +130,8 @@ class Store:
             tests["mission = ?"] = mission
         for name, value in fields.items():
             test = "id = ?" if name == "id" else f"json_extract(body, '$.{name}') = ?"
-            if (
-                value == defaults(cast(type, kind))[name]
-            ):  # which a record has that was stored before the field was added
+            # A record that was stored before the field was added has its default.
+            if value == defaults(cast(type, kind))[name]:
                 test = f"({test} OR json_type(body, '$.{name}') IS NULL)"
             tests[test] = value
         query = f"SELECT body FROM records WHERE {' AND '.join(tests)} ORDER BY rowid"

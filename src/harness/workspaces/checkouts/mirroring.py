@@ -15,7 +15,8 @@ _NOT_SHARED = re.compile(
     r"|remote\..*\.(promisor|partialclonefilter|pushurl)"
 )
 _SHAPES_FILES = re.compile(r"filter\..*|lfs\.fetch\w+|core\.(autocrlf|eol|attributesfile)")
-_HARNESS_REFS = ("refs/harness/", "refs/heads/harness/", "refs/stash", "refs/bisect/", "refs/worktree/")
+# Not all of refs/, since harness keeps several refs there for each task, and git would read every one.
+_MIRRORED = ("refs/heads", "refs/tags", "refs/remotes", "refs/notes", "refs/replace", "refs/pull")
 _MANY_REFS = 100
 
 Setting = tuple[str, str]
@@ -23,7 +24,7 @@ Setting = tuple[str, str]
 
 def copy_refs(repo: Repo, clone: Repo, *, pinned: str = "") -> None:
     """A submodule is `pinned` to a commit, and gets no local branches: none of its commits must look like new work."""
-    wanted = {name: target for name, target in _refs(repo).items() if not name.startswith(_HARNESS_REFS)}
+    wanted = {name: at for name, at in _refs(repo, *_MIRRORED).items() if not name.startswith("refs/heads/harness/")}
     branches = {name: target for name, target in wanted.items() if name.startswith("refs/heads/")}
     if pinned:
         wanted = {name: target for name, target in wanted.items() if name not in branches}
@@ -73,9 +74,9 @@ def file_form(repo: Repo) -> str:
     return digest(*relevant, attributes.read_text(errors="replace") if attributes.is_file() else "")
 
 
-def _refs(repo: Repo) -> dict[str, str]:
+def _refs(repo: Repo, *folders: str) -> dict[str, str]:
     """Each ref, with the ref or the object that it points to."""
-    listing = repo.git("for-each-ref", "--format=%(refname) %(symref) %(objectname)")
+    listing = repo.git("for-each-ref", "--format=%(refname) %(symref) %(objectname)", *folders)
     rows = [line.split(" ") for line in listing.split("\n") if line]
     return {name: symbolic or target for name, symbolic, target in rows}
 
