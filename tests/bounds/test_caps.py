@@ -44,7 +44,7 @@ def test_at_a_cap_every_question_shows_and_each_command_that_is_offered_works(bo
     assert "harness resume m1 --agents 4\n" in box.person("approve", "T2", "--drop").out
     assert "harness resume m1\n" in box.person("approve", "T3", "--drop").out
     box.person("resume")
-    assert "you can leave" not in typed(box, "approve", "T1 --repairs 1")["systemMessage"]
+    assert "can leave" not in typed(box, "approve", "T1 --repairs 1")["systemMessage"]
     box.person("approve", "T1")
     box.harness("run")
     assert "T1.txt" in missions.on_main(box)
@@ -54,7 +54,7 @@ def test_an_approval_says_when_the_cap_on_agents_is_too_low(box):
     missions.set_up(box, reviewer=APPROVE, budgets={"agents": 1}, approvals={"plan": "human"})
     missions.plan(box)
     said = typed(box, "approve")["systemMessage"]
-    assert "/harness:resume m1 --agents 2" in said and "you can leave" not in said
+    assert "/harness:resume m1 --agents 2" in said and "can leave" not in said
 
 
 def test_the_cap_on_time_is_lifted_by_a_commit_to_the_config(box):

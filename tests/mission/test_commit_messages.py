@@ -3,7 +3,7 @@
 import pytest
 
 from harness.door.conventions import Convention
-from harness.door.messages import Commit, Message
+from harness.door.messages import Commit, Message, wrapped_prose
 from harness.engine.state.commit_messages import of_task
 from harness.system.git import Author
 from support import missions
@@ -36,6 +36,12 @@ def test_a_subject_follows_the_history(history, written, expected):
     assert (
         Convention.of(history).subject("Filter posts by tag", written=written, kind="feature", paths=paths) == expected
     )
+
+
+def test_a_body_of_one_long_line_is_wrapped_and_a_list_is_not():
+    listed = "- " + "item " * 30
+    first, second = wrapped_prose(f"{'Because ' * 30}\n\n{listed}").split("\n\n")
+    assert max(map(len, first.splitlines())) <= 72 and second == listed
 
 
 def test_names_keep_their_case():

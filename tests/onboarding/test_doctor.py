@@ -46,7 +46,7 @@ def test_it_follows_a_repository_from_no_config_to_a_working_one(box):
     assert "is not committed" in box.harness("doctor", expect=2).out
     box.opt_in({".gitignore": ".env\n", ".env": "DATABASE_URL=postgres:///mine\n"}, copy=[".env"])
     text = box.harness("doctor").out
-    assert "A mission would stall on a prompt for Bash(harness *)" in text
+    assert "No test checks the work" in text
     assert "Workspaces share your own DATABASE_URL" in text
 
 

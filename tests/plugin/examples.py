@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from pathlib import Path
 
 import click
 import yaml
@@ -12,10 +11,11 @@ from harness.config import validating
 from harness.system.documents import parsing
 from harness.system.errors import BadInput
 from plugin import prompts
+from support.tools import ROOT
 
 ANY = "ANYTHING"
 SHELLS = (None, "", "sh", "bash", "shell", "console")
-SCHEMAS = sorted(path.stem for path in Path(parsing.__file__).with_name("schemas").glob("*.json"))
+SCHEMAS = sorted(path.stem for path in (ROOT / "src/harness/schemas").glob("*.json"))
 # An example may show only the part of a file that it is about.
 REST = {
     "config": {"version": 1, "gates": {}},

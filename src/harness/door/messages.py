@@ -110,4 +110,14 @@ def joined(work: Sequence[Commit]) -> Message:
 
 
 def wrapped(text: str) -> str:
-    return textwrap.fill(one_line(text, 1000), WIDTH, break_long_words=False, break_on_hyphens=False)
+    return _fill(one_line(text, 1000))
+
+
+def wrapped_prose(body: str) -> str:
+    """Wrap each paragraph that is one line, as `git commit -m` leaves it. Lists and code keep their form."""
+    paragraphs = body.split("\n\n")
+    return "\n\n".join(_fill(each) if each[:1].isalpha() and "\n" not in each else each for each in paragraphs)
+
+
+def _fill(line: str) -> str:
+    return textwrap.fill(line, WIDTH, break_long_words=False, break_on_hyphens=False)

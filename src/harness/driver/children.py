@@ -79,7 +79,7 @@ def _site(project: Project, identity: Identity, start: Start) -> Iterator[Site]:
             yield site
     elif start.role.command:
         # A reviewer only reads, so it needs neither the dependencies nor the secrets.
-        bare = replace(project.config, setup="", teardown="", copy=())
+        bare = replace(project.config, setup="", teardown="", copy=(), databases=())
         head = reading.span(project, project.store.fresh(start.task))[1]
         with checkouts.checkout(project.repo, bare, head) as site:
             # The checkout is a clone, so `harness show` has to be told where the mission is.

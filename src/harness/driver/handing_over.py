@@ -52,7 +52,7 @@ def hand_over(project: Project, mission: Mission, session: str, host: int) -> Ar
         return Arrangement(True, f"This session starts the agents of {mission.id}, because {reason}. Keep it open.")
     return Arrangement(
         False,
-        f"Harness drives {mission.id} while this session is open. The session is free for other work, and hears of "
+        f"Harness drives {mission.id}. Keep this session open: it is free for other work, and hears of "
         "any question and of the end.\nTo follow it: harness status",
     )
 

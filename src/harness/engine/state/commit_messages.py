@@ -99,7 +99,7 @@ def of_task(title: str, why: str, work: Sequence[Commit], original: Sequence[Com
     if not (meant and (says_it_all or _likeness(subject, title) > 0.5)) or _is_about_tests(subject, title):
         subject = one_line(title, 500)
     body = main.message.body or next((commit.message.body for commit in meant if commit.message.body), why)
-    message = Message(subject, body).with_trailers(messages.credits(work, main.author))
+    message = Message(subject, messages.wrapped_prose(body)).with_trailers(messages.credits(work, main.author))
     subjects = [commit.message.subject for commit in (main, *meant)]
     subjects = [each for each in subjects if not _is_about_tests(each, title)]
     return Draft(message, main.author, [main, *(commit for commit in reversed(work) if commit is not main)], subjects)

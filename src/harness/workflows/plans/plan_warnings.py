@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from graphlib import TopologicalSorter
 
+from harness.engine.building.collisions.merging import is_mechanical
 from harness.knowledge.pages import committed_pages
 from harness.knowledge.path_index import PathIndex
 from harness.model.records import Task
@@ -49,6 +50,7 @@ def warnings(project: Project, plan: Json, tasks: list[Task]) -> list[str]:
     return found + [
         f"{_some(names)} may run at the same time, and share {place}. Order them with `needs`, or give them a `lock`."
         for place, names in overlaps(tasks, files)
+        if not is_mechanical([place])  # harness merges manifests and lock files by itself
     ]
 
 
