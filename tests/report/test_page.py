@@ -12,9 +12,9 @@ from harness.gates.report import Finding, Report
 from harness.model.events import Submitted
 from harness.model.records import Round, Task, TaskState
 from harness.system.store import Store
-from planning import terms
 from support import missions, nights, web
 from support.missions import task
+from workflows.plans import terms
 
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="

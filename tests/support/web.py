@@ -9,7 +9,7 @@ import yaml
 from support import tools
 
 EXAMPLE = tools.ROOT / "examples/web"
-SITE = tools.ROOT / "tests/browser/site"
+SITE = tools.ROOT / "tests/gates/browser/site"
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
 
 

@@ -1,8 +1,0 @@
-import pytest
-
-from evidence.branch import Branch
-
-
-@pytest.fixture
-def branch(box):
-    return Branch(box)
