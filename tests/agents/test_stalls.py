@@ -19,7 +19,7 @@ def notices(box):
 def test_a_lead_that_dies_in_an_outage_is_woken_within_a_bound(box, host, set_up):
     set_up(budgets={"backoff": 0.01}, notify=NOTIFY, driver="lead")
     missions.plan(box)
-    errors = [OUTAGE] * 7
+    errors = [OUTAGE] * 7  # six tries, and then the news of the pause
 
     def main(said):
         if errors:
@@ -29,7 +29,8 @@ def test_a_lead_that_dies_in_an_outage_is_woken_within_a_bound(box, host, set_up
     with host.terminal(lambda opening: actors.cast(lambda: main(opening.prompt))(opening)) as terminal:
         terminal.type("/harness:resume")
         missions.until(lambda: (box.folder / "notices").exists() and "failed 6 times" in notices(box)[-1])
-        assert (missions.status(box)["mission"]["state"], len(errors)) == ("paused", 1)
+        missions.until(lambda: terminal.screen().count("API Error: 500") >= 7 and not errors)
+        assert missions.status(box)["mission"]["state"] == "paused"
         terminal.type("/harness:resume m1")
         terminal.see("The mission has ended.")
     assert missions.states(box) == {"T1": "merged"}
