@@ -47,7 +47,10 @@ def _starts(project: Project, mission: Mission, task: Task, own: list[str]) -> s
         found.add(mission.base)
     if task.is_stage:
         moves = [event.data for event in store.events(mission.id, kind="landed")]
-        return found.union([move["old"] for move in moves if move["branch"] == mission.target][:1])
+        first = [move["old"] for move in moves if move["branch"] == mission.target][:1]
+        merged = [each.merged for each in store.view(Task, mission.id) if each.merged and not each.is_stage]
+        # A recovered mission's first move starts from its own earlier work, which nobody has dropped.
+        return found.union(start for start in first if not any(repo.contains(start, commit) for commit in merged))
     if task.removed:
         found.add(repo.resolve(f"{task.removed}^"))
     # A worker may have merged a later tip by itself.
