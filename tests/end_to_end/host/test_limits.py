@@ -20,8 +20,7 @@ def test_a_failing_worker_is_bounded_even_when_resumed_and_others_still_merge(bo
     def worker(opening):
         name, attempt, workspace, _ = yield from actors.claim(opening)
         yield from actors.deliver(name, workspace, {f"{name}-{attempt}.txt": "BAD\n" if name == "T1" else "fine\n"})
-        while "once more" not in (yield "submitted").said:
-            pass
+        # It is asked nothing after it submits, unless the lead resumes it.
         resumed.append((yield bash("harness claim T1")))
         resumed.append((yield tool("Write", file_path=f"{workspace}/again.txt", content="x")))
 
