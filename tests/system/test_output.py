@@ -15,7 +15,7 @@ def until(condition):
 
 def test_a_flood_of_output_costs_little_memory_and_keeps_its_start_and_end(tmp_path):
     tracemalloc.start()
-    flood = "echo first; yes noise | head -c 40000000; test -p /dev/stdout && echo last >&2"
+    flood = "echo first; yes noise | head -c 39999996; test -p /dev/stdout && echo last >&2"
     done = process.run(flood, cwd=tmp_path, env=os.environ, timeout=200)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import frontmatter
-
 from harness.agents import prices
 from harness.model.role import PLUGIN_AGENTS, Role
 from harness.system.places import plugin_root
@@ -14,20 +12,22 @@ PLANNERS = ("lead", "pilot")
 
 def declared(role: Role) -> Json:
     """The frontmatter of one of the plugin's own agents."""
-    return dict(_definition(role).metadata)
+    return _definition(role)[0]
 
 
 def instructions(role: Role) -> str:
     """The prompt of one of the plugin's own agents."""
-    return str(_definition(role).content)
+    return _definition(role)[1]
 
 
-def _definition(role: Role) -> frontmatter.Post:
+def _definition(role: Role) -> tuple[Json, str]:
+    import frontmatter  # noqa: PLC0415 - YAML is slow to load
+
     name = role.agent.removeprefix("harness:")
     file = plugin_root() / "agents" / f"{name}.md"
     if role.command or name not in PLUGIN_AGENTS or not file.is_file():
-        return frontmatter.Post("")
-    return frontmatter.loads(file.read_text(encoding="utf-8"))
+        return {}, ""
+    return frontmatter.parse(file.read_text(encoding="utf-8"))
 
 
 def for_agent_tool(role: Role) -> Json:

@@ -26,7 +26,6 @@ POLL_SECONDS = 0.5
 TYPED_SECONDS = 600  # the time-out of the hook that runs a typed command, which starts after this one
 MISSING_SECONDS = 5  # a driver that is just starting holds no lock yet
 MAX_RESTARTS = 3
-AGENTS_CAN_START = "harness: agents can start."
 TELL_THE_PERSON = (
     "harness: there is news of {id}. Tell the person in a few lines what merged, what did not and why, and what waits "
     "for them, with each command exactly as written. Run nothing."
@@ -77,7 +76,7 @@ class Follower:
         if news.FOR_THE_PERSON in readers:
             board = slash_commands.forms(status.of_mission(project, mission))
             return f"{TELL_THE_PERSON.format(id=mission.id)}\n\n{board}"
-        return AGENTS_CAN_START if readers else ""
+        return handovers.AGENTS_CAN_START if readers else ""
 
     def _restart(self, mission: Mission, handover: Handover) -> None:
         project = self.project

@@ -7,7 +7,6 @@ import re
 from harness.engine.scheduling import schedule
 from harness.engine.state import handovers, ownership
 from harness.hooks.events import context, project_hook
-from harness.hooks.follow import AGENTS_CAN_START
 from harness.model.records import Agent
 from harness.project import Project
 from harness.system.record import Json
@@ -34,7 +33,7 @@ def _is_routine(project: Project, event: Json) -> bool:
 
 
 def _is_routine_notice(project: Project, notice: str) -> bool:
-    if AGENTS_CAN_START in notice:
+    if handovers.AGENTS_CAN_START in notice:
         return "there is news" not in notice
     host_id = re.search(r"<task-id>(.*?)</task-id>", notice)
     agents = project.store.all(Agent, runs="host", host_id=host_id[1], gone=True) if host_id else []

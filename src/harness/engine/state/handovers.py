@@ -9,6 +9,8 @@ from harness.project import Project
 from harness.system.locks import is_held
 from harness.system.record import Record
 
+AGENTS_CAN_START = "harness: agents can start."  # what a session that leads is woken with
+
 
 @dataclass(kw_only=True)
 class Handover(Record):
