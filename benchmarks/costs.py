@@ -75,7 +75,7 @@ def bill(requests):
         usage = {"cache_read_input_tokens": cached, "cache_creation_input_tokens": max(0, size - cached)}
         usage["output_tokens"] = len(json.dumps(reply)) // 4
         counts[role(body)] += 1
-        dollars[role(body)] += prices.dollars(prices.assumed(body["model"]), usage)
+        dollars[role(body)] += prices.dollars(prices.PRICES[body["model"].removeprefix("claude-")], usage)
     for name in counts:
         print(f"  {name}: {counts[name]} requests, ${dollars[name]:.3f}")
     print(f"  for each task: {counts.total() / len(TASKS):.1f} requests, ${sum(dollars.values()) / len(TASKS):.3f}")
