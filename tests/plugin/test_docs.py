@@ -13,7 +13,7 @@ def page(name):
 def test_each_guarantee_names_tests_that_exist():
     source = "".join(path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
     guarantees = re.split(r"^\*\*\d\. ", page("guarantees.md"), flags=re.MULTILINE)[1:]
-    assert len(guarantees) == 8
+    assert len(guarantees) == 9
     for names in (re.findall(r"`(test_\w+)`", text) for text in guarantees):
         assert names and [name for name in names if f"def {name}(" not in source] == []
 
