@@ -39,7 +39,7 @@ def handle(event: Json) -> Json | None:
     else:
         call.caller = callers.Caller("script", "claude -p", session)
     status, said = _run([slash_commands.COMMANDS.get(name, name), *words], call)
-    said = slash_commands.forms(said) if is_attended() else said
+    said = slash_commands.forms(said) if call.caller.kind == "person" else said
     if status in (1, 2):
         return {"decision": "block", "reason": said}
     if call.host and not call.needs_model:

@@ -71,6 +71,7 @@ def test_harness_drives_and_wakes_the_session_only_at_the_end(box, host, planned
     with host.terminal(session.cast(worker, reviewer)) as terminal:
         terminal.type("/harness:approve")
         terminal.see("You can leave.")
+        assert "To follow it: /harness:status" in terminal.screen()
         terminal.see("answer 1")
         terminal.type("/harness:status")
         terminal.see("The report:")
