@@ -88,6 +88,8 @@ OVER = (*DONE, TaskState.FAILED, TaskState.BLOCKED)
 DELIVERY = "delivery"  # the id of the stage that brings a mission's own branch to the protected one
 # Who works on a read-only task, who checks its results, and the name of that check.
 RESEARCHER, VERIFIER, VERIFICATION = "researcher", "verifier", "verification"
+# How the reason begins when a task, or a mission, has stopped getting anywhere before its repairs were spent.
+TASK_STALLED, MISSION_STALLED = "Two rounds in a row failed in the same way", "No progress on"
 
 
 @dataclass(frozen=True)
@@ -166,6 +168,12 @@ class Mission(Record):
         return self.state == MissionState.RUNNING
 
     @property
+    def state_in_words(self) -> str:
+        if self.state == MissionState.BUDGET_EXHAUSTED and self.reason.startswith(MISSION_STALLED):
+            return "stalled"
+        return self.state.replace("_", " ")
+
+    @property
     def frozen(self) -> list[str]:
         return self.amendment.frozen if self.amendment else []
 
@@ -185,8 +193,29 @@ def merged_of(tasks: list[Task]) -> str:
 
 
 def progress(mission: Mission, tasks: list[Task]) -> str:
-    """A loop that the session works on itself merges nothing."""
-    return f"{count(tasks[0].attempts, 'round')} run" if mission.is_loop else f"{merged_of(tasks)} merged"
+    if mission.is_loop:
+        return f"{count(tasks[0].attempts, 'round')} run"
+    return f"{merged_of(tasks)} {achievement(mission, tasks)}"
+
+
+def achievement(mission: Mission, tasks: list[Task]) -> str:
+    """What to call the tasks whose state is `merged`. The word itself is kept for work on the protected branch."""
+    if mission.is_loop:
+        return "passed"
+    if all(task.read_only or task.is_stage for task in tasks) and any(task.read_only for task in tasks):
+        return "verified"
+    undelivered = any(task.stage == Stage.DELIVERY and not task.is_merged for task in tasks)
+    if undelivered and any(task.merged for task in tasks):
+        return "built, not delivered"
+    return "merged"
+
+
+def task_state_in_words(mission: Mission, task: Task) -> str:
+    if task.is_merged and task.read_only:
+        return "verified"
+    if task.is_merged and (mission.is_loop or task.kind == TaskKind.CHECKPOINT):
+        return "passed"
+    return "stalled" if task.has_stalled else task.state.replace("_", " ")
 
 
 @dataclass
@@ -276,6 +305,10 @@ class Task(Record):
     @property
     def is_done(self) -> bool:
         return self.state in DONE
+
+    @property
+    def has_stalled(self) -> bool:
+        return self.state == TaskState.FAILED and self.reason.startswith(TASK_STALLED)
 
     @property
     def read_only(self) -> bool:

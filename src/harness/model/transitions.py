@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
 from harness.model import events
 from harness.model.causes import Cause
-from harness.model.records import JUDGING, OVER, STARTABLE, Hold, HoldKind, Mission, MissionState, Stage, Task
+from harness.model.records import (
+    JUDGING,
+    MISSION_STALLED,
+    OVER,
+    STARTABLE,
+    TASK_STALLED,
+    Hold,
+    HoldKind,
+    Mission,
+    MissionState,
+    Stage,
+    Task,
+)
 from harness.model.records import TaskState as State
-from harness.system.text import count, one_line
+from harness.system.text import count, digest, one_line
 
 _SENT_BACK = (State.REJECTED, State.FAILED, State.HELD, State.DROPPED)
 TRANSITIONS: dict[State, tuple[State, ...]] = {
@@ -118,7 +131,7 @@ def rejected(task: Task, reason: str, failure: str, budget: int, gates: dict[str
     if exhausted:
         return enter(task, State.FAILED, f"The gate {exhausted[0]} has no repair left. {reason}")
     if repeated:
-        return enter(task, State.FAILED, f"Two rounds in a row failed in the same way. {reason}")
+        return enter(task, State.FAILED, f"{TASK_STALLED}. {reason}")
     return enter(task, State.REJECTED, reason)
 
 
@@ -183,10 +196,25 @@ def ending(mission: Mission, tasks: list[Task]) -> tuple[MissionState, str] | No
         return MissionState.STOPPED, "The change passed, and was not asked to merge."
     if any(task.state not in OVER for task in tasks):
         return None
-    if failed := [task.id for task in tasks if task.state == State.FAILED]:
-        return MissionState.BUDGET_EXHAUSTED, one_line(f"Out of repairs: {', '.join(failed)}.")
+    if failed := [task for task in tasks if task.state == State.FAILED]:
+        return MissionState.BUDGET_EXHAUSTED, _why_failed(mission, failed)
     if blocked := [task.id for task in tasks if not task.is_done]:
         return MissionState.BLOCKED, one_line(f"A dropped task is needed by: {', '.join(blocked)}.")
     if any(task.stage == Stage.DELIVERY and task.state == State.DROPPED and task.round for task in tasks):
         return MissionState.STOPPED, f"Its delivery was dropped. The work is on {mission.target}."
     return MissionState.COMPLETE, ""
+
+
+def _why_failed(mission: Mission, failed: list[Task]) -> str:
+    sentences = []
+    if spent := [task.id for task in failed if not task.has_stalled]:
+        sentences.append("Its budget is spent." if mission.is_loop else f"Out of repairs: {', '.join(spent)}.")
+    if stalled := [task.id for task in failed if task.has_stalled]:
+        sentences.append(f"{MISSION_STALLED} {', '.join(stalled)} in two rounds.")
+    return one_line(" ".join(sentences))
+
+
+def signature(failures: list[str]) -> str:
+    """The same for two rounds that failed in the same way, whatever times and addresses they printed."""
+    noise = r"\d+(\.\d+)? ?m?s\b|0x[0-9a-f]+|\d\d:\d\d:\d\d|duration_ms\W+[\d.]+"
+    return digest(*sorted(re.sub(noise, "", failure) for failure in failures))

@@ -22,7 +22,7 @@ from harness.engine.steering import checkpoint, control
 from harness.learning import audits
 from harness.model import decisions
 from harness.model.decisions import Decision
-from harness.model.records import Mission, MissionState, TaskState, progress
+from harness.model.records import Mission, MissionState, TaskState, progress, task_state_in_words
 from harness.model.severity import Severity
 from harness.model.transitions import repairs_left
 from harness.project import Project
@@ -71,7 +71,7 @@ def lines(history: History, screen: Screen) -> list[Line]:
 
 def _head(history: History, width: int) -> list[Line]:
     mission = history.mission
-    facts = [figures.words(mission.state), progress(mission, [story.task for story in history.stories.values()])]
+    facts = [mission.state_in_words, progress(mission, [story.task for story in history.stories.values()])]
     facts += [figures.duration(history.seconds)] if history.begun else []
     facts += [figures.cost(history.spend) or "cost unknown"] if history.begun else []
     title = one_line(f"{mission.id}: {mission.title}", width)
@@ -84,15 +84,15 @@ def _rows(
     history: History, stories: list[Story], screen: Screen, graph: dict[str, tuple[str, str]] | None
 ) -> list[Line]:
     names = max((len(story.task.id) for story in stories if len(story.task.id) <= MAX_NAME), default=0)
-    states = max((len(story.task.state) for story in stories), default=0)
+    words = {story.task.id: task_state_in_words(history.mission, story.task) for story in stories}
+    states = max(map(len, words.values()), default=0)
     rows: list[Line] = []
     for story in stories:
         task = story.task
         mark, style = _LOOKS.get(task.state, _UNDER_WAY)
         row, filler = graph[task.id] if graph else (f"{lanes.NODE} " if screen.graphic else "  ", "  ")
         before, node, after = row.partition(lanes.NODE)
-        word = "passed" if history.mission.is_loop and task.is_merged else figures.words(task.state)
-        name, state = f"{task.id:{names}}  ", f"{word:{states}}  "
+        name, state = f"{task.id:{names}}  ", f"{words[task.id]:{states}}  "
         start: Line = [(before, "dim"), (mark if node else "", style), (after, "dim")]
         if len(task.id) > names:
             rows.append([*start, (task.id, "bold")])

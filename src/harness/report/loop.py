@@ -10,12 +10,18 @@ from harness.system.record import Json
 from harness.system.text import count, one_line
 from harness.workflows.plans import fanout, loop_contract
 
+MAX_ITEMS_SHOWN = 100
+
 
 def terms(project: Project, content: Json) -> list[str]:
     loop = loop_contract.of_plan(project.store, content)
     accept = [f"The whole must pass: {one_line(line, 2000)}" for line in content.get("accept", [])]
     given = limits.of_plan(content)
     lines = [*(loop_contract.describe(loop) if loop else accept), *limits.describe(given)]
+    most = project.config.budgets.repairs + 1
+    if loop and content["tasks"] and loop.terms["budgets"]["rounds"] > most:
+        cause = f"the config has `budgets.repairs: {most - 1}`"
+        lines.append(f"A task gets {count(most, 'round')}, fewer than the contract asks for: {cause}.")
     if apart := processes(project, content):
         lines += [apart, *(f"Warning: {text}" for text in [limits.obstacle(given)] if text)]
     return lines
@@ -48,10 +54,21 @@ def as_written(content: Json, tasks: list[Task]) -> list[Task]:
     return shown + [task for task in tasks if task.stage == Stage.MILESTONE]
 
 
+def size(content: Json) -> str:
+    """How many tasks agents will work on."""
+    return count(sum(len(task.get("each", {}).get("items", [""])) for task in content["tasks"]), "task")
+
+
+def _named(items: list[str]) -> str:
+    names = ", ".join(one_line(item, 100) for item in items[:MAX_ITEMS_SHOWN])
+    more = len(items) - MAX_ITEMS_SHOWN
+    return f"{names}, and {more} more: harness plan --export yaml" if more > 0 else names
+
+
 def of_task(spec: Spec) -> dict[str, str]:
     items, tried = spec.each.get("items", []), fanout.first_slice_size(spec.each)
     return {
-        "for each": f"{count(len(items), 'item')}: {one_line(', '.join(items), 600)}" if items else "",
+        "for each": f"{count(len(items), 'item')}: {_named(items)}" if items else "",
         "pilot": f"{tried} of them run first" if tried else "",
         "read-only, with results of": ", ".join(spec.output.get("properties", [])),
         "shares": ", ".join(spec.shares),

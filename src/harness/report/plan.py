@@ -39,7 +39,7 @@ def render(project: Project, mission: Mission) -> str:
 def whole(project: Project, content: Json, mission: Mission | None = None) -> str:
     """A plan as a person reads it before approving. With no mission, it is a preview."""
     tasks = plan.tasks_of(project, content, mission)
-    facts = f"{count(len(content['tasks']), 'task')}, hash {plan.hash_of(content)[:8]}"
+    facts = f"{loop.size(content)}, hash {plan.hash_of(content)[:8]}"
     name = mission.id if mission else "Not stored"
     lines = [f"{name}: {one_line(content['title'], 500)} ({facts})", *_goal(content)]
     lines += loop.terms(project, content)
@@ -112,7 +112,7 @@ def _task(task: Task) -> list[str]:
         "verify": spec.verify,
         **loop.of_task(spec),
     }
-    return lines + [f"      {name}: {one_line(value, 2000)}" for name, value in facts.items() if value]
+    return lines + [f"      {name}: {one_line(value, 12_000)}" for name, value in facts.items() if value]
 
 
 def _terms(project: Project, content: Json) -> list[str]:
@@ -132,7 +132,8 @@ def _terms(project: Project, content: Json) -> list[str]:
 
 
 def _outlook(project: Project, mission: Mission | None, content: Json, tasks: list[Task]) -> list[str]:
-    waves = plan_warnings.waves(tasks)
+    names = {task.id: task.spec.item or task.id for task in tasks}
+    waves = [[names[name] for name in wave] for wave in plan_warnings.waves(tasks)]
     lines = ["Order, with the tasks that can run together on one line:"] if len(waves) > 1 else []
     for number, wave in enumerate(waves[:MAX_WAVES_SHOWN] if lines else [], 1):
         lines.append(f"  {number}. {one_line(', '.join(wave), 110)}")

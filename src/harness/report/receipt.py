@@ -9,6 +9,7 @@ import yaml
 from harness.agents import budgets, spend
 from harness.engine.state.history import History
 from harness.learning import recurrence
+from harness.model.records import task_state_in_words
 from harness.report import figures, roles, stages
 from harness.system.record import Json
 from harness.system.store import Event
@@ -44,7 +45,10 @@ def facts(history: History) -> Json:
     events = sorted([*history.events, *stages.taken_elsewhere(history)])
     ending = "It merges nothing itself." if mission.is_loop else "Every task merged or was dropped."
     return {
-        "mission": {name: getattr(mission, name) for name in ("id", "title", "kind", "state", "target", "base")},
+        "mission": {
+            name: getattr(mission, name)
+            for name in ("id", "title", "kind", "state", "state_in_words", "target", "base")
+        },
         "stop_reason": (mission.reason or ending) if history.is_over else None,
         "contract": {"hash": mission.hash or None, "plan": plans[-1].data["plan"] if plans else None}
         | {"earlier_hashes": [event.data["hash"] for event in plans[:-1]]},
@@ -54,7 +58,7 @@ def facts(history: History) -> Json:
             "began": history.period[0],
             "seconds": round(history.seconds, 3),
             "gate_seconds": round(history.gate_seconds, 3),
-            "rounds": sum(len(story.rounds) for story in history.stories.values()),
+            "rounds": sum(story.round_count for story in history.stories.values()),
             **history.spend._asdict(),
             "lead_dollars": spend.by_task(store, mission.id).get("", spend.Spend()).dollars,
             "caps": history.caps,
@@ -62,7 +66,8 @@ def facts(history: History) -> Json:
         "tasks": [
             {
                 **{name: getattr(story.task, name) for name in ("id", "title", "state", "attempts", "merged")},
-                "rounds": len(story.rounds),
+                "state_in_words": task_state_in_words(mission, story.task),
+                "rounds": story.round_count,
                 **story.spend._asdict(),
             }
             for story in history.stories.values()
@@ -110,7 +115,7 @@ def render(receipt: Json) -> str:
     mission = receipt["mission"]
     parts = [
         f"Receipt {mission['id']}: {mission['title']}\n"
-        f"{figures.words(mission['state'])}. {receipt['stop_reason'] or 'It has not ended.'}"
+        f"{mission['state_in_words']}. {receipt['stop_reason'] or 'It has not ended.'}"
     ]
     for title, lines in sections(receipt).items():
         parts.append("\n  ".join([title, *(lines or ["none"])]))
@@ -143,7 +148,7 @@ def _totals(totals: Json) -> list[str]:
 def _task(task: Json) -> list[str]:
     cost = "" if task["dollars"] is None else figures.spent(task["dollars"], task["partial"])
     numbers = [count(task["attempts"], "attempt"), count(task["rounds"], "round"), cost]
-    return [task["id"], figures.words(task["state"]), task["merged"][:12], *numbers, one_line(task["title"], 80)]
+    return [task["id"], task["state_in_words"], task["merged"][:12], *numbers, one_line(task["title"], 80)]
 
 
 def _evaluation(evaluation: Json) -> list[str]:

@@ -22,7 +22,12 @@ State = tuple[str, str]  # how far it came, and the facts
 def facts(history: History, lessons: list[Json]) -> Json:
     plans = history.of_kind("plan")
     loop = loop_contract.of_plan(history.project.store, plans[-1].data["plan"]) if plans else None
-    return {"loop": vars(loop) if loop else None, "stages": _stages(history, loop, lessons)}
+    researched = [story.task for story in history.stories.values() if story.task.read_only]
+    return {
+        "loop": vars(loop) if loop else None,
+        "stages": _stages(history, loop, lessons),
+        "refuted": results.join(history.project.store, researched).refutations,
+    }
 
 
 def taken_elsewhere(history: History) -> list[Event]:
@@ -38,6 +43,7 @@ def sections(receipt: Json) -> dict[str, list[str]]:
     found = {
         "Stages": figures.table(rows),
         "Loop": loop_contract.describe(Loop(**receipt["loop"])) if receipt["loop"] else [],
+        "Refuted results": [results.describe_refuted(each) for each in receipt["refuted"]],
     }
     return {title: lines for title, lines in found.items() if lines}
 
@@ -58,7 +64,7 @@ def _stages(history: History, loop: Loop | None, lessons: list[Json]) -> list[Js
     due = ", ".join(key for key, state in actions.items() if not state.startswith("done"))
     ending = ("waiting", f"for the outside action {due}") if due else ("done", "")
     if mission.state != MissionState.COMPLETE:
-        ending = (figures.words(mission.state), mission.reason)
+        ending = (mission.state_in_words, mission.reason)
     stages = {
         "contract": ("done", f"{loop.id}, shape {loop.terms['shape']}") if loop else UNUSED,
         "pilot": _of(history, [task for task in tasks if task.stage == Stage.FIRST_SLICE], _first_slices(history)),

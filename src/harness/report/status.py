@@ -39,7 +39,7 @@ def of_task(project: Project, task: Task) -> str:
         lines += ["", f"Findings: {counts(reports)}"]
     if task.hold and task.hold.results:
         sources = results.sources_of(project.store, task)
-        lines.append(results.page(results.lines(results.join(project.store, sources)), 1, sources))
+        lines.append(results.page(results.with_refuted(results.join(project.store, sources)), 1, sources))
     if task.state in (TaskState.HELD, TaskState.FAILED):
         wait = replace(waiting.of_task(project, task), question="A person answers with one of:", results=())
         lines += [f"See the change: harness show {task.ref} --diff"] if task.round else []

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import shlex
 import subprocess
 
@@ -18,7 +19,8 @@ def test_results_are_verified_and_joined_before_synthesis_and_a_person_opens_the
     gate = {"before": "fix", "ask": "Fix them?"}
     audit.freeze(box, shape="mission", human_gates=[gate])
     tasks = audit.scan(), audit.reading("summary", "scan"), missions.task("fix", "summary")
-    assert "for each: 3 items: src/a, src/b, src/c" in missions.plan(box, *tasks, loop="tidy").out
+    shown = missions.plan(box, *tasks, loop="tidy").out
+    assert "(5 tasks" in shown and "for each: 3 items: src/a, src/b, src/c" in shown
     said = box.harness("run", expect=3).text
     assert "Fix them?" in said and "leaks" not in said and not (box.folder / "fix.brief").exists()
 
@@ -45,6 +47,8 @@ def test_results_are_verified_and_joined_before_synthesis_and_a_person_opens_the
     receipt = box.harness("receipt").out
     assert "One command proves it." in receipt and "4 verifier reports, 1 reviewer report" in receipt
     box.harness("report", "--html", box.folder / "page.html")
+    for text in (receipt, box.harness("results", "scan").out, (box.folder / "page.html").read_text()):
+        assert re.search(r"wrong.*, from scan\.a-\w+\. The verifier: Read\.", text)
 
     box.harness("loop", "--save")
     assert "exists already" in box.harness("loop", "--save", expect=1).err
@@ -53,6 +57,17 @@ def test_results_are_verified_and_joined_before_synthesis_and_a_person_opens_the
     box.commit({"src/d": "d new\n"})
     _, said, found = (box.harness(*part.split()[1:]).out for part in skill.split("`") if part.startswith("harness "))
     assert "for each: 5 items" in said and "asks you first: Fix them?" in said and found.startswith("0 results")
+
+
+def test_a_verifier_loop_that_stalls_meets_no_reviewer_and_says_that_nothing_merged(box):
+    worker = f"mkdir -p src && date +%N > src/state && {missions.COMMIT}"
+    audit.set_up(box, worker=worker, reviewer=f'touch "$OUT/reviewed"; {missions.APPROVE}', budgets={"repairs": 3})
+    audit.freeze(box, shape="verifier", budgets={"rounds": 9})
+    assert "A task gets 4 rounds" in missions.plan(box, missions.task("fix"), loop="tidy").out
+    box.harness("run", expect=1)
+    board = box.harness("status").out
+    assert "stalled, 0 of 1 merged" in board and "repairs." not in board
+    assert missions.attempts(box)["fix"] == 2 and not (box.folder / "reviewed").exists()
 
 
 def test_a_large_fan_out_stops_after_its_pilot_and_an_amendment_keeps_what_the_pilot_did(box):

@@ -51,6 +51,22 @@ def test_a_goal_is_approved_kept_going_and_ended_by_its_commands(box):
     assert (audit.stages(box)["complete"], audit.stages(box)["human gate"]) == ("waiting", "waiting")
 
 
+def test_a_goal_stops_after_two_rounds_with_no_progress_and_its_receipt_counts_them(box):
+    missions.set_up(box, files={"src/state": "a\nb\nc\n"})
+    audit.freeze(box, budgets={"rounds": 9}, acceptance=[{"text": "No warning", "run": "! grep . src/state"}])
+    assert "8 rounds left" in box.harness("loop", "--check", expect=1).out
+    box.write({"src/state": "a\n"})
+    assert "7 rounds left" in box.harness("loop", "--check", expect=1).out
+    box.write({"src/other": "an edit that does not help\n"})
+    assert "m1 is stalled" in box.harness("loop", "--check", expect=1).out
+    totals = box.harness("receipt", "--json").json["totals"]
+    assert totals["rounds"] == 3 and totals["seconds"] > totals["gate_seconds"] > 0
+    box.person("approve", "m1/work", "--repairs", "1")
+    box.write({"src/state": ""})
+    assert "m1 is complete" in box.harness("loop", "--check").out
+    assert "merged" not in box.harness("receipt").out.partition("Transitions")[0]
+
+
 def test_a_turn_has_one_round_and_keeps_the_files_as_they_were(box):
     missions.set_up(box)
     box.write({"src/state": "uncommitted\n"})

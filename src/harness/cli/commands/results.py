@@ -14,7 +14,7 @@ from harness.workflows.loops import results
 @click.command("results")
 @click.argument("names", metavar="[MISSION|TASK...]", nargs=-1)
 @click.option("--page", type=click.IntRange(1), default=1, help="Long lists come in pages.")
-@click.option("--json", "as_json", is_flag=True, help="Print all the verified results as JSON.")
+@click.option("--json", "as_json", is_flag=True, help="Print them all as JSON.")
 @click.pass_obj
 def command(context: Context, names: tuple[str, ...], page: int, as_json: bool) -> None:
     """Print what read-only tasks found, verified and without duplicates. For a mission, what its last ones found."""
@@ -28,7 +28,7 @@ def command(context: Context, names: tuple[str, ...], page: int, as_json: bool) 
         say_json(vars(joined))
         return
     unverified = len(tasks) == 1 and tasks[0].read_only and not tasks[0].is_merged
-    lines = results.numbered(store, tasks[0]) if unverified else results.lines(joined)
+    lines = results.numbered(store, tasks[0]) if unverified else results.with_refuted(joined)
     lines[1:1] = results.held_up(store, tasks)
     say(results.page(lines, page, tasks))
 

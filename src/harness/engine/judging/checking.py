@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
@@ -21,9 +20,10 @@ from harness.model.causes import Cause
 from harness.model.events import Faulted, Finished, Held
 from harness.model.records import JUDGING, VERIFICATION, VERIFIER, HoldKind, Mission, Round, Stage, Task, TaskState
 from harness.model.severity import Severity
+from harness.model.transitions import signature
 from harness.project import Project
 from harness.system.errors import BadInput
-from harness.system.text import digest, one_line
+from harness.system.text import one_line
 
 
 @dataclass(frozen=True)
@@ -187,7 +187,8 @@ def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[
         # A browser's detail names its screenshot and quotes a log, which differ on every run.
         browsers = {gate.name for gate in project.config.browser_gates}
         steady = [(gate, replace(found, detail="") if gate in browsers else found) for gate, found in blocking]
-        failure = _signature(steady) if mission.is_plan else ""
+        told = [f"{gate} {found.id} {found.detail}" for gate, found in steady]
+        failure = signature(told) if mission.is_plan else ""
         states.reject(project, task, reason, gates=failed, failure=failure)
     elif broken := [report for report in reports if report.status == "error"]:
         states.record(project.store, task, Faulted(Cause.SETUP, f"{broken[0].gate}: {broken[0].summary}", retry=retry))
@@ -198,8 +199,3 @@ def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[
         return False
     states.settle(project.store, mission.id)
     return True
-
-
-def _signature(blocking: list[tuple[str, Finding]]) -> str:
-    noise = r"\d+(\.\d+)? ?m?s\b|0x[0-9a-f]+|\d\d:\d\d:\d\d|duration_ms\W+[\d.]+"
-    return digest(*sorted(re.sub(noise, "", f"{gate} {found.id} {found.detail}") for gate, found in blocking))

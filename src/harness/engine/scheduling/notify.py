@@ -62,7 +62,7 @@ def notices(project: Project, mission: Mission) -> dict[str, Notice]:
     # Whoever merges a plain branch is there to see it end.
     if not mission.is_open and mission.has_plan:
         merged = progress(mission, store.all(Task, mission.id))
-        message = f"{mission.id} ({mission.title}) ended: {mission.state.replace('_', ' ')}, {merged}. {mission.reason}"
+        message = f"{mission.id} ({mission.title}) ended: {mission.state_in_words}, {merged}. {mission.reason}"
         key = digest("ended", str(len(store.events(mission.id, "", "mission"))))
         command = f"harness status {mission.id}"
         found[key] = {"event": "ended", **about, "task": "", "message": message, "command": command}

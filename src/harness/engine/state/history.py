@@ -10,7 +10,7 @@ from harness.agents import budgets, spend
 from harness.agents.spend import Spend
 from harness.engine.state import rounds
 from harness.gates.report import Finding, Report
-from harness.model.records import Agent, Mission, Round, Stage, Task, TaskState, merged_of
+from harness.model.records import Agent, Mission, Round, Stage, Task, TaskState, achievement, merged_of
 from harness.project import Project
 from harness.system.store import Event
 
@@ -63,6 +63,11 @@ class Story:
         return [event for event in self.events if event.kind == kind]
 
     @property
+    def round_count(self) -> int:
+        """A session that works on a loop itself submits no commit. Its rounds end in the acceptance commands."""
+        return len(self.rounds) + len(self.of_kind("acceptance"))
+
+    @property
     def notes(self) -> list[str]:
         return [event.data["text"] for event in self.of_kind("note")]
 
@@ -106,7 +111,7 @@ class History:
 
     @property
     def begun(self) -> bool:
-        return bool(self.agents) or any(story.rounds for story in self.stories.values())
+        return bool(self.agents) or any(story.round_count for story in self.stories.values())
 
     @property
     def merged(self) -> list[Story]:
@@ -115,6 +120,10 @@ class History:
     @property
     def tally(self) -> str:
         return merged_of([story.task for story in self.stories.values()])
+
+    @property
+    def achievement(self) -> str:
+        return achievement(self.mission, [story.task for story in self.stories.values()])
 
     @property
     def destination(self) -> str:
@@ -126,7 +135,8 @@ class History:
     def period(self) -> tuple[float, float]:
         """From its first work to its last. The wait for approval, or for a driver, is not the mission's time."""
         times = [event.at for event in self.events if event.kind in ("mission", "transition", "report")]
-        starts = [event.at for event in self.events if event.kind in ("agent_started", "submitted")]
+        beginnings = ("approval",) if self.mission.is_loop else ("agent_started", "submitted")
+        starts = [event.at for event in self.events if event.kind in beginnings]
         return (starts[0], max([starts[0], *times])) if starts else (self.mission.created, self.mission.created)
 
     @property
@@ -135,7 +145,8 @@ class History:
 
     @property
     def gate_seconds(self) -> float:
-        return float(sum(event.data["seconds"] for event in self.of_kind("report")))
+        timed = [*self.of_kind("report"), *self.of_kind("acceptance")]
+        return float(sum(event.data.get("seconds", 0) for event in timed))
 
     @property
     def caps(self) -> dict[str, float]:

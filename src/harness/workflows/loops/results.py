@@ -23,10 +23,14 @@ class Answer(Record):
 
 
 class Joined:
-    """`found` has each distinct `result`, the tasks that it came `from`, and any `variants` that share its key."""
+    """`found` has each distinct `result`, the tasks that it came `from`, and any `variants` that share its key.
+
+    `refutations` has each `result` that did not hold, the task that it came `from`, and the verifier's `evidence`.
+    """
 
     def __init__(self) -> None:
         self.found: list[Json] = []
+        self.refutations: list[Json] = []
         self.submitted = self.refuted = self.duplicates = 0
         self.gaps: list[str] = []
 
@@ -90,6 +94,7 @@ def join(store: Store, sources: list[Task]) -> Joined:
             joined.submitted += 1
             if not verdict["holds"]:
                 joined.refuted, refutations[key, task.id] = joined.refuted + 1, verdict["evidence"]
+                joined.refutations.append({"result": result, "from": [task.id], "evidence": verdict["evidence"]})
             elif key in distinct:
                 joined.duplicates += 1
                 _add(distinct[key], result, task.id)
@@ -118,6 +123,16 @@ def lines(joined: Joined) -> list[str]:
     """As JSON, one to a line, so that no text in a result can pass for anything else."""
     found = [json.dumps(each | {"from": each["from"][:3]}, ensure_ascii=False) for each in joined.found]
     return [joined.summary(), *(f"Gap: {one_line(gap, 600)}" for gap in joined.gaps), *found]
+
+
+def with_refuted(joined: Joined) -> list[str]:
+    """For a person. The tasks that build on the results are given only those that hold."""
+    return [*lines(joined), *(f"Refuted: {describe_refuted(each)}" for each in joined.refutations)]
+
+
+def describe_refuted(refutation: Json) -> str:
+    result = json.dumps(refutation["result"], ensure_ascii=False)
+    return f"{result}, from {refutation['from'][0]}. The verifier: {one_line(refutation['evidence'], 2000)}"
 
 
 def glimpse(joined: Joined, size: int) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
@@ -15,9 +16,9 @@ from harness.engine.steering import lifecycle
 from harness.model import decisions
 from harness.model.causes import Cause
 from harness.model.events import Faulted, Finished, Held, RoundEnded
-from harness.model.records import STARTABLE, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
+from harness.model.records import STARTABLE, TASK_STALLED, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
 from harness.model.spec import Spec
-from harness.model.transitions import repairs_left
+from harness.model.transitions import repairs_left, signature
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.locks import lock
@@ -30,6 +31,17 @@ from harness.workspaces import provision, worktrees
 
 TASK = "work"
 NOT_STARTED = (126, 127)  # the shell could not run the program, or find it
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    """What the acceptance commands said."""
+
+    failures: list[str]
+    signature: str
+    started: bool  # whether the shell could start them all
+    seconds: float
+    files: str  # a snapshot of the checkout after them
 
 
 def start(project: Project, caller: Caller, loop: Loop) -> Mission:
@@ -98,21 +110,36 @@ def check(project: Project, mission: Mission) -> list[str]:
             raise Refused(f"{mission.id} works in another checkout.\nRun this in: {mission.source}")
         if "every" not in terms and _hold_strays(project, mission, task):
             return []
-        site, failures, started = provision.Site(Path(mission.source), {}), [], True
-        for line in loop_contract.commands(terms):
-            if not (done := site.run(line)).ok:
-                failures.append(f"`{one_line(line)}` {done.ending}.\n{tail(done.output, 3000)}".strip())
-            started = started and done.status not in NOT_STARTED
-        after = _keep_after(project, mission)
+        verdict = _run_commands(project, mission, terms)
         with store.transaction():
             if (task := store.fresh(task)).state in STARTABLE:
-                task.commit = after  # what the commands themselves wrote is no stray
+                task.commit = verdict.files  # what the commands themselves wrote is no stray
                 store.put(task)
-                if started:
-                    _record(project, task, terms, failures)
+                if verdict.started:
+                    _record(project, task, terms, verdict)
                 else:
                     writer.apply(project, task, Faulted(Cause.START, _cannot_start(project, mission), retry=task.state))
-    return failures
+    return verdict.failures
+
+
+def _run_commands(project: Project, mission: Mission, terms: Json) -> _Verdict:
+    site, began = provision.Site(Path(mission.source), {}), time.monotonic()
+    ran = {line: site.run(line) for line in loop_contract.commands(terms)}
+    seconds, files = time.monotonic() - began, _keep_after(project, mission)
+    failed = {line: done for line, done in ran.items() if not done.ok}
+    outputs = [f"{line} {done.output}" for line, done in failed.items()]
+    if not all(done.output.strip() for done in failed.values()):
+        # A silent command cannot show progress, so only unchanged files show that there was none.
+        outputs.append(project.repo.git("rev-parse", f"{files}^{{tree}}"))
+    return _Verdict(
+        failures=[
+            f"`{one_line(line)}` {done.ending}.\n{tail(done.output, 3000)}".strip() for line, done in failed.items()
+        ],
+        signature=signature(outputs),
+        started=all(done.status not in NOT_STARTED for done in ran.values()),
+        seconds=round(seconds, 3),
+        files=files,
+    )
 
 
 def _cannot_start(project: Project, mission: Mission) -> str:
@@ -137,17 +164,26 @@ def _hold_strays(project: Project, mission: Mission, task: Task) -> bool:
     return bool(strays)
 
 
-def _record(project: Project, task: Task, terms: Json, failures: list[str]) -> None:
-    store = project.store
+def _record(project: Project, task: Task, terms: Json, verdict: _Verdict) -> None:
+    store, failures = project.store, verdict.failures
+    # A recurring job may rightly find the same fault at every tick.
+    stalled = verdict.signature == task.failure and "every" not in terms
+    task.failure = verdict.signature
     task.attempts, task.spent, task.faults = task.attempts + 1, task.spent + 1, {}
-    store.log("acceptance", task.mission, task.id, round=task.attempts, failed=[one_line(text) for text in failures])
+    failed = [one_line(text) for text in failures]
+    store.log("acceptance", task.mission, task.id, round=task.attempts, failed=failed, seconds=verdict.seconds)
     hours = (time.time() - store.events(task.mission, "", "approval")[0].at) / 3600
     late = hours >= terms["budgets"].get("hours", math.inf)
     last = late or repairs_left(task, project.config.budgets.repairs) < 0
     event: Finished | RoundEnded
-    if failures:
-        over = f"No {'time' if late else 'round'} is left after {count(task.attempts, 'round')}. " if last else ""
-        event = RoundEnded(TaskState.FAILED if last else TaskState.REJECTED, over + failures[0].partition("\n")[0])
+    first = failures[0].partition("\n")[0] if failures else ""
+    if failures and last:
+        over = f"No {'time' if late else 'round'} is left after {count(task.attempts, 'round')}."
+        event = RoundEnded(TaskState.FAILED, f"{over} {first}")
+    elif failures and stalled:
+        event = RoundEnded(TaskState.FAILED, f"{TASK_STALLED}. {first}")
+    elif failures:
+        event = RoundEnded(TaskState.REJECTED, first)
     elif last or "every" not in terms:
         task.spent -= 1
         event = Finished("Every acceptance command passed.")
@@ -165,7 +201,7 @@ def instructions(project: Project, mission: Mission) -> str:
         subject = task.ref if task.state == TaskState.HELD else mission.id
         return f"{mission.id} waits for the person. {task.reason}\nThey answer with: harness approve {subject}"
     if not mission.is_running:
-        lines = [f"{mission.id} is {mission.state.replace('_', ' ')}. {task.reason or mission.reason}"]
+        lines = [f"{mission.id} is {mission.state_in_words}. {task.reason or mission.reason}"]
         if "every" in terms:
             lines.append("Cancel its schedule, and do no more.")
         if mission.state == MissionState.COMPLETE:

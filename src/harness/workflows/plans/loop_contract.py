@@ -15,6 +15,7 @@ from harness.workflows.plans import outside
 
 IN_SESSION = ("turn", "goal", "recurring")  # the session does the work itself, and commands judge it
 MAX_ATTEMPTS = 51
+STALL_RULE = "It stops sooner if two rounds in a row fail in the same way."
 
 
 @dataclass(kw_only=True)
@@ -128,6 +129,7 @@ def describe(loop: Loop) -> list[str]:
         f"Shape: {terms['shape']}{' every ' + terms['every'] if 'every' in terms else ''}. {terms['why']}",
         *for_agents(terms).splitlines(),
         f"Budgets: {', '.join(f'{name} {amount}' for name, amount in terms['budgets'].items())}",
+        *([STALL_RULE] if terms["shape"] not in ("turn", "recurring") else []),
         *(f"Human gate before {gate['before']}: {gate['ask']}" for gate in terms.get("human_gates", [])),
         *(f"Outside action: {outside.command(action)}" for action in terms.get("outside_actions", [])),
         f"Rollback: {terms['rollback']}",

@@ -12,7 +12,7 @@ from harness.agents.callers import Caller
 from harness.engine.state import delivery, remote_target
 from harness.engine.state.mission_ids import STORED, new_mission_id
 from harness.engine.steering import lifecycle
-from harness.model.records import DELIVERY, Limits, Mission, MissionState, Stage, Task
+from harness.model.records import DELIVERY, Limits, Mission, MissionState, Stage, Task, TaskKind
 from harness.model.spec import Criterion, Spec
 from harness.project import Project
 from harness.system.documents.diagnosis import suggestion
@@ -116,11 +116,20 @@ def tasks_of(project: Project, plan: Json, mission: Mission | None) -> list[Task
         last = delivery.task_for(mission_id, tasks, config.branch)
         if "frozen" in plan:
             last.spec.terms = terms.of_whole(plan["frozen"])
-        if accept := plan.get("accept"):
-            lines = [f"( {line}\n)" for line in accept] if len(accept) > 1 else accept
-            last.spec.verify = " && ".join(lines)
+        accept = plan.get("accept", [])
+        last.spec.verify = _all_of(accept)
+        last.repairs = plan["budgets"]["repairs"] if "loop" in plan else None
+        writers = [task for task in tasks if task.kind == TaskKind.BUILD]
+        if len(writers) == 1:  # its work is the whole, so no reviewer need see any that would not be accepted
+            writers[0].spec.verify = _all_of([writers[0].spec.verify, *accept])
         tasks.append(last)
     return tasks
+
+
+def _all_of(commands: list[str]) -> str:
+    """One shell line that passes if each of these does."""
+    lines = [line for line in dict.fromkeys(commands) if line]
+    return " && ".join(f"( {line}\n)" for line in lines) if len(lines) > 1 else "".join(lines)
 
 
 def hash_of(plan: Json) -> str:
