@@ -41,7 +41,7 @@ read_summary() {
   [ "$summary" != "$checked" ] || return 0
   checked=
   [ -f "$summary" ] && { read -r stamps && read -r watched && read -r commit; } <"$summary" || return 1
-  for other in packed-refs reftable config; do
+  for other in packed-refs reftable config harness/config.yaml; do
     [ "$common/$other" -nt "$summary" ] && return 1
   done
   for stamp in $stamps; do
@@ -52,10 +52,11 @@ read_summary() {
   checked=$summary
 }
 
-# may_have_opted_in PATH: false only where no branch holds a config.
+# may_have_opted_in PATH: false only where no branch holds a config, and there is no local one.
 may_have_opted_in() {
   locate "$1" || return 1
   read_summary && return
+  [ ! -f "$common/harness/config.yaml" ] || return 0
   git --git-dir="$common" for-each-ref --format='%(refname):.harness/config.yaml' refs/heads refs/remotes/origin \
     2>/dev/null | git --git-dir="$common" cat-file --batch-check 2>/dev/null | grep -q ' blob '
 }

@@ -15,6 +15,12 @@ def init(box, files):
     return yaml.safe_load((box.root / CONFIG).read_text()), done
 
 
+def proposed(box, files):
+    """The config before anything is tried."""
+    box.write(files)
+    return yaml.safe_load(box.harness("init", expect=3).out)
+
+
 def contents(box):
     return {path: path.read_bytes() for path in box.root.rglob("*") if path.is_file() and ".git" not in path.parts}
 
@@ -89,7 +95,7 @@ def test_it_proposes_the_checks_that_the_project_has_and_none_that_rewrite_files
     files = dict.fromkeys(("pnpm-lock.yaml", ".prettierrc", "eslint.config.js", "tsconfig.json"), "")
     box.write({".github/workflows/ci.yml": "", "../bin/actionlint": "#!/bin/sh\n"})
     box.env["PATH"] += f":{box.folder}/bin"
-    config, _ = init(box, files | {"package.json": manifest})
+    config = proposed(box, files | {"package.json": manifest})
     assert config["setup"] == "pnpm install --frozen-lockfile"
     assert {name: next(iter(gate.values())) for name, gate in config["gates"].items()} == {
         "format": "pnpm exec prettier --check .",
@@ -100,12 +106,16 @@ def test_it_proposes_the_checks_that_the_project_has_and_none_that_rewrite_files
         **{name: f"reviewer-{name}" for name in ("security", "correctness", "build")},
     }
     assert "pnpm run *" not in config["allow"]
+
+
+def test_prettier_is_kept_off_the_files_that_it_writes(box):
+    init(box, {"package.json": NODE["package.json"] | {"prettier": {}}})
     assert ".harness/" in (box.root / ".prettierignore").read_text()
 
 
 def test_clippy_denies_warnings_where_the_workflow_does(box):
     workflow = "env: {RUSTFLAGS: -Dwarnings}\njobs:\n  lint: {steps: [{run: cargo clippy}]}\n"
-    config, _ = init(box, {"Cargo.toml": '[package]\nname = "a"\n', ".github/workflows/ci.yml": workflow})
+    config = proposed(box, {"Cargo.toml": '[package]\nname = "a"\n', ".github/workflows/ci.yml": workflow})
     assert config["gates"]["lint"]["run"] == "cargo clippy -- -D warnings"
 
 
@@ -167,5 +177,5 @@ def test_what_workspaces_would_share_through_a_copied_file_is_named_without_its_
 )
 def test_a_tsconfig_that_only_lists_references_is_checked_by_building_them(box, scripts, files, ending):
     manifest = {"scripts": scripts, "devDependencies": {"typescript": "5"}}
-    config, _ = init(box, {"package.json": manifest, "tsconfig.json": {"files": files, "references": [{"path": "a"}]}})
+    config = proposed(box, {"package.json": manifest, "tsconfig.json": {"files": files, "references": [{"path": "a"}]}})
     assert config["gates"]["types"]["run"].endswith(ending)

@@ -27,6 +27,8 @@ def load(repo: Repo) -> Config:
 def _as_fetched(repo: Repo, local: Config) -> Config:
     """With pull requests the protected branch is the remote's, as it was last fetched."""
     ref = f"refs/remotes/origin/{local.branch}"
+    if local.pull_requests and optin.is_local(repo) and repo.resolve(ref):
+        return Config.of(ref, local.written)
     if not local.pull_requests or not (blob := repo.resolve(f"{ref}:{optin.CONFIG_PATH}")):
         return local
     fetched = Config.of(ref, optin.read_config(repo, blob, f"origin/{local.branch}:{optin.CONFIG_PATH}"))

@@ -6,7 +6,8 @@ Hooks call this on every git command, so a config is validated once and then rea
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from harness.system.errors import BadInput
@@ -14,6 +15,8 @@ from harness.system.git import Repo
 from harness.system.memo import remembered
 
 CONFIG_PATH = ".harness/config.yaml"
+LOCAL_PATH = "harness/config.yaml"  # in the git directory, with the run state, where agents cannot write
+LOCAL_START = b"---\n"  # the guard's summary can note a first line only if it is one word
 USUAL = ("main", "master")
 LIKELY = ("develop", "trunk", "development", "dev")
 _WORKERS = ("harness/", "worktree-agent-")
@@ -25,9 +28,35 @@ def committed_config(repo: Repo) -> Found | None:
     """The protected branch's ref and its config, or None where the repository did not opt in.
 
     The protected branch is the one whose own config names it. The usual names and the remote's default are asked
-    first, so that work cannot appoint its own branch.
+    first, so that work cannot appoint its own branch. A local config stands in until its branch has a committed one.
     """
-    return _first(repo, USUAL) or _elsewhere(repo)
+    if not local_path(repo).exists():
+        return _first(repo, USUAL) or _elsewhere(repo)
+    try:
+        local = _local(repo)
+    except BadInput:
+        if found := _first(repo, USUAL):
+            return found
+        raise
+    return _first(repo, [branch_of(local[0])]) or local
+
+
+def local_path(repo: Repo) -> Path:
+    return repo.common / LOCAL_PATH
+
+
+def is_local(repo: Repo) -> bool:
+    """Whether the config in force is the one that `init --local` wrote."""
+    found = committed_config(repo) if local_path(repo).exists() else None
+    return found is not None and not _holders(repo, [found[0]])
+
+
+def _local(repo: Repo) -> Found:
+    path = local_path(repo)
+    data = _validated(repo, repo.git("hash-object", "--no-filters", str(path)), str(path), path.read_bytes)
+    if "branch" not in data:
+        raise BadInput(f"{path} does not say which branch it protects. Add `branch: NAME` to it.")
+    return f"refs/heads/{data['branch']}", data
 
 
 def branch_of(ref: str) -> str:
@@ -94,11 +123,14 @@ def _has_usual_branch(repo: Repo) -> bool:
 
 def read_config(repo: Repo, blob: str, name: str) -> dict[str, Any]:
     """The validated config in a git blob. `name` is what errors call it."""
+    return _validated(repo, blob, name, lambda: os.fsencode(repo.git("cat-file", "blob", blob) + "\n"))
 
+
+def _validated(repo: Repo, blob: str, name: str, source: Callable[[], bytes]) -> dict[str, Any]:
     def read() -> dict[str, Any]:
         from harness.config.validating import validated  # noqa: PLC0415 - the guard seldom needs it
 
-        return validated(os.fsencode(repo.git("cat-file", "blob", blob) + "\n"), name)
+        return validated(source(), name)
 
     data: dict[str, Any] = remembered(repo.state / "configs", blob, read)
     return data

@@ -14,6 +14,7 @@ from harness.guard.checkout import Checkout, first_line
 from harness.system.errors import BadInput
 
 SUMMARY = "harness/guard-summary"
+LOCAL_CONFIG = "harness/config.yaml"
 PAUSE = "harness/guard-off"
 TURNS = "harness/turns"
 
@@ -48,7 +49,7 @@ def _remembered(common: str) -> Policy | None:
         policy = Policy(**json.loads(body))
     except (OSError, ValueError, TypeError):
         return None
-    others = (f"{common}/{name}" for name in ("packed-refs", "reftable", "config"))
+    others = (f"{common}/{name}" for name in ("packed-refs", "reftable", "config", LOCAL_CONFIG))
     if any(os.path.exists(path) and os.stat(path).st_mtime_ns > written for path in others):
         return None
     return policy if stamps == _stamps(common, [stamp.partition(":")[0] for stamp in stamps.split()]) else None
@@ -70,7 +71,10 @@ def _read(checkout: Checkout) -> Policy | None:
         if not (found := optin.committed_config(repo)):
             return None
         branch = optin.branch_of(found[0])
-        stamps = _stamps(common, list(dict.fromkeys([found[0], *(f"refs/heads/{n}" for n in (branch, *optin.USUAL))])))
+        sources = [found[0], *(f"refs/heads/{name}" for name in (branch, *optin.USUAL))]
+        if optin.local_path(repo).exists():
+            sources += [LOCAL_CONFIG, f"refs/remotes/origin/{branch}"]
+        stamps = _stamps(common, list(dict.fromkeys(sources)))
         tip = repo.resolve(found[0]) or ""
         settled = found == optin.committed_config(repo)  # or the branch moved before the stamps were read
     except BadInput:

@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 import json
+import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from harness.agents import permissions
 from harness.config import optin
-from harness.config.loading import in_working_tree
+from harness.config.loading import in_working_tree, load
 from harness.config.settings import SCENARIOS, Config
 from harness.config.validating import validated
 from harness.knowledge.pages import KB, RULES
-from harness.onboarding.detect import draft
+from harness.onboarding import staging
+from harness.onboarding.detect import Draft, draft
+from harness.onboarding.proving import Prover
 from harness.onboarding.survey import is_within, parse_table
+from harness.system.documents.parsing import read_bytes
 from harness.system.errors import BadInput
 from harness.system.git import Repo
 
 SETTINGS = ".claude/settings.json"
+LOCAL_SETTINGS = ".claude/settings.local.json"
+EXCLUDE = "info/exclude"  # in the git directory
 WORKTREES = ".claude/worktrees/"
 # What `init` and the bootstrap interview write.
 SET_UP = (
@@ -29,27 +36,80 @@ SET_UP = (
 @dataclass
 class Changes:
     config: Config
-    files: dict[str, bytes] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)  # by their path from the top of the checkout
+    draft: Draft | None = None  # what a new config is made from
+    is_local: bool = False
 
 
-def plan(repo: Repo) -> Changes:
-    path = repo.root / optin.CONFIG_PATH
-    ignore: dict[str, list[str]] = {}
-    if path.exists():
-        changes = Changes(in_working_tree(repo))
-    elif committed := optin.committed_config(repo):
-        changes = Changes(Config.of(*committed))
+def plan(repo: Repo, local: bool = False) -> Changes:
+    """With `local`, only files that git does not see."""
+    if (repo.root / optin.CONFIG_PATH).exists():
+        config = in_working_tree(repo)
+    elif found := optin.committed_config(repo):
+        config = Config.of(*found)
+        if optin.is_local(repo):
+            return Changes(config, _private_files(repo, []), is_local=True)
     else:
-        first = draft(repo)
-        source, ignore = first.text.encode(), first.ignore
-        config = Config.of(f"refs/heads/{first.data['branch']}", validated(source, optin.CONFIG_PATH))
-        changes = Changes(config, {optin.CONFIG_PATH: source}, first.notes)
-    changes.files |= _settings(repo, permissions.FOR_SESSIONS)
-    unignored = [pattern for pattern in (WORKTREES, *ignore.get(".gitignore", ())) if not is_ignored(repo, pattern)]
-    for name, lines in (ignore | {".gitignore": unignored}).items():
-        changes.files |= _with_lines(repo, name, lines)
-    return changes
+        return of_draft(draft(repo), local)
+    if local:
+        raise BadInput(
+            f"This repository has a {optin.CONFIG_PATH}, and a committed config wins over a local one.\n"
+            "To use it, run: harness init --yes"
+        )
+    return Changes(config, _shared_files(repo, [], uses_prettier=False))
+
+
+def of_draft(first: Draft, local: bool) -> Changes:
+    repo, source = first.repo, first.text.encode()
+    config = Config.of(f"refs/heads/{first.branch}", validated(source, optin.CONFIG_PATH))
+    if local:
+        files = {local_name(repo): optin.LOCAL_START + source} | _private_files(repo, first.litter)
+    else:
+        files = {optin.CONFIG_PATH: source} | _shared_files(repo, first.litter, first.uses_prettier)
+    return Changes(config, files, first, local)
+
+
+def proved(first: Draft, local: bool, tell: Callable[[str], None]) -> Changes:
+    """The changes for a draft, once each of its commands has been tried."""
+    tree = staging.project_tree(first.repo, [*first.litter, *first.kept.copy])
+
+    def stage(current: Draft) -> tuple[Config, str]:
+        changes = of_draft(current, local)
+        return changes.config, staging.commit_with(first.repo, tree, {} if local else changes.files)
+
+    if first.projects:
+        Prover(first, stage, tell).prove()
+    return of_draft(first, local)
+
+
+def promotion(repo: Repo) -> Changes:
+    """The files that give the local config to the whole team."""
+    if not optin.is_local(repo):
+        raise BadInput("No local config is in force here, so there is none to promote.\nRun: harness init --yes")
+    source = read_bytes(optin.local_path(repo)).removeprefix(optin.LOCAL_START)
+    path = repo.root / optin.CONFIG_PATH
+    if path.exists() and path.read_bytes() != source:
+        raise BadInput(f"Another {optin.CONFIG_PATH} is there already. Commit that one, or remove it first.")
+    first = draft(repo)
+    files = {optin.CONFIG_PATH: source} | _shared_files(repo, first.litter, first.uses_prettier)
+    return Changes(load(repo), files)
+
+
+def local_name(repo: Repo) -> str:
+    return os.path.relpath(optin.local_path(repo), repo.root)
+
+
+def _shared_files(repo: Repo, litter: list[str], uses_prettier: bool) -> dict[str, bytes]:
+    unignored = [pattern for pattern in (WORKTREES, *litter) if not _is_ignored_by_all(repo, pattern)]
+    # Otherwise committing harness's own files could turn the format gate red.
+    unformatted = _with_lines(repo, ".prettierignore", [".harness/", ".claude/"] if uses_prettier else [])
+    return _settings(repo, SETTINGS) | _with_lines(repo, ".gitignore", unignored) | unformatted
+
+
+def _private_files(repo: Repo, litter: list[str]) -> dict[str, bytes]:
+    unignored = [pattern for pattern in (WORKTREES, LOCAL_SETTINGS, *litter) if not is_ignored(repo, pattern)]
+    settings = {} if repo.names("ls-files", "--", LOCAL_SETTINGS) else _settings(repo, LOCAL_SETTINGS)
+    return settings | _with_lines(repo, os.path.relpath(repo.common / EXCLUDE, repo.root), unignored)
 
 
 def write(repo: Repo, changes: Changes) -> None:
@@ -70,18 +130,27 @@ def uncommitted(repo: Repo) -> list[str]:
 
 def is_ignored(repo: Repo, pattern: str) -> bool:
     """Whether git ignores what a line of .gitignore would."""
-    sample = pattern.replace("*", "any") + ("any" if pattern.endswith("/") else "")
-    return repo.attempt("check-ignore", "--quiet", "--", sample).returncode == 0
+    return repo.attempt("check-ignore", "--quiet", "--", _sample(pattern)).returncode == 0
 
 
-def _settings(repo: Repo, rules: list[str]) -> dict[str, bytes]:
-    path = repo.root / SETTINGS
-    settings = parse_table(repo.root, SETTINGS) if path.exists() else {}
+def _is_ignored_by_all(repo: Repo, pattern: str) -> bool:
+    """Not only in this clone, as after `init --local`."""
+    source = repo.attempt("check-ignore", "--verbose", "--", _sample(pattern)).stdout
+    return is_ignored(repo, pattern) and f"{EXCLUDE}:" not in source
+
+
+def _sample(pattern: str) -> str:
+    return pattern.lstrip("/").replace("*", "any") + ("any" if pattern.endswith("/") else "")
+
+
+def _settings(repo: Repo, name: str) -> dict[str, bytes]:
+    path = repo.root / name
+    settings = parse_table(repo.root, name) if path.exists() else {}
     granted = settings.setdefault("permissions", {})
     allowed = granted.setdefault("allow", []) if isinstance(granted, dict) else None
     if not isinstance(allowed, list):
-        raise BadInput(f'{SETTINGS}: permissions: It must look like {{"allow": [...]}}. Mend it, then run this again.')
-    if not (new := [rule for rule in rules if rule not in allowed]):
+        raise BadInput(f'{name}: permissions: It must look like {{"allow": [...]}}. Mend it, then run this again.')
+    if not (new := [rule for rule in permissions.FOR_SESSIONS if rule not in allowed]):
         return {}
     allowed += new
     before = path.read_bytes() if path.exists() else b""
@@ -91,7 +160,7 @@ def _settings(repo: Repo, rules: list[str]) -> dict[str, bytes]:
     text = json.dumps(settings, indent=indent[1].decode() if indent else 2, ensure_ascii=False) + "\n"
     if not before:
         text = re.sub(r"(?s)\[.*\]", lambda _: json.dumps(allowed), text)
-    return {SETTINGS: text.encode(errors="backslashreplace").replace(b"\n", _newline(before))}
+    return {name: text.encode(errors="backslashreplace").replace(b"\n", _newline(before))}
 
 
 def _with_lines(repo: Repo, name: str, wanted: list[str]) -> dict[str, bytes]:

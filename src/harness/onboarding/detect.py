@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import yaml
 
 from harness.config import optin
 from harness.onboarding import proposal, stores
+from harness.onboarding.proposal import TESTS, Member, Project
 from harness.onboarding.stacks import go, node, python, rust
+from harness.onboarding.stores import Stores
 from harness.onboarding.survey import Survey
 from harness.system import remote
 from harness.system.git import Repo
@@ -28,11 +30,42 @@ COMMENTS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Draft:
-    data: Json
-    ignore: dict[str, list[str]]  # the lines that each ignore file needs
+    repo: Repo
+    projects: list[Project]
+    kept: Stores
+    branch: str
+    pull_requests: bool
+    has_tests: bool
+    has_submodules: bool
+    uses_prettier: bool
     notes: list[str]
+    faults: list[str] = field(default_factory=list)  # why work cannot pass yet
+
+    def gate_name(self, project: Project, purpose: str, member: Member | None) -> str:
+        gates = proposal.gates(self.projects).items()
+        return next(n for n, g in gates if g.project is project and g.purpose == purpose and g.member is member)
+
+    @property
+    def data(self) -> Json:
+        gates = {}
+        for name, gate in proposal.gates(self.projects).items():
+            takes_turns = self.kept.take_turns and gate.purpose == TESTS
+            gates[name] = gate.written | ({"lock": "database"} if takes_turns else {})
+        data = {
+            "version": 1,
+            "branch": self.branch,
+            "deliver": "pr" if self.pull_requests else "",
+            "merge": "squash",
+            "setup": self._setup(),
+            "copy": self.kept.copy,
+            "databases": self.kept.databases,
+            "env": self._env(),
+            "allow": list(dict.fromkeys(command for project in self.projects for command in project.allow)),
+            "gates": gates | {name: {"agent": f"reviewer-{name}"} for name in REVIEWERS},
+        }
+        return {key: value for key, value in data.items() if value}
 
     @property
     def text(self) -> str:
@@ -42,8 +75,26 @@ class Draft:
             sections.append(comment + yaml.safe_dump({key: value}, sort_keys=False, allow_unicode=True, width=1000))
         return "".join(sections)
 
+    @property
+    def litter(self) -> list[str]:
+        """What git should ignore."""
+        return list(dict.fromkeys([*(each for project in self.projects for each in project.litter), *self.kept.litter]))
+
+    def _setup(self) -> str:
+        setup = ["git submodule update --init --recursive --quiet"] if self.has_submodules else []
+        for project in self.projects:
+            if steps := " && ".join(project.setup):
+                setup.append(f"({project.shell(steps)})" if project.folder else steps)
+        return " && ".join(setup)
+
+    def _env(self) -> dict[str, str]:
+        env = {name: value for project in self.projects for name, value in project.env.items()}
+        folders = [f"$PWD/{folder}" for project in self.projects for folder in project.python_path]
+        return env | self.kept.env | ({"PYTHONPATH": ":".join(folders)} if folders else {})
+
 
 def draft(repo: Repo) -> Draft:
+    """What the project's files suggest. None of its commands is run."""
     survey = Survey(repo)
     kept = stores.detect(survey)
     projects = [
@@ -52,48 +103,36 @@ def draft(repo: Repo) -> Draft:
         *go.detect(survey),
         *rust.detect(survey),
     ]
+    if not _any_tests(projects) and "\ntest:" in f"\n{survey.text('', 'Makefile')}":
+        projects.append(Project("make", "", {TESTS: "make test"}))
     notes = [*(note for project in projects for note in project.notes), *kept.notes]
-    gates = proposal.gates(projects)
-    suites = [gate for gate in gates.values() if "tests" in gate]
-    if not suites and "\ntest:" in f"\n{survey.text('', 'Makefile')}":
-        suites = [gates.setdefault("tests", {"tests": "make test"})]
-    if not suites:
+    has_tests = bool(survey.under("", "*[tT]est*", "*[sS]pec*", "*.rs", "/t/"))
+    if not _any_tests(projects):
         notes.append("No tests were found, so nothing proves the work. Add a gate such as `tests: {tests: make test}`.")
-    elif not survey.under("", "*test*", "*spec*", "*.rs"):
+    elif not has_tests:
         notes.append("There are no tests yet. The tests gate cannot pass until a change brings the first one.")
-    for suite in suites if kept.take_turns else ():
-        suite["lock"] = "database"
     if survey.under("", "/.github/workflows/*.y*ml"):
         if shutil.which("actionlint"):
-            gates["workflows"] = {"run": "actionlint", "paths": [".github/**"]}
+            projects.append(Project("actions", "", {"workflows": "actionlint"}, paths=[".github/**"]))
         else:
             notes.append(
                 "To check the workflows, install actionlint and add `workflows: {run: actionlint}` to `gates`."
             )
-    gates |= {name: {"agent": f"reviewer-{name}"} for name in REVIEWERS}
+    return Draft(
+        repo,
+        projects,
+        kept,
+        branch=_protected_branch(repo),
+        pull_requests=remote.is_github(repo),
+        has_tests=has_tests,
+        has_submodules=survey.has("", ".gitmodules"),
+        uses_prettier='"prettier"' in survey.text("", "package.json"),
+        notes=list(dict.fromkeys(notes)),
+    )
 
-    setup = ["git submodule update --init --recursive --quiet"] if survey.has("", ".gitmodules") else []
-    for project in projects:
-        if steps := " && ".join(project.setup):
-            setup.append(f"({project.shell(steps)})" if project.folder else steps)
-    python_path = ":".join(f"$PWD/{folder}" for project in projects for folder in project.python_path)
-    data = {
-        "version": 1,
-        "branch": _protected_branch(repo),
-        "deliver": "pr" if remote.is_github(repo) else "",
-        "merge": "squash",
-        "setup": " && ".join(setup),
-        "copy": kept.copy,
-        "databases": kept.databases,
-        "env": kept.env | ({"PYTHONPATH": python_path} if python_path else {}),
-        "allow": list(dict.fromkeys(command for project in projects for command in project.allow)),
-        "gates": gates,
-    }
-    ignore = {".gitignore": list(dict.fromkeys(pattern for project in projects for pattern in project.litter))}
-    if '"prettier"' in survey.text("", "package.json"):
-        # Otherwise committing harness's own files could turn the format gate red.
-        ignore[".prettierignore"] = [".harness/", ".claude/"]
-    return Draft({key: value for key, value in data.items() if value}, ignore, list(dict.fromkeys(notes)))
+
+def _any_tests(projects: list[Project]) -> bool:
+    return any(TESTS in project.commands for project in projects)
 
 
 def _protected_branch(repo: Repo) -> str:

@@ -13,6 +13,8 @@ from harness.system.record import Json
 
 # No package's gate runs for a change to these alone.
 _PROSE = ("!/*.md", "!/docs/**")
+CHECKS = ("format", "lint", "types", "migrations", "workflows")  # the purposes of gates, besides the tests
+TESTS = "tests"
 
 
 @dataclass
@@ -30,18 +32,37 @@ class Project:
 
     stack: str
     folder: str
-    commands: dict[str, str] = field(default_factory=dict)  # for all of it, by purpose: format, lint, types, tests
+    commands: dict[str, str] = field(default_factory=dict)  # for all of it, by purpose
     members: list[Member] = field(default_factory=list)
     needs: set[str] = field(default_factory=set)  # the folders of the packages that its own code depends on
     setup: list[str] = field(default_factory=list)
     allow: list[str] = field(default_factory=list)
     litter: list[str] = field(default_factory=list)  # what its tools leave behind, as in .gitignore
     junit: list[str] = field(default_factory=list)  # the reports that its tests write, where harness needs them
+    paths: list[str] = field(default_factory=list)  # where its gates apply, if that does not follow from its folder
     python_path: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    names_tests: bool = True  # or else only the exit status of its tests is seen
+
+    # What is tried, in order, where the first choice does not work.
+    other_setups: list[list[str]] = field(default_factory=list)
+    fuller_setup: list[str] = field(default_factory=list)  # for tests that lack a module
+    other_commands: dict[str, list[str]] = field(default_factory=dict)
+    # Checks that the test command includes. They get gates only if one of `tests_alone` takes its place.
+    within_tests: dict[str, str] = field(default_factory=dict)
+    tests_alone: list[str] = field(default_factory=list)
 
     def shell(self, command: str) -> str:
         return f"cd {shlex.quote(self.folder)} && {command}" if self.folder else command
+
+
+@dataclass(frozen=True)
+class ProposedGate:
+    project: Project
+    purpose: str
+    member: Member | None
+    written: Json
 
 
 def outermost(folders: Iterable[str], read: Callable[[str], Project]) -> list[Project]:
@@ -62,31 +83,33 @@ def dependencies(start: str, direct: Mapping[str, Iterable[str]]) -> set[str]:
     return found - {start}
 
 
-def gates(projects: list[Project]) -> dict[str, Json]:
+def gates(projects: list[Project]) -> dict[str, ProposedGate]:
     """A package's tests run when it or a package that it depends on changes.
 
     Whatever belongs to no such package, be it a lock file, shared settings or a new package, runs the whole project's.
     """
-    found: dict[str, Json] = {}
-    for purpose in ("format", "lint", "types", "tests"):
-        key = "tests" if purpose == "tests" else "run"
+    found: dict[str, ProposedGate] = {}
+    for purpose in (*CHECKS, TESTS):
         for project in projects:
-            members = [member for member in project.members if member.tests and purpose == "tests"]
+            key = "tests" if purpose == TESTS and project.names_tests else "run"
+            members = [member for member in project.members if member.tests and purpose == TESTS]
             if purpose in project.commands:
-                paths = _project_paths(project, members, projects)
+                paths = project.paths or _project_paths(project, members, projects)
                 gate = {key: project.shell(project.commands[purpose]), **({"paths": paths} if paths else {})}
-                gate |= {"junit": project.junit} if project.junit and purpose == "tests" else {}
-                found[_name(found, purpose, project.folder, project.stack)] = gate
+                gate |= {"junit": project.junit} if project.junit and key == "tests" else {}
+                found[_name(found, purpose, project.folder, project.stack)] = ProposedGate(project, purpose, None, gate)
             for member in members:
                 paths = [_below(folder) for folder in (member.folder, *sorted(member.needs))]
                 gate = {key: project.shell(member.tests), "paths": paths}
-                found[_name(found, purpose, member.folder, project.stack)] = gate
+                name = _name(found, purpose, member.folder, project.stack)
+                found[name] = ProposedGate(project, purpose, member, gate)
     return found
 
 
 def _project_paths(project: Project, members: list[Member], projects: list[Project]) -> list[str]:
     if not project.folder and not members:
         return []
+    projects = [other for other in projects if not other.paths]
     wanted = {project.folder, *project.needs, *(need for member in project.members for need in member.needs)}
     if project.folder and not members and any(not other.folder for other in projects):
         # What lies outside it is the outer project's.
@@ -103,7 +126,7 @@ def _below(folder: str) -> str:
     return re.sub(r"[][*?!#\\]", r"\\\g<0>", folder) + "/**" if folder else "**"
 
 
-def _name(taken: Mapping[str, Json], purpose: str, folder: str, stack: str) -> str:
+def _name(taken: Mapping[str, ProposedGate], purpose: str, folder: str, stack: str) -> str:
     labels = [posixpath.basename(folder), folder, f"{folder}-{stack}", f"{len(taken)}"]
     cleaned = [re.sub(r"[^A-Za-z0-9_.]+", "-", label).strip("-")[-50:] for label in labels]
     return next(name for label in cleaned if (name := f"{purpose}:{label}" if label else purpose) not in taken)

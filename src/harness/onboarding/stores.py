@@ -26,6 +26,7 @@ _NAME = re.compile(r"PGDATABASE|(\w+_)?(DB_NAME|DB_DATABASE|DATABASE_NAME|POSTGR
 _FILE = re.compile(r"(sqlite3?(?:\+\w+)?:///?|file:(?://)?|)(/[^?]*\.(?:db|sqlite3?))(\?.*)?")
 _INERT = re.compile(r"|true|false|yes|no|on|off|\d{1,2}|development|dev|test|debug|info|warn|error", re.IGNORECASE)
 _ADDRESS = re.compile(r"://|host|url|uri|dsn|addr|endpoint|server|broker|bucket|queue|port|:\d", re.IGNORECASE)
+_SETTINGS = ("*settings*.py", "**/settings/*.py", "**/config/*", "*config.*", "database.*", "db.*", "knexfile.*")
 MAX_NAMED = 20
 
 
@@ -34,6 +35,7 @@ class Stores:
     copy: list[str] = field(default_factory=list)
     databases: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
+    litter: list[str] = field(default_factory=list)  # as in .gitignore
     take_turns: bool = False  # there is a database, and no variable was found that names it
     notes: list[str] = field(default_factory=list)
 
@@ -46,13 +48,19 @@ def detect(survey: Survey) -> Stores:
     ]
     found = Stores(copy=[name for name in present if not survey.has("", name)])
     samples = survey.under("", *SAMPLES)
-    inherited = {name: os.environ[name] for name in ("DATABASE_URL", "PGDATABASE") if name in os.environ}
-    settings = credentials.dotenv(root / name for name in samples) | inherited
+    suggested = credentials.dotenv(root / name for name in samples)
+    names = ("DATABASE_URL", "PGDATABASE", *filter(_NAME.fullmatch, suggested))
+    inherited = {name: os.environ[name] for name in names if name in os.environ}
+    # Where nobody has set such a variable, the code uses a file of its own choosing, inside each workspace.
+    settings = {name: value for name, value in suggested.items() if not _may_name_a_file(survey, name)} | inherited
     # Every file counts: a URL in one must not hide behind a harmless value in another.
     for values in (*(credentials.dotenv([root / name]) for name in reversed(present)), settings):
         for name, value in (credentials.dotenv(root / name for name in present) | values).items():
             if name not in found.env and name not in found.databases:
                 _isolate(found, name, value)
+    for name, value in found.env.items():
+        if value.endswith("_$HARNESS_WORKSPACE") and _may_name_a_file(survey, name):
+            found.litter.append(value.replace("$HARNESS_WORKSPACE", "h????????_*"))
     compose = survey.text("", *survey.under("", "/compose.y*ml", "/docker-compose*.y*ml"))
     if not found.databases and not found.env and re.search(r"image:.*(postg|mysql|mariadb|mongo)", compose):
         found.take_turns = True
@@ -68,6 +76,12 @@ def detect(survey: Survey) -> Stores:
             "variable another value in `env`" + (", or take the file out of `copy`." if found.copy else ".")
         )
     return found
+
+
+def _may_name_a_file(survey: Survey, name: str) -> bool:
+    """Whether the code reads this database's name right where it speaks of SQLite, to which a name is a path."""
+    nearby = rf"(?is)sqlite.{{0,200}}\b{name}\b|\b{name}\b.{{0,200}}sqlite"
+    return bool(_NAME.fullmatch(name)) and survey.mentions("", nearby, *_SETTINGS)
 
 
 def _shared(files: list[Path], isolated: set[str]) -> list[str]:

@@ -35,12 +35,11 @@ def _project(survey: Survey, folder: str, needs: set[str]) -> Project:
     project.allow += ["go build *", "go test *", "gofmt *", *generators.of_go(survey, folder)]
     if not folder or survey.under(folder, "*_test.go"):
         project.commands["tests"] = "go test ./..."
-    if shutil.which("gofmt") and survey.passes(folder, FORMAT):
+    if shutil.which("gofmt"):
         project.commands["format"] = FORMAT
-    else:
-        project.notes.append(f"There is no format gate, because `{project.shell('gofmt -l .')}` does not pass today.")
     if any(survey.under(place, "/.golangci.*") for place in ("", folder)):
         if shutil.which("golangci-lint"):
+            project.other_commands["lint"] = [project.commands["lint"]]
             project.commands["lint"] = "golangci-lint run --allow-parallel-runners"
         else:
             project.notes.append("golangci-lint is configured but not on PATH, so the lint gate runs go vet.")

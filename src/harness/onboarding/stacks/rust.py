@@ -23,14 +23,15 @@ def _project(survey: Survey, folder: str) -> Project:
     project.allow = ["cargo add *", "cargo build *", "cargo check *", "cargo fmt *", "cargo test *"]
     if not survey.has(folder, "Cargo.lock"):
         project.litter.append("Cargo.lock")
-    if survey.passes(folder, FORMAT):
-        project.commands["format"] = FORMAT
-    else:
-        project.notes.append(f"There is no format gate, because `{project.shell(FORMAT)}` does not pass today.")
+    project.commands["format"] = FORMAT
+    if re.search(r"cargo (test|nextest run)\b.*--all-features", survey.automation):
+        project.other_commands["tests"] = [project.commands["tests"]]
+        project.commands["tests"] += " --all-features"
     settings = survey.text(folder, "Cargo.toml") + survey.automation
     if "clippy" in settings or survey.has(folder, "clippy.toml", ".clippy.toml"):
         is_strict = re.search(r"(clippy|RUSTFLAGS).*(-D ?|--deny[ =])(warnings|clippy::all)", settings)
         project.commands["lint"] = f"cargo clippy{whole}" + (" -- -D warnings" if is_strict else "")
+        project.other_commands["lint"] = [f"cargo clippy{whole}"] if is_strict else []
 
     workspace = dig(manifest, "workspace")
     listed = survey.members(folder, "Cargo.toml", member_patterns(workspace))

@@ -19,6 +19,8 @@ from harness.system.places import scratch_root
 from harness.workspaces import provision
 from harness.workspaces.checkouts import clones, dependencies, expiry, leftovers, submodules, variables
 
+AS_IN_CI = {"CI": "true"}  # or else some runners watch for changes, ask a question or write a missing snapshot
+
 
 @contextmanager
 def checkout(repo: Repo, config: Config, commit: str) -> Iterator[provision.Site]:
@@ -33,7 +35,7 @@ def checkout(repo: Repo, config: Config, commit: str) -> Iterator[provision.Site
             clone = Repo(pool / f"gate-{slot}", pool / f"gate-{slot}/.git")
             clones.switch(repo, clone, commit, is_submodule=False)
             site = provision.lease(repo, config, clone.root, f"gate{slot}")
-            site = site._replace(variables=_pointing_here(repo, site.path) | site.variables)
+            site = site._replace(variables=AS_IN_CI | _pointing_here(repo, site.path) | site.variables)
             try:
                 leftovers.clean(clone)
                 submodules.fill(repo, clone, replace=True)

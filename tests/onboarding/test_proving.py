@@ -1,0 +1,47 @@
+"""`init` tries each gate once, and keeps what works."""
+
+import yaml
+
+CONFIG = ".harness/config.yaml"
+TEST = "require('node:test')('%s', () => require('node:assert').ok(%s));\n"
+
+
+def init(box, scripts, files):
+    box.commit({"package.json": {"name": "app", "scripts": scripts}, **files})
+    done = box.harness("init", "--yes")
+    return yaml.safe_load((box.root / CONFIG).read_text())["gates"], done
+
+
+def test_a_red_check_is_left_out_and_the_first_check_runs_the_suite_only_on_the_work(box):
+    runs = box.folder / "runs"
+    scripts = {"lint": "no-such-linter", "typecheck": "node -e 0", "test": f"echo $CI >>{runs} && node --test"}
+    gates, done = init(box, scripts, {"a.test.js": TEST % ("a", "true")})
+    assert "lint" not in gates and {"types", "tests"} <= gates.keys()
+    assert "Trying tests: npm test\n  1 passed" in done.err
+    assert "There is no lint gate" in done.err and "Install no-such-linter" in done.err
+    box.commit()
+    box.git("switch", "-qc", "work")
+    box.commit({"README.md": "A note.\n"})
+    box.harness("check")
+    assert runs.read_text() == "true\ntrue\n"
+
+
+def test_a_suite_with_a_red_test_is_kept_and_a_person_is_told_how_to_accept_it(box):
+    gates, done = init(box, {"test": "node --test"}, {"a.test.js": TEST % ("good", "true") + TEST % ("old", "false")})
+    assert gates["tests"] == {"tests": "npm test"}
+    assert "known_failures:\n  - 'a.test.js::old'" in done.err
+
+
+def test_a_suite_that_cannot_start_is_kept_so_that_nothing_merges_untested(box):
+    gates, done = init(box, {"test": "no-such-runner"}, {"a.test.js": ""})
+    assert gates["tests"] == {"tests": "npm test"}
+    assert "Not ready: The gate tests cannot judge" in done.err
+
+
+def test_a_command_that_names_no_tests_gates_by_its_exit_status(box):
+    box.commit({"Makefile": "test:\n\tsh test.sh\n", "test.sh": "grep -q 42 answer\n", "answer": "42\n"})
+    assert "proves less" in box.harness("init", "--yes").err
+    box.commit()
+    box.git("switch", "-qc", "work")
+    box.commit({"answer": "41\n"})
+    box.harness("check", expect=1)
