@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from harness.engine.building.attempts import LOCK_FILES
+from harness.gates import generated_files
 from harness.system.diffs import FileDiff
 from harness.system.git import Repo
 from harness.system.globs import matching
@@ -14,11 +15,6 @@ SMALL = 1000  # characters of diff that cost little more than their summary, and
 MAX_READ = 50  # files whose first lines are looked at
 MAX_NAMED = 15
 _LOCKS = (*LOCK_FILES, "*.lock.json", "*.lockfile", "*.lock.hcl", "Package.resolved", "pylock.toml", "go.work.sum")
-_GENERATED = (
-    *("*.min.js", "*.min.css", "*.js.map", "*.css.map", "*.tsbuildinfo"),
-    *("*_pb2.py", "*_pb2.pyi", "*_pb2_grpc.py", "*.pb.go", "*.pb.cc", "*.pb.h", "*.g.dart", "*.freezed.dart"),
-)
-_BANNER = re.compile(r"@generated\b|generated\b.*\bdo not (?:edit|modify)", re.IGNORECASE | re.DOTALL)
 _PACKAGE = re.compile(
     r"""\s*"(?:\S*/)?node_modules/(\S+)": \{"""  # npm
     r"""|name = "(\S+)"$"""  # uv, Poetry, Cargo
@@ -37,15 +33,15 @@ def summaries(repo: Repo, base: str, diffs: list[FileDiff]) -> dict[str, str]:
     large = {diff.path: diff for diff in diffs if len(diff.text) > SMALL}
     found = {path: _of_lock(large[path]) for path in matching(_LOCKS, large)}
     rest = [path for path in large if path not in found]
-    generated = {*matching(_GENERATED, rest), *_declared(repo, base, rest)}
+    generated = {*matching(generated_files.NAMES, rest), *_declared(repo, base, rest)}
     for path in sorted(rest, key=lambda path: -len(large[path].text))[:MAX_READ]:
-        if large[path].status == "M" and _BANNER.search((repo.read(base, path) or "")[:300]):
+        if large[path].status == "M" and generated_files.has_banner(repo.read(base, path) or ""):
             generated.add(path)
     return found | {path: f"generated, {size_of(large[path])}" for path in generated}
 
 
 def claims_to_be_generated(diff: FileDiff) -> bool:
-    return diff.status == "A" and bool(_BANNER.search(diff.text.partition("\n@@ ")[2][:300]))
+    return diff.status == "A" and generated_files.has_banner(diff.text.partition("\n@@ ")[2])
 
 
 def size_of(diff: FileDiff) -> str:

@@ -1,0 +1,1 @@
+"""Shortcuts in the code that work adds, found on its syntax tree."""
