@@ -47,10 +47,25 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
             "What earlier tasks left": _upstream(project, task),
             "Notes on this task": _notes(project, task),
             "Gates": _gates(config),
+            "The scaffold": _scaffold(config) if task.spec.is_scaffold else "",
             "Commands": "" if program else refusals.for_brief(project, mission, task),
             "Commit message": _commit_message(project),
             OWN_HEADINGS: for_brief(project.repo, config.ref, "worker", task.spec.paths),
         },
+    )
+
+
+def _scaffold(config: Config) -> str:
+    prepared = f"after only `{config.setup}`" if config.setup else "with nothing installed"
+    return bullets(
+        [
+            f"You create the project. The gates above are settled, and must pass in a clean checkout {prepared}.",
+            "Write the files yourself. A generator asks questions or empties the folder, since it is not empty.",
+            "Commit the lock file. Add what is installed or built to .gitignore, and keep the lines that it has.",
+            "Bring a real test of the project's own code, and see that each gate covers that code.",
+            "You may write a short AGENTS.md, and a CLAUDE.md that says `@AGENTS.md`. Change nothing under .claude/, "
+            "and under .harness/ only scenarios. Those changes, and CI workflows, would wait for a person.",
+        ]
     )
 
 

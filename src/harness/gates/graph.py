@@ -100,13 +100,16 @@ def _run(work: Work, gate: Gate, needed: list[Report], stopping: threading.Event
             report = found or Report(gate.name, "there is nothing to check", outcome="skipped")
         except SetupFailed as error:
             report = _unprepared(work, gate, error)
+    if work.is_scaffold and report.outcome == "error" and any(finding.blocks for finding in report.findings):
+        report = replace(report, summary="", outcome="judged")  # that the base fails too excuses nothing
     return replace(report, gate=gate.name, seconds=round(time.monotonic() - began, 3))
 
 
 def _unprepared(work: Work, gate: Gate, error: SetupFailed) -> Report:
     """A failed set-up is the worker's to repair only if the base can be set up and the work, tried again, cannot."""
-    if work.changed and _can_set_up(work, work.base) and not _can_set_up(work, work.head):
-        summary = f"`{work.config.setup or 'setup'}` works without this change, and fails with it"
+    if work.changed and (work.is_scaffold or _can_set_up(work, work.base)) and not _can_set_up(work, work.head):
+        fault = "fails in a clean checkout" if work.is_scaffold else "works without this change, and fails with it"
+        summary = f"`{work.config.setup or 'setup'}` {fault}"
         return Report(gate.name, findings=(Finding(Severity.P0, summary, detail=error.output or str(error)),))
     return Report(gate.name, str(error), outcome="error")
 

@@ -28,11 +28,14 @@ RULE_FILES = (
     "/azure-pipelines.yml",
     "/Jenkinsfile",
 )
+FIRST_NOTES = ("AGENTS.md", "CLAUDE.md")
 _MAY_NAME_OTHERS = re.compile(r"(claude|agents)[^/]*\.md$|\.claude/", re.IGNORECASE)
 
 
 def touched(work: Work) -> list[str]:
     found = _named(work, work.changed) | _reached(work, work.base)
+    if work.is_scaffold:  # a project's first notes for agents replace no rule, and its reviewers read them
+        found -= set(FIRST_NOTES) & set(work.repo.changed(work.base, work.head, only="A"))
     if found:  # only a change to a rule file can bring a new link or import
         found |= _reached(work, work.head)
     if scenarios := {path for path in found if path.startswith(f"{SCENARIOS}/")}:

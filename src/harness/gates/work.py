@@ -29,6 +29,7 @@ class Promise:
     verify: str = ""
     gathers: bool = False  # it stands for several tasks, each of which was judged alone
     paths: tuple[str, ...] = ()  # its expected scope
+    is_scaffold: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,11 @@ class Work:
     @cached_property
     def changed(self) -> list[str]:
         return self.repo.changed(self.base, self.head)
+
+    @property
+    def is_scaffold(self) -> bool:
+        """Whether it creates the project, so that no gate and no set-up can be expected to work on the base."""
+        return any(promise.is_scaffold for promise in self.promises)
 
     def diff(self, path: str) -> str:
         return self.repo.git("--literal-pathspecs", "diff-tree", "-p", "-U1", self.base, self.head, "--", path)

@@ -14,6 +14,7 @@ from harness.agents.callers import Caller
 from harness.cli.crashes import explain
 from harness.engine.state import ownership
 from harness.engine.steering import control, sessions
+from harness.guard import tools
 from harness.guard.permits.answer import permit_for_own_work, permit_of
 from harness.guard.permits.denial import Denied
 from harness.hooks.events import caller_of, project_hook, project_if_valid
@@ -24,6 +25,7 @@ from harness.system.text import one_line
 
 MAX_REASONS = 5
 _ATTENDED = ("harness:pilot",)  # it works with the person present
+_PLANNING = {"guidance", "plan", "status", "validate"}
 _QUESTIONS = ("AskUserQuestion", "ExitPlanMode")
 
 
@@ -31,7 +33,8 @@ _QUESTIONS = ("AskUserQuestion", "ExitPlanMode")
 def main(project: Project, event: Json) -> Json | None:
     caller = _answered_for(project, event)
     if caller is None:
-        return _decision(behavior="allow") if _is_routine_own_work(project, event) else None
+        is_routine = _is_planning(project, event) or _is_routine_own_work(project, event)
+        return _decision(behavior="allow") if is_routine else None
     denials, summary = _judge(project, caller, event)
     if not denials and _comes_from_a_rule(event):
         call = one_line(str(event["tool_input"].get("command") or event["tool_name"]), 120)
@@ -68,6 +71,21 @@ def _answered_for(project: Project, event: Json) -> Caller | None:
         return caller_of(project, event) if _leads(project, event["session_id"]) else None
     caller = caller_of(project, event)
     return caller if caller.agent or _is_yet_to_claim(project, caller, event) else None
+
+
+def _is_planning(project: Project, event: Json) -> bool:
+    """Whether it is a command that /harness:mission prescribes, in a session where a person typed that.
+
+    The skill's own permission ends with its turn, and Claude Code asks anyway about braces and quotes in a plan.
+    """
+    if not _is_main_thread(event) or event["tool_name"] != "Bash" or _comes_from_a_rule(event):
+        return False
+    if not ownership.is_planning(project, event["session_id"]):
+        return False
+    commands = [command.argv[1:] for command in tools.effects_of(event).commands if command.name == "harness"]
+    # PreToolUse has put the caller's token first.
+    verbs = {next(iter(words[2:] if words[:1] == ["--as"] else words), "") for words in map(list, commands)}
+    return bool(verbs) and verbs <= _PLANNING and not _judge(project, caller_of(project, event), event)[0]
 
 
 def _is_routine_own_work(project: Project, event: Json) -> bool:

@@ -9,21 +9,27 @@ import io
 import os
 import shlex
 from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
 
 from harness.agents import callers
 from harness.cli.context import Context
 from harness.cli.main import invoke
 from harness.engine.scheduling import slash_commands, waiting
+from harness.engine.state import ownership
 from harness.hooks.events import context, host_pid, is_attended, serve
 from harness.model.records import Mission
+from harness.project import Project
+from harness.system.errors import HarnessError
 from harness.system.record import Json
 
 
 def handle(event: Json) -> Json | None:
     plugin, _, name = event.get("command_name", "").partition(":")
-    if plugin != "harness" or name not in (*slash_commands.TYPED, "status") or event.get("agent_id"):
+    if plugin != "harness" or name not in (*slash_commands.TYPED, "status", "mission") or event.get("agent_id"):
         return None
     os.chdir(event["cwd"])
+    if name == "mission":
+        return _begin_mission(event)
     try:
         words = _words(event.get("command_args", ""))
     except ValueError:
@@ -45,6 +51,18 @@ def handle(event: Json) -> Json | None:
     if call.host and not call.needs_model:
         return _without_a_request(said)
     return context(event, f"harness ran `{name}` for the person:\n{said}") | {"systemMessage": said}
+
+
+def _begin_mission(event: Json) -> Json | None:
+    from harness.onboarding import first_use  # noqa: PLC0415 - slow to load, and no other command needs it
+
+    try:
+        welcome = first_use.prepare(Path(event["cwd"]))
+    except HarnessError as error:
+        return {"decision": "block", "reason": f"harness: {error}"}
+    ownership.note_planning(Project(welcome.repo), event["session_id"])
+    answer = context(event, welcome.for_model) if welcome.for_model else {}
+    return answer | ({"systemMessage": welcome.for_person} if welcome.for_person else {})
 
 
 def _words(arguments: str) -> list[str]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from harness.system.record import Json, from_json
 
+SCAFFOLD = "scaffold"  # the kind of the task that creates the project
+
 
 @dataclass(frozen=True)
 class Criterion:
@@ -48,4 +50,8 @@ class Spec:
 
     @property
     def change_kind(self) -> str:
-        return self.kind or "feature"
+        return "feature" if self.is_scaffold else self.kind or "feature"
+
+    @property
+    def is_scaffold(self) -> bool:
+        return self.kind == SCAFFOLD

@@ -6,6 +6,8 @@ import os
 from pathlib import Path
 
 from harness.agents import budgets, permissions
+from harness.config.additions import as_line
+from harness.config.optin import CONFIG_PATH, is_local
 from harness.engine.judging import baseline
 from harness.knowledge.specs import open_questions
 from harness.model.records import Amendment, Mission, MissionState, Stage, Task, TaskKind
@@ -16,7 +18,7 @@ from harness.system.errors import BadInput
 from harness.system.record import Json
 from harness.system.text import count, one_line
 from harness.workflows.evaluation import negotiation, terms
-from harness.workflows.plans import amending, plan, plan_warnings
+from harness.workflows.plans import amending, own_config, plan, plan_warnings
 
 MAX_TASKS_SHOWN = 100
 MAX_WAVES_SHOWN = 20
@@ -51,8 +53,25 @@ def whole(project: Project, content: Json, mission: Mission | None = None) -> st
     if tasks[-1].stage == Stage.DELIVERY:
         after = ", once the evaluator has passed them" if "frozen" in content else ""
         lines.append(f"The tasks land on a branch of their own, and go to {project.config.branch} as a whole{after}.")
-    lines += [*_terms(project, content), *_permitted(project, content)]
+    lines += [*_terms(project, content), *_config(project, content), *_permitted(project, content)]
     return "\n".join([*lines, *_outlook(project, mission, content, tasks)])
+
+
+def _config(project: Project, content: Json) -> list[str]:
+    """In full, however long: this is all that the person sees of the change."""
+    if not (edits := own_config.edits(project, content)):
+        return []
+    effect = f"commits this to {CONFIG_PATH} on {project.config.branch}"
+    if is_local(project.repo):
+        effect = "puts this in your local config"
+    lines = [f"Approving {effect}. It judges these tasks and later work:"]
+    for edit in edits:
+        values = {"-": edit.old, "+": edit.new}
+        lines += [f"  {sign} {as_line('.'.join(edit.key), v)}" for sign, v in values.items() if v is not None]
+    changed = {edit.key for edit in edits}
+    if others := [name for name in project.config.gates if ("gates", name) not in changed]:
+        lines.append(f"These gates stay: {', '.join(others)}")
+    return lines
 
 
 def _permitted(project: Project, content: Json) -> list[str]:
@@ -80,6 +99,8 @@ def _amendment(project: Project, mission: Mission, amendment: Amendment) -> str:
     lines += [f"  no longer: {number}. {one_line(text, 400)}" for number, text in gone.items()]
     lines += _terms(project, new) if old.get("frozen") != new.get("frozen") else []
     others = (old.keys() | new.keys()) - {"title", "goal", "tasks", "milestones", "contract", "rubric", "frozen"}
+    others.discard("config")
+    lines += _config(project, new)
     lines += loop.terms(project, new) if old.get("loop") != new.get("loop") else []
     lines += [f"{key}: {new.get(key, 'the default')}" for key in sorted(others) if old.get(key) != new.get(key)]
     lines.append("Merged work stays. The tasks listed here wait for your decision, and the others go on.")

@@ -17,7 +17,7 @@ from harness.report import board, loop, plan
 from harness.system.errors import Refused
 from harness.system.text import count, one_line
 from harness.workflows.changes import branches
-from harness.workflows.plans import amending
+from harness.workflows.plans import amending, own_config
 from harness.workflows.plans import plan as plans
 
 
@@ -94,6 +94,8 @@ def _approve_plan(context: Context, mission: Mission) -> None:
     if mission.amendment:
         amending.approve(project, mission, context.caller.name)
     else:
+        if awaited and mission.is_plan:
+            own_config.adopt(project, plans.current(project.store, mission))
         approvals.approve_plan(project, context.caller, mission)
 
 

@@ -16,7 +16,7 @@ from harness.report import plan as view
 from harness.system.errors import BadInput, Refused
 from harness.system.record import Json
 from harness.workflows.beads import exporting, importing, issues
-from harness.workflows.plans import amending, plan
+from harness.workflows.plans import amending, own_config, plan
 
 
 @click.command("plan")
@@ -51,7 +51,7 @@ def command(
     if amend:
         mission = amending.propose(project, caller, context.mission(amend), content)
     else:
-        found = baseline.survey(project, content, name, tell)
+        found = baseline.survey(project, content, own_config.planned(project, content), name, tell)
         mission = plan.freeze(project, caller, content, name, needs_person=found.needs_person)
         baseline.record(project.store, mission, found, shown=not caller.session)
     if issues:

@@ -116,16 +116,21 @@ def _prepare(project: Project, task: Task, workspace: Workspace) -> Workspace:
     if task.commit or task.unsaved:
         from harness.engine.building import earlier_work  # noqa: PLC0415 - slow to load, and only repairs need it
 
-        earlier_work.prepare(project, mission, task, workspace, tip, lambda: _set_up(project, workspace))
+        earlier_work.prepare(project, mission, task, workspace, tip, lambda: _set_up(project, task, workspace))
     else:
         worktrees.create(repo, workspace, tip)
-        _set_up(project, workspace)
+        _set_up(project, task, workspace)
     return workspace
 
 
-def _set_up(project: Project, workspace: Workspace) -> None:
+def _set_up(project: Project, task: Task, workspace: Workspace) -> None:
     here, has_setup = project.repo.at(workspace.path), bool(project.config.setup)
     before = frozenset(worktrees.uncommitted(here) if has_setup else ())
-    furnishing.prepare(project.repo, project.config, provision.Site(Path(workspace.path), workspace.variables))
+    try:
+        furnishing.prepare(project.repo, project.config, provision.Site(Path(workspace.path), workspace.variables))
+    except provision.SetupFailed:
+        if not task.spec.is_scaffold:
+            raise
+        workspace.remarks.append(f"Nothing is installed, since `{project.config.setup}` does not work here yet.")
     if has_setup:
         workspace.generated = worktrees.uncommitted(here, before)

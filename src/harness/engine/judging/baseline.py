@@ -11,8 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 
-from harness.config.settings import Gate
+from harness.config.empty_project import is_empty
+from harness.config.settings import Config, Gate
 from harness.gates import blind_spots, command, graph
+from harness.gates.browser import programs
 from harness.gates.tests import declared, findings, known_failures, proof
 from harness.gates.tests.changes import invoked
 from harness.gates.tests.names import named
@@ -42,20 +44,25 @@ class Baseline:
     broken_gates: list[str] = field(default_factory=list)  # every task would stop at these
 
 
-def survey(project: Project, plan: Json, source: str, tell: Callable[[str], None]) -> Baseline:
+def survey(project: Project, plan: Json, planned: Config, source: str, tell: Callable[[str], None]) -> Baseline:
     """Run the tests on the protected branch, and spell out ambiguous names in the plan's `changes_tests`.
 
-    Raises BadInput if it cannot.
+    `planned` is the config that approval will leave. Raises BadInput if it cannot.
     """
     tip = project.config.tip(project.repo)
-    work = Work(project.repo, project.config, tip, tip, (tip,))
-    gates = project.config.tests_gates
+    is_new = "config" in plan and is_empty(project.repo.files(tip))
+    work = Work(project.repo, _settled(project.config, planned, is_new=is_new), tip, tip, (tip,))
+    gates = work.config.tests_gates
     if gates:
         tell(f"Running the tests on {project.config.branch}, unless their results are cached.")
     runs = _run_all(work, gates)
     read = cache(lambda file: project.repo.read(tip, file) or "")
     _spell_out(plan, {test for run in runs for test in run.tests}, read, source)
-    found = Baseline(warnings=[f"Warning: {text}" for text in blind_spots.warnings(project.repo, project.config)])
+    unchecked = [] if is_new and planned.tests_gates else blind_spots.warnings(project.repo, planned)
+    found = Baseline(warnings=[f"Warning: {text}" for text in unchecked])
+    if planned.browser_gates and (missing := programs.missing()):
+        found.warnings += [f"Warning: no browser gate can run yet. {one_line(text, 400)}" for text in missing]
+        found.broken_gates += [gate.name for gate in planned.browser_gates]
     for gate, run in zip(gates, runs, strict=True):
         known_failures.forget_mended(project.store, gate.name, run)
         if warnings := _warnings(work, gate, run):
@@ -83,6 +90,15 @@ def survey(project: Project, plan: Json, source: str, tell: Callable[[str], None
             "A `verify` or `accept` command that runs a red test fails even so. Leave those out of it."
         )
     return found
+
+
+def _settled(current: Config, planned: Config, *, is_new: bool) -> Config:
+    """With only the gates that can be tried now. A plan's own commands run once a person has approved them."""
+    if is_new or (current.setup, current.env) != (planned.setup, planned.env):
+        return replace(current, gates={})
+    commands = planned.commands
+    same = {name for name, command in current.commands.items() if commands.get(name) == command}
+    return replace(current, gates={name: gate for name, gate in planned.gates.items() if name in same})
 
 
 def record(store: Store, mission: Mission, found: Baseline, *, shown: bool) -> None:

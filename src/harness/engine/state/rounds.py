@@ -26,6 +26,7 @@ def promise(mission: Mission, task: Task) -> tuple[Promise, ...]:
             verify=spec.verify,
             gathers=task.is_stage,
             paths=tuple(spec.paths),
+            is_scaffold=spec.is_scaffold,
         ),
     )
 

@@ -31,7 +31,8 @@ def run(work: Work, gate: Gate) -> Report:
     except DidNotStart as error:
         if not _broke_the_server(work, replay):
             raise
-        summary = f"`{gate.serve}` starts without this change, and not with it"
+        fault = "does not start" if work.is_scaffold else "starts without this change, and not with it"
+        summary = f"`{gate.serve}` {fault}"
         return Report(gate.name, findings=(Finding(Severity.P0, summary, detail=str(error)),))
     report = verdict.report(gate, outcomes, log)
     if report.status != "failed" or not gate.serve or not work.changed:
@@ -49,6 +50,8 @@ def run(work: Work, gate: Gate) -> Report:
 def _broke_the_server(work: Work, head: Run) -> bool:
     """Whether the base starts and the work, tried again, does not. A busy machine can slow any one start."""
     try:
+        if work.is_scaffold:
+            return not head.starts()
         return bool(work.changed) and replace(head, commit=work.base).starts() and not head.starts()
     except SetupFailed:
         return False

@@ -20,12 +20,7 @@ def faults(repo: Repo, config: Config) -> Iterator[str]:
             scenarios.sign_in(gate, suite.of(gate.name))
         except SetupFailed as error:
             yield str(error)
-    missing = []
-    for find in (programs.driver, programs.chromium):
-        try:
-            find()
-        except SetupFailed as error:
-            missing.append(str(error))
+    missing = programs.missing()
     yield from missing
     if not missing:
         with browsers({"desktop"}) as found:

@@ -27,6 +27,17 @@ _BROWSERS = (
 )
 
 
+def missing() -> list[str]:
+    """Each of the two that is not there, with how to install it."""
+    problems = []
+    for find in (driver, chromium):
+        try:
+            find()
+        except SetupFailed as error:
+            problems.append(str(error))
+    return problems
+
+
 def driver() -> str:
     name = os.environ.get("HARNESS_AGENT_BROWSER") or "agent-browser"
     if not (found := shutil.which(name)):

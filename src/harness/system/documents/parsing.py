@@ -47,6 +47,8 @@ class Document:
 @cache
 def schema(name: str) -> Json:
     found: Json = json.loads((_SCHEMAS / f"{name}.json").read_bytes())
+    if "borrows" in found:  # another schema's definitions, since references stay within a schema
+        found["$defs"] = schema(found["borrows"])["$defs"] | found["$defs"]
     return found
 
 

@@ -8,17 +8,17 @@ from harness.engine.state import writer
 from harness.gates.report import Finding, Report
 from harness.model.events import Deferred, Held, SentBack
 from harness.model.records import DELIVERY, HoldKind, Mission, Stage, Task, TaskState
-from harness.model.severity import Severity
 from harness.model.spec import Criterion, Spec
 from harness.project import Project
 from harness.system.store import Store
 from harness.system.text import count, one_line
 from harness.workflows.evaluation.terms import GATE
+from harness.workflows.evaluation.verdict import is_broken
 
 MAX_TASKS = 6
 _ASK = (
     "The evaluator used the running product, and found what follows. Reproduce it, fix the cause, and add a test that "
-    "would have caught it. Other problems have tasks of their own."
+    "fails without your fix, or a scenario if only a browser shows it. Other problems have tasks of their own."
 )
 
 
@@ -62,7 +62,7 @@ def _tasks(store: Store, stage: Task, faults: list[Finding]) -> list[Task]:
             rank=stage.rank + MAX_TASKS - place,
             spec=Spec(
                 # A low score or a matter of looks may have no test that fails first.
-                kind="fix" if group[0].severity == Severity.P0 else "chore",
+                kind="fix" if any(map(is_broken, group)) else "chore",
                 description="\n\n".join([_ASK, *(f"{fault.describe(2000)}\n{fault.detail}" for fault in group)]),
                 criteria=[Criterion(f"This is no longer so: {one_line(fault.summary, 400)}") for fault in group],
                 lock=f"{GATE} of {stage.ref}",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 
 from harness.gates.report import Finding, Report
@@ -42,6 +43,11 @@ def to_report(document: Document, terms: Json, runs: Collection[int] | None) -> 
         summary += f"; {listed}; weighted {float(rubric.total(terms['rubric'], marks)):.2f} of 5"
     answered = [{**item, "text": terms["criteria"][name]} for name, item in results.items()]
     return Report(GATE, summary, tuple(findings), details={"criteria": answered, "scores": list(scores.values())})
+
+
+def is_broken(fault: Finding) -> bool:
+    """Whether the product does the wrong thing, and does not merely score too low."""
+    return fault.severity == Severity.P0 or bool(re.search(r"^Criterion \S+ fails: ", fault.detail, re.MULTILINE))
 
 
 def _answers(document: Document, key: str, by: str, wanted: list[str]) -> dict[str, Json]:

@@ -11,7 +11,7 @@ from harness.model.records import DELIVERY, Amendment, Mission, MissionState, Ta
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.record import Json
-from harness.workflows.plans import fanout, plan
+from harness.workflows.plans import fanout, own_config, plan
 
 # An amendment renews its tasks' budgets, so unattended amending is a loop too.
 MAX_AUTOMATIC = 5
@@ -41,9 +41,23 @@ def propose(project: Project, caller: Caller, mission: Mission, new: Json) -> Mi
 def _needs_nobody(project: Project, mission: Mission, new: Json) -> bool:
     """Whatever the config says, a mission needs a person to change what it is evaluated against or may run."""
     old, amended = plan.current(project.store, mission), len(project.store.events(mission.id, kind="plan")) - 1
-    same_terms = all(old[key] == new.get(key) for key in ("frozen", "milestones") if key in old)
-    allows_no_more = set(new.get("allow", [])) <= set(old.get("allow", []))
-    return same_terms and allows_no_more and amended < MAX_AUTOMATIC and plan.needs_nobody(project, new)
+    return not loosens(old, new) and amended < MAX_AUTOMATIC and plan.needs_nobody(project, new)
+
+
+def loosens(old: Json, new: Json) -> bool:
+    """Whether the new plan holds the work to less, or lets its agents do more."""
+    before, after = old.get("limits", {}), new.get("limits", {})
+    questions = {task["id"]: task["ask"] for task in old["tasks"] if "ask" in task}
+    return (
+        any(old[key] != new.get(key) for key in ("frozen", "milestones", "loop") if key in old)
+        or not set(old.get("accept", [])) <= set(new.get("accept", []))
+        or not set(new.get("allow", [])) <= set(old.get("allow", []))
+        # A new limit on tools or network may grant the web tools that it names.
+        or before.keys() != after.keys()
+        or any(not set(after[kind]) <= set(before[kind]) for kind in before)
+        or not set(questions.items()) <= {(task["id"], task.get("ask")) for task in new["tasks"]}
+        or not set(own_config.scaffolds(new)) <= set(own_config.scaffolds(old))
+    )
 
 
 def proposed(project: Project, mission: Mission) -> Json:
@@ -89,17 +103,23 @@ def approve(project: Project, mission: Mission, by: str) -> None:
     # Refused before any agent is ended, if a task has merged in the meantime.
     for name in _difference(project, mission, proposed(project, mission)).frozen:
         reservations.interrupt(project, mission, name)
+    if by != plan.AUTOMATIC:
+        own_config.adopt(project, _as_shown(project, mission))
     with store.transaction():
-        shown, mission = decisions.of_plan(mission), store.fresh(mission)
-        if _awaited(mission) != shown.digest:
-            raise Refused(f"the amendment changed just now.\nApprove again to see it: harness approve {mission.id}")
-        new = proposed(project, mission)
+        new, mission = _as_shown(project, mission), store.fresh(mission)
         affected = set(_difference(project, mission, new).frozen)
         lifecycle.replan(store, mission, plan.tasks_of(project, new, mission), affected)
         mission.amendment = None
         plan.adopt(project, mission, new, by)
         store.log("approval", mission.id, decision="amend", by=by, hash=mission.hash)
         lifecycle.decided(store, mission.id)
+
+
+def _as_shown(project: Project, shown: Mission) -> Json:
+    with project.store.transaction():
+        if _awaited(project.store.fresh(shown)) != decisions.of_plan(shown).digest:
+            raise Refused(f"the amendment changed just now.\nApprove again to see it: harness approve {shown.id}")
+        return proposed(project, shown)
 
 
 def reject(project: Project, mission: Mission, by: str) -> None:

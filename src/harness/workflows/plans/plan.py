@@ -23,7 +23,7 @@ from harness.system.record import Json
 from harness.system.store import Store
 from harness.system.text import digest, one_line
 from harness.workflows.evaluation import negotiation, terms
-from harness.workflows.plans import fanout, vetting
+from harness.workflows.plans import fanout, own_config, vetting
 from harness.workflows.plans import loop_contract as loops
 from harness.workspaces import worktrees
 
@@ -150,15 +150,15 @@ def as_written(store: Store, mission: Mission) -> Json:
 
 
 def needs_nobody(project: Project, plan: Json) -> bool:
-    """Where builder and evaluator could not agree, a person decides even if plans need no approval."""
+    """Even if plans need no approval, a person decides on new rules, and where builder and evaluator disagree."""
     contract = plan.get("frozen", {}).get("contract")
     disputed = contract and negotiation.unsettled(project.store, contract)
-    return project.config.approvals.plan == "auto" and not disputed
+    return project.config.approvals.plan == "auto" and not disputed and not own_config.edits(project, plan)
 
 
 def adopt(project: Project, mission: Mission, plan: Json, by: str) -> None:
     """Make it the mission's plan. The caller stores its tasks."""
-    if has_branch(plan) and terms.GATE in project.config.gates:
+    if has_branch(plan) and terms.GATE in own_config.planned(project, plan).gates:
         raise BadInput(
             f"The config has a gate named {terms.GATE}, which is the evaluator's name for its own. Rename it."
         )
@@ -184,6 +184,7 @@ def freeze(project: Project, caller: Caller, plan: Json, source: str, *, needs_p
     store, config = project.store, project.config
     if config.pull_requests and any(task["id"] == DELIVERY for task in plan["tasks"]):
         raise BadInput(f"{source}: Harness uses the id '{DELIVERY}' for the mission's last step. Choose another.")
+    needs_person |= bool(own_config.scaffolds(plan))  # it may write the first rules for agents
     plan_hash, base = hash_of(plan), config.tip(project.repo)
     with store.transaction():
         for other in store.all(Mission):

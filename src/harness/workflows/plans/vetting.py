@@ -11,7 +11,7 @@ from harness.project import Project
 from harness.system.documents.diagnosis import Place, suggestion
 from harness.system.documents.parsing import Document
 from harness.system.record import Json
-from harness.workflows.plans import fanout, loop_contract, outside, plan_warnings
+from harness.workflows.plans import fanout, loop_contract, outside, own_config, plan_warnings
 
 MAX_TASKS = {"verifier": 1, "agents": 8}
 
@@ -29,6 +29,7 @@ def vet(document: Document, project: Project | None) -> None:
         _bind(document, project)
     _check_spread(document)
     if project:
+        own_config.check(document, project)
         _check_verifiers(document, project)
         _check_limits(document, project)
 
@@ -129,7 +130,7 @@ def _check_verifiers(document: Document, project: Project) -> None:
     plan = document.data
     for number, line in enumerate(plan.get("accept", [])):
         outside.refuse(document, ("accept", number), line)
-    if project.config.gates or plan.keys() & {"frozen", "milestones", "accept"}:
+    if own_config.planned(project, plan).gates or plan.keys() & {"frozen", "milestones", "accept"}:
         return
     for number, task in _writers(plan):
         if not task.get("verify", "").strip():
