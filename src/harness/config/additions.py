@@ -70,9 +70,9 @@ def _read(text: str) -> Json:
 
 def _in_place(text: str, edit: Edit) -> str:
     table, name = yaml.compose(text), edit.key[-1]
-    if edit.key[1:]:
+    if table and edit.key[1:]:
         table = {key.value: value for key, value in table.value}[edit.key[0]]
-    if table.flow_style:
+    if not isinstance(table, yaml.MappingNode) or table.flow_style:
         section = _read(text)[edit.key[0]] if edit.key[1:] else {}
         kept = {key: value for key, value in (section | {name: edit.new}).items() if value is not None}
         return _in_place(text, Edit(edit.key[:1], section, kept)) if edit.key[1:] else text
@@ -85,7 +85,7 @@ def _in_place(text: str, edit: Edit) -> str:
     remark, newline, rest = after.partition("\n")
     ending = "\r\n" if "\r\n" in text else "\n"
     head = text.removesuffix(after) + remark + (newline or ending)
-    return head + " " * last_key.start_mark.column + line + ending + rest
+    return head + " " * int(last_key.start_mark.column) + line + ending + rest
 
 
 def _end(text: str, node: yaml.Node) -> int:

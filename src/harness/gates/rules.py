@@ -34,10 +34,11 @@ _MAY_NAME_OTHERS = re.compile(r"(claude|agents)[^/]*\.md$|\.claude/", re.IGNOREC
 
 def touched(work: Work) -> list[str]:
     found = _named(work, work.changed) | _reached(work, work.base)
-    if work.is_scaffold:  # a project's first notes for agents replace no rule, and its reviewers read them
-        found -= set(FIRST_NOTES) & set(work.repo.changed(work.base, work.head, only="A"))
+    # A project's first notes for agents, and the new files that they import, replace no rule. Reviewers read them.
+    created = set(work.repo.changed(work.base, work.head, only="A") if work.is_scaffold else ())
+    found -= created.intersection(FIRST_NOTES)
     if found:  # only a change to a rule file can bring a new link or import
-        found |= _reached(work, work.head)
+        found |= _reached(work, work.head) - created
     if scenarios := {path for path in found if path.startswith(f"{SCENARIOS}/")}:
         if not work.config.browser_gates:
             scenarios &= set(work.repo.changed(work.base, work.head, only="A"))
