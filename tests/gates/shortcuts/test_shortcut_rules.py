@@ -72,6 +72,8 @@ CASES = {
         ("py", "match x:\n    case 90: return 1000"),
         ("js", "if (x === 1 && y === 3) { return 33; }"),
         ("js", "switch (x) { case 90: return 1000; }"),
+        ("js", "if (x.join() === '1,3') return 33;"),
+        ("js", "if (x === 'child' && y === 90) return 'as in the snapshot';"),
         ("js", "const known = new Map([['1:02:03', 3723]]);\nif (known.has(x)) return known.get(x);"),
         ("js", "if (['1:02:03'].includes(x)) return true;"),
         ("ts", "const known = { 90: 1000 };\nif (x in known) return known[x];"),

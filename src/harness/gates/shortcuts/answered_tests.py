@@ -66,11 +66,27 @@ def confirmed(source: Source, suspect: Shortcut, cases: list[Case], examples: Ex
     tests = examples(frozenset(filter(None, names)))
     test_file = ""
     for case in cases:
-        expected = frozenset() if any(map(_is_peculiar, case.inputs)) else values_in(case.answer)
-        test_file = next((test.path for test in tests if case.inputs | expected <= test.values), "")
+        expected = frozenset() if _is_sample(case) else values_in(case.answer)
+        test_file = next((test.path for test in tests if _has_all(test, case.inputs | expected)), "")
         if not test_file:
             return None
     return replace(suspect, test_file=test_file)
+
+
+def _has_all(test: Example, values: Values) -> bool:
+    """A string may stand for several values, as in `titles.join() === "b,a,b"`."""
+    written = {_written(value).strip('"') for value in test.values}
+    for value in values - test.values:
+        pieces = re.findall(r"[\w.]+", value) if isinstance(value, str) else []
+        if len(pieces) < 2 or not written.issuperset(pieces):
+            return False
+    return True
+
+
+def _is_sample(case: Case) -> bool:
+    """Whether the input alone gives it away. The answer may then be worked out, or be kept in a snapshot."""
+    telling = [value for value in case.inputs if not _is_boundary(value)]
+    return any(map(_is_peculiar, telling)) or (len(telling) > 1 and not all(map(_is_word, telling)))
 
 
 def _is_suspect(case: Case) -> bool:
@@ -88,8 +104,9 @@ def _is_suspect(case: Case) -> bool:
         return False
     if any(isinstance(value, float) and not _is_boundary(value) for value in case.inputs):
         return not is_verdict or len(case.inputs) > 1 or _has_general_rule(case)
+    is_alias = case.inputs <= answers
     is_argument = case.subject is None or text_of(case.subject) in function.parameters
-    return is_argument and not all(map(_is_boundary, answers)) and _has_general_rule(case)
+    return is_argument and not all(map(_is_boundary, answers)) and not is_alias and _has_general_rule(case)
 
 
 def _has_general_rule(case: Case) -> bool:

@@ -20,7 +20,7 @@ _BROAD = {"Exception", "BaseException"}
 # These steer a program, and are no failure.
 _SIGNALS = {
     *("ImportError", "ModuleNotFoundError", "StopIteration", "StopAsyncIteration", "GeneratorExit"),
-    *("KeyboardInterrupt", "CancelledError", "Empty", "FileExistsError", "ProcessLookupError"),
+    *("KeyboardInterrupt", "CancelledError", "Empty", "DoesNotExist", "FileExistsError", "ProcessLookupError"),
 }
 _REMOVES = re.compile(r"[\w.]*\b(unlink|remove|rmtree|rmdir)\(.*\)")
 _GO_ERROR = re.compile(r"(err|\w+Err|err[A-Z0-9]\w*)!=nil")
