@@ -22,7 +22,7 @@ from harness.workspaces.checkouts import checkout, turns
 from harness.workspaces.provision import SetupFailed
 
 # The kinds of gate that code runs, cheapest first.
-KINDS = ("hygiene", "coverage", "promises", "command", "verify", "tests", "browser")
+KINDS = ("hygiene", "shortcuts", "coverage", "promises", "command", "verify", "tests", "browser")
 CHECKS = ("command", "tests")  # the kinds that `harness check` and the door run
 PARALLEL = min(max(os.cpu_count() or 1, 4), 8)
 
@@ -36,7 +36,7 @@ def judge(
 
     Agent gates are never run, but are reported when skipped. At the door nothing waits for them.
     """
-    runnable = {"hygiene", "coverage", "verify", "promises", *kinds} & set(KINDS)
+    runnable = {"hygiene", "shortcuts", "coverage", "verify", "promises", *kinds} & set(KINDS)
     gates = order.gates_for(work.config, work.promises)
     if work.at_door:
         gates = order.only_kinds(gates, runnable)
