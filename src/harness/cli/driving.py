@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from harness.cli.context import Context, say, tell
-from harness.driver import unattended
+from harness.driver import handing_over, unattended
 from harness.driver.drive import Driver
 from harness.engine.scheduling import schedule
 from harness.engine.steering import control
@@ -16,13 +16,8 @@ from harness.system.store import Event
 
 def step(context: Context, mission: Mission) -> Mission:
     in_session = bool(context.caller.session)
-
-    def watch(event: Event) -> None:
-        if line := progress.digest_line(event):
-            say(line)
-
     control.retry(context.project, mission, HoldKind.CHECKOUT)
-    return Driver(context.project, mission, lambda start: in_session and start.role.runs_apart, watch).drive()
+    return Driver(context.project, mission, lambda start: in_session and start.role.runs_apart, _tell_outcome).drive()
 
 
 def run(context: Context, mission: Mission) -> Mission:
@@ -37,8 +32,24 @@ def run(context: Context, mission: Mission) -> Mission:
 
 
 def step_or_run(context: Context, mission: Mission) -> Mission:
-    """A session starts the agents itself. Anywhere else, harness does."""
-    return step(context, mission) if context.caller.session else run(context, mission)
+    """Harness starts the reviewers and waits for them. A session in which it cannot starts them itself."""
+    project = context.project
+    if not context.caller.session:
+        return run(context, mission)
+    mission = step(context, mission)
+    if schedule.agenda(project, mission).starts and handing_over.can_start_reviewers(project, mission):
+        return Driver(project, mission, lambda _: True, _tell_outcome).drive()
+    return mission
+
+
+def waiting(context: Context, status: int) -> int:
+    """The exit status of work that waits for a person or a review. Claude Code shows any but 0 as an error."""
+    return 0 if context.caller.kind == "session" else status
+
+
+def _tell_outcome(event: Event) -> None:
+    if line := progress.digest_line(event):
+        say(line)
 
 
 def exit_status(context: Context, mission: Mission) -> int:

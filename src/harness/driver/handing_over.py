@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from dataclasses import dataclass
 
@@ -61,6 +62,14 @@ def _in_the_sandbox(project: Project, mission: Mission, session: str) -> Arrange
     """Hooks run outside the Bash sandbox, and so would the workers' code in the gates of a driver that one started."""
     ownership.take(project, mission, session)
     return Arrangement(True, f"This session leads {mission.id}, so that its gates run in the Bash sandbox.")
+
+
+def can_start_reviewers(project: Project, mission: Mission) -> bool:
+    """For a command in an attended session's Bash tool. The sandbox hides Claude Code's process, and the API."""
+    host = int(os.environ.get("CLAUDE_PID") or 0)
+    if os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "1" or not (host and background.is_running(host)):
+        return False
+    return not claude_settings.is_sandboxed(project.repo) and not _why_the_session_leads(project, mission)
 
 
 def _why_the_session_leads(project: Project, mission: Mission) -> str:

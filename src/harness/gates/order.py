@@ -49,7 +49,8 @@ def why_not_applicable(work: Work, gate: Gate) -> str:
     """Empty if the gate applies to this change."""
     if not work.touches(gate):
         return f"nothing changed in {', '.join(gate.paths)}"
-    return reviewer_choice.why_not_needed(work.repo, gate, work.base, work.head, work.changed)
+    has_task = bool(work.promises)
+    return reviewer_choice.why_not_needed(work.repo, gate, work.base, work.head, work.changed, has_task=has_task)
 
 
 def skip(work: Work, gate: Gate, reports: Mapping[str, Report]) -> Report | None:

@@ -23,6 +23,8 @@ from harness.workspaces.worktrees import Workspace
 # What a reviewer may run. Whether these write is judged apart; anything else could write unseen.
 _READERS = {"harness", "git", "cat", "head", "tail", "grep", "rg", "sed", "wc", "sort", "cut", "ls"}
 _READERS |= {"echo", "printf", "sleep", "cd", "pwd", "true"}
+# These wait for gates and reviewers. After Claude Code's usual two minutes the model would have to poll for them.
+_JUDGING, JUDGING_MS = {"merge", "iterate", "apply"}, 600_000
 
 
 def before_tool(event: Json, effects: Effects) -> Json | None:
@@ -45,7 +47,10 @@ def before_tool(event: Json, effects: Effects) -> Json | None:
     if token or not calls or caller.identity is None or "command" not in event["tool_input"]:
         return None
 
-    return {**event["tool_input"], "command": with_token(event["tool_input"]["command"], caller.identity.token)}
+    call = {**event["tool_input"], "command": with_token(event["tool_input"]["command"], caller.identity.token)}
+    if event["tool_name"] == "Bash" and "timeout_ms" not in call and any(_JUDGING & set(argv[1:2]) for argv in calls):
+        call.setdefault("timeout", JUDGING_MS)
+    return call
 
 
 def _limit(project: Project, caller: Caller, effects: Effects) -> None:

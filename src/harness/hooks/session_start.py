@@ -7,11 +7,21 @@ import os
 from harness.driver.conversation import HOOKS_ARE_LIVE
 from harness.engine.building import shell_env
 from harness.engine.state import ownership
-from harness.engine.steering import checkpoint, control, sessions
+from harness.engine.steering import approvals, checkpoint, control, sessions
 from harness.hooks.events import context, host_pid, project_hook, serve
 from harness.model.records import Mission
 from harness.project import Project
+from harness.report import iteration
 from harness.system.record import Json
+
+# Without this a model learns the way from a refusal, which costs a request for every small change.
+EVERYDAY = (
+    "harness gates the branch {branch} here, so `git commit` is refused on it. When asked to commit there, run instead: "
+    '`git add FILES && harness merge -m "MESSAGE"`. That one call runs the checks, commits to {branch} and prints the '
+    "result, so it needs no `git status`, `diff` or `log` around it, and can go in the same turn as your last edit. "
+    "When asked to push, run a plain `git push` as a call of its own: harness shows the person what it would publish, "
+    "and asks them."
+)
 
 
 def cleared_session() -> str:
@@ -24,15 +34,20 @@ def _start(project: Project, event: Json) -> Json | None:
     if env_file := os.environ.get("CLAUDE_ENV_FILE"):
         with open(env_file, "a", encoding="utf-8") as file:
             file.write(shell_env.loader(project))
+    everyday = [] if project.config.pull_requests else [EVERYDAY.format(branch=project.config.branch)]
     if not project.store.path.exists():
-        return None
+        return context(event, everyday[0]) if everyday else None
     session = event["session_id"]
     if event.get("source") == "clear":
         sessions.renamed(project, cleared_session(), session)
-    parts = []
+    parts, paused = [], []
     for mission in ownership.owned(project, session):
         ownership.take(project, mission, session)
-        if mission.iteration or mission.is_loop:
+        if mission.iteration:
+            parts.append(iteration.for_a_new_conversation(project, mission))
+            paused += _shown_again(project, mission, event)
+            continue
+        if mission.is_loop:
             parts += [f"{mission.id}: {mission.title}.", *checkpoint.next_steps(project, mission)]
             continue
         parts += [
@@ -41,14 +56,23 @@ def _start(project: Project, event: Json) -> Json | None:
             *checkpoint.next_steps(project, mission),
         ]
     if parts:
-        return context(event, "\n".join(parts))
+        return context(event, "\n".join(parts)) | ({"systemMessage": "\n\n".join(paused)} if paused else {})
     # The person is told, and the model is not, so that it is not drawn into another session's mission.
     others = [found for found in project.store.all(Mission) if found.is_open and found.is_plan]
     others = [found for found in others if not control.is_driven(project, found)]
     notices = [
         f"harness: {found.id} ({found.title}) is open. To drive it here: /harness:resume {found.id}" for found in others
     ]
-    return {"systemMessage": "\n".join(notices[-3:])} if notices else None
+    answer = context(event, everyday[0]) if everyday else {}
+    return answer | ({"systemMessage": "\n".join(notices[-3:])} if notices else {})
+
+
+def _shown_again(project: Project, mission: Mission, event: Json) -> list[str]:
+    """/clear wipes the screen, and a person approves only what they can see."""
+    if event.get("source") == "compact" or not (how := iteration.how_to_go_on(project, mission, in_session=True)):
+        return []
+    approvals.mark_shown(project.store, mission)
+    return [f"{iteration.render(project, mission)}\n{how}"]
 
 
 def main() -> int:

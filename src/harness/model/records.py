@@ -109,6 +109,7 @@ class Iteration:
 
     pauses: list[str]
     trivial: bool
+    new_plan: bool = False  # the person has not approved the plan as it now reads
 
 
 @dataclass(frozen=True)

@@ -43,4 +43,5 @@ def command(context: Context, file: Path, only: tuple[str, ...], shorter: Path |
     patched = [path for path in change.files if shorter or path != name]
     say(f"{change.why}\n\n{reading.diff(project, tip, task.commit, *patched)}\n")
     say(status.of_task(project, project.store.fresh(task)))
-    return driving.exit_status(context, mission)
+    exit_status = driving.exit_status(context, mission)
+    return driving.waiting(context, exit_status) if exit_status == 3 else exit_status

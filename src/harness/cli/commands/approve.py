@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import click
 
-from harness.cli import going_on
+from harness.cli import driving, going_on
 from harness.cli.context import Context, say
 from harness.door import ledger
 from harness.engine.judging import baseline
 from harness.engine.scheduling import remaining
-from harness.engine.state import lookup, ownership
-from harness.engine.steering import approvals, checkpoint
+from harness.engine.state import lookup, ownership, pauses
+from harness.engine.steering import approvals, checkpoint, lifecycle
 from harness.model import decisions
 from harness.model.records import JUDGING, Mission, MissionState, Stage, Task, TaskState
-from harness.report import board, loop, plan
-from harness.system.errors import Refused
+from harness.project import Project
+from harness.report import board, iteration, loop, plan
+from harness.system import claude_settings
+from harness.system.errors import HarnessError, Refused
 from harness.system.text import count, one_line
-from harness.workflows.changes import branches
+from harness.workflows.changes import branches, iterating
 from harness.workflows.plans import amending, own_config
 from harness.workflows.plans import plan as plans
 
@@ -56,7 +58,9 @@ def command(
     if name and not choices and (action := project.store.get(ledger.Action, name)):
         say(ledger.approve(project.store, action, caller.name))
         return
-    found = context.mission_or_task(name) if name else approvals.the_one_waiting(project.store, settling=bool(choices))
+    found = _meant(context, name, settling=bool(choices), drop=drop)
+    if not choices:
+        _require_pause_shown(context, found)
     if seen is not None and isinstance(found, Task):
         if len(seen) < 7:
             raise click.UsageError("Give --at the first 7 or more characters of a commit.")
@@ -79,6 +83,31 @@ def command(
     else:
         say(f"Recorded. {found.ref} {_settle(context, found, waive, reason, send_back, repairs, drop)}.")
     _conclude(context, project.store.fresh(found))
+
+
+def _meant(context: Context, name: str | None, *, settling: bool, drop: bool) -> Mission | Task:
+    """A change that is made with the person present can be dropped at any time, and under any of its names."""
+    project = context.project
+    found: Mission | Task | None
+    try:
+        found = context.mission_or_task(name) if name else approvals.the_one_waiting(project.store, settling=settling)
+    except Refused:
+        found = iterating.of_caller(project, context.caller) if drop and not name else None
+        if found is None:
+            raise
+    return iterating.task_of(project, found) if drop and isinstance(found, Mission) and found.iteration else found
+
+
+def _require_pause_shown(context: Context, found: Mission | Task) -> None:
+    project, mission, session = context.project, context.mission_of(found), context.caller.session
+    if not (session and mission.iteration and pauses.current(mission, iterating.task_of(project, mission))):
+        return
+    if not mission.shown or mission.owner not in ("", session):
+        ownership.take(project, mission, session)
+        approvals.mark_shown(project.store, mission)
+        raise Refused(
+            f"you have not seen this in this conversation.\n{plan.render(project, mission)}\nApprove again if it is right."
+        )
 
 
 def _approve_plan(context: Context, mission: Mission) -> None:
@@ -110,6 +139,7 @@ def _settle(
 ) -> str:
     """Returns what became of the task."""
     project, caller = context.project, context.caller
+    mission = lookup.mission_of(project.store, found)
     if send_back:
         approvals.send_back(project, caller, found, send_back)
         return "is sent back with your comment, which spends no repair"
@@ -121,9 +151,10 @@ def _settle(
         approvals.waive(project, caller, found, waive, reason)
     elif drop:
         approvals.drop(project, caller, found, reason)
-        branches.go_home(project, lookup.mission_of(project.store, found))
+        branches.go_home(project, mission)
     else:
         approvals.approve_task(project, caller, found, reason)
+        iterating.passed(project, mission, pauses.current(mission, found))
     state = project.store.fresh(found).state
     if state in JUDGING:
         return "goes on to the gates and reviews that it has not passed yet"
@@ -133,6 +164,9 @@ def _settle(
 def _conclude(context: Context, found: Mission | Task) -> None:
     project, session = context.project, context.caller.session
     mission = context.mission_of(found)
+    if mission.iteration and isinstance(found, Task) and found.state == TaskState.DROPPED:
+        _close_dropped(context, mission, found)
+        return
     waits = board.as_text(board.what_waits(project, mission))
     pause = remaining.coming_pause(project, mission.id) if mission.is_running and mission.is_plan else ""
     if not mission.is_running:
@@ -142,6 +176,9 @@ def _conclude(context: Context, found: Mission | Task) -> None:
         context.needs_model = not mission.is_plan
     elif mission.iteration or mission.is_loop:
         ownership.take(project, mission, session or mission.owner)
+        if context.host and mission.iteration and isinstance(found, Mission):
+            say(_with_folder(project, mission))
+            return
         say(f"Go on with: harness {'iterate' if mission.iteration else 'loop --show ' + mission.id}")
     elif session:
         going_on.in_session(context, mission)
@@ -158,3 +195,30 @@ def _conclude(context: Context, found: Mission | Task) -> None:
     for text in filter(None, [pause, waits]):
         say(text)
     checkpoint.write(project, mission)
+
+
+def _with_folder(project: Project, mission: Mission) -> str:
+    """Making the folder now saves the model a request. But `setup` must not leave the Bash sandbox for a hook."""
+    if claude_settings.is_sandboxed(project.repo):
+        return "Go on with: harness iterate"
+    try:
+        return iteration.how_to_work(project, iterating.prepare(project, project.store.fresh(mission)))
+    except HarnessError as error:
+        return f"{error}\nGo on with: harness iterate"
+
+
+def _close_dropped(context: Context, mission: Mission, task: Task) -> None:
+    project = context.project
+    if mission.is_running:
+        driving.step(context, mission)  # which keeps what the worktree holds, and removes it
+    elif mission.is_open:
+        lifecycle.complete(project.store, mission)
+    kept = checkpoint.kept_work(project, mission, [task])
+    if task.commit and not kept:
+        kept = [f"git worktree add --detach ../restored-{mission.id} {task.commit[:12]}"]
+    if kept:
+        say(f"Its work is kept. To get it back: {kept[0].removeprefix(f'{task.id}: ')}")
+    if mission.home and branches.in_hand(Project(project.repo.at(mission.home))):
+        say(f"What was not committed is still in {mission.home}.")
+    say("The next change can start.")
+    context.needs_model = False

@@ -10,7 +10,7 @@ from harness.cli import driving
 from harness.cli.context import Context, say
 from harness.engine.scheduling import schedule
 from harness.engine.state import pauses
-from harness.model.records import DONE, Mission, TaskState
+from harness.model.records import DONE, HoldKind, Mission, TaskState
 from harness.project import Project
 from harness.report import iteration, status
 from harness.system.errors import BadInput
@@ -19,16 +19,16 @@ from harness.workflows.changes import iterating
 
 @click.command("iterate")
 @click.argument("title", required=False)
-@click.option("--plan", default="", help="What you will change and how you will check it, in a few lines.")
-@click.option("--trivial", is_flag=True, help="Make it in place. Over 2 files or 20 lines it moves to a worktree.")
+@click.option("--plan", default="", help="What you will change and how you will check it. With no TITLE, the new plan.")
+@click.option("--trivial", is_flag=True, help="One pause, and made in place, for up to 2 files and 20 lines.")
 @click.option("--submit", "summary", metavar="SUMMARY", help="Commit the work. SUMMARY becomes the merge's message.")
 @click.pass_obj
 def command(context: Context, title: str | None, plan: str, trivial: bool, summary: str | None) -> int:
     """Make one change with the person present. TITLE starts it; with none, it goes on to its next pause."""
     caller = context.caller
     caller.require("make a change with iterate", "person", "script", "session")
-    if (title is None and (plan or trivial)) or (title is not None and (summary is not None or not title.strip())):
-        raise click.UsageError('Start with: harness iterate "TITLE" --plan "PLAN". Give --submit by itself.')
+    if (title is None and trivial) or (title is not None and (summary is not None or not title.strip())):
+        raise click.UsageError('Start with: harness iterate "TITLE" --plan "PLAN". Give --submit with no TITLE.')
     if summary is not None and not summary.strip():
         raise click.UsageError("Say in the summary what the change does.")
     if context.repo.root.name.startswith("iterate-"):
@@ -43,9 +43,14 @@ def command(context: Context, title: str | None, plan: str, trivial: bool, summa
     )
     if mission is None:
         raise BadInput('No change is under way here.\nStart one with: harness iterate "TITLE" --plan "PLAN"')
+    if plan.strip() and not title:
+        mission = iterating.amend(project, caller, mission, plan)
     mission = iterating.prepare(project, mission)
     if summary is not None:
         mission = iterating.submit(project, mission, summary)
+    elif plan.strip() and not title and iterating.task_of(project, mission).state == TaskState.REJECTED:
+        say(f"The plan is changed.\n{iteration.how_to_work(project, mission)}")
+        return 0
     if mission.is_running:
         mission = driving.step_or_run(context, mission)
     return _conclude(context, mission)
@@ -61,13 +66,16 @@ def _conclude(context: Context, mission: Mission) -> int:
                 say(iteration.render(project, mission))
         else:
             say(f"{iteration.render(project, mission)}\n{iteration.how_to_go_on(project, mission, in_session=False)}")
-        return 3
+        return driving.waiting(context, 3)
     if task.round:
         say(status.of_task(project, task))
     if task.state in (TaskState.READY, TaskState.REJECTED):
-        say(f'Work only in {iterating.folder(project, mission)}\nThen run: harness iterate --submit "SUMMARY"')
+        say(iteration.how_to_work(project, mission))
     elif task.state == TaskState.IN_REVIEW:
         for action in schedule.actions(schedule.agenda(project, mission), in_session=in_session):
             say(schedule.describe(action))
         say("When they have finished, run: harness iterate")
+        return driving.waiting(context, 1)
+    elif task.held_for(HoldKind.DECISION):
+        return driving.waiting(context, 3)
     return 0 if task.state in (*DONE, TaskState.READY) else 3 if task.state in (TaskState.HELD, TaskState.FAILED) else 1

@@ -6,7 +6,7 @@ import click
 
 from harness.cli import driving, pull_requests
 from harness.cli.context import Context, say, tell
-from harness.engine.scheduling import schedule
+from harness.engine.scheduling import schedule, slash_commands
 from harness.engine.state import lookup
 from harness.model.records import JUDGING, HoldKind, Mission, Task, TaskState
 from harness.report import status
@@ -49,7 +49,10 @@ def command(context: Context, name: str | None, message: str | None, dry_run: bo
     else:
         iterating.refuse_shortcut(project, caller)
         if message is not None:
+            before = project.repo.branch()
             _list(branches.commit_chosen(project, message))
+            if (now := project.repo.branch()) != before:
+                tell(f"This checkout is now on the branch {now}. It goes back to {before} when the change has merged.")
         mission, task = branches.offer(project, caller, lands=not dry_run)
         mission = driving.step_or_run(context, mission)
     task = project.store.fresh(task)
@@ -69,14 +72,23 @@ def _list(done: branches.Committed) -> None:
 
 
 def _conclude(context: Context, mission: Mission, task: Task) -> int:
-    say(status.of_task(context.project, task))
+    report = status.of_task(context.project, task)
+    say(slash_commands.forms(report) if context.caller.session and task.state == TaskState.HELD else report)
+    if task.is_merged and mission.home and context.repo.at(mission.home).branch() == mission.target:
+        say(f"This checkout is back on {mission.target}, with the change as {task.merged[:8]}. Nothing was pushed.")
     for line in afterwards.steps(context.project, context.project.store.fresh(mission)):
         say(line)
     if task.is_merged or (task.state == TaskState.APPROVED and not mission.lands):
         return 0
     if task.state == TaskState.IN_REVIEW:
-        say("Not finished: it awaits review.")
+        say("Nothing is wrong so far. It has not merged, because it awaits review.")
         agenda = schedule.agenda(context.project, mission, only=task.id)
         for action in schedule.actions(agenda, in_session=bool(context.caller.session)):
             say(schedule.describe(action))
+        say(f"When they have finished, run: harness merge{'' if mission.lands else ' --dry-run'}")
+        return driving.waiting(context, 1)
+    if task.held_for(HoldKind.DECISION):
+        if context.caller.kind == "session":
+            say("It has not merged, and waits for the person. Give them the question and its command, and end your turn.")
+        return driving.waiting(context, 3)
     return 3 if task.state == TaskState.HELD else 1

@@ -10,6 +10,7 @@ from harness.config import config_digest
 from harness.config import loading as configs
 from harness.config.optin import CONFIG_PATH
 from harness.config.settings import Config
+from harness.door import upstream
 from harness.door.branch import Landing
 from harness.door.queue import Entry, Outcome, Queue
 from harness.engine.building.collisions import blame, catching_up
@@ -20,7 +21,7 @@ from harness.gates import rules
 from harness.gates.work import Conflict
 from harness.model.causes import Cause
 from harness.model.events import Faulted, Held, Merged
-from harness.model.records import DELIVERY, JUDGING, HoldKind, Mission, Task, TaskState
+from harness.model.records import DELIVERY, JUDGING, OVER, HoldKind, Mission, Task, TaskState
 from harness.project import Project
 from harness.system import process
 from harness.system.locks import lock
@@ -60,6 +61,15 @@ def land(project: Project, mission: Mission) -> None:
                 _record(project, mission, entry, outcome, queue.base)
             reconcile(project)
         project.reload()
+    if branch == config.branch and queue.base != tips[branch]:
+        _warn_of_upstream(project, mission, tasks[-1])
+
+
+def _warn_of_upstream(project: Project, mission: Mission, last: Task) -> None:
+    """Only after a mission's last merge, since it takes a fetch."""
+    is_over = all(task.state in OVER for task in project.store.view(Task, mission.id))
+    if is_over and (warning := upstream.coming_conflict(project.repo, project.config.branch)):
+        project.store.log("note", mission.id, last.id, text=warning, by="harness")
 
 
 def _await_company(project: Project, mission: Mission) -> None:

@@ -15,7 +15,7 @@ from harness.engine.state import delivery, remote_target, rounds, writer
 from harness.engine.state.mission_ids import new_mission_id
 from harness.engine.steering import control, lifecycle
 from harness.model.events import Submitted
-from harness.model.records import JUDGING, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
+from harness.model.records import JUDGING, OVER, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.errors import BadInput, HarnessError, Refused
 from harness.system.git import Repo
@@ -49,7 +49,7 @@ def commit_chosen(project: Project, message: str) -> Committed:
         _require_resolved(repo)
     else:
         _require_at_rest(repo)
-    changed = in_hand(project)
+    changed, before = in_hand(project), _source(repo)
     staged = repo.names("diff", "--cached", "--name-only", "--no-renames", "--ignore-submodules=none")
     if staged or merging:
         unstaged = {*repo.names("diff", "--name-only"), *repo.names("ls-files", "--others", "--exclude-standard")}
@@ -61,6 +61,8 @@ def commit_chosen(project: Project, message: str) -> Committed:
             [name for name in changed if name not in earlier], [name for name in changed if name in earlier]
         )
         _commit_files(project, message, done.names)
+    if before != _source(repo):
+        _take_reviews_along(project, _source(repo))
     if done.left:
         project.store.put(KeptBack(id=_source(repo), names=done.left))
     else:
@@ -111,6 +113,18 @@ def _commit(project: Project, message: str) -> None:
             _point_head(repo, project.config.branch)
             repo.git("update-ref", "-d", f"refs/heads/{own}")
         raise Refused(f"git would not commit the change.\n{done.stdout}{done.stderr}Fix that, then run this again.")
+
+
+def _take_reviews_along(project: Project, branch: str) -> None:
+    """What `--dry-run` found while the change was in hand on the protected branch still counts on its new one."""
+    store, tip = project.store, project.config.tip(project.repo)
+    for mission in store.all(Mission, source=project.config.branch):
+        task = store.get(Task, TASK, mission.id)
+        if not mission.is_branch or mission.lands or not task or task.state in OVER:
+            continue
+        if task.commit and project.repo.contains(task.commit, tip):
+            with store.editing(mission) as stored:
+                stored.source = branch
 
 
 def _point_head(repo: Repo, branch: str) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from harness.agents.callers import Caller
@@ -11,8 +12,8 @@ from harness.engine.building import reservations, shell_env
 from harness.engine.state import ownership, pauses, remote_target, rounds, writer
 from harness.engine.state.mission_ids import new_mission_id
 from harness.engine.steering import lifecycle
-from harness.model.events import Submitted
-from harness.model.records import DONE, HoldKind, Iteration, Mission, MissionKind, MissionState, Task, TaskState
+from harness.model.events import SentBack, Submitted
+from harness.model.records import DONE, JUDGING, HoldKind, Iteration, Mission, MissionKind, MissionState, Task, TaskState
 from harness.model.spec import Spec
 from harness.project import Project
 from harness.system.errors import BadInput, HarnessError, Refused, Waiting
@@ -47,12 +48,13 @@ def start(project: Project, caller: Caller, title: str, plan: str, *, trivial: b
     with store.transaction():
         if (other := of_caller(project, caller)) and other.state == MissionState.AWAITING_APPROVAL:
             lifecycle.supersede(store, other, "plan")
-        elif other and caller.session and other.is_open and not task_of(project, other).held_for(HoldKind.MERGE):
+        elif other and caller.session and other.is_open and _is_in_hand(project, other):
             raise Refused(
                 f"this session is already making a change: {other.title}\nGo on with: harness iterate\n"
+                'If the person has changed their mind about it: harness iterate --plan "THE WHOLE NEW PLAN"\n'
                 f"The person can give it up with: /harness:approve {other.id}/{TASK} --drop"
             )
-        iteration = Iteration(pauses.in_force(config), trivial)
+        iteration = Iteration(pauses.in_force(config, trivial=trivial), trivial)
         mission = Mission(
             id=new_mission_id(store),
             title=one_line(title),
@@ -68,8 +70,46 @@ def start(project: Project, caller: Caller, title: str, plan: str, *, trivial: b
         store.put(mission)
         # Reviewers hold the change against what the person approved.
         store.put(Task(id=TASK, mission=mission.id, title=mission.title, spec=Spec(description=mission.goal)))
-        approved_by = "approvals.iterate.plan: auto" if "plan" not in iteration.pauses else ""
-        return lifecycle.begin(project, mission, caller.session, approved_by)
+        approved_by = "--trivial" if "plan" in pauses.in_force(config) else "approvals.iterate.plan: auto"
+        return lifecycle.begin(project, mission, caller.session, "" if "plan" in iteration.pauses else approved_by)
+
+
+def _is_in_hand(project: Project, mission: Mission) -> bool:
+    task = task_of(project, mission)
+    return not (task.is_done or task.held_for(HoldKind.MERGE))
+
+
+def amend(project: Project, caller: Caller, mission: Mission, plan: str) -> Mission:
+    """Replace the plan. Once work has begun, the person approves the new one together with the work."""
+    store, plan = project.store, plan.strip()
+    assert mission.iteration is not None
+    if not _is_in_hand(project, mission):
+        raise Refused(f'{mission.id} is over.\nStart another change: harness iterate "TITLE" --plan "PLAN"')
+    if plan == mission.goal:
+        return mission
+    if mission.state == MissionState.AWAITING_APPROVAL:
+        return start(project, caller, mission.title, plan, trivial=mission.iteration.trivial)
+    reservations.interrupt(project, mission)
+    with store.transaction():
+        iteration = replace(mission.iteration, new_plan="plan" in mission.iteration.pauses)
+        with store.editing(mission) as mission:
+            mission.goal, mission.hash, mission.iteration = plan, digest(mission.title, plan), iteration
+        task = task_of(project, mission)
+        # The verdicts so far were about another plan. Repairs stay spent, or amending would be a way to get more.
+        task.spec.description, task.since = plan, task.round
+        store.put(task)
+        store.log("note", mission.id, task.id, text="The plan was changed.", by=caller.name)
+        if task.state in (*JUDGING, TaskState.APPROVED, TaskState.HELD):
+            writer.apply(project, task, SentBack("The plan was changed, so it has to be submitted again."))
+    return mission
+
+
+def passed(project: Project, mission: Mission, pause: str) -> None:
+    """The person has said yes at this pause."""
+    if pause == "work" and mission.iteration:
+        iteration = replace(mission.iteration, new_plan=False)
+        with project.store.editing(mission) as stored:
+            stored.iteration = iteration
 
 
 def folder(project: Project, mission: Mission) -> Path | None:
@@ -138,18 +178,33 @@ def submit(project: Project, mission: Mission, summary: str) -> Mission:
         source = here.repo.branch() or ""
         with store.editing(mission) as mission:
             mission.source = source
-        if not _is_trivial(here, tip, commit):
-            branches.leave(project, mission.home, mission.source)
-            mission = _add_worktree(project, mission, commit)
+    if mission.iteration and mission.iteration.trivial and not _is_trivial(here, tip, commit):
+        mission = _outgrown(project, mission, commit)
     reservations.interrupt(project, mission)
     with store.transaction():
         task = store.fresh(task)
         is_same = (task.commit, task.spec.summary) == (commit, summary.strip())
         if not is_same or task.state == TaskState.REJECTED:
+            if task.since and task.since == task.round:  # the title was that of the old plan
+                with store.editing(mission) as mission:
+                    mission.title = task.title = one_line(summary.strip().splitlines()[0])
             task.attempts, task.spec.summary = task.attempts + 1, summary.strip()
             store.put(task)
             writer.apply(project, task, Submitted(commit))
     return mission
+
+
+def _outgrown(project: Project, mission: Mission, commit: str) -> Mission:
+    """A change that is not trivial after all gets every pause, and a worktree."""
+    assert mission.iteration is not None
+    names = pauses.in_force(project.config)
+    is_unseen = mission.iteration.new_plan or ("plan" in names and "plan" not in mission.iteration.pauses)
+    with project.store.editing(mission) as mission:
+        mission.iteration = Iteration(names, trivial=False, new_plan=is_unseen)
+    if not mission.home:
+        return mission
+    branches.leave(project, mission.home, mission.source)
+    return _add_worktree(project, mission, commit)
 
 
 def _is_trivial(project: Project, tip: str, commit: str) -> bool:
@@ -161,7 +216,7 @@ def _is_trivial(project: Project, tip: str, commit: str) -> bool:
 def limit(project: Project, session: str, trees: list[Path]) -> None:
     """Refuse a session's edit in these working trees if its change is not to be made there, or not yet."""
     for mission in ownership.owned(project, session):
-        if not mission.iteration or task_of(project, mission).held_for(HoldKind.MERGE):
+        if not mission.iteration or not _is_in_hand(project, mission):
             continue
         if mission.state == MissionState.AWAITING_APPROVAL and trees:
             raise Refused(
@@ -177,5 +232,5 @@ def limit(project: Project, session: str, trees: list[Path]) -> None:
 def refuse_shortcut(project: Project, caller: Caller) -> None:
     """A session must not take its change to the door as a plain branch, which has no pauses."""
     mission = of_caller(project, caller) if caller.session else None
-    if mission and not task_of(project, mission).held_for(HoldKind.MERGE):
+    if mission and _is_in_hand(project, mission):
         raise Refused(f'{mission.id} pauses for the person on its way.\nRun: harness iterate --submit "SUMMARY"')
