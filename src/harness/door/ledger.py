@@ -31,6 +31,7 @@ class Action(Record):
     about: str = ""  # the mission whose receipt lists it
     lookup: str = ""  # for `harness act`: the command that tells whether it happened, and where it runs
     folder: str = ""
+    # A push that Claude Code puts to the person in a dialog is `asked`, in place of requested and approved.
     state: str = "requested"  # approved, running, then done, failed (it did not happen) or unknown
     detail: str = ""
     by: str = ""  # who approved it
@@ -40,12 +41,15 @@ class Action(Record):
     attempts: int = 0
     allowed: int = 0  # the number of attempts that approvals have covered
     began: float = 0.0
+    by_session: bool = False  # the session runs it, and only its result comes here
 
     @property
     def hash(self) -> str:
         return digest(self.what, self.terms, self.lookup, self.folder)
 
     def describe(self) -> str:
+        if self.by_session:
+            return f"It publishes to {self.terms}"
         facts = {"in": self.folder, "on": self.terms, "lookup": self.lookup}
         return "\n".join([f"  {self.what}", *(f"  {name}: {value}" for name, value in facts.items() if value)])
 
@@ -96,6 +100,25 @@ def perform(project: Project, wanted: Action, run: Callable[[], str], look: Look
     if action.state != "done":
         raise _blocked(action)
     return action
+
+
+def put_to_person(project: Project, wanted: Action, *, in_dialog: bool) -> Action:
+    """Record a push that the session will make itself. It is approved only if the person has said yes to all of it."""
+    store = project.store
+    with store.transaction():
+        known = store.get(Action, wanted.id)
+        if known and known.hash == wanted.hash and known.state in ("approved", "" if in_dialog else "requested"):
+            return known
+        wanted.by_session, wanted.attempts = True, known.attempts if known else 0
+        return _move(store, wanted, "asked" if in_dialog else "requested")
+
+
+def confirm(project: Project, action: Action, look: Lookup) -> Action:
+    """Record the result of such a push. Until it has happened, it stays as it is."""
+    if not action.by_session or action.state not in ("asked", "approved") or not look(action):
+        return action
+    action.by, action.attempts = action.by or "the person, in Claude Code's dialog", action.attempts + 1
+    return _move(project.store, action, "done")
 
 
 def current(project: Project, key: str) -> Action | None:
@@ -205,7 +228,7 @@ def _grant(store: Store, action: Action, by: str) -> Action:
 def _move(store: Store, action: Action, state: str, detail: str = "") -> Action:
     action.state, action.detail = state, detail
     with store.transaction():
-        if state not in ("requested", "approved"):
+        if state not in ("requested", "asked", "approved"):
             journal.write(store, vars(action))
         store.put(action)
         facts = {"key": action.id, "what": action.what, "state": state, "by": action.by, "hash": action.hash}

@@ -16,6 +16,14 @@ def taken_in(repo: Repo, branch: str, tip: str, commit: str) -> list[str]:
     return [base for base in dict.fromkeys(shared) if base and not repo.contains(tip, base)]
 
 
+def is_clean_merge(repo: Repo, tree: str, *parents: str) -> bool:
+    """Whether git would make this merge by itself, with nothing resolved or added by hand."""
+    try:
+        return len(parents) == 2 and repo.merge_tree(*parents) == (tree, [])
+    except GitError:  # the histories are unrelated
+        return False
+
+
 def coming_conflict(repo: Repo, branch: str) -> str:
     """A warning if the branch conflicts with the one that it follows. Offline, the last fetch has to do."""
     fields = "--format=%(upstream:remotename)%0a%(upstream:remoteref)%0a%(upstream)"
@@ -34,7 +42,7 @@ def coming_conflict(repo: Repo, branch: str) -> str:
     if not paths:
         return ""
     return (
-        f"{tracking.removeprefix('refs/remotes/')} has moved on by {count(behind, 'commit')}, and conflicts with {branch} "
-        f"in {one_line(', '.join(paths), 120)}. Before a push, run `git pull --no-rebase` on {branch}, resolve that, "
-        '`git add` the files, and run: harness merge -m "Merge upstream"'
+        f"{tracking.removeprefix('refs/remotes/')} has moved on by {count(behind, 'commit')}, and conflicts with "
+        f"{branch} in {one_line(', '.join(paths), 120)}. Before a push, run `git pull --no-rebase` on {branch}, "
+        'resolve that, `git add` the files, and run: harness merge -m "Merge upstream"'
     )

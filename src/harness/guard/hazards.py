@@ -7,8 +7,11 @@ ADVICE = {
     "commit": 'Commit on a branch (`git switch -c NAME`), or `git add` the files and run `harness merge -m "Why"`.',
     "merge": f"Switch to the branch that holds the work, then run {_DOOR}.",
     "move": "To undo a commit, revert it on a branch and run `harness merge`. To catch up, run `git pull --ff-only`.",
-    "push": f"Push a branch of your own (`git push -u origin HEAD:NAME`), or land the work with {_DOOR}. "
-    "Pushing {branch} is for a person.",
+    "push": "To publish what has merged, the main session runs `git push origin {branch}` as a call of its own, with "
+    "no force, and the person is asked. For other work, push a branch of your own (`git push -u origin HEAD:NAME`), "
+    f"or land it with {_DOOR}.",
+    "tag": "Make the tag first. Then the main session runs `git push origin TAG` as a call of its own, with no force, "
+    "and the person is asked. To push a branch and no tags, add `--no-follow-tags`.",
     "forge": "Run `harness merge` on the branch, or leave the pull request for a person to merge.",
     "skip": "Run it with the hooks on, and fix what they report. If a hook itself is broken, tell the user.",
     "hook": "Leave the hooks in place, and fix what they report. If a hook itself is broken, tell the user.",

@@ -9,12 +9,13 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.door import upstream
 from harness.door.branch import Landing
 from harness.guard import policy
 from harness.guard.strays import Stray
 from harness.model.records import Mission
 from harness.project import Project
-from harness.system.git import GitError, Repo
+from harness.system.git import Repo
 
 _PUSHED = "update by push"
 
@@ -122,15 +123,7 @@ def _is_catching_up(repo: Repo, old: str, new: str, fetched: list[str]) -> bool:
     if not fetched or differing.returncode or differing.stdout or repo.contains(old, new):
         return False
     merges = repo.git("log", "--merges", "--no-show-signature", "--format=%T %P", new, "--not", old, *fetched)
-    return all(_is_clean_merge(repo, *line.split()) for line in merges.splitlines())
-
-
-def _is_clean_merge(repo: Repo, tree: str, *parents: str) -> bool:
-    """Whether git would make this merge by itself, with nothing resolved or added by hand."""
-    try:
-        return len(parents) == 2 and repo.merge_tree(*parents) == (tree, [])
-    except GitError:  # the histories are unrelated
-        return False
+    return all(upstream.is_clean_merge(repo, *line.split()) for line in merges.splitlines())
 
 
 def _pushed(project: Project, start: str, began: float) -> list[Stray]:

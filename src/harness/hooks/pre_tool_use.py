@@ -28,13 +28,15 @@ def _answer() -> int:
     try:
         found = tools.effects_of(event)
         rewritten = _roles(event, found) if _concerns_roles(event, found) else None
-        if refusal := found.refusal():
+        refusal = found.refusal()
+        answer = _put_to_the_person(event, found) if refusal else {}
+        if refusal and not answer:
             if found.hazards[0].kind == "rule" and _roles_in_force(event):
                 from harness.hooks.permission_request import note_refusal  # noqa: PLC0415 - loads the engine
 
                 note_refusal(event, refusal)
             raise Refused(refusal)
-        answer = _in_place_of_a_question(event)
+        answer = answer or _in_place_of_a_question(event)
     except HarnessError as error:
         print(f"{error.label}: {error}", file=sys.stderr)
         return 2
@@ -43,6 +45,15 @@ def _answer() -> int:
     if answer:
         print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **answer}}))
     return 0
+
+
+def _put_to_the_person(event: dict[str, object], found: effects.Effects) -> dict[str, object]:
+    """A push may go ahead after all, with their yes."""
+    if any(hazard.kind not in ("push", "tag") for hazard in found.hazards):
+        return {}
+    from harness.hooks import pushing  # noqa: PLC0415 - loads the engine
+
+    return pushing.answer(event, found) or {}
 
 
 def _in_place_of_a_question(event: dict[str, object]) -> dict[str, object]:

@@ -16,7 +16,7 @@ from harness.system.record import Json
 
 # Without this a model learns the way from a refusal, which costs a request for every small change.
 EVERYDAY = (
-    "harness gates the branch {branch} here, so `git commit` is refused on it. When asked to commit there, run instead: "
+    "harness gates the branch {branch} here, so `git commit` is refused on it. When asked to commit there, run "
     '`git add FILES && harness merge -m "MESSAGE"`. That one call runs the checks, commits to {branch} and prints the '
     "result, so it needs no `git status`, `diff` or `log` around it, and can go in the same turn as your last edit. "
     "When asked to push, run a plain `git push` as a call of its own: harness shows the person what it would publish, "

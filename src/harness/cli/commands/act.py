@@ -60,6 +60,7 @@ def command(
     if lookup:
         caller.require("choose another lookup", "person", instead=f"Use the approved one: harness act {key}")
     found = ledger.reconcile(project, replace(found, lookup=lookup or found.lookup), commands.look_up)
+    found = ledger.confirm(project, found, commands.look_up)
     say(f"{found.id}: {found.state}. {found.detail}".strip() + f"\n{found.describe()}")
     return EXIT_STATUS.get(found.state, 1) if happened is None else 0
 

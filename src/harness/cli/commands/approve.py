@@ -105,9 +105,8 @@ def _require_pause_shown(context: Context, found: Mission | Task) -> None:
     if not mission.shown or mission.owner not in ("", session):
         ownership.take(project, mission, session)
         approvals.mark_shown(project.store, mission)
-        raise Refused(
-            f"you have not seen this in this conversation.\n{plan.render(project, mission)}\nApprove again if it is right."
-        )
+        shown = plan.render(project, mission)
+        raise Refused(f"you have not seen this in this conversation.\n{shown}\nApprove again if it is right.")
 
 
 def _approve_plan(context: Context, mission: Mission) -> None:

@@ -89,6 +89,6 @@ def _conclude(context: Context, mission: Mission, task: Task) -> int:
         return driving.waiting(context, 1)
     if task.held_for(HoldKind.DECISION):
         if context.caller.kind == "session":
-            say("It has not merged, and waits for the person. Give them the question and its command, and end your turn.")
+            say("It has not merged: it waits for the person. Give them the question and its command.")
         return driving.waiting(context, 3)
     return 3 if task.state == TaskState.HELD else 1

@@ -27,7 +27,7 @@ def in_force(config: Config, *, trivial: bool = False) -> list[str]:
 
 
 def hold(store: Store, mission: Mission, task: Task, *names: str) -> bool:
-    """Hold the task at those of these pauses that the person has not passed for this very commit. One yes passes all."""
+    """Hold the task at these pauses, unless the person has passed them for this very commit. One yes passes all."""
     due = [name for name in names if _is_due(store, mission, task, name)]
     if not due:
         return False

@@ -9,6 +9,7 @@ from harness.guard.git.branches import set_ref
 from harness.guard.git.call import Call
 from harness.guard.git.history import MERGING, judge_strategy
 from harness.guard.git.view import branch_named
+from harness.guard.options import Options
 from harness.guard.shell.state import EITHER, UNKNOWN, Outcome, absolute, known
 
 _FETCHING = (
@@ -19,7 +20,7 @@ _FETCHING = (
 def push(call: Call) -> None:
     options = call.options(
         "n|dry-run no-verify verify d|delete branches|all mirror tags u|set-upstream o|push-option= repo= exec= "
-        "receive-pack= recurse-submodules= h|help"
+        "receive-pack= recurse-submodules= h|help follow-tags no-follow-tags"
     )
     if options.has("dry-run", "help") or not call.policy:
         return
@@ -42,11 +43,44 @@ def push(call: Call) -> None:
             call.move(name, refspecs[0].lstrip("+").partition(":")[0])
         elif not _is_unrelated(call, remote):
             call.flag("push", f"change {name} on the remote without the door")
+    if remote != "." and _takes_tags(call, options, remote) and not _is_unrelated(call, remote):
+        call.flag("tag", "publish or change a tag without the person's yes")
     if any("auto_merge" in value or "merge_when" in value for value in options.values("push-option")):
         call.flag("forge", "merge a merge request without the door")
     hooks.judge(call, options)
     if options.has("set-upstream") and len(targets) == 1:
         view.follow(current, f"{remote}/{targets[0]}")
+
+
+def _takes_tags(call: Call, options: Options, remote: str) -> bool:
+    view, refspecs = call.view, options.operands[1:]
+    if options.has("tags") or "tag" in refspecs[:-1]:
+        return True
+    if any(_is_tag(call, refspec) for refspec in refspecs or view.settings(f"remote.{remote}.push")):
+        return True
+    follows = options.has("follow-tags") or view.setting("push.followtags").lower() in ("true", "yes", "on", "1")
+    if not follows or options.has("no-follow-tags"):
+        return False
+    return _makes_tag(call) or bool(call.checkout.ask("for-each-ref", "--count=1", "refs/tags"))
+
+
+def _is_tag(call: Call, refspec: str) -> bool:
+    source, _, target = refspec.lstrip("+").partition(":")
+    if (target or source).startswith(("refs/", "tags/")):
+        return (target or source).startswith(("refs/tags/", "tags/", "refs/*"))
+    name = source or target  # git takes a short target for what the source is
+    if not known(name):
+        return _makes_tag(call) or any(word in call.scene.text.lower() for word in ("tag", "describe", "version"))
+    if name in ("HEAD", "@") or call.view.has_branch(name):
+        return False
+    ref = name if name.startswith("refs/tags/") else f"refs/tags/{name}"
+    # A program that ran earlier, such as `npm version`, may have made it.
+    is_new = call.scene.disturbed and name.removeprefix("v")[:1].isdigit() and "." in name
+    return is_new or call.view.has_ref(ref) or bool(call.checkout.commit(ref))
+
+
+def _makes_tag(call: Call) -> bool:
+    return any(key[0] == "ref" and key[-1].startswith("refs/tags/") for key in call.state.world)
 
 
 def _pushed_to(call: Call, remote: str, refspec: str, name: str) -> str:

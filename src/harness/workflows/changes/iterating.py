@@ -13,7 +13,17 @@ from harness.engine.state import ownership, pauses, remote_target, rounds, write
 from harness.engine.state.mission_ids import new_mission_id
 from harness.engine.steering import lifecycle
 from harness.model.events import SentBack, Submitted
-from harness.model.records import DONE, JUDGING, HoldKind, Iteration, Mission, MissionKind, MissionState, Task, TaskState
+from harness.model.records import (
+    DONE,
+    JUDGING,
+    HoldKind,
+    Iteration,
+    Mission,
+    MissionKind,
+    MissionState,
+    Task,
+    TaskState,
+)
 from harness.model.spec import Spec
 from harness.project import Project
 from harness.system.errors import BadInput, HarnessError, Refused, Waiting
