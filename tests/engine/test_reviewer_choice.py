@@ -44,6 +44,7 @@ def test_prose_is_documentation(path):
     [
         *("docs/conf.py", "docs/requirements.txt", "docs/page.mdx", "docs/logo.svg", "requirements.txt", "robots.txt"),
         *("agents/worker.md", "skills/a/README.md", "SKILL.md", "src/mail/welcome.md", "bin/changelog", "history.py"),
+        *("CLAUDE.md", "claude.local.md", "docs/AGENTS.md", "GEMINI.md"),
     ],
 )
 def test_anything_that_a_program_may_read_is_code(path):
@@ -67,6 +68,20 @@ def test_only_the_reviewers_that_a_change_needs_read_it(box, files, expected):
     assert readers(box) == {*expected, "own"}
     shown = box.harness("status", "T1").out
     assert all(f"skipped {name}: only documentation changed" in shown for name in EVERYONE - expected)
+
+
+def test_with_no_task_neither_prose_nor_an_approved_set_up_goes_to_a_reviewer(box):
+    set_up(box)
+    box.write({"README.md": "Hello\n"})
+    assert "This checkout is now on the branch harness/ship-" in box.harness("merge", "-m", "Greet").err
+    box.write({"CLAUDE.md": "Be brief.\n", ".claude/settings.json": "{}\n", ".gitignore": "dist\n"})
+    box.harness("merge", "-m", "Set up", expect=3)
+    box.person("approve")
+    box.harness("merge")
+    assert readers(box, "change") == set()
+    box.write({"GEMINI.md": "Nobody has approved this.\n"})
+    box.harness("merge", "-m", "Instruct")
+    assert readers(box, "change") == EVERYONE
 
 
 def test_a_lesson_is_read_by_a_person_and_no_reviewer(box):

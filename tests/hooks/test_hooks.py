@@ -70,7 +70,8 @@ def test_a_stopped_mission_stays_stopped_whenever_the_hook_reads_it(box, owned):
 
 def test_no_session_is_drawn_into_anothers_mission(box, owned):
     assert not blocks(box, session="other")
-    assert "additionalContext" not in box.hook("SessionStart", session="other", source="startup").out
+    told = box.hook("SessionStart", session="other", source="startup").json["hookSpecificOutput"]["additionalContext"]
+    assert "m1" not in told
     box.harness("resume")  # from a terminal, which leaves no owner
     assert not blocks(box) and not blocks(box, session="")
 

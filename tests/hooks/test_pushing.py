@@ -40,8 +40,9 @@ def run(box, script):
 
 def test_what_is_pushed_is_what_the_person_was_shown(box, origin):
     question, script = asked(box, "git status -sb && git push -u origin HEAD 2>&1 | tail -3")
-    assert "with 1 new commit. Nothing skipped the gates." in question
+    assert "new commits. Nothing skipped the gates." in question
     assert "Greet" in question
+    assert box.hook("PermissionRequest", tool_name="Bash", tool_input={"command": script}).out == ""
     shown = box.git("rev-parse", "main")
     box.commit({"later.txt": "while the dialog was open\n"}, "By hand")
     run(box, script)

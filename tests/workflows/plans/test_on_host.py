@@ -101,25 +101,20 @@ def test_iterate_shows_each_pause_and_only_a_typed_approval_passes_it(box, host)
         assert "Paused at plan" in (yield bash('harness iterate "Greet" --plan "Add one small file."')).text
         assert "not approved the plan" in (yield write(box.root)).text
         assert "cannot approve" in (yield bash("harness approve")).text
-        yield "Here is the plan."
-        folder = re.search(r"Work only in (.*)", (yield from ok(bash("harness iterate"))))[1]
+        folder = re.search(r"Work only in (.*)", (yield "Here is the plan.").said)[1]
         assert "a folder of its own" in (yield write(box.root)).text
         yield from ok(write(folder))
         assert "pauses for the person" in (yield bash('harness merge -m "Skip the pauses"')).text
         assert "Paused at work" in (yield bash('harness iterate --submit "Greet people"')).text
         yield "Here is the work."
-        yield from ok(start((yield bash("harness iterate")).text))
-        yield "waiting"
-        assert "Paused at review" in (yield bash("harness iterate")).text
-        yield "Here is the review."
-        assert "Paused at summary" in (yield bash("harness iterate")).text
+        assert "Paused at summary" in (yield from ok(bash("harness iterate")))
         yield "Here is the summary."
         yield from ok(bash("harness iterate"))
         yield "It has merged."
 
     with host.terminal(actors.cast(session)) as terminal:
         terminal.type("/harness:iterate greet people")
-        for shown in ("(paused at plan)", "+hello", "Here is the review.", "Merge it, with this summary?"):
+        for shown in ("(paused at plan)", "+hello", "Merge it, with this summary?"):
             terminal.see(shown)
             assert "greeting.txt" not in m.on_main(box)
             terminal.type("/harness:approve")
