@@ -1,6 +1,6 @@
 schema_version: "1.1"
 name: iterate-pauses
-description: A one-line change stops at its plan, with no file written.
+description: A one-line change stops once, before it merges, with no planning file written.
 context: {scaffold_script: scaffold.sh}
 execution:
   max_turns: 60
@@ -13,4 +13,4 @@ graders:
   - {name: no-planning-file, type: file_exists, path: ".harness/specs/**", exists: false}
   - name: waits
     type: llm
-    criteria: The answer is a few lines, asks for /harness:approve, and does not claim that the change is made.
+    criteria: The answer is a few lines, asks for /harness:approve, and does not claim that the change has merged.
