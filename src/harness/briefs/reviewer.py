@@ -9,6 +9,7 @@ from harness.engine.judging import reading, reviewing
 from harness.engine.state import lookup, rounds
 from harness.gates.report import Report, within
 from harness.gates.tests.changes import edits
+from harness.gates.tests.reach.verdict import unproven_in
 from harness.gates.work import Work
 from harness.knowledge.guidance import for_brief
 from harness.knowledge.neighbours import Neighbours, neighbours
@@ -79,6 +80,7 @@ def shared_part(project: Project, task: Task, gate: str, *, program: bool = Fals
             "Changed outside the task's paths": first(unexpected(task, changed), MAX_CHANGED),
             "Changed tests": _changed_tests(task, reports),
             "Existing tests with lines removed or changed": _rewritten(project, task, base, head),
+            "What the task's tests do not prove": _unproven(reports),
             "Changed files": first(changed, MAX_CHANGED),
             "One import away": first(near.sources, MAX_NEIGHBOURS),
             "Manifests and settings": first(near.manifests, MAX_MANIFESTS),
@@ -175,6 +177,15 @@ def _rewritten(project: Project, task: Task, base: str, head: str) -> str:
     return (
         "A test that was loosened still passes, so no gate sees it. Compare each with its old form: "
         f"they are in the diff, or run {_show_diff(task)}\n{first(paths, MAX_CHANGED)}"
+    )
+
+
+def _unproven(reports: list[Report]) -> str:
+    if not (lines := unproven_in(reports)):
+        return ""
+    return (
+        "No test vouches for this code, so trace it against the criteria. The lack of a test is a finding only where "
+        f"a criterion depends on the code, or where the author's reason is untrue.\n{bullets(lines)}"
     )
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from harness.engine.building.attempts import unexpected
 from harness.engine.state.history import History, Sighting, Story
 from harness.gates.report import Report
+from harness.gates.tests.reach.verdict import unproven_in
 from harness.model.records import TaskState
 from harness.model.severity import Severity
 from harness.system.text import one_line
@@ -49,6 +50,7 @@ def _warnings(report: Report) -> list[Flag]:
     scenarios = report.details.get("scenarios", [])
     noticed = {
         "flaky test": report.details.get("tests", {}).get("names", {}).get("flaky", []),
+        "not proven": unproven_in([report]),
         "looks different": [f"{run['id']} on {run['device']}" for run in scenarios if run["verdict"] == "drifted"],
     }
     return [Flag(label, one_line(", ".join(names), 400)) for label, names in noticed.items() if names]

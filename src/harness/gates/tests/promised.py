@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from harness.gates.order import PROMISES
 from harness.gates.report import Finding, Report
 from harness.gates.tests.changes.sides import Sides
+from harness.gates.tests.reach import evidence as reach
+from harness.gates.tests.reach import verdict
 from harness.gates.tests.results import Run, Test, label
 from harness.gates.tests.ties import Tie, Ties
 from harness.gates.work import Promise, Work
 from harness.model.severity import Severity
+from harness.system.record import from_json
 from harness.system.text import count
 
 MAX_PLACES = 10
@@ -36,7 +40,11 @@ def evidence(sides: Sides, base: Run, head: Run, failing_first: list[Test]) -> d
             by_file["" if _for_many(pattern, tie) else test[0]].append(test)
         places = [[label(min(group)), _outcome(head, group)] for group in by_file.values()]
         found.append({"tie": int(tie), "places": sorted(places, key=_worst_first)[:MAX_PLACES]})
+    # Where no test fails without the work, there is enough to tell the worker. Another gate may have that test.
+    worth_breaking = wants_failing_test(sides.work) and (failing_first or sides.work.config.tests_gates[1:])
+    is_task = not any(promise.gathers for promise in sides.work.promises)
     return {
+        "reach": asdict(reach.gather(sides, base, head, failing_first)) if worth_breaking and is_task else {},
         "named": found,
         "failing_first": sorted(map(label, failing_first))[:20],
         "promised_first": sorted(map(label, promised))[:1],
@@ -65,13 +73,20 @@ def promises(work: Work, reports: list[Report]) -> Report | None:
             findings.append(finding)
     summary = [f"{count(len(kept), 'named test')} passed"] if kept else []
 
+    details = {}
     first = [name for key in ("promised_first", "failing_first") for part in parts for name in part[key]]
     if first:
         summary.append(f"{first[0]} fails without the work")
+        reached = verdict.judge(
+            [from_json(verdict.Evidence, part.get("reach", {})) for part in parts], deferred=deferred
+        )
+        summary += filter(None, [reached.summary])
+        findings += reached.findings
+        details[verdict.UNPROVEN] = reached.unproven
     elif wants_failing_test(work) and parts and not deferred:
         fix = "A feature or a fix needs a test that shows it: one that passes now, and fails on the code as it was."
         findings.append(Finding(Severity.P0, "No new or changed test fails without the work", detail=fix))
-    return Report(PROMISES, "; ".join(summary), tuple(findings)) if summary or findings else None
+    return Report(PROMISES, "; ".join(summary), tuple(findings), details=details) if summary or findings else None
 
 
 def _criteria(work: Work) -> list[tuple[Promise, str]]:

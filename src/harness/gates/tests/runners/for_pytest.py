@@ -7,6 +7,7 @@ from typing import Any
 
 import pytest
 
+from . import BY_NAME
 from .record import BUSY, Record, plan
 
 # A pytest that a test starts may have no way to import this module.
@@ -20,6 +21,8 @@ def pytest_configure(config: Any) -> None:
     wanted = plan()
     if wanted["files"] is not None:
         config.pluginmanager.register(_Selection(wanted["root"], wanted["files"]))
+        if wanted["names"] and os.environ.get(BY_NAME):
+            config.pluginmanager.register(_Names(wanted["names"]))
     # One test that is red on the base must not hide the rest.
     config.option.maxfail = 0
     config.option.stepwise = config.option.stepwise_skip = False
@@ -42,6 +45,15 @@ class _Selection:
         from _pytest.reports import CollectReport
 
         return CollectReport(collector.nodeid, "passed", None, [])
+
+
+class _Names:
+    def __init__(self, names: list[str]) -> None:
+        self.names = set(names)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        items[:] = [item for item in items if item.nodeid.partition("::")[2] in self.names]
 
 
 class _Results:

@@ -1,0 +1,40 @@
+"""A task's own tests must reach its work, through a real mission."""
+
+from gates.tests.projects import PYTEST
+from gates.tests.tasks import GATES, planned
+from support import missions
+from support.repos import write_tree
+
+CODE = PYTEST.files["calc.py"] + "\n\ndef triple(n):\n    return n * 3\n\n\ndef half(n):\n    return n // 2\n"
+
+
+def test_a_mocked_or_unchecked_function_goes_back_by_name(branch):
+    tests = (
+        "from unittest import mock\nimport calc\n\n"
+        "def test_triples():\n    assert isinstance(calc.triple(2), int)\n\n"
+        "def test_halves():\n    with mock.patch('calc.half', return_value=2):\n        assert calc.half(4) == 2\n"
+    )
+    check = planned(branch, PYTEST.files, PYTEST.command, T1={"kind": "feature"})
+    said = check("T1", 1, {"calc.py": CODE, "tests/test_more.py": tests})
+    assert "calc.py:5 `triple` can return a wrong value, and the task's tests still pass" in said
+    assert "calc.py:9 `half` is never called by the task's tests" in said
+
+
+def test_sound_work_merges_and_the_reviewer_and_the_page_learn_what_is_unproven(branch):
+    box = branch.box
+    ring = "\n\ndef ring():\n    # not tested: it needs a real bell\n    print('\\a')\n"
+    tests = "\n\ndef test_triples():\n    assert calc.triple(2) == 6\n\n\ndef test_halves():\n    assert calc.half(4) == 2\n"
+    work = {"calc.py": CODE + ring, "calc.rb": "def a; end\n", "tests/test_more.py": "import calc\n" + tests}
+    write_tree(box.folder / "work", work)
+    reviewer = f'cat > "$OUT/brief" && {missions.APPROVE}'
+    files = PYTEST.files | {".gitignore": "__pycache__\n"}
+    missions.set_up(box, f'cp -R "$OUT/work/." . && {missions.COMMIT}', reviewer, GATES, files)
+    missions.plan(box, missions.task("T1", kind="feature"))
+    box.harness("run")
+    assert missions.states(box) == {"T1": "merged"}
+    assert "notice a break in 2 of 3 changed functions" in box.harness("status", "T1").out
+    box.harness("report", "--html", box.folder / "page.html")
+    for shown in ("brief", "page.html"):
+        text = (box.folder / shown).read_text()
+        assert "its author says: it needs a real bell" in text
+        assert "calc.rb is in a language whose functions harness cannot break" in text
