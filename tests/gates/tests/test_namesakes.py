@@ -33,7 +33,7 @@ def test_an_old_test_in_another_go_package_does_not_stand_in_for_the_tasks_own(b
     said = check("new", 1, code | manifest | {"cart/cart_test.go": go_test("cart", "TestSize", "Size()")})
     assert "`TestServes`, which a criterion names, is only an old test" in said
     assert "`api/api_test.go::TestServes`" in said
-    check("new", 0, {"cart/cart_test.go": go_test("cart", "TestServes", "Size()")})
+    check("new", 0, {"cart/cart_test.go": go_test("cart", "TestServes", "if Size() != 0 { t.Fail() }")})
 
     check("importer", 0, code)
     assert "is only an old test" in check("stranger", 3, code)

@@ -41,7 +41,7 @@ def test_one_of_several_gates_can_keep_the_promises(branch):
 
 
 def test_the_first_task_of_a_project_can_bring_its_tests(branch):
-    assert mission(branch, TRIPLE | SHOWS_IT, files={})[0] == "merged"
+    assert mission(branch, {"calc.py": "def triple(n):\n    return n * 3\n"} | SHOWS_IT, files={})[0] == "merged"
 
 
 def test_a_new_test_beside_its_code_can_be_the_one_that_fails_first(branch):
