@@ -23,7 +23,8 @@ def test_a_mocked_or_unchecked_function_goes_back_by_name(branch):
 def test_sound_work_merges_and_the_reviewer_and_the_page_learn_what_is_unproven(branch):
     box = branch.box
     ring = "\n\ndef ring():\n    # not tested: it needs a real bell\n    print('\\a')\n"
-    tests = "\n\ndef test_triples():\n    assert calc.triple(2) == 6\n\n\ndef test_halves():\n    assert calc.half(4) == 2\n"
+    tests = "\n\ndef test_triples():\n    assert calc.triple(2) == 6\n"
+    tests += "\n\ndef test_halves():\n    assert calc.half(4) == 2\n"
     work = {"calc.py": CODE + ring, "calc.rb": "def a; end\n", "tests/test_more.py": "import calc\n" + tests}
     write_tree(box.folder / "work", work)
     reviewer = f'cat > "$OUT/brief" && {missions.APPROVE}'

@@ -9,6 +9,7 @@ from posixpath import basename
 
 from tree_sitter import Node
 
+from harness.gates import generated_files
 from harness.gates.tests.changes import affected, blocks
 from harness.gates.tests.changes.sides import SOURCE, Sides
 from harness.gates.tests.reach.functions import Function, functions_in, tokens
@@ -20,11 +21,10 @@ MAX_FILES = 200
 MAX_FILE_SIZE = 500_000
 # Not the product's own code.
 _LEFT_OUT = (
-    *("vendor/", "third_party/", "node_modules/", "dist/", "/build/", "generated/", "*.min.js", "*.d.ts", ".*/"),
+    *("vendor/", "third_party/", "node_modules/", "dist/", "/build/", "generated/", "*.d.ts", ".*/"),
     *("/docs/", "/doc/", "examples/", "example/", "benches/", "benchmarks/", "*.stories.*", "*.config.*"),
-    *("/setup.py", "build.rs"),
+    *("/setup.py", "build.rs", *generated_files.NAMES),
 )
-_GENERATED = re.compile(r"@generated|\b(auto-?)?generated\b.*\bdo not edit", re.I)
 _STARTED_BY_HAND = ("/scripts/", "/tools/", "migrations/", "/bin/")
 _PLATFORM_FILE = re.compile(r"_(windows|darwin|\w*bsd|plan9|js|wasm|solaris|android|ios|arm|arm64|386)\.go$")
 _ROUTINE = re.compile(r"__(repr|str|hash|del|dir|getstate|setstate|reduce)__|toString|(Go)?String|Error|Unwrap|fmt")
@@ -87,7 +87,7 @@ def own_tests(sides: Sides, base: Run, head: Run, failing_first: list[Test]) -> 
 def _functions(sides: Sides, commit: str, path: str) -> Iterator[Function]:
     language = language_of(path)
     text = sides.read(commit, path) if language else ""
-    if not language or _GENERATED.search(text[:1000]):
+    if not language or generated_files.has_banner(text):
         return
     holds_tests = any(change.path == path and change.side == "shared" for change in sides.changes)
     tests = [block for block in blocks.find(path, text) if block.kind != "doc"] if holds_tests else []

@@ -1,0 +1,88 @@
+"""Replay a project's real features and fixes as mission tasks, and print each that does not merge.
+
+    python benchmarks/replay_tasks.py PATH/TO/CLONE 'python -m pytest -q' --count 30
+
+A scripted worker commits each change on top of its parent. Nobody reviews, and no repair is allowed. This runs the
+project's own tests, so read them first.
+"""
+
+import argparse
+import os
+import re
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path[:0] = [str(ROOT / "src"), str(ROOT / "tests")]
+
+from harness.gates.tests.changes.sides import TEST_FILES  # noqa: E402
+from harness.system.git import Repo  # noqa: E402
+from harness.system.globs import matching  # noqa: E402
+from harness.system.source_trees import language_of  # noqa: E402
+from support import missions, tools  # noqa: E402
+from support.repos import Sandbox  # noqa: E402
+
+SUBJECTS = {"feature": r"\b(add|feat|support|implement|allow|introduce)", "fix": r"\bfix"}
+
+
+def candidates(repo, last, kind):
+    """Commits whose subject says so, and that change both code and tests. Newest first."""
+    for line in repo.git("log", "--no-merges", "--min-parents=1", "--format=%H %s", last).splitlines():
+        commit, _, subject = line.partition(" ")
+        if re.search(SUBJECTS[kind], subject, re.I):
+            source = [path for path in repo.changed(f"{commit}^", commit) if language_of(path)]
+            tests = matching([*TEST_FILES, "test/", "tests/"], source)
+            if (tests and len(tests) < len(source)) or any(path.endswith(".rs") for path in source):
+                yield commit, subject
+
+
+def replay(box, repo, commit, options):
+    """The task's state, and what its gates said."""
+    box.env |= {name: os.environ[name] for name in ("PATH", "GOCACHE", "RUSTUP_HOME") if name in os.environ}
+    (box.root / ".git/objects/info/alternates").write_text(f"{repo.root / '.git/objects'}\n")
+    box.git("reset", "-q", "--hard", f"{commit}^")
+    config = {
+        "version": 1,
+        "branch": "main",
+        "gates": {"tests": {"tests": options.command}},
+        "roles": {"worker": {"command": f"git cherry-pick {commit}"}},
+        "approvals": {"plan": "auto"},
+        "budgets": {"repairs": 0},
+    }
+    box.commit({".harness/config.yaml": config | ({"setup": options.setup} if options.setup else {})})
+    planned = missions.plan(box, missions.task("T1", kind=options.kind), expect=None)
+    box.harness("run", expect=None)
+    if planned.status or not missions.attempts(box)["T1"]:
+        return "not started", planned.text
+    return missions.states(box)["T1"], box.harness("status", "T1").out
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("clone", type=Path)
+    parser.add_argument("command", help="runs the project's tests")
+    parser.add_argument("--setup", default="")
+    parser.add_argument("--last", default="HEAD", help="the newest commit to replay")
+    parser.add_argument("--count", type=int, default=30)
+    parser.add_argument("--kind", choices=SUBJECTS, default="feature")
+    options = parser.parse_args()
+    tools.private_environment()
+    repo = Repo(options.clone.resolve(), options.clone.resolve() / ".git")
+    states = Counter()
+    for commit, subject in candidates(repo, options.last, options.kind):
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            state, said = replay(Sandbox(folder), repo, commit, options)
+        states[state] += 1
+        proven = re.search(r"a break in \d+ of \d+ changed functions?", said)
+        print(f"{commit[:8]} {state}: {subject}" + (f" (tests notice {proven[0]})" if proven else ""), flush=True)
+        if state != "merged":
+            print(*(f"    {line}" for line in said.splitlines()), sep="\n", flush=True)
+        if states.total() == options.count:
+            break
+    print(", ".join(f"{number} {state}" for state, number in states.most_common()) or "No commit fits.")
+
+
+if __name__ == "__main__":
+    main()
