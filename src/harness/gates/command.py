@@ -72,6 +72,14 @@ def run(work: Work, gate: Gate) -> Report:
     return Report(gate.name, summary, findings, "error")
 
 
+def failure_on(work: Work, gate: Gate, commit: str) -> str:
+    """What the gate prints as it fails on some other commit. Empty if it passes. Raises SetupFailed."""
+    key = digest(_key(work, gate, commit), *_context(work, gate))
+    if passed_before(work, gate, key) or not (failure := _attempt(work, gate, commit, key)):
+        return ""
+    return f"{failure.output.rstrip()}\nIt {failure.ending}."
+
+
 def _renamed(work: Work, failure: _Failure) -> _Failure:
     """The base's failure, with each file under the name that the work gives it."""
     words = work.repo.names("diff-tree", "-r", "--name-status", "-M", "--diff-filter=R", work.base, work.head)

@@ -6,6 +6,7 @@ from harness.gates.browser import coverage
 from harness.gates.report import Report
 from harness.gates.tests import gate as tests
 from harness.gates.tests import promised, verify
+from harness.gates.weakening import verdict as weakening
 from harness.gates.work import Work
 
 _RUNNERS = {
@@ -25,4 +26,5 @@ def run(work: Work, gate: Gate, needed: list[Report]) -> Report | None:
         from harness.gates.browser import gate as browser  # noqa: PLC0415 - slow to load, and few projects have one
 
         return browser.run(work, gate)
-    return _RUNNERS[gate.kind](work, gate)
+    report = _RUNNERS[gate.kind](work, gate)
+    return weakening.checked(work, gate, report) if gate.kind in ("command", "tests") else report

@@ -23,6 +23,8 @@ IF_HELD = {
     "it then waits for a reviewer or a person to agree.",
     "lost_test": "Restore the tests that no longer run. If the task requires their loss, go on as it is: "
     "it then waits for a person to agree.",
+    "weakened_gate": "Restore the gate's settings and fix what it finds. If the task requires the change, go on as it "
+    "is: it then waits for a person to agree.",
     "red_on_base": "The red tests are not this work's fault. Go on as it is: a person is asked once to accept them.\n"
     "For the whole team, list them under the gate's `known_failures`.",
     "": "Undo what is held, unless the task requires it. If it stays, the work waits for a person to agree.",

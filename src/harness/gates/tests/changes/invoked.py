@@ -11,9 +11,10 @@ from harness.system.globs import matching
 
 _TASK_FILES = {
     "make": ("Makefile", "makefile", "GNUmakefile", "*.mk"),
-    "just": ("justfile", "Justfile"),
+    "just": ("justfile", "Justfile", ".justfile", "*.just"),
     "task": ("Taskfile.*",),
 }
+PACKAGE_MANAGERS = frozenset(("npm", "pnpm", "yarn", "bun", "turbo", "lerna", "nx", "run-s", "run-p", "--run"))
 _RULE = re.compile(r"^([^\s:=#.][^:=\n]*):(?!=).*\n(?:[ \t].*\n?)*", re.M)
 _SCRIPT = re.compile(r"\.(sh|bash)$|(^|run|[-_.])(tests?|checks?)([-_.]|$)|setup[.-](?!py|cfg)", re.I)
 _DEPTH = 4
@@ -26,8 +27,8 @@ def commands(command: str, read: Callable[[str], str]) -> str:
         words = set(re.findall(r"[\w./-]+", text))
         called = sorted(word for word in words if re.fullmatch(r"\./.*\w|.*\.(sh|bash)|(scripts?|bin)/.*\w", word))
         parts = [read(word.removeprefix("./")) for word in called[:20] if _SCRIPT.search(basename(word))]
-        parts += [_rules(read(name), words) for name in _task_files(words) if "*" not in name]
-        if words & {"npm", "pnpm", "yarn", "bun", "turbo"}:
+        parts += [rules(read(name), words) for name in task_files(words) if "*" not in name]
+        if words & PACKAGE_MANAGERS:
             parts += shared_files.scripts_reached(shared_files.package(read("package.json")), text).values()
         text = "\n".join([command, *parts])
     return text
@@ -37,13 +38,13 @@ def files(text: str, paths: list[str]) -> list[str]:
     """Of `paths`, those that decide how the commands in `text` run the tests."""
     words = set(re.findall(r"[\w.-]+", text))
     scripts = [path for path in paths if basename(path) in words and _SCRIPT.search(basename(path))]
-    return [*matching(_task_files(words), paths), *scripts]
+    return [*matching(task_files(words), paths), *scripts]
 
 
-def _task_files(words: set[str]) -> list[str]:
+def task_files(words: set[str]) -> list[str]:
     return [name for tool, names in _TASK_FILES.items() if tool in words for name in names]
 
 
-def _rules(text: str, words: set[str]) -> str:
+def rules(text: str, words: set[str]) -> str:
     """Without the rules that nothing asks for, whose scripts may well be the project's code."""
     return _RULE.sub(lambda rule: rule[0] if words.intersection(rule[1].split()) else "", text)
