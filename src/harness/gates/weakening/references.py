@@ -54,7 +54,7 @@ def in_file(path: str, text: str, paths: Collection[str]) -> set[str]:
         return in_commands(text, folder, paths)
     text = _COMMENT.sub("", text[:MAX_TEXT])
     modules = [name.replace(".", "/") for name in _PYTHON_IMPORT.findall(text)] if path.endswith(".py") else []
-    imported = _resolved([*modules, *_SCRIPT_IMPORT.findall(text)], {"", folder}, paths)
+    imported = set(_resolved([*modules, *_SCRIPT_IMPORT.findall(text)], {"", folder}, paths))
     helpers = {each for each in imported if names.is_checking_program(each) or names.may_hold_settings(each)}
     if names.may_hold_settings(path):
         helpers |= set(filter(names.may_be_part_of_config, imported))

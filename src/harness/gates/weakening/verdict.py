@@ -17,7 +17,6 @@ from harness.system.text import clipped, digest, one_line, tail
 from harness.workspaces.provision import SetupFailed
 
 HOLD = "weakened_gate"
-MAX_SHOWN = 5
 _NOT_THERE = re.compile(
     r"[Mm]issing script|No rule to make target|no makefile found|No justfile found|does not contain recipe"
     r"|(?:sh|bash|env): .*(?:not found|No such file)|cannot open .*No such file|can't open file|Could not read package"
@@ -73,11 +72,11 @@ def _failure(work: Work, gate: Gate, commit: str) -> str:
 
 def _question(work: Work, gate: Gate, inputs: Inputs, files: str, failure: str) -> Finding:
     paths = sorted(inputs.restored)
-    edits = "\n".join(map(work.diff, paths[:MAX_SHOWN]))
+    edits = "\n".join(map(work.diff, paths))
     shown = [line for line in edits.splitlines() if not line.startswith(("diff ", "index ", "--- "))]
-    # The content is in the summary, and so in the finding's id: a yes to one edit covers no other.
-    content = digest(*(work.repo.read(work.head, path) or "" for path in paths))[:8]
-    summary = f"`{gate.name}` passes only because the work changed {files} (content {content})"
+    # The edit is in the summary, and so in the finding's id: a yes to one covers no other.
+    content = digest(*(line for line in shown if line.startswith(("+", "-"))))[:8]
+    summary = f"`{gate.name}` passes only because the work changed {files} (edit {content})"
     edit = clipped("\n".join(shown), 2000)
     detail = f"{edit}\nWith the base's version, on the new code:\n{tail(failure.strip(), 2000)}"
     return Finding(Severity.P1, summary, detail=detail, hold=HOLD)
