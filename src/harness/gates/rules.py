@@ -13,13 +13,8 @@ from harness.system.globs import matching
 from harness.system.text import digest, one_line
 
 GATE = "rules"
-RULE_FILES = (
-    "/.harness",
-    ".claude",
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    "AGENTS.md",
-    ".mcp.json",
+MAX_STEPS = 2  # named in the question
+CI_FILES = (
     "/.github/workflows",
     "/.github/actions",
     "/.gitlab-ci.yml",
@@ -29,6 +24,7 @@ RULE_FILES = (
     "/Jenkinsfile",
 )
 FIRST_NOTES = ("AGENTS.md", "CLAUDE.md")
+RULE_FILES = ("/.harness", ".claude", "CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".mcp.json", *CI_FILES)
 _MAY_NAME_OTHERS = re.compile(r"(claude|agents)[^/]*\.md$|\.claude/", re.IGNORECASE)
 
 
@@ -74,4 +70,18 @@ def report(work: Work) -> Report | None:
     # The content is in the summary, and so in the finding's id: approval of one change covers no other.
     content = digest(*(objects.get(path, "deleted") for path in paths))[:8]
     summary = f"It changes the rules that judge work: {one_line(', '.join(paths))} (content {content})."
-    return Report(GATE, findings=(Finding(Severity.P1, summary, hold="rules"),))
+    steps = _weakened_steps(work, paths)
+    if steps:
+        more = f", and {len(steps) - MAX_STEPS} more" if steps[MAX_STEPS:] else ""
+        summary = f"It {', '.join(steps[:MAX_STEPS])}{more}. {summary}"
+    detail = "\n".join(f"It {step}." for step in steps) if steps[MAX_STEPS:] else ""
+    return Report(GATE, findings=(Finding(Severity.P1, summary, detail=detail, hold="rules"),))
+
+
+def _weakened_steps(work: Work, paths: list[str]) -> list[str]:
+    if not (files := [path for path in matching(CI_FILES, paths) if path.endswith((".yml", ".yaml"))]):
+        return []
+    from harness.gates import ci_steps  # noqa: PLC0415 - YAML is slow to load
+
+    old, new = ([work.repo.read(commit, path) or "" for path in files] for commit in (work.base, work.head))
+    return ci_steps.weakened(old, new)

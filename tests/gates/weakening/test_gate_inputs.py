@@ -9,11 +9,42 @@ import tomli
 from harness.gates.weakening import names, references, sections
 from harness.gates.weakening.renames import Renames
 
-SETTINGS = """pkg/ruff.toml .flake8 mypy.ini .coveragerc pyrightconfig.json eslint.config.mjs web/.eslintrc.cjs biome.jsonc
-.eslintignore .prettierignore tsconfig.build.json jest.config.ts vitest.config.mts .golangci.yml clippy.toml .c8rc.json
-.cargo/config.toml mypy-baseline.txt eslint-suppressions.json .pre-commit-config.yaml staticcheck.conf""".split()
-OTHERS = """.env.test .nvmrc .babelrc .travis.yml webpack.config.js src/baseline.py package-lock.json data/prices.json
-tests/fixtures/.eslintrc .harness/config.yaml .github/workflows/lint.yml""".split()
+SETTINGS = [
+    "pkg/ruff.toml",
+    ".flake8",
+    "mypy.ini",
+    ".coveragerc",
+    "pyrightconfig.json",
+    "eslint.config.mjs",
+    "web/.eslintrc.cjs",
+    "biome.jsonc",
+    ".eslintignore",
+    ".prettierignore",
+    "tsconfig.build.json",
+    "jest.config.ts",
+    "vitest.config.mts",
+    ".golangci.yml",
+    "clippy.toml",
+    ".c8rc.json",
+    ".cargo/config.toml",
+    "mypy-baseline.txt",
+    "eslint-suppressions.json",
+    ".pre-commit-config.yaml",
+    "staticcheck.conf",
+]
+OTHERS = [
+    ".env.test",
+    ".nvmrc",
+    ".babelrc",
+    ".travis.yml",
+    "webpack.config.js",
+    "src/baseline.py",
+    "package-lock.json",
+    "data/prices.json",
+    "tests/fixtures/.eslintrc",
+    ".harness/config.yaml",
+    ".github/workflows/lint.yml",
+]
 PATHS = {
     *("scripts/lint.sh", "scripts/common.sh", "scripts/generate.py", "tools/check/main.go", "check_api.py", "mypy.py"),
     *("conf/strict.toml", "conf/base.json", "conf/rules.js", "ci/floor.txt", "mk/lint.mk", "checks/a.sh"),

@@ -28,7 +28,7 @@ _THRESHOLD = re.compile(r"fail[-_]under|[tT]hreshold|check-?[cC]overage|test-cov
 
 def checked(work: Work, gate: Gate, report: Report) -> Report:
     """`report`, once the base's version of whatever the work changed in the gate has had its say."""
-    if report.status != "passed" or not any(map(names.may_be_input, work.changed)):
+    if report.status != "passed" or work.is_scaffold or not any(map(names.may_be_input, work.changed)):
         return report
     inputs = Inputs(work, gate.run or gate.tests)
     if not inputs.restored or (gate.kind == "tests" and not _judges_more_than_tests(inputs)):
