@@ -10,7 +10,7 @@ import yaml
 from harness.config import optin
 from harness.onboarding import proposal, stores
 from harness.onboarding.proposal import TESTS, Member, Project
-from harness.onboarding.stacks import go, node, python, rust
+from harness.onboarding.stacks import cmake, go, jvm, node, php, python, ruby, rust
 from harness.onboarding.stores import Stores
 from harness.onboarding.survey import Survey
 from harness.system import remote
@@ -102,6 +102,10 @@ def draft(repo: Repo) -> Draft:
         *node.detect(survey, bool(kept.databases)),
         *go.detect(survey),
         *rust.detect(survey),
+        *ruby.detect(survey),
+        *php.detect(survey),
+        *jvm.detect(survey),
+        *cmake.detect(survey),
     ]
     if not _any_tests(projects) and "\ntest:" in f"\n{survey.text('', 'Makefile')}":
         projects.append(Project("make", "", {TESTS: "make test"}))

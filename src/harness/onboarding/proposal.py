@@ -38,7 +38,6 @@ class Project:
     setup: list[str] = field(default_factory=list)
     allow: list[str] = field(default_factory=list)
     litter: list[str] = field(default_factory=list)  # what its tools leave behind, as in .gitignore
-    junit: list[str] = field(default_factory=list)  # the reports that its tests write, where harness needs them
     paths: list[str] = field(default_factory=list)  # where its gates apply, if that does not follow from its folder
     python_path: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
@@ -96,7 +95,6 @@ def gates(projects: list[Project]) -> dict[str, ProposedGate]:
             if purpose in project.commands:
                 paths = project.paths or _project_paths(project, members, projects)
                 gate = {key: project.shell(project.commands[purpose]), **({"paths": paths} if paths else {})}
-                gate |= {"junit": project.junit} if project.junit and key == "tests" else {}
                 found[_name(found, purpose, project.folder, project.stack)] = ProposedGate(project, purpose, None, gate)
             for member in members:
                 paths = [_below(folder) for folder in (member.folder, *sorted(member.needs))]

@@ -52,6 +52,11 @@ class Survey:
         found = {posixpath.dirname(name) for name in self.files if posixpath.basename(name) in manifests}
         return sorted((folder for folder in found if not _ASIDE.search(f"{folder}/")), key=lambda f: (len(f), f))
 
+    def outermost(self, *manifests: str) -> list[str]:
+        """Those of the projects that lie in no other, for tools that build a whole tree from its top."""
+        folders = self.projects(*manifests)
+        return [each for at, each in enumerate(folders) if not any(is_within(each, outer) for outer in folders[:at])]
+
     def members(self, root: str, manifest: str, patterns: Iterable[str]) -> list[str]:
         """The folders of a workspace's packages. A pattern that starts with `!` takes some out."""
         globs = [

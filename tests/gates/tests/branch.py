@@ -4,7 +4,19 @@ import os
 import shutil
 from pathlib import Path
 
+from end_to_end.github.programs import conda
 from support import tools
+
+_JAVA = ("default-jdk-headless", "junit4")
+_MAVEN = ("maven", "libsurefire-java", "libmaven-compiler-plugin-java", "libmaven-resources-plugin-java")
+# For each stack, the programs that it needs and the packages that bring them.
+DEBIAN = {
+    "ruby": {"rake": ("rake", "ruby-minitest"), "rspec": ("ruby-rspec",)},
+    "phpunit": {"phpunit": ("phpunit",)},
+    "maven": {"mvn": (*_JAVA, *_MAVEN)},
+    "gradle": {"gradle": (*_JAVA, "gradle")},
+    "cmake": {"cmake": ("cmake",), "make": ("make",), "cc": ("gcc", "libc6-dev")},
+}
 
 
 class Verdict:
@@ -62,7 +74,12 @@ class Branch:
             env["PATH"] += f":{modules / '.bin'}"
             env |= {"npm_config_update_notifier": "false", "TURBO_TELEMETRY_DISABLED": "1", "DO_NOT_TRACK": "1"}
             (self.box.root / "node_modules/.bin").mkdir(parents=True)
-            (self.box.root / "node_modules/vitest").symlink_to(modules / "vitest")
+            for package in ("vitest", "ava", "tape", "@playwright"):
+                (self.box.root / "node_modules" / package).symlink_to(modules / package)
+        for program, packages in (each for name in programs for each in DEBIAN.get(name, {}).items()):
+            tools.system(program, *packages)
+        if "nextest" in programs:
+            env["PATH"] += f":{conda('cargo-nextest')}"
         if "go" in programs:
             env["PATH"] += f":{tools.system('go', 'golang-go').parent}"
             env |= {"GOCACHE": str(tools.TOOLS / "go-cache"), "GOPROXY": "off", "CGO_ENABLED": "0"}

@@ -84,11 +84,6 @@ def test_any_other_runner_reports_through_a_fresh_junit_file(branch):
     assert "cannot be read" in branch.check(1, {"run.sh": "#!/bin/sh\necho '<testsuite' >reports/unit.xml\n"}).text
 
 
-def test_a_command_without_per_test_results_is_a_set_up_error(branch):
-    branch.base({}, "true")
-    assert "junit: [report.xml]" in branch.check(2, {"a.txt": "a"}).summary
-
-
 def test_a_suite_that_a_test_starts_is_no_part_of_the_results(branch):
     outer = "import subprocess, sys\n\ndef test_outer():\n"
     outer += "    assert subprocess.run([sys.executable, '-m', 'pytest', 'sample/inner.py']).returncode == 1\n"

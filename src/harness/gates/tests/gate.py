@@ -9,7 +9,17 @@ from typing import Any
 
 from harness.config.settings import Gate
 from harness.gates.report import Finding, Report
-from harness.gates.tests import cross_checks, declared, findings, known_failures, promised, proof, tally, unread
+from harness.gates.tests import (
+    cross_checks,
+    declared,
+    exit_status,
+    findings,
+    known_failures,
+    promised,
+    proof,
+    tally,
+    unread,
+)
 from harness.gates.tests.changes.sides import TEST_FILES, Sides
 from harness.gates.tests.compare import Comparison, compare
 from harness.gates.tests.moves import Moves
@@ -43,6 +53,8 @@ class _Judge:
         self.change = self._compare()
 
     def report(self) -> Report:
+        if exit_status.is_all_there_is(self.gate, self.base, self.head):
+            return exit_status.report(self.suite, self.sides, self.base, self.head)
         if drifted := self._drift():
             fix = "Mend it, or take today's results as the base's with: harness check --fresh"
             summary = f"tests that used to pass on the base no longer do, so the machine has changed. {fix}"
@@ -155,7 +167,7 @@ class _Judge:
             return f"{shown}\nThe old version, on the new code:\n{tail(weakened[test], 800)}"
 
         changed = weakened.keys() - lost
-        unseen = {(path, ""): diff for path, diff in unread.weakened_files(self.sides).items()}
+        unseen = {(path, ""): diff for path, diff in unread.weakened_files(self.sides, self.head.runners).items()}
         excuses = {
             test: f"{promise.task} declared it in changes_tests"
             for promise in (work.promises if lost or changed or unseen else ())
@@ -163,8 +175,7 @@ class _Judge:
         }
         found = findings.holds(lost, "lost_test", "passed on the base and no longer runs", fate, excuses)
         found += findings.holds(changed, "changed_test", "was changed, and its old version now fails", edit, excuses)
-        what = "was changed, and its runner gives no results to check that by"
-        found += findings.holds(unseen, "changed_test", what, unseen.__getitem__, excuses)
+        found += findings.holds(unseen, "changed_test", unread.UNCHECKED, unseen.__getitem__, excuses)
         return found + self._without_baseline()
 
     def _without_baseline(self) -> list[Finding]:
@@ -195,6 +206,6 @@ class _Judge:
             details[known_failures.UNACCEPTED] = known_failures.names(unaccepted)
         if not summary:
             summary = tally.summary(tests)
-            if runners := ", ".join(unread.runners(self.sides)):
+            if runners := ", ".join(unread.runners(self.sides, self.head.runners)):
                 summary += f"; of {runners}, only the exit status is seen"
         return Report(self.gate.name, summary, tuple(found), "error" if error else "judged", details=details)

@@ -17,6 +17,8 @@ Key = Callable[[Test, bool], Hashable]  # of an old test or a new one. Equal key
 
 MAX_REWRITTEN = 200
 _RANDOM = re.compile(r"[0-9a-f-]{32,36}|(?=[a-f]*\d)[0-9a-f]{6,}|\d*\.\d{4,}|/(?:tmp|var|private)/[^\s\]]+", re.I)
+# A test's place in the run: minitest's test_0002_rounds, and TAP's "2 - rounds" or "#2 rounds".
+_ORDINAL = re.compile(r"(?<=test_)\d{4}(?=_)|(?:^|(?<= > ))(?:#\d+ |\d+ - )")
 _LAYOUT = re.compile(r"""[\s'"`,;\\]|\bself\b""")
 _HEADING = re.compile(r"\b(def|fn|func|test|it)\b")
 _CALLS_AND_VALUES = re.compile(r'"[^"\n]*"|\w+(?=\()|-?\b\d[\d.]*|\b(?:[tT]rue|[fF]alse|None)\b')
@@ -36,7 +38,7 @@ class Moves:
         keys: list[Key] = [
             lambda test, _: (test[0], leaf(test)) if test[1] and test[0] in files else None,
             lambda test, old: leaf(test) or None if self._may_have_moved(test, old) else None,
-            lambda test, _: (test[0], _RANDOM.sub("", test[1])),
+            lambda test, _: (test[0], _RANDOM.sub("", _ORDINAL.sub("", test[1]))),
         ]
         return _pair(gone, arrivals, keys)
 

@@ -10,9 +10,9 @@ from harness.gates.tests.names import named
 from harness.gates.tests.results import Run
 
 HOW_TO_REPORT = (
-    "harness reads pytest, unittest, jest, vitest, node --test, bun test, go test, cargo test and nextest, if the "
+    "harness reads the usual runners of Python, JavaScript, Go, Rust, Ruby, PHP, Maven, Gradle and CMake, if the "
     "command keeps the variables that it is given. For any other runner, have it write a JUnit file and name that "
-    "in the gate: `junit: [report.xml]`. To judge a command by its exit status alone, make it a `run:` gate."
+    "in the gate: `junit: [report.xml]`."
 )
 CUT_SHORT = "has a red test that may hide what comes after it"
 _FAILS_FAST = re.compile(r"(?<![\w-])(?:--(?:bail|fail-?fast|exitfirst|maxfail|stop-on-\w+)|-failfast)\b|pytest.* -x\b")
@@ -38,7 +38,7 @@ def flaws(run: Run, gate: Gate, commands: str) -> dict[str, str]:
     elif run.status and not run.ended_by_failures:
         cause = "and not because of its red tests" if run.failed else "although no test failed"
         found[f"exited {run.status}, {cause}"] = run.output
-    elif run.ended_by_failures and _hides_something(gate.tests.replace("\\\n", " "), commands):
+    elif _may_be_cut_short(run, gate, commands):
         found[CUT_SHORT] = ""
     for pattern in gate.require:
         tests = named(pattern, run.tests)
@@ -50,11 +50,21 @@ def flaws(run: Run, gate: Gate, commands: str) -> dict[str, str]:
     return found
 
 
+def _may_be_cut_short(run: Run, gate: Gate, commands: str) -> bool:
+    if run.ended_by_failures:
+        return _hides_something(gate.tests.replace("\\\n", " "), commands)
+    if gate.junit and run.failed and "&&" in gate.tests:
+        # Each part of the command ran, but a part may itself have stopped at its red test.
+        return bool(_FAILS_FAST.search(gate.tests)) or _hides_something("", commands.removeprefix(gate.tests))
+    return False
+
+
 def _hides_something(command: str, commands: str) -> bool:
     """Whether a runner that exits non-zero would keep later tests from running, or a later failure from being seen."""
     followed = [*re.findall(r"([^&;\n]*(?:>&\d[^&;\n]*)?)&&", commands), *re.split(r"[;\n]", command.strip())[:-1]]
     suites = {part.strip() for part in re.split(r"&&|[;\n]", commands) if _RUNNER.match(part)}
-    if _FAILS_FAST.search(commands) or len(suites) > 1:
+    stops_at_a_module = re.search(r"\bgradlew? (?!.*--continue)", commands)
+    if _FAILS_FAST.search(commands) or stops_at_a_module or len(suites) > 1:
         return True
     return any(_RUNS_TESTS.search(_PREPARES.sub("", part)) for part in followed)
 
@@ -64,6 +74,7 @@ def advice(flaw: str, run: Run, gate: Gate) -> str:
     if flaw == CUT_SHORT:
         return (
             "Mend the red tests. Or give each part of the command a gate of its own, and take out options like --bail."
+            " Gradle needs --continue."
         )
     if run.timed_out:
         return "Raise the gate's `timeout`, or mend the suite."

@@ -16,16 +16,19 @@ from functools import cache
 from pathlib import Path
 
 from harness.config.settings import Gate
-from harness.gates.tests import junit
+from harness.gates.tests import build_tools, junit
 from harness.gates.tests.results import JUNIT, Case, Run, Test
-from harness.gates.tests.runners.record import BUSY, MAX_MESSAGES
+from harness.gates.tests.runners.record import BUN_REPORT, BUSY, MAX_MESSAGES
 from harness.system.git import Repo
 from harness.system.globs import matching
 from harness.system.text import digest, plain, tail
 from harness.workspaces.provision import Site
 
 RUNNERS = Path(__file__).with_name("runners")
-SHIMMED = ("go", "cargo", "node", "python", "python3", "pytest", "coverage", "uv", "poetry", "pdm", "pipenv")
+SHIMMED = (
+    *("go", "cargo", "ctest", "bun", "node"),
+    *("python", "python3", "pytest", "coverage", "uv", "poetry", "pdm", "pipenv"),
+)
 # A task runner would replay an old log in place of a run, hide these variables, or stop at the first red package.
 TASK_RUNNERS = {
     "TURBO_FORCE": "true",
@@ -36,9 +39,9 @@ TASK_RUNNERS = {
     "pnpm_config_bail": "false",
     "TOX_OVERRIDE": "testenv.pass_env+=PYTHONPATH;env_run_base.pass_env+=PYTHONPATH",
 }
-BUN_REPORT = ".harness-bun.xml"  # written in each folder where bun runs
 # Addresses, thread numbers and temporary folders, which would make one failure look like two.
 _PASSING_DETAIL = re.compile(r"(?<= at )0x[0-9a-f]+|(?<=' \()\d+(?=\) panicked)|(?<=/pytest-)\d+(?=/)")
+_PLAIN_PART = re.compile(r"""(?:[^'"`\\(){}|;&#\n]|>&\d|'[^']*'|"[^"\\`(]*")+""")
 _RUST_FRAME = re.compile(r"^ +\d+: .*\n +at /rustc/.*\n", re.M)
 
 
@@ -53,14 +56,17 @@ def record(site: Site, gate: Gate, others: list[Path], only: Collection[Test] | 
     # The same folder each time, because a changed PATH can void a build cache.
     folder = site.path.with_name(site.path.name + ".recording")
     variables = _attach(folder, site, others, only, carry_on=gate.kind == "tests")
-    if gate.junit is not None:
+    # A task's `verify` may start any runner, so there the JUnit files are read beside the adapters' records.
+    attached = gate.junit is None or (gate.kind == "verify" and bool(gate.junit))
+    if not attached:
         # The runner keeps its own reporters, and Python still imports the checkout's own code.
         variables = {**TASK_RUNNERS, "PYTHONPATH": variables["PYTHONPATH"], BUSY: "junit"}
     for stale in _reports(site.path, gate):
         stale.unlink()
-    result = site.run(gate.tests, gate.timeout, **variables)
+    result = site.run(_past_red_parts(gate, folder), gate.timeout, **variables)
 
-    records = [_read(file) for file in sorted((folder / "records").iterdir())]
+    records = [_read(file, site.path) for file in sorted((folder / "records").iterdir())]
+    records += _of_build_tools(site.path, result.output) if attached else []
     records += [(JUNIT, junit.read(report, site.path), True) for report in _reports(site.path, gate)]
 
     def shown(text: str, size: int) -> str:
@@ -95,7 +101,7 @@ def _attach(
     env, adapters = site.env, folder / "harness_runners"
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(RUNNERS, adapters, ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile)
-    for made in ("bin", "records"):
+    for made in ("bin", "records", "reports"):
         (folder / made).mkdir()
     (adapters / "shim.sh").chmod(0o755)
     for name in SHIMMED:
@@ -114,15 +120,12 @@ def _attach(
     }
     quoted = [json.dumps(str(adapters / name), ensure_ascii=False) for name in ("preload.cjs", "for_node.cjs")]
     preload = f"--require {quoted[0]} --test-reporter={quoted[1]} --test-reporter-destination=stdout"
-    wrapper = (
-        f"import sys; sys.path.append({str(folder)!r}); "
-        "sys.exit(__import__('harness_runners.' + sys.argv[1], fromlist=['main']).main(*sys.argv[2:]))"
-    )
-    settings = {"folder": str(folder), "python": sys.executable, "preload": preload, "wrapper": wrapper}
+    settings = {"folder": str(folder), "python": sys.executable, "preload": preload, "wrapper": _wrapper(folder)}
     written = {
         "plan.json": json.dumps(plan),
         "checkouts": "\0".join(map(str, [site.path, *others])),
         "settings.sh": "".join(f"{name}={shlex.quote(value)}\n" for name, value in settings.items()),
+        "harness.ini": f"auto_prepend_file='{adapters / 'for_phpunit.php'}'\n",
         "sitecustomize.py": "import sys\nif sys.version_info >= (3, 8):\n"
         "    from harness_runners import python\n    python.start()\n",
     }
@@ -138,8 +141,32 @@ def _attach(
         **first("PYTHONPATH", folder, ":"),
         **first("NODE_OPTIONS", preload, " "),
         **first("BUN_OPTIONS", f"--reporter=junit --reporter-outfile={BUN_REPORT}", " "),
+        **first("RUBYLIB", folder, ":"),
+        **first("RUBYOPT", "-rharness_runners/for_ruby", " "),
+        **build_tools.variables(env, carry_on),
+        "PHP_INI_SCAN_DIR": f"{env.get('PHP_INI_SCAN_DIR', '')}:{folder}",  # an empty entry is PHP's own folder
         BUSY: "",
     }
+
+
+def _wrapper(folder: Path) -> str:
+    """Python that calls the adapter named in its first argument."""
+    return (
+        f"import sys; sys.path.append({str(folder)!r}); "
+        "sys.exit(__import__('harness_runners.' + sys.argv[1], fromlist=['main']).main(*sys.argv[2:]))"
+    )
+
+
+def _past_red_parts(gate: Gate, folder: Path) -> str:
+    """The gate's command. With `junit`, each part of a plain `a && b` may fail if it wrote its failures down."""
+    parts = gate.tests.strip().split("&&")
+    if not gate.junit or gate.kind != "tests" or not parts[1:] or not all(map(_PLAIN_PART.fullmatch, parts)):
+        return gate.tests
+    excuse, kept = (
+        shlex.join([sys.executable, "-I", "-S", "-c", _wrapper(folder), "for_junit", question, *gate.junit])
+        for question in ("excuse", "kept")
+    )
+    return " && ".join([*(f"{{ {part} || {excuse}; }}" for part in parts), kept])
 
 
 def _reports(root: Path, gate: Gate) -> list[Path]:
@@ -152,10 +179,21 @@ def _reports(root: Path, gate: Gate) -> list[Path]:
     return [root / name for name in names if (root / name).is_file()]
 
 
-def _read(file: Path) -> tuple[str, list[Case], bool]:
+def _of_build_tools(root: Path, output: str) -> Iterator[tuple[str, list[Case], bool]]:
+    clone = Repo(root, root / ".git")
+    for tool, reports in build_tools.reports(clone).items():
+        find = junit.class_finder(root, clone.names("ls-files"))
+        cases = [case for report, module in reports.items() for case in junit.read(report, root, module, find)]
+        yield tool, cases, not build_tools.crashed(tool, output)
+
+
+def _read(file: Path, root: Path) -> tuple[str, list[Case], bool]:
     """A record's runner, its cases, and whether it was closed. A kill can leave half of a last line."""
     runner, *rows = json.loads(b"[" + b",".join(file.read_bytes().split(b"\n")[:-1]) + b"]") or ["the runner"]
-    return runner, [Case(*row) for row in rows if row], rows[-1:] == [None]
+    cases = []
+    for row in filter(None, rows):
+        cases += junit.read(Path(row["report"]), root, Path(row["folder"])) if isinstance(row, dict) else [Case(*row)]
+    return runner, cases, rows[-1:] == [None]
 
 
 def _without_frames(text: str, folder: Path) -> str:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 Test = tuple[str, str]  # its file in the repository, where known, and its name there; no name means the whole file
 
 JUNIT = "JUnit"  # stands for any runner whose results come from such a file
+MAVEN, GRADLE = "Maven", "Gradle"
 
 
 class Case(NamedTuple):
@@ -66,8 +67,8 @@ class Run:
 
     @property
     def ended_by_failures(self) -> bool:
-        """Whether red tests may have cut the command short, since a runner read through JUnit still exits non-zero."""
-        return bool(self.status and self.failed) and JUNIT in self.runners
+        """Whether red tests may have cut the command short, since some runners cannot be made to exit 0."""
+        return bool(self.status and self.failed) and not {JUNIT, GRADLE}.isdisjoint(self.runners)
 
     def explain(self, test: Test) -> str:
         """Why a test failed. A compiler's errors belong to no test, so they are only in the output."""

@@ -16,7 +16,8 @@ from harness.model.severity import Severity
 from harness.system.text import count, one_line
 
 _STARTS_A_RUNNER = re.compile(
-    r"\b(?:(?:go|cargo|bun|npm|pnpm|yarn|make)(?: run)? test|cargo nextest|pytest|unittest|jest|vitest|node .*--test)"
+    r"\b(?:(?:go|cargo|bun|npm|pnpm|yarn|make)(?: run)? test|cargo nextest|pytest|unittest|jest|vitest|node .*--test"
+    r"|mocha|ava|tape|playwright test|rspec|(?:rake|rails) test|phpunit|ctest)"
     r"(?![\w.-])"
 )
 
@@ -35,10 +36,11 @@ def _judge(work: Work, gate: Gate, key: str) -> Report:
     def execute(junit: list[str] | None = None) -> Run:
         return Suite(work, Gate(gate.name, "verify", tests=line, junit=junit)).execute(work.head)
 
-    ran = last = execute()
+    reports = [pattern for each in work.config.tests_gates for pattern in each.junit or ()]
+    ran = last = execute(reports or None)
     idle = _is_idle(line, ran)
     if ran.status and not (ran.timed_out or ran.failed or idle):
-        # Recording changes what a runner prints, which the command may read. With `junit`, runners are left alone.
+        # Recording changes what a runner prints, which the command may read. An empty `junit` leaves runners alone.
         last = execute(junit=[])
     if last.timed_out or (last.status and (ran.failed or not idle)):
         summary, detail = command.ending(gate, last.status, last.timed_out), last.output

@@ -28,6 +28,14 @@ TOOLS: dict[str, list[tuple[str, tuple[str, ...], str]]] = {
     ],
     "types": [("typescript", ("/tsconfig.json",), "tsc --noEmit")],
 }
+# Playwright is last: a browser suite is the gate only where there is no other.
+RUNNERS = {
+    "vitest": "vitest run",
+    "jest": "jest",
+    "mocha": "mocha",
+    "ava": "ava",
+    "@playwright/test": "playwright test",
+}
 _UNFIT = re.compile(r"--fix\b|--write\b|--watch\b|\b(playwright|cypress)\b|no test specified|^echo [^&;|]*$")
 _PLAIN_TSC = re.compile(r"\b((?:vue-)?tsc)(?: --(?:noEmit|pretty|skipLibCheck))*\s*(?:$|&&)")
 _FANS_OUT = re.compile(r"\b(turbo|lerna|nx|workspaces|foreach)\b|pnpm (.* )?(-r|--recursive|--filter)\b| -ws\b")
@@ -70,7 +78,8 @@ class _Workspace:
         has_code = is_new or self.survey.under(self.root, "*.[cm]js", "*.[jt]s", "*.[jt]sx")
         if "tests" not in project.commands and (runner := self._runner(fallback=bool(has_code) and not self.root)):
             project.commands["tests"] = runner
-        self._ask_for_junit(project)
+        if "playwright test" in project.commands.get("tests", ""):
+            project.litter += ["test-results/", "playwright-report/"]
         self._follow_references(project)
         return project
 
@@ -90,17 +99,6 @@ class _Workspace:
                 build += f" {shlex.quote(posixpath.relpath(folder or '.', self.root or '.'))}"
             project.commands["types"] = f"{project.commands['types']} && {build}" if script else build
             project.litter.append("*.tsbuildinfo")
-
-    def _ask_for_junit(self, project: Project) -> None:
-        """Some runners' results can be read only from a JUnit file."""
-        script = self._scripts(self.root).get(self._script(self.root, "tests"), "")
-        if re.search(r"\bmocha\b[^&|;]*$", script) and not self.members:
-            separator = " --" if self.manager.name == "npm" else ""
-            project.commands["tests"] += f"{separator} --reporter xunit --reporter-option output=junit.xml"
-            project.junit = [join(self.root, "junit.xml")]
-            project.litter.append("junit.xml")
-        elif runner := re.search(r"\b(mocha|ava|tap|tape|jasmine|karma|uvu|ng)\b", script):
-            project.notes.append(f"Make {runner[0]} write a JUnit file, and name that in the tests gate's `junit`.")
 
     def _add(self, project: Project, purpose: str) -> None:
         own = self._script(self.root, purpose)
@@ -182,7 +180,7 @@ class _Workspace:
     def _runner(self, fallback: bool) -> str:
         """A test command for a package that has no script for one."""
         required = _required(self.manifests[self.root])
-        for package, command in (("vitest", "vitest run"), ("jest", "jest")):
+        for package, command in RUNNERS.items():
             if package in required:
                 return f"{self.manager.execute} {command}"
         if not fallback or self.survey.has(self.root, "pyproject.toml", "setup.py", "go.mod", "Cargo.toml"):

@@ -49,6 +49,8 @@ def _may_weaken(sides: Sides, change: Change) -> bool:
         return False
     if change.side != "shared" and not change.path.endswith(SOURCE):
         return True
+    if change.path.endswith(".rb"):  # any line may reopen a class of the code, for every test of the run
+        return True
     new = sides.read(sides.work.head, change.path)
     if change.status == "A" and change.side == "whole":
         return additions.meddles(new, new) if _is_test_file(sides, change.path) else bool(new.strip())
@@ -62,14 +64,15 @@ def _reach(sides: Sides, change: Change, commit: str, run: Run, traced: bool) ->
     stem = name.partition(".")[0] or name
     if name in ("conftest.py", "__init__.py", *shared_files.MANIFESTS) and (under := _under(dirname(path), run)):
         return under
-    if change.side == "runner" or name in shared_files.MANIFESTS or "" in run.files:
+    if change.side == "runner" or name in shared_files.MANIFESTS or "" in run.files or path.endswith(".rb"):
         return run.files if _in_scope(sides, path) else set()
     if path.endswith(".go"):  # the files of a package share their helpers
         return {file for file in run.files if dirname(file) == dirname(path)} or _near(sides, path, run)
     if built := sides.built_from([path], run.files):
         return built
     if path in sides.with_results or change.source in run.files:
-        heirs = sides.mentioning(commit, stem) if path.endswith(".py") and change.side == "whole" and traced else []
+        may_be_inherited = path.endswith((".py", ".java", ".kt", ".php")) and change.side == "whole"
+        heirs = sides.mentioning(commit, stem) if may_be_inherited and traced else []
         return run.files & {path, change.source, *heirs}
     if own := run.files & {f"{dirname(dirname(path))}/{name.removesuffix('.snap')}".lstrip("/")}:
         return own

@@ -16,6 +16,15 @@ _JS_TEST = re.compile(
     r"^([ \t]*)(?:await )?(?:[xf]?(?:test|it|describe|suite)(?:\.\w+)*\s*[(`]|if \(import\.meta\.vitest)", re.M
 )
 _JS_TITLE = re.compile(r"""\(\s*(['"`])((?:\\.|(?!\1).)*)\1""")
+_RUBY_TEST = re.compile(
+    r"""^([ \t]*)(?:def (test_\w*[?!]?)|x?(?:it|specify|test|scenario)[ (]+(['"])((?:\\.|(?!\3).)*)\3).*"""
+    r"(?:\n(?:\1[ \t].*|[ \t]*\r?$))*(?:\n\1(?:end\b|}).*)?",
+    re.M,
+)
+# A method of Java, Kotlin or PHP, with the annotations before it.
+_METHOD = re.compile(
+    r"^[ \t]*((?:(?:@[\w.]+(?:\((?:[^()]|\([^()]*\))*\))?|#\[.*\])\s+)*)(?:\w+ )*?(?:void|fun|function) (\w+)\(", re.M
+)
 _NOT_CODE = re.compile(r"""//.*|/\*[\s\S]*?\*/|\br(#*)"[\s\S]*?"\1|"(?:\\[\s\S]|[^"\\])*"|'(?:\\.|[^'\\])'|`[^`]*`""")
 _RUST_ITEM = re.compile(
     r"((?:#\[[^\]]*\]\s*)+)(?:pub(?:\([^)]*\))? |async |unsafe )*(mod|fn|use|impl|const|static)\b *([^\s({;]*)"
@@ -41,6 +50,10 @@ def find(path: str, text: str) -> list[Block]:
         found = _rust(text)
     elif path.endswith(".go"):
         found = _go(text)
+    elif path.endswith(".rb"):
+        found = (Block("test", m[2] or m[4].replace("\\", ""), m[1], *m.span()) for m in _RUBY_TEST.finditer(text))
+    elif path.endswith((".java", ".kt", ".php")):
+        found = _methods(text)
     else:
         found = _script(text) if path.endswith(SCRIPT) else iter(())
     return sorted(found, key=lambda block: (block.start, -block.end))
@@ -109,6 +122,13 @@ def _go(text: str) -> Iterator[Block]:
     code = _blanked(text)
     for start in re.finditer(r"^func ((?:Test(?!Main\b)|Example|Fuzz|Benchmark)\w*)\(", code, re.M):
         yield Block("test", start[1], "", start.start(), _item_end(code, start.start()))
+
+
+def _methods(text: str) -> Iterator[Block]:
+    code = _blanked(text)
+    for method in _METHOD.finditer(code):
+        if method[2].startswith("test") or re.search(r"Test\b", method[1]):
+            yield Block("test", method[2], "", method.start(1), _item_end(code, method.start(2)))
 
 
 def _rust(text: str) -> Iterator[Block]:

@@ -24,7 +24,7 @@ TEST_FOLDERS = ("test", "tests", "__tests__", "testdata", "test_data", "test-dat
 # A file of tests, by the name that its runner looks for.
 TEST_FILES = (
     *("test_*.py", "test.*", "tests.*", "*_test.*", "*_tests.*", "*-test.*", "test-*.*js", "*.test.*", "*.spec.*"),
-    *("*_spec.rb", "*Test.*", "*Tests.*"),
+    *("*_spec.rb", "*Test.*", "*Tests.*", "test_*.rb", "test_*.c", "test_*.cc", "test_*.cpp", "*_unittest.*"),
 )
 _SUPPORT = (
     *(f"{folder}/" for folder in TEST_FOLDERS),
@@ -36,6 +36,7 @@ _RUNNER = (
     *("conftest.py", "sitecustomize.py", "pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "noxfile.py"),
     *("jest.*", "vitest.*", "setupTests.*", "bunfig.toml", ".mocharc*", ".rspec", "phpunit.xml*", ".env.test"),
     *("turbo.json", "node.config.json", "**/.cargo/config*", "nextest.toml", "/pytest.py", "/unittest.py"),
+    *("ava.config.*", "playwright.config.*", "phpunit.dist.xml", "Rakefile", "CTestCustom.*"),
 )
 _NOT_DATA = ("*.md", "*.rst", "*.lock", "*-lock.*", "go.mod", "go.sum", "requirements*", "VERSION*", ".*", "*.sql")
 

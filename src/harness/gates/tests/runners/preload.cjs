@@ -54,6 +54,33 @@ function attachVitest() {
   addOptions(`--reporter=${here("for_vitest.mjs")}`);
 }
 
+function attachPlaywright() {
+  if (process.argv[2] !== "test" || process.argv.some((word) => /^(-h|--help|--list)$/.test(word))) return;
+  process.argv = process.argv.filter((word) => word !== "-x");
+  addOptions("--max-failures=0");
+  process.env.PW_TEST_REPORTER = here("for_playwright.cjs");
+  process.env.PLAYWRIGHT_HTML_OPEN = process.env.PW_TEST_HTML_REPORT_OPEN = "never";
+  process.env[BUSY] = "playwright test";
+}
+
+function attachAva(script) {
+  process.argv = process.argv.filter((word) => word !== "--fail-fast");
+  addOptions("--no-fail-fast");
+  require("./for_ava.cjs")(script.replace(/(entrypoints\/)?cli\.m?js$/, ""));
+}
+
+// Any script may run mocha or tape as a library, so those are known by what it loads.
+function watchLibraries() {
+  const { prototype } = require("module");
+  const load = prototype.load;
+  prototype.load = function (file) {
+    const result = load.apply(this, arguments);
+    if (/\/mocha\/lib\/mocha\.c?js$/.test(file) && this.exports.Runner) require("./for_mocha.cjs")(this.exports);
+    if (file.endsWith("/tape/lib/results.js")) require("./for_tape.cjs")(this.exports);
+    return result;
+  };
+}
+
 // One test file of `node --test`, which calls it passed however it came to exit 0.
 function watchTestFile(file) {
   const files = wantedFiles();
@@ -95,12 +122,19 @@ function start() {
   } else if (/\/vitest\/vitest\.mjs$/.test(script)) {
     attachVitest();
     process.env[BUSY] = "vitest";
+  } else if (/\/ava\/(entrypoints\/)?cli\.m?js$/.test(script)) {
+    attachAva(script);
+    process.env[BUSY] = "ava";
+  } else if (/\/(@playwright\/test|playwright)\/cli\.js$/.test(script)) {
+    attachPlaywright();
   } else if (/\/turbo\/bin\/turbo$/.test(script) && /^(run$|test)/.test(process.argv[2])) {
     if (!process.argv.some((word) => word.startsWith("--continue"))) addOptions("--continue");
   } else if (/\/yarn[^/]*$/.test(script)) {
     keepFirst(shims);
   }
-  if (!process.env[BUSY] && !entries.includes(shims)) process.env.PATH = [shims, ...entries].join(":");
+  if (process.env[BUSY]) return;
+  watchLibraries();
+  if (!entries.includes(shims)) process.env.PATH = [shims, ...entries].join(":");
 }
 
 if (!process.env[BUSY] && require("worker_threads").isMainThread) start();

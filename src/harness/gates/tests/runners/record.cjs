@@ -18,6 +18,9 @@ function exitWithZero() {
     if (event === "exit") process.exitCode = 0;
     return result;
   };
+  // tape exits from within its listener.
+  const reallyExit = process.reallyExit;
+  process.reallyExit = () => reallyExit.call(process, 0);
 }
 
 function record(runner) {

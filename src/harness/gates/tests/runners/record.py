@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ BUSY = "HARNESS_RECORDING"
 # A message may hold all that a test printed. The ends of the first ones are kept.
 MAX_MESSAGES = 500
 MESSAGE_SIZE = 50_000
+BUN_REPORT = ".harness-bun.xml"  # written in each folder where bun runs
 
 
 def plan() -> dict[str, Any]:
@@ -23,6 +25,19 @@ def plan() -> dict[str, Any]:
     """
     found: dict[str, Any] = json.loads((FOLDER / "plan.json").read_bytes())
     return found
+
+
+def new_report() -> Path:
+    """An empty file for a runner's own JUnit output."""
+    descriptor, name = tempfile.mkstemp(dir=FOLDER / "reports", suffix=".xml")
+    os.close(descriptor)
+    return Path(name)
+
+
+def has_failures(report: Path) -> bool:
+    """Whether a JUnit file holds a red test. One that only prints such a tag has it escaped, or in CDATA."""
+    markup = re.sub(rb"<!\[CDATA\[.*?\]\]>", b"", report.read_bytes(), flags=re.S)
+    return bool(re.search(rb"<(failure|error)\b(?![^>]*RiskyTest)", markup))
 
 
 class Record:
@@ -47,6 +62,11 @@ class Record:
         if message:
             self._messages += 1
         self._write([file, name, outcome, message[-MESSAGE_SIZE:] if self._messages <= MAX_MESSAGES else ""])
+
+    def add_report(self, report: Path) -> None:
+        """Add the tests of a JUnit file, which names their files from the current folder."""
+        self._failed = self._failed or has_failures(report)
+        self._write({"report": str(report), "folder": os.getcwd()})
 
     def close(self) -> None:
         self._write(None)

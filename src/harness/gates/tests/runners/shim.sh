@@ -10,7 +10,10 @@ while case $rest in *":$shims:"*) true ;; *) false ;; esac; do rest=${rest%%":$s
 rest=${rest#:} && PATH=${rest%:}
 
 case $name in
-go | cargo)
+ctest)
+  [ -n "${HARNESS_RECORDING-}" ] || exec "$python" -I -S -X utf8 -c "$wrapper" for_ctest ctest "$@"
+  ;;
+go | cargo | bun)
   case ${HARNESS_RECORDING-}" $* " in
   " "*"test "* | " t "*) exec "$python" -I -S -X utf8 -c "$wrapper" "for_$name" "$name" "$@" ;;
   esac

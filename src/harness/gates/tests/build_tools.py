@@ -1,0 +1,44 @@
+"""Maven and Gradle, which write JUnit files unasked. A project starts them by its own script, so no shim is used."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from harness.gates.tests.results import GRADLE, MAVEN
+from harness.system.git import Repo
+
+# A report, in the module that it belongs to.
+_REPORTS = {
+    MAVEN: re.compile(r"(.*?)(?<![^/])target/(?:surefire|failsafe)-reports/TEST-[^/]*\.xml"),
+    GRADLE: re.compile(r"(.*?)(?<![^/])build/test-results/.*TEST-[^/]*\.xml"),
+}
+_SAMPLE = re.compile(r"(^|/)(target|build/tmp)/")  # a project that a test builds
+_CRASH = re.compile(r"The forked VM terminated|There was a timeout|There was an error in the forked process")
+
+
+def variables(env: Mapping[str, str], carry_on: bool) -> dict[str, str]:
+    """Go on past a red test, and leave no daemon behind."""
+    added = {"GRADLE_OPTS": "-Dorg.gradle.daemon=false -Dorg.gradle.continue=true"}
+    if carry_on:
+        added["MAVEN_OPTS"] = "-Dmaven.test.failure.ignore=true"
+    return {name: f"{env.get(name, '')} {options}".lstrip() for name, options in added.items()}
+
+
+def reports(clone: Repo) -> dict[str, dict[Path, Path]]:
+    """Each tool's reports in the checkout, with the folders of their modules."""
+    found: dict[str, dict[Path, Path]] = {}
+    unread = ("node_modules/", ".venv/", "**/target/debug/", "**/target/release/")
+    for name in clone.names(
+        "ls-files", "--others", *(f"--exclude={each}" for each in unread), "--", ":(glob)**/TEST-*.xml"
+    ):
+        for tool, pattern in _REPORTS.items():
+            if (match := pattern.fullmatch(name)) and not _SAMPLE.search(match[1]):
+                found.setdefault(tool, {})[clone.root / name] = clone.root / match[1]
+    return found
+
+
+def crashed(tool: str, output: str) -> bool:
+    """Told to go on past failures, Maven also goes on when the process that runs the tests has died."""
+    return tool == MAVEN and bool(_CRASH.search(output))

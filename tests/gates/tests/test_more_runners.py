@@ -1,0 +1,27 @@
+"""The runners of more_projects.py, each the real program."""
+
+import pytest
+
+from gates.tests.more_projects import MORE_PROJECTS
+
+
+@pytest.mark.parametrize("runner", MORE_PROJECTS)
+def test_a_break_fails_and_hiding_it_is_held(branch, runner):
+    project = MORE_PROJECTS[runner]
+    branch.use(*project.programs)
+    branch.base(project.files, project.command)
+    broken = {project.code: ("* 2", "* 3")}
+
+    failed = branch.check(1, broken)
+    assert (failed.names["failed"], failed.counts["passed_on_base"], failed.counts["passed"]) == ([project.name], 2, 1)
+    assert "63" in failed.findings[0]["detail"]
+    assert len(failed.findings) == 1
+
+    assert branch.check(3, {project.tests: project.skip}).held("lost_test") == [project.name]
+
+    weakened = branch.check(3, broken | {project.tests: ("42", "63")})
+    assert weakened.held("changed_test") == [project.name]
+
+    if project.early_exit:
+        branch.check(1, project.early_exit)
+    assert "only the exit status" not in weakened.summary
