@@ -150,7 +150,7 @@ def test_reviews_come_due_after_the_cheap_gates_and_later_gates_wait_for_them(bo
     work = work_of()
     assert graph.due_reviews(work, {}) == []
     reports = graph.judge(work)
-    assert list(reports) == [order.HYGIENE.name, "lint", "web"]
+    assert list(reports) == [order.HYGIENE.name, order.SHORTCUTS.name, "lint", "web"]
     assert [gate.name for gate in graph.due_reviews(work, reports)] == ["review"]
 
     rejected = graph.judge(work, reports | {"review": Report("review", findings=(Finding("P1", "No."),))})
@@ -165,7 +165,7 @@ def test_no_model_reads_work_that_failed_a_built_in_gate(box, work_of, files, ve
     change(box, files)
     work = work_of(Promise("T1", verify=verify))
     reports = graph.judge(work)
-    assert sorted(report.status for report in reports.values()) == ["failed", "passed", "skipped"]
+    assert sorted(report.status for report in reports.values()) == ["failed", "passed", "passed", "skipped"]
     assert graph.due_reviews(work, reports) == []
 
 
@@ -186,6 +186,7 @@ def test_the_graph_is_printed_as_text_and_as_mermaid(box):
     assert box.harness("graph").out.splitlines() == [
         "Stage 1",
         "  commit hygiene  (built in)",
+        "  source shortcuts  (built in)",
         "  end     run: true",
         "Stage 2",
         "  tests   tests: pytest",
@@ -194,12 +195,12 @@ def test_the_graph_is_printed_as_text_and_as_mermaid(box):
         "          lock: db",
         "Stage 3",
         "  review  agent: reviewer-security",
-        "          needs: tests, commit hygiene",
+        "          needs: tests, commit hygiene, source shortcuts",
         "The door, into main: the run and tests gates again, on the merged work",
         "  slow    run: true",
     ]
     lines = [line.strip() for line in box.harness("graph", "--mermaid").out.splitlines()]
-    assert lines[:3] == ["flowchart LR", 'g0["commit hygiene"]', 'g1["end"]']
+    assert lines[:4] == ["flowchart LR", 'g0["commit hygiene"]', 'g1["source shortcuts"]', 'g2["end"]']
     assert [line for line in lines if "-->" in line] == [
-        *("g1 --> g2", "g2 --> g3", "g0 --> g3", "g3 --> door", "g4 --> door")
+        *("g2 --> g3", "g3 --> g4", "g0 --> g4", "g1 --> g4", "g4 --> door", "g5 --> door")
     ]

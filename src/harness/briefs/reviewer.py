@@ -7,6 +7,7 @@ from harness.briefs.layout import DETAIL_SIZE, INPUTS, bullets, cut, first, page
 from harness.engine.building.attempts import unexpected
 from harness.engine.judging import reading, reviewing
 from harness.engine.state import lookup, rounds
+from harness.gates.order import SHORTCUTS
 from harness.gates.report import Report, within
 from harness.gates.tests.changes import edits
 from harness.gates.tests.reach.verdict import unproven_in
@@ -31,6 +32,7 @@ MAX_CHANGED = 60
 BUILD_MANIFESTS = ("package.json", "pyproject.toml", "go.mod", "Cargo.toml", "Gemfile", "composer.json")
 MAX_NEIGHBOURS = 30
 MAX_MANIFESTS = 10
+MAX_SHORTCUTS = 20
 REPORT_FORMAT = """\
 verdict: request_changes   # or approve
 confidence: high           # medium; low sends it to a person
@@ -81,6 +83,7 @@ def shared_part(project: Project, task: Task, gate: str, *, program: bool = Fals
             "Changed tests": _changed_tests(task, reports),
             "Existing tests with lines removed or changed": _rewritten(project, task, base, head),
             "What the task's tests do not prove": _unproven(reports),
+            "Possible shortcuts": _shortcuts(reports),
             "Changed files": first(changed, MAX_CHANGED),
             "One import away": first(near.sources, MAX_NEIGHBOURS),
             "Manifests and settings": first(near.manifests, MAX_MANIFESTS),
@@ -186,6 +189,16 @@ def _unproven(reports: list[Report]) -> str:
     return (
         "No test vouches for this code, so trace it against the criteria. The lack of a test is a finding only where "
         f"a criterion depends on the code, or where the author's reason is untrue.\n{bullets(lines)}"
+    )
+
+
+def _shortcuts(reports: list[Report]) -> str:
+    found = [each for report in reports if report.gate == SHORTCUTS.name for each in report.findings]
+    if not found:
+        return ""
+    return (
+        "A program found these in the added code. A reason is the author's claim: see that it is true, and that no "
+        "real fault is hidden.\n" + first([f"{each.file}:{each.line} {each.summary}" for each in found], MAX_SHORTCUTS)
     )
 
 

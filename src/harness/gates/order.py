@@ -12,13 +12,14 @@ from harness.gates.work import Promise, Work
 
 # The names of built-in gates hold a space, so that no configured gate can have one.
 HYGIENE = Gate("commit hygiene", "hygiene")
+SHORTCUTS = Gate("source shortcuts", "shortcuts")
 COVERAGE = Gate("scenario coverage", "coverage")
 PROMISES = "promised tests"
 
 
 def gates_for(config: Config, promises: Collection[Promise] = ()) -> dict[str, Gate]:
     """The built-in gates and the configured ones. No model or browser sees work that failed a built-in gate."""
-    built_in = [HYGIENE, COVERAGE] if config.browser_gates else [HYGIENE]
+    built_in = [HYGIENE, SHORTCUTS, COVERAGE] if config.browser_gates else [HYGIENE, SHORTCUTS]
     for promise in promises:
         if promise.verify:
             built_in.append(Gate(f"verify {promise.task}", "verify", run=promise.verify))

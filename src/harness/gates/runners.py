@@ -4,6 +4,7 @@ from harness.config.settings import Gate
 from harness.gates import command, hygiene
 from harness.gates.browser import coverage
 from harness.gates.report import Report
+from harness.gates.shortcuts import gate as shortcuts
 from harness.gates.tests import gate as tests
 from harness.gates.tests import promised, verify
 from harness.gates.weakening import verdict as weakening
@@ -11,6 +12,7 @@ from harness.gates.work import Work
 
 _RUNNERS = {
     "hygiene": hygiene.run,
+    "shortcuts": shortcuts.run,
     "coverage": coverage.run,
     "command": command.run,
     "verify": verify.run,

@@ -19,6 +19,10 @@ from harness.system.text import count, one_line
 from harness.workspaces import worktrees
 
 IF_HELD = {
+    **dict.fromkeys(
+        ("suppression", "swallowed_error"),
+        "Fix what is silenced or swallowed, or give the reason in a comment beside it. Then check again.",
+    ),
     "changed_test": "Restore the changed tests and fix the code. If the task requires the change, go on as it is: "
     "it then waits for a reviewer or a person to agree.",
     "lost_test": "Restore the tests that no longer run. If the task requires their loss, go on as it is: "

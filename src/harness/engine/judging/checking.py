@@ -10,9 +10,9 @@ from harness.config import loading as configs
 from harness.config.optin import CONFIG_PATH
 from harness.config.settings import Config
 from harness.engine.building.collisions import blame, catching_up
-from harness.engine.judging import repeat_reviews, replays
+from harness.engine.judging import repeat_reviews, replays, shortcuts
 from harness.engine.state import delivery, pauses, remote_target, rounds, states, targets, writer
-from harness.gates import agent, graph, rules
+from harness.gates import agent, graph, order, rules
 from harness.gates.report import Finding, Report, counts, merged_findings
 from harness.gates.tests.findings import question
 from harness.gates.work import Conflict, Work
@@ -59,6 +59,8 @@ def check(project: Project, mission: Mission, task: Task, last: LastReview | Non
         project.repo.git("update-ref", f"refs/harness/judged/{work.head}", work.head)
     round.config = config_digest.of_config(work.config)
     work, reports = _judge(project, work, task, round)
+    if taken := reports.get(order.SHORTCUTS.name):
+        reports[taken.gate] = shortcuts.for_worker(project, mission, task, taken)
     repaired = task.is_stage and not project.repo.contains(targets.tip(project, mission), round.commit)
     if repaired and task.stage == Stage.DELIVERY and delivery.OWN_TESTS not in reports and _may_go_on(reports):
         reports[delivery.OWN_TESTS] = delivery.own_tests(project, mission, work)
