@@ -69,6 +69,8 @@ def test_settings_are_known_by_their_names():
         ("", "python scripts/generate.py && python app.py && node src/check.js data/prices.json README.md", set()),
         ("Makefile", "include mk/lint.mk\nc:\n\t@cov --min $$(cat ci/floor.txt)", {"mk/lint.mk", "ci/floor.txt"}),
         ("scripts/lint.sh", '. "$(dirname "$0")/common.sh"\n# see check_api.py', {"scripts/common.sh"}),
+        ("ruff.toml", 'exclude = ["check_api.py"]', set()),
+        ("", "shellcheck scripts/common.sh scripts/lint.sh", set()),
         ("tsconfig.json", '{"extends": "./conf/base"}', {"conf/base.json"}),
         ("eslint.config.js", 'import a from "./conf/rules.js"; require("./src/cli")', {"conf/rules.js"}),
     ],

@@ -17,6 +17,7 @@ _QUESTIONS = {
     "rules": "rules changed",
     "confidence": "reviewer unsure",
     "changed_test": "test changed",
+    "weakened_gate": "gate weakened",
     "lost_scenario": "scenario changed",
     "unverified": "not verified",
     "secret": "looks like a secret",

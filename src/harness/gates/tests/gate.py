@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
@@ -14,12 +15,14 @@ from harness.gates.tests import (
     declared,
     exit_status,
     findings,
+    kept_versions,
     known_failures,
     promised,
     proof,
     tally,
     unread,
 )
+from harness.gates.tests.changes import affected, rewrites
 from harness.gates.tests.changes.sides import TEST_FILES, Sides
 from harness.gates.tests.compare import Comparison, compare
 from harness.gates.tests.moves import Moves
@@ -29,7 +32,7 @@ from harness.gates.tests.suite import Suite
 from harness.gates.work import Work
 from harness.model.severity import Severity
 from harness.system.globs import matching
-from harness.system.text import tail
+from harness.system.text import count, tail
 from harness.workspaces.provision import SetupFailed
 
 
@@ -81,7 +84,7 @@ class _Judge:
             return self._report(found, unaccepted=unaccepted)
         if found:
             return self._report(found + findings.note(lost, "passed on the base and did not run") + self._notes())
-        found = self._holds(lost)
+        found = self._holds()
         if unaccepted:
             found.append(known_failures.question(self.work.repo, unaccepted, base))
         known_failures.follow_moves(self.work.repo, self.gate, change.moved_red)
@@ -148,9 +151,12 @@ class _Judge:
             return bool(self.head.runners) and promised.wants_failing_test(self.work)
         return bool(new_flaws)
 
-    def _holds(self, lost: list[Test]) -> list[Finding]:
+    def _holds(self) -> list[Finding]:
+        weakened = cross_checks.weakened(self.suite, self.sides, self.base, self.head, self.change)
+        self._spare_rewritten(weakened)
         work, change = self.work, self.change
-        weakened = cross_checks.weakened(self.suite, self.sides, self.base, self.head, change)
+        lost = [*change.skipped, *change.gone]
+        kept = kept_versions.check(self.suite, self.sides, self.base, {file for file, _ in (*weakened, *lost)})
         shown_for: dict[str, Test] = {}
 
         def fate(test: Test) -> str:
@@ -168,15 +174,30 @@ class _Judge:
 
         changed = weakened.keys() - lost
         unseen = {(path, ""): diff for path, diff in unread.weakened_files(self.sides, self.head.runners).items()}
+        read = partial(self.sides.read, work.base)
         excuses = {
             test: f"{promise.task} declared it in changes_tests"
-            for promise in (work.promises if lost or changed or unseen else ())
-            for test in declared.excused(promise, [*self.base.tests, *unseen], partial(self.sides.read, work.base))
+            for promise in (work.promises if lost or changed or unseen or kept.broken else ())
+            for test in declared.excused(promise, {*self.base.tests, *unseen, *kept.broken}, read)
         }
         found = findings.holds(lost, "lost_test", "passed on the base and no longer runs", fate, excuses)
         found += findings.holds(changed, "changed_test", "was changed, and its old version now fails", edit, excuses)
         found += findings.holds(unseen, "changed_test", unread.UNCHECKED, unseen.__getitem__, excuses)
+        what = "was edited by earlier work, and its version before that now fails"
+        found += findings.holds(kept.broken, "changed_test", what, kept.broken.__getitem__, excuses)
+        if kept.left_out:
+            summary = f"The tests of {count(kept.left_out, 'earlier commit')} ran only in today's form, to save time"
+            found.append(Finding(Severity.P2, summary))
         return found + self._without_baseline()
+
+    def _spare_rewritten(self, weakened: Collection[Test]) -> None:
+        """A test is not lost if it was rewritten and its old version passes on the new code."""
+        if not (gone := self.change.gone.keys() - weakened):
+            return
+        tried = gone.intersection(affected.old_tests(self.sides, self.base))
+        spared = rewrites.among(self.sides, tried, self.base, self.head)
+        rest = Counter({test: number for test, number in self.change.gone.items() if test not in spared})
+        self.change = replace(self.change, gone=rest)
 
     def _without_baseline(self) -> list[Finding]:
         if self.base.whole:

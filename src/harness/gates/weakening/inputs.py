@@ -114,7 +114,7 @@ class Inputs:
 
     def _named_in(self, path: str, text: str) -> set[str]:
         found = references.in_file(path, text, self._paths)
-        return {each for each in found if not names.pins_dependencies(each) and not each.startswith(".harness/")}
+        return {each for each in found if not names.belongs_to_build(each) and not each.startswith(".harness/")}
 
     def _undone(self, path: str, new: str | None) -> str | None:
         if path not in self._before:

@@ -39,6 +39,9 @@ _TOOLING_FOLDER = re.compile(r"(^|/)(\.[\w-]+|scripts?|tools?|tooling|ci|hack|de
 _CHECKER = re.compile(r"lint|check|verify|validate|audit|coverage|guard|enforce|smoke|(\b|_)(gate|ci|qa)(\b|_)", re.I)
 _GENERATOR = re.compile(r"(\b|_)(code)?gen(erate)?(\b|_)", re.I)
 _PRODUCT_FOLDER = re.compile(r"(^|/)(src|lib|app)/")
+_BUNDLER_CONFIG = re.compile(
+    r"(rollup|webpack|vite|tsup|esbuild|build|babel|next|nuxt|astro|svelte|tailwind)\.config\."
+)
 _SAMPLES = re.compile(r"(^|/)(_*fixtures?_*|test[-_]?data|node_modules|templates?|\.harness|workflows)/")
 _PINS = re.compile(
     r".*(\.lock|\.lockb|-lock\.\w+)|npm-shrinkwrap\.json|go\.(mod|sum)|[\w.-]*(requirements|constraints)[\w.-]*\.(txt|in)"
@@ -82,6 +85,19 @@ def pins_dependencies(path: str) -> bool:
     return bool(_PINS.fullmatch(basename(path)) or re.search(r"(^|/)requirements/[^/]+$", path))
 
 
+def runs_nothing(path: str) -> bool:
+    """Whether it is plain settings, in which a program's name stands for a file to check or to leave out."""
+    name = basename(path)
+    if re.search(r"tox|pre-commit|lefthook|Taskfile|^(package|deno|project)\.json|pyproject", name):
+        return False
+    return name.startswith(".") or name.endswith((".toml", ".ini", ".cfg", ".json", ".jsonc", ".yml", ".yaml", ".txt"))
+
+
+def belongs_to_build(path: str) -> bool:
+    """Whether it says how the code is put together, so that the base's version need not suit the new code."""
+    return pins_dependencies(path) or bool(_BUNDLER_CONFIG.match(basename(path)))
+
+
 def is_checking_program(path: str) -> bool:
     """Of the programs that a gate starts, those that judge. The rest are the product, or generate a part of it."""
     name = basename(path)
@@ -97,7 +113,8 @@ def may_hold_settings(path: str) -> bool:
     name = basename(path)
     if path.endswith(SOURCE):
         is_list = bool(re.search(r"(allow|white)[-_]?list", name))
-        return (is_list or bool(re.search(r"config|lint", path))) and not _PRODUCT_FOLDER.search(path)
+        is_config = path.endswith(SCRIPT) and bool(re.search(r"config|lint", path))
+        return (is_list or is_config) and not _PRODUCT_FOLDER.search(path)
     if _NOT_FOR_CHECKERS.fullmatch(name) or not _is_data(path):
         return False
     return name.startswith(".") or any(each.search(path) for each in (_EXCEPTIONS, _LIMITS, _TOOLING_FOLDER))

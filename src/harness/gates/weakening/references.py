@@ -13,7 +13,7 @@ from harness.gates.weakening import names
 _PATH = r"[\w@.*/-]*[\w*]"
 _OWN_FOLDER = re.compile(r"""(?:\$\([^()\n]*\)|\$\{?\w+\}?|<rootDir>|\{toxinidir\})["']?/""")
 _STARTED = re.compile(
-    r"(?:^|[;&|(`=\"']|\b(?:\w*sh|python[\d.]*|node|tsx|ts-node|bun|deno|ruby|perl|php|run|exec|source|then|do|in"
+    r"(?:^|[;&|(`=\"']|(?<![.\w])(?:\w*sh|python[\d.]*|node|tsx|ts-node|bun|deno|ruby|perl|php|run|exec|source|then|do|in"
     r"|xargs|npx|entry:)(?:\s+-\S+)*\s|\$[({]\w+[)}]\s|(?<!\S)\.\s)"
     rf"""(?=[ \t@+-]*(?:\w+=\S*\s+)*["']?({_PATH}))""",
     re.M,
@@ -50,6 +50,8 @@ def in_commands(text: str, folder: str, paths: Collection[str]) -> set[str]:
 def in_file(path: str, text: str, paths: Collection[str]) -> set[str]:
     """What a script or a config goes on to run, import or extend."""
     folder = dirname(path)
+    if names.runs_nothing(path):
+        return _settings(_COMMENT.sub("", text[:MAX_TEXT]), {"", folder}, paths)
     if not path.endswith(SOURCE) or path.endswith(".sh"):
         return in_commands(text, folder, paths)
     text = _COMMENT.sub("", text[:MAX_TEXT])
@@ -57,8 +59,8 @@ def in_file(path: str, text: str, paths: Collection[str]) -> set[str]:
     imported = set(_resolved([*modules, *_SCRIPT_IMPORT.findall(text)], {"", folder}, paths))
     helpers = {each for each in imported if names.is_checking_program(each) or names.may_hold_settings(each)}
     if names.may_hold_settings(path):
-        helpers |= set(filter(names.may_be_part_of_config, imported))
-    return helpers | _settings(text, {"", folder}, paths)
+        return helpers | set(filter(names.may_be_part_of_config, imported)) | _settings(text, {"", folder}, paths)
+    return helpers | in_commands(text, folder, paths)
 
 
 def _settings(text: str, folders: Collection[str], paths: Collection[str]) -> set[str]:
