@@ -45,3 +45,9 @@ def test_a_command_that_names_no_tests_gates_by_its_exit_status(box):
     box.git("switch", "-qc", "work")
     box.commit({"answer": "41\n"})
     box.harness("check", expect=1)
+
+
+def test_a_red_linter_inside_the_test_script_does_not_take_the_tests_with_it(box):
+    gates, done = init(box, {"test": "eslint . && node --test"}, {"a.test.js": TEST % ("a", "true")})
+    assert gates["tests"]["tests"].endswith('$PATH" && node --test') and "lint" not in gates
+    assert "does not run `npm test`" in done.err and "There is no lint gate" in done.err

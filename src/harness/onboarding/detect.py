@@ -10,6 +10,7 @@ import yaml
 from harness.config import optin
 from harness.onboarding import proposal, stores
 from harness.onboarding.proposal import TESTS, Member, Project
+from harness.onboarding.recipes import task_files
 from harness.onboarding.stacks import cmake, go, jvm, node, php, python, ruby, rust
 from harness.onboarding.stores import Stores
 from harness.onboarding.survey import Survey
@@ -107,8 +108,8 @@ def draft(repo: Repo) -> Draft:
         *jvm.detect(survey),
         *cmake.detect(survey),
     ]
-    if not _any_tests(projects) and "\ntest:" in f"\n{survey.text('', 'Makefile')}":
-        projects.append(Project("make", "", {TESTS: "make test"}))
+    if not _any_tests(projects) and (project := _from_tasks(survey, with_checks=not projects)):
+        projects.append(project)
     notes = [*(note for project in projects for note in project.notes), *kept.notes]
     has_tests = bool(survey.under("", "*[tT]est*", "*[sS]pec*", "*.rs", "/t/"))
     if not _any_tests(projects):
@@ -133,6 +134,18 @@ def draft(repo: Repo) -> Draft:
         uses_prettier='"prettier"' in survey.text("", "package.json"),
         notes=list(dict.fromkeys(notes)),
     )
+
+
+def _from_tasks(survey: Survey, with_checks: bool) -> Project | None:
+    """For a stack that harness does not know: its task runner's usual names."""
+    tasks = {task.recipe.name: task for task in reversed([*task_files.tasks(survey, "")])}
+    if not (tests := next((tasks[name].command for name in ("test", "tests", "check") if name in tasks), "")):
+        return None
+    lint = tasks.get("lint") if with_checks else None
+    checks = (
+        {"lint": lint.command} if lint and not any({"--fix", "--write"} & {*call} for call in lint.recipe.calls) else {}
+    )
+    return Project("tasks", "", {**checks, TESTS: tests})
 
 
 def _any_tests(projects: list[Project]) -> bool:

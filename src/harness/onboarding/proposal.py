@@ -42,7 +42,6 @@ class Project:
     python_path: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    names_tests: bool = True  # or else only the exit status of its tests is seen
 
     # What is tried, in order, where the first choice does not work.
     other_setups: list[list[str]] = field(default_factory=list)
@@ -90,7 +89,7 @@ def gates(projects: list[Project]) -> dict[str, ProposedGate]:
     found: dict[str, ProposedGate] = {}
     for purpose in (*CHECKS, TESTS):
         for project in projects:
-            key = "tests" if purpose == TESTS and project.names_tests else "run"
+            key = "tests" if purpose == TESTS else "run"
             members = [member for member in project.members if member.tests and purpose == TESTS]
             if purpose in project.commands:
                 paths = project.paths or _project_paths(project, members, projects)

@@ -153,9 +153,9 @@ class Prover:
         if project.within_tests and chosen in project.tests_alone:
             project.commands |= project.within_tests
             self._checks(project)
-        if not best.can_judge and not self._by_exit_status(project, best):
+        if not best.can_judge:
             self.draft.faults.append(remedies.no_results(best.name, best.command, best.report))
-        elif best.can_judge and not best.is_green:
+        elif not best.is_green:
             self.draft.faults.append(remedies.red_tests(best.name, best.count("red_on_base"), best.report))
         elif not best.count("passed"):
             self.draft.notes.append(remedies.proves_less(best.name))
@@ -167,14 +167,6 @@ class Prover:
             return trial
         project.setup = usual
         return before
-
-    def _by_exit_status(self, project: Project, trial: Trial) -> bool:
-        """Make a `run` gate of a command that succeeds and names no test. A runner that found no test is not one."""
-        if trial.report.details.get("tests", {}).get("runners") or trial.report.seconds >= SECONDS:
-            return False
-        project.names_tests = False
-        project.names_tests = not self._try(project, TESTS).is_green
-        return not project.names_tests
 
     def _member(self, project: Project, member: Member) -> None:
         if member.tests and not (trial := self._try(project, TESTS, member)).can_judge:

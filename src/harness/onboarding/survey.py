@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import posixpath
 import re
+import sys
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -41,6 +42,11 @@ class Survey:
     def has(self, folder: str, *names: str) -> bool:
         """Whether any of these is in the folder."""
         return any(join(folder, name) in self._known for name in names)
+
+    def exists(self, folder: str, name: str) -> bool:
+        """Whether this is a file or a folder that holds some."""
+        path = join(folder, name)
+        return bool(name) and path != folder and any(is_within(file, path) for file in self.files)
 
     def under(self, folder: str, *patterns: str) -> list[str]:
         """The files below a folder that match, relative to it."""
@@ -84,6 +90,13 @@ class Survey:
         """What the project's CI, hooks and task runners say, for telling which tools it relies on."""
         return self.text("", *self.under("", *_AUTOMATION))
 
+    @cached_property
+    def python_minor(self) -> int:
+        """Of the machine's Python 3, asked away from the project, whose own choice may not be installed."""
+        done = process.run("python3 -V", cwd=Path("/"), env=clean_environment(), timeout=60)
+        version = re.search(r"Python 3\.(\d+)", done.output)
+        return int(version[1]) if version else sys.version_info.minor
+
     def passes(self, folder: str, command: str) -> bool:
         """Try a quick command that changes nothing."""
         return process.run(command, cwd=self.repo.root / folder, env=clean_environment(), timeout=60).ok
@@ -92,7 +105,7 @@ class Survey:
 def parse_table(root: Path, name: str) -> Json:
     try:
         text = (root / name).read_text(encoding="utf-8-sig")
-        data = _PARSERS[PurePosixPath(name).suffix](text) if text.strip() else None
+        data = _PARSERS[PurePosixPath(name).suffix or ".toml"](text) if text.strip() else None
     except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
         raise BadInput(f"{name}: {error}\nMend that file, then run this again.") from None
     if not isinstance(data, dict | None):

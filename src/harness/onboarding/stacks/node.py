@@ -7,16 +7,22 @@ import re
 import shlex
 
 from harness.onboarding.proposal import Member, Project, dependencies, outermost
-from harness.onboarding.stacks import generators
+from harness.onboarding.stacks import generators, node_scripts
 from harness.onboarding.stacks.node_managers import Manager, manager_of
 from harness.onboarding.survey import Survey, dig, join, strings
 from harness.system.record import Json
 
 SCRIPTS = {
-    "format": ("format:check", "fmt:check", "prettier:check", "check:format", "format-check", "check-format", "format"),
-    "lint": ("lint", "lint:check", "check:lint", "eslint"),
-    "types": ("typecheck", "type-check", "check-types", "check:types", "check:type", "types:check", "test:types"),
-    "tests": ("test", "test:unit"),
+    "format": (
+        *("format:check", "fmt:check", "prettier:check", "check:format", "format-check", "check-format", "test:format"),
+        *("lint:format", "lint:prettier", "format", "prettier"),
+    ),
+    "lint": ("lint", "lint:check", "check:lint", "test:lint", "eslint"),
+    "types": (
+        *("typecheck", "type-check", "check-types", "check:types", "check:type", "types:check", "test:types"),
+        *("lint:types", "test:typescript"),
+    ),
+    "tests": ("test", "test:unit", "test:ci", "test:run"),
 }
 MIGRATE = ("db:migrate:deploy", "migrate:deploy", "db:migrate", "migrate")
 # The package, the files that show that it is configured, and its command.
@@ -37,6 +43,7 @@ RUNNERS = {
     "@playwright/test": "playwright test",
 }
 _UNFIT = re.compile(r"--fix\b|--write\b|--watch\b|\b(playwright|cypress)\b|no test specified|^echo [^&;|]*$")
+_CHECKS = re.compile(r" (--check|--list-different|-c|-l)\b")
 _PLAIN_TSC = re.compile(r"\b((?:vue-)?tsc)(?: --(?:noEmit|pretty|skipLibCheck))*\s*(?:$|&&)")
 _FANS_OUT = re.compile(r"\b(turbo|lerna|nx|workspaces|foreach)\b|pnpm (.* )?(-r|--recursive|--filter)\b| -ws\b")
 
@@ -44,7 +51,15 @@ _FANS_OUT = re.compile(r"\b(turbo|lerna|nx|workspaces|foreach)\b|pnpm (.* )?(-r|
 def detect(survey: Survey, migrate: bool) -> list[Project]:
     """The repository's Node projects. `migrate` says that each workspace gets an empty database."""
     projects = outermost(survey.projects("package.json"), lambda folder: _Workspace(survey, folder, migrate).project())
-    return [project for project in projects if project.commands]
+    return [project for project in projects if project.commands and not _is_a_manual(survey, project)]
+
+
+def _is_a_manual(survey: Survey, project: Project) -> bool:
+    """A documentation site beside the product is slow to install, and no part of it."""
+    is_site = re.search(
+        r'"(@docusaurus/core|vitepress|vuepress|@astrojs/starlight)"', survey.text(project.folder, "package.json")
+    )
+    return bool(project.folder and is_site) and "tests" not in project.commands
 
 
 class _Workspace:
@@ -67,6 +82,7 @@ class _Workspace:
         project.members = [Member(folder, "", dependencies(folder, self.direct)) for folder in self.members]
         if self.members or _required(self.manifests[self.root]):
             project.setup.append(manager.install)
+            project.other_setups = [[install] for install in manager.other_installs]
         # Not `run *`: a script may deploy or publish.
         project.allow = [f"{manager.name} install", f"{manager.add} *", f"{manager.run('test')} *"]
         project.allow += [manager.run("build")] if "build" in self._scripts(self.root) else []
@@ -81,7 +97,19 @@ class _Workspace:
         if "playwright test" in project.commands.get("tests", ""):
             project.litter += ["test-results/", "playwright-report/"]
         self._follow_references(project)
+        self._offer_others(project)
+        node_scripts.without_repeats(project, self._scripts(self.root), manager.execute)
         return project
+
+    def _offer_others(self, project: Project) -> None:
+        """A clean checkout may lack a build, and a tool may have been meant for the sources alone."""
+        build = self.manager.run("build")
+        for purpose, command in project.commands.items():
+            others = project.other_commands[purpose] = []
+            if purpose in ("types", "tests") and "build" in self._scripts(self.root) and build not in command:
+                others.append(f"{build} && {command}")
+            if command.endswith(" .") and self.survey.under(self.root, "/src/"):
+                others.append(command.removesuffix(".") + "src")
 
     def _follow_references(self, project: Project) -> None:
         """Where tsconfig.json only lists other projects, tsc checks nothing unless it is told to build them."""
@@ -134,7 +162,9 @@ class _Workspace:
         scripts = self._scripts(folder)
         for name in SCRIPTS[purpose]:
             body = scripts.get(name)
-            if body is not None and not _UNFIT.search(body) and (name != "format" or "--check" in body):
+            if body is None or _UNFIT.search(body) or (name in ("format", "prettier") and not _CHECKS.search(body)):
+                continue
+            if purpose == "tests" or not any(map(node_scripts.rewrites, node_scripts.steps(body, scripts))):
                 return name
         return ""
 
@@ -170,11 +200,14 @@ class _Workspace:
     def _tool(self, purpose: str) -> str:
         """A tool that is installed and configured, and that no gate's script runs already."""
         scripts = self._scripts(self.root)
-        covered = " ".join(scripts.get(self._script(self.root, each), "") for each in SCRIPTS).split()
+        gates = " && ".join(scripts.get(self._script(self.root, each), "") for each in SCRIPTS)
+        covered = set(map(node_scripts.program_of, node_scripts.steps(gates, scripts)))
         for package, files, command in TOOLS.get(purpose, []):
-            is_used = package in _required(self.manifests[self.root]) and self.survey.under(self.root, *files)
-            if is_used and command.split()[0] not in covered:
-                return f"{self.manager.execute} {command}"
+            program = command.split()[0]
+            own = "" if purpose == "types" else node_scripts.only_checking(program, scripts)
+            is_used = package in _required(self.manifests[self.root]) and (own or self.survey.under(self.root, *files))
+            if is_used and program not in covered:
+                return f"{self.manager.execute} {own or command}"
         return ""
 
     def _runner(self, fallback: bool) -> str:
@@ -185,6 +218,11 @@ class _Workspace:
                 return f"{self.manager.execute} {command}"
         if not fallback or self.survey.has(self.root, "pyproject.toml", "setup.py", "go.mod", "Cargo.toml"):
             return ""
+        tests = ("*.test.*", "*.spec.*", "/test.*", "/test/")
+        if self.survey.under(self.root, *tests) and not self.survey.mentions(
+            self.root, r"(node|bun):test|assert", *tests
+        ):
+            return ""  # they are written for some other runner
         return "bun test" if self.manager.name == "bun" else "node --test"
 
 

@@ -20,6 +20,15 @@ class Manager:
     in_member: str
     in_all: str
 
+    @property
+    def other_installs(self) -> list[str]:
+        """For a lock file that is out of date, peers that npm now refuses, and install scripts that fail."""
+        loose = [
+            self.install_unlocked,
+            *([f"{self.install_unlocked} --legacy-peer-deps"] if self.name == "npm" else []),
+        ]
+        return [each for each in (*loose, f"{self.install} --ignore-scripts") if each != self.install]
+
     def run(self, script: str, member: str = "") -> str:
         if member:
             return self.in_member.format(script=quote(script), member=quote(member))

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import posixpath
 import re
+from functools import reduce
+from operator import or_
 from shlex import quote
 
+from harness.onboarding import recipes
 from harness.onboarding.proposal import Member, Project, dependencies, outermost
-from harness.onboarding.stacks import generators
-from harness.onboarding.stacks.python_environments import environment, requirement_name
-from harness.onboarding.survey import Survey, dig, join, member_patterns, strings
+from harness.onboarding.stacks import generators, python_checks, python_tests
+from harness.onboarding.stacks.python_environments import Wanted, environment
+from harness.onboarding.stacks.python_needs import Needs, requirement_name
+from harness.onboarding.stacks.python_tests import PYTEST, SETTINGS_MODULE, TEST_FILES, Tests
+from harness.onboarding.survey import Survey, dig, is_within, join, member_patterns, strings
 from harness.system.record import Json
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "manage.py", "pytest.ini")
-TEST_FILES = ("test_*.py", "*_test.py", "tests.py")
 
 
 def detect(survey: Survey) -> list[Project]:
@@ -24,77 +28,86 @@ def detect(survey: Survey) -> list[Project]:
         folders = [""] if survey.under("", "/tests/test_*.py", "/test_*.py") or not other else []
     folders = [folder for folder in folders if survey.under(folder, "*.py") or survey.has(folder, "pyproject.toml")]
     projects = outermost(folders, lambda folder: _project(survey, folder))
-    return [project for project in projects if project.commands]
+    # A folder of scripts with requirements of its own is checked with the project around it.
+    return [
+        project
+        for project in projects
+        if "tests" in project.commands
+        or (
+            project.commands
+            and not any(each is not project and is_within(project.folder, each.folder) for each in projects)
+        )
+    ]
 
 
 def _project(survey: Survey, folder: str) -> Project:
-    pyproject = survey.table(folder, "pyproject.toml")
-    commands = _checks(survey, folder, pyproject)
-    if not folder or survey.under(folder, *TEST_FILES):
-        commands["tests"] = _tests(survey, folder)
-    modules = {command.split()[1] for command in commands.values() if command.startswith("-m ")} - {"unittest"}
-    place = environment(survey, folder, pyproject, sorted(modules))
-    project = Project("python", folder, setup=place.setup, litter=["__pycache__/"])
-    project.commands = {purpose: f"{place.python} {command}" for purpose, command in commands.items()}
-    project.allow = [*place.allow, *(f"{place.python} -m {module} *" for module in sorted(modules))]
+    pyproject, own = survey.table(folder, "pyproject.toml"), recipes.of(survey, folder)
+    checks = python_checks.detect(survey, folder, own)
+    tests = python_tests.detect(survey, folder, own) if not folder or survey.under(folder, *TEST_FILES) else Tests([])
+    choices = {purpose: check.commands for purpose, check in checks.items()}
+    choices |= {"migrations": _missing_migrations(survey, folder, tests), "tests": tests.commands}
+    choices = {purpose: commands for purpose, commands in choices.items() if commands}
+    run = {command.split()[1] for commands in choices.values() for command in commands if command.startswith("-m ")}
+    modules = sorted(run - {"unittest"})
+    versions = {check.module: check.version for check in checks.values() if check.version}
+    for_checks = reduce(or_, (check.needs for check in checks.values()), Needs())
+    place = environment(survey, folder, Wanted(modules, versions, tests.needs, for_checks))
+
+    project = Project("python", folder, litter=["__pycache__/", *_sqlite_files(survey, folder)])
+    project.setup, *project.other_setups = place.setups or [[]]
+    project.fuller_setup = place.fuller_setup
+    project.env = {} if folder else tests.env
+    for purpose, commands in choices.items():
+        start = f"{_variables(survey, folder, tests, bool(place.setups)) if purpose == 'tests' else ''}{place.python}"
+        project.commands[purpose], *project.other_commands[purpose] = (f"{start} {command}" for command in commands)
+    # Not Django's whole command line, which can change a database.
+    tools = [f"{module} test" if module == "django" else module for module in modules]
+    project.allow = [*place.allow, *(f"{place.python} -m {tool} *" for tool in tools)]
     project.allow += generators.of_python(survey, folder, place.python)
     project.python_path = [join(folder, each) for each in place.path]
-    if place.setup:
+    if place.setups:
         project.litter += [".venv/", "*.egg-info/"]
     project.members = _members(survey, folder, pyproject)
     for member in project.members:
-        if commands.get("tests", "").startswith("-m pytest") and survey.under(member.folder, *TEST_FILES):
+        if PYTEST in tests.commands and survey.under(member.folder, *TEST_FILES):
             path = posixpath.relpath(member.folder, folder or ".")
-            member.tests = f"{project.commands['tests']} {quote(path)}"
+            member.tests = f"{place.python} {PYTEST} {quote(path)}"
     if project.members and survey.under(folder, "/tests/", "/src/"):
         # The workspace's own code and tests may import any member.
         project.needs = {member.folder for member in project.members}
     return project
 
 
-def _tests(survey: Survey, folder: str) -> str:
-    settings = survey.text(folder, *MANIFESTS, "tox.ini", *survey.under(folder, "/*requirements*", "/requirements/"))
-    files = survey.under(folder, *TEST_FILES)
-    if "pytest" in settings or survey.under(folder, "conftest.py") or survey.mentions(folder, "pytest", *TEST_FILES):
-        return "-m pytest -q"
+def _variables(survey: Survey, folder: str, tests: Tests, has_environment: bool) -> str:
+    """What goes before the test command: tests may start the project's own programs, as in an active environment."""
+    words = [f"{name}={value} " for name, value in tests.env.items() if folder]
+    declares_programs = re.search(r"\.scripts\]|console_scripts", survey.text(folder, *MANIFESTS))
+    if (
+        has_environment
+        and declares_programs
+        and survey.mentions(folder, r"\b(subprocess|sh|pexpect)\b", "test*/**/*.py")
+    ):
+        words.append('PATH="$PWD/.venv/bin:$PATH" ')
+    return "".join(words)
+
+
+def _missing_migrations(survey: Survey, folder: str, tests: Tests) -> list[str]:
+    """Django's check that each change to a model has its migration."""
+    if not survey.mentions(folder, "django", "**/migrations/0001*.py"):
+        return []
+    check = "makemigrations --check --dry-run"
     if survey.has(folder, "manage.py"):
-        return "manage.py test --noinput"
-    homes = {posixpath.dirname(name) for name in files}
-    if len(homes) == 1 and all("TestCase" in survey.text(folder, name) and "_test.py" not in name for name in files):
-        (home,) = homes
-        is_found = not home or ("/" not in home and survey.has(folder, f"{home}/__init__.py"))
-        return "-m unittest discover" + ("" if is_found else f" -s {quote(home)}")
-    return "-m pytest -q"
+        return [f"manage.py {check}"]
+    named = re.search(r"--(?:settings|ds) ([\w.]+)", " ".join(tests.commands))
+    module = named[1] if named else tests.env.get(SETTINGS_MODULE) or python_tests.django_settings(survey, folder)
+    return [f"-m django {check} --settings {module}"] if module else []
 
 
-def _checks(survey: Survey, folder: str, pyproject: Json) -> dict[str, str]:
-    """The checks that the project has settings for, or that its CI and hooks run."""
-    tools, ini = dig(pyproject, "tool"), survey.text(folder, "setup.cfg", "tox.ini")
-    found = {}
-    if "ruff" in tools or survey.has(folder, "ruff.toml", ".ruff.toml") or re.search(r"\bruff\b", survey.automation):
-        # The project's settings may say `fix = true`, which would pass whatever it can mend.
-        found["lint"] = "-m ruff check --no-fix ."
-        if "format" in dig(tools, "ruff") or re.search(r"ruff[ -]format", survey.automation):
-            found["format"] = "-m ruff format --check ."
-    elif "[flake8]" in ini or survey.has(folder, ".flake8"):
-        found["lint"] = f"-m flake8 {_sources(survey, folder)}"
-    if "format" not in found and ("black" in tools or re.search(r"psf/black|\bblack --check", survey.automation)):
-        found["format"] = "-m black --check ."
-    if "mypy" in tools or "[mypy]" in ini or survey.has(folder, "mypy.ini", ".mypy.ini"):
-        named = {"files", "packages", "modules"} & dig(tools, "mypy").keys() or re.search(
-            r"(?m)^\[mypy\][^[]*^(files|packages|modules) *=", survey.text(folder, "mypy.ini", ".mypy.ini", "setup.cfg")
-        )
-        found["types"] = "-m mypy" if named else f"-m mypy {_sources(survey, folder)}"
-    elif "pyright" in tools or survey.has(folder, "pyrightconfig.json"):
-        found["types"] = "-m pyright"
-    return found
-
-
-def _sources(survey: Survey, folder: str) -> str:
-    if survey.under(folder, "/src/**/*.py"):
-        return "src"
-    packages = {posixpath.dirname(name) for name in survey.under(folder, "/*/__init__.py")} - {"test", "tests"}
-    return " ".join(map(quote, sorted(packages) or survey.under(folder, "/*.py"))) or "."
+def _sqlite_files(survey: Survey, folder: str) -> list[str]:
+    """Django makes its database as soon as any command looks at it."""
+    settings = survey.text(folder, *survey.under(folder, "*settings*.py", "**/settings/*.py"))
+    names = re.findall(r"""["'/]([\w-]+\.(?:sqlite3?|db))["']""", settings) if "backends.sqlite3" in settings else []
+    return [name for name in dict.fromkeys(names) if name != "django.db" and not survey.under("", name)]
 
 
 def _members(survey: Survey, folder: str, pyproject: Json) -> list[Member]:
