@@ -2,6 +2,8 @@
 
 import pytest
 
+from gates.tests.tasks import planned
+
 CODE = {"calc.py": "import sys\n\nprint(int(sys.argv[1]) * 2)\n"}
 TEST = 'set -e\n[ "$(python calc.py 21)" = 42 ]\n'
 BROKEN = {"calc.py": ("* 2", "* 3")}
@@ -23,6 +25,23 @@ def test_a_command_that_names_no_test_gates_by_its_exit_status_and_says_so(branc
     hidden = branch.check(3, BROKEN | {"tests/all.sh": ("set -e\n", "set -e\nexit 0\n")})
     assert hidden.held("changed_test") == ["tests/all.sh"]
     assert "The old tests fail on the new code" in hidden.findings[0]["detail"]
+
+
+def test_a_feature_still_needs_its_named_test_and_a_failure_without_the_work(branch):
+    criteria = [{"text": "It triples.", "test": "triples"}]
+    check = planned(
+        branch, CODE | {"tests/all.sh": TEST}, "sh tests/all.sh", T1={"kind": "feature", "criteria": criteria}
+    )
+    said = check("T1", 1, {"more.py": "print(63)\n"})
+    assert "did not run" in said and "No new or changed test fails without the work" in said
+    said = check("T1", 0, {"tests/all.sh": TEST + '[ "$(python more.py)" = 63 ] # triples\n'})
+    assert "no result shows that it ran" in said
+
+
+def test_verify_reads_the_junit_files_of_the_tests_gates(branch):
+    idle = "echo '<testsuite/>' >a.xml"
+    check = planned(branch, TWO_SUITES, "./report doubles a.xml", {"junit": ["*.xml"]}, T1={"verify": idle})
+    assert "passed no test" in check("T1", 1, {"notes.txt": "done\n"})
 
 
 def test_a_command_that_never_exits_0_is_a_set_up_error(branch):

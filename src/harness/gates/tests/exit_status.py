@@ -45,7 +45,7 @@ def report(suite: Suite, sides: Sides, base: Run, head: Run) -> Report:
     details = {}
     if work.promises:
         first = promised.wants_failing_test(work) and _fails_without_the_work(suite, sides)
-        details["promised"] = promised.evidence(sides, base, head, [("", "")] if first else [])
+        details["promised"] = promised.evidence_without_names(sides, first)
     return Report(gate.name, PROVES_LESS, (*held, note), details=details)
 
 
@@ -56,11 +56,9 @@ def _doubts(suite: Suite, sides: Sides, base: Run) -> dict[Test, str]:
     if gate.paths:
         changes = [change for change in changes if "/" not in change.path or matching(gate.paths, [change.path])]
     found = unread.with_tests_taken_out(work, [change.path for change in changes if change.status != "A"])
-    # A line that is added to a script can end it early.
-    found |= {
-        each.path: work.diff(each.path)[:2500] for each in changes if each.side == "runner" and each.status == "M"
-    }
-    if changes and not base.status and (crossed := _run(suite, crossing.old_tests_on_new_code(sides))).status:
+    if base.status:  # the old tests cannot be run, and any added line may be what turns the command green
+        found |= {change.path: work.diff(change.path)[:2500] for change in changes if change.status == "M"}
+    elif changes and (crossed := _run(suite, crossing.old_tests_on_new_code(sides))).status:
         failure = f"The old tests fail on the new code:\n{tail(crossed.output, 800)}"
         paths = found or [change.path for change in changes]
         found = {path: f"{work.diff(path)[:2500]}\n{failure}" for path in paths}

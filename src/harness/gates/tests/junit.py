@@ -43,7 +43,8 @@ def read(report: Path, root: Path, folder: Path | None = None, find_class: Finde
         file = locate(element.get("file", "")) or locate(owner) or locate(owner.replace(".", "/") + ".py")
         if top.get("name") == "bun test":
             names = [*groups[1:], "" if name == "(unhandled error)" else name]
-        elif folder and find_class and (file := find_class(owner, folder)):
+        elif folder and find_class and find_class(owner, folder):
+            file = find_class(owner, folder)
             names = [*owner.rpartition(".")[2].split("$"), _SIGNATURE.sub("", name)]
         elif folder and file.endswith(".php"):
             names = [owner.rpartition(".")[2], _DATA_SET.sub(r"[\1]", name)]

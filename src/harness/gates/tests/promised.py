@@ -10,6 +10,7 @@ from typing import Any
 from harness.gates.order import PROMISES
 from harness.gates.report import Finding, Report
 from harness.gates.tests.changes.sides import Sides
+from harness.gates.tests.names import written
 from harness.gates.tests.reach import evidence as reach
 from harness.gates.tests.reach import verdict
 from harness.gates.tests.results import Run, Test, label
@@ -51,6 +52,17 @@ def evidence(sides: Sides, base: Run, head: Run, failing_first: list[Test]) -> d
     }
 
 
+def evidence_without_names(sides: Sides, fails_first: bool) -> dict[str, Any]:
+    """The part of a gate that sees only an exit status. It can tell that a test was written, but not that it ran."""
+    names = [written(("", pattern)).strip("*") for _, pattern in _criteria(sides.work)]
+    found = [bool(name and sides.test_side(sides.mentioning(sides.work.head, name))) for name in names]
+    return {
+        "named": [{"tie": int(Tie.NONE), "places": [], "written": each} for each in found],
+        "failing_first": ["the suite"] if fails_first else [],
+        "promised_first": [],
+    }
+
+
 def promises(work: Work, reports: list[Report]) -> Report | None:
     """Judge the promises across the reports of every tests gate. None if there is nothing to judge."""
     criteria = _criteria(work)
@@ -67,7 +79,10 @@ def promises(work: Work, reports: list[Report]) -> Report | None:
     findings, kept = [], []
     for number, (promise, pattern) in enumerate(criteria):
         tie, places = _closest([part["named"][number] for part in parts])
-        if not (finding := _unkept(promise, pattern, tie, places)):
+        if not places and any(part["named"][number].get("written") for part in parts):
+            unseen = f"`{pattern}`, which a criterion names, is written, but no result shows that it ran"
+            findings.append(Finding(Severity.P2, unseen, test=pattern))
+        elif not (finding := _unkept(promise, pattern, tie, places)):
             kept.append(pattern)
         elif not deferred or (tie < Tie.NONE and "failed" in places.values()):
             findings.append(finding)

@@ -61,7 +61,8 @@ def record(site: Site, gate: Gate, others: list[Path], only: Collection[Test] | 
     if not attached:
         # The runner keeps its own reporters, and Python still imports the checkout's own code.
         variables = {**TASK_RUNNERS, "PYTHONPATH": variables["PYTHONPATH"], BUSY: "junit"}
-    for stale in _reports(site.path, gate):
+    built = build_tools.reports(Repo(site.path, site.path / ".git")) if attached else {}
+    for stale in {*_reports(site.path, gate), *(report for reports in built.values() for report in reports)}:
         stale.unlink()
     result = site.run(_past_red_parts(gate, folder), gate.timeout, **variables)
 

@@ -24,7 +24,8 @@ _RUNNERS = (
     (r"ctest", "ctest", (".c", ".cc", ".cpp")),
 )
 _HIDES_TESTS = re.compile(
-    r"^\+.*(\b(?:x(?:it|describe)|skip|only|fixme|todo|pending|omit|markTestSkipped)\b|@Disabled|@Ignore)", re.M
+    r"^\+.*(\b(?:x(?:it|describe)|skip|only|fixme|todo|pending|omit|markTestSkipped)\b|@Disabled|@Ignore|\bexit[ (]0)",
+    re.M,
 )
 
 

@@ -119,7 +119,7 @@ module HarnessRunners
     end
 
     def notify_non_example_exception(error, context)
-      file = context[/while loading (.+)\.$/, 1]
+      file = context[/while loading (.+?\.rb)\./, 1]
       file = file ? File.expand_path(file, HarnessRunners.rspec_folder) : ""
       HarnessRunners.rspec&.add(file, [], "failed", "#{context}\n#{harness_explain(error)}")
       super
@@ -135,7 +135,7 @@ module HarnessRunners
     def harness_explain(error)
       return "" unless error
 
-      frames = (error.backtrace || []).select { |line| line.start_with?(HarnessRunners.rspec_folder.to_s) }
+      frames = (error.backtrace || []).select { |line| line.start_with?("#{HarnessRunners.rspec_folder}/") }
       ["#{error.class}: #{error.message}", *frames.first(10)].map(&:b).join("\n")
     end
   end

@@ -1,0 +1,28 @@
+"""What `init` proposes for Ruby, PHP, the JVM and CMake, before it tries any of it."""
+
+import pytest
+
+from harness.onboarding import detect
+from harness.system.git import Repo
+
+CTEST = "cmake --build build --parallel 4 && ctest --test-dir build --output-on-failure"
+PROPOSALS = [
+    ({"Gemfile": "", "spec/a_spec.rb": ""}, "bundle exec rspec"),
+    ({"Rakefile": "Rake::TestTask.new(:unit)\n", "test/test_a.rb": ""}, "rake unit"),
+    ({"Gemfile": "", "bin/rails": "", "test/models/a_test.rb": ""}, "bin/rails test"),
+    ({"composer.json": {"require-dev": {"phpunit/phpunit": "^9"}}, "phpunit.xml.dist": ""}, "vendor/bin/phpunit"),
+    ({"pom.xml": "", "mvnw": "", "core/pom.xml": ""}, "./mvnw -B test"),
+    ({"settings.gradle.kts": "", "gradlew": "", "app/build.gradle.kts": ""}, "./gradlew test --continue"),
+    (
+        {"CMakeLists.txt": 'option(CALC_BUILD_TESTS "" OFF)\noption(CALC_FUZZ_TESTS "" OFF)\ninclude(CTest)\n'},
+        f"cmake -S . -B build -DCALC_BUILD_TESTS=ON && {CTEST}",
+    ),
+    ({"package.json": {"scripts": {"test": "mocha"}}}, "npm test"),
+]
+
+
+@pytest.mark.parametrize(("files", "command"), PROPOSALS)
+def test_each_stack_gets_one_tests_gate_with_its_own_command(box, files, command):
+    box.commit(files)
+    gates = detect.draft(Repo(box.root, box.root / ".git")).data["gates"]
+    assert [gate for gate in gates.values() if "tests" in gate] == [{"tests": command}]
