@@ -80,7 +80,7 @@ def _is_planning(project: Project, event: Json) -> bool:
     """
     if not _is_main_thread(event) or event["tool_name"] != "Bash" or _comes_from_a_rule(event):
         return False
-    if not ownership.is_planning(project, event["session_id"]):
+    if not ownership.planning(project, event["session_id"]).exists():
         return False
     commands = [command.argv[1:] for command in tools.effects_of(event).commands if command.name == "harness"]
     # PreToolUse has put the caller's token first.

@@ -18,6 +18,7 @@ from harness.system.record import Json
 @project_hook
 def main(project: Project, event: Json) -> None:
     session = event["session_id"]
+    ownership.planning(project, session).unlink(missing_ok=True)
     if event.get("reason") not in ("clear", "resume"):  # after those the same process goes on
         handovers.withdraw(project, host_pid())
     if not read_meters(project, event):

@@ -15,7 +15,7 @@ from harness.agents import callers
 from harness.cli.context import Context
 from harness.cli.main import invoke
 from harness.engine.scheduling import slash_commands, waiting
-from harness.engine.state import ownership
+from harness.engine.state import handovers, ownership
 from harness.hooks.events import context, host_pid, is_attended, serve
 from harness.model.records import Mission
 from harness.project import Project
@@ -60,7 +60,12 @@ def _begin_mission(event: Json) -> Json | None:
         welcome = first_use.prepare(Path(event["cwd"]))
     except HarnessError as error:
         return {"decision": "block", "reason": f"harness: {error}"}
-    ownership.note_planning(Project(welcome.repo), event["session_id"])
+    project = Project(welcome.repo)
+    planning = ownership.planning(project, event["session_id"])
+    planning.parent.mkdir(parents=True, exist_ok=True)
+    planning.touch()
+    if welcome.began_outside_git:
+        handovers.outside_git(project, host_pid()).touch()
     answer = context(event, welcome.for_model) if welcome.for_model else {}
     return answer | ({"systemMessage": welcome.for_person} if welcome.for_person else {})
 

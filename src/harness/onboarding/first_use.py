@@ -31,11 +31,17 @@ class Welcome:
     repo: Repo
     for_person: str
     for_model: str
+    began_outside_git: bool = False
 
 
 def prepare(folder: Path) -> Welcome:
     """Raises BadInput where the person has something to do first."""
-    repo = _repository(folder)
+    try:
+        repo = Repo.find(folder)
+    except BadInput:
+        repo = _new_repository(folder)
+        return Welcome(repo, _first_commit(repo), _for_new_project(), began_outside_git=True)
+    _refuse_inner_folder(repo, folder)
     has_commits = bool(repo.git("for-each-ref", "--count=1") or repo.resolve("HEAD"))
     if optin.committed_config(repo):
         is_new = is_empty(repo.files(loading.load(repo).tip(repo)))
@@ -50,17 +56,12 @@ def prepare(folder: Path) -> Welcome:
     return Welcome(repo, "harness is set up in this clone, with nothing to commit.", _for_new_project())
 
 
-def _repository(folder: Path) -> Repo:
-    try:
-        repo = Repo.find(folder)
-    except BadInput:
-        return _new_repository(folder)
-    if repo.root != folder.resolve() and _holds_no_code(folder) and not optin.committed_config(repo):
+def _refuse_inner_folder(repo: Repo, folder: Path) -> None:
+    if repo.root != folder.resolve() and not any(folder.iterdir()) and not optin.committed_config(repo):
         raise BadInput(
             f"This folder is empty, and lies inside the repository {repo.root}.\n"
             "For a project of its own, run `git init` here. To work on that repository, start Claude Code in it."
         )
-    return repo
 
 
 def _new_repository(folder: Path) -> Repo:

@@ -33,6 +33,7 @@ def test_failures_become_fix_tasks_in_priority_order_and_main_waits(box):
     assert "fix3.txt" in left(box, "saw2")
     assert "T1.1. It is quick.\n2. It counts.\n1. It greets." in left(box, "told-T1")
     assert "Saw 2." in left(box, "told-fix1")
+    assert "Kind: fix" in left(box, "told-fix1") and "Kind: chore" in left(box, "told-fix2")
     brief = left(box, "brief2")
     assert "It greets." in brief
     assert "It miscounts." in brief

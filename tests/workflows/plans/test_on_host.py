@@ -72,7 +72,7 @@ def test_the_evaluator_agrees_a_contract_then_uses_the_running_application(box, 
         yield from ok(heredoc("harness review delivery", taste + yaml.safe_dump(answer)))
 
     def session():
-        said = (yield bash(f"harness contract {CONTRACT}")).text
+        said = yield from ok(bash(f"harness contract {CONTRACT}"))
         assert "only the evaluator" in (yield heredoc(f"harness contract {CONTRACT} --object", "objections: []\n")).text
         yield from ok(start(said))
         yield "waiting"

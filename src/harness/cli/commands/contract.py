@@ -22,7 +22,10 @@ from harness.workflows.evaluation import negotiation, terms
 @click.option("--afresh", is_flag=True, help="Forget the rounds so far. Only a person can.")
 @click.pass_obj
 def command(context: Context, file: Path, objecting: bool, afresh: bool) -> int:
-    """Offer a contract to the evaluator, or see its answer. Exits 0 once the two agree."""
+    """Offer a contract to the evaluator, or see its answer. Exits 0 once the two agree.
+
+    In a session it also exits 0 while the talks go on, since Claude Code shows any other status as an error.
+    """
     project, caller = context.project, context.caller
     contract, role = terms.read(context.repo.root, {"contract": file})["contract"], project.config.role(terms.ROLE)
     evaluating = caller.identity is not None and caller.identity.agent_type == role.agent
@@ -45,8 +48,12 @@ def command(context: Context, file: Path, objecting: bool, afresh: bool) -> int:
         path = shlex.quote(os.path.relpath(context.repo.root / talks.id))
         say(f"Start the agent {role.agent} with the prompt: Attack this contract. Run: harness contract {path}")
         say("When it has finished, run this again for its answer.")
-        return 1
+        return _not_agreed_yet(context)
     return _conclude(context, contract, talks)
+
+
+def _not_agreed_yet(context: Context) -> int:
+    return 0 if context.caller.session else 1
 
 
 def _conclude(context: Context, contract: Json, talks: negotiation.Negotiation) -> int:
@@ -57,6 +64,6 @@ def _conclude(context: Context, contract: Json, talks: negotiation.Negotiation) 
     say(f"The evaluator objects:\n{negotiation.listed(objections)}")
     if (left := negotiation.rounds_left(context.project, talks)) > 0:
         say(f"{count(left, 'round')} left. Change the contract, then run this again.")
-        return 1
+        return _not_agreed_yet(context)
     say("No round is left, so a person decides. A plan that names this contract shows them these objections.")
     return 3

@@ -35,12 +35,6 @@ def led(project: Project, session: str) -> list[Mission]:
     return [mission for mission in owned(project, session) if mission.is_plan]
 
 
-def note_planning(project: Project, session: str) -> None:
-    """A person has typed /harness:mission in the session."""
-    file = marker(project, f"{session}.planning")
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.touch()
-
-
-def is_planning(project: Project, session: str) -> bool:
-    return marker(project, f"{session}.planning").exists()
+def planning(project: Project, session: str) -> Path:
+    """A file that says that a person has typed /harness:mission in the session."""
+    return marker(project, f"{session}.planning")
