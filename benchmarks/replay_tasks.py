@@ -24,7 +24,8 @@ from harness.system.source_trees import language_of  # noqa: E402
 from support import missions, tools  # noqa: E402
 from support.repos import Sandbox  # noqa: E402
 
-SUBJECTS = {"feature": r"\b(add|feat|support|implement|allow|introduce)", "fix": r"\bfix"}
+SUBJECTS = {"feature": r"(^|: )(add|feat|support|implement|allow|introduce)", "fix": r"(^|: )fix"}
+VERDICT = re.compile(r"^(?:(?:failed|held|error) .*|  P[01] .*)", re.M)
 
 
 def candidates(repo, last, kind):
@@ -67,6 +68,7 @@ def main():
     parser.add_argument("--last", default="HEAD", help="the newest commit to replay")
     parser.add_argument("--count", type=int, default=30)
     parser.add_argument("--kind", choices=SUBJECTS, default="feature")
+    parser.add_argument("--verbose", action="store_true", help="print every task's whole report")
     options = parser.parse_args()
     tools.private_environment()
     repo = Repo(options.clone.resolve(), options.clone.resolve() / ".git")
@@ -77,8 +79,10 @@ def main():
         states[state] += 1
         proven = re.search(r"a break in \d+ of \d+ changed functions?", said)
         print(f"{commit[:8]} {state}: {subject}" + (f" (tests notice {proven[0]})" if proven else ""), flush=True)
-        if state != "merged":
-            print(*(f"    {line}" for line in said.splitlines()), sep="\n", flush=True)
+        if options.verbose:
+            print(said, flush=True)
+        elif state != "merged":
+            print(*(f"    {line}" for line in VERDICT.findall(said) or said.splitlines()), sep="\n", flush=True)
         if states.total() == options.count:
             break
     print(", ".join(f"{number} {state}" for state, number in states.most_common()) or "No commit fits.")
