@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from harness.engine.building.attempts import unexpected
-from harness.engine.state.history import History, Sighting, Story
+from harness.engine.state.history import History, Sighting, Story, is_review
 from harness.gates.report import Report
 from harness.gates.tests.reach.verdict import unproven_in
 from harness.model.records import TaskState
@@ -43,6 +43,8 @@ def of(history: History, story: Story) -> list[Flag]:
     ]
     if task.spec.paths and (strays := unexpected(task, history.changed[task.id])):
         found.append(Flag("outside its paths", one_line(f"It also changes {', '.join(strays)}.", 400)))
+    if (unproven := unproven_in(story.latest)) and not any(map(is_review, story.latest)):
+        found.append(Flag("not proven", one_line("; ".join(unproven), 400)))
     return found + [flag for report in story.latest for flag in _warnings(report)]
 
 
@@ -51,7 +53,6 @@ def _warnings(report: Report) -> list[Flag]:
     scenarios = report.details.get("scenarios", [])
     noticed = {
         "flaky test": report.details.get("tests", {}).get("names", {}).get("flaky", []),
-        "not proven": unproven_in([report]),
         "looks different": [f"{run['id']} on {run['device']}" for run in scenarios if run["verdict"] == "drifted"],
     }
     return [Flag(label, one_line(", ".join(names), 400)) for label, names in noticed.items() if names]
