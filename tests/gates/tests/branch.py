@@ -78,6 +78,8 @@ class Branch:
                 (self.box.root / "node_modules" / package).symlink_to(modules / package)
         for program, packages in (each for name in programs for each in DEBIAN.get(name, {}).items()):
             tools.system(program, *packages)
+        if {"maven", "gradle"} & set(programs):
+            env["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"  # short runs gain nothing from more
         if "nextest" in programs:
             env["PATH"] += f":{conda('cargo-nextest')}"
         if "go" in programs:

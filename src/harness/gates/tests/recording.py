@@ -136,14 +136,18 @@ def _attach(
     def first(name: str, ours: object, separator: str) -> dict[str, str]:
         return {name: separator.join(filter(None, [str(ours), env.get(name)]))}
 
+    ruby = first("RUBYOPT", f"-r{adapters / 'for_ruby.rb'}", " ")
+    if re.search(r"\s", str(adapters)):
+        # RUBYOPT has no quotes. This way is second best, because a command may set a RUBYLIB of its own.
+        ruby = first("RUBYOPT", "-rharness_runners/for_ruby", " ") | first("RUBYLIB", folder, ":")
+
     return {
         **TASK_RUNNERS,
         **first("PATH", folder / "bin", ":"),
         **first("PYTHONPATH", folder, ":"),
         **first("NODE_OPTIONS", preload, " "),
         **first("BUN_OPTIONS", f"--reporter=junit --reporter-outfile={BUN_REPORT}", " "),
-        **first("RUBYLIB", folder, ":"),
-        **first("RUBYOPT", "-rharness_runners/for_ruby", " "),
+        **ruby,
         **build_tools.variables(env, carry_on),
         "PHP_INI_SCAN_DIR": f"{env.get('PHP_INI_SCAN_DIR', '')}:{folder}",  # an empty entry is PHP's own folder
         BUSY: "",
@@ -199,6 +203,6 @@ def _read(file: Path, root: Path) -> tuple[str, list[Case], bool]:
 
 def _without_frames(text: str, folder: Path) -> str:
     """Without the lines of a stack trace that are the runner's own."""
-    noise = ("node:internal", "node:async_hooks", "/node_modules/", str(folder))
+    noise = ("node:internal", "node:async_hooks", "node_modules/", str(folder))
     lines = _RUST_FRAME.sub("", text).splitlines()
     return "\n".join(line for line in lines if not (line.lstrip().startswith("at ") and any(n in line for n in noise)))
