@@ -65,7 +65,7 @@ def _refuse_inner_folder(repo: Repo, folder: Path) -> None:
 
 
 def _new_repository(folder: Path) -> Repo:
-    if not _holds_no_code(folder):
+    if folder.resolve() == Path.home().resolve() or not _holds_no_code(folder):
         raise BadInput(
             f"{folder} has files and is not a git repository. For a new project, start in an empty folder.\n"
             "For this one, commit what belongs to it first: git init && git add -A && git commit -m Start"

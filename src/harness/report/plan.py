@@ -60,7 +60,10 @@ def whole(project: Project, content: Json, mission: Mission | None = None) -> st
 def _config(project: Project, content: Json) -> list[str]:
     """In full, however long: this is all that the person sees of the change."""
     if not (edits := own_config.edits(project, content)):
-        return []
+        # A local config may be minutes old, and in no file that the person has seen.
+        gates = project.config.gates.values() if is_local(project.repo) else ()
+        named = [f"{gate.name} (`{line}`)" if (line := gate.run or gate.tests) else gate.name for gate in gates]
+        return [f"Gates, from your local config: {one_line(', '.join(named), 2000)}"] if named else []
     effect = f"commits this to {CONFIG_PATH} on {project.config.branch}"
     if is_local(project.repo):
         effect = "puts this in your local config"

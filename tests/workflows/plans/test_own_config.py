@@ -59,7 +59,8 @@ def test_an_existing_repository_gets_no_commit_from_set_up_or_approval(box):
     tip = box.commit({"main.c": "int main;\n"})
     assert "harness init --local --yes" in str(nights.typed(box, "mission", "a counter"))
     box.harness("init", "--local", "--yes")
-    assert "local config" in m.plan(box, config={"gates": {"lint": m.NO_BAD}}).out
+    assert "name of a reviewer" in m.plan(box, config={"gates": {"build": {"run": "make"}}}, expect=2).err
+    assert "puts this in your local config" in m.plan(box, config={"gates": {"lint": m.NO_BAD}}).out
     box.person("approve")
     assert "lint" in box.harness("graph").out
     assert box.git("rev-parse", "main") == tip and box.git("status", "--porcelain") == ""

@@ -51,6 +51,11 @@ def check(document: Document, project: Project) -> None:
     if config is not project.config and config.pull_requests and not optin.is_local(project.repo):
         problem = f"With `deliver: pr`, only origin/{config.branch} holds the config, and approval pushes nothing."
         document.fail(("config",), f"{problem} Remove this, and change {CONFIG_PATH} in a pull request first.")
+    for gate in project.config.review_gates:
+        is_replaced = gate.name in config.gates and not config.gates[gate.name].agent
+        if is_replaced and gate.name not in plan["config"].get("remove_gates", []):
+            problem = f"'{gate.name}' is the name of a reviewer's gate, which this would replace."
+            document.fail(("config", "gates", gate.name), f"{problem} Choose another name.")
     if first := scaffolds(plan):
         _check_scaffold(document, config, first)
     elif "setup" in plan.get("config", {}) and is_empty(project.repo.files(config.tip(project.repo))):
