@@ -75,9 +75,10 @@ def test_with_no_task_neither_prose_nor_an_approved_set_up_goes_to_a_reviewer(bo
     box.write({"README.md": "Hello\n"})
     assert "This checkout is now on the branch harness/ship-" in box.harness("merge", "-m", "Greet").err
     box.write({"CLAUDE.md": "Be brief.\n", ".claude/settings.json": "{}\n", ".gitignore": "dist\n"})
-    box.harness("merge", "-m", "Set up", expect=3)
-    box.person("approve")
-    box.harness("merge")
+    assert "/harness:approve m2/change" in missions.call(box, "harness merge -m 'Set up'").out
+    assert "never edit" not in box.hook("SessionStart", source="compact").out
+    typed = box.hook("UserPromptExpansion", command_name="harness:approve", env={"CLAUDE_CODE_SESSION_ATTENDED": "1"})
+    assert "back on main" in missions.call(box, typed.json["systemMessage"].partition("Go on with: ")[2]).out
     assert readers(box, "change") == set()
     box.write({"GEMINI.md": "Nobody has approved this.\n"})
     box.harness("merge", "-m", "Instruct")

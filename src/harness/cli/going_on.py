@@ -6,7 +6,8 @@ from harness.cli.context import Context, say
 from harness.driver.handing_over import hand_over
 from harness.engine.state import ownership
 from harness.engine.steering import checkpoint
-from harness.model.records import Mission
+from harness.model.records import JUDGING, Mission, Task, TaskState
+from harness.project import Project
 
 
 def in_session(context: Context, mission: Mission) -> None:
@@ -17,5 +18,16 @@ def in_session(context: Context, mission: Mission) -> None:
         context.needs_model = arrangement.leads
     else:
         ownership.take(project, mission, session)
+        if task := _ready_to_merge(project, mission):
+            say(f"Go on with: harness merge {task.ref}")  # one call, where `step` would take a wake-up too
+            return
     if context.needs_model:
         say("\n".join(["Next:", *checkpoint.next_steps(project, mission)]))
+
+
+def _ready_to_merge(project: Project, mission: Mission) -> Task | None:
+    if not mission.is_branch or mission.iteration or project.config.pull_requests:
+        return None
+    return next(
+        (task for task in project.store.all(Task, mission.id) if task.state in (*JUDGING, TaskState.APPROVED)), None
+    )

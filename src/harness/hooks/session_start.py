@@ -41,13 +41,14 @@ def _start(project: Project, event: Json) -> Json | None:
     if event.get("source") == "clear":
         sessions.renamed(project, cleared_session(), session)
     parts, paused = [], []
-    for mission in ownership.owned(project, session):
+    owned = ownership.owned(project, session)
+    for mission in owned:
         ownership.take(project, mission, session)
         if mission.iteration:
             parts.append(iteration.for_a_new_conversation(project, mission))
             paused += _shown_again(project, mission, event)
             continue
-        if mission.is_loop:
+        if mission.is_loop or mission.is_branch:
             parts += [f"{mission.id}: {mission.title}.", *checkpoint.next_steps(project, mission)]
             continue
         parts += [
@@ -56,6 +57,7 @@ def _start(project: Project, event: Json) -> Json | None:
             *checkpoint.next_steps(project, mission),
         ]
     if parts:
+        parts += everyday if all(mission.is_branch and not mission.iteration for mission in owned) else []
         return context(event, "\n".join(parts)) | ({"systemMessage": "\n\n".join(paused)} if paused else {})
     # The person is told, and the model is not, so that it is not drawn into another session's mission.
     others = [found for found in project.store.all(Mission) if found.is_open and found.is_plan]

@@ -45,7 +45,9 @@ def command(context: Context, name: str | None, message: str | None, dry_run: bo
         task = context.task(name)
         if task.state not in (*JUDGING, TaskState.APPROVED, TaskState.HELD, TaskState.MERGED):
             raise Refused(f"{task.id} cannot merge, because it is {task.state}.\nSee why: harness status {task.ref}")
-        mission = driving.step(context, lookup.mission_of(project.store, task))
+        mission = lookup.mission_of(project.store, task)
+        drive = driving.step_or_run if mission.is_branch and caller.session else driving.step
+        mission = drive(context, mission)
     else:
         iterating.refuse_shortcut(project, caller)
         if message is not None:
@@ -85,7 +87,7 @@ def _conclude(context: Context, mission: Mission, task: Task) -> int:
         agenda = schedule.agenda(context.project, mission, only=task.id)
         for action in schedule.actions(agenda, in_session=bool(context.caller.session)):
             say(schedule.describe(action))
-        say(f"When they have finished, run: harness merge{'' if mission.lands else ' --dry-run'}")
+        say(f"When they have finished, run: harness merge {task.ref if mission.lands else '--dry-run'}")
         return driving.waiting(context, 1)
     if task.held_for(HoldKind.DECISION):
         if context.caller.kind == "session":
