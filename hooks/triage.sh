@@ -340,6 +340,14 @@ has_handed_over() {
   field prompt && case $value in /harness:approve* | /approve* | /harness:resume*) ;; *) return 1 ;; esac
 }
 
+# A lead's wake-up, or a person's prompt that speaks of a commit.
+prompt_wanted() {
+  field prompt || return 1
+  case $value in '<task-notification>'*) is_metered; return ;; /*) return 1 ;; esac
+  [ -z "${HARNESS_TOKEN-}" ] && looks_opted_in "$cwd" || return 1
+  case $event in *\"prompt\":*[Cc]ommit* | *\"prompt\":*COMMIT*) ;; *) return 1 ;; esac
+}
+
 wanted() {
   field cwd
   cwd=$value
@@ -347,7 +355,7 @@ wanted() {
   case $handler in
     pre_tool_use) tool_call_wanted ;;
     tool_batch) reading_is_due || case $event in *"Your part is done"* | *'"tool_name":"Agent"'*) ;; *) return 1 ;; esac ;;
-    notification) is_metered && field prompt && case $value in '<task-notification>'*) ;; *) return 1 ;; esac ;;
+    notification) prompt_wanted ;;
     follow) has_handed_over ;;
     subagent_start) is_metered ;;
     typed_command) field command_name && case $value in harness:*) ;; *) return 1 ;; esac ;;

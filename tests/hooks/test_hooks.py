@@ -70,10 +70,17 @@ def test_a_stopped_mission_stays_stopped_whenever_the_hook_reads_it(box, owned):
 
 def test_no_session_is_drawn_into_anothers_mission(box, owned):
     assert not blocks(box, session="other")
-    told = box.hook("SessionStart", session="other", source="startup").json["hookSpecificOutput"]["additionalContext"]
-    assert "m1" not in told
+    assert "additionalContext" not in box.hook("SessionStart", session="other", source="startup").out
     box.harness("resume")  # from a terminal, which leaves no owner
     assert not blocks(box) and not blocks(box, session="")
+
+
+def test_a_session_hears_how_to_commit_only_when_that_is_asked_on_the_protected_branch(box):
+    box.opt_in()
+    assert "harness merge -m" in box.hook("UserPromptSubmit", prompt='Fix "teh" and commit it.').out
+    assert box.hook("UserPromptSubmit", prompt="Fix the typo.").out == ""
+    box.git("switch", "-qc", "topic")
+    assert box.hook("UserPromptSubmit", prompt="Commit it.").out == ""
 
 
 def test_hooks_do_nothing_where_the_repository_did_not_opt_in(box):

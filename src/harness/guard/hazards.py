@@ -4,8 +4,8 @@ from __future__ import annotations
 
 _DOOR = "`harness merge`, or in a mission `harness submit TASK`"
 ADVICE = {
-    "commit": 'To commit on {branch}, run: `git add FILES && harness merge -m "MESSAGE"`. That one call checks the change '
-    "and commits it. Work that is not ready goes on a branch (`git switch -c NAME`).",
+    "commit": 'To commit on {branch}, run: `git add FILES && harness merge -m "MESSAGE"`. That one call checks '
+    "the change and commits it. Work that is not ready goes on a branch (`git switch -c NAME`).",
     "merge": f"Switch to the branch that holds the work, then run {_DOOR}.",
     "move": "To undo a commit, revert it on a branch and run `harness merge`. To catch up, run `git pull --ff-only`.",
     "push": "To publish what has merged, the main session runs `git push origin {branch}` as a call of its own, with "

@@ -1,4 +1,4 @@
-"""UserPromptSubmit, when background work wakes a lead: hand it its next actions, or let it sleep on."""
+"""UserPromptSubmit: hand a lead that is woken its next actions, and tell a session how to commit when asked."""
 
 from __future__ import annotations
 
@@ -11,9 +11,29 @@ from harness.model.records import Agent
 from harness.project import Project
 from harness.system.record import Json
 
+# Without this a model learns the way from a refusal, which costs a request for every small change.
+HOW_TO_COMMIT = (
+    "harness gates the branch {branch}, so `git commit` is refused on it. If you are asked to commit there, run "
+    '`git add FILES && harness merge -m "MESSAGE"`. That one call runs the checks, commits to {branch} and prints the '
+    "result, so it needs no `git status`, `diff` or `log` around it, and can go in the same turn as your last edit. "
+    "If you are asked to push, run a plain `git push` as a call of its own: harness shows the person what it would "
+    "publish, and asks them."
+)
+
 
 @project_hook
 def main(project: Project, event: Json) -> Json | None:
+    if event["prompt"].startswith("<task-notification>"):
+        return _woken(project, event)
+    config = project.config
+    if config.pull_requests or project.repo.branch() != config.branch:
+        return None
+    if any(mission.has_plan or mission.iteration for mission in ownership.owned(project, event["session_id"])):
+        return None  # those have their own way to the door
+    return context(event, HOW_TO_COMMIT.format(branch=config.branch))
+
+
+def _woken(project: Project, event: Json) -> Json | None:
     missions = [each for each in ownership.led(project, event["session_id"]) if each.is_running]
     actions = [
         action for each in missions for action in schedule.actions(schedule.agenda(project, each), in_session=True)

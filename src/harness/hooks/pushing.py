@@ -51,7 +51,7 @@ def answer(event: Json, effects: Effects) -> Json | None:
     _obey_deny_rules(project, command)
     push = pushes.foresee(repo, remote, [word for word in arguments if word not in _UPSTREAM | _KEPT])
     if not push.updates:
-        raise Refused(f"there is nothing to push: {remote} has all of this already.")
+        raise Refused(f"there is nothing to push: {remote} has all of this already.\nTell the person so.")
     pinned = [*command.argv[: command.argv.index("push") + 1], *sorted(options & _KEPT), *push.argv[2:]]
     if (script := _with_pinned(event, command, pinned)) is None:
         return None
@@ -111,7 +111,7 @@ def _obey_deny_rules(project: Project, command: Command) -> None:
     try:
         UserRules(claude_settings.held_back(project.repo)["deny"], []).check_command(command.argv)
     except Denied as denial:
-        raise Refused(denial.reason) from None
+        raise Refused(f"{denial.reason}\nLeave the push to them.") from None
 
 
 def _with_pinned(event: Json, command: Command, pinned: list[str]) -> str | None:

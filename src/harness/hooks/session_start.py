@@ -14,15 +14,6 @@ from harness.project import Project
 from harness.report import iteration
 from harness.system.record import Json
 
-# Without this a model learns the way from a refusal, which costs a request for every small change.
-EVERYDAY = (
-    "harness gates the branch {branch} here, so `git commit` is refused on it. When asked to commit there, run "
-    '`git add FILES && harness merge -m "MESSAGE"`. That one call runs the checks, commits to {branch} and prints the '
-    "result, so it needs no `git status`, `diff` or `log` around it, and can go in the same turn as your last edit. "
-    "When asked to push, run a plain `git push` as a call of its own: harness shows the person what it would publish, "
-    "and asks them."
-)
-
 
 def cleared_session() -> str:
     """Where a session's id waits between the two halves of /clear: only the process is the same in both."""
@@ -34,15 +25,13 @@ def _start(project: Project, event: Json) -> Json | None:
     if env_file := os.environ.get("CLAUDE_ENV_FILE"):
         with open(env_file, "a", encoding="utf-8") as file:
             file.write(shell_env.loader(project))
-    everyday = [] if project.config.pull_requests else [EVERYDAY.format(branch=project.config.branch)]
     if not project.store.path.exists():
-        return context(event, everyday[0]) if everyday else None
+        return None
     session = event["session_id"]
     if event.get("source") == "clear":
         sessions.renamed(project, cleared_session(), session)
     parts, paused = [], []
-    owned = ownership.owned(project, session)
-    for mission in owned:
+    for mission in ownership.owned(project, session):
         ownership.take(project, mission, session)
         if mission.iteration:
             parts.append(iteration.for_a_new_conversation(project, mission))
@@ -57,7 +46,6 @@ def _start(project: Project, event: Json) -> Json | None:
             *checkpoint.next_steps(project, mission),
         ]
     if parts:
-        parts += everyday if all(mission.is_branch and not mission.iteration for mission in owned) else []
         return context(event, "\n".join(parts)) | ({"systemMessage": "\n\n".join(paused)} if paused else {})
     # The person is told, and the model is not, so that it is not drawn into another session's mission.
     others = [found for found in project.store.all(Mission) if found.is_open and found.is_plan]
@@ -65,8 +53,7 @@ def _start(project: Project, event: Json) -> Json | None:
     notices = [
         f"harness: {found.id} ({found.title}) is open. To drive it here: /harness:resume {found.id}" for found in others
     ]
-    answer = context(event, everyday[0]) if everyday else {}
-    return answer | ({"systemMessage": "\n".join(notices[-3:])} if notices else {})
+    return {"systemMessage": "\n".join(notices[-3:])} if notices else None
 
 
 def _shown_again(project: Project, mission: Mission, event: Json) -> list[str]:
