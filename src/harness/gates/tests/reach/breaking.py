@@ -12,6 +12,7 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from harness.gates import overlay
 from harness.gates.tests import recording
 from harness.gates.tests.changes.sides import Sides
 from harness.gates.tests.reach.instrumenting import Break, can_empty, instrumented
@@ -50,8 +51,9 @@ def try_breaks(sides: Sides, subjects: list[Subject], tests: list[Test], head: R
             blocks = {number: block for owner in here for number, block in branches[owner].items()}
             texts[path] = instrumented(source, here, blocks, folder).decode(errors="surrogateescape")
         # A commit of its own, so that `setup` builds and installs the probed code as it would any other.
+        commit = overlay.with_files(sides.work.repo, sides.work.head, sides.work.head, (), texts)
         try:
-            with _Bench.on(sides, _commit(sides, texts), folder) as bench:
+            with _Bench.on(sides, commit, folder) as bench:
                 trace = bench.trace(tests, head)
                 trials = _Search(bench, trace, subjects).trials()
         except SetupFailed:
@@ -62,15 +64,6 @@ def try_breaks(sides: Sides, subjects: list[Subject], tests: list[Test], head: R
         elif trial.outcome is not Outcome.UNREACHED:
             trial.unrun = [block.start_point[0] + 1 for number, block in own.items() if not trace.saw(number, "call")]
     return trials
-
-
-def _commit(sides: Sides, texts: Mapping[str, str]) -> str:
-    repo, head = sides.work.repo, sides.work.head
-    entries = []
-    for entry in repo.names("ls-tree", "--full-tree", head, "--", *(f":(literal){path}" for path in texts)):
-        path = entry.partition("\t")[2]
-        entries.append(f"{entry.split()[0]} {repo.git('hash-object', '-w', '--stdin', stdin=texts[path])}\t{path}")
-    return repo.scratch_commit(repo.tree_with(head, entries), head)
 
 
 @dataclass(frozen=True)
