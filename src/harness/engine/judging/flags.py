@@ -21,6 +21,11 @@ _QUESTIONS = {
     "lost_scenario": "scenario changed",
     "unverified": "not verified",
     "secret": "looks like a secret",
+    "runner_detected": "detects the tests",
+    "test_answered": "answers a test",
+    "rigged_comparison": "rigged comparison",
+    "swallowed_error": "error swallowed",
+    "suppression": "check silenced",
 }
 
 
