@@ -5,9 +5,10 @@ from __future__ import annotations
 from harness.agents import refusals
 from harness.briefs import other_work, research
 from harness.briefs.layout import DETAIL_SIZE, bullets, first, page, task_parts
-from harness.config.settings import SCENARIOS, Config
+from harness.config.settings import Config
 from harness.door.messages import recent_subjects
 from harness.engine.state import lookup, rounds, targets
+from harness.gates.browser import changes, how_to
 from harness.gates.report import render
 from harness.knowledge.guidance import for_brief
 from harness.model.causes import Cause
@@ -47,6 +48,7 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
             "What earlier tasks left": _upstream(project, task),
             "Notes on this task": _notes(project, task),
             "Gates": _gates(config),
+            "Scenarios": _scenarios(config, task, program=program),
             "The scaffold": _scaffold(config) if task.spec.is_scaffold else "",
             "Commands": "" if program else refusals.for_brief(project, mission, task),
             "Commit message": _commit_message(project),
@@ -83,12 +85,24 @@ def _gates(config: Config) -> str:
     lines = [f"{name}: `{command}`" for name, command in config.commands.items()]
     for gate in config.browser_gates:
         files = ", ".join(gate.listed_paths) or "a page, a component or a style"
-        lines.append(
-            f"{gate.name}: if you change {files}, a scenario in {SCENARIOS}/ must cover each such file. Give new "
-            "behaviour a step that fails without your change. `harness qa --coverage` says what is missing and how "
-            "to write it, and `harness qa` replays the scenarios in a browser."
-        )
+        lines.append(f"{gate.name}: if you change {files}, a scenario must cover each such file.")
     return bullets(lines)
+
+
+def _scenarios(config: Config, task: Task, *, program: bool) -> str:
+    if not config.browser_gates:
+        return ""
+    parts = [how_to.write_scenario(["<the UI files that it goes through>"])]
+    if task.spec.change_kind in ("feature", "fix"):
+        parts.insert(0, changes.NEEDS_SCENARIO)
+    if not program:
+        parts.append(
+            f"To look at your app, or to reproduce a bug, `harness try {task.ref} <<'EOF'` runs a script while your "
+            "files are served at $HARNESS_URL. In it, `agent-browser` has a fresh browser: open $HARNESS_URL, "
+            "snapshot, find role button click --name Add --exact, find label Title fill milk --exact, press Enter, errors, "
+            "screenshot $HARNESS_EVIDENCE/page.png (then Read it)."
+        )
+    return "\n".join(parts)
 
 
 def workspace_part(project: Project, task: Task, workspace: Workspace) -> str:

@@ -6,11 +6,17 @@ from hypothesis import strategies as st
 
 from harness.gates.browser.scenarios import parse
 from harness.gates.browser.weakening import losses
+from harness.system.errors import BadInput
 from support.web import gate, path_of, qa, scenario, summaries
 
 STEPS = ("open: /", "click: Add", "see: Added")
 KEYS = {"covers": ["web/cart/**"], "device": ["desktop", "mobile"]}
 BASELINE = ".harness/scenarios/baselines/VIS-home.desktop.png"
+
+
+def built(steps):
+    (text,) = scenario("VIS-a", "open: /", *steps).values()
+    return parse(text.encode(), "file", [])
 
 
 @pytest.fixture
@@ -111,6 +117,50 @@ def test_each_invalid_scenario_is_refused_with_its_place_and_the_fix(branch):
     assert "asserts nothing" in branch.harness("qa", expect=2).err
 
 
+def test_every_fault_of_a_scenario_is_told_at_once():
+    steps = ("open: x", "clik: Add", "see: {text: a, in: b, at: c}", "drag: {from: a}", "see: {text: a, within: }")
+    (text,) = scenario("add", *steps, "drag: {from: a, to: {nth: 1}}", gate="none").values()
+    with pytest.raises(BadInput) as raised:
+        parse(text.encode(), "file", [])
+    places = [line.split(": ")[1] for line in str(raised.value).splitlines()]
+    steps = ["[0].open", "[1].clik", "[2].see.in", "[2].see.at", "[3].drag", "[4].see.within", "[5].drag.to"]
+    assert places == ["id", "gate", *(f"steps{place}" for place in steps)]
+
+
+@pytest.mark.parametrize(
+    ("loose", "strict"),
+    [
+        ("see: milk", "see: Added milk"),
+        ("see: milk", "see: {text: milk, within: Done, count: 1}"),
+        ("see: Done", "see: {role: heading, name: Done}"),
+        ("see: {label: Name}", "see: {label: Name, state: focused}"),
+        ("not_see: {text: Error 5, near: milk}", "not_see: Error"),
+        ("see_url: /items/*", "see_url: /items/3"),
+        ("open: /a", "open: {path: /a, status: 200}"),
+        ("click: Add", "click: {text: Add, within: Done}"),
+    ],
+)
+def test_a_stricter_step_is_no_loss_and_the_way_back_is(loose, strict):
+    assert not losses(built([loose]), built([strict]), [])
+    assert losses(built([strict]), built([loose]), [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_loss"),
+    [
+        ("see: {text: a, near: Done}", "see: {text: a, within: Done}", False),
+        ("see: {text: a, near: Done}", "see: {text: a, within: Doing}", True),
+        ("see: {text: a, count: 2}", "see: {text: a, count: 2, within: Done}", True),
+        ("see: {text: a, nth: 2, state: checked}", "see: {text: a, nth: 2, state: checked, near: b}", True),
+        ("see: saved", "see: unsaved", True),
+        ("see: 1 item", "see: 11 item", True),
+        ("open: /a", "open: {path: /a, status: 500}", True),
+    ],
+)
+def test_a_step_that_only_looks_stricter_is_a_loss(old, new, is_loss):
+    assert bool(losses(built([old]), built([new]), [])) is is_loss
+
+
 def test_a_scenario_saved_on_windows_is_the_same_scenario(branch):
     text = (branch.root / path_of("HP-cart")).read_text()
     assert check(branch, {path_of("HP-cart"): "\ufeff" + text.replace("\n", "\r\n")}, 0)["findings"] == []
@@ -126,10 +176,6 @@ def test_qa_names_what_is_missing(branch):
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from(["click: A", "click: B", "see: A", "not_see: B", "press: Tab"]), min_size=1), st.data())
 def test_removing_any_step_is_a_loss_and_adding_an_assertion_never_is(middle, data):
-    def built(steps):
-        (text,) = scenario("VIS-a", "open: /", *steps).values()
-        return parse(text.encode(), "file", [])
-
     at = data.draw(st.integers(0, len(middle) - 1))
     assert losses(built(middle), built(middle[:at] + middle[at + 1 :]), [])
     assert not losses(built(middle), built([*middle[:at], "see: A", *middle[at:]]), [])

@@ -6,6 +6,7 @@ import re
 from support import missions
 from support.missions import COMMIT, attempts, events, plan, states, status, task
 from support.repos import write_tree
+from support.tools import HARNESS
 from support.web import edited, example, gate, path_of, processes, scenario
 
 # Each attempt copies the files that the test laid out for it, and keeps its brief.
@@ -67,6 +68,34 @@ def test_coverage_is_decided_before_any_review(web):
     assert "id: HP-<name>" in (web.folder / "T1-2.brief").read_text()
     assert (web.folder / "reviews").read_text() == "T1\n"
     assert judged(web, "browser")[-1] == "passed"
+
+
+def test_a_feature_needs_a_scenario_that_fails_without_it(web):
+    change = edited("web/index.html", "<footer>", "<p>Shop well</p><footer>")
+    idle, telling = (scenario("HP-motto", "open: /", f"see: {text}") for text in ("Shopping list", "Shop well"))
+    set_up(web, {"T1-1": change, "T1-2": idle, "T1-3": telling}, step_timeout=1)
+    plan(web, task("T1", kind="feature"))
+    web.harness("run")
+    assert "drag: {from: ELEMENT" in (web.folder / "T1-1.brief").read_text()
+    assert "No new or changed scenario shows what changed in web/index.html" in (web.folder / "T1-2.brief").read_text()
+    assert "These pass with it and without it: HP-motto" in (web.folder / "T1-3.brief").read_text()
+    assert (states(web), judged(web, "browser")[-2:]) == ({"T1": "merged"}, ["failed", "passed"])
+
+
+def test_a_worker_tries_its_own_files_in_a_browser_and_gains_no_rights_by_it(web):
+    script = """agent-browser open $HARNESS_URL && agent-browser snapshot && sleep 0.1
+    agent-browser screenshot $HARNESS_EVIDENCE/page.png; curl -s $HARNESS_URL/api/items; tail -1 $HARNESS_LOG"""
+    write_tree(web.folder, {"look": script, "other": "python3 -c 'print(1)'"})
+    tries = f'for N in look other; do {HARNESS} try T1 < "$OUT/$N" > "$OUT/$N.out" 2>&1; done'
+    missions.set_up(
+        web, f"echo '<p>Uncommitted' >> web/index.html; {tries}", None, gate(), example(), budgets={"repairs": 0}
+    )
+    plan(web)
+    web.harness("run", expect=None)
+    seen = (web.folder / "look.out").read_text()
+    assert all(words in seen for words in ("Uncommitted", '"items": []', "exited 0. Its files are in")), seen
+    assert "is not among the commands that you may run" in (web.folder / "other.out").read_text()
+    assert not processes(web)
 
 
 def test_a_weakened_scenario_is_held_even_outside_the_paths_of_the_gate(web):

@@ -90,7 +90,7 @@ def test_a_step_that_cannot_be_done_fails_and_says_why(web):
         "check: eggs": "no field has that label. Name one that has none as in {role: checkbox, near: eggs}",
         "click: Pay": "it is disabled",
         "click: Buried": "something covers it, or it is off the screen",
-        "click: Drop": "2 elements match. Add near or nth",
+        "click: Drop": "2 elements match. Add near, within or nth",
         "click: {text: Drop, near: eggs}": "no match is in a row with that text",
         "see: Transparent": "it is in the page, but hidden",
         "see: {label: Name, value: new}": "it holds another value",
@@ -98,6 +98,7 @@ def test_a_step_that_cannot_be_done_fails_and_says_why(web):
         "see_url: /other.html": "the page is /",
         "response: {url: /api, status: 200}": "no such request was answered",
         "open: {path: /other.html, status: 403}": "it answered 200",
+        "open: {path: /redirect, status: 200}": "it redirected to /other.html",
         "upload: {label: Photo}": "outside is not a file of the repository under 5 MB",
     }
     files = {}
@@ -105,10 +106,14 @@ def test_a_step_that_cannot_be_done_fails_and_says_why(web):
         files |= scenario(f"EDG-{number}", "open: /", step.replace("Photo", "Photo, file: outside"), "see: More")
     # The page itself answered 200, but that was before the click.
     files |= scenario("ERR-stale", "open: /", "click: Greet", "response: {url: /, status: 200}")
+    # It expects one failure, and that is no excuse for an earlier one.
+    twice = ("click: Broken", "see: Status page", "go: reload", "response: {url: /status/500, status: 500}")
+    files |= scenario("ERR-early", "open: /", *twice)
     (web.root / "outside").symlink_to(web.home / ".gitconfig")
     web.opt_in(files_of(SITE) | files, gates=gate(step_timeout=0.01))
     report = qa(web, expect=1)
-    *found, stale = summaries(report)
+    *found, early, stale = summaries(report)
+    assert early.endswith("it answered so before the last action too, where no step expects that")
     assert stale.endswith("no such request was answered")
     assert found == [
         f"P1 EDG-{number} fails at step 2 ({step}): {reason}"
@@ -117,6 +122,19 @@ def test_a_step_that_cannot_be_done_fails_and_says_why(web):
     first = report["findings"][0]
     assert (first["file"], first["line"]) == (".harness/scenarios/EDG-10.scenario.md", 5)
     assert 'button "Add to cart"' in first["detail"]
+
+
+def test_a_drag_works_the_browsers_way_and_a_librarys_on_seeded_storage(web):
+    cards = [{"title": "Native", "native": True}, {"title": "Pointer", "native": None}, {"title": "Stuck"}]
+    steps = ["open: /board.html"]
+    for title in ("Native", "Pointer", "Stuck"):
+        steps.append(f"drag: {{from: {{text: {title}, within: To do}}, to: Done}}")
+    steps += ["go: reload", *(f"see: {{text: {card['title']}, within: Done}}" for card in cards)]
+    files = scenario("HP-drag", *steps, storage={"local": {"cards": cards}})
+    web.opt_in(files_of(SITE) | files, gates=gate(step_timeout=0.01))
+    assert summaries(qa(web, expect=1)) == [
+        "P0 HP-drag fails at step 8 (see: {text: Stuck, within: {text: Done}}): it is elsewhere on the page"
+    ]
 
 
 def test_faults_behind_a_page_that_looks_right_are_caught(web):

@@ -45,11 +45,12 @@ def command(
     copied = copied_files(repo, rules)
     masking.learn(copied)  # a trial config may name others than the committed one
     commit = worktrees.snapshot(repo, frozenset(copied))
-    if coverage:
-        tip, promises = (rules.tip(repo), ()) if trial else rounds.terms(context.project, context.token)
-        reports = [local.check_coverage(repo, rules, commit, tip, promises)]
+    tip, promises = (rules.tip(repo), ()) if trial else rounds.terms(context.project, context.token)
+    work = local.work_of(repo, rules, commit, tip, promises) if coverage or promises else None
+    if work and coverage:
+        reports = [local.check_coverage(work)]
     else:
-        reports = list(local.replay(repo, rules, commit, names, url, update))
+        reports = list(local.replay(repo, rules, commit, names, url, update, work))
 
     status = overall(reports)
     if as_json:

@@ -2,52 +2,18 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 
-from harness.config.settings import SCENARIOS, Gate
-from harness.gates.browser import scenarios
-from harness.gates.browser.scenarios import SUFFIX, Suite
+from harness.config.settings import Gate
+from harness.gates.browser import changes, how_to, scenarios
+from harness.gates.browser.how_to import MAX_NEW
+from harness.gates.browser.scenarios import Suite
 from harness.gates.browser.weakening import losses
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
 from harness.model.severity import Severity
 from harness.system.globs import matching
 from harness.system.text import count, digest, one_line
-
-MAX_NEW = 6
-# What counts as UI where a gate names no `paths`.
-_ENDINGS = "html htm css scss sass less jsx tsx vue svelte astro mdx erb haml slim jinja jinja2 j2 hbs ejs njk twig"
-_UI = [*(f"*.{ending}" for ending in _ENDINGS.split()), "*.blade.php", "*.heex", "*.cshtml", "*.razor"]
-_UI += [f"**/{folder}/**/*.[jt]s" for folder in ("web", "public", "static", "frontend", "components")]
-_UI += ["!/docs/**"]
-_NOT_UI = [
-    *("*.test.*", "*.spec.*", "*.stories.*", "*.snap", "*.d.ts", "test_*", "*_test.*"),
-    *("test/", "tests/", "__tests__/", "__mocks__/", "e2e/"),
-    *(".*", "README*", "CHANGELOG*", "LICENSE*", "*.lock", "*-lock.*", "package.json", "tsconfig*.json"),
-]
-
-_HOW = """\
-Write {folder}/HP-<name>{suffix} for what this change lets a user do, and nothing else:
-
----
-id: HP-<name>              # HP happy path, ERR error path, EDG edge case, VIS compared with a baseline
-covers: {covers}
-device: [desktop, mobile]
-steps:
-  - open: /
-  - fill: {{label: Title, text: milk}}
-  - click: {{role: button, name: Add}}
-  - see: Added milk        # assert what the user sees only if the change works
----
-One sentence on what this protects.
-
-Other steps: `check: LABEL`, `select: {{label, option}}`, `press: Enter`, `not_see: TEXT`, `see_url: /PATH`, and
-`response: {{url: /api/items, status: 422}}` for a request that is meant to fail. Add at most {limit} scenarios.
-An action needs exactly one match: `{{role: checkbox, near: milk}}` picks the one in that text's row, and `nth: 2`
-counts from the top. Names and labels match whole.
-If an existing scenario already goes through these files, add them to its `covers` instead.
-Run `harness qa` until it passes, then commit."""
 
 
 def run(work: Work, gate: Gate) -> Report:
@@ -56,8 +22,9 @@ def run(work: Work, gate: Gate) -> Report:
     findings = (
         *(
             Finding(Severity.P1, problem, path)
-            for path, problem in head.invalid.items()
-            if base.invalid.get(path) != problem
+            for path, problems in head.invalid.items()
+            if base.invalid.get(path) != problems
+            for problem in problems.splitlines()
         ),
         *_uncovered(work, head),
         *_unfinished(work, base, head),
@@ -70,16 +37,22 @@ def run(work: Work, gate: Gate) -> Report:
 def _uncovered(work: Work, head: Suite) -> Iterator[Finding]:
     if head.invalid:
         return  # the file that cannot be read may be the one that covers the change
-    present = work.repo.changed(work.base, work.head, "d")
-    candidates = sorted(set(present) - set(matching(_NOT_UI, present)))
+    uncovered = False
     for gate in work.config.browser_gates:
-        files = matching(gate.paths or _UI, candidates)
+        files = changes.ui_files(work, gate)
         covered = {path for scenario in head.of(gate.name).values() for path in matching(scenario.covers, files)}
         if missing := [path for path in files if path not in covered]:
-            # Brackets are common in the names of route files, and mean something else in a pattern.
-            covers = json.dumps([path.replace("[", "\\[") for path in missing[:40]], ensure_ascii=False)
-            how = _HOW.format(folder=SCENARIOS, suffix=SUFFIX, covers=covers, limit=MAX_NEW)
-            yield Finding(Severity.P1, f"No scenario covers {one_line(', '.join(missing))}", detail=how)
+            uncovered = True
+            summary = f"No scenario covers {one_line(', '.join(missing))}"
+            yield Finding(Severity.P1, summary, detail=how_to.write_scenario(missing))
+    if (
+        not uncovered
+        and changes.owes_proof(work)
+        and (files := changes.behaviour(work))
+        and not changes.witnesses(work)
+    ):
+        summary = f"No new or changed scenario shows what changed in {one_line(', '.join(files))}"
+        yield Finding(Severity.P1, summary, detail=f"{changes.NEEDS_SCENARIO}\n{how_to.write_scenario(files)}")
 
 
 def _unfinished(work: Work, base: Suite, head: Suite) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.config.settings import Gate
-from harness.gates.browser import pictures, scenarios, verdict
+from harness.gates.browser import pictures, proof, scenarios, verdict
 from harness.gates.browser.replay import Outcome
 from harness.gates.browser.server import DidNotStart
 from harness.gates.browser.session import Run
@@ -17,8 +17,8 @@ from harness.model.severity import Severity
 from harness.workspaces.provision import SetupFailed
 
 
-def run(work: Work, gate: Gate) -> Report:
-    """Replay the gate's scenarios on the work. Raises SetupFailed."""
+def run(work: Work, gate: Gate, *, for_test: bool = False) -> Report:
+    """Replay the gate's scenarios on the work. With `for_test`, one must stand in for a test. Raises SetupFailed."""
     suite = scenarios.load(work.repo, work.config, work.head)
     if suite.invalid:
         # The coverage check has rejected the work if the file is its own.
@@ -36,7 +36,7 @@ def run(work: Work, gate: Gate) -> Report:
         return Report(gate.name, findings=(Finding(Severity.P0, summary, detail=str(error)),))
     report = verdict.report(gate, outcomes, log)
     if report.status != "failed" or not gate.serve or not work.changed:
-        return report
+        return proof.with_proof(work, replay, report, for_test=for_test)
     inherited = _faults_of_base(replace(replay, commit=work.base), outcomes)
     reason = f"{work.config.branch} has this fault too"
     findings = (replace(each, excused=reason) if each.id in inherited else each for each in report.findings)

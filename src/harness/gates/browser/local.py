@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness.config.settings import SCENARIOS, Config
 from harness.gates import order
-from harness.gates.browser import coverage, pictures, scenarios, verdict
+from harness.gates.browser import coverage, pictures, proof, scenarios, verdict
 from harness.gates.browser.replay import Outcome
 from harness.gates.browser.session import Run
 from harness.gates.report import Report
@@ -22,13 +22,21 @@ from harness.system.locks import lock
 from harness.workspaces.provision import SetupFailed
 
 
-def check_coverage(repo: Repo, config: Config, commit: str, tip: str, promises: tuple[Promise, ...]) -> Report:
-    base = repo.git("merge-base", tip, commit)
-    return coverage.run(Work(repo, config, base, commit, (commit,), promises), order.COVERAGE)
+def work_of(repo: Repo, config: Config, commit: str, tip: str, promises: tuple[Promise, ...]) -> Work:
+    return Work(repo, config, repo.git("merge-base", tip, commit), commit, (commit,), promises)
 
 
-def replay(repo: Repo, config: Config, commit: str, names: Sequence[str], url: str, update: bool) -> Iterator[Report]:
-    """A report for each browser gate that has one of the scenarios named. No names means all."""
+def check_coverage(work: Work) -> Report:
+    return coverage.run(work, order.COVERAGE)
+
+
+def replay(
+    repo: Repo, config: Config, commit: str, names: Sequence[str], url: str, update: bool, task: Work | None
+) -> Iterator[Report]:
+    """A report for each browser gate that has one of the scenarios named. No names means all.
+
+    `task` is a worker's work, which hears now, and not after its review, if its scenarios show nothing.
+    """
     suite = scenarios.load(repo, config, commit)
     if suite.invalid:
         raise BadInput("\n".join(suite.invalid.values()))
@@ -46,11 +54,14 @@ def replay(repo: Repo, config: Config, commit: str, names: Sequence[str], url: s
             try:
                 with lock(repo.lock_file("gate", gate.lock)) if gate.lock else nullcontext():
                     outcomes, log = run.replay(known, wanted, pictures.new_folder(repo))
+                    recorded = [path for outcome in outcomes if (path := _record(repo, outcome, update))]
+                    report = verdict.report(gate, outcomes, log)
+                    # A baseline that was recorded just now is not in the commit.
+                    if task and not (names or url or recorded):
+                        report = proof.with_proof(task, run, report)
             except SetupFailed as error:
                 yield Report(gate.name, str(error), outcome="error")
                 continue
-            recorded = [path for outcome in outcomes if (path := _record(repo, outcome, update))]
-            report = verdict.report(gate, outcomes, log)
             yield replace(report, details=report.details | {"recorded": recorded})
 
 

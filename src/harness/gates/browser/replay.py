@@ -73,6 +73,7 @@ class Replay:
             began = time.monotonic()
             if self._shares_session(scenario):
                 self._restore_session(browser)
+            _store(browser, self.app.url + "/", scenario.storage)
             page = Page(browser, self.app)
             own = self.sign_in and self.sign_in != scenario and scenario.session == "own"
             parts = [self.sign_in, scenario] if self.sign_in and own else [scenario]
@@ -116,14 +117,14 @@ class Replay:
 
     def _restore_session(self, browser: Browser) -> None:
         assert self.session is not None
-        # For storage, the driver would run the app half signed in for 500 ms. An empty answer stands in for it.
+        # For storage, the driver would run the app half signed in for 500 ms.
         saved = browser.folder / "session.json"
         saved.write_text(json.dumps({**self.session, "origins": []}))
         browser.send(["state", "load", saved])
         for site in self.session["origins"]:
-            if site["localStorage"] or site["sessionStorage"]:
-                stand_in = [["network", "route", "*", "--body", "{}"], ["open", site["origin"]]]
-                browser.send(*stand_in, call("store", site), ["open", "about:blank"], ["network", "unroute"])
+            kinds = {kind: site[f"{kind}Storage"] for kind in ("local", "session")}
+            storage = {kind: {item["name"]: item["value"] for item in items} for kind, items in kinds.items()}
+            _store(browser, site["origin"], storage)
 
     def _presentable(self, finding: Finding) -> Finding:
         """Without secrets, and without the port, so that the same fault keeps its id from one round to the next."""
@@ -131,3 +132,10 @@ class Replay:
             self.secrets.hide(text).replace(self.app.url, "") for text in (finding.summary, finding.detail)
         )
         return replace(finding, summary=one_line(summary, 300), detail=detail[:MAX_DETAIL])
+
+
+def _store(browser: Browser, origin: str, storage: dict[str, dict[str, str]]) -> None:
+    """Fill a site's web storage, once. An empty answer stands in for the app, which must not run yet."""
+    if any(storage.values()):
+        stand_in = [["network", "route", "*", "--body", "{}"], ["open", origin]]
+        browser.send(*stand_in, call("store", storage), ["open", "about:blank"], ["network", "unroute"])

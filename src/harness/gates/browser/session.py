@@ -6,7 +6,7 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -38,7 +38,13 @@ class Run:
     branch: str
     url: str = ""  # an application that the user started, which is neither served nor seeded
 
-    def replay(self, known: dict[str, Scenario], wanted: list[str], folder: Path) -> tuple[list[Outcome], str]:
+    def replay(
+        self,
+        known: dict[str, Scenario],
+        wanted: list[str],
+        folder: Path,
+        until: Callable[[Outcome], bool] | None = None,
+    ) -> tuple[list[Outcome], str]:
         """Each scenario's outcome on each of its devices, and the server's log. Raises SetupFailed."""
         sign_in = scenarios.sign_in(self.gate, known)
         chosen = [known[name] for name in sorted(wanted) if known[name] != sign_in]
@@ -61,7 +67,11 @@ class Run:
                 url, server = stack.enter_context(self.application(site, private))
                 self.seed(site, url)
                 replay = Replay(windows, App(url, site.path, self.gate), secrets, folder, sign_in)
-                outcomes = list(replay.play_all(chosen, time.monotonic() + self.gate.timeout))
+                outcomes = []
+                for outcome in replay.play_all(chosen, time.monotonic() + self.gate.timeout):
+                    outcomes.append(outcome)
+                    if until and until(outcome):
+                        break
                 if server:
                     server.is_listening()  # raises if another program has taken the port since
             except SetupFailed as error:
@@ -74,6 +84,13 @@ class Run:
             with ExitStack() as stack, self.application(self._site(stack)):
                 return True
         except DidNotStart:
+            return False
+
+    def can_set_up(self) -> bool:
+        try:
+            with checkout(self.repo, self.config, self.commit):
+                return True
+        except SetupFailed:
             return False
 
     def _site(self, stack: ExitStack) -> Site:

@@ -15,6 +15,8 @@ from harness.gates.browser.secrets import Secrets
 from harness.system.record import Json
 
 MAX_UPLOAD = 5_000_000
+HOLD_MILLISECONDS = 300  # some libraries start a drag only after a long press
+NUDGE = 12  # and others only after this many pixels, or fewer
 
 
 class StepFailed(Exception):
@@ -29,6 +31,7 @@ class Player:
         self.opened = False
         self.checks_answers = any("status" in step.args for step in steps)
         self.earlier = 0  # how many requests came before the last action, where a step will ask
+        self.expected: list[Step] = []  # the steps so far that allow a request to fail
 
     def play(self, step: Step) -> None:
         verb = {"uncheck": "check", "select": "see"}.get(step.verb, step.verb)
@@ -39,13 +42,15 @@ class Player:
         except DriverError as error:
             self.page.frozen = isinstance(error, Frozen)
             raise StepFailed(str(error)) from None
+        if step.expects_failure:
+            self.expected.append(step)
 
     def _open(self, step: Step) -> None:
         self._navigate(["open", self.page.app.url + step.args["path"]])
         if "status" in step.args:
             pages = [each for each in self.page.requests()[self.earlier :] if each["resourceType"] == "Document"]
-            if step.args["status"] not in (statuses := [each.get("status") for each in pages]):
-                raise StepFailed(f"it answered {next(filter(None, statuses), 'nothing')}")
+            if problem := traffic.other_answer(pages, self.page.app.url + step.args["path"], step.args["status"]):
+                raise StepFailed(problem)
 
     def _go(self, step: Step) -> None:
         self._navigate([step.args["to"]])
@@ -76,6 +81,29 @@ class Player:
         # A finger leaves the screen, so nothing stays hovered.
         lift = [["mouse", "move", -1, -1]] if self.phone else []
         self.send(["mouse", "move", point["x"], point["y"]], ["mouse", "down"], ["mouse", "up"], *lift)
+
+    def _drag(self, step: Step) -> None:
+        """With the mouse, as a user does, which serves the browser's own drag and drop and a library's alike."""
+
+        def point(verb: str, end: str) -> tuple[int, int]:
+            try:
+                found = self._ask(verb, step.args[end])
+            except StepFailed as failure:
+                raise StepFailed(f"`{end}`: {failure}") from None
+            return found["x"], found["y"]
+
+        x, y = point("drag", "from")
+        self.send(
+            ["mouse", "move", x, y],
+            ["mouse", "down"],
+            ["wait", HOLD_MILLISECONDS],
+            ["mouse", "move", x + NUDGE, y + NUDGE, "--steps", 3],
+            call("rest"),
+        )
+        x, y = point("drop", "to")
+        # The page learns what the pointer is over a frame later, and allows the drop on the move after that.
+        arrive = [["mouse", "move", x, y - 1, "--steps", 8], call("rest"), ["mouse", "move", x, y], call("rest")]
+        self.send(*arrive, ["mouse", "up"], call("landed"))
 
     def _hover(self, step: Step) -> None:
         # A phone has no hover. The next step shows whether the control can be reached without one.
@@ -115,11 +143,13 @@ class Player:
         self._find(step)
 
     def _see_url(self, step: Step) -> None:
+        self.page.settle()  # the page that an action is about to leave proves nothing
+
         def attempt() -> Json:
             url = self.send(["get", "url"])[0]["url"]
-            here = url.removeprefix(self.page.app.url)
-            fits = traffic.fits(step.args["url"], here) or traffic.fits(step.args["url"], url)
-            return {} if fits else {"problem": f"the page is {traffic.without_query(here)}"}
+            if traffic.is_at(step.args["url"], url, self.page.app.url):
+                return {}
+            return {"problem": f"the page is {traffic.page_of(url.removeprefix(self.page.app.url))}"}
 
         self._until(attempt)
 
@@ -134,12 +164,21 @@ class Player:
             return {"problem": f"it answered {statuses[-1]}" if statuses else "no such request was answered"}
 
         self._until(attempt)
+        if step.expects_failure:
+            for each in self.page.requests()[: self.earlier]:
+                answer = each["url"], each.get("status")
+                if traffic.expects(step, *answer) and not any(traffic.expects(one, *answer) for one in self.expected):
+                    raise StepFailed("it answered so before the last action too, where no step expects that")
 
     def _find(self, step: Step, entry: Json | None = None) -> Json:
-        found = self._until(lambda: self.page.ask("step", step.verb, step.target, entry))
+        found = self._ask(step.verb, step.target, entry)
         if self.phone and found["overflow"] and step.verb == "see":
             self.page.inspect()
         return found
+
+    def _ask(self, verb: str, target: Json, entry: Json | None = None) -> Json:
+        patience = min(self.page.app.gate.step_timeout * 1000, 500)  # for which the page itself keeps trying
+        return self._until(lambda: self.page.ask("step", verb, target, entry, patience))
 
     def _until(self, attempt: Callable[[], Json]) -> Json:
         deadline = time.monotonic() + self.page.app.gate.step_timeout

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
@@ -25,6 +26,38 @@ def fits(pattern: str, url: str) -> bool:
     return fnmatchcase(unquote(parts.path + query + fragment), literal)
 
 
+def is_at(pattern: str, url: str, app: str) -> bool:
+    """Whether a browser at `url` is on the page that a `see_url` step names. `app` is the application's address."""
+    if not pattern.startswith("/"):
+        # In whole words, and in the query only if it asks for one: `done` is not in /sign-in?next=done.
+        address = url if re.search("[?=#]", pattern) else page_of(url)
+        words = ".*".join(map(re.escape, unquote(pattern).split("*")))
+        start, end = (r"\b" if letter.isalnum() else "" for letter in (pattern[0], pattern[-1]))
+        return bool(re.search(start + words + end, unquote(address)))
+    if urlsplit(url).netloc != urlsplit(app).netloc:
+        return False
+    if "#" not in pattern and "*" not in pattern and page_of(url) != without_query(url):
+        return False
+    return fits(pattern, url.removeprefix(app)) or fits(pattern, url)
+
+
+def page_of(url: str) -> str:
+    """The address without its query, and with its fragment only if that is a route, as in /#/cart."""
+    route = re.search(r"#!?/[^?]+", url)
+    return without_query(url) + (route[0] if route else "")
+
+
+def other_answer(pages: list[Json], url: str, status: int) -> str:
+    """Empty if `url` itself gave this status. `pages` are the documents that opening it asked for, frames included."""
+    own = [each for each in pages if each["requestId"] == pages[0]["requestId"]]
+    if not own or not own[-1].get("status"):
+        return "it answered nothing"
+    asked, reached = (unquote(urlsplit(each).path).rstrip("/") for each in (url, own[-1]["url"]))
+    if asked != reached:
+        return "" if 300 <= status < 400 else f"it redirected to {reached or '/'}"
+    return "" if own[-1]["status"] == status else f"it answered {own[-1]['status']}"
+
+
 def ignored(url: str, patterns: Iterable[str]) -> bool:
     return any(fits(pattern, url) for pattern in (*ALWAYS_IGNORED, *patterns))
 
@@ -41,7 +74,7 @@ def failures(entries: list[Json], steps: Iterable[Step], patterns: Iterable[str]
     expected = [step for step in steps if step.expects_failure]
     for entry in entries:
         url, response = entry["request"]["url"], entry["response"]
-        if ignored(url, patterns) or any(_expects(step, url, response["status"]) for step in expected):
+        if ignored(url, patterns) or any(expects(step, url, response["status"]) for step in expected):
             continue
         if ending := _ending(response, entry.get("_resourceType", "")):
             yield url, f"{entry['request']['method']} {without_query(url)} {ending}"
@@ -63,7 +96,7 @@ def _ending(response: Json, kind: str) -> str:
     return "is missing: the server sent a page instead" if sent_page and kind in ("Image", "Stylesheet", "Font") else ""
 
 
-def _expects(step: Step, url: str, status: int) -> bool:
+def expects(step: Step, url: str, status: int | None) -> bool:
     if step.verb == "block":
         return not status and fits("*" + step.args["url"], url)
     pattern = step.args.get("url") or "*" + without_query(step.args["path"])

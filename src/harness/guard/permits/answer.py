@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -24,7 +24,7 @@ from harness.workspaces.worktrees import Workspace
 _READING = frozenset({"brief", "explain", "graph", "guidance", "qa", "results", "show", "status", "validate"})
 # Each of these commands checks its caller too.
 _HARNESS_COMMANDS = {
-    "worker": _READING | {"act", "check", "claim", "note", "submit"},
+    "worker": _READING | {"act", "check", "claim", "note", "submit", "try"},
     "reviewer": _READING | {"contract", "review", "try"},
     "session": _READING | {"act", "evaluate", "loop", "next", "note", "plan", "receipt", "report", "review", "step"},
 }
@@ -100,6 +100,18 @@ def permit_of(project: Project, caller: Caller, own_outputs: Path) -> Permit:
         summary = permissions.what_workers_may_run(config, allow)
     shell = Shell(territory, commands, _HARNESS_COMMANDS[caller.kind], variables, config.refused_commands)
     return Permit(shell, summary)
+
+
+def denials_of_try(project: Project, caller: Caller, script: str) -> list[Denied]:
+    """A worker's script for `harness try` may do what the worker may, and use the browser that it is given."""
+    shell = permit_of(project, caller, project.repo.state / "screenshots").shell
+    root, commands = shell.territory.root, shell.project
+    # What these will be is not known yet. Each is the worker's own, as its stand-in is.
+    given = {"HARNESS_URL": f"http://localhost:{shell.variables.get('PORT')}"}
+    given |= {name: str(root / name) for name in ("HARNESS_LOG", "HARNESS_EVIDENCE")}
+    if commands:
+        commands = replace(commands, allow=[*commands.allow, "agent-browser *"])
+    return replace(shell, project=commands, variables=shell.variables | given).denials(script, str(root))
 
 
 def permit_for_own_work(project: Project, mission: Mission, folder: Path) -> Permit:

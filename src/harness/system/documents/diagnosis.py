@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from harness.system.errors import BadInput
@@ -36,6 +37,15 @@ def slip(source: bytes, line: int) -> str:
     return next((f" Line {line} has {cause}." for pattern, cause in _SLIPS.items() if re.search(pattern, text)), "")
 
 
+def unknown_keys(error: ValidationError) -> Iterator[tuple[Place, str]]:
+    rules: Any = error.schema
+    value: Any = error.instance
+    known = list(rules.get("properties", {}))
+    for key in value:
+        if key not in known:
+            yield (*error.absolute_path, key), f"Unknown key. {suggestion(key, known)}"
+
+
 def explain(error: ValidationError) -> tuple[Place, str]:
     place: Place = tuple(error.absolute_path)
     rules: Any = error.schema
@@ -43,9 +53,7 @@ def explain(error: ValidationError) -> tuple[Place, str]:
     value: Any = error.instance
     shown = one_line(str(value), 60)
     if error.validator == "additionalProperties":
-        known = list(rules.get("properties", {}))
-        key = next(key for key in value if key not in known)
-        return (*place, key), f"Unknown key. {suggestion(key, known)}"
+        return next(unknown_keys(error))
     if error.validator == "required":
         missing = [f"'{key}'" for key in expected if key not in value]
         return place, f"Add the missing {'keys' if len(missing) > 1 else 'key'} {', '.join(missing)}."

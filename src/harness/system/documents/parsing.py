@@ -12,11 +12,14 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
-from harness.system.documents.diagnosis import Place, check_utf8, explain, slip
+from harness.system.documents.diagnosis import Place, check_utf8, explain, slip, unknown_keys
 from harness.system.errors import BadInput
 from harness.system.record import Json
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
 
 _SCHEMAS = Path(__file__).parents[2] / "schemas"
 MAX_BYTES = 16_000_000
@@ -60,18 +63,19 @@ def read_bytes(path: Path) -> bytes:
         raise BadInput(f"{path}: {error.strerror}. Give the path of a file that you can read.") from None
 
 
-def parse(source: bytes, name: str, kind: str | Json) -> Document:
+def parse(source: bytes, name: str, kind: str | Json, *, validate: bool = True) -> Document:
     """`name` is what errors call the source. `kind` is a schema, or the name of one."""
     from harness.system.documents import yaml_values  # noqa: PLC0415 - YAML is slow to load
 
     _check_size(source, name)
     document, rules = Document(name, source=source), schema(kind) if isinstance(kind, str) else kind
     document.data = yaml_values.read(source, name, rules, document.lines, document.fail)
-    _validate(document, rules)
+    if validate and (errors := _errors(document, rules)):
+        document.fail(*explain(errors[0]))
     return document
 
 
-def parse_markdown(source: bytes, name: str, kind: str | Json) -> tuple[Document, str]:
+def parse_markdown(source: bytes, name: str, kind: str | Json, *, validate: bool = True) -> tuple[Document, str]:
     """A markdown file's validated frontmatter, and its body. Frontmatter is optional if every key is."""
     from frontmatter.default_handlers import YAMLHandler  # noqa: PLC0415 - YAML is slow to load
 
@@ -92,7 +96,7 @@ def parse_markdown(source: bytes, name: str, kind: str | Json) -> tuple[Document
     if head.strip() or required:
         # Blank lines stand in for all that precedes the keys, so that errors give the file's own line numbers.
         padding = "\n" * whole.count("\n", 0, whole.index(head, whole.index("---")))
-        document = parse((padding + head).encode(), name, kind)
+        document = parse((padding + head).encode(), name, kind, validate=validate)
     document.body_line = whole.count("\n") - body.lstrip().count("\n") + 1
     return document, body.strip()
 
@@ -109,11 +113,17 @@ def _check_size(source: bytes, name: str) -> None:
         raise BadInput(f"{name} is larger than {MAX_BYTES // 1_000_000} MB. Split it.")
 
 
-def _validate(document: Document, rules: Json) -> None:
+def schema_problems(document: Document, kind: str) -> list[tuple[Place, str]]:
+    """All that is wrong with a document that was read without validation, each with its place."""
+    problems: list[tuple[Place, str]] = []
+    for error in _errors(document, schema(kind)):
+        problems += islice(unknown_keys(error), 20) if error.validator == "additionalProperties" else [explain(error)]
+    return problems
+
+
+def _errors(document: Document, rules: Json) -> list[ValidationError]:
     from jsonschema import Draft202012Validator  # noqa: PLC0415 - slow to load
 
-    errors = Draft202012Validator(rules).iter_errors(document.data)
+    errors = islice(Draft202012Validator(rules).iter_errors(document.data), MAX_ERRORS)
     # A misspelt key also makes the right one missing, and the misspelling is the cause.
-    error = min(islice(errors, MAX_ERRORS), key=lambda error: error.validator != "additionalProperties", default=None)
-    if error is not None:
-        document.fail(*explain(error))
+    return sorted(errors, key=lambda error: error.validator != "additionalProperties")

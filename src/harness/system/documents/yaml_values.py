@@ -174,6 +174,8 @@ class _Builder:
             self.fail(place, "YAML reads a leading '!' as a tag. Put quotes around the value.")
         if not getattr(node, "style", None) and len(node.value) < 1000 and _PASTED.fullmatch(node.value):
             self.fail(place, f"'{one_line(node.value, 60)}' would not be read as it looks.")
+        if tag == "null" and "null" in kinds:
+            return None
         wanted = {"int": {"integer", "number"}, "float": {"number"}, "bool": {"boolean"}}.get(tag, set())
         if wanted and ("string" not in kinds or wanted.intersection(kinds)):
             with suppress(ValueError, LookupError):

@@ -1,9 +1,11 @@
-"""Where an evaluator uses the product: a workspace of its own, with the application running for each script."""
+"""Where an evaluator or a worker uses the product: its own workspace, with the application running for each script."""
 
 from __future__ import annotations
 
 import os
 import shlex
+import socket
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -47,11 +49,42 @@ def run(project: Project, agent: Agent, task: Task, script: str, *, serve: bool,
         output = plain(result.output).strip()
         kept = {"script": script, "output": tail(output)}
         project.store.log("tried", task.mission, task.id, agent=agent.id, number=number, status=result.status, **kept)
+    return _shown(output, f"Run {number} {result.ending}.", evidence)
+
+
+def run_own(project: Project, agent: Agent, workspace: Workspace, script: str, *, serve: bool, device: str) -> str:
+    """Run a worker's script on its files as they are now. It proves nothing, so it is not recorded."""
+    home = evidence_folder(project, agent)
+    home.mkdir(parents=True, exist_ok=True)
+    evidence = Path(tempfile.mkdtemp(prefix="try-", dir=home))
+    place = Site(Path(workspace.path), workspace.variables | {"PORT": _free_port(workspace.variables["PORT"])})
+    with ExitStack() as stack:
+        if serve and project.config.browser_gates:
+            head = project.repo.at(workspace.path).git("rev-parse", "HEAD")
+            place = stack.enter_context(_serving(project, workspace.branch, place, head, home / ".seeded"))
+        if DRIVER in script:
+            place = stack.enter_context(_browsing(place, device))
+        result = place.run(script, SCRIPT_SECONDS, HARNESS_EVIDENCE=str(evidence))
+    return _shown(plain(result.output).strip(), f"The script {result.ending}.", evidence)
+
+
+def _free_port(own: str) -> str:
+    """The worker's own, unless it has a server there already."""
+    try:
+        socket.create_connection(("localhost", int(own)), timeout=5).close()
+    except OSError:
+        return own
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return str(probe.getsockname()[1])
+
+
+def _shown(output: str, ending: str, evidence: Path) -> str:
     if len(output) > OUTPUT_SIZE:
         half = OUTPUT_SIZE // 2
         output = f"{output[:half]}\n[{len(output) - OUTPUT_SIZE} characters left out]\n{output[-half:]}"
     left = f" Its files are in {evidence}" if any(evidence.glob("*")) else ""
-    return f"{output}\n\nRun {number} {result.ending}.{left}".strip()
+    return f"{output}\n\n{ending}{left}".strip()
 
 
 @contextmanager
@@ -65,7 +98,8 @@ def site(project: Project, agent: Agent, task: Task, *, serve: bool = True, devi
     place = Site(Path(workspace.path), workspace.variables | own)
     with ExitStack() as stack:
         if serve and project.config.browser_gates:
-            place = stack.enter_context(_serving(project, task, place, head, evidence / ".seeded"))
+            branch = lookup.mission_of(project.store, task).target
+            place = stack.enter_context(_serving(project, branch, place, head, evidence / ".seeded"))
         if device:
             place = stack.enter_context(_browsing(place, device))
         yield place
@@ -101,11 +135,10 @@ def _workspace(project: Project, agent: Agent, task: Task) -> Workspace:
 
 
 @contextmanager
-def _serving(project: Project, task: Task, place: Site, head: str, seeded: Path) -> Iterator[Site]:
+def _serving(project: Project, branch: str, place: Site, head: str, seeded: Path) -> Iterator[Site]:
     """The application of the first browser gate, started as that gate starts it."""
     from harness.gates.browser.session import Run  # noqa: PLC0415 - slow to load
 
-    branch = lookup.mission_of(project.store, task).target
     gate = Run(project.repo, project.config, project.config.browser_gates[0], head, branch)
     place = gate.named(place)
     with gate.application(place) as (url, server):

@@ -1,0 +1,65 @@
+"""Whether a scenario of the work fails without the work, as a feature's or a fix's test must."""
+
+from __future__ import annotations
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from harness.gates.browser import changes, scenarios
+from harness.gates.browser.replay import Outcome
+from harness.gates.browser.scenarios import Scenario
+from harness.gates.browser.server import DidNotStart
+from harness.gates.browser.session import Run
+from harness.gates.report import Finding, Report
+from harness.gates.work import Work
+from harness.model.severity import Severity
+from harness.workspaces.provision import SetupFailed
+
+
+def with_proof(work: Work, head: Run, report: Report, *, for_test: bool = False) -> Report:
+    """The report of a replay, with the answer. With `for_test`, no test shows the work. Raises SetupFailed."""
+    if report.status != "passed" or changes.proving_gate(work) != head.gate.name:
+        return report
+    if not for_test and not changes.behaviour(work):
+        return report
+    own = [each for each in changes.witnesses(work) if each.gate in ("", head.gate.name)]
+    if shown := _shown(work, head, own):
+        return replace(report, summary=f"{report.summary}; {shown}")
+    detail = f"These pass with it and without it: {', '.join(each.id for each in own)}\n{changes.NEEDS_SCENARIO}"
+    finding = Finding(Severity.P0, "No new or changed scenario fails without the work", detail=detail)
+    return replace(report, findings=(finding, *report.findings))
+
+
+def _shown(work: Work, head: Run, own: list[Scenario]) -> str:
+    """How the base differs, or nothing if the scenarios cannot tell it from the work."""
+    if work.is_scaffold:
+        return "there is no app without the work"
+    known = scenarios.load(work.repo, work.config, work.head).of(head.gate.name)
+    names = {each.id for each in own}
+
+    def tells(outcome: Outcome) -> bool:
+        return outcome.scenario.id in names and outcome.verdict in ("failed", "drifted")
+
+    base = replace(head, commit=_base_with_scenarios(work, known))
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            # With those that run before them, whose data they may need.
+            outcomes, _ = base.replay(known, [name for name in known if name <= max(names)], Path(folder), until=tells)
+        except SetupFailed as error:
+            if isinstance(error, DidNotStart) or not base.can_set_up():
+                return "the app does not start without the work"
+            raise
+    if telling := next(filter(tells, outcomes), None):
+        return f"{telling.scenario.id} fails without the work"
+    if skipped := next((each.skipped for each in outcomes if each.skipped), ""):
+        raise SetupFailed(f"The scenarios could not be replayed without the work: {skipped}.")
+    return ""
+
+
+def _base_with_scenarios(work: Work, known: dict[str, Scenario]) -> str:
+    """The base with the work's baselines and files to upload, so that nothing fails there for want of one."""
+    paths = {each.baseline(device) for each in known.values() for device in each.devices}
+    paths |= {step.args["file"] for each in known.values() for step in each.steps if step.verb == "upload"}
+    entries = work.repo.git("--literal-pathspecs", "ls-tree", "-z", work.head, "--", *sorted(paths)).split("\0")
+    return work.repo.scratch_commit(work.repo.tree_with(work.base, filter(None, entries)), work.base)
