@@ -99,8 +99,8 @@ def _scenarios(config: Config, task: Task, *, program: bool) -> str:
         parts.append(
             f"To look at your app, or to reproduce a bug, `harness try {task.ref} <<'EOF'` runs a script while your "
             "files are served at $HARNESS_URL. In it, `agent-browser` has a fresh browser: open $HARNESS_URL, "
-            "snapshot, find role button click --name Add --exact, find label Title fill milk --exact, press Enter, errors, "
-            "screenshot $HARNESS_EVIDENCE/page.png (then Read it)."
+            "snapshot, find role button click --name Add --exact, find label Title fill milk --exact, press Enter, "
+            "errors, screenshot $HARNESS_EVIDENCE/page.png (then Read it)."
         )
     return "\n".join(parts)
 

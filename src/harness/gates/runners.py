@@ -27,6 +27,6 @@ def run(work: Work, gate: Gate, needed: list[Report]) -> Report | None:
     if gate.kind == "browser":
         from harness.gates.browser import gate as browser  # noqa: PLC0415 - slow to load, and few projects have one
 
-        return browser.run(work, gate)
+        return browser.run(work, gate, for_test=any(promised.LEFT_TO_SCENARIOS in each.details for each in needed))
     report = _RUNNERS[gate.kind](work, gate)
     return weakening.checked(work, gate, report) if gate.kind in ("command", "tests") else report

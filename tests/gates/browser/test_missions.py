@@ -24,10 +24,10 @@ QUICK = scenario(
 )
 
 
-def set_up(box, work, files=QUICK, repairs=3, **options):
+def set_up(box, work, files=QUICK, repairs=3, other_gates=None, **options):
     for name, change in work.items():
         write_tree(box.folder / name, change)
-    gates = gate(**{"paths": ["web/**"], "step_timeout": 3, **options})
+    gates = gate(**{"paths": ["web/**"], "step_timeout": 3, **options}) | (other_gates or {})
     missions.set_up(box, WORKER, REVIEWER, gates, example() | files, budgets={"repairs": repairs})
 
 
@@ -70,11 +70,13 @@ def test_coverage_is_decided_before_any_review(web):
     assert judged(web, "browser")[-1] == "passed"
 
 
-def test_a_feature_needs_a_scenario_that_fails_without_it(web):
+def test_a_fix_in_the_ui_needs_a_scenario_that_fails_without_it_and_then_no_test(web):
     change = edited("web/index.html", "<footer>", "<p>Shop well</p><footer>")
     idle, telling = (scenario("HP-motto", "open: /", f"see: {text}") for text in ("Shopping list", "Shop well"))
-    set_up(web, {"T1-1": change, "T1-2": idle, "T1-3": telling}, step_timeout=1)
-    plan(web, task("T1", kind="feature"))
+    suite = {"test_old.py": "import unittest\nclass Old(unittest.TestCase):\n    def test_a(self): assert 1 + 1 == 2\n"}
+    unit = {"unit": {"tests": "python3 -B -m unittest"}}
+    set_up(web, {"T1-1": change, "T1-2": idle, "T1-3": telling}, QUICK | suite, other_gates=unit, step_timeout=1)
+    plan(web, task("T1", kind="fix"))
     web.harness("run")
     assert "drag: {from: ELEMENT" in (web.folder / "T1-1.brief").read_text()
     assert "No new or changed scenario shows what changed in web/index.html" in (web.folder / "T1-2.brief").read_text()

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from harness.gates.order import PROMISES
+from harness.gates.browser import changes
+from harness.gates.order import PROMISES, gates_for
 from harness.gates.report import Finding, Report
 from harness.gates.tests.changes.sides import Sides
 from harness.gates.tests.names import written
@@ -21,6 +22,7 @@ from harness.system.record import from_json
 from harness.system.text import count
 
 MAX_PLACES = 10
+LEFT_TO_SCENARIOS = "left_to_scenarios"  # in the details: the browser gate must show what no test does
 _FATES = {"failed": "fails", "skipped": "was skipped", "passed": "passed"}
 _ACROSS_RUNS = ("failed", "passed", "skipped")  # the first of these that a test shows is its outcome
 
@@ -88,7 +90,7 @@ def promises(work: Work, reports: list[Report]) -> Report | None:
             findings.append(finding)
     summary = [f"{count(len(kept), 'named test')} passed"] if kept else []
 
-    details = {}
+    details: dict[str, Any] = {}
     first = [name for key in ("promised_first", "failing_first") for part in parts for name in part[key]]
     if first:
         summary.append(f"{first[0]} fails without the work")
@@ -98,10 +100,19 @@ def promises(work: Work, reports: list[Report]) -> Report | None:
         summary += filter(None, [reached.summary])
         findings += reached.findings
         details[verdict.UNPROVEN] = reached.unproven
+    elif wants_failing_test(work) and parts and not deferred and _browser_follows(work):
+        summary.append("no test fails without the work, so a scenario must")
+        details[LEFT_TO_SCENARIOS] = True
     elif wants_failing_test(work) and parts and not deferred:
         fix = "A feature or a fix needs a test that shows it: one that passes now, and fails on the code as it was."
         findings.append(Finding(Severity.P0, "No new or changed test fails without the work", detail=fix))
     return Report(PROMISES, "; ".join(summary), tuple(findings), details=details) if summary or findings else None
+
+
+def _browser_follows(work: Work) -> bool:
+    """Whether a gate that reads this report will replay scenarios of the work on the base."""
+    name = changes.proving_gate(work)
+    return bool(name) and PROMISES in gates_for(work.config, work.promises)[name].needs
 
 
 def _criteria(work: Work) -> list[tuple[Promise, str]]:
