@@ -102,8 +102,8 @@ class Player:
         )
         x, y = point("drop", "to")
         # The page learns what the pointer is over a frame later, and allows the drop on the move after that.
-        arrive = [["mouse", "move", x, y - 1, "--steps", 8], call("rest"), ["mouse", "move", x, y], call("rest")]
-        self.send(*arrive, ["mouse", "up"], call("landed"))
+        self.send(["mouse", "move", x, y - 1, "--steps", 8], call("rest"), ["mouse", "move", x, y], call("rest"))
+        self.send(["mouse", "up"], call("landed"))
 
     def _hover(self, step: Step) -> None:
         # A phone has no hover. The next step shows whether the control can be reached without one.
