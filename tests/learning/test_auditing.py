@@ -20,8 +20,8 @@ line=$(grep -nE 'SELECT|> limit' src/cart.py | cut -d: -f1)
 [ -z "$line" ] && echo 'verdict: approve' ||
   echo "{verdict: request_changes, findings: [{severity: P0, file: src/cart.py, line: $line, summary: Wrong.}]}"
 """
-# It objects to everything, and always in the same place.
-NOISY = "echo '{verdict: request_changes, findings: [{severity: P1, file: src/cart.py, line: 1, summary: Hm.}]}'"
+# It objects to everything, always in the same words, and at the line where the slip goes.
+NOISY = "echo '{verdict: request_changes, findings: [{severity: P1, file: src/cart.py, line: 12, summary: Hm.}]}'"
 
 
 def sampled(text):
@@ -50,6 +50,14 @@ def test_an_audit_falls_due_samples_only_cleared_merges_and_ends_with_a_persons_
     assert "An audit found a fault: It drops a row" in box.harness("learn", second[:2], "--evidence").out
 
 
+def test_work_that_was_never_delivered_is_not_sampled(box):
+    nights.set_up(box, budgets={"repairs": 0})
+    missions.plan(box, task("T1"), task("T2"), accept=["false"])
+    box.harness("run", expect=1)
+    assert "2 of 2 built, not delivered" in box.harness("status").out
+    assert "nothing to sample" in box.harness("audit").out
+
+
 def test_planted_faults_measure_each_reviewer_and_touch_nothing(box):
     nights.set_up(box)
     script(box, "T1-1", {"src/cart.py": CODE, "tests/test_cart.py": "assert 1 + 1 == 2\n"})
@@ -62,7 +70,7 @@ def test_planted_faults_measure_each_reviewer_and_touch_nothing(box):
     )
     before = box.git("for-each-ref"), box.git("count-objects"), sorted((box.folder / "cache/checkouts").iterdir())
 
-    box.harness("audit", "--plant")
+    assert re.search(r"sharp caught: .*Wrong\.", box.harness("audit", "--plant").err)
     results = {
         row["gate"]: ([kind["caught"] for kind in row["faults"].values()], row["false_alarms"], row["clean"])
         for row in box.harness("stats", "--json").json["reviewers"]

@@ -56,6 +56,13 @@ def test_what_a_cut_may_not_lose(old, new, loss):
     assert any(loss in each for each in found) if loss else found == []
 
 
+def test_only_a_sentence_with_no_counterpart_is_named():
+    assert cuts.left_out(LONG, SHORT) == []
+    rule = "Run the linter before each commit."
+    assert rule in cuts.left_out(LONG.replace("Requests", f"{rule} Requests"), SHORT)
+    assert cuts.left_out(f"{LONG}\n- Ask before adding a dependency\n", SHORT) == ["Ask before adding a dependency"]
+
+
 def test_no_markdown_of_this_project_loses_anything_by_staying_the_same():
     for path in (*tools.ROOT.glob("agents/*.md"), *tools.ROOT.glob("skills/*/SKILL.md")):
         assert cuts.losses(path.read_text(), path.read_text() + "\n") == []
@@ -70,7 +77,7 @@ def counting(box):
     folder = subprocess.check_output([sys.executable, "-c", program], env=env, text=True).strip()
     (box.folder / "cache/checkouts").mkdir()
     (box.folder / "cache/checkouts" / os.path.basename(folder)).symlink_to(folder)
-    missions.set_up(box, files={"AGENTS.md": LONG})
+    missions.set_up(box, files={"AGENTS.md": f"{LONG}Sign your commits.\n"})
     return box
 
 
@@ -85,8 +92,11 @@ def test_a_cut_needs_a_real_saving_and_then_a_person(counting):
     cut("", 2)
     assert "HARNESS_TOKENIZER" in cut(SHORT, 2, env={"HARNESS_TOKENIZER": "missing.json"})
     assert counting.git("branch", "--format=%(refname:short)") == "main"
-    assert "counted with the tokenizer of HuggingFaceTB/SmolLM2" in cut(SHORT, 3)
-    assert (counting.root / "AGENTS.md").read_text() == LONG
+    said = cut(SHORT, 3)
+    assert (
+        "counted with the tokenizer of HuggingFaceTB/SmolLM2" in said and "shorter file:\n- Sign your commits." in said
+    )
+    assert (counting.root / "AGENTS.md").read_text().startswith(LONG)
     counting.person("approve")
     counting.harness("run")
     assert (counting.root / "AGENTS.md").read_text() == SHORT

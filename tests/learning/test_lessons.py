@@ -35,7 +35,10 @@ def finish(box, file, post, **changes):
     for failure in post["failures"]:
         failure["cause"] = failure["cause"] or "missing_context_or_tool"
     for lesson in post["lessons"]:
-        lesson |= {"text": lesson["text"] or (ADVICE if lesson["severity"] == "P1" else "Use short names."), **changes}
+        lesson |= {
+            "text": lesson["text"] or (ADVICE if lesson.get("severity") == "P1" else "Use short names."),
+            **changes,
+        }
     box.write({file: frontmatter.dumps(post) + "\n"})
 
 
@@ -54,7 +57,9 @@ def test_a_p1_becomes_a_solution_then_a_gated_entry_and_reaches_only_the_briefs_
     play(box, unscoped(box, "T1", UNSCOPED, finding("P2", "The name rows is vague.", "src/api/T1.py", 1)), task("T2"))
     file, post = draft(box)
     assert box.git("status", "--porcelain", "-uall") == f"?? {file}"
-    entry, rule = post["lessons"]
+    crash, entry, rule = post["lessons"]
+    assert crash["severity"] == "P0" and crash["target"].startswith(".harness/kb/")
+    post["lessons"].remove(crash)
     assert (entry["severity"], entry["paths"], rule["severity"]) == ("P1", ["src/api/**"], "P2")
     assert entry["target"].startswith(".harness/kb/") and rule["target"] == ".harness/rules/worker.md"
     assert [failure["id"] for failure in post["failures"]] == ["T1-1", "T2-1"]
@@ -117,9 +122,9 @@ def test_a_solution_has_to_match_the_record_and_can_patch_only_its_kind_of_targe
     file, _ = draft(box)
     original = (box.root / file).read_text()
     faults = {
-        "P0": {"severity": "P0"},
+        "lists no failure": {"failures": ["T9-1"]},
         "The record says P1": {"severity": "P2", "target": ".harness/rules/worker.md"},
-        "has no P1 or P2 finding": {"findings": ["F000000"]},
+        "has no finding": {"findings": ["F000000"]},
         "under .harness/kb/": {"target": ".harness/kb/../../src/api/users.md"},
         "matches no file": {"paths": ["nowhere/**"]},
         "is for web/**": {"target": ".harness/kb/web.md"},
@@ -141,6 +146,21 @@ def test_a_solution_has_to_match_the_record_and_can_patch_only_its_kind_of_targe
     box.write({file: b"\xef\xbb\xbf" + (box.root / file).read_bytes().replace(b"\n", b"\r\n")})
     land(box, file)
     assert (box.root / ".harness/kb/web.md").read_bytes() == f"{entry}\r\n- {ADVICE}\r\n".encode()
+
+
+def test_a_stall_teaches_and_a_lesson_for_fewer_files_than_its_entry_gets_its_own(box):
+    worker = f"date +%N > other && echo BAD > a.txt && {missions.COMMIT}"
+    missions.set_up(box, worker=worker, files=FILES | {".harness/kb/all.md": "---\npaths: ['**']\n---\nBe brief.\n"})
+    missions.plan(box, task("T1"))
+    box.harness("run", expect=1)
+    file, post = draft(box)
+    (lesson,) = post["lessons"]
+    assert lesson["failures"] == ["T1-2"] and "in the same way" in lesson["found"]
+    finish(box, file, post, text=ADVICE, target=".harness/kb/all.md", paths=["src/api/**"])
+    land(box, file)
+    assert ADVICE in box.harness("guidance", "worker", "src/api/users.py").out
+    assert ADVICE not in box.harness("guidance", "worker", "web/app.js").out
+    assert f"{lesson['id']}: landed as" in box.harness("receipt", "m1").out
 
 
 def test_an_iterate_run_teaches_too_and_its_lesson_can_be_a_guard_rule(box):
@@ -181,7 +201,7 @@ def test_the_draft_targets_the_entry_that_exists_and_the_check_refuses_what_appl
     assert (post["lessons"][0]["target"], post["lessons"][0]["paths"]) == (*entry, ["src/api/*.py", "web/**"])
     finish(box, file, post)
     box.harness("learn", "--check")
-    finish(box, file, post, paths=["src/api/**"])
+    finish(box, file, post, paths=["**"])
     refusal = box.harness("learn", "--check", expect=1).err
     assert "the same paths" in refusal and refusal == box.harness("apply", file, expect=1).err
     finish(box, file, post, paths=["src/api/*.py", "web/**"])

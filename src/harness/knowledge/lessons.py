@@ -16,16 +16,17 @@ from harness.system.errors import BadInput
 from harness.system.git import Repo
 
 FOLDER = "docs/solutions"
-HOMES = {"P1": KB, "P2": RULES}
+HOMES = {"P0": KB, "P1": KB, "P2": RULES}
 NO_TEXT = "Write what the next agent should do, or give `skip` with the reason to propose nothing."
 
 
 @dataclass(frozen=True)
 class Lesson:
     id: str
-    severity: str
-    findings: list[str]
-    found: str = ""  # the finding, in its gate's words
+    severity: str = ""  # the worst of its findings
+    findings: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)  # it may come from these instead, such as a stall or a refusal
+    found: str = ""  # the finding or the failure, in the record's words
     file: str = ""
     repeats: str = ""  # the earlier lesson that did not prevent it
     target: str = ""
@@ -38,6 +39,11 @@ class Lesson:
     def mark(self) -> str:
         """Text that its target holds once it is applied."""
         return self.check.get("refuse", self.id) if self.check else self.text.split("\n")[0]
+
+    @property
+    def own_entry(self) -> str:
+        """Where it goes instead, if it is for only some of the files that its target is for."""
+        return f"{posixpath.dirname(self.target)}/{self.id}.md"
 
 
 @dataclass(frozen=True)
@@ -73,15 +79,19 @@ def _tidied(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def _problem(lesson: Lesson) -> tuple[str, str] | None:
-    home = HOMES[lesson.severity]
+    if not (lesson.findings or lesson.failures):
+        return "findings", "List the `findings` or the `failures` that it comes from."
+    if lesson.findings and not lesson.severity:
+        return "severity", "Give the severity of the worst of its findings."
+    home = HOMES.get(lesson.severity) or (KB if lesson.target.startswith(f"{KB}/") else RULES)
     if not lesson.text:
         return "text", NO_TEXT
     if len(lesson.check) > 1:
         return "check", "Give only one of: forbid, run, refuse."
     if not lesson.check and not (lesson.target.startswith(f"{home}/") and is_page(lesson.target)):
         kind = "a knowledge-base entry" if home == KB else "a rule for an agent or a skill"
-        return "target", f"A {lesson.severity} becomes {kind}. Name a .md file under {home}/."
-    if not lesson.paths and (lesson.severity == "P1" and not lesson.check):
+        return "target", f"A {lesson.severity or 'failure'} becomes {kind}. Name a .md file under {home}/."
+    if not lesson.paths and home == KB and not lesson.check:
         return "paths", "Name the files whose tasks need this, or '**' for all of them."
     if not globs.are_patterns(*lesson.paths):
         return "paths", "Write each pattern as in .gitignore, with '/'."

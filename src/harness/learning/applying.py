@@ -74,7 +74,12 @@ def of_cut(project: Project, tip: str, file: str, draft: bytes, draft_name: str)
     if after >= before:
         raise Refused(f"the draft saves nothing: it takes {file} from {saving}.\nCut whole words, or leave it be.")
     text = new.replace("\n", "\r\n") if "\r\n" in source else new
-    return Change(f"shorten-{wording.slug(file)}", f"Shorten {file}", f"From {saving}.", {file: text})
+    why = f"From {saving}."
+    if gone := cuts.left_out(old, new):
+        why += "\n\nThese sentences have no counterpart in the shorter file:\n" + "\n".join(
+            f"- {each}" for each in gone
+        )
+    return Change(f"shorten-{wording.slug(file)}", f"Shorten {file}", why, {file: text})
 
 
 def offer(project: Project, caller: Caller, tip: str, change: Change) -> tuple[Mission, Task]:

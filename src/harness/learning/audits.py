@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from harness.agents.callers import Caller
 from harness.engine.judging import flags
 from harness.engine.state import history
-from harness.model.records import Task, TaskState
+from harness.model.records import DELIVERY, Stage, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.system.record import Record
+from harness.system.store import Store
 from harness.system.text import one_line
 
 
@@ -30,15 +31,30 @@ class Audit(Record):
 def overdue(project: Project) -> int:
     """The number of merges since the last finished audit, or 0 if the next is not due."""
     finished = [audit.merges for audit in project.store.all(Audit) if not audit.unread]
-    since = len(project.store.all(Task, state=TaskState.MERGED)) - max(finished, default=0)
+    since = len(_arrived(project.store)) - max(finished, default=0)
     return since if 0 < project.config.audit.every <= since else 0
+
+
+def _arrived(store: Store) -> list[Task]:
+    """The merged tasks, without those on a mission's own branch that was not delivered."""
+    undelivered = {task.mission for task in store.all(Task, stage=Stage.DELIVERY) if not task.is_merged}
+    return [task for task in store.all(Task, state=TaskState.MERGED) if task.mission not in undelivered]
+
+
+def _arrival(past: history.History, story: history.Story) -> int:
+    """The number of the event that put the task's work on the protected branch."""
+    last = past.stories.get(DELIVERY)
+    arriving = last if last and last.task.stage == Stage.DELIVERY else story
+    return arriving.of_kind("transition")[-1].number
 
 
 def sample(project: Project) -> Audit:
     """The audit under way, or a new one. Asking again draws nothing new, so nobody can pick the sample."""
     store = project.store
-    merges = [(past, story) for past in history.of_every_mission(project) for story in past.merged]
-    merges.sort(key=lambda pair: pair[1].of_kind("transition")[-1].number)
+    arrived = {task.ref for task in _arrived(store)}
+    histories = history.of_every_mission(project)
+    merges = [(past, story) for past in histories for story in past.merged if story.task.ref in arrived]
+    merges.sort(key=lambda pair: _arrival(*pair))
     cleared = {story.task.ref: number for number, (past, story) in enumerate(merges) if flags.is_cleared(past, story)}
     with store.transaction():
         earlier = store.all(Audit)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from harness.learning import wording
 from harness.system.text import one_line
@@ -16,6 +18,7 @@ _NEGATION = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"[.;:!?](?:\s|$)|\b(?:but|because|since|instead|always)\b", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?<=[.;!?])\s+")
 _PATH = re.compile(
     r"(?<![\w~@.*$-])[\w~@.*$-]*(?:/[\w@.*?=&#%+{}:-]*)+|(?<![\w.-])\.?[\w-]{2,}(?:\.[A-Za-z]\w*)+|(?<![\w.])\.[a-z]\w+"
 )
@@ -61,18 +64,39 @@ def losses(old: str, new: str) -> list[str]:
     return found + [f'the negation in "{each.quote}" is new' for each in after.negations if not _kept(each, before)]
 
 
+def left_out(old: str, new: str) -> list[str]:
+    """The sentences that have no counterpart: most of the words that set one apart are gone. It may be filler."""
+    sentences = list(dict.fromkeys(part for text in _prose(_tokens(old)) for part in _SENTENCE_END.split(text)))
+    words = [set(wording.content(sentence)) for sentence in sentences]
+    times = Counter(word for own in words for word in own)
+    kept = set(wording.content(new))
+    found = []
+    for sentence, own in zip(sentences, words, strict=True):
+        telling = {word for word in own if times[word] == 1} or own
+        if len(telling & kept) * 2 < len(telling):
+            found.append(one_line(sentence, 400))
+    return found
+
+
+def _tokens(text: str) -> list[Token]:
+    return MarkdownIt("commonmark").enable("table").parse(_FRONTMATTER.sub("", text))
+
+
+def _prose(tokens: list[Token]) -> list[str]:
+    return [token.content for token in tokens if token.type in ("inline", "html_block")]
+
+
 def _kept(negation: Negation, facts: Facts) -> bool:
     return all(any(point <= other.scope for other in facts.negations) for point in negation.points)
 
 
 def _facts(text: str) -> Facts:
-    body = _FRONTMATTER.sub("", text)
-    tokens = MarkdownIt("commonmark").enable("table").parse(body)
+    tokens = _tokens(text)
     # Indentation means something in a block, so its lines are compared whole.
     blocks = [token.content for token in tokens if token.type in ("fence", "code_block")]
     code = {line.rstrip() for block in blocks for line in block.splitlines() if line.strip()}
     code |= {part.content for token in tokens for part in token.children or [] if part.type == "code_inline"}
-    texts = [token.content for token in tokens if token.type in ("inline", "html_block")]
+    texts = _prose(tokens)
     prose = "\n".join(texts)
     paths = {path.rstrip(".:?") for path in _PATH.findall(prose)} - {"/", "and/or", ""}
     negations = list(dict.fromkeys(each for text in texts for each in _negations(text)))

@@ -72,7 +72,12 @@ class Study:
             if lesson["id"] in proposed:
                 lesson["id"] += f"-{len(proposed) + 1}"
             proposed[lesson["id"]] = lesson
-        failures = [failure._asdict() for failure in record.failures(self.history)[: record.MAX_ITEMS]]
+        failed = record.failures(self.history)[: record.MAX_ITEMS]
+        failures = [{"id": each.id, "what": each.what, "cause": each.cause} for each in failed]
+        for failure in (each for each in failed if each.teaches):
+            name = wording.slug(f"{mission.id} {failure.id}", 9)
+            lesson = {"id": name, "failures": [failure.id], "found": failure.what, "target": f"{RULES}/worker.md"}
+            proposed[name] = lesson | {"text": ""}
         data = {"title": mission.title, "mission": mission.id, "base": mission.base[:12], "failures": failures}
         data = each_text(data | {"lessons": list(proposed.values())}, self.redact)
         head = yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=1000)
@@ -164,7 +169,7 @@ def patch_of(
     patch = Patch(project, tip)
     for lesson in solution.proposals:
         if not only or lesson.id in only:
-            patch.add(lesson, faults.get(lesson.findings[0], ""))
+            patch.add(lesson, faults.get(lesson.findings[0], "") if lesson.findings else "")
     return patch
 
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import random
 import re
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from harness.gates.report import Finding
+from harness.learning import wording
 from harness.model.records import Task
 from harness.system.diffs import hunks_of
 from harness.system.documents.parsing import Document
@@ -43,10 +45,14 @@ class Fault(NamedTuple):
     lines: range
     what: str
 
-    def is_found_by(self, finding: Finding) -> bool:
-        """Whether the finding blocks, and points at or near this fault."""
-        near = self.lines.start - NEAR <= finding.line < self.lines.stop + NEAR
-        return finding.blocks and finding.file == self.file and bool(finding.line) and near
+    def is_found_by(self, finding: Finding, without_it: Sequence[Finding]) -> bool:
+        """Whether the finding blocks, is near this fault, and is not what the reviewer also said `without_it`."""
+        near = bool(finding.line) and self.lines.start - NEAR <= finding.line < self.lines.stop + NEAR
+        said_anyway = any(
+            other.summary.casefold() == finding.summary.casefold() or wording.alike(other.summary, finding.summary)
+            for other in without_it
+        )
+        return finding.blocks and finding.file == self.file and near and not said_anyway
 
 
 def made_up(repo: Repo, task: Task) -> list[Fault]:

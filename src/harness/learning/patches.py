@@ -41,11 +41,20 @@ class Patch:
             raise Refused(f"{lesson.target} is a link.\nName the file that it points to as the target.")
         if lesson.check:
             self._add_check(lesson, faulty)
-        elif lesson.mark not in (self.read(lesson.target) or ""):
-            self._add_text(lesson)
+        elif lesson.mark not in (self.read(target := self._home_of(lesson)) or ""):
+            self._add_text(lesson, target)
 
-    def _add_text(self, lesson: Lesson) -> None:
-        target, old = lesson.target, self.read(lesson.target)
+    def _home_of(self, lesson: Lesson) -> str:
+        """A lesson for fewer files than its target gets an entry of its own, so that other tasks need not read it."""
+        text = self.read(lesson.target)
+        if text is None or not lesson.paths or lesson.mark in text:
+            return lesson.target
+        files = self.project.repo.files(self.tip)
+        covered = matching(parse_page(os.fsencode(text), lesson.target).paths or ["**"], files)
+        return lesson.own_entry if set(matching(lesson.paths, files)) < set(covered) else lesson.target
+
+    def _add_text(self, lesson: Lesson, target: str) -> None:
+        old = self.read(target)
         if old is None:
             head = f"---\npaths: {json.dumps(lesson.paths, ensure_ascii=False)}\n---\n" if lesson.paths else ""
             new = f"{head}{_item(lesson)}"
@@ -111,11 +120,12 @@ class Patch:
 
     def _retire(self, lesson: Lesson) -> None:
         """Take a lesson's text out of the knowledge base, now that a check enforces it."""
-        old = self.read(lesson.target) or ""
+        target = self._home_of(lesson)
+        old = self.read(target) or ""
         if _item(lesson) in old:
             new = old.replace(_item(lesson), "")
             body = new.partition("\n---\n")[2] if new.startswith("---") else new
-            self.files[lesson.target] = new if body.strip() else None
+            self.files[target] = new if body.strip() else None
 
 
 def _item(lesson: Lesson) -> str:

@@ -20,6 +20,7 @@ from harness.driver import unattended
 from harness.engine.judging import judgements
 from harness.engine.state import rounds
 from harness.gates import graph
+from harness.gates.report import Finding
 from harness.gates.work import Work
 from harness.learning.commits import tree_with
 from harness.learning.faults import Fault
@@ -32,9 +33,10 @@ from harness.workspaces import provision
 
 
 def run(project: Project, task: Task, faults: list[Fault]) -> Iterator[Json]:
-    """Record and yield each reviewer's result on each fault, and last on the change as it merged."""
+    """Record and yield each reviewer's result on the change as it merged, and then on each fault."""
+    on_clean_copy: dict[str, tuple[Finding, ...]] = {}
     with _copy(project, task) as (copy, merged):
-        for fault in [*faults, None]:
+        for fault in [None, *faults]:
             tree = tree_with(copy.repo, merged, {fault.file: fault.text} if fault else {})
             judged = _review(copy, task, copy.repo.scratch_commit(tree, "main", message=task.title))
             reports = rounds.reports(judged, rounds.current(copy.store, judged))
@@ -43,15 +45,18 @@ def run(project: Project, task: Task, faults: list[Fault]) -> Iterator[Json]:
                 report = reports.get(name)
                 if report and report.outcome == "skipped" and "unmet" not in report.details:
                     continue  # outside its paths
-                if not report or report.outcome != "judged":
+                said = report.findings if report else ()
+                if not report or report.outcome != "judged" or (fault and name not in on_clean_copy):
                     result = "no report"
                 elif fault:
-                    result = "caught" if any(map(fault.is_found_by, report.findings)) else "missed"
+                    catches = tuple(each for each in said if fault.is_found_by(each, on_clean_copy[name]))
+                    result, said = "caught" if catches else "missed", catches or said
                 else:
+                    on_clean_copy[name] = said
                     result = "false alarm" if report.status == "failed" else "quiet"
                 trial = {"on": task.ref, "gate": name, "kind": fault.kind if fault else "", "result": result}
                 trial |= {"fault": f"{fault.file}:{fault.lines.start} {fault.what}" if fault else ""}
-                trial |= {"said": "; ".join(f.describe(160) for f in report.findings[:3]) if report else judged.reason}
+                trial |= {"said": "; ".join(f.describe(160) for f in said[:3]) if report else judged.reason}
                 project.store.log("planted", **trial, dollars=cost and cost / len(copy.config.gates))
                 yield trial
 

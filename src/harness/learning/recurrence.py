@@ -49,7 +49,8 @@ def landed(project: Project) -> list[Landed]:
     for solution in lessons.committed(repo, tip):
         for lesson in solution.proposals:
             search = ("--first-parent", "--diff-merges=first-parent", "--no-patch", "--format=%H", f"-S{lesson.mark}")
-            if changes := repo.git("log", *search, tip, "--", f":(top,literal){lesson.target}").split():
+            places = [f":(top,literal){path}" for path in (lesson.target, lesson.own_entry)]
+            if changes := repo.git("log", *search, tip, "--", *places).split():
                 later = repo.git("rev-list", "--ancestry-path", "--glob=refs/harness", tip, f"^{changes[-1]}").split()
                 found.append(Landed(lesson, solution, changes[-1], frozenset([changes[-1], *later])))
     return found

@@ -55,7 +55,7 @@ def _plant(context: Context, name: str | None, file: Path | None) -> int:
     results = []
     for task, planted in cases:
         for trial in planting.run(project, task, planted):
-            said = f" ({trial['said']})" if trial["said"] and trial["result"] != "caught" else ""
+            said = f" ({trial['said']})" if trial["said"] else ""
             tell(one_line(f"{task.ref} {trial['gate']} {trial['result']}: {trial['fault'] or 'as merged'}{said}", 400))
             results.append(trial)
     say("\n".join(stats.describe_reviewers(stats.reviewers(results))))
