@@ -157,7 +157,7 @@ def _foot(history: History, width: int) -> list[Line]:
     if mission.state == MissionState.STOPPED and history.begun:
         hints.append(f"Take it up again: {remaining.how_to_resume(project, mission.id)}")
     if _is_idle(history):
-        hints.append(f"Nothing is driving it. To go on: harness run {mission.id}")
+        hints.append(f"Nothing is driving it. To go on: {remaining.how_to_drive(mission)}")
     if merges := audits.overdue(project):
         hints.append(f"An audit is due, after {count(merges, 'merge')} without one: harness audit")
     found += [[], *([(hint, "")] for hint in hints)] if hints else []

@@ -29,6 +29,7 @@ _SUMMED = (
     "submitted",
     "failure",
     "kept",
+    "restored",
 )
 _HEADED = {
     "transitions": ("transition", "mission"),

@@ -171,14 +171,14 @@ def _conclude(context: Context, found: Mission | Task) -> None:
     if not mission.is_running:
         stopped = mission.state == MissionState.STOPPED
         again = f" Take it up again with: {remaining.how_to_resume(project, mission.id)}" if stopped else ""
-        say(f"{mission.id} is {mission.state.replace('_', ' ')}.{again}")
+        say(f"{mission.id} is {mission.state_in_words}.{again}")
         context.needs_model = not mission.is_plan
     elif mission.iteration or mission.is_loop:
         ownership.take(project, mission, session or mission.owner)
         if context.host and mission.iteration and isinstance(found, Mission):
             say(_with_folder(project, mission))
             return
-        say(f"Go on with: harness {'iterate' if mission.iteration else 'loop --show ' + mission.id}")
+        say(f"Go on with: {remaining.how_to_drive(mission)}")
     elif session:
         going_on.in_session(context, mission)
         # A lesson or a plain branch has no workers.

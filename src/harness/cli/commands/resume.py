@@ -10,6 +10,7 @@ import click
 from harness.agents import budgets
 from harness.cli import going_on
 from harness.cli.context import Context, say
+from harness.engine.scheduling import remaining
 from harness.engine.steering import checkpoint, control
 from harness.model.records import MissionState
 
@@ -50,10 +51,10 @@ def command(context: Context, /, name: str | None, **given: float | None) -> Non
     # Raising a cap in passing must not end the agents of whoever drives the mission.
     if not caps or caller.session or not mission.is_running:
         mission = control.resume(project, caller, mission)
-    say(f"{mission.id} ({mission.title}) is {mission.state}. Checkpoint: {checkpoint.write(project, mission)}")
+    say(f"{mission.id} ({mission.title}) is {mission.state_in_words}. Checkpoint: {checkpoint.write(project, mission)}")
     if caller.session and mission.is_running:
         going_on.in_session(context, mission)
     elif not mission.is_running:
-        say("\n".join(["Next:", *checkpoint.next_steps(project, mission)]))
+        say("\n".join(["Next:", *checkpoint.next_steps(project, mission, in_session=bool(caller.session))]))
     elif not control.is_driven(project, mission):
-        say(f"Drive it with: harness run {mission.id}")
+        say(f"Go on with: {remaining.how_to_drive(mission)}")

@@ -19,7 +19,8 @@ from harness.system.text import one_line
 from harness.workspaces.worktrees import Workspace
 
 FREE = (Cause.LIMIT, Cause.ACCOUNT, Cause.SIGNING, Cause.CAP)
-CUT_SHORT = (*FREE, Cause.TRANSIENT, Cause.PERMISSION)  # the next worker gets even what this one had not committed
+# After these, the next worker gets even what this one had not committed.
+CUT_SHORT = (*FREE, Cause.TRANSIENT, Cause.PERMISSION, Cause.INTERRUPTED)
 LONGEST_WAIT = 900
 MAX_STRIKES = 700  # at the longest wait, a week: the longest that an allowance takes to come back
 _BY_NAME = {

@@ -54,8 +54,8 @@ class _EarlierWork:
                 here.attempt(*NO_HOOKS, "commit", "--quiet", "--file=-", stdin=task.title)
         elif task.commit:
             self._merge_tip(here, workspace)
-        if task.unsaved:
-            here.attempt("cherry-pick", "--no-commit", "--mainline=1", task.unsaved)
+        if task.unsaved and not here.attempt("cherry-pick", "--no-commit", "--mainline=1", task.unsaved).returncode:
+            self._project.store.log("restored", task.mission, task.id, commit=task.unsaved)
 
     @cached_property
     def _merge(self) -> merging.Merge:

@@ -6,7 +6,7 @@ import math
 
 from harness.agents import budgets
 from harness.engine.state import rounds
-from harness.model.records import JUDGING, OVER, VERIFICATION, WORKING, Agent, Task, TaskState
+from harness.model.records import JUDGING, OVER, VERIFICATION, WORKING, Agent, Mission, Task, TaskState
 from harness.project import Project
 from harness.system.text import count
 
@@ -52,6 +52,13 @@ def how_to_resume(project: Project, mission_id: str) -> str:
         total = account.agents + _needed(project, mission_id)
         wanted |= {"agents": total} if total > budgets.caps(project.config, account)["agents"] else {}
     return f"harness resume {mission_id}" + "".join(f" --{name} {cap}" for name, cap in wanted.items())
+
+
+def how_to_drive(mission: Mission) -> str:
+    """The command that takes a running mission further. `harness run` cannot do a session's own work."""
+    if mission.iteration:
+        return "harness iterate"
+    return f"harness loop --show {mission.id}" if mission.is_loop else f"harness run {mission.id}"
 
 
 def coming_pause(project: Project, mission_id: str) -> str:

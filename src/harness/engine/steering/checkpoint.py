@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from harness.engine.building.kept_work import of_agent as keep_workspace
-from harness.engine.scheduling import notify, schedule
+from harness.engine.scheduling import notify, remaining, schedule
 from harness.engine.state import rounds
 from harness.engine.state.mission_ids import CHECKPOINT
 from harness.model.records import Agent, AgentState, Mission, MissionState, Task
@@ -57,7 +57,7 @@ def _render(project: Project, mission: Mission) -> str:
         "Decisions": _decisions(project, mission),
         "Kept work": kept_work(project, mission, tasks),
         "How to run": [
-            f"Continue: `/harness:resume {mission.id}` in Claude Code, or `harness run {mission.id}`",
+            f"Continue: `/harness:resume {mission.id}` in Claude Code, or `{remaining.how_to_drive(mission)}`",
             *(f"{name}: `{line}`" for name, line in commands.items() if line),
         ],
     }
@@ -99,10 +99,11 @@ def kept_work(project: Project, mission: Mission, tasks: list[Task]) -> list[str
     """How to get back each workspace whose content did not all merge, newest first."""
     merged = {task.id for task in tasks if task.is_merged}
     latest = {event.data["ref"]: event for event in project.store.events(mission.id, kind="kept")}
+    restored = {event.data["commit"] for event in project.store.events(mission.id, kind="restored")}
     return [
         f"{event.task}{' (left uncommitted)' if event.task in merged else ''}: {event.data['restore']}"
         for event in sorted(latest.values(), key=lambda event: -event.number)
-        if event.data["uncommitted"] or event.task not in merged
+        if event.task not in merged or (event.data["uncommitted"] and event.data["commit"] not in restored)
     ] + [
         f"{event.task}: what no commit can hold is in {event.data['folder']}"
         for event in project.store.events(mission.id, kind="set_aside")
