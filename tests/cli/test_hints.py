@@ -10,8 +10,8 @@ from support import missions
 from workflows.loops import audit
 
 HINT = re.compile(
-    r"(?:[Gg]o on(?: with)?|Take it up again(?: with)?|Drive it|driving it|answer with|Take it over with|Approve it|Try again"
-    r"|raises it with|another round with|Raise[\w ]*): +(harness .*)"
+    r"(?:[Gg]o on(?: with)?|Take it up again(?: with)?|Drive it|driving it|answer with|Take it over with"
+    r"|Approve it|Try again|raises it with|another round with|Raise[\w ]*): +(harness .*)"
 )
 
 
