@@ -67,6 +67,7 @@ def test_tox_is_read_for_this_python_and_released_dependencies():
         {"Makefile": "DIR = tests\ntest:\n\tpip install trio\n\t@pytest -m 'not net' $(DIR)\n"},
         {"justfile": "test *args:\n    pip install trio\n    pytest -m 'not net' tests {{args}}\n"},
         {"mise.toml": "[tasks.test]\nrun = ['pip install trio', 'pytest -m \"not net\" tests']\n"},
+        {"scripts/test": "pytest -m 'not net' tests\n", **workflow("pip install trio", "./scripts/test")},
         workflow("pip install -U pip tox trio", "pytest tests/slow", "pytest -m net", "pytest -n 4 -m 'not net' tests"),
     ],
     ids=lambda files: next(iter(files)),
@@ -133,3 +134,18 @@ def test_no_check_runs_twice_or_on_more_than_the_project_gives_it(draft, scripts
 
 def test_scripts_that_call_each_other_are_read_to_an_end():
     assert node_scripts.steps("npm test", {"test": "npm run a", "a": "yarn test"}) == ["npm test"]
+
+
+def test_a_step_that_asks_a_registry_is_no_part_of_a_gate(draft):
+    scripts = {"pretest": "npm run lint", "test": "tape test", "posttest": "npm audit --production", "lint": "eslint ."}
+    assert commands(draft({"package.json": {"scripts": scripts}})) == {
+        "lint": "npm run lint",
+        "tests": 'export PATH="$PWD/node_modules/.bin:$PATH" && tape test',
+    }
+
+
+def test_the_extras_that_ci_installs_are_installed_and_the_dev_group_only_for_its_versions(draft):
+    project = '[build-system]\n[project.optional-dependencies]\nyaml = ["pyyaml"]\n[tool.ruff]\n[dependency-groups]\n'
+    groups = 'unit = ["pytest"]\ndev = ["sphinx", "ruff==0.9.1"]\n'
+    found = draft(APP | {"pyproject.toml": project + groups} | workflow("uv run --all-extras --group unit pytest"))
+    assert found.data["setup"].endswith("-e '.[yaml]' pytest ruff==0.9.1")

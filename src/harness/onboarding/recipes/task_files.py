@@ -28,10 +28,6 @@ class Task:
     recipe: Recipe
 
 
-def read(survey: Survey, folder: str) -> list[Recipe]:
-    return [task.recipe for task in tasks(survey, folder)]
-
-
 def tasks(survey: Survey, folder: str) -> Iterator[Task]:
     for program, files in _RULE_FILES.items():
         text = survey.text(folder, *files) + "\n"

@@ -15,7 +15,13 @@ from harness.system.record import Json
 BASE = "tests"  # what the environment that the others build on is called here
 _UNUSUAL = re.compile(r"main|master|latest|dev|tip|nightly|pre|min|old|low|pypy")
 _CONDITION = re.compile(r"([\w{},.! -]+): +(.*)")
-_PLACES = {r"\{env_?python\}": "python", r"\{env_?bin_?dir\}/": "", r"\{tox_?(inidir|root)\}": ".", r"\{/\}": "/"}
+_PLACES = {
+    r"\{env_?site_?packages_?dir\}": ".",
+    r"\{env_?python\}": "python",
+    r"\{env_?bin_?dir\}/": "",
+    r"\{tox_?(ini_?dir|root)\}": ".",
+    r"\{/\}": "/",
+}
 MAX_ENVIRONMENTS = 500
 
 

@@ -19,6 +19,8 @@ _RUNS_A_SCRIPT = re.compile(
 )
 _RUNS_SEVERAL = re.compile(r"(?:npm-run-all|run-s|run-p) (.*)")
 _WRITES = re.compile(r" (--write|-w|--fix|--unsafe|--apply|--apply-unsafe)(?= |$)")
+# Their answer changes from day to day, or they send something out.
+_REACHES_OUT = re.compile(r"\b(npm|pnpm|yarn)\b.* audit\b|(^|[ |/])(aud|snyk|codecov|coveralls)( |$)")
 _EMITS = re.compile(r"tsc(?!.*--noEmit)")
 MAX_STEPS = 200
 
@@ -93,7 +95,11 @@ def _beside_the_tests(project: Project, scripts: Mapping[str, str], execute: str
                 project.commands[purpose] = _joined(rest, execute)
         elif not own and (checks := [step for step in loose if purpose_of(step) == purpose]):
             project.within_tests[purpose] = _joined(checks, execute)
-    if included and (alone := [step for step in testing if step not in included]):
+    alone = [step for step in testing if step not in included and not _REACHES_OUT.search(step)]
+    if alone and any(map(_REACHES_OUT.search, testing)):
+        project.commands |= project.within_tests | {TESTS: _joined(alone, execute)}
+        project.within_tests, project.other_commands[TESTS] = {}, []
+    elif alone and included:
         project.tests_alone = [_joined(alone, execute)]
         project.other_commands.setdefault(TESTS, []).insert(0, project.tests_alone[0])
 

@@ -15,6 +15,7 @@ from harness.onboarding.stacks.python_needs import Needs
 from harness.onboarding.survey import Survey, dig, is_within, join
 
 MAX_PLACES = 12
+_NOT_SOURCES = {"test", "tests", "testing", "bench", "benchmarks", "doc", "docs", "examples", "scripts"}
 # Options that rewrite files or only shape the output, and those that a gate's command has already.
 _LEFT_OUT = re.compile(
     r"--(no-)?fix(-only)?|--unsafe-fixes|--show-fixes|--exit-non-zero-on-\w+|--check|--diff|--colou?r|--output-format=.*"
@@ -147,5 +148,5 @@ def _everything(survey: Survey, folder: str) -> list[str]:
 def _sources(survey: Survey, folder: str) -> list[str]:
     if survey.under(folder, "/src/**/*.py"):
         return ["src"]
-    packages = {posixpath.dirname(name) for name in survey.under(folder, "/*/__init__.py")} - {"test", "tests"}
+    packages = {posixpath.dirname(name) for name in survey.under(folder, "/*/__init__.py")} - _NOT_SOURCES
     return sorted(packages) or survey.under(folder, "/*.py") or ["."]

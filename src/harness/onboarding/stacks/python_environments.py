@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 
 from harness.onboarding.stacks import python_interpreters
 from harness.onboarding.stacks.python_interpreters import Interpreter
-from harness.onboarding.stacks.python_needs import Needs, is_installable, requirement_name
+from harness.onboarding.stacks.python_needs import ALL, Needs, is_installable, requirement_name
 from harness.onboarding.survey import Survey, dig, strings
 
 # Extras, groups and requirements files with these words hold what the checks need.
-_FOR_CHECKS = re.compile(r"(^|[-_/.])(dev|develop|development|tests?|testing|lint|typing|types|mypy)($|[-_/.])")
+_FOR_CHECKS = re.compile(r"(^|[-_/.])(dev|develop|development|tests?|testing|lint(ing)?|typing|types|mypy)($|[-_/.])")
 _NOT_FOR_TESTS = re.compile(r"doc|bench|release|packaging|publish|prod|min|old|constraint")
 _PYTHON = ".venv/bin/python"
 _LOCKED = {
@@ -61,6 +61,10 @@ class _Installer:
         by_name = Needs([], *([*filter(_FOR_CHECKS.search, names)] for names in (self.files, self.extras, self.groups)))
         # A recipe's own list of files is exact, where the names may stand for versions that exclude each other.
         by_name.files = [] if wanted.for_tests.files else by_name.files
+        if wanted.for_tests.extras or wanted.for_tests.groups:
+            # Beside those that the tests name, `dev` adds documentation builders and the like.
+            by_name.extras = [name for name in by_name.extras if not name.startswith("dev")]
+            by_name.groups = [name for name in by_name.groups if not name.startswith("dev")]
         self.needs = self._known(self.base | wanted.for_tests | by_name | wanted.for_checks)
 
     def environment(self) -> Environment:
@@ -73,8 +77,8 @@ class _Installer:
             return Environment("python3", path=["src"] if apart else [])
         place = place or Environment(_PYTHON, allow=[f"{self.pip.partition(' -q')[0]} *"])
         for interpreter in self.interpreters:
-            place.setups.append([*self._by_pip(interpreter, self.needs), *self._pins(self.needs)])
-            place.setups.append(self._by_pip(interpreter, self._known(self.base | self.wanted.for_tests)))
+            for needs in (self.needs, self._known(self.base | self.wanted.for_tests)):
+                place.setups.append([*self._by_pip(interpreter, needs), *self._pins(needs)])
         place.setups.append(self._by_pip(self.interpreters[-1], self.base))
         place.setups = [list(steps) for steps in dict.fromkeys(map(tuple, place.setups))]
         rest = [
@@ -121,7 +125,7 @@ class _Installer:
             words += [*self._dependencies(), *(each for name in needs.extras for each in self.extras[name])]
         words += dict.fromkeys([*(each for name in needs.groups for each in self.groups[name]), *needs.packages])
         names = set(map(requirement_name, self._requirements(needs)))
-        words += [self._as_locked(tool) for tool in self.wanted.tools if tool not in names]
+        words += [self._as_declared(tool) for tool in self.wanted.tools if tool not in names]
         return [interpreter.new_environment(with_pip=False), *self._install(words)]
 
     def _beyond(self, installed: list[str]) -> list[str]:
@@ -129,7 +133,7 @@ class _Installer:
         names = set(map(requirement_name, installed))
         wanted = [*self.wanted.for_tests.packages, *self.wanted.for_checks.packages, *self.wanted.tools]
         lacking = {requirement_name(each): each for each in reversed(wanted) if requirement_name(each) not in names}
-        return [self._as_locked(each) for name, each in sorted(lacking.items()) if name not in self.wanted.versions]
+        return [self._as_declared(each) for name, each in sorted(lacking.items()) if name not in self.wanted.versions]
 
     def _pins(self, needs: Needs) -> list[str]:
         """The tools in pre-commit's versions, unless the project's requirements or its lock file fix another."""
@@ -139,6 +143,13 @@ class _Installer:
 
     def _install(self, words: list[str]) -> list[str]:
         return [f"{self.pip} {shlex.join(words)}"] if words else []
+
+    def _as_declared(self, requirement: str) -> str:
+        """A bare name, with the version that the lock file or any extra or group gives it."""
+        declared = [each for listed in (*self.extras.values(), *self.groups.values()) for each in listed]
+        if (locked := self._as_locked(requirement)) != requirement or requirement in self.wanted.versions:
+            return locked
+        return next((each for each in declared if requirement_name(each) == requirement and ";" not in each), locked)
 
     def _as_locked(self, requirement: str) -> str:
         locked = re.findall(rf'(?mi)^name = "{re.escape(requirement)}"\nversion = "(.*)"', self.lock)
@@ -162,7 +173,8 @@ class _Installer:
         """Without the files, extras and groups that the project does not have."""
         files = [name for name in needs.files if self.survey.has(self.folder, name)]
         # PDM calls an extra a group.
-        extras = [name for name in dict.fromkeys([*needs.extras, *needs.groups]) if name in self.extras]
+        named = self.extras if ALL in needs.extras else dict.fromkeys([*needs.extras, *needs.groups])
+        extras = [name for name in named if name in self.extras]
         return Needs(needs.packages, files, extras, [name for name in needs.groups if name in self.groups])
 
     def _requirements(self, needs: Needs) -> list[str]:

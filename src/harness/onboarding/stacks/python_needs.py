@@ -12,6 +12,7 @@ from harness.onboarding.recipes.recipe import Recipe, is_literal, unwrapped
 _AROUND_A_RUN = re.compile(
     r"pip|wheel|build|twine|uv|poetry|pdm|pipenv|pipx|hatch|flit|nox|tox(-.*)?|virtualenv|pre-commit|prek|coveralls|codecov"
 )
+ALL = "*"  # among extras
 _REQUIREMENT = re.compile(r"[A-Za-z][\w.-]*(\[[\w, -]*\])? *([<>=!~;][^/]*)?")
 _OPTION = re.compile(r"(-[rcGEe]|--[\w-]+)=?(.*)")
 _LISTS = {
@@ -48,6 +49,8 @@ def of_recipe(recipe: Recipe) -> Needs:
 def _read(needs: Needs, arguments: list[str], names_packages: bool) -> None:
     words = iter(arguments)
     for word in words:
+        if word == "--all-extras":
+            needs.extras.append(ALL)
         if option := _OPTION.fullmatch(word):
             word = option[2] or (next(words, "") if option[1] in (*_LISTS, *_OTHER_VALUES) else "")
             if option[1] in _LISTS and is_literal(word):

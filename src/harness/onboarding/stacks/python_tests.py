@@ -12,7 +12,7 @@ from harness.onboarding.stacks import python_needs
 from harness.onboarding.stacks.python_needs import Needs
 from harness.onboarding.survey import Survey, is_within
 
-TEST_FILES = ("test_*.py", "*_test.py", "tests.py")
+TEST_FILES = ("test_*.py", "*_test.py", "tests.py", "/test.py")
 PYTEST = "-m pytest -q"
 SETTINGS_MODULE = "DJANGO_SETTINGS_MODULE"
 _SOMETHING_ELSE = re.compile(r"bench|fuzz|docs?\b|downstream|e2e|integration|release|publish|propert|mypy|typing|perf")
@@ -47,6 +47,8 @@ def detect(survey: Survey, folder: str, recipes: list[Recipe]) -> Tests:
         # Examples and documents often hold test files that need more than the suite does.
         homes = [home for home in ("tests", "test") if survey.under(folder, f"/{home}/")]
         found.commands += [f"{PYTEST} {home}" for home in homes[:1]]
+        if unseen := survey.under(folder, "/test.py", "/tests.py"):  # pytest does not look for these names
+            found.commands.append(f"{PYTEST} {shlex.join(unseen)}")
         settings = survey.text(folder, "pyproject.toml", "setup.cfg", "pytest.ini")
         settings += "".join(survey.text(folder, "tox.ini").partition("[pytest]")[1:])
         found.needs |= Needs(
