@@ -24,9 +24,9 @@ from harness.workspaces.provision import SetupFailed
 MAX_EDITS = 12
 MAX_EXAMINED = 40
 MAX_RUNS = 3  # edits to different files share one
-# Of a suite that takes longer than this, the edits after the first may rerun only a share.
-QUICK_SECONDS = 10
-MAX_SHARE = 0.35
+MAX_SHARE = 0.3  # of the suite's time
+MIN_SECONDS = 3  # what a quick suite may spend in any case
+RECENT = 5  # commits, for which one edit is tried whatever it costs
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def check(suite: Suite, sides: Sides, base: Run, asked_about: Collection[str]) -
     """The earlier versions that the work breaks, but for those in the files that are `asked_about` already."""
     work = sides.work
     tests_only = {change.path for change in sides.changes if change.side == "whole"}
-    if not base.whole or all(path in tests_only or path.endswith(".md") for path in work.changed):
+    if not base.whole or not base.passed or all(path in tests_only or path.endswith(".md") for path in work.changed):
         return Outcome({})
     groups, left_out = _chosen(sides, base)
     if not groups:
@@ -48,10 +48,10 @@ def check(suite: Suite, sides: Sides, base: Run, asked_about: Collection[str]) -
     code = crossing.old_tests_on_new_code(sides) if affected.weakening(sides) else work.head
     broken: dict[Test, str] = {}
     for group in groups:
-        together = _run(suite, group, code, base, rerun=False)
+        together = _run(suite, group, code, base)
         for edit in group:
             if not together.whole or _failures(sides, edit, together):
-                broken = _broken(suite, sides, edit, code, base) | broken
+                broken = _broken(suite, sides, edit, code, base, together) | broken
     return Outcome({test: why for test, why in broken.items() if test[0] not in asked_about}, left_out)
 
 
@@ -61,18 +61,20 @@ def _chosen(sides: Sides, base: Run) -> tuple[list[list[Edit]], int]:
     near = [each for each in landings[:MAX_EXAMINED] if earlier_edits.concerns(each, sides)]
     ordered: list[Landing] = [*near, *(each for each in landings if each not in near)]
     groups: list[list[Edit]] = []
-    taken, tests, left_out = 0, 0, len(ordered[MAX_EXAMINED:])
+    allowance, left_out = max(MIN_SECONDS, MAX_SHARE * base.seconds), len(ordered[MAX_EXAMINED:])
     for landing in ordered[:MAX_EXAMINED]:
         edit = Edit(landing, sides, base)
-        if taken < MAX_EDITS and not edit.files:
-            _note(sides, edit.commit, over=True)
-            continue
-        size = sum(file in edit.files for file, _ in base.passed) if taken < MAX_EDITS else 0
-        is_costly = taken and base.seconds > QUICK_SECONDS and tests + size > MAX_SHARE * len(base.passed)
-        if taken == MAX_EDITS or is_costly or not _placed(edit, groups):
+        if sum(map(len, groups)) == MAX_EDITS or allowance <= 0:
             left_out += 1
+        elif not edit.files:
+            _note(sides, edit.commit, over=True)
         else:
-            taken, tests = taken + 1, tests + size
+            seconds = base.seconds * sum(file in edit.files for file, _ in base.passed) / len(base.passed)
+            is_affordable = seconds <= allowance or (not groups and landing.age < RECENT)
+            if is_affordable and _placed(edit, groups):
+                allowance -= seconds
+            else:
+                left_out += 1
     return groups, left_out
 
 
@@ -91,13 +93,13 @@ def _footprint(edit: Edit) -> set[str]:
     return edit.files | {change.path for change in edit.changes}
 
 
-def _run(suite: Suite, edits: list[Edit], commit: str, base: Run, rerun: bool, known: Run | None = None) -> Run:
+def _run(suite: Suite, edits: list[Edit], commit: str, base: Run, afresh: bool = False) -> Run:
     for edit in edits:
         commit = edit.undone_in(commit)
     files = {file for edit in edits for file in edit.files}
     only = {test for test in base.passed if test[0] in files} | {test for edit in edits for test in edit.former_tests}
     try:
-        return suite.run(commit, only, known=known, rerun=rerun)
+        return suite.execute(commit, only) if afresh else suite.run(commit, only, rerun=False)
     except SetupFailed as error:
         return Run(status=1, output=str(error))
 
@@ -109,16 +111,17 @@ def _failures(sides: Sides, edit: Edit, run: Run) -> list[Test]:
     return [test for test in suspects if test not in let_go]
 
 
-def _broken(suite: Suite, sides: Sides, edit: Edit, code: str, base: Run) -> dict[Test, str]:
-    before = _run(suite, [edit], sides.work.base, base, rerun=False)
+def _broken(suite: Suite, sides: Sides, edit: Edit, code: str, base: Run, together: Run) -> dict[Test, str]:
+    before = _run(suite, [edit], sides.work.base, base)
     kept = [
         test for test in before.passed if test[0] in edit.files and edit.watches(test) and test not in before.failed
     ]
     if before.whole:
         _note(sides, edit.commit, over=not kept, let_go=list(before.failed))
-    if not kept:
+    if all(test in together.passed and test not in together.failed for test in kept):
         return {}
-    after = _run(suite, [edit], code, base, rerun=True, known=before)
+    # Alone and once more, since a neighbour's edit or mere chance may have been the cause.
+    after = _run(suite, [edit], code, base, afresh=True)
     # Names that are made up on each run go missing in a run that is otherwise sound.
     is_cut_short = not after.whole or any(not name for _, name in after.failed - before.failed)
     lost = [test for test in kept if test in after.failed or (is_cut_short and test not in after.passed)]

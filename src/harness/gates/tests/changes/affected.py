@@ -12,10 +12,11 @@ from harness.system.globs import matching
 MAX_TRACED = 40
 
 
-def old_tests(sides: Sides, base: Run) -> list[Test]:
-    """The tests that passed on the base, and that the work may have weakened."""
+def old_tests(sides: Sides, base: Run, changes: list[Change] | None = None) -> list[Test]:
+    """The tests that passed on the base, and that the work, or these of its `changes`, may have weakened."""
     files: set[str] = set()
-    changes = weakening(sides)
+    if changes is None:
+        changes = weakening(sides)
     for change in changes:
         if change.status == "A" and _is_test_file(sides, change.path) and change.side == "whole":
             files |= _near(sides, change.path, base)

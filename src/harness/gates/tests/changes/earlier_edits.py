@@ -18,6 +18,10 @@ from harness.gates.work import Work
 
 MAX_COMMITS = 200
 _LAYOUT = re.compile(r"""^\s*(?:#(?!\[)|//).*|[\s'"`,;]""", re.M)
+_LENIENCY = re.compile(
+    r"^[-+](?![-+]).*(time_?out|retr(y|ies)|rerun|autouse|mock|patch|setupFiles|NameMapper|filterwarnings|toleran)",
+    re.I | re.M,
+)
 _CHECK = re.compile(r"\s*(self\.|await )?(assert|expect\(|require\.)")
 
 
@@ -28,6 +32,7 @@ class Landing:
     commit: str
     parent: str
     paths: tuple[str, ...]
+    age: int  # how many commits have come since
 
 
 def landings(sides: Sides) -> list[Landing]:
@@ -40,12 +45,12 @@ def landings(sides: Sides) -> list[Landing]:
     relevant = {*sides.test_side(paths), *sides.runner_files(paths), *sides.with_results}
     relevant |= {path for path in paths if basename(path) in shared_files.MANIFESTS}
     found = []
-    for pair in pairs:
+    for age, pair in enumerate(pairs):
         commit, parent = pair.split()
         if CONFIG_PATH in changed[pair] and work.repo.read(parent, CONFIG_PATH) is None:
             break
         if own := tuple(path for path in changed[pair] if path in relevant):
-            found.append(Landing(commit, parent, own))
+            found.append(Landing(commit, parent, own, age))
     return found
 
 
@@ -69,7 +74,7 @@ class Edit:
 
     @cached_property
     def changes(self) -> list[Change]:
-        found = affected.weakening(self.sides)
+        found = list(filter(self._may_loosen, affected.weakening(self.sides)))
         if any(change.status == "D" for change in found):
             # What took a deleted file's place could not be compiled beside it.
             found += [change for change in self.sides.changes if change.status == "A" and change not in found]
@@ -78,7 +83,7 @@ class Edit:
     @cached_property
     def files(self) -> set[str]:
         """The files of tests that the edit can have loosened."""
-        found = {file for file, _ in affected.old_tests(self.sides, self._base)}
+        found = {file for file, _ in affected.old_tests(self.sides, self._base, self.changes)}
         found |= {change.path for change in self.changes if change.status == "D" and self._tests_in(change.path)}
         return {file for file in found if not self._is_settled(file)}
 
@@ -100,6 +105,12 @@ class Edit:
                 texts[change.path] = shared_files.blend(change.path, code, old, sides.commands)
         whole = [change.path for change in self.changes if change.side != "shared"]
         return overlay.with_files(repo, commit, self.parent, whole, texts)
+
+    def _may_loosen(self, change: Change) -> bool:
+        """A runner's settings reach the whole suite and are often edited, seldom in a way that lets a fault by."""
+        if change.side != "runner" and basename(change.path) not in shared_files.MANIFESTS:
+            return True
+        return bool(_LENIENCY.search(self.sides.work.diff(change.path)))
 
     def _tests_in(self, file: str) -> set[str]:
         text = self.sides.read(self.parent, file)
