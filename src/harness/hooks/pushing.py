@@ -57,8 +57,9 @@ def answer(event: Json, effects: Effects) -> Json | None:
         return None
     if options & _UPSTREAM:
         script += _following(repo, push)
-    if not pushes.needs_a_yes(project, push):  # it only might have taken tags along
-        return {"updatedInput": {**event["tool_input"], "command": script}}
+    if not pushes.needs_a_yes(project, push):
+        only_tags = all(hazard.kind == "tag" for hazard in effects.hazards)  # which it turns out not to take along
+        return {"updatedInput": {**event["tool_input"], "command": script}} if only_tags else None
     action = pushes.as_action(project, push)
     action.session, action.again = caller.session, str(command)
     action.folder = command.cwd or action.folder
