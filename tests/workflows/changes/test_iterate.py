@@ -12,7 +12,7 @@ def folder(done):
     return Path(re.search(r"Work only in (.*)", done.out)[1])
 
 
-def test_it_pauses_at_plan_work_review_and_summary(box):
+def test_it_pauses_at_plan_work_and_summary(box):
     m.set_up(box, reviewer=f'cat > "$OUT/reviewed"; {m.APPROVE}')
     assert "Add one file." in box.harness("iterate", "Greet", "--plan", "Add one file.", expect=3).out
     box.harness("iterate", "--submit", "Too early", expect=1)
