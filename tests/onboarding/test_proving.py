@@ -51,3 +51,12 @@ def test_a_red_linter_inside_the_test_script_does_not_take_the_tests_with_it(box
     gates, done = init(box, {"test": "eslint . && node --test"}, {"a.test.js": TEST % ("a", "true")})
     assert gates["tests"]["tests"].endswith('$PATH" && node --test') and "lint" not in gates
     assert "does not run `npm test`" in done.err and "There is no lint gate" in done.err
+
+
+def test_an_install_that_fails_gives_way_to_another_and_says_so(box):
+    manifest = {"scripts": {"test": "node --test"}, "dependencies": {"lib": "file:lib"}}
+    files = {"lib/package.json": {"name": "lib", "version": "1.0.0"}, "a.test.js": TEST % ("a", "true")}
+    box.commit({"package.json": manifest, "package-lock.json": {"lockfileVersion": 3, "packages": {}}, **files})
+    done = box.harness("init", "--yes", env={"npm_config_offline": "true"})
+    assert yaml.safe_load((box.root / CONFIG).read_text())["setup"] == "npm install --no-package-lock"
+    assert "because `npm ci` fails" in done.err and "Not ready" not in done.err

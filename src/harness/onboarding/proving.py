@@ -103,6 +103,7 @@ class Prover:
         while project.other_setups:
             project.setup = project.other_setups.pop(0)
             if not self._install(alone):
+                self.draft.notes.append(remedies.other_setup(" && ".join(first), failure))
                 return ""
         project.setup = first
         return failure

@@ -41,6 +41,11 @@ def no_setup(said: str) -> str:
     return f"`setup` fails in a clean checkout, so no gate was tried, and none can pass.\n{_quoted(said)}\n{fix}"
 
 
+def other_setup(command: str, said: str) -> str:
+    fact = f"`setup` is a second choice, which may lack something, because `{command}` fails."
+    return f"{fact}\n{_quoted(said)}\n{likely_fix(said, '')}".strip()
+
+
 def project_left_out(project: Project, said: str) -> str:
     fix = likely_fix(said, "Mend its install.")
     place = f"The {project.stack} project in {project.folder or 'the top folder'}"
