@@ -106,13 +106,14 @@ def _scenarios(config: Config, task: Task, *, program: bool) -> str:
 
 
 def workspace_part(project: Project, task: Task, workspace: Workspace) -> str:
+    mission = lookup.mission_of(project.store, task)
     left = count(max(0, repairs_left(task, project.config.budgets.repairs)), "repair")
     lines = [f"Work only in {workspace.path}", f"Attempt {task.attempts}, with {left} left after it."]
     lines.append(f"$PORT ({workspace.variables['PORT']}) and $HARNESS_WORKSPACE are yours alone.")
     conflicts = project.repo.at(workspace.path).names("diff", "--name-only", "--diff-filter=U") if task.commit else []
     if conflicts:
         lines.append(f"A merge of the current tip is under way. Resolve and commit it first: {', '.join(conflicts)}")
-    elif task.commit:
+    elif task.commit and not project.repo.contains(targets.tip(project, mission, task), task.commit):
         lines.append("The earlier attempt's commits are here already. Build on them.")
     lines += workspace.remarks
     kept = [event for event in project.store.events(task.mission, task.id, "kept") if event.data["uncommitted"]]
