@@ -7,7 +7,6 @@ import pytest
 from harness.gates.tests import build_tools, junit
 from harness.gates.tests.changes import blocks, cmake
 from harness.gates.tests.moves import Moves
-from harness.gates.tests.results import MAVEN
 
 
 def read(root, cases, module="", files=()):
@@ -50,9 +49,12 @@ def test_a_test_that_ctest_could_not_start_has_failed(tmp_path, reason, outcome)
     assert read(tmp_path, case) == [("", "adds", outcome)]
 
 
-def test_maven_has_not_finished_if_its_tests_process_died():
-    assert build_tools.crashed(MAVEN, "[ERROR] The forked VM terminated without properly saying goodbye.")
-    assert not build_tools.crashed(MAVEN, "[ERROR] There are test failures.")
+def test_maven_may_go_on_only_past_failures_that_its_reports_show():
+    ignored = "[ERROR] There are test failures.\n"
+    assert not build_tools.hid_a_failure(ignored, red_folders=1)
+    assert build_tools.hid_a_failure(ignored, red_folders=0)
+    assert build_tools.hid_a_failure(ignored * 2, red_folders=1)
+    assert build_tools.hid_a_failure(ignored + "SurefireBooterForkException: The forked VM terminated", red_folders=1)
 
 
 @pytest.mark.parametrize("name", ["Cart > test_000{}_adds", "{} - adds", "cart > #{} adds"])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gates.tests.more_projects import MORE_PROJECTS
+from gates.tests.more_projects import MAVEN, MORE_PROJECTS
 
 
 @pytest.mark.parametrize("runner", MORE_PROJECTS)
@@ -19,9 +19,17 @@ def test_a_break_fails_and_hiding_it_is_held(branch, runner):
 
     assert branch.check(3, {project.tests: project.skip}).held("lost_test") == [project.name]
 
-    weakened = branch.check(3, broken | {project.tests: ("42", "63")})
+    branch.work(broken)
+    branch.box.commit({project.tests: (branch.box.root / project.tests).read_text().replace("42", "63")})
+    weakened = branch.check(3)
     assert weakened.held("changed_test") == [project.name]
 
     if project.early_exit:
         branch.check(1, project.early_exit)
     assert "only the exit status" not in weakened.summary
+
+
+def test_maven_does_not_go_on_past_a_failure_that_it_writes_no_report_of(branch):
+    branch.use("maven")
+    branch.base(MAVEN.files, f"{MAVEN.command} -DdisableXmlReport")
+    assert "proves less" in branch.check(1, {MAVEN.code: ("* 2", "* 3")}).summary

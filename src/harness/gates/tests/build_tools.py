@@ -15,7 +15,8 @@ _REPORTS = {
     GRADLE: re.compile(r"(.*?)(?<![^/])build/test-results/.*TEST-[^/]*\.xml"),
 }
 _SAMPLE = re.compile(r"(^|/)(target|build/tmp)/")  # a project that a test builds
-_CRASH = re.compile(r"The forked VM terminated|There was a timeout|There was an error in the forked process")
+_CRASH = re.compile(r"SurefireBooterForkException|There was a timeout (?:or other error )?in the fork")
+_IGNORED = re.compile(r"\[(?:ERROR|WARNING)\] +(?:There are test failures|\d+ builds? failed)")
 
 
 def variables(env: Mapping[str, str], carry_on: bool) -> dict[str, str]:
@@ -39,6 +40,9 @@ def reports(clone: Repo) -> dict[str, dict[Path, Path]]:
     return found
 
 
-def crashed(tool: str, output: str) -> bool:
-    """Told to go on past failures, Maven also goes on when the process that runs the tests has died."""
-    return tool == MAVEN and bool(_CRASH.search(output))
+def hid_a_failure(output: str, red_folders: int) -> bool:
+    """Whether Maven went on past a failure that its reports do not show, in `red_folders` folders.
+
+    The tests' process may have died, or a module may write its reports elsewhere, or write none.
+    """
+    return bool(_CRASH.search(output)) or len(_IGNORED.findall(output)) > red_folders

@@ -17,8 +17,8 @@ from pathlib import Path
 
 from harness.config.settings import Gate
 from harness.gates.tests import build_tools, junit
-from harness.gates.tests.results import JUNIT, Case, Run, Test
-from harness.gates.tests.runners.record import BUN_REPORT, BUSY, MAX_MESSAGES
+from harness.gates.tests.results import JUNIT, MAVEN, Case, Run, Test
+from harness.gates.tests.runners.record import BUN_REPORT, BUSY, MAX_MESSAGES, has_failures
 from harness.system.git import Repo
 from harness.system.globs import matching
 from harness.system.text import digest, plain, tail
@@ -61,13 +61,20 @@ def record(site: Site, gate: Gate, others: list[Path], only: Collection[Test] | 
     if not attached:
         # The runner keeps its own reporters, and Python still imports the checkout's own code.
         variables = {**TASK_RUNNERS, "PYTHONPATH": variables["PYTHONPATH"], BUSY: "junit"}
-    built = build_tools.reports(Repo(site.path, site.path / ".git")) if attached else {}
+    clone = Repo(site.path, site.path / ".git")
+    built = build_tools.reports(clone) if attached else {}
     for stale in {*_reports(site.path, gate), *(report for reports in built.values() for report in reports)}:
         stale.unlink()
     result = site.run(_past_red_parts(gate, folder), gate.timeout, **variables)
 
     records = [_read(file, site.path) for file in sorted((folder / "records").iterdir())]
-    records += _of_build_tools(site.path, result.output) if attached else []
+    status = result.status
+    if attached:
+        built = build_tools.reports(clone)
+        records += [(tool, _cases_of(reports, clone), True) for tool, reports in built.items()]
+        red_folders = {report.parent for report in built.get(MAVEN, ()) if has_failures(report)}
+        if not status and gate.kind == "tests" and build_tools.hid_a_failure(plain(result.output), len(red_folders)):
+            status = 1
     records += [(JUNIT, junit.read(report, site.path), True) for report in _reports(site.path, gate)]
 
     def shown(text: str, size: int) -> str:
@@ -89,7 +96,7 @@ def record(site: Site, gate: Gate, others: list[Path], only: Collection[Test] | 
         runners=sorted({runner for runner, _, _ in records}),
         unfinished=sorted({runner for runner, _, closed in records if not closed}),
         passes=[sum(case.outcome in ("passed", "flaky") for case in cases) for _, cases, _ in records],
-        status=result.status,
+        status=status,
         timed_out=result.timed_out,
         output=shown(result.output, 3000),
         seconds=result.seconds,
@@ -184,12 +191,9 @@ def _reports(root: Path, gate: Gate) -> list[Path]:
     return [root / name for name in names if (root / name).is_file()]
 
 
-def _of_build_tools(root: Path, output: str) -> Iterator[tuple[str, list[Case], bool]]:
-    clone = Repo(root, root / ".git")
-    for tool, reports in build_tools.reports(clone).items():
-        find = junit.class_finder(root, clone.names("ls-files"))
-        cases = [case for report, module in reports.items() for case in junit.read(report, root, module, find)]
-        yield tool, cases, not build_tools.crashed(tool, output)
+def _cases_of(reports: dict[Path, Path], clone: Repo) -> list[Case]:
+    find = junit.class_finder(clone.root, clone.names("ls-files"))
+    return [case for report, module in reports.items() for case in junit.read(report, clone.root, module, find)]
 
 
 def _read(file: Path, root: Path) -> tuple[str, list[Case], bool]:

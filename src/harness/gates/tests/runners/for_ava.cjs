@@ -16,6 +16,7 @@ function explain({ type, title, err = {} }) {
 module.exports = async function attach(home) {
   const { prototype } = (await import(pathToFileURL(path.join(home, "lib/run-status.js")))).default;
   const { emitStateChange, suggestExitCode } = prototype;
+  const faulty = new Set();
   let opened;
   const results = () => (opened ??= record("ava"));
   prototype.emitStateChange = function (event) {
@@ -23,7 +24,11 @@ module.exports = async function attach(home) {
     if (type === "test-passed") results().add(file, [title], event.knownFailing ? "skipped" : "passed");
     if (type === "test-failed") results().add(file, [title], "failed", explain(event));
     if (type === "selected-test" && (event.skip || event.todo)) results().add(file, [title], "skipped");
-    if (FAULTS.includes(type)) results().add(file, [], "failed", explain(event));
+    // A file's first fault is the cause of its others.
+    if (FAULTS.includes(type) && !faulty.has(file)) {
+      faulty.add(file);
+      results().add(file, [], "failed", explain(event));
+    }
     return emitStateChange.apply(this, arguments);
   };
   prototype.suggestExitCode = function () {
