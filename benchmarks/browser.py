@@ -1,6 +1,8 @@
 """Browser QA on the example app: its speed beside Playwright's, and how steady it is.
 
-usage: browser.py [speed|steady] [ROUNDS]
+usage: browser.py [speed|steady] [ROUNDS [COPIES]]
+
+It replays the app's six scenarios, in five copies unless COPIES says otherwise.
 """
 
 import statistics
@@ -29,10 +31,19 @@ def playwright():
     return [folder / "bin/python", Path(__file__).with_name("peers") / "playwright_scenarios.py"]
 
 
-def speed(box, rounds=7):
-    """Whole commands, each of which starts the server. Four scenarios run on a desktop and two on a phone."""
-    box.write(web.edited(web.path_of("HP-remove"), "[desktop, mobile]", "mobile"))
-    peer = [*playwright(), box.env["AGENT_BROWSER_EXECUTABLE_PATH"]]
+def scenarios(copies):
+    """Of each six, four run on a desktop and two on a phone."""
+    files = {}
+    for path in web.EXAMPLE.glob(web.path_of("*")):
+        name, text = path.name.partition(".")[0], path.read_text().replace("[desktop, mobile]", "mobile")
+        for copy in range(copies):
+            files[web.path_of(f"{name}-{copy}")] = text.replace(f"id: {name}", f"id: {name}-{copy}")
+    return files
+
+
+def speed(box, copies, rounds=5):
+    """Whole commands, each of which starts the server."""
+    peer = [*playwright(), box.env["AGENT_BROWSER_EXECUTABLE_PATH"], str(copies)]
     commands = {
         "harness qa": [tools.HARNESS, "qa"],
         "Playwright, a browser start each": [*peer, "each"],
@@ -45,18 +56,18 @@ def speed(box, rounds=7):
             done = box.run(command)
             seconds[name].append(time.monotonic() - began)
             assert done.status == 0, done.text
-    print(f"Six scenarios, {rounds} interleaved rounds, {PLAYWRIGHT}, the same Chromium")
+    print(f"{6 * copies} scenarios, {rounds} interleaved rounds, {PLAYWRIGHT}, the same Chromium")
     for name, samples in seconds.items():
         ratio = statistics.median(theirs / ours for theirs, ours in zip(samples, seconds["harness qa"], strict=True))
         spread = f"{min(samples):.1f} to {max(samples):.1f}"
         print(f"  {name:34}median {statistics.median(samples):5.1f} s ({spread}), {ratio:.2f} times harness's time")
 
 
-def steady(box, rounds=50):
+def steady(box, copies, rounds=50):
     """A run passes only if it has no finding at all, pixel drift included."""
     reports = [web.qa(box, expect=None) for _ in range(rounds)]
     clean = sum(report["status"] == "passed" and not report["findings"] for report in reports)
-    print(f"The healthy app passed {clean} runs out of {rounds}")
+    print(f"The healthy app passed {clean} runs out of {rounds}, with {6 * copies} scenarios in each")
     for problem, times in Counter(line for report in reports for line in web.summaries(report)).items():
         print(f"  {times} times: {problem}")
     for report in reports:
@@ -66,10 +77,12 @@ def steady(box, rounds=50):
 
 if __name__ == "__main__":
     tools.private_environment()
+    copies = int(sys.argv[3]) if sys.argv[3:] else 5
     for measure in (speed, steady):
         if sys.argv[1:2] in ([], [measure.__name__]):
             with tempfile.TemporaryDirectory() as scratch:
                 sandbox = web.with_browser(Sandbox(scratch))
-                sandbox.commit(web.files_of(web.EXAMPLE))
-                web.qa(sandbox)  # records the baseline
-                measure(sandbox, *map(int, sys.argv[2:]))
+                config = {".harness/config.yaml": (web.EXAMPLE / ".harness/config.yaml").read_text()}
+                sandbox.commit(web.example() | config | scenarios(copies))
+                web.qa(sandbox)  # records the baselines
+                measure(sandbox, copies, *map(int, sys.argv[2:3]))

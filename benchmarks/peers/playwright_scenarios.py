@@ -1,4 +1,7 @@
-"""The example app's six scenarios in Playwright. Arguments: the Chromium, and `each` or `shared` for its starts."""
+"""The example app's six scenarios in Playwright.
+
+Arguments: the Chromium, how many copies of each scenario, and `each` or `shared` for the browser's starts.
+"""
 
 import os
 import socket
@@ -69,7 +72,7 @@ def play(browser, url, steps, device, folder):
     context.close()
 
 
-def main(chromium, starts):
+def main(chromium, copies, starts):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -78,7 +81,8 @@ def main(chromium, starts):
     try:
         with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
             browser = None
-            for steps in (long_title, empty, offline, happy, remove, home):
+            six = (long_title, empty, offline, happy, remove, home)
+            for steps in [each for each in six for _ in range(int(copies))]:
                 flags = ["--disable-gpu", "--disable-quic", os.environ["AGENT_BROWSER_ARGS"]]
                 browser = browser or playwright.chromium.launch(executable_path=chromium, args=flags)
                 while not listening(port):

@@ -251,8 +251,11 @@
     );
     if (target.text || !role) found = innermost(found);
     const acts = !/see$|within/.test(verb);
-    if (acts && target.text && !role) found = found.filter((each) => same(texts.get(each), target.text));
-    if (acts && target.text && role) found = found.filter((each) => [each, ...everything(each)].some((one) => same(texts.get(one), target.text)));
+    if (acts && target.text) {
+      const isWhole = (each) => same(texts.get(each), target.text);
+      // A card may be named by its title, as in {role: listitem, text: milk}.
+      found = prefer(found, isWhole).filter((each) => isWhole(each) || (each.matches(ROWS) && role && everything(each).some(isWhole)));
+    }
     // The button "Sign in" rather than the heading, and the field "Search" rather than its button.
     if (acts || target.state || target.value !== undefined) {
       const pointed = /click|drag/.test(verb) || (!acts && !target.label);
@@ -342,6 +345,7 @@
       element.files = files.files;
       return changed(element);
     },
+    drag: grip,
     check: (element) => ({ done: checked(control(element)) === true }),
     uncheck: (element) => (checked(control(element)) === undefined ? { problem: "it is not a checkbox" } : { done: !checked(control(element)) }),
   };
@@ -352,13 +356,24 @@
     window.prompt = (_, suggested) => (confirm ? (answer ?? suggested ?? "") : null);
   }
 
-  // Where to let go. Nothing is asked of what lies there, since the dragged thing itself does.
-  async function dropPoint(target) {
-    const boxes = container(target, readable()).filter(visible);
-    if (!boxes.length) return { problem: "it has no size" };
-    boxes.at(-1).scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  // Where to let go, so that the pointer is inside the target and the dragged thing as near its middle as can be.
+  // Some libraries go by the one, and some by the other.
+  async function dropPoint(target, grip) {
+    const shown = container(target, readable()).findLast(visible);
+    if (!shown) return { problem: "it has no size" };
+    shown.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
     await frame();
-    return middle(boxes.at(-1).getBoundingClientRect());
+    const box = shown.getBoundingClientRect();
+    const { x, y } = middle(box);
+    const limited = (shift, room) => Math.round(Math.sign(shift) * Math.min(Math.abs(shift), room * 0.8));
+    return { x: x + limited(grip.x, Math.min(x, x - box.left, innerWidth - x)), y: y + limited(grip.y, Math.min(y, y - box.top, innerHeight - y)) };
+  }
+
+  // How far the point is from the middle of the card that it would drag. A narrow thing is only the card's handle.
+  function grip(element, point) {
+    const card = ancestry(element).find((each) => each.matches(`${ROWS}, [draggable=true], [aria-roledescription]`) && each.offsetWidth > 60);
+    const { x, y } = card ? middle(card.getBoundingClientRect()) : point;
+    return { grip: { x: point.x - x, y: point.y - y } };
   }
 
   // Anything is absent from an empty page, and nothing has a role that is misspelt.
@@ -370,7 +385,7 @@
   }
 
   async function attempt(verb, target, input) {
-    if (verb === "drop") return dropPoint(target);
+    if (verb === "drop") return dropPoint(target, input);
     const found = matches(verb, target);
     if (verb === "not_see") return absent(target, found);
     if (!found.length) return { problem: absence(verb, target) };
@@ -380,7 +395,7 @@
     const point = await aim(found[0]);
     if (point.problem) return point;
     answer(target);
-    return { ...point, ...PREPARE[verb]?.(found[0], input) };
+    return { ...point, ...PREPARE[verb]?.(found[0], verb === "drag" ? point : input) };
   }
 
   const overflow = () => document.documentElement.scrollWidth - document.documentElement.clientWidth > 1;
@@ -389,7 +404,7 @@
     answer,
 
     async step(verb, target, input, patience) {
-      for (const end = performance.now() + patience; ; await pause(25)) {
+      for (const end = performance.now() + patience; ; await frame()) {
         const result = await attempt(verb, target, input).catch((error) => {
           if (error instanceof Unclear) return { problem: error.message };
           throw error;

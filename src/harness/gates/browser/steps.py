@@ -85,14 +85,14 @@ class Player:
     def _drag(self, step: Step) -> None:
         """With the mouse, as a user does, which serves the browser's own drag and drop and a library's alike."""
 
-        def point(verb: str, end: str) -> tuple[int, int]:
+        def point(verb: str, end: str, grip: Json | None = None) -> Json:
             try:
-                found = self._ask(verb, step.args[end])
+                return self._ask(verb, step.args[end], grip)
             except StepFailed as failure:
                 raise StepFailed(f"`{end}`: {failure}") from None
-            return found["x"], found["y"]
 
-        x, y = point("drag", "from")
+        start = point("drag", "from")
+        x, y = start["x"], start["y"]
         self.send(
             ["mouse", "move", x, y],
             ["mouse", "down"],
@@ -100,7 +100,8 @@ class Player:
             ["mouse", "move", x + NUDGE, y + NUDGE, "--steps", 3],
             call("rest"),
         )
-        x, y = point("drop", "to")
+        end = point("drop", "to", start["grip"])
+        x, y = end["x"], end["y"]
         # The page learns what the pointer is over a frame later, and allows the drop on the move after that.
         self.send(["mouse", "move", x, y - 1, "--steps", 8], call("rest"), ["mouse", "move", x, y], call("rest"))
         self.send(["mouse", "up"], call("landed"))

@@ -2,44 +2,58 @@
 
 from __future__ import annotations
 
+import os
+from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 
 from harness.gates.browser.driver import Browser, DriverError
 from harness.workspaces.provision import SetupFailed
+
+# Opening a window is a large part of a short scenario, and a driver does one thing at a time. From this many
+# windows on, a second browser that opens the next one meanwhile is worth its start.
+TWO_BROWSERS_FROM = 12
 
 
 class Windows:
     """Starts the browser, and keeps the next of `count` windows ready. Until it is used, a window is blank."""
 
     def __init__(self, browser: Browser, count: int, background: Executor) -> None:
-        self.browser, self.left, self.background = browser, count, background
-        self.opening = background.submit(self._open)
+        self.unopened, self.background = count, background
+        self.opening: deque[Future[Browser]] = deque()
+        self._prepare(browser)
+        if count >= TWO_BROWSERS_FROM and (os.cpu_count() or 1) > 1:
+            self._prepare(browser.twin())
 
-    def _open(self) -> None:
-        if not self.browser.address:
-            self.browser.start()
-        self.browser.fit(["window", "new"])
+    def _prepare(self, browser: Browser) -> None:
+        if self.unopened:
+            self.unopened -= 1
+            self.opening.append(self.background.submit(_open, browser))
 
     @contextmanager
     def next(self) -> Iterator[Browser]:
-        """The browser, on a window that shares no cookies, storage or cache with any other."""
+        """A browser, on a window that shares no cookies, storage or cache with any other."""
         try:
-            self.opening.result()
-            yield self.browser
+            browser = self.opening.popleft().result()
+            yield browser
             # Not in the background: a page that is still open could change the next scenario's data.
-            self._close()
+            _close(browser)
         except DriverError as error:
             raise SetupFailed(f"The browser stopped working. {error}\nCheck it with: harness doctor") from None
-        self.left -= 1
-        if self.left:
-            self.opening = self.background.submit(self._open)
+        self._prepare(browser)
 
-    def _close(self) -> None:
-        browser = self.browser
-        tabs, found, _ = browser.send(["tab"], ["get", "cdp-url"], ["network", "unroute"])
-        # The driver replaces a browser that died without a word, and the page would get the blame.
-        if found["cdpUrl"] != browser.address:
-            raise DriverError("It crashed.")
-        browser.send(*(["tab", "close", tab["tabId"]] for tab in tabs["tabs"] if tab["tabId"] != browser.first_tab))
+
+def _open(browser: Browser) -> Browser:
+    if not browser.address:
+        browser.start()
+    browser.fit(["window", "new"])
+    return browser
+
+
+def _close(browser: Browser) -> None:
+    tabs, found, _ = browser.send(["tab"], ["get", "cdp-url"], ["network", "unroute"])
+    # The driver replaces a browser that died without a word, and the page would get the blame.
+    if found["cdpUrl"] != browser.address:
+        raise DriverError("It crashed.")
+    browser.send(*(["tab", "close", tab["tabId"]] for tab in tabs["tabs"] if tab["tabId"] != browser.first_tab))
