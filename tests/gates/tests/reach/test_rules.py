@@ -1,12 +1,17 @@
 """Which functions count, and what follows from each outcome."""
 
+from collections import Counter
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
+from harness.gates.tests.changes.sides import Change
 from harness.gates.tests.reach.functions import functions_in
 from harness.gates.tests.reach.stubs import why_stub
+from harness.gates.tests.reach.subjects import own_tests
 from harness.gates.tests.reach.verdict import Evidence, Outcome, Result, judge
+from harness.gates.tests.results import Run
 from harness.system.source_trees import language_of
 
 CHECKED = Result("a.py", 1, "sound", Outcome.CHECKED)
@@ -101,3 +106,15 @@ def test_what_does_not_go_back_is_listed_as_unproven(outcome, facts, blocks_alon
 def test_any_one_gate_can_show_a_function_to_work():
     verdict = judge([Evidence((replace(CHECKED, outcome=Outcome.UNREACHED),)), Evidence((CHECKED,))])
     assert (verdict.summary, verdict.findings) == ("its tests notice a break in 1 of 1 changed function", [])
+
+
+def test_an_old_test_is_not_the_tasks_own_because_its_package_no_longer_compiles_without_the_work():
+    old, new = ("cart_test.go", "TestOld"), ("limit_test.go", "TestLimit")
+    base, head = Run(passed=Counter([old])), Run(passed=Counter([old, new]))
+    sides = SimpleNamespace(
+        work=SimpleNamespace(base="base", head="head"),
+        changes=[Change(new[0], "whole", "A")],
+        with_results=head.files,
+        source_of=lambda commit, test: "",
+    )
+    assert own_tests(sides, base, head, [old, new]) == [new]

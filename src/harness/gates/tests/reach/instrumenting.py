@@ -125,7 +125,7 @@ class _Script(_Writer):
 
 class _Go(_Writer):
     def file(self, root: Node) -> Iterator[Edit]:
-        clause = next(node for node in root.named_children if node.type == "package_clause")
+        clause = next((node for node in root.named_children if node.type == "package_clause"), root)
         imports, _, rest = self.probe("probe.go").partition("package probe\n")[2].partition("\n)\n")
         yield clause.end_byte, f"\n{imports}\n)\n"
         yield len(self.source), f"\n{rest}"
@@ -179,7 +179,7 @@ def _other_rust_value(kind: Node) -> str:
     if name in _RUST_VALUES:
         return _RUST_VALUES[name]
     arguments = kind.child_by_field_name("type_arguments")
-    if not arguments or "'" in name.replace("'static", "") or "impl " in name:
+    if not (arguments and arguments.named_children) or "'" in name.replace("'static", "") or "impl " in name:
         return ""
     if not (inner := _other_rust_value(arguments.named_children[0])):
         return ""

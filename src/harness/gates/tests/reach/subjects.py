@@ -80,8 +80,13 @@ def own_tests(sides: Sides, base: Run, head: Run, failing_first: list[Test]) -> 
         for test in affected.new_tests(sides, head)
         if test not in base.passed or sides.source_of(work.base, test) != sides.source_of(work.head, test)
     }
-    files = {file for file, _ in own}
-    return sorted(own | {test for test in failing_first if test[0] not in files or test not in base.passed})
+    own |= {test for test in failing_first if test not in base.passed}
+    # An old test may also be edited through its data or a helper. Otherwise it fails first only because its package
+    # does not compile without the work.
+    if not own or any(each.side == "whole" and each.path not in sides.with_results for each in sides.changes):
+        files = {file for file, _ in own}
+        own |= {test for test in failing_first if test[0] not in files}
+    return sorted(own)
 
 
 def _functions(sides: Sides, commit: str, path: str) -> Iterator[Function]:

@@ -67,7 +67,8 @@ def judge(parts: Sequence[Evidence], *, deferred: bool = False) -> Verdict:
     faults, unproven = [], []
     for result in results:
         if result.stub:
-            fix = "Finish it, and test it with inputs that give different results."
+            fix = "Finish it, and test it with inputs that give different results. "
+            fix += "If it is finished, give it a comment that says why it ignores the input, and nothing else."
             faults.append(_finding(result, f"looks like a stub: it {result.stub}", fix))
         elif not deferred and _is_fault(result, may_be_shown):
             faults.append(_finding(result, _fact(result), f"{_fix(result)} {_WAY_OUT}"))
