@@ -129,6 +129,8 @@ def _how(project: Project, task: Task, program: bool) -> str:
         "A script that calls `agent-browser` gets a fresh browser, or a phone's with --mobile. Its commands: open URL, "
         "snapshot -i, find role button click --name Add --exact, find label Title fill milk --exact, press Enter, "
         "wait --text Added, get text body, reload, errors, screenshot $HARNESS_EVIDENCE/name.png. "
+        "To drag, read each end with `get box SELECTOR`, then: mouse move X Y, mouse down, mouse move X Y --steps 10, "
+        "one more move by a pixel, mouse up. "
         "Give every `find` --exact, or it acts on any element whose name holds those letters. "
         "Each run has its own $HARNESS_EVIDENCE. Look at a screenshot with Read. "
         "It exits 0 on an error page too, so print what you see."

@@ -109,7 +109,7 @@ def _attach(
     env, adapters = site.env, folder / "harness_runners"
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(RUNNERS, adapters, ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile)
-    for made in ("bin", "records", "reports"):
+    for made in ("bin", "records", "reports", "node_modules"):
         (folder / made).mkdir()
     (adapters / "shim.sh").chmod(0o755)
     for name in SHIMMED:
@@ -133,6 +133,8 @@ def _attach(
         "plan.json": json.dumps(plan),
         "checkouts": "\0".join(map(str, [site.path, *others])),
         "settings.sh": "".join(f"{name}={shlex.quote(value)}\n" for name, value in settings.items()),
+        # Vite refuses to read a file outside the project, but leaves one under node_modules to Node.
+        "node_modules/for_vitest.mjs": 'export { default } from "../harness_runners/for_vitest.mjs";\n',
         "harness.ini": f"auto_prepend_file='{adapters / 'for_phpunit.php'}'\n",
         "sitecustomize.py": "import sys\nif sys.version_info >= (3, 8):\n"
         "    from harness_runners import python\n    python.start()\n",
