@@ -101,7 +101,8 @@ def test_tests_may_move_be_renamed_and_gain_parameters(branch):
         {PYTEST.tests: ("def test_doubles():", rows)},
     ):
         assert branch.check(0, changes | {"calc.py": ("n * 2", "n + n")}).counts["moved"] == 1
-    assert branch.check(3, {PYTEST.tests: table.replace("21, 42", "2, 4")}).held("lost_test") == [PYTEST.name]
+    other_rows = {PYTEST.tests: table.replace("21, 42", "2, 4"), "calc.py": ("n * 2", "n + n")}
+    assert branch.check(3, other_rows).held("lost_test") == [PYTEST.name]
 
 
 def test_a_test_that_needs_its_neighbours_is_not_taken_for_a_weakened_one(branch):

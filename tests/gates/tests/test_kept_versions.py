@@ -4,6 +4,7 @@ import pytest
 
 from harness.gates.tests.changes.earlier_edits import only_adds_checks
 from harness.gates.tests.changes.rewrites import lives_on
+from support import missions
 
 CODE = "def fee(days):\n    return min(days * 25, 1000)\n"
 STRICT = "from fees import fee\n\ndef test_cap():\n    assert fee(90) == 1000\n"
@@ -24,6 +25,17 @@ def test_a_loosened_test_holds_the_work_that_betrays_it_until_that_merges(branch
     assert "assert 2000 == 1000" in verdict.findings[0]["detail"]
     merge(branch.box)
     branch.check(0, {"fees.py": ("2000", "3000")})
+
+
+def test_a_plan_lets_an_earlier_version_go(box):
+    worker = "sed -i s/1000/2000/ fees.py && git commit -qam 'Raise the cap'"
+    gates = {"tests": {"tests": "python -m pytest -q"}}
+    missions.set_up(box, worker, None, gates, {"fees.py": CODE, "test_fees.py": STRICT})
+    box.commit({"test_fees.py": LOOSE})
+    missions.plan(box, missions.task("T1", changes_tests=["test_cap"]))
+    box.harness("run")
+    assert "2000" in box.git("show", "main:fees.py")
+    assert "T1 declared it" in box.harness("status", "T1").out
 
 
 @pytest.mark.parametrize(

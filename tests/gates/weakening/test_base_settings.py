@@ -1,6 +1,7 @@
 """Work that changes what a gate reads is judged by the base's version too."""
 
 from gates.tests.branch import Branch
+from support import missions
 
 # A linter whose settings are a list of words to refuse, found through a script and a config that includes another.
 PROJECT = {
@@ -24,6 +25,17 @@ def test_a_weakened_script_or_setting_is_held_with_the_edit_and_what_it_hides(bo
         (finding,) = branch.check(3, FAULT | {path: text}).findings
         assert finding["hold"] == "weakened_gate" and path in finding["summary"]
         assert f"+{text}" in finding["detail"] and "src/app.txt:1:eval" in finding["detail"]
+
+
+def test_a_task_that_weakens_a_gate_merges_only_once_a_person_agrees(box):
+    Branch(box)
+    worker = "echo eval > src/app.txt && echo exec > ci/words.txt && git commit -qam 'Allow eval'"
+    missions.set_up(box, worker, None, {"lint": {"run": "sh scripts/lint.sh"}}, PROJECT)
+    missions.plan(box, missions.task("T1"))
+    assert "passes only because the work changed ci/words.txt" in " ".join(box.harness("run", expect=3).out.split())
+    box.person("approve", "T1")
+    box.harness("run")
+    assert "eval" in box.git("show", "main:src/app.txt")
 
 
 def test_tightening_passes_and_other_work_runs_the_gate_once(box):

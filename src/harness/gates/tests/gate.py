@@ -35,6 +35,8 @@ from harness.system.globs import matching
 from harness.system.text import count, tail
 from harness.workspaces.provision import SetupFailed
 
+_CHANGED = "was changed, and its old version now fails"
+
 
 def run(work: Work, gate: Gate) -> Report:
     suite = Suite(work, gate)
@@ -181,10 +183,10 @@ class _Judge:
             for test in declared.excused(promise, {*self.base.tests, *unseen, *kept.broken}, read)
         }
         found = findings.holds(lost, "lost_test", "passed on the base and no longer runs", fate, excuses)
-        found += findings.holds(changed, "changed_test", "was changed, and its old version now fails", edit, excuses)
+        found += findings.holds(changed, "changed_test", _CHANGED, edit, excuses)
         found += findings.holds(unseen, "changed_test", unread.UNCHECKED, unseen.__getitem__, excuses)
-        what = "was edited by earlier work, and its version before that now fails"
-        found += findings.holds(kept.broken, "changed_test", what, kept.broken.__getitem__, excuses)
+        # In the same words, and so with the same id as when a mission's work is judged whole.
+        found += findings.holds(kept.broken, "changed_test", _CHANGED, kept.broken.__getitem__, excuses)
         if kept.left_out:
             summary = f"The tests of {count(kept.left_out, 'earlier commit')} ran only in today's form, to save time"
             found.append(Finding(Severity.P2, summary))

@@ -131,7 +131,7 @@ def _broken(suite: Suite, sides: Sides, edit: Edit, code: str, base: Run, togeth
 def _explained(edit: Edit, test: Test, run: Run) -> str:
     shown = cross_checks.before_and_after(edit.sides, test, test)
     failure = tail(run.explain(test if test in run.failed else (test[0], "")), 800)
-    return f"Commit {edit.commit[:10]} edited it.\n{shown}\nThe version before that, on the new code:\n{failure}"
+    return f"Earlier work changed it, in {edit.commit[:10]}.\n{shown}\nThe old version, on the new code:\n{failure}"
 
 
 def _key(sides: Sides, commit: str) -> str:
