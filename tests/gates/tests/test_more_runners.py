@@ -25,7 +25,8 @@ def test_a_break_fails_and_hiding_it_is_held(branch, runner):
     assert weakened.held("changed_test") == [project.name]
 
     if project.early_exit:
-        branch.check(1, project.early_exit)
+        # Gradle 4 ends green when its tests' process exits 0, so there the test is only lost.
+        branch.check(3 if runner == "gradle" else 1, project.early_exit)
     assert "only the exit status" not in weakened.summary
 
 

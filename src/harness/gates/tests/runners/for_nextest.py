@@ -19,7 +19,7 @@ _DROPPED = re.compile(
 _VALUED = re.compile("(--(?:color|max-fail|status-level|final-status-level|failure-output|success-output))\0")
 _OPTIONS = (
     *("--no-fail-fast", "--color=never", "--status-level=all", "--final-status-level=none"),
-    *("--failure-output=immediate", "--success-output=never"),
+    *("--failure-output=immediate", "--success-output=immediate"),
 )
 # As in: TRY 2 PASS [   0.007s] (2/6) calc::api totals::rounds
 _STATUS = re.compile(r" *(TRY \d+ )?([A-Z][A-Z0-9 +-]*?) \[[ \d.s]*\] +(?:\(.*?\) )?(\S+) +(\S.*)")
@@ -45,7 +45,11 @@ def main(program: str, *arguments: str) -> int:
             sys.stdout.write(line)
     sources = _sources(program, words)
     for (binary, name), outcome in results.outcomes.items():
-        message = "".join(results.output[binary, name]) if outcome == "failed" else ""
+        printed = "".join(results.output[binary, name])
+        if outcome != "failed" and "running 1 test" in printed and "test result: " not in printed:
+            # To nextest, a test whose process exits 0 has passed.
+            outcome, printed = "failed", f"{printed}\nIts process exited before the test's end."
+        message = printed if outcome == "failed" else ""
         record.add(file_of(sources.get(binary, ""), name), name, outcome, message)
     if child.returncode and not results.outcomes and not results.complete:  # it could not build them
         record.add(os.getcwd(), "", "failed")
