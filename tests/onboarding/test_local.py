@@ -3,6 +3,10 @@
 import pytest
 import yaml
 
+from harness.config import loading
+from harness.system.git import Repo
+from support import missions
+
 CONFIG, LOCAL = ".harness/config.yaml", ".git/harness/config.yaml"
 
 
@@ -49,3 +53,18 @@ def test_it_is_promoted_with_its_edits_and_the_committed_one_then_wins(local):
     add_gate(local, "later", "true")
     assert "later" not in local.harness("graph").out
     assert "committed config wins" in local.harness("init", "--yes", "--local", expect=2).err
+
+
+def test_a_mission_merges_under_it_and_brings_none_of_the_set_up(local):
+    config = {"version": 1, "branch": "main", "gates": {"lint": missions.NO_BAD}, "approvals": {"plan": "auto"}}
+    local.write({LOCAL: config | {"roles": {"worker": {"command": missions.WORKER}}}})
+    local.env["OUT"] = str(local.folder)
+    missions.plan(local)
+    local.harness("run")
+    assert missions.on_main(local) == {"README.md", "T1.txt"}
+
+
+def test_with_pull_requests_work_builds_on_the_remotes_branch(box):
+    box.git("update-ref", "refs/remotes/origin/main", box.commit({"README.md": ""}))
+    box.write({LOCAL: {"version": 1, "branch": "main", "deliver": "pr", "gates": {"lint": {"run": "true"}}}})
+    assert loading.load(Repo.find(box.root)).ref == "refs/remotes/origin/main"

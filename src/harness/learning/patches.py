@@ -79,7 +79,9 @@ class Patch:
         self.files[target] = new
 
     def _add_check(self, lesson: Lesson, faulty: str) -> None:
-        text = decode(os.fsencode(self.read(CONFIG_PATH) or ""), CONFIG_PATH)
+        if not (committed := self.read(CONFIG_PATH)):
+            raise BadInput(f"{lesson.id} adds a check, which needs a committed config. Run: harness init --promote")
+        text = decode(os.fsencode(committed), CONFIG_PATH)
         known, advice = validating.validated(text.encode(), CONFIG_PATH), one_line(lesson.text, 400)
         if command := lesson.check.get("refuse"):
             if any(rule["command"] == command for rule in known.get("guard", {}).get("refuse", [])):
