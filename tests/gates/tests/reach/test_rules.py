@@ -91,6 +91,8 @@ def test_a_stub_ignores_an_input_and_shows_that_it_is_unfinished(path, source, i
         (Outcome.ONLY_RUN, {}, True, False),
         (Outcome.ONLY_RUN, {"is_pure": True, "is_named": True}, True, True),
         (Outcome.ONLY_RUN, {"is_new": False}, False, False),
+        (Outcome.ONLY_RUN, {"is_new": False, "has_new_parameters": True}, True, False),
+        (Outcome.UNREACHED, {"is_new": False, "has_new_parameters": True}, True, False),
         (Outcome.UNTRIED, {}, False, False),
         (Outcome.CHECKED, {"unrun": (7,)}, False, False),
     ],

@@ -31,8 +31,7 @@ def gather(sides: Sides, base: Run, head: Run, failing_first: list[Test]) -> Evi
     if not (found := subjects(sides, paths)):
         return Evidence(unread=unread)
     tests = own_tests(sides, base, head, failing_first)
-    places = [(each.function.path, each.function.line, each.is_new, each.is_wiring, each.excuse) for each in found]
-    how = json.dumps([gate.tests, gate.junit, tests, places, unread])
+    how = json.dumps([work.base, gate.tests, gate.junit, gate.paths, gate.test_files, [each.excuse for each in found]])
     key = cache.key(work.repo, work.config, work.head, "reach", recording.version(), _version(), how)
     if saved := cache.load(work.repo, key):
         return from_json(Evidence, saved)
@@ -91,6 +90,7 @@ def _result(subject: Subject, trial: Trial, named: set[str], tested: set[str]) -
         function.name,
         trial.outcome,
         is_new=subject.is_new,
+        has_new_parameters=subject.has_new_parameters,
         is_wiring=subject.is_wiring,
         is_named=function.short_name in named,
         is_pure=Break.ALTER in trial.survived and not function.has_effects,

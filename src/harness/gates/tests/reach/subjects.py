@@ -34,7 +34,8 @@ _EXPLAINED = re.compile(r"\bnot tested: *(\S+ \S+ .*)", re.I)
 @dataclass(frozen=True)
 class Subject:
     function: Function
-    is_new: bool  # or it takes other parameters than it did
+    is_new: bool
+    has_new_parameters: bool  # it was there before, and took others
     is_wiring: bool  # it was there before, and now uses a new function
     branches: tuple[Node, ...]  # that the base does not have
     excuse: str  # why a test may be unable to reach it
@@ -56,6 +57,7 @@ def subjects(sides: Sides, paths: list[str]) -> list[Subject]:
     unchanged = {(function.path, function.name, function.code) for function in before}
     present = {(function.path, function.name) for function in now}
     moved = {function.code for function in before if (function.path, function.name) not in present}
+    names = {function.name for function in before}
     signatures = {(function.name, function.signature) for function in before}
     old_branches = {tokens(branch) for function in before for branch in function.branches()}
     changed = [each for each in now if (each.path, each.name, each.code) not in unchanged and each.code not in moved]
@@ -63,7 +65,8 @@ def subjects(sides: Sides, paths: list[str]) -> list[Subject]:
     return [
         Subject(
             function,
-            is_new=(function.name, function.signature) not in signatures,
+            is_new=function.name not in names,
+            has_new_parameters=function.name in names and (function.name, function.signature) not in signatures,
             is_wiring=not arrived.isdisjoint(function.code),
             branches=tuple(branch for branch in function.branches() if tokens(branch) not in old_branches),
             excuse=_excuse(sides, function),

@@ -35,6 +35,7 @@ class Result:
     name: str
     outcome: Outcome
     is_new: bool = True
+    has_new_parameters: bool = False
     is_wiring: bool = False
     is_named: bool = False  # by one of the task's tests
     is_pure: bool = False  # all that it does is return a value, and that was altered
@@ -105,7 +106,8 @@ def _is_fault(result: Result, others_shown: bool) -> bool:
         return False
     if result.outcome is Outcome.ONLY_RUN:
         # For an old function, that it no longer raises may be the whole of the fix.
-        return result.is_new and (not others_shown or (result.is_pure and result.is_named))
+        is_feature = result.is_new or result.has_new_parameters
+        return is_feature and (not others_shown or (result.is_pure and result.is_named))
     return result.is_new or result.is_wiring or not others_shown
 
 
