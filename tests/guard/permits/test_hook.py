@@ -34,6 +34,11 @@ def at_work(box):
     return WORKER | {"cwd": brief.split("Work only in ")[1].splitlines()[0]}
 
 
+def test_a_worker_may_try_its_own_work(box, at_work):
+    assert allows(box, "Bash", "harness try T1 <<'EOF'\nagent-browser open $HARNESS_URL\nEOF", **at_work)
+    assert "The script exited 0" in call(box, "harness try T1 'ls -a'", **at_work).out
+
+
 def test_a_worker_is_answered_for_every_tool(box, at_work):
     assert allows(box, "Bash", "npm i zod && make docs && tox -e one && curl localhost:$PORT", **at_work)
     assert allows(box, "Write", {"file_path": f"{at_work['cwd']}/.vscode/a.json"}, **at_work)
