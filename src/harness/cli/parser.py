@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from importlib import import_module
 from itertools import takewhile
 
@@ -10,15 +9,14 @@ import click
 
 from harness import __version__
 from harness.cli.context import Context
-
-_COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
+from harness.cli.overview import GROUPS
 
 
 class _Commands(click.Group):
     """Each module in commands/ is a command. Importing them all would load all of harness for every call."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(name[:-3] for name in os.listdir(_COMMANDS) if name.endswith(".py") and name[0] != "_")
+        return [name for group in GROUPS.values() for name in group]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
@@ -26,8 +24,18 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"harness.cli.commands.{cmd_name}").command
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for title, summaries in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in summaries.items()])
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    epilog="For a command's options, run: harness COMMAND --help",
+)
 @click.version_option(__version__, prog_name="harness", message="%(prog)s %(version)s")
 def cli() -> None:
     """Approve a plan, walk away, and trust what reached main.
