@@ -26,7 +26,8 @@ _LIKELY = {
 
 
 def output(report: Report) -> str:
-    return "\n".join(f"{finding.summary}\n{finding.detail}".strip() for finding in report.findings) or report.summary
+    faults = [f"{finding.summary}\n{finding.detail}".strip() for finding in report.findings if finding.blocks]
+    return "\n".join(faults) or report.summary
 
 
 def likely_fix(said: str, otherwise: str) -> str:
