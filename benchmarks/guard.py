@@ -52,8 +52,9 @@ def main(folder):
     package = tools.npm("cc-safety-net", "--ignore-scripts") / "cc-safety-net"
     peer = [tools.system("node", "nodejs"), package / "dist/bin/cc-safety-net.js", "hook", "--claude-code"]
     (handler,) = json.loads((tools.ROOT / "hooks/hooks.json").read_text())["hooks"]["PreToolUse"][0]["hooks"]
-    ours = [handler["command"].replace("${CLAUDE_PLUGIN_ROOT}", str(tools.ROOT)), *handler["args"]]
+    ours = ["/bin/sh", "-c", handler["command"]]
     box = Sandbox(folder)
+    box.env["CLAUDE_PLUGIN_ROOT"] = str(tools.ROOT)
     box.opt_in()
     box.git("switch", "-c", "feature")
     box.write({"README.md": "edited\n"})

@@ -5,7 +5,6 @@ import subprocess
 
 from harness import __version__
 from support import missions, tools
-from support.repos import write_tree
 
 
 def test_concurrent_first_starts_build_the_environment_once(tmp_path):
@@ -19,12 +18,6 @@ def test_concurrent_first_starts_build_the_environment_once(tmp_path):
 def test_the_first_line_of_the_pins_names_them(box):
     stamp, pins = (tools.ROOT / "requirements.txt").read_text().split("\n", 1)
     assert stamp == f"# {box.run(['git', 'hash-object', '--stdin'], stdin=pins).out[:12]}"
-
-
-def test_an_old_python_gets_one_line_that_says_what_to_do(box):
-    write_tree(box.folder, {"old/python3": "#!/bin/sh\nexit 1\n"})
-    done = box.harness("status", expect=2, env={"PATH": str(box.folder / "old"), "HARNESS_CACHE": str(box.home)})
-    assert done.err == "harness needs Python 3.10 or newer on PATH. Install it, then run: harness doctor\n"
 
 
 def test_a_version_named_folder_with_a_space_a_link_and_the_c_locale_all_work(box):

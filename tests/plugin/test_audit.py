@@ -5,7 +5,8 @@ import pytest
 from plugin import examples, wiring
 from support.repos import write_tree
 
-HANDLER = {"type": "command", "command": "${CLAUDE_PLUGIN_ROOT}/hooks/launch", "args": ["stop"]}
+LINE = 'exec "${CLAUDE_PLUGIN_ROOT}/hooks/launch" stop; trap { exit 0 }'
+HANDLER = {"type": "command", "command": LINE}
 
 
 def hooks(group=None, **changes):
@@ -34,9 +35,9 @@ SOUND = {
     **doc("yaml", "gates:\n  lint: {run: ruff check .}"),
 }
 PLANTED = {
-    "no executable script": hooks(command="${CLAUDE_PLUGIN_ROOT}/hooks/gone"),
+    "no executable script": hooks(command=LINE.replace("launch", "gone")),
     "no executable script ${CLAUDE_PLUGIN_ROOT}/hooks/launch": {"hooks/launch": "not executable"},
-    "no handler stpo": hooks(args=["stpo"]),
+    "no handler stpo": hooks(command=LINE.replace("stop", "stpo")),
     "unknown key onFailur": hooks(onFailur="block"),
     "unknown key matchers": hooks({"matchers": "Bash"}),
     "unknown key isolaton": agent("isolaton: worktree"),

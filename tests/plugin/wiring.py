@@ -45,11 +45,12 @@ def _hooks(root):
             yield from _unknown(group, GROUP_KEYS)
             for handler in group.get("hooks", []):
                 yield from _unknown(handler, HANDLER_KEYS)
-                script = handler["command"].replace("${CLAUDE_PLUGIN_ROOT}", str(root))
-                if not os.access(script, os.X_OK):
-                    yield f"no executable script {handler['command']}"
-                elif script.endswith("/launch") and not (root / f"src/harness/hooks/{handler['args'][0]}.py").exists():
-                    yield f"no handler {handler['args'][0]}"
+                script = re.search(r'\$\{CLAUDE_PLUGIN_ROOT\}/([^"]+)', handler["command"])
+                name = re.search(r'(?:^handler=|" )(\w+);', handler["command"])[1]
+                if not os.access(root / script[1], os.X_OK):
+                    yield f"no executable script {script[0]}"
+                elif not (root / f"src/harness/hooks/{name}.py").exists():
+                    yield f"no handler {name}"
 
 
 def _frontmatter(root, name, path, allowed):

@@ -125,7 +125,7 @@ class Sandbox:
             if "tool_name" in payload and not re.fullmatch(group.get("matcher", ".*"), payload["tool_name"]):
                 continue
             (handler,) = group["hooks"]
-            argv = [word.replace("${CLAUDE_PLUGIN_ROOT}", str(ROOT)) for word in (handler["command"], *handler["args"])]
+            argv = ["/bin/sh", "-c", handler["command"]]
             stdin = json.dumps(body, separators=(",", ":"), ensure_ascii=False) + "\n"
             return self.run(argv, cwd=cwd, env=host | (env or {}), stdin=stdin)
         return Done(0, "", "")

@@ -59,7 +59,8 @@ def run(project: Project, agent: Agent, start: Start) -> tuple[Cause, str]:
 
 def end(project: Project, agent: Agent) -> None:
     """End its programs, from another thread."""
-    end_marked("HARNESS_TOKEN", _identity(project, agent).token)
+    token = _identity(project, agent).token
+    end_marked("HARNESS_TOKEN", token, process.sessions_given("HARNESS_TOKEN", token))
 
 
 def _identity(project: Project, agent: Agent) -> Identity:

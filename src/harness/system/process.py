@@ -26,7 +26,8 @@ MAX_ANSWER = 64_000_000  # of its standard output, where that is kept apart to b
 # Every descendant inherits this variable, so it finds even those that left the process group.
 _MARK = f"HARNESS_CHILD_{os.urandom(6).hex()}"
 _numbers = itertools.count(1)
-_running: dict[str, Child] = {}
+_running: dict[str, tuple[Child, Mapping[str, str]]] = {}  # each with its environment
+_telling = threading.Lock()
 _cancelled = threading.Event()
 
 
@@ -191,8 +192,13 @@ def pause(seconds: float) -> None:
 def cancel_all() -> None:
     """End every running program, and make the threads that wait for them raise Cancelled."""
     _cancelled.set()
-    for number, child in list(_running.items()):
+    for number, (child, _) in list(_running.items()):
         _end(number, child)
+
+
+def sessions_given(variable: str, value: str) -> list[int]:
+    """The sessions of the running programs that were started with this in their environment."""
+    return [child.pid for child, env in list(_running.values()) if env.get(variable) == value]
 
 
 @contextmanager
@@ -204,15 +210,17 @@ def _child(
     stdout: IO[bytes] | int,
     stderr: IO[bytes] | int,
 ) -> Iterator[tuple[str, Child]]:
-    _watchdog()
+    with _telling:
+        _watchdog()
     number = str(next(_numbers))
     argv = ["/bin/sh", "-c", command] if isinstance(command, str) else command
     marked = {**env, _MARK: number, "PWD": str(cwd)}
     child = subprocess.Popen(
         argv, cwd=cwd, env=marked, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
     )
-    _running[number] = child
+    _running[number] = child, env
     try:
+        _tell_watchdog()
         stop_if_cancelled()
         yield number, child
     except BaseException:
@@ -221,13 +229,14 @@ def _child(
     finally:
         del _running[number]
         _kill_group(child)
+        _tell_watchdog()
         child.wait()
 
 
 def _end(number: str, child: Child) -> None:
     from harness.system.reaper import end_marked  # noqa: PLC0415 - psutil is slow to load
 
-    end_marked(_MARK, number)
+    end_marked(_MARK, number, [child.pid])
     _kill_group(child)
 
 
@@ -236,16 +245,25 @@ def _kill_group(child: Child) -> None:
         os.killpg(child.pid, signal.SIGKILL)
 
 
+def _tell_watchdog() -> None:
+    with _telling, suppress(BrokenPipeError, ValueError):  # it was killed, or has had its goodbye
+        pipe = _watchdog().stdin
+        assert pipe is not None
+        sessions = " ".join(str(child.pid) for child, _ in list(_running.values()))
+        os.write(pipe.fileno(), f"{sessions}\n".encode())
+
+
 @cache
 def _watchdog() -> Child:
-    """A shell that waits on a pipe from this process, and starts the reaper if it closes without a goodbye."""
+    """A shell that is told which sessions are running, and starts the reaper if its pipe closes without a goodbye."""
+    script = 'while read -r line; do sessions=$line; done; [ "$sessions" = goodbye ] || exec "$@" $sessions'
     shell = subprocess.Popen(
-        ["/bin/sh", "-c", 'read -r _ || exec "$@"', "sh", *python_command("harness.system.reaper"), _MARK],
+        ["/bin/sh", "-c", f"sessions=; {script}", "sh", *python_command("harness.system.reaper"), _MARK],
         cwd="/",
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
-    atexit.register(lambda: shell.communicate(b"" if _running else b"\n"))
+    atexit.register(lambda: shell.communicate(b"" if _running else b"goodbye\n"))
     return shell

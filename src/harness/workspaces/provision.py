@@ -187,7 +187,8 @@ def _lease_port(repo: Repo) -> int:
     leases.mkdir(parents=True, exist_ok=True)
     for port in random.sample(PORTS, 200):
         try:
-            with socket.socket() as probe:
+            # macOS's sandbox refuses every bind. Nothing in it can listen then, so the lease alone is enough.
+            with suppress(PermissionError), socket.socket() as probe:
                 probe.bind(("127.0.0.1", port))
             (leases / str(port)).touch(exist_ok=False)
         except OSError:

@@ -66,4 +66,5 @@ def _shut_down(project: Project, workspace: Workspace) -> None:
     folder, agent = Path(workspace.path), project.store.get(Agent, workspace.id, workspace.mission)
     provision.release(project.repo, project.config, provision.Site(folder, workspace.variables))
     by_agent = agent is not None and agent.runs != "hand"
-    reaper.end_started_in(folder, workspace.variables["HARNESS_WORKSPACE"], by_agent=by_agent)
+    name, port = workspace.variables["HARNESS_WORKSPACE"], int(workspace.variables["PORT"])
+    reaper.end_started_in(folder, name, port, by_agent=by_agent)

@@ -11,10 +11,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-import psutil
-
 from harness.system import process
-from harness.system.reaper import marked
+from harness.system.reaper import listeners, marked
 from harness.system.text import tail
 from harness.workspaces.provision import SetupFailed, Site
 
@@ -41,7 +39,7 @@ class Server:
         deadline = time.monotonic() + seconds
         while True:
             # A command that exits 0 may have left its server running.
-            ended = child.poll() is not None and not (child.returncode == 0 and marked(_MARK, self.mark))
+            ended = child.poll() is not None and not (child.returncode == 0 and self._processes())
             if self.is_listening() and self._answers(deadline):
                 return
             process.stop_if_cancelled()
@@ -58,9 +56,8 @@ class Server:
         """Raises if the listener is some other program: its pages would say nothing about this work."""
         if not any(_accepts(host, self.port) for host in _LOOPBACK):
             return False
-        listeners = _listeners(self.port)
-        ours = {each.pid for each in marked(_MARK, self.mark)}
-        if listeners and listeners <= ours:
+        found = listeners(self.port)
+        if found and found <= self._processes():
             return True
         if not any(_accepts(host, self.port) for host in _LOOPBACK):
             return False  # it ended while we looked
@@ -68,6 +65,9 @@ class Server:
             f"Port {self.port} is answered by a program that `{self.command}` did not start, so QA refused it.\n"
             f"{self.log()}\nStop that program. For a server in a container, use `deploy` instead of `serve`."
         )
+
+    def _processes(self) -> set[int]:
+        return {each.pid for each in marked(_MARK, self.mark, process.sessions_given(_MARK, self.mark))}
 
     def _answers(self, deadline: float) -> bool:
         # A development server compiles its first page now, so that no step's time is spent on that.
@@ -80,6 +80,7 @@ class Server:
 
 @contextmanager
 def serving(site: Site, command: str, seconds: float, logs: Path | None) -> Iterator[Server]:
+    _check_may_listen()
     with tempfile.NamedTemporaryFile(prefix="harness-server-", suffix=".log", dir=logs) as log:
         server = Server(site, command, Path(log.name))
         env = {"BROWSER": "none", "PYTHONUNBUFFERED": "1"} | site.env | {_MARK: server.mark}
@@ -94,14 +95,14 @@ def _accepts(host: str, port: int) -> bool:
     return False
 
 
-def _listeners(port: int) -> set[int | None]:
-    """The processes that listen on a port. None stands for another user's."""
+def _check_may_listen() -> None:
+    """Otherwise the server would fail, and the work would be blamed."""
     try:
-        sockets = [(each.pid, each.status, each.laddr) for each in psutil.net_connections("tcp")]
-    except psutil.AccessDenied:
-        # macOS lists all sockets for root only.
-        sockets = []
-        for owner in psutil.process_iter():
-            with suppress(psutil.Error):
-                sockets += [(owner.pid, each.status, each.laddr) for each in owner.net_connections("tcp")]
-    return {pid for pid, status, address in sockets if status == psutil.CONN_LISTEN and address and address[1] == port}
+        with socket.socket() as probe:
+            probe.bind((_LOOPBACK[0], 0))
+    except PermissionError:
+        raise SetupFailed(
+            "The server has to listen on a port, and a sandbox forbids that here.\n"
+            "A person can use `harness run` or `harness qa` from a terminal, or set "
+            "sandbox.network.allowLocalBinding in Claude Code's settings."
+        ) from None
