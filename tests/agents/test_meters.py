@@ -68,6 +68,16 @@ def test_the_leads_own_exhausted_allowance_pauses_only_its_mission(box, lead):
     assert [action["do"] for action in missions.actions(box)] == ["ask"]
 
 
+def test_a_finished_mission_pays_for_nothing_that_the_session_does_next(box, lead):
+    lead.write_text(line("during", 100))
+    box.harness("stop")
+    for name in ("next", "and next"):
+        lead.write_text(lead.read_text() + line(name, 50_000))
+        box.hook("PostToolBatch", env={"CLAUDE_CODE_SESSION_ID": "s1"}, tool_calls=[])
+        box.hook("Stop")
+        assert totals(box)["tokens"] == 1100
+
+
 def test_a_session_with_no_mission_is_not_metered(box, lead):
     box.hook("PostToolBatch", session="other", env={"CLAUDE_CODE_SESSION_ID": "other"}, tool_calls=[])
     assert not (box.root / ".git/harness/meters").exists()

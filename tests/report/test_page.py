@@ -69,7 +69,17 @@ def browser(box):
 
 def test_what_needs_a_person_comes_first_with_its_evidence(night):
     sections = Page(night.harness("report", "--html", "-").out).sections
-    assert list(sections) == ["", "waiting", "flagged", "graph", "timeline", "cleared", "unfinished", "receipt"]
+    assert list(sections) == [
+        "",
+        "waiting",
+        "flagged",
+        "graph",
+        "timeline",
+        "waits",
+        "cleared",
+        "unfinished",
+        "receipt",
+    ]
     named = {name: set(re.findall(r"Build (T\d)", text)) for name, text in sections.items()}
     assert (named["waiting"], named["flagged"], named["cleared"]) == ({"T4"}, set(), {"T1", "T6"})
     assert "low confidence" in sections["waiting"] and "harness approve m1/T4 --repairs 1" in sections["waiting"]
@@ -114,8 +124,25 @@ def test_screenshots_are_embedded_and_no_other_file_is(box):
     round.reports["browser"] = Report("browser", details={"scenarios": runs}).to_json()
     store.put(round)
     source = box.harness("report", "--html", "-").out
-    assert re.findall(r'src="data:image/png;base64,(.*?)"', source) == [base64.b64encode(PNG).decode()]
+    assert re.findall(r'src="data:image/png;base64,(.*?)"', source) == [base64.b64encode(PNG).decode()] * 2
     assert "looks different VIS-a on mobile" in Page(source).sections["flagged"]
+
+
+def test_the_app_is_shown_as_it_last_looked_with_the_way_to_start_it(box):
+    gate = {"serve": "python3 -m http.server $PORT", "paths": ["web/**"]}
+    nights.set_up(box, gates={"browser": gate}, setup="true")
+    nights.play(box, task("T1"), task("T2", "T1"))
+    store = Store(box.root / ".git/harness")
+    for name in ("T1", "T2"):
+        picture = box.root / f".git/harness/{name}.png"
+        picture.write_bytes(PNG + name.encode())
+        run = {"id": "HP-add", "device": "desktop", "verdict": "passed", "screenshot": str(picture)}
+        with store.editing(Round(id=f"{name}#1", mission="m1", commit="")) as round:
+            round.reports["browser"] = Report("browser", details={"scenarios": [run]}).to_json()
+    app = re.search(r'<section id="app">.*?</section>', box.harness("report", "--html", "-").out, re.DOTALL)[0]
+    assert re.findall(r'base64,(.*?)"', app) == [base64.b64encode(PNG + b"T2").decode()] and "<details" not in app
+    assert "true\nexport PORT=4173\npython3 -m http.server $PORT\n" in app
+    assert "Run the app:\n  true\n  export PORT=4173\n" in box.harness("status").out
 
 
 def test_an_evaluators_verdicts_are_shown_with_their_evidence(box):

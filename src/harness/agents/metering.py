@@ -17,7 +17,7 @@ from harness.project import Project
 from harness.system.record import Json
 from harness.system.store import Store
 
-CLOSING_SECONDS = 120  # the lead's summary comes after the mission's end
+CLOSING_SECONDS = 120  # the lead's account of a pause comes after it
 TURN_SECONDS = 600  # a longer gap between readings is a session that sat idle
 ALWAYS = (0.0, math.inf)
 
@@ -50,11 +50,12 @@ def _led(store: Store, session: str) -> Mission | None:
 
 
 def _period(store: Store, mission: Mission) -> tuple[float, float]:
-    """Its latest stretch of running. What the session did before, or during a pause, was something else."""
+    """Its latest stretch of running. What the session did before it, or does after it, is something else."""
     moves = store.events(mission.id, "", "mission")
     starts = [move for move in moves if move.data["new"] == "running"] + store.events(mission.id, "", "resumed")
-    end = math.inf if mission.is_running or not moves else moves[-1].at + CLOSING_SECONDS
-    return max((start.at for start in starts), default=math.inf), end
+    start = max((each.at for each in starts), default=math.inf)
+    ends = [move.at + (CLOSING_SECONDS if move.data["new"] == "paused" else 0) for move in moves if move.at > start]
+    return start, min(ends, default=math.inf if mission.is_running else start)
 
 
 def read(project: Project, meter: Meter, file: Path, agent: Agent | None, period: tuple[float, float] = ALWAYS) -> None:

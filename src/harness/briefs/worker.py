@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from harness.agents import refusals
 from harness.briefs import other_work, research
 from harness.briefs.layout import DETAIL_SIZE, bullets, first, page, task_parts
@@ -9,7 +11,7 @@ from harness.config.settings import Config
 from harness.door.messages import recent_subjects
 from harness.engine.state import lookup, rounds, targets
 from harness.gates.browser import changes, how_to
-from harness.gates.report import render
+from harness.gates.report import Finding, Report, render
 from harness.knowledge.guidance import for_brief
 from harness.model.causes import Cause
 from harness.model.records import Mission, Task
@@ -155,15 +157,23 @@ def _repairs(project: Project, task: Task) -> str:
         for event in store.events(task.mission, task.id, "approval")
         if "comment" in event.data
     ]
-    return "\n".join(filter(None, [*dict.fromkeys([last, *comments]), _findings(project, task) if task.round else ""]))
+    reports = _to_repair(project, task)
+    for finding in (finding for report in reports for finding in report.findings):
+        last = last.removesuffix(f": {one_line(finding.summary, 160)}")  # it follows in full
+    return "\n".join(filter(None, [*dict.fromkeys([last, *comments]), render(reports, room=DETAIL_SIZE)]))
 
 
-def _findings(project: Project, task: Task) -> str:
-    # What the plan declared or a person waived is nothing to repair.
+def _to_repair(project: Project, task: Task) -> list[Report]:
+    """The latest reports, with each finding once. What the plan declared or a person waived is nothing to repair."""
     reports = [report.without_excused() for report in rounds.latest_reports(project.store, task)]
-    reports = [report for report in reports if report.findings]
     reports.sort(key=lambda report: report.status != "failed")
-    return render(reports, room=DETAIL_SIZE)
+    told: set[Finding] = set()
+    found = []
+    for report in reports:
+        if new := tuple(finding for finding in report.findings if finding not in told):
+            found.append(replace(report, findings=new))
+            told.update(new)
+    return found
 
 
 def _upstream(project: Project, task: Task) -> str:

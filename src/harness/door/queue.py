@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -101,10 +102,12 @@ class Queue:
         shared = set.intersection(*(set(entry.excuses) for entry in batch))
         excuses = {finding: batch[0].excuses[finding] for finding in shared}
         work = Work(repo, self.config, landing.old, landing.new, commits, promises, at_door=True)
+        began = time.monotonic()
         reports = {gate: found.excusing(excuses) for gate, found in graph.judge(work, kinds=graph.CHECKS).items()}
         passed = all(report.status in ("passed", "skipped") for report in reports.values())
         runs = sum(report.details.get("suite_runs", 0) for report in reports.values())
-        store.log("door", self.mission, tasks=list(landing.merges), passed=passed, suite_runs=runs)
+        seconds = round(time.monotonic() - began, 3)
+        store.log("door", self.mission, tasks=list(landing.merges), passed=passed, suite_runs=runs, seconds=seconds)
         if not passed:
             return Outcome("refused", batch, reports)
         if not self.moves:

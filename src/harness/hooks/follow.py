@@ -27,8 +27,9 @@ TYPED_SECONDS = 600  # the time-out of the hook that runs a typed command, which
 MISSING_SECONDS = 5  # a driver that is just starting holds no lock yet
 MAX_RESTARTS = 3
 TELL_THE_PERSON = (
-    "harness: there is news of {id}. Tell the person in a few lines what merged, what did not and why, and what waits "
-    "for them, with each command exactly as written. Run nothing."
+    "harness: there is news of {id}. Tell the person in a few lines: first what is most serious, even if it was "
+    "repaired, then what merged, what did not and why, any note that they must act on, and what waits for them. Give "
+    "each figure and command exactly as written. Run nothing."
 )
 
 

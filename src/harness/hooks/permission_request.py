@@ -37,11 +37,11 @@ def main(project: Project, event: Json) -> Json | None:
         return _decision(behavior="allow") if is_routine else None
     denials, summary = _judge(project, caller, event)
     if not denials and _comes_from_a_rule(event):
-        call = one_line(str(event["tool_input"].get("command") or event["tool_name"]), 120)
-        denials = [Denied(f"the user's own settings say to ask before `{call}`, and nobody is there.")]
+        denials = [Denied(f"the user's own settings say to ask before `{_call(event)}`, and nobody is there.")]
     if not denials:
         return _decision(behavior="allow")
     if _person_is_there(event):
+        _record_dialog(project, event)
         return None
     distinct = list({denial.reason: denial for denial in denials}.values())[:MAX_REASONS]
     if caller.agent:
@@ -117,6 +117,17 @@ def _person_is_there(event: Json) -> bool:
     if not _is_main_thread(event):
         return False
     return event["tool_name"] in _QUESTIONS or not transcript.was_woken(_transcript(event))
+
+
+def _record_dialog(project: Project, event: Json) -> None:
+    """A lead starts no agent while its session shows a dialog."""
+    for mission in ownership.led(project, event["session_id"]):
+        if mission.is_running:
+            project.store.log("dialog", mission.id, call=_call(event))
+
+
+def _call(event: Json) -> str:
+    return one_line(str(event["tool_input"].get("command") or event["tool_name"]), 120)
 
 
 def _is_main_thread(event: Json) -> bool:

@@ -55,7 +55,8 @@ def sample(project: Project) -> Audit:
     histories = history.of_every_mission(project)
     merges = [(past, story) for past in histories for story in past.merged if story.task.ref in arrived]
     merges.sort(key=lambda pair: _arrival(*pair))
-    cleared = {story.task.ref: number for number, (past, story) in enumerate(merges) if flags.is_cleared(past, story)}
+    unflagged = {ref for past in histories for ref in flags.cleared(past)}
+    cleared = {story.task.ref: number for number, (_, story) in enumerate(merges) if story.task.ref in unflagged}
     with store.transaction():
         earlier = store.all(Audit)
         if earlier and (earlier[-1].unread or earlier[-1].merges >= len(merges)):

@@ -11,10 +11,11 @@ from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 
 from harness.agents import budgets
-from harness.engine.judging import flags
+from harness.engine.judging import flags, late_faults
+from harness.engine.judging.flags import Flag
 from harness.engine.scheduling import remaining, schedule, waiting
 from harness.engine.scheduling.notify import Notified
 from harness.engine.state.history import History, Story
@@ -26,13 +27,16 @@ from harness.model.records import Mission, MissionState, TaskState, progress, ta
 from harness.model.severity import Severity
 from harness.model.transitions import repairs_left
 from harness.project import Project
-from harness.report import figures, lanes
+from harness.report import app, figures, first_tries, lanes
 from harness.system.text import count, one_line
 from harness.workflows.loops import afterwards
 from harness.workflows.plans import plan
 
 Line = list[tuple[str, str]]  # pieces of text, each with a style of rich's
 WIDTH = 80
+MAX_SERIOUS = 5
+MAX_WAITS = 3
+NOTE_SIZE = 4000
 MAX_NAME = 32  # a longer id gets a line of its own
 _LOOKS = {
     "merged": ("●", "green"),
@@ -54,18 +58,22 @@ class Screen(NamedTuple):
 
 def lines(history: History, screen: Screen) -> list[Line]:
     """The board of a mission. What waits for a person comes last, where the eye is when the command ends."""
+    raised = flags.by_task(history)
     head, foot = _head(history, screen.width), _foot(history, screen.width)
+    if not screen.height:
+        head += _most_serious(history, raised, screen.width)
+        foot = [*_how_it_went(history, screen.width), *foot]
     tasks = lanes.simplified([story.task for story in history.stories.values()])
     stories = [history.stories[task.id] for task in tasks]
     graph = lanes.draw(tasks) if screen.graphic else None
-    rows = _rows(history, stories, screen, graph)
+    rows = _rows(history, stories, raised, screen, graph)
     room = max(screen.height - len(head) - len(foot) - 1, 5)
     if screen.height and len(rows) > room:
         quiet = {"waiting": 1, "ready": 1, "blocked": 2, "merged": 3, "dropped": 3}
         stories.sort(key=lambda story: quiet.get(story.task.state, 0))
-        states = Counter(figures.words(story.task.state) for story in stories)
+        states = Counter(task_state_in_words(history.mission, story.task) for story in stories)
         rest = f"  ... in all: {', '.join(f'{number} {state}' for state, number in states.items())}"
-        rows = [*_rows(history, stories[:room], screen, None)[: room - 1], [(rest, "dim")]]
+        rows = [*_rows(history, stories[:room], raised, screen, None)[: room - 1], [(rest, "dim")]]
     return [*head, *rows, *foot]
 
 
@@ -80,8 +88,47 @@ def _head(history: History, width: int) -> list[Line]:
     return [[(title, "bold")], *state, *_wrapped(caps, width, "dim"), []]
 
 
+def _most_serious(history: History, raised: dict[str, list[Flag]], width: int) -> list[Line]:
+    """What was found in work that merged, in full. What did not merge is asked about at the foot."""
+    worst = [(story.task.id, flag) for story in history.merged for flag in raised[story.task.id]]
+    # What an evaluator found is told once, of the task that it was traced to.
+    traced = {flag.text for _, flag in worst if flag.label == late_faults.BROKEN}
+    worst = [
+        (name, flag)
+        for name, flag in worst
+        if not (flag.label.endswith("repaired") and late_faults.EVALUATOR_FOUND + flag.text in traced)
+    ]
+    if not worst or not history.mission.has_plan:
+        return []
+    worst.sort(key=lambda pair: pair[1].rank)
+    found: list[Line] = [[("Flagged, the most serious first", "bold yellow")]]
+    for name, flag in worst[:MAX_SERIOUS]:
+        found += _item(f"{name} {flag.label}: {one_line(flag.text, 400)}", width)
+    if rest := len(worst[MAX_SERIOUS:]):
+        found.append([(f"  And {rest} more: harness report {history.mission.id} --open", "dim")])
+    return [*found, []]
+
+
+def _how_it_went(history: History, width: int) -> list[Line]:
+    if not history.mission.is_plan or not history.begun:
+        return []
+    tally = first_tries.tally(history)
+    found = _wrapped(tally.describe(), width) if tally.judged else []
+    if waits := history.waits:
+        total = f"It waited {count(len(waits), 'time')}, {figures.duration(history.waited_seconds)} in all."
+        longest = sorted((wait for wait in waits if wait.is_over), key=lambda wait: -(wait.seconds or 0))
+        found += _wrapped(f"{total} Every wait: harness receipt {history.mission.id}", width)
+        for wait in longest[:MAX_WAITS]:
+            found += _item(f"{wait.task or 'mission'}, {figures.waited(wait)}: {one_line(wait.reason)}", width)
+    return [[], *found] if found else []
+
+
 def _rows(
-    history: History, stories: list[Story], screen: Screen, graph: dict[str, tuple[str, str]] | None
+    history: History,
+    stories: list[Story],
+    raised: dict[str, list[Flag]],
+    screen: Screen,
+    graph: dict[str, tuple[str, str]] | None,
 ) -> list[Line]:
     names = max((len(story.task.id) for story in stories if len(story.task.id) <= MAX_NAME), default=0)
     words = {story.task.id: task_state_in_words(history.mission, story.task) for story in stories}
@@ -103,8 +150,14 @@ def _rows(
         gap = " " * (room - cell_len(title) + 2) if facts else ""
         rows.append([*start, (name, "bold"), (state, style), (title + gap, ""), (facts, "dim")])
         indent = filler + " " * (names + 2)
-        for text, look in _remarks(history, story, needs=not graph):
-            rows.append([(indent, "dim"), (_fitted(text, screen.width - len(indent)), look)])
+        room = screen.width - len(indent)
+        for text, look in _remarks(story, raised[task.id], needs=not graph):
+            rows.append([(indent, "dim"), (_fitted(text, room), look)])
+        if screen.height:
+            notes = [_fitted(f"note: {note}", room) for note in story.notes[-1:]]
+        else:
+            notes = [line for note in story.notes for line in _folded(f"note: {note}", room, NOTE_SIZE)]
+        rows += [[(indent, "dim"), (line, "dim")] for line in notes]
     return rows
 
 
@@ -120,13 +173,15 @@ def _facts(history: History, story: Story) -> str:
     return "  ".join(filter(None, [*facts, figures.cost(story.spend)]))
 
 
-def _remarks(history: History, story: Story, *, needs: bool) -> list[tuple[str, str]]:
+def _remarks(story: Story, raised: list[Flag], *, needs: bool) -> list[tuple[str, str]]:
     task, found = story.task, []
     if needs and task.needs and not task.is_merged:
         found.append((f"after {', '.join(task.needs)}", "dim"))
-    if task.is_merged and (raised := flags.of(history, story)):
+    if task.is_merged and raised:
         more = f" (and {len(raised) - 1} more)" if len(raised) > 1 else ""
         found.append((f"{raised[0].label}{more}: {raised[0].text}", "yellow"))
+    elif task.is_merged and (repaired := [seen for seen in story.sightings if seen.fate == "repaired"]):
+        found.append((f"{repaired[0].finding.severity} repaired: {repaired[0].finding.summary}", "dim"))
     elif task.reason and task.state not in (TaskState.MERGED, TaskState.HELD, TaskState.FAILED):
         found.append((task.reason, ""))
     evaluations = [report for report in story.latest if "criteria" in report.details] if task.is_stage else []
@@ -135,8 +190,6 @@ def _remarks(history: History, story: Story, *, needs: bool) -> list[tuple[str, 
     ]:
         more = f" (and {len(left) - 1} more)" if len(left) > 1 else ""
         found.append((f"P2 open{more}: {left[0].summary}", "yellow"))
-    if story.notes:
-        found.append((f"note: {story.notes[-1]}", "dim"))
     return found
 
 
@@ -150,6 +203,8 @@ def _foot(history: History, width: int) -> list[Line]:
     hints = []
     if history.is_over and history.begun:
         hints.append(f"Read the report: harness report {mission.id} --open")
+    if history.is_over and mission.is_plan and (commands := app.how_to_run(history)):
+        hints += ["Run the app:", *(f"  {line}" for command in commands for line in command.splitlines())]
     if mission.state == MissionState.COMPLETE and mission.is_plan and (specs := _uncommitted_specs(history)):
         commit = f"git add {specs} && git commit -m 'Keep the spec' {specs}"
         hints += ["The spec is not committed. To keep it with the code, run this yourself:", f"  {commit}"]
@@ -205,7 +260,18 @@ def question(wait: Decision, width: int = WIDTH) -> list[Line]:
 
 
 def _wrapped(text: str, width: int, style: str = "") -> list[Line]:
-    return [[(line, style)] for line in textwrap.wrap(one_line(text, 600), width, break_on_hyphens=False)]
+    return [[(line, style)] for line in _folded(text, width)]
+
+
+def _item(text: str, width: int) -> list[Line]:
+    return [[(f"{'    ' if number else '  '}{line}", "")] for number, line in enumerate(_folded(text, width - 4))]
+
+
+def _folded(text: str, width: int, size: int = 600) -> list[str]:
+    """At most `size` characters, in lines of at most `width` columns."""
+    width = max(width, 12)
+    lines = textwrap.wrap(one_line(text, size), width, break_on_hyphens=False)
+    return [part for line in lines for part in chop_cells(line, width)]
 
 
 def _fitted(text: str, width: int) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import datetime
 
 from harness.agents.spend import Spend
+from harness.engine.state.clock import Wait
 
 UNKNOWN = "unknown"
 
@@ -14,6 +15,12 @@ def duration(seconds: float) -> str:
         return f"{seconds:.1f}s" if seconds < 9.95 else f"{seconds:.0f}s"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes}m {rest:02}s" if minutes < 60 else f"{minutes // 60}h {minutes % 60:02}m"
+
+
+def waited(wait: Wait) -> str:
+    if wait.seconds is None:
+        return UNKNOWN
+    return duration(wait.seconds) + ("" if wait.is_over else " so far")
 
 
 def dollars(amount: float | None) -> str:

@@ -7,10 +7,11 @@ import json
 import yaml
 
 from harness.agents import budgets, spend
+from harness.engine.state import clock
 from harness.engine.state.history import History
 from harness.learning import recurrence
-from harness.model.records import task_state_in_words
-from harness.report import figures, roles, stages
+from harness.model.records import MissionKind, task_state_in_words
+from harness.report import figures, first_tries, roles, stages
 from harness.system.record import Json
 from harness.system.store import Event
 from harness.system.text import count, one_line
@@ -30,6 +31,9 @@ _SUMMED = (
     "failure",
     "kept",
     "restored",
+    "dialog",
+    "backed_off",
+    clock.GATES_RAN,
 )
 _HEADED = {
     "transitions": ("transition", "mission"),
@@ -59,6 +63,7 @@ def facts(history: History) -> Json:
             "began": history.period[0],
             "seconds": round(history.seconds, 3),
             "gate_seconds": round(history.gate_seconds, 3),
+            "waited_seconds": round(history.waited_seconds, 3),
             "rounds": sum(story.round_count for story in history.stories.values()),
             **history.spend._asdict(),
             "lead_dollars": spend.by_task(store, mission.id).get("", spend.Spend()).dollars,
@@ -73,6 +78,8 @@ def facts(history: History) -> Json:
             }
             for story in history.stories.values()
         ],
+        "first_tries": first_tries.tally(history).tasks,
+        "waits": [wait._asdict() for wait in history.waits],
         "evaluations": [
             {"task": name, "criteria": report.details["criteria"], "scores": report.details["scores"]}
             for name, story in history.stories.items()
@@ -100,7 +107,8 @@ def sections(receipt: Json) -> dict[str, list[str]]:
         "Contract": _contract(receipt),
         "Agents": [line for role in receipt["roles"] for line in roles.describe(role)],
         "Time and tokens": _totals(receipt["totals"]),
-        "Tasks": figures.table([_task(task) for task in receipt["tasks"]]),
+        "Waits": [_wait(clock.Wait(**wait)) for wait in receipt["waits"]],
+        "Tasks": [*figures.table([_task(task) for task in receipt["tasks"]]), *_first_tries(receipt)],
         "Evaluation": [line for evaluation in receipt["evaluations"] for line in _evaluation(evaluation)],
         "Findings": [_finding(finding) for finding in receipt["findings"]],
         "Approvals": [_listed(event) for event in receipt["approvals"]],
@@ -144,6 +152,15 @@ def _totals(totals: Json) -> list[str]:
         f"caps: {budgets.listed(totals['caps'])}",
         f"models that answered: {', '.join(totals['models']) or figures.UNKNOWN}",
     ]
+
+
+def _wait(wait: clock.Wait) -> str:
+    return f"{figures.clock(wait.start)} {wait.task or 'mission'}, {figures.waited(wait)}: {wait.reason}"
+
+
+def _first_tries(receipt: Json) -> list[str]:
+    tally = first_tries.Tally(receipt["first_tries"])
+    return [tally.describe()] if tally.judged and receipt["mission"]["kind"] != MissionKind.LOOP else []
 
 
 def _task(task: Json) -> list[str]:

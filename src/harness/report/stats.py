@@ -9,9 +9,10 @@ from harness.engine.judging import relaxed_review
 from harness.engine.state import history as histories
 from harness.engine.state.history import History, Sighting, Story
 from harness.learning import recurrence
+from harness.model.records import Task
 from harness.model.severity import Severity
 from harness.project import Project
-from harness.report import figures
+from harness.report import figures, first_tries
 from harness.system.record import Json
 from harness.system.text import count, one_line
 from harness.workflows.evaluation.terms import GATE as EVALUATION
@@ -43,18 +44,24 @@ def _figures(group: list[History]) -> Json:
     priced = [history for history in group if history.spend.dollars is not None and not history.spend.partial]
     dollars = sum(history.spend.dollars or 0 for history in priced)
     priced_merges = sum(story.task.is_merged for history in priced for story in history.built)
+    tallies = [first_tries.tally(history) for history in group]
     return {
         "tasks": len(stories),
         "merged": merged,
-        # Those that have passed or failed at least once.
-        "judged": sum(story.task.is_merged or story.task.spent > 0 for story in stories),
-        "first_pass": sum(story.first_pass for story in stories),
-        "repairs": sum(max(0, story.task.attempts - 1) for story in stories),
+        "judged": sum(tally.judged for tally in tallies),
+        "first_pass": sum(tally.first for tally in tallies),
+        "repairs": sum(_repairs(story.task) for history in group for story in history.stories.values()),
         "seconds": round(sum(history.seconds for history in group), 3),
         "gate_seconds": round(sum(history.gate_seconds for history in group), 3),
+        "waited_seconds": round(sum(history.waited_seconds for history in group), 3),
         "dollars": dollars if priced else None,
         "dollars_per_merge": dollars / priced_merges if priced_merges else None,
     }
+
+
+def _repairs(task: Task) -> int:
+    """A stage, or a task that an evaluation added, has no attempt that is not a repair."""
+    return task.attempts if task.is_stage or task.spec.fixes else max(0, task.attempts - 1)
 
 
 def reviewers(trials: list[Json]) -> list[Json]:
@@ -123,7 +130,7 @@ def _area(file: str) -> str:
 def render(stats: Json) -> str:
     if not stats["missions"]:
         return "No mission has run yet. Try one with: harness demo"
-    head = ["mission", "merged", "first pass", "repairs", "time", "in gates", "cost", "per merge"]
+    head = ["mission", "merged", "first pass", "repairs", "time", "in gates", "waited", "cost", "per merge"]
     rows = [_mission(one["id"], one) for one in stats["missions"][-MAX_ROWS:]]
     if len(rows) > 1:
         rows.append(_mission("all", stats["total"]))
@@ -143,7 +150,7 @@ def _mission(name: str, one: Json) -> list[str]:
         f"{one['merged']}/{one['tasks']}",
         figures.share(one["first_pass"], one["judged"]),
         str(one["repairs"]),
-        *(figures.duration(one[key]) for key in ("seconds", "gate_seconds")),
+        *(figures.duration(one[key]) for key in ("seconds", "gate_seconds", "waited_seconds")),
         figures.dollars(one["dollars"]),
         figures.dollars(one["dollars_per_merge"]) if one["merged"] else "-",
     ]

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 
 from harness.engine.scheduling import waiting
-from harness.engine.state import rounds
+from harness.engine.state import lookup, rounds
 from harness.engine.state.history import History
 from harness.gates import blind_spots
 from harness.gates.report import Report, counts, merged_findings, render
-from harness.model.records import Mission, Task, TaskState
+from harness.model.records import Mission, Task, TaskState, task_state_in_words
 from harness.project import Project
 from harness.report import board
 from harness.system.text import count, one_line
@@ -27,9 +27,11 @@ def of_mission(project: Project, mission: Mission) -> str:
 def of_task(project: Project, task: Task) -> str:
     """The merged report of its latest round, after what sent the earlier ones back."""
     reports = rounds.latest_reports(project.store, task)
-    lines = [f"{task.ref}: {task.title}", f"{task.state}, {count(task.attempts, 'attempt')}. {task.reason}".rstrip()]
+    state = task_state_in_words(lookup.mission_of(project.store, task), task) if task.is_merged else task.state
+    lines = [f"{task.ref}: {task.title}", f"{state}, {count(task.attempts, 'attempt')}. {task.reason}".rstrip()]
     lines += [
-        f"note: {one_line(event.data['text'], 400)}" for event in project.store.events(task.mission, task.id, "note")
+        f"note: {one_line(event.data['text'], board.NOTE_SIZE)}"
+        for event in project.store.events(task.mission, task.id, "note")
     ]
     for number, round in enumerate(rounds.history(project.store, task)[:-1], 1):
         found = merged_findings(rounds.reports(task, round).values())

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from harness.agents import callers
 from harness.cli.context import Context, say, say_json, tell
 from harness.config import loading
-from harness.engine.state import rounds
+from harness.engine.state import clock, rounds
 from harness.gates import blind_spots, cache, graph
 from harness.gates.report import EXIT_STATUS, Report, overall, render
 from harness.gates.rules import report as rules_report
@@ -57,7 +59,8 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
     if fresh:
         cache.clear(repo)
 
-    decided = graph.judge(work, kinds=graph.CHECKS)
+    with nullcontext() if trial else _timed(context):
+        decided = graph.judge(work, kinds=graph.CHECKS)
     for name, gate in rules.gates.items():
         if gate.kind not in graph.CHECKS:
             decided.pop(name, None)
@@ -82,3 +85,9 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
             holds = {finding.hold for report in reports for finding in report.findings if finding.holds}
             say("\n".join(["", *dict.fromkeys(IF_HELD.get(hold, IF_HELD[""]) for hold in sorted(holds))]))
     return EXIT_STATUS[status]
+
+
+def _timed(context: Context) -> AbstractContextManager[None]:
+    """A worker's check is often the only run of a gate, whose result its submission then finds in the cache."""
+    agent = callers.identify(context.project, context.token).agent
+    return clock.in_gates(context.project.store, agent.mission, agent.task) if agent else nullcontext()

@@ -144,8 +144,10 @@ def pause_own_work(project: Project, mission: Mission) -> None:
 
 def back_off(project: Project, mission: Mission) -> None:
     """The backoff job, which gives every driver something to wait for."""
+    began = time.monotonic()
     while (left := budgets.account(project.store, mission.id).not_before - time.time()) > 0:
         process.pause(min(left, 1))
+    project.store.log("backed_off", mission.id, seconds=round(time.monotonic() - began, 3))
 
 
 def outwait(project: Project, mission: Mission) -> bool:

@@ -11,7 +11,7 @@ from harness.config.optin import CONFIG_PATH
 from harness.config.settings import Config
 from harness.engine.building.collisions import blame, catching_up
 from harness.engine.judging import repeat_reviews, replays, shortcuts
-from harness.engine.state import delivery, pauses, remote_target, rounds, states, targets, writer
+from harness.engine.state import clock, delivery, pauses, remote_target, rounds, states, targets, writer
 from harness.gates import agent, graph, order, rules
 from harness.gates.report import Finding, Report, counts, merged_findings
 from harness.gates.tests.findings import question
@@ -58,13 +58,14 @@ def check(project: Project, mission: Mission, task: Task, last: LastReview | Non
     if work.head != round.commit:  # or `git gc` would take what the reviewers read
         project.repo.git("update-ref", f"refs/harness/judged/{work.head}", work.head)
     round.config = config_digest.of_config(work.config)
-    work, reports = _judge(project, work, task, round)
-    if taken := reports.get(order.SHORTCUTS.name):
-        reports[taken.gate] = shortcuts.for_worker(project, mission, task, taken)
-    repaired = task.is_stage and not project.repo.contains(targets.tip(project, mission), round.commit)
-    if repaired and task.stage == Stage.DELIVERY and delivery.OWN_TESTS not in reports and _may_go_on(reports):
-        reports[delivery.OWN_TESTS] = delivery.own_tests(project, mission, work)
-    collided = not task.is_stage and blame.passes_alone(project, mission, task, tip, reports)
+    with clock.in_gates(store, mission.id, task.id):
+        work, reports = _judge(project, work, task, round)
+        if taken := reports.get(order.SHORTCUTS.name):
+            reports[taken.gate] = shortcuts.for_worker(project, mission, task, taken)
+        repaired = task.is_stage and not project.repo.contains(targets.tip(project, mission), round.commit)
+        if repaired and task.stage == Stage.DELIVERY and delivery.OWN_TESTS not in reports and _may_go_on(reports):
+            reports[delivery.OWN_TESTS] = delivery.own_tests(project, mission, work)
+        collided = not task.is_stage and blame.passes_alone(project, mission, task, tip, reports)
     due = graph.due_reviews(work, reports) if _may_go_on(reports) else []
     bindings = {gate.name: agent.binding(work, gate) for gate in due}
     reviews = {gate.name: work.config.role(gate.agent) for gate in due}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from harness.engine.building.attempts import unexpected
+from harness.engine.judging import late_faults
 from harness.engine.state.history import History, Sighting, Story, is_review
 from harness.gates.report import Report
 from harness.gates.tests.reach.verdict import unproven_in
@@ -27,6 +28,13 @@ _QUESTIONS = {
     "swallowed_error": "error swallowed",
     "suppression": "check silenced",
 }
+# The most serious first. Any other label ranks as the empty one does.
+_RANKS = (
+    *UNFINISHED,
+    *("P0 open", late_faults.FAULTY, "P1 open", "P0 repaired", late_faults.BROKEN, "P1 let stand", ""),
+    *(late_faults.FIXED, "P1 repaired", "sent back", "outside its paths", "flaky test", "looks different"),
+    *("rules changed", "test changed", "scenario changed"),
+)
 
 
 class Flag(NamedTuple):
@@ -34,8 +42,25 @@ class Flag(NamedTuple):
     text: str
     sighting: Sighting | None = None
 
+    @property
+    def rank(self) -> int:
+        """The lower, the more serious. A question that is still open is why its task is held."""
+        if self.sighting and self.sighting.finding.holds:
+            return _RANKS.index("P1 open")
+        return _RANKS.index(self.label if self.label in _RANKS else "")
 
-def of(history: History, story: Story) -> list[Flag]:
+
+def by_task(history: History) -> dict[str, list[Flag]]:
+    """Each task's flags, the most serious first."""
+    late = late_faults.by_task(history)
+    found = {}
+    for name, story in history.stories.items():
+        own = [*_own(history, story), *(Flag(*fault) for fault in late[name] if fault.label)]
+        found[name] = sorted(own, key=lambda flag: flag.rank)
+    return found
+
+
+def _own(history: History, story: Story) -> list[Flag]:
     task = story.task
     found = [Flag(task.state, task.reason)] if task.state in UNFINISHED else []
     for seen in story.sightings:
@@ -64,14 +89,18 @@ def _warnings(report: Report) -> list[Flag]:
 
 
 def _label(seen: Sighting, *, stuck: bool) -> str:
-    """How to flag a finding for a person. Empty where nobody need look, as at a repaired P0 or a matter of taste."""
+    """How to flag a finding for a person. Empty where nobody need look, as at a mended test or a matter of taste."""
     finding = seen.finding
     if finding.hold:
         return _QUESTIONS.get(finding.hold, "question") if seen.fate != "repaired" else ""
-    if finding.severity == Severity.P1 or (finding.severity == Severity.P0 and stuck and seen.fate == "open"):
+    # What a reviewer calls a P0 got past every program, so its repair has only had that reviewer's look.
+    is_grave = finding.severity == Severity.P0 and (stuck if seen.fate == "open" else seen.reviewed)
+    if finding.severity == Severity.P1 or is_grave:
         return f"{finding.severity} {'let stand' if seen.fate == 'excused' else seen.fate}"
     return ""
 
 
-def is_cleared(history: History, story: Story) -> bool:
-    return bool(story.task.merged) and not story.task.is_stage and not of(history, story)
+def cleared(history: History) -> set[str]:
+    """The refs of the tasks that merged with no flag."""
+    raised = by_task(history)
+    return {story.task.ref for story in history.built if story.task.merged and not raised[story.task.id]}

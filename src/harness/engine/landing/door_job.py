@@ -15,8 +15,8 @@ from harness.door.branch import Landing
 from harness.door.queue import Entry, Outcome, Queue
 from harness.engine.building.collisions import blame, catching_up
 from harness.engine.judging import checking, replays
-from harness.engine.landing import admission
-from harness.engine.state import delivery, lookup, remote_target, removals, rounds, states, targets
+from harness.engine.landing import admission, origins
+from harness.engine.state import clock, delivery, lookup, remote_target, removals, rounds, states, targets
 from harness.gates import rules
 from harness.gates.work import Conflict
 from harness.model.causes import Cause
@@ -108,6 +108,8 @@ def reconcile(project: Project) -> None:
                 task.state = TaskState.APPROVED
                 states.record(store, task, Merged(commit, f"{commit[:8]} on {landing.branch}"))
             states.settle(store, landing.mission)
+        for task_id in landing.merges:
+            origins.record(project, store.require(Task, task_id, landing.mission))
 
 
 def _batch(project: Project, mission: Mission, protected: Config) -> tuple[Config, list[Task]]:
@@ -138,7 +140,8 @@ def _collided(project: Project, mission: Mission, entry: Entry, outcome: Outcome
     if not any(gate.door_only for name, gate in project.config.gates.items() if name in failed):
         return bool(failed)  # it passed these before it came to the door
     task = project.store.get(Task, entry.task, mission.id)
-    return task is not None and blame.passes_alone(project, mission, task, tip, outcome.reports)
+    with clock.in_gates(project.store, mission.id, entry.task):
+        return task is not None and blame.passes_alone(project, mission, task, tip, outcome.reports)
 
 
 def _record(project: Project, mission: Mission, entry: Entry, outcome: Outcome, tip: str) -> None:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from harness.agents import budgets, spend
 from harness.agents.spend import Spend
-from harness.engine.state import rounds
+from harness.engine.state import clock, rounds
 from harness.gates.report import Finding, Report
 from harness.model.records import Agent, Mission, Round, Stage, Task, TaskState, achievement, merged_of
 from harness.project import Project
@@ -72,10 +73,8 @@ class Story:
         return [event.data["text"] for event in self.of_kind("note")]
 
     @property
-    def first_pass(self) -> bool:
-        """Merged, with no failure of its own and never sent back."""
-        sent_back = any(event.data["decision"] == "send_back" for event in self.of_kind("approval"))
-        return self.task.is_merged and not self.task.spent and not sent_back
+    def was_sent_back(self) -> bool:
+        return any(event.data["decision"] == "send_back" for event in self.of_kind("approval"))
 
 
 def is_review(report: Report) -> bool:
@@ -132,21 +131,25 @@ class History:
         return self.project.config.branch if delivered else self.mission.target
 
     @cached_property
-    def period(self) -> tuple[float, float]:
-        """From its first work to its last. The wait for approval, or for a driver, is not the mission's time."""
-        times = [event.at for event in self.events if event.kind in ("mission", "transition", "report")]
-        beginnings = ("approval",) if self.mission.is_loop else ("agent_started", "submitted")
-        starts = [event.at for event in self.events if event.kind in beginnings]
-        return (starts[0], max([starts[0], *times])) if starts else (self.mission.created, self.mission.created)
+    def period(self) -> clock.Span:
+        return clock.period(self.mission, self.events, time.time())
 
     @property
     def seconds(self) -> float:
-        return self.period[1] - self.period[0]
+        return self.period.end - self.period.start
 
     @property
     def gate_seconds(self) -> float:
-        timed = [*self.of_kind("report"), *self.of_kind("acceptance")]
-        return float(sum(event.data.get("seconds", 0) for event in timed))
+        """For how long at least one gate was running."""
+        return clock.length(clock.gate_spans(self.events))
+
+    @cached_property
+    def waits(self) -> list[clock.Wait]:
+        return clock.waits(self.mission, self.events, self.period)
+
+    @property
+    def waited_seconds(self) -> float:
+        return clock.length(wait.span for wait in self.waits)
 
     @property
     def caps(self) -> dict[str, float]:

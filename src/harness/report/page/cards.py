@@ -14,9 +14,10 @@ from harness.engine.judging.flags import Flag
 from harness.engine.state import criteria
 from harness.engine.state.history import History, Sighting, Story
 from harness.model.decisions import Decision
-from harness.model.records import Task, TaskState
+from harness.model.records import Task, TaskState, task_state_in_words
 from harness.model.spec import Criterion
 from harness.report.page import diffs
+from harness.system.record import Json
 from harness.system.secrets.masking import mask
 
 # For the whole page. The flagged tasks draw on these first.
@@ -25,6 +26,7 @@ PICTURE_BYTES = 15_000_000
 EXCERPTS = 200
 TASK_DIFF_LINES = 1500
 MAX_FLAGS = 30
+MAX_FINAL_SHOTS = 24
 
 
 class Shot(NamedTuple):
@@ -37,6 +39,7 @@ class Shot(NamedTuple):
 class Card:
     story: Story
     anchor: str
+    state: str  # in words
     flags: list[tuple[Flag, list[diffs.Row]]]  # each with the code that it is about
     more_flags: int
     others: list[Sighting]  # the findings that raise no flag
@@ -57,18 +60,16 @@ class Card:
         return tones.get(self.task.state, "busy")
 
 
-def grouped(history: History, waits: list[Decision]) -> dict[str, list[Card]]:
+def grouped(history: History, waits: list[Decision], maker: Maker) -> dict[str, list[Card]]:
     answers = {wait.task: wait for wait in waits}
     anchors = {name: f"task-{number}" for number, name in enumerate(history.stories, 1)}
-    raised = {name: flags.of(history, story) for name, story in history.stories.items()}
+    raised = flags.by_task(history)
     stories: dict[str, list[Story]] = {"waiting": [], "flagged": [], "cleared": [], "unfinished": []}
     for name, story in history.stories.items():
         flagged = raised[name] and story.task.state != TaskState.BLOCKED
         rest = "cleared" if story.task.is_merged else "unfinished"
         stories["waiting" if name in answers else "flagged" if flagged else rest].append(story)
-    # What reached the branch unrepaired comes before what was put right.
-    stories["flagged"].sort(key=lambda story: all(flag.label == "P1 repaired" for flag in raised[story.task.id]))
-    maker = _Maker(history)
+    stories["flagged"].sort(key=lambda story: raised[story.task.id][0].rank)
     return {
         group: [
             maker.card(each, anchors[each.task.id], raised[each.task.id], answers.get(each.task.id)) for each in own
@@ -77,8 +78,11 @@ def grouped(history: History, waits: list[Decision]) -> dict[str, list[Card]]:
     }
 
 
-class _Maker:
+class Maker:
+    """Makes the parts of one page, which share its limits."""
+
     def __init__(self, history: History) -> None:
+        self.mission = history.mission
         self.repo, self.store = history.project.repo, history.project.store
         self.lines, self.bytes, self.excerpts = DIFF_LINES, PICTURE_BYTES, EXCERPTS
 
@@ -91,6 +95,7 @@ class _Maker:
         return Card(
             story,
             anchor,
+            task_state_in_words(self.mission, story.task),
             [(flag, self._excerpt(story, flag.sighting)) for flag in raised[:MAX_FLAGS]],
             len(raised[MAX_FLAGS:]),
             [seen for seen in story.sightings if id(seen) not in flagged],
@@ -99,6 +104,12 @@ class _Maker:
             self._shots(story),
             criteria.named(self.store, story.task),
         )
+
+    def final_shots(self, runs: list[Json]) -> list[Shot]:
+        return [
+            Shot(f"{run['id']} on {run['device']}", run["verdict"], self._embedded(Path(run["screenshot"])))
+            for run in runs[:MAX_FINAL_SHOTS]
+        ]
 
     def _excerpt(self, story: Story, seen: Sighting | None) -> list[diffs.Row]:
         """The lines that the finding names, and what became of them if it was repaired."""

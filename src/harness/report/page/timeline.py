@@ -36,7 +36,10 @@ class Timeline(NamedTuple):
 
 
 def lay_out(history: History) -> Timeline:
-    (start, end), whole = history.period, history.seconds or 1.0
+    start, end = history.period
+    if not history.is_over:  # or a night's wait for an answer would leave no room for the work
+        end = max([start, *(event.at for event in history.events)])
+    whole = end - start or 1.0
 
     def share(seconds: float) -> float:
         return round(100 * max(0.0, seconds) / whole, 2)

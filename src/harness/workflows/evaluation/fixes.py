@@ -50,6 +50,12 @@ def follow(project: Project, mission: Mission, stage: Task, report: Report, repa
     writer.apply(project, stage, Deferred(f"{reason} Fixes: {', '.join(task.id for task in tasks)}."))
 
 
+def _described(fault: Finding) -> str:
+    """The detail of a failed criterion begins with its summary."""
+    detail = fault.detail.removeprefix(f"{fault.summary}\n")
+    return f"{fault.describe(2000)}\n{detail}"
+
+
 def _tasks(store: Store, stage: Task, faults: list[Finding]) -> list[Task]:
     """Tasks that fix these faults. They share a lock, so they run by priority and each builds on the last."""
     groups = [*([fault] for fault in faults[: MAX_TASKS - 1]), faults[MAX_TASKS - 1 :]]
@@ -63,7 +69,7 @@ def _tasks(store: Store, stage: Task, faults: list[Finding]) -> list[Task]:
             spec=Spec(
                 # A low score or a matter of looks may have no test that fails first.
                 kind="fix" if any(map(is_broken, group)) else "chore",
-                description="\n\n".join([_ASK, *(f"{fault.describe(2000)}\n{fault.detail}" for fault in group)]),
+                description="\n\n".join([_ASK, *map(_described, group)]),
                 criteria=[Criterion(f"This is no longer so: {one_line(fault.summary, 400)}") for fault in group],
                 lock=f"{GATE} of {stage.ref}",
                 fixes=stage.id,

@@ -29,11 +29,12 @@ def propose(project: Project, caller: Caller, mission: Mission, new: Json) -> Mi
         is_same = plan.hash_of(new) == mission.hash
         mission.amendment = None if is_same else _difference(project, mission, new)
         mission.shown = is_same or not caller.session
-        store.log("amendment", mission.id, hash=plan.hash_of(new), plan=new, by=caller.name)
+        waits = not is_same and not _needs_nobody(project, mission, new)
+        store.log("amendment", mission.id, hash=plan.hash_of(new), plan=new, by=caller.name, waits=waits)
         if caller.session and not mission.owner:
             ownership.take(project, mission, caller.session)
         lifecycle.amendment_changed(store, mission)
-    if mission.amendment and _needs_nobody(project, mission, new):
+    if mission.amendment and not waits:
         approve(project, mission, plan.AUTOMATIC)
     return store.fresh(mission)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness.door.branch import advance
 from harness.door.github import merging
+from harness.engine.landing import origins
 from harness.engine.state import delivery, writer
 from harness.model.events import Merged, Released
 from harness.model.records import Mission, Task, TaskState
@@ -35,6 +36,7 @@ def record_merge(project: Project, mission: Mission, task: Task, pull: Json) -> 
         store.log("landed", mission.id, branch=branch, old=task.pull.base, new=commit, url=pull["html_url"])
         writer.apply(project, task, Merged(commit, f"{commit[:8]} on {branch}, by {pull['html_url']}"))
     if catch_up(project):
+        origins.record(project, store.fresh(task))
         branches.go_home(project, mission)
     if task.is_stage:
         delivery.clean_up(project, mission, task)
