@@ -47,8 +47,10 @@ def config():
         (settings.Price, KEYS["prices"]["additionalProperties"], set()),
     ],
 )
-def test_every_key_of_the_schema_has_a_field(kind, schema, read_otherwise):
+def test_every_key_of_the_schema_has_a_field_with_the_default_that_it_states(kind, schema, read_otherwise):
     assert schema["properties"].keys() - {field.name for field in fields(kind)} == read_otherwise
+    stated = {key: rules["default"] for key, rules in schema["properties"].items() if "default" in rules}
+    assert stated == {field.name: field.default for field in fields(kind) if field.name in stated}
 
 
 def test_digests_are_those_of_the_release(config):

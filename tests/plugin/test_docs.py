@@ -2,7 +2,10 @@
 
 import re
 
+import pytest
+
 from harness.system.documents.parsing import schema
+from plugin import prompts, reference
 from support.tools import ROOT
 
 
@@ -18,10 +21,36 @@ def test_each_guarantee_names_tests_that_exist():
         assert names and [name for name in names if f"def {name}(" not in source] == []
 
 
-def test_every_command_skill_agent_and_config_key_is_listed():
-    names = [*ROOT.glob("src/harness/cli/commands/[a-z]*.py"), *ROOT.glob("skills/*"), *ROOT.glob("agents/*.md")]
-    assert [path.stem for path in names if f"`{path.stem}`" not in page("commands.md")] == []
-    assert [key for key in schema("config")["properties"] if f"`{key}`" not in page("config.md")] == []
+@pytest.mark.parametrize("path", reference.PAGES, ids=lambda path: path.name)
+def test_the_reference_is_current(path):
+    assert path.read_text() == reference.current(path), "Run scripts/reference"
+
+
+def test_every_skill_and_agent_is_listed():
+    skills = re.findall(r"`/harness:([\w-]+)", page("commands.md"))
+    assert sorted(skills) == sorted(prompts.skills(ROOT))
+    assert [name for name in prompts.agents(ROOT) if f"`{name}`" not in page("config.md")] == []
+
+
+def undescribed(rules):
+    for key, inner in rules.get("properties", {}).items():
+        if "description" not in inner:
+            yield key
+        yield from undescribed(inner)
+    for inner in (rules.get("items"), rules.get("additionalProperties")):
+        if isinstance(inner, dict):
+            yield from undescribed(inner)
+
+
+@pytest.mark.parametrize("name", ["config", "plan", "loop", "scenario"])
+def test_every_key_is_described(name):
+    root = schema(name)
+    assert list(undescribed(root)) == []
+    for definition, rules in root["$defs"].items():
+        if definition in ("target", "field"):  # they repeat an element's keys
+            assert set(undescribed(rules)) <= set(root["$defs"]["element"]["properties"])
+        elif definition != "shape":  # JSON Schema's own keys
+            assert list(undescribed(rules)) == []
 
 
 def test_the_readme_leads_to_every_page():
