@@ -1,0 +1,2 @@
+verdict: approve
+confidence: high
