@@ -169,11 +169,18 @@ def _browser(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
 
 
 def _pull_requests(repo: Repo, rules: Config) -> Iterator[Diagnosis]:
-    if rules.pull_requests and rules.ref != remote.tracking(rules.branch):
+    if not rules.pull_requests:
+        return
+    if rules.ref != remote.tracking(rules.branch):
         text = f"No work can start until the config is on origin. Run: git push origin {rules.branch}"
         yield Diagnosis("note", "pull requests", text)
-    elif rules.pull_requests:
-        yield Diagnosis("ok", "pull requests", f"they go to {GitHub.of(repo).name}")
+        return
+    github = GitHub.of(repo)
+    if github.get("").get("permissions", {}).get("push", True):
+        yield Diagnosis("ok", "pull requests", f"they go to {github.name}")
+    else:
+        text = f"You cannot push to {github.name}. Ask for write access, or remove `deliver: pr` from the config."
+        yield Diagnosis("problem", "pull requests", text)
 
 
 MACHINE: list[Callable[[], Iterator[Diagnosis]]] = [

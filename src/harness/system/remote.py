@@ -42,6 +42,10 @@ def address(repo: Repo) -> tuple[str, str] | None:
 
 def is_github(repo: Repo) -> bool:
     host, _ = address(repo) or ("", "")
+    return is_github_host(host)
+
+
+def is_github_host(host: str) -> bool:
     return bool(host) and (host in ("github.com", os.environ.get("GH_HOST")) or host.endswith(".ghe.com"))
 
 

@@ -29,6 +29,8 @@ class Hub(Server):
         self.pulls, self.comments, self.inline, self.reviews, self.resolved = {}, [], [], [], set()
         self.check_runs, self.statuses, self.runs, self.logs, self.dispatches = [], [], [], {}, []
         self.rules, self.protected_checks, self.settings, self.queue = [], [], {}, []
+        self.classic, self.issues = set(), {}  # what classic protection asks for, by its GraphQL name
+        self.is_admin = False
         self.permissions = {"dev": "write", "lead": "admin", "guest": "read"}
         self.mergeable, self.ci = "clean", None  # `ci` is called once for each new head
         box.git("init", "-q", "--bare", "-b", "main", self.bare)
@@ -136,6 +138,13 @@ def _(hub, query, branch):
     return 200, {"protection": {"required_status_checks": {"contexts": hub.protected_checks, "checks": checks}}}
 
 
+@route("GET", "/branches/{branch}/protection", "")
+def _(hub, query, branch):
+    if not hub.is_admin:
+        return 404, {"message": "Not Found"}
+    return 200, {"required_linear_history": {"enabled": "requiresLinearHistory" in hub.classic}}
+
+
 @route("GET", "/rules/branches/{branch}", "", paged="")
 def _(hub, query, branch):
     return 200, hub.rules
@@ -191,6 +200,11 @@ def _(hub, query, number):
     return 200, hub.reviews
 
 
+@route("GET", "/issues/{issue_number}", "issues=read")
+def _(hub, query, number):
+    return (200, hub.issues[int(number)]) if int(number) in hub.issues else (404, {"message": "Not Found"})
+
+
 @route("GET", "/issues/{issue_number}/comments", "pull-requests=read", paged="")
 def _(hub, query, number):
     return 200, hub.comments
@@ -234,6 +248,13 @@ def _(hub, query, number):
     return 200, next(run for run in hub.runs if run["id"] == int(number))
 
 
+@route("GET", "/actions/runs/{run_id}/jobs", "actions=read", paged="jobs")
+def _(hub, query, number):
+    run = next(run for run in hub.runs if run["id"] == int(number))
+    jobs = [job for job in hub.check_runs if job["app"] == ACTIONS and job["head_sha"] == run["head_sha"]]
+    return 200, [{key: job[key] for key in ("id", "name", "status", "conclusion", "html_url")} for job in jobs]
+
+
 @route("GET", "/actions/workflows/{workflow_id}/runs", "actions=read", paged="workflow_runs")
 def _(hub, query, workflow):
     return 200, [run for run in reversed(hub.runs) if run["name"] == workflow]
@@ -262,6 +283,10 @@ def _(hub, body):
         page = {"nodes": nodes[start:end], "pageInfo": {"hasNextPage": end < len(nodes), "endCursor": str(end)}}
         return 200, {"data": {"repository": {"pullRequest": {"reviewThreads": page}}}}
     pull = hub.pull(given["id"].removeprefix("PR_"))
+    if "refUpdateRule" in body["query"]:
+        rule = {name: name in hub.classic for name in ("requiresLinearHistory", "requiresSignatures")}
+        base = {"refUpdateRule": None if hub.is_admin else rule}
+        return 200, {"data": {"node": {"isMergeQueueEnabled": "isMergeQueueEnabled" in hub.classic, "baseRef": base}}}
     if "enqueuePullRequest" in body["query"]:
         assert given["head"] == pull["head"]["sha"]
         hub.queue.append(pull["number"])

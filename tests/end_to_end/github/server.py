@@ -26,6 +26,7 @@ def route(method, path, needs, paged=None):
 
 class Server:
     page_size = 100
+    is_fine_grained = False  # such a token has no permission for checks
 
     def __init__(self):
         self.calls, self.problems, self.faults, self.lock = [], [], [], threading.RLock()
@@ -106,6 +107,8 @@ class Server:
             if "job:" in token and needs and not re.search(needs.replace("=read", "=(read|write)"), token):
                 self.problems.append(f"{method} {path} needs {needs}")
                 return 403, {"message": "Resource not accessible by integration"}, {}
+            if self.is_fine_grained and needs.startswith("checks="):
+                return 403, {"message": "Resource not accessible by personal access token"}, {}
             status, reply = handler(self, query if body is None else body, *map(unquote, match.groups()))
             headers = {"Location": reply} if status == 302 else {}
             if paged is not None:

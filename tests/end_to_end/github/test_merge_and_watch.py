@@ -118,8 +118,46 @@ def test_a_head_that_moves_at_the_last_moment_does_not_merge(box, hub, head):
     assert not hub.pulls[1]["merged"]
 
 
-def test_a_merge_queue_is_used_where_the_rules_have_one(box, hub, head):
-    hub.rules.append({"type": "merge_queue"})
+@pytest.mark.parametrize("is_admin", [False, True])
+def test_classic_protection_keeps_history_linear(box, hub, head, is_admin):
+    hub.classic, hub.is_admin = {"requiresLinearHistory"}, is_admin
+    box.person("merge", "--pr", "1")
+    assert hub.method == "squash"
+
+
+def test_a_fine_grained_token_reads_jobs_and_passes_nothing_that_it_cannot_see(box, hub, head):
+    hub.is_fine_grained = True
+    hub.run(head)
+    hub.check(head, "build", "failure")
+    assert "failed  build" in box.harness("watch", "1", expect=1).err
+    hub.check(head, "build")
+    hub.mergeable = "unstable"
+    assert "cannot read the checks of other apps" in box.harness("watch", "1", expect=1).err
+    hub.mergeable = "clean"
+    box.person("merge", "--pr", "1")
+
+
+def test_a_workflow_that_waits_for_approval_is_no_pass_unless_it_only_starts_the_gate(box, hub, head):
+    hub.run(head, "request", conclusion="action_required", workflow_id=2, path=".github/workflows/harness-request.yml")
+    tests = hub.run(head, "tests", conclusion="action_required")
+    assert "tests: it waits for a maintainer's approval" in box.harness("watch", "1", expect=1).err
+    tests["conclusion"] = "success"
+    box.harness("watch", "1")
+
+
+def test_doctor_asks_github_and_takes_no_other_forge_for_it(box, hub, head):
+    assert "they go to acme/app" in box.harness("doctor", expect=None).out
+    box.git("remote", "set-url", "origin", "http://gitlab.localhost/acme/app.git")
+    said = box.harness("doctor", expect=None).out
+    assert "gitlab.localhost is not a GitHub" in said and "they go to" not in said
+
+
+@pytest.mark.parametrize("where", ["ruleset", "classic protection"])
+def test_a_merge_queue_is_used_where_the_rules_have_one(box, hub, head, where):
+    if where == "ruleset":
+        hub.rules.append({"type": "merge_queue"})
+    else:
+        hub.classic.add("isMergeQueueEnabled")
     box.person("merge", "--pr", "1")
     assert hub.pulls[1]["merged"] and not hub.count("PUT", "/merge")
 

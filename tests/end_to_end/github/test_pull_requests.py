@@ -56,6 +56,17 @@ def test_a_mission_ends_in_a_draft_that_one_command_merges(box, hub):
     missions.assert_tidy(box)
 
 
+def test_a_push_that_lacks_the_workflow_scope_says_how_to_get_it(box, hub):
+    set_up(box, hub)
+    refusal = "refusing to allow an OAuth App to create or update workflow `ci.yml` without `workflow` scope"
+    (hook := hub.bare / "hooks/pre-receive").write_text(f"#!/bin/sh\necho '{refusal}'; exit 1\n")
+    missions.plan(box)
+    assert "gh auth refresh --scopes workflow" in box.harness("run", expect=3).text
+    hook.unlink()
+    box.person("resume")
+    assert "harness merge m1" in box.harness("run", expect=3).out
+
+
 def test_tasks_that_are_one_commit_each_are_not_squashed_into_one(box, hub):
     publish(box, hub, merge="squash")
     box.person("merge")

@@ -77,6 +77,21 @@ def test_what_cannot_be_built_is_left_out_by_name():
     assert all(name in notes for name in ("later", "behind", "mail", "absent"))
 
 
+def test_an_issue_is_left_out_until_the_time_that_it_is_deferred_to():
+    needs, notes = imported(
+        lines(
+            issue("due", defer_until="2020-01-01T00:00:00Z"),
+            issue("later", defer_until="2999-01-01T09:00:00.123456789-08:00"),
+            issue("behind", ["later"]),
+            issue("epic", issue_type="epic", defer_until="2999-01-01"),
+            issue("child", parent="epic"),
+        )
+    )
+    assert needs == {"due": []} and "Left out as deferred: later, child" in notes
+    with pytest.raises(BadInput, match="defer_until of a is not a time"):
+        imported(lines(issue("a", defer_until="soon")))
+
+
 @pytest.mark.parametrize(
     ("line", "fault"),
     [("<<<<<<< HEAD", "conflict marker"), ('{"id": "a", "tit', "one JSON object"), ('{"id": "../a"}', "cannot be")],

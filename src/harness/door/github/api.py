@@ -57,9 +57,18 @@ class GitHub:
         """The repository that `origin` is. Left to itself, gh would prefer a remote called upstream."""
         if not (address := remote.address(repo)):
             raise BadInput("The remote `origin` is not a repository on GitHub.\nSee it with: git remote -v")
+        return cls.at(repo, *address)
+
+    @classmethod
+    def at(cls, repo: Repo, host: str, name: str) -> GitHub:
         if not shutil.which("gh"):
-            raise BadInput("Pull requests need GitHub's `gh` on PATH.\nInstall it, then run: gh auth login")
-        return cls(repo, *address)
+            raise BadInput("Harness reaches GitHub through `gh`, on PATH.\nInstall it, then run: gh auth login")
+        if not remote.is_github_host(host) and not _is_known(host):
+            raise BadInput(
+                f"{host} is not a GitHub that gh knows, and harness works with no other forge.\n"
+                f"Remove `deliver: pr` from the config. For GitHub Enterprise Server, run: gh auth login -h {host}"
+            )
+        return cls(repo, host, name)
 
     def get(self, path: str, **query: str) -> Any:
         """`path` is below the repository's own."""
@@ -139,6 +148,13 @@ class GitHub:
             return _Reply(0, {}, done.errors or f"gh {done.ending}")
         headers = {name.lower(): value for name, value in re.findall(r"^([\w-]+): (.*?)\r?$", head, re.M)}
         return _Reply(int(status[1]), headers, text)
+
+
+def _is_known(host: str) -> bool:
+    """Whether gh has an account there, even one that it cannot check just now."""
+    argv = ["gh", "auth", "status", f"--hostname={host}"]
+    done = process.run(argv, cwd=Path("/"), env=clean_environment(), timeout=CALL_SECONDS)
+    return done.ok or not re.search("not logged in|not found among", done.output)
 
 
 @cache

@@ -19,8 +19,11 @@ from harness.system.text import one_line, tail
 
 GATE_CHECK = "harness"
 GATE_WORKFLOW = ".github/workflows/harness-gate.yml"
+REQUEST_WORKFLOW = ".github/workflows/harness-request.yml"
 WATCH_SECONDS = 5400
 MAX_POLL_SECONDS = 30
+_ACTIONS_APP = 15368
+_UNREADABLE = "this token cannot read the checks of other apps than Actions. Use a classic one, or run: gh auth login"
 _CONCLUSIONS: dict[str | None, str] = {
     "success": "passed",
     "neutral": "passed",
@@ -44,6 +47,12 @@ class Check:
 
     def describe(self) -> str:
         return f"{self.state:8}" + one_line(f"{self.name}{': ' if self.note else ''}{self.note} {self.url}", 400)
+
+
+@dataclass(frozen=True)
+class _Reported:
+    checks: list[Check]
+    is_whole: bool  # a fine-grained token sees only Actions' jobs and commit statuses
 
 
 @dataclass(frozen=True)
@@ -87,11 +96,11 @@ def standing(github: GitHub, config: Config, number: int, also: Collection[str] 
     pull = github.get(f"pulls/{number}")
     reported, wanted = _reported(github, pull["head"]["sha"]), required(github, pull["base"]["ref"])
     installed = [GATE_CHECK] if _has_gate(github, config) else []
-    wanted = wanted or [(check.name, None) for check in reported]
-    checks: list[Check] = []
+    checks = [] if wanted else _unlisted(github, pull, reported)
+    wanted = wanted or [(check.name, None) for check in reported.checks]
     for name, app in dict.fromkeys([*wanted, *((name, None) for name in (*also, *installed))]):
         # GitHub does not say which app set a commit status. It checks that itself, at the merge.
-        matching = [check for check in reported if check.name == name and (app is None or check.app in (app, None))]
+        matching = [each for each in reported.checks if each.name == name and (app is None or each.app in (app, None))]
         checks += [check for check in matching or [Check(name, "absent")] if check not in checks]
     if pull["state"] != "open":
         closed = [] if pull["merged"] else [Check("pull request", "stuck", "it was closed")]
@@ -140,7 +149,20 @@ def evidence(github: GitHub, number: int, check: Check) -> str:
     return tail(f"{check.output}\n{log[: errors[-1].end()] if errors else log}")
 
 
-def _reported(github: GitHub, commit: str) -> list[Check]:
+def _reported(github: GitHub, commit: str) -> _Reported:
+    try:
+        found, is_whole = _check_runs(github, commit), True
+    except Declined as error:
+        if error.code != 403 or "not accessible" not in str(error):
+            raise
+        found, is_whole = _jobs(github, commit), False
+    for each in github.pages(f"commits/{commit}/status", "statuses"):
+        state = _CONCLUSIONS.get(each["state"], "stuck")
+        found.append(Check(each["context"], state, each["description"] or "", each["target_url"] or ""))
+    return _Reported(found, is_whole)
+
+
+def _check_runs(github: GitHub, commit: str) -> list[Check]:
     # A workflow that ran twice leaves two runs of one name, and the newer counts.
     latest: dict[tuple[str, int | None, object], Check] = {}
     runs = github.pages(f"commits/{commit}/check-runs", "check_runs")
@@ -157,11 +179,43 @@ def _reported(github: GitHub, commit: str) -> list[Check]:
             run["id"] if app.get("slug") == "github-actions" else None,
             "\n".join(filter(None, (said["summary"], said["text"]))),
         )
-    found = list(latest.values())
-    for each in github.pages(f"commits/{commit}/status", "statuses"):
-        state = _CONCLUSIONS.get(each["state"], "stuck")
-        found.append(Check(each["context"], state, each["description"] or "", each["target_url"] or ""))
+    return list(latest.values())
+
+
+def _jobs(github: GitHub, commit: str) -> list[Check]:
+    """The check runs that Actions made, read without the Checks API."""
+    latest: dict[tuple[str, int], Check] = {}
+    for run in sorted(_runs(github, commit), key=lambda run: run["id"]):
+        for job in github.pages(f"actions/runs/{run['id']}/jobs", "jobs"):
+            state = _CONCLUSIONS.get(job["conclusion"], "stuck")
+            note = f"it ended as {job['conclusion']}" if state == "stuck" else ""
+            check = Check(job["name"], state, note, job["html_url"] or "", _ACTIONS_APP, job["id"])
+            latest[job["name"], run["workflow_id"]] = check
+    return list(latest.values())
+
+
+def _unlisted(github: GitHub, pull: Json, reported: _Reported) -> list[Check]:
+    """Where every check counts, so do a workflow that may not start and a check that the token cannot see."""
+    runs = sorted(_runs(github, pull["head"]["sha"]), key=lambda run: run["id"])
+    found = [
+        Check(run["name"], "stuck", "it waits for a maintainer's approval", run["html_url"])
+        for run in {run["workflow_id"]: run for run in runs}.values()
+        if _awaits_approval(run) and not _is_request(run)
+    ]
+    all_passed = not found and all(check.state == "passed" for check in reported.checks)
+    if all_passed and not reported.is_whole and pull["mergeable_state"] == "unstable":
+        return [Check("another check", "absent")]  # GitHub says that one has not passed
     return found
+
+
+def _awaits_approval(run: Json) -> bool:
+    """As a fork's runs do, and those of a pull request that a workflow's own token made."""
+    return "action_required" in (run["status"], run["conclusion"])
+
+
+def _is_request(run: Json) -> bool:
+    """All that this workflow does is start the gate, and a mission's workflow does that itself."""
+    return str(run.get("path", "")).startswith(REQUEST_WORKFLOW)
 
 
 def _workflow_of_suite(github: GitHub, commit: str) -> dict[object, int]:
@@ -173,26 +227,30 @@ def _runs(github: GitHub, commit: str) -> list[Json]:
     return github.pages("actions/runs", "workflow_runs", head_sha=commit)
 
 
-def _foresee(github: GitHub, config: Config, pull: Json, checks: list[Check], reported: list[Check]) -> list[Check]:
+def _foresee(github: GitHub, config: Config, pull: Json, checks: list[Check], reported: _Reported) -> list[Check]:
     """Mark as stuck each check that can no longer arrive."""
     checks = [_abandoned(github, pull, check) if check.state == "pending" else check for check in checks]
     if checks and all(check.state != "absent" for check in checks):
         return checks
     runs = _runs(github, pull["head"]["sha"])
     changed = datetime.fromisoformat(pull["updated_at"].replace("Z", "+00:00")).timestamp()
-    busy = any(run["status"] != "completed" for run in runs) or any(c.state == "pending" and c.app for c in reported)
-    halted = next((run for run in runs if run["conclusion"] in ("action_required", "startup_failure")), None)
+    busy = any(run["status"] != "completed" and not _awaits_approval(run) for run in runs)
+    busy = busy or any(check.state == "pending" and check.app for check in reported.checks)
+    stopped = [run for run in runs if _awaits_approval(run) or run["conclusion"] == "startup_failure"]
+    halted = min(stopped, key=_is_request, default=None)
     # The gate workflow runs on the protected branch, so it is not among the commit's runs.
     gate_due = Check(GATE_CHECK, "absent") in checks and _has_gate(github, config)
     if busy or time.time() - changed < config.ci.grace or (gate_due and under_way(github, GATE_WORKFLOW)):
         reason = ""
     elif halted:
-        what = "waits for a maintainer's approval" if halted["conclusion"] == "action_required" else "could not start"
+        what = "waits for a maintainer's approval" if _awaits_approval(halted) else "could not start"
         reason = f"the workflow {halted['name']} {what}: {halted['html_url']}"
     elif pull["mergeable_state"] == "dirty":
         reason = f"the pull request conflicts with {pull['base']['ref']}, so GitHub starts no workflow for it"
     elif not checks:
         return []
+    elif not reported.is_whole:
+        reason = f"no workflow reports it, and {_UNREADABLE}"
     else:
         reason = "nothing is running that could report it. A filter may have skipped its workflow, or it was renamed"
     checks = checks or [Check("any check", "absent", "none has reported yet")]
@@ -204,7 +262,7 @@ def _abandoned(github: GitHub, pull: Json, check: Check) -> Check:
     run = re.search(rf"/{re.escape(github.name)}/actions/runs/(\d+)$", check.url, re.I)
     if check.app or not run or github.get(f"actions/runs/{run[1]}")["status"] != "completed":
         return check
-    if check not in _reported(github, pull["head"]["sha"]):  # the run reported just before it ended
+    if check not in _reported(github, pull["head"]["sha"]).checks:  # the run reported just before it ended
         return check
     return replace(check, state="stuck", note=f"its run has ended. {check.note}")
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
+from urllib.parse import quote
 
 from harness.config.settings import Config
 from harness.door import ledger
@@ -20,6 +22,8 @@ from harness.system.text import count
 _ALLOWED_BY = {"merge": "allow_merge_commit", "squash": "allow_squash_merge", "rebase": "allow_rebase_merge"}
 _ENQUEUE = """mutation($id: ID!, $head: GitObjectID!) {
   enqueuePullRequest(input: {pullRequestId: $id, expectedHeadOid: $head}) { mergeQueueEntry { id } } }"""
+_PROTECTION = """query($id: ID!) { node(id: $id) { ... on PullRequest {
+  isMergeQueueEnabled baseRef { refUpdateRule { requiresLinearHistory requiresSignatures } } } } }"""
 _QUEUED = "query($id: ID!) { node(id: $id) { ... on PullRequest { merged isInMergeQueue } } }"
 # An administrator's merge would go through all the same, so these are refused here.
 _HELD_BACK = {
@@ -65,7 +69,7 @@ def merge(
         ledger.reconcile(project, earlier, look)
     if pull["merged"]:
         return pull
-    rules = checks.rules(github, base)
+    rules = checks.rules(github, base) + _classic_rules(github, pull)
     queue = any(rule["type"] == "merge_queue" for rule in rules)
     if problems := _obstacles(github, config, replace(found, pull=pull), head, queue=queue):
         raise Refused(f"{pull['html_url']} cannot merge.\n" + "\n".join(problems))
@@ -125,6 +129,22 @@ def _with_mergeability(github: GitHub, pull: Json) -> Json:
         process.pause(pause)
         pull = github.get(f"pulls/{pull['number']}")
     return pull
+
+
+def _classic_rules(github: GitHub, pull: Json) -> list[Json]:
+    """What classic branch protection says about how to merge, in the form of a ruleset's rules."""
+    node = github.graphql(_PROTECTION, id=pull["node_id"])["node"]
+    on_viewer = (node["baseRef"] or {}).get("refUpdateRule") or {}
+    found = {
+        "merge_queue": node["isMergeQueueEnabled"],
+        "required_linear_history": on_viewer.get("requiresLinearHistory"),
+        "required_signatures": on_viewer.get("requiresSignatures"),
+    }
+    # Those are the rules that bind the viewer. An administrator may be exempt, but alone can read them all.
+    with suppress(Declined):
+        protection = github.get(f"branches/{quote(pull['base']['ref'], safe='')}/protection")
+        found |= {name: True for name in found if protection.get(name, {}).get("enabled")}
+    return [{"type": name} for name, applies in found.items() if applies]
 
 
 def _method(github: GitHub, config: Config, rules: list[Json], *, rebase: bool) -> str:

@@ -19,6 +19,12 @@ SETTLED_SECONDS = 60
 MAX_TEXT = 60_000  # GitHub takes 65,536 characters
 _NEVER_SENT = re.compile(r"Could not resolve|Failed to connect|read Username|Authentication failed|error: 40[13]")
 _CUT_OFF = re.compile(r"fatal:|remote failure|RPC failed|disconnect|timed out")
+_WORKFLOW_REFUSED = re.compile(r"refusing to allow .* workflow")
+_WORKFLOW_SCOPE = (
+    "The work changes a workflow, which GitHub lets a token push only with a right of its own.\n"
+    "For gh's sign-in, run: gh auth refresh --scopes workflow\n"
+    "A fine-grained token needs write access to Workflows. In Actions, put such a token in HARNESS_GITHUB_TOKEN."
+)
 
 
 def absent(action: Action) -> bool | None:
@@ -45,6 +51,8 @@ def push(project: Project, mission: str, commit: str, branch: str, by: str, repl
         if done.returncode == 0:
             return ""
         said = tail(done.stdout + done.stderr, 600)
+        if _WORKFLOW_REFUSED.search(done.stdout + done.stderr):
+            raise NotDone(f"git could not push {branch}. {_WORKFLOW_SCOPE}")
         # With no word of the connection, a status of 1 is a refusal: the remote's, or the user's own hook's.
         turned_down = _NEVER_SENT.search(said) or (done.returncode == 1 and not _CUT_OFF.search(said))
         raise (NotDone if turned_down else Refused)(f"git could not push {branch}.\n{said}")

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from datetime import datetime, timezone
 
 from harness.system.errors import BadInput
 from harness.system.reach import reachable
 from harness.system.record import Json
 from harness.system.text import one_line
+from harness.workflows.beads.issues import deferred_until
 
 CLOSED = ("closed", "done", "tombstone")
 _OPEN = ("open", "in_progress", "hooked", "blocked")
@@ -100,9 +102,14 @@ class _Graph:
             return "not work to build"
         if status not in _OPEN or (status == "blocked" and not needs):
             return one_line(status, 40)
-        if any(self.every[parent].get("status") == "deferred" for parent in self.above(key)):
+        if any(_is_deferred(self.every[each]) for each in (key, *self.above(key))):
             return "deferred"
         return "needed only if another issue fails" if self.edges(key, "conditional-blocks") else ""
+
+
+def _is_deferred(issue: Json) -> bool:
+    until = deferred_until(issue)
+    return issue.get("status") == "deferred" or (until is not None and until > datetime.now(timezone.utc))
 
 
 def _priority(issue: Json) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from datetime import datetime, timezone
 
 from harness.system.documents.parsing import decode, schema
 from harness.system.errors import BadInput
@@ -33,6 +34,15 @@ def read(source: bytes, name: str) -> dict[str, Json]:
     return issues
 
 
+def deferred_until(issue: Json) -> datetime | None:
+    """Raises ValueError if `defer_until` is not a time."""
+    if not (written := issue.get("defer_until")):
+        return None
+    # Python 3.10 reads neither Go's nanoseconds nor its Z.
+    moment = datetime.fromisoformat(re.sub(r"\.\d+", "", str(written)).replace("Z", "+00:00"))
+    return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
+
+
 def _parse(line: str, place: str) -> Json:
     if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
         raise BadInput(f"{place}: This is a merge conflict marker. {_WRITE_ONE}")
@@ -53,6 +63,10 @@ def _fault(issue: Json) -> str:
         return f"The {wrong[0]} of {name} is not text."
     if not isinstance(issue.get("priority") or 0, int):
         return f"The priority of {name} is not a whole number."
+    try:
+        deferred_until(issue)
+    except ValueError:
+        return f"The defer_until of {name} is not a time."
     if not isinstance(edges, list) or not all(
         isinstance(edge, dict) and isinstance(edge.get("depends_on_id"), str) for edge in edges
     ):
