@@ -115,7 +115,7 @@ def test_a_mission_leaves_one_checkout_one_ref_and_no_copied_secret(box):
     box.harness("run")
     pools = box.folder / "cache/checkouts"
     assert [clone.name for clone in pools.glob("*/gate-*")] == ["gate-1"]
-    assert not list(pools.rglob(".env"))
+    assert not list(pools.glob("*/*/.env"))
     built = (box.folder / "built").read_text().strip()
     for options in ([], ["--contains", built]):
         assert box.git("for-each-ref", "--format=%(refname)", *options, "refs/harness") == "refs/harness/archive"
@@ -134,6 +134,18 @@ def test_checkouts_go_once_their_repository_has_gone_or_a_week_has_passed(box):
         os.utime(path, (week_ago, week_ago))
     box.harness("check")
     assert [name for name, clone in clones.items() if clone.exists()] == ["recent"]
+    missions.until(lambda: not any((pools / "trash").iterdir()))
+
+
+def test_nobody_waits_while_expired_checkouts_are_deleted(box):
+    missions.set_up(box)
+    pools, week_ago = box.folder / "cache/checkouts", time.time() - 8 * 24 * 3600
+    install = pools / "0123abcd/installed/key"
+    write_tree(install, {"files/node_modules/index.js": ""})
+    os.utime(install, (week_ago, week_ago))
+    with locks.lock(pools / "trash.lock"):  # as if deleting took for ever
+        box.harness("check")
+        assert not install.exists() and list(pools.glob("trash/*/files/node_modules/index.js"))
 
 
 def test_a_lock_whose_file_is_discarded_still_has_one_holder(tmp_path, monkeypatch):

@@ -12,7 +12,7 @@ from harness.system.git import Repo
 from harness.system.locks import lock
 from harness.system.places import scratch_root
 from harness.workspaces import provision
-from harness.workspaces.checkouts import leftovers, shelf
+from harness.workspaces.checkouts import shelf, trash
 
 DAY = 24 * 3600
 UNUSED_DAYS = 7
@@ -20,7 +20,7 @@ _POOL = re.compile(r"[0-9a-f]{8}")
 
 
 def shrink(repo: Repo) -> None:
-    """Leave one checkout and one install, which keep the next check quick."""
+    """Leave one checkout and one install, which keep the next check quick. The next sweep frees the space."""
     pool = scratch_root() / provision.repository_key(repo)
     for clone in _clones(pool):
         if clone.name != "gate-1":
@@ -41,6 +41,7 @@ def sweep() -> None:
         if _POOL.fullmatch(pool.name):
             with suppress(OSError):  # another sweep was quicker, say
                 _sweep_pool(pool)
+    trash.empty()
 
 
 def _sweep_pool(pool: Path) -> None:
@@ -55,7 +56,7 @@ def _sweep_pool(pool: Path) -> None:
     if is_orphaned or _idle_seconds(*installs) > UNUSED_DAYS * DAY:
         shelf.trim(pool, keep=0)
     if is_orphaned and {entry.name for entry in pool.iterdir()} <= {"installed", "trimming"}:
-        leftovers.remove(pool)
+        trash.throw_away(pool)
 
 
 def _clones(pool: Path) -> list[Path]:
@@ -85,6 +86,6 @@ def _remove(clone: Path, owner: Path | None) -> None:
     if owner and (owner / "harness").is_dir():
         with lock(owner / "harness/locks" / clone.name.replace("gate", "checkout"), wait=False) as free:
             if free:
-                leftovers.remove(clone)
+                trash.throw_away(clone)
     elif not any(Path(process.info["cwd"] or "/").is_relative_to(clone) for process in psutil.process_iter(["cwd"])):
-        leftovers.remove(clone)
+        trash.throw_away(clone)

@@ -12,7 +12,7 @@ from harness.system.git import Repo
 from harness.system.locks import discard, lock
 from harness.system.places import scratch_root
 from harness.workspaces import provision
-from harness.workspaces.checkouts import copies
+from harness.workspaces.checkouts import copies, trash
 from harness.workspaces.checkouts.leftovers import remove
 
 MAX_INSTALLS = 4
@@ -53,6 +53,7 @@ def put(repo: Repo, install: Install) -> None:
     except OSError:
         _drop(entry)
     trim(_folder(repo).parent, keep=MAX_INSTALLS)
+    trash.empty()
 
 
 def take(repo: Repo, install: Install, root: Path) -> bool:
@@ -81,7 +82,7 @@ def _drop(entry: Path) -> None:
 
 
 def trim(pool: Path, *, keep: int) -> None:
-    """Drop what was used longest ago."""
+    """Throw away what was used longest ago."""
     used = {}
     for entry in filter(Path.is_dir, pool.glob("installed/*")):
         with suppress(FileNotFoundError):
@@ -89,7 +90,7 @@ def trim(pool: Path, *, keep: int) -> None:
     for entry in sorted(used, key=used.__getitem__, reverse=True)[keep:]:
         with lock(entry.with_name(f"{entry.name}.lock"), wait=False) as free:
             if free:
-                _drop(entry)
+                trash.throw_away(entry)
     if pool.joinpath("installed").is_dir():
         with lock(pool / "trimming"):
             for file in pool.glob("installed/*.lock"):
