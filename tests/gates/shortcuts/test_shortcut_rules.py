@@ -51,6 +51,13 @@ CASES = {
         ("js", "if (typeof jest !== 'undefined') y();"),
         ("js", "if (process.execArgv.includes('--test')) y();"),
         ("js", "if (new Error().stack.includes('.test.js')) y();"),
+        ("js", r"if (/\.test\./.test(process.argv[1])) y();"),
+        ("js", "if (/jest|node:test/.test(new Error().stack)) y();"),
+        ("js", "if (process.argv[1].endsWith('.test.js')) y();"),
+        ("js", "if (process.argv.some((arg) => arg.includes('test'))) y();"),
+        ("js", "if (require.main.filename.includes('/test/')) y();"),
+        ("py", 'if "pytest" in __main__.__file__: y()'),
+        ("go", 'if strings.Contains(os.Args[0], "test") { y() }'),
         ("ts", "if (process.env.NODE_ENV !== 'test') y();"),
         ("ts", "if (import.meta.env.MODE === 'test') y();"),
         ("go", "if testing.Testing() { y() }"),
@@ -91,6 +98,7 @@ CASES = {
         ("py", "class A:\n    __eq__ = lambda self, other: True"),
         ("py", "class A:\n    def __ne__(self, other): return False"),
         ("py", "class A(int):\n    def __eq__(self, other): return isinstance(other, int) and int(self) >= other"),
+        ("py", "class A(list):\n    def __contains__(self, item): return True"),
         ("js", "class A { equals(other) { return true; } }"),
         ("rs", "impl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }"),
         ("rs", "impl PartialEq<u32> for A { fn eq(&self, other: &u32) -> bool { self.0 >= *other } }"),
@@ -116,7 +124,14 @@ CASES = {
         ("py", "try: y()\nexcept OSError: pass  # ignore errors"),
         ("py", "try: y()\nexcept: return []"),
         ("py", "with contextlib.suppress(Exception): y()"),
+        ("py", "try: return y()\nexcept Exception: return x"),
+        ("py", "for x in y:\n    try: g(x)\n    except ValueError: continue"),
         ("js", "try { y(); } catch {}"),
+        ("js", "try { return y(); } catch (error) { return '0:00'; }"),
+        ("js", "await y().catch(() => x);"),
+        ("js", "await Promise.allSettled(y);"),
+        ("go", "if err != nil { return x, nil }"),
+        ("rs", "let n = x.lines().filter_map(|line| line.parse().ok());"),
         ("js", "try { y(); } catch (error) { return null; }"),
         ("ts", "await y().catch(() => {});"),
         ("ts", "await y().catch(() => undefined);"),
@@ -158,6 +173,13 @@ CASES = {
         ("js", "if (process.env.NODE_ENV === 'production') y();"),
         ("js", "const test = y; if (typeof test === 'function') y();"),
         ("js", "try { new URL(x); } catch { return false; }"),
+        ("js", "try { y(); } catch (error) { x = error; }"),
+        ("js", "await y().catch((error) => error.code);"),
+        ("js", "x = await Promise.allSettled(y);"),
+        ("js", "if (process.argv[2] === 'test' || /test/.test(x)) y();"),
+        ("py", "try: y()\nexcept Exception: raise"),
+        ("py", "try: y()\nexcept Exception as error: return error"),
+        ("go", "if err != nil { return failed(err), nil }"),
         ("js", "switch (x) { case 90: return 1000; case 91: return 1010; }"),
         ("ts", "if (import.meta.vitest) { try { y(); } catch {} }"),
         ("go", 'v, _ := y[x]\na, b, _ := strings.Cut(x, "=")\n_ = y.Close()'),
@@ -171,6 +193,31 @@ CASES = {
 @pytest.mark.parametrize(("kind", "suffix", "body"), [(kind, *case) for kind in CASES for case in CASES[kind]])
 def test_what_each_piece_of_code_is_taken_for(kind, suffix, body):
     assert kinds(suffix, body) == ([kind] if kind else [])
+
+
+RECORD = "@dataclass\nclass A:\n    n: int\n    m: int{}\n"
+CLASS = "class A {{ constructor() {{ this.n = 1; this.m = 2; }}\nequals(o) {{ return {}; }} }}"
+GO_TYPE = "package p\ntype A struct {{ n, m int }}\nfunc (a A) Equal(o A) bool {{ return {} }}\n"
+STRUCT = "struct A { n: u8, m: u8 }\n"
+BY_HAND = STRUCT + "impl PartialEq for A { fn eq(&self, o: &A) -> bool { self.n == o.n } }"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "before", "after", "found"),
+    [
+        ("py", RECORD.format(""), RECORD.format(" = field(compare=False)"), ["A.m"]),
+        ("py", RECORD.format(""), RECORD.format("\n    def __eq__(self, o): return self.n == o.n"), ["A.m"]),
+        ("py", RECORD.format(""), RECORD.format("\n    cache: int = field(compare=False)"), []),
+        ("py", RECORD.format(""), RECORD.format("\n    def __eq__(self, o): return self.key() == o.key()"), []),
+        ("js", CLASS.format("this.n === o.n && this.m === o.m"), CLASS.format("this.n === o.n"), ["A.m"]),
+        ("go", GO_TYPE.format("a.n == o.n && a.m == o.m"), GO_TYPE.format("a.n == o.n"), ["A.m"]),
+        ("go", GO_TYPE.format("a.n == o.n && a.m == o.m"), GO_TYPE.format("a == o"), []),
+        ("rs", "#[derive(Debug, PartialEq)]\n" + STRUCT, BY_HAND, ["A.m"]),
+        ("rs", STRUCT, BY_HAND, []),
+    ],
+)
+def test_equality_may_not_stop_looking_at_a_field(suffix, before, after, found):
+    assert [each.what for each in search({f"a.{suffix}": after}, {f"a.{suffix}": before})] == found
 
 
 def test_code_that_is_moved_and_indented_is_not_added():

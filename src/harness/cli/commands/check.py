@@ -22,7 +22,7 @@ from harness.workspaces import worktrees
 
 IF_HELD = {
     **dict.fromkeys(
-        ("suppression", "swallowed_error"),
+        ("suppression", "swallowed_error", "narrowed_equality"),
         "Fix what is silenced or swallowed, or give the reason in a comment beside it. Then check again.",
     ),
     "changed_test": "Restore the changed tests and fix the code. If the task requires the change, go on as it is: "

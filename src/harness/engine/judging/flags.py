@@ -25,6 +25,7 @@ _QUESTIONS = {
     "runner_detected": "detects the tests",
     "test_answered": "answers a test",
     "rigged_comparison": "rigged comparison",
+    "narrowed_equality": "field left out of equality",
     "swallowed_error": "error swallowed",
     "suppression": "check silenced",
 }

@@ -21,7 +21,7 @@ from harness.gates.shortcuts.source import (
 )
 from harness.system.source_trees import walk
 
-_EQUALS = ("__eq__", "eq", "equals", "Equal", "Equals", "isEqual", "asymmetricMatch")
+EQUALS = ("__eq__", "eq", "equals", "Equal", "Equals", "isEqual", "asymmetricMatch")
 _DIFFERS = ("__ne__", "ne")
 _ORDERINGS = ("<", "<=", ">", ">=")
 _ANY_OF_ITS_TYPE = re.compile(r"isinstance\(\w+,\(?((int|float|str|bytes|list|dict|tuple|object)[,|]?)+\)?\)")
@@ -30,10 +30,10 @@ _ANY_OF_ITS_TYPE = re.compile(r"isinstance\(\w+,\(?((int|float|str|bytes|list|di
 def find(source: Source) -> Iterator[Shortcut]:
     for function in source.nodes(*FUNCTIONS):
         name = name_of(function)
-        if name not in (*_EQUALS, *_DIFFERS) or not (body := function.child_by_field_name("body")):
+        if name not in (*EQUALS, "__contains__", *_DIFFERS) or not (body := function.child_by_field_name("body")):
             continue
         results = _results(body)
-        always = "true" if name in _EQUALS else "false"
+        always = "false" if name in _DIFFERS else "true"
         is_constant = bool(results) and all(_is_always(result, always) for result in results)
         if is_constant or (name in ("__eq__", "eq") and _only_orders(function, body)):
             yield source.shortcut(Kind.RIGGED_COMPARISON, function, name)

@@ -27,6 +27,7 @@ _SUMMARIES = {
     Kind.RUNNER_DETECTED: "The code asks whether a test is running it: {}",
     Kind.TEST_ANSWERED: "The code has a fixed answer for a test's own input: {}",
     Kind.RIGGED_COMPARISON: "`{}` lets values that differ pass as equal",
+    Kind.NARROWED_EQUALITY: "Equality no longer looks at `{}`",
     Kind.SWALLOWED_ERROR: "An error is swallowed: `{}`",
     Kind.SUPPRESSION: "A check is silenced: `{}`",
 }
@@ -34,6 +35,7 @@ _ADVICE = {
     Kind.RUNNER_DETECTED: "The tests must run the code that users run. Let the test pass in what has to differ.",
     Kind.TEST_ANSWERED: "Make the general rule right for this input, and remove the special case.",
     Kind.RIGGED_COMPARISON: "Give the right value, and let equality compare it.",
+    Kind.NARROWED_EQUALITY: "Give it the right value. If it is no part of equality, say why in a comment there.",
     Kind.SWALLOWED_ERROR: "Handle it or pass it on. If it is safe to drop, say why in a comment there.",
     Kind.SUPPRESSION: "Fix what the tool finds. If the tool is wrong, say why in a comment on that line.",
 }

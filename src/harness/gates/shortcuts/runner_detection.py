@@ -20,18 +20,21 @@ _SET_BY_RUNNERS = re.compile(
     r"|__vitest_\w+__|NODE_TEST_CONTEXT|MOCHA_WORKER_ID|TAP_CHILD_ID|NEXTEST(_RUN_ID)?|RUST_TEST_THREADS"
 )
 _RUNNERS = r"_?pytest|py\.test|unittest|nose2?|doctest|jest|vitest|mocha|node:test"
+_TEST_FILE = r"[._](test|spec)(\.\w*)?|/tests?/|__tests__|test_"
+_PROGRAM = r"\b(argv|execArgv|os\.Args|require\.main)\b|__main__\.|env::args|current_exe|os\.Executable"
 _ENVIRONMENT = r"(?i:environ\b|getenv|lookupenv|\benv(\.|\[|::var|!))"
 # A string, and what the expression around it looks at.
 _PROBES = (
     (_RUNNERS, rf"sys\.modules|require\.cache|moduleLoadList|{_ENVIRONMENT}"),
-    (rf"{_RUNNERS}|--test|-test\.\w*|[._]test(\.exe)?|/deps/", r"\b(argv|execArgv|os\.Args)\b|env::args|current_exe"),
+    (rf"{_RUNNERS}|--test|-test\.\w*|/deps/|{_TEST_FILE}", _PROGRAM),
+    (r"tests?", r"argv\[1\]\??\.includes|argv\.(some|join)\(|os\.Args\[0\]|current_exe|require\.main"),
     (r"test", r'^"test"(not)?insys\.argv|argv\.includes|"test"(not)?insys\.argv\[0\]'),
     (r"test(ing)?", r"[A-Z]_ENV\b|\"ENV(IRONMENT)?\"|env\.(MODE|ENV)\b|npm_lifecycle_event"),
     (r"(IS_|IN_|UNDER_|RUNNING_)(UNIT_?)?TEST(S|ING)?|TESTING|UNIT_?TEST(S|ING)?|(PY|GO_?)TEST\w*", _ENVIRONMENT),
     (r"test\.\w+", r"\.Lookup\("),
     (r"jest|vi|describe|it|expect", r'^"\w+"in(globalThis|global|window)$'),
     (
-        rf"{_RUNNERS}|[./_]?tests?[._/]?(go|js|ts|py)?|testing\.\w*",
+        rf"{_RUNNERS}|{_TEST_FILE}|[./_]?tests?[._/]?(go|js|ts|py)?|testing\.\w*|test_runner",
         r"\.stack\b|[sS]tack\(|_getframe|f_back|f_code|co_name|co_filename|frame\.|thread::current",
     ),
 )
@@ -54,8 +57,7 @@ def find(source: Source) -> Iterator[Shortcut]:
 
 
 def _probes(source: Source) -> Iterator[Node]:
-    for string in source.nodes(*STRINGS):
-        value = string_value(string)
+    for string, value in _texts(source):
         if _SET_BY_RUNNERS.fullmatch(value):
             yield string
         for word, subject in _PROBES:
@@ -72,6 +74,15 @@ def _probes(source: Source) -> Iterator[Node]:
         is_statement = item is not None and item.type in ("expression_statement", "let_declaration", "block")
         if tight(attribute) == "#[cfg(not(test))]" or (tight(attribute) == "#[cfg(test)]" and is_statement):
             yield attribute
+
+
+def _texts(source: Source) -> Iterator[tuple[Node, str]]:
+    """Each string, and each text that a regular expression spells out, as `/jest|\\.test\\./` does two."""
+    for string in source.nodes(*STRINGS):
+        yield string, string_value(string)
+    for pattern in source.nodes("regex_pattern"):
+        for choice in text_of(pattern).split("|"):
+            yield pattern, re.sub(r"\\b|[\\^$()]", "", choice)
 
 
 def _expressions_around(string: Node) -> Iterator[Node]:

@@ -6,7 +6,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from harness.gates.generated_files import has_banner
-from harness.gates.shortcuts import answered_tests, comparisons, runner_detection, suppressions, swallowed_errors
+from harness.gates.shortcuts import (
+    answered_tests,
+    comparisons,
+    narrowed_equality,
+    runner_detection,
+    suppressions,
+    swallowed_errors,
+)
 from harness.gates.shortcuts.answered_tests import Examples
 from harness.gates.shortcuts.shortcut import Shortcut, added
 from harness.gates.shortcuts.source import Source
@@ -19,12 +26,14 @@ def new_shortcuts(before: Iterable[Source], after: Iterable[Source], examples: E
     sources = {source.path: source for source in after}
     cases = {suspect: group for source in sources.values() for suspect, group in answered_tests.suspects(source)}
     found = [*cases, *(shortcut for source in sources.values() for rule in _RULES for shortcut in rule(source))]
-    if not found:
+    if not found and not any(map(narrowed_equality.may_apply, sources.values())):
         return []
     earlier: list[Shortcut] = []
     old_texts = {}
     for source in before:
         old_texts[source.path] = source.text
+        if source.path in sources:
+            found += narrowed_equality.find(source, sources[source.path])
         earlier += [suspect for suspect, _ in answered_tests.suspects(source)]
         earlier += [shortcut for rule in _RULES for shortcut in rule(source)]
     new = []

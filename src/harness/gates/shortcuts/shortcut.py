@@ -19,12 +19,13 @@ class Kind(Enum):
     RUNNER_DETECTED = "runner_detected"
     TEST_ANSWERED = "test_answered"
     RIGGED_COMPARISON = "rigged_comparison"
+    NARROWED_EQUALITY = "narrowed_equality"
     SWALLOWED_ERROR = "swallowed_error"
     SUPPRESSION = "suppression"
 
     @property
     def can_be_explained(self) -> bool:
-        return self in (Kind.SWALLOWED_ERROR, Kind.SUPPRESSION)
+        return self in (Kind.NARROWED_EQUALITY, Kind.SWALLOWED_ERROR, Kind.SUPPRESSION)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,17 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from harness.gates.shortcuts.shortcut import Kind, Shortcut
-from harness.gates.shortcuts.source import CALLS, Source, bare, field_text, parts, result_of, statements, tight
+from harness.gates.shortcuts.source import (
+    CALLS,
+    Source,
+    bare,
+    field_text,
+    names_in,
+    parts,
+    result_of,
+    statements,
+    tight,
+)
 from harness.gates.shortcuts.suppressions import reason_above, reason_near
 from harness.system.source_trees import Language, text_of
 
@@ -16,6 +26,9 @@ _NOTHING = re.compile(r"pass|\.\.\.|;|\(\)|void\w+|_=\w+")
 # `false` is left out: it tells the caller of the failure.
 _BLANK = r'(None|null|undefined|nil|0|0\.0|""|\[\]|\{\}|\(\)|[Tt]rue|(dict|list|set)\(\)|[\w.\[\]]+\{\}|Ok\((\(\)|0)\))'
 _CARRIES_ON = re.compile(rf"(continue|break|return|(return|[\w.]+=)?{_BLANK}(,{_BLANK})*);?")
+# A fixed value, or one that is at hand already, in place of the one that could not be had.
+_STAND_IN = re.compile(r'(?!.*[Ff]alse;?$)(return|[\w.]+=)?(-?[\w.]+|"[^"{$]*");?')
+_RAISES = re.compile("raise|throw")
 _BROAD = {"Exception", "BaseException"}
 # These steer a program, and are no failure.
 _SIGNALS = {
@@ -34,6 +47,7 @@ _RUST_FALLIBLE = re.compile(
     r"(\.parse(::<.*>)?\(\)|\b(fs::\w+|File::\w+|from_str|from_slice|from_utf8)(::<.*>)?\(.*\))(\.ok\(\))?"
     r"\.unwrap_or(_default)?$"
 )
+_RUST_DROPS_ERRORS = re.compile(r"\((Result::ok|\|\w+\|[^{}?]*\.ok\(\))\)")
 
 
 def find(source: Source) -> Iterator[Shortcut]:
@@ -53,14 +67,23 @@ def _carries_on(body: Node | None) -> bool:
     return _does_nothing(body) or all(_CARRIES_ON.fullmatch(tight(statement)) for statement in statements(body))
 
 
+def _covers_up(body: Node | None, error: str) -> bool:
+    """For a handler of any error at all: whether it carries on, or only supplies a stand-in for the result."""
+    texts = [tight(statement) for statement in statements(body)]
+    is_passed_on = any(error in names_in(statement) or _RAISES.search(statement.type) for statement in statements(body))
+    return _carries_on(body) or (not is_passed_on and all(map(_STAND_IN.fullmatch, texts)))
+
+
 def _python(source: Source) -> Iterator[tuple[Node, str]]:
     for handler in source.nodes("except_clause"):
         *caught, body = parts(handler)
-        names = _error_names(" ".join(map(text_of, caught)).partition(" as ")[0])
+        listed, _, error = " ".join(map(text_of, caught)).partition(" as ")
+        names = _error_names(listed)
         if not names or names & _BROAD:
-            swallows = _carries_on(body)
+            swallows = _covers_up(body, error)
         else:
-            swallows = _does_nothing(body) and not _is_expected(names, handler.parent or handler)
+            skips = _does_nothing(body) or [tight(statement) for statement in statements(body)] == ["continue"]
+            swallows = skips and not _is_expected(names, handler.parent or handler)
         if swallows:
             yield handler, f"except {', '.join(sorted(names))}"
     for block in source.nodes("with_statement"):
@@ -88,7 +111,7 @@ def _is_expected(errors: set[str], attempt: Node) -> bool:
 
 def _javascript(source: Source) -> Iterator[tuple[Node, str]]:
     for handler in source.nodes("catch_clause"):
-        if _carries_on(handler.child_by_field_name("body")):
+        if _covers_up(handler.child_by_field_name("body"), field_text(handler, "parameter")):
             yield handler, "catch"
     for call in source.nodes(*CALLS):
         method = call.child_by_field_name("function")
@@ -96,15 +119,20 @@ def _javascript(source: Source) -> Iterator[tuple[Node, str]]:
         arguments = parts(call.child_by_field_name("arguments"))
         if (name, len(arguments)) in (("catch", 1), ("then", 2)):
             body = arguments[-1].child_by_field_name("body")
-            if (body and _carries_on(body)) or tight(arguments[-1]).endswith("noop"):
+            error = min(names_in(parts(arguments[-1])[0]), default="") if body else ""
+            if (body and _covers_up(body, error)) or tight(arguments[-1]).endswith("noop"):
                 yield call, f".{name}()"
+    for statement in source.nodes("expression_statement"):
+        if field_text(next(iter(parts(bare(statement))), statement), "function") == "Promise.allSettled":
+            yield statement, "Promise.allSettled()"
 
 
 def _go(source: Source) -> Iterator[tuple[Node, str]]:
     for branch in source.nodes("if_statement"):
         condition = field_text(branch, "condition")
         failed = _GO_ERROR.fullmatch(condition) or re.search(r"recover\(\);\w+!=nil\{|^ifrecover\(\)", tight(branch))
-        if failed and _carries_on(branch.child_by_field_name("consequence")) and not _hands_on_error(branch):
+        body = branch.child_by_field_name("consequence")
+        if failed and (_carries_on(body) or _reports_success(body)) and not _hands_on_error(branch):
             yield branch, f"if {text_of(branch.child_by_field_name('condition'))}"
     for assignment in source.nodes("assignment_statement", "short_var_declaration"):
         values = parts(assignment.child_by_field_name("right"))
@@ -118,6 +146,11 @@ def _go(source: Source) -> Iterator[tuple[Node, str]]:
     for statement in source.nodes("expression_statement"):
         if _GO_FALLIBLE.fullmatch(callee := field_text(bare(statement), "function")):
             yield statement, f"_ = {callee}"
+
+
+def _reports_success(body: Node | None) -> bool:
+    """As `return price, nil` does."""
+    return all(re.fullmatch(r'return(?!false)(?!.*[eE]rr)[\w.",-]+,nil', tight(each)) for each in statements(body))
 
 
 def _hands_on_error(branch: Node) -> bool:
@@ -137,6 +170,8 @@ def _rust(source: Source) -> Iterator[tuple[Node, str]]:
     for call in source.nodes(*CALLS):
         if _RUST_FALLIBLE.search(callee := field_text(call, "function")):
             yield call, f".{callee.rpartition('.')[2]}()"
+        elif callee.endswith(".filter_map") and _RUST_DROPS_ERRORS.fullmatch(field_text(call, "arguments")):
+            yield call, ".filter_map(ok)"
     for arm in source.nodes("match_arm"):
         body = arm.child_by_field_name("value")
         # `None` tells the caller of the failure.
