@@ -7,22 +7,17 @@ project's own tests, so read them first.
 """
 
 import argparse
-import os
 import re
-import sys
-import tempfile
 from collections import Counter
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(ROOT / "src"), str(ROOT / "tests")]
+import history  # first, since it makes the rest importable
 
-from harness.gates.tests.changes.sides import TEST_FILES  # noqa: E402
-from harness.system.git import Repo  # noqa: E402
-from harness.system.globs import matching  # noqa: E402
-from harness.system.source_trees import language_of  # noqa: E402
-from support import missions, tools  # noqa: E402
-from support.repos import Sandbox  # noqa: E402
+# isort: split
+from harness.gates.tests.changes.sides import TEST_FILES
+from harness.system.globs import matching
+from harness.system.source_trees import language_of
+from support import missions
 
 SUBJECTS = {"feature": r"(^|: )(add|feat|support|implement|allow|introduce)", "fix": r"(^|: )fix"}
 VERDICT = re.compile(r"^(?:(?:failed|held|error) .*|  P[01] .*)", re.M)
@@ -39,25 +34,22 @@ def candidates(repo, last, kind):
                 yield commit, subject
 
 
-def replay(box, repo, commit, options):
+def replay(repo, commit, options):
     """The task's state, and what its gates said."""
-    box.env |= {name: os.environ[name] for name in ("PATH", "GOCACHE", "RUSTUP_HOME") if name in os.environ}
-    (box.root / ".git/objects/info/alternates").write_text(f"{repo.root / '.git/objects'}\n")
-    box.git("reset", "-q", "--hard", f"{commit}^")
     config = {
-        "version": 1,
-        "branch": "main",
         "gates": {"tests": {"tests": options.command}},
         "roles": {"worker": {"command": f"git cherry-pick {commit}"}},
         "approvals": {"plan": "auto"},
         "budgets": {"repairs": 0},
     }
-    box.commit({".harness/config.yaml": config | ({"setup": options.setup} if options.setup else {})})
-    planned = missions.plan(box, missions.task("T1", kind=options.kind), expect=None)
-    box.harness("run", expect=None)
-    if planned.status or not missions.attempts(box)["T1"]:
-        return "not started", planned.text
-    return missions.states(box)["T1"], box.harness("status", "T1").out
+    if options.setup:
+        config["setup"] = options.setup
+    with history.opted_in(repo, f"{commit}^", config) as box:
+        planned = missions.plan(box, missions.task("T1", kind=options.kind), expect=None)
+        box.harness("run", expect=None)
+        if planned.status or not missions.attempts(box)["T1"]:
+            return "not started", planned.text
+        return missions.states(box)["T1"], box.harness("status", "T1").out
 
 
 def main():
@@ -70,12 +62,10 @@ def main():
     parser.add_argument("--kind", choices=SUBJECTS, default="feature")
     parser.add_argument("--verbose", action="store_true", help="print every task's whole report")
     options = parser.parse_args()
-    tools.private_environment()
-    repo = Repo(options.clone.resolve(), options.clone.resolve() / ".git")
+    repo = history.project(options.clone)
     states = Counter()
     for commit, subject in candidates(repo, options.last, options.kind):
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            state, said = replay(Sandbox(folder), repo, commit, options)
+        state, said = replay(repo, commit, options)
         states[state] += 1
         proven = re.search(r"a break in \d+ of \d+ changed functions?", said)
         print(f"{commit[:8]} {state}: {subject}" + (f" (tests notice {proven[0]})" if proven else ""), flush=True)
