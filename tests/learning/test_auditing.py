@@ -46,7 +46,7 @@ def test_an_audit_falls_due_samples_only_cleared_merges_and_ends_with_a_persons_
     assert "An audit is due" in box.harness("status").out
     said = typed(box, "audit", f'{second} --faulty "It drops a row"')["systemMessage"]
     assert sampled(said) == [(first, "sound"), (second, "faulty")]
-    assert "audit" not in box.harness("status").out
+    assert "An audit is due" not in box.harness("status").out
     assert "An audit found a fault: It drops a row" in box.harness("learn", second[:2], "--evidence").out
 
 

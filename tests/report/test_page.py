@@ -141,8 +141,8 @@ def test_the_app_is_shown_as_it_last_looked_with_the_way_to_start_it(box):
             round.reports["browser"] = Report("browser", details={"scenarios": [run]}).to_json()
     app = re.search(r'<section id="app">.*?</section>', box.harness("report", "--html", "-").out, re.DOTALL)[0]
     assert re.findall(r'base64,(.*?)"', app) == [base64.b64encode(PNG + b"T2").decode()] and "<details" not in app
-    assert "true\nexport PORT=4173\npython3 -m http.server $PORT\n" in app
-    assert "Run the app:\n  true\n  export PORT=4173\n" in box.harness("status").out
+    assert "true\nexport PORT=4173\npython3 -m http.server $PORT</pre>" in app
+    assert "Run the app, at http://localhost:4173:\n  true\n  export PORT=4173\n" in box.harness("status").out
 
 
 def test_an_evaluators_verdicts_are_shown_with_their_evidence(box):

@@ -6,6 +6,7 @@ from harness.engine.state.history import History
 from harness.system.record import Json
 
 PORT = 4173
+ADDRESS = f"http://localhost:{PORT}"
 
 
 def how_to_run(history: History) -> list[str]:
@@ -16,13 +17,14 @@ def how_to_run(history: History) -> list[str]:
         return []
     lines = [f"git switch {history.destination}"] if history.destination != config.branch else []
     lines += [config.setup.strip()] if config.setup else []
-    return [*lines, f"export PORT={PORT}", gate.serve.strip(), f"# then open http://localhost:{PORT}"]
+    return [*lines, f"export PORT={PORT}", gate.serve.strip()]
 
 
 def last_runs(history: History) -> list[Json]:
-    """Each scenario's last run on work that merged, if it left a screenshot."""
+    """Each scenario's last run on work that merged, if it left a screenshot. The happy paths come first."""
     merged = [story for story in history.merged if story.rounds]
     merged.sort(key=lambda story: max((event.number for event in story.of_kind("report")), default=0))
     # A browser gate replays all of its scenarios, so its last report also says which there still are.
     reports = {report.gate: report for story in merged for report in story.latest if "scenarios" in report.details}
-    return [run for report in reports.values() for run in report.details["scenarios"] if run["screenshot"]]
+    runs = [run for report in reports.values() for run in report.details["scenarios"] if run["screenshot"]]
+    return sorted(runs, key=lambda run: (not run["id"].startswith(("HP-", "VIS-")), run["device"]))

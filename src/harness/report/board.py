@@ -204,7 +204,10 @@ def _foot(history: History, width: int) -> list[Line]:
     if history.is_over and history.begun:
         hints.append(f"Read the report: harness report {mission.id} --open")
     if history.is_over and mission.is_plan and (commands := app.how_to_run(history)):
-        hints += ["Run the app:", *(f"  {line}" for command in commands for line in command.splitlines())]
+        hints += [
+            f"Run the app, at {app.ADDRESS}:",
+            *(f"  {line}" for command in commands for line in command.splitlines()),
+        ]
     if mission.state == MissionState.COMPLETE and mission.is_plan and (specs := _uncommitted_specs(history)):
         commit = f"git add {specs} && git commit -m 'Keep the spec' {specs}"
         hints += ["The spec is not committed. To keep it with the code, run this yourself:", f"  {commit}"]

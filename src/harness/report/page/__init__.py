@@ -41,6 +41,7 @@ def render(history: History) -> str:
         cards=by_task,
         tries=first_tries.tally(history),
         final_shots=final_shots,
+        address=app.ADDRESS,
         how_to_run=app.how_to_run(history),
         questions=[wait for wait in waits if wait.task not in by_task],
         graph=picture.lay_out([story.task for story in history.stories.values()]) if len(by_task) > 1 else None,
