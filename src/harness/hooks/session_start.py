@@ -8,6 +8,7 @@ from harness.driver.conversation import HOOKS_ARE_LIVE
 from harness.engine.building import shell_env
 from harness.engine.state import ownership
 from harness.engine.steering import approvals, checkpoint, control, sessions
+from harness.hooks import repeating
 from harness.hooks.events import context, host_pid, project_hook, serve
 from harness.model.records import Mission
 from harness.project import Project
@@ -45,6 +46,8 @@ def _start(project: Project, event: Json) -> Json | None:
             f"`harness next` says. The checkpoint is {checkpoint.write(project, mission)}. Next:",
             *checkpoint.next_steps(project, mission),
         ]
+    if paused and repeating.is_needed():
+        parts.append(repeating.request(project, event, "\n\n".join(paused)))
     if parts:
         return context(event, "\n".join(parts)) | ({"systemMessage": "\n\n".join(paused)} if paused else {})
     # The person is told, and the model is not, so that it is not drawn into another session's mission.

@@ -10,7 +10,7 @@ from harness.engine.scheduling import schedule
 from harness.engine.state import ownership
 from harness.engine.steering import approvals, checkpoint, control, sessions, stalls
 from harness.guard import strays, tools, turns
-from harness.hooks import last_word
+from harness.hooks import last_word, repeating
 from harness.hooks.events import child_agent, project_hook, read_meters, running_tasks
 from harness.learning import confinement
 from harness.model.records import Mission
@@ -31,10 +31,14 @@ def main(project: Project, event: Json) -> Json | None:
     turns.end(project, event["session_id"], Path(event["cwd"]) if os.environ.get("HARNESS_TOKEN") else None)
     if agent := child_agent(project, event):
         return last_word.hear(project, agent, event)
+    repeating.check(project, event)
     answer = confinement.finish(project, event) or _steer(project, event) or {}
     # Nobody reads what an unattended worker's session is shown.
     if not os.environ.get("HARNESS_TOKEN") and (notices := _notices(project, event["session_id"])):
         answer["systemMessage"] = "\n\n".join(filter(None, [*notices, answer.get("systemMessage")]))
+    if repeating.is_needed() and (unseen := answer.pop("systemMessage", "")):
+        reasons = [answer.get("reason"), repeating.request(project, event, unseen)]
+        answer |= {"decision": "block", "reason": "\n\n".join(filter(None, reasons))}
     return answer
 
 

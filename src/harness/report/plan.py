@@ -53,6 +53,7 @@ def whole(project: Project, content: Json, mission: Mission | None = None) -> st
     if tasks[-1].stage == Stage.DELIVERY:
         after = ", once the evaluator has passed them" if "frozen" in content else ""
         lines.append(f"The tasks land on a branch of their own, and go to {project.config.branch} as a whole{after}.")
+    lines += _issue(project, content)
     lines += [*_terms(project, content), *_config(project, content), *_permitted(project, content)]
     return "\n".join([*lines, *_outlook(project, mission, content, tasks)])
 
@@ -108,6 +109,14 @@ def _amendment(project: Project, mission: Mission, amendment: Amendment) -> str:
     lines += [f"{key}: {new.get(key, 'the default')}" for key in sorted(others) if old.get(key) != new.get(key)]
     lines.append("Merged work stays. The tasks listed here wait for your decision, and the others go on.")
     return "\n".join([*lines, *_outlook(project, mission, new, list(after.values()))])
+
+
+def _issue(project: Project, content: Json) -> list[str]:
+    if not (issue := content.get("closes")):
+        return []
+    if project.config.pull_requests:
+        return [f"Its pull request closes {issue}."]
+    return [f"It makes no pull request, so {issue} stays open until you close it."]
 
 
 def _goal(content: Json) -> list[str]:

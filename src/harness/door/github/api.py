@@ -63,7 +63,7 @@ class GitHub:
     def at(cls, repo: Repo, host: str, name: str) -> GitHub:
         if not shutil.which("gh"):
             raise BadInput("Harness reaches GitHub through `gh`, on PATH.\nInstall it, then run: gh auth login")
-        if not remote.is_github_host(host) and not _is_known(host):
+        if not is_github(host):
             raise BadInput(
                 f"{host} is not a GitHub that gh knows, and harness works with no other forge.\n"
                 f"Remove `deliver: pr` from the config. For GitHub Enterprise Server, run: gh auth login -h {host}"
@@ -150,8 +150,12 @@ class GitHub:
         return _Reply(int(status[1]), headers, text)
 
 
-def _is_known(host: str) -> bool:
-    """Whether gh has an account there, even one that it cannot check just now."""
+def is_github(host: str) -> bool:
+    """By its name, or because gh has an account there, even one that it cannot check just now."""
+    if remote.is_github_host(host):
+        return True
+    if not (host and shutil.which("gh")):
+        return False
     argv = ["gh", "auth", "status", f"--hostname={host}"]
     done = process.run(argv, cwd=Path("/"), env=clean_environment(), timeout=CALL_SECONDS)
     return done.ok or not re.search("not logged in|not found among", done.output)

@@ -19,6 +19,7 @@ from harness.project import Project
 from harness.system import remote
 from harness.system.errors import HarnessError, Refused
 from harness.system.record import Json
+from harness.workflows.plans import plan
 from harness.workflows.pull_requests import after_merge
 
 GATE = "pull request checks"
@@ -170,4 +171,8 @@ def _body(project: Project, mission: Mission, task: Task) -> str:
             render(rounds.latest_reports(store, each), detail=False) if each.state != TaskState.DROPPED else each.reason
         )
         parts.append(f"{each.id}: {each.title}\n{reports}")
-    return "Gated by harness. Merge it with `harness merge`.\n\n" + pulls.fenced("\n\n".join(parts).strip())
+    opening = "Gated by harness. Merge it with `harness merge`."
+    if mission.is_plan and task.is_stage and (issue := plan.current(store, mission).get("closes")):
+        is_whole = all(each.state != TaskState.DROPPED for each in store.all(Task, mission.id))
+        opening += f"\n\n{'Closes' if is_whole else 'Part of'} {issue}"
+    return f"{opening}\n\n" + pulls.fenced("\n\n".join(parts).strip())
