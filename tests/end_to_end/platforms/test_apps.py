@@ -5,6 +5,8 @@ import json
 import pytest
 
 from support import missions
+from support.host import Host
+from support.model import bash
 
 APP = {"CLAUDE_CODE_SESSION_ATTENDED": "1", "CLAUDE_CODE_ENTRYPOINT": "claude-desktop"}
 TERMINAL = APP | {"CLAUDE_CODE_ENTRYPOINT": "cli"}
@@ -53,3 +55,26 @@ def test_a_terminal_shows_what_the_app_did_not(box, request_to_repeat):
     answer, is_approved = approves(box, TERMINAL)
     assert "Build B" in answer["reason"] and not is_approved
     assert approves(box, TERMINAL)[1]
+
+
+@pytest.fixture
+def host(box):
+    return Host(box)
+
+
+def test_claude_code_passes_on_the_request_and_the_models_answer(box, host):
+    missions.set_up(box, approvals={"plan": "human"})
+    box.write({"../plan.yaml": {"title": "Export", "tasks": [missions.task("A")]}})
+    box.env["CLAUDE_CODE_ENTRYPOINT"] = "claude-vscode"
+
+    def cast(opening):
+        yield bash("harness plan ../plan.yaml")
+        request = (yield "Please approve.").said
+        yield repeated(request[request.index("This app does not show") :]) + "\nThat is all."
+
+    with host.terminal(cast, "--allowedTools=Bash(harness *)") as terminal:
+        terminal.type("plan it")
+        terminal.see("That is all.")
+        missions.until(lambda: not any((box.root / ".git/harness/unseen").iterdir()))
+        terminal.type("/harness:approve")
+        terminal.see("Approved m1")
