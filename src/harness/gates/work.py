@@ -30,6 +30,7 @@ class Promise:
     gathers: bool = False  # it stands for several tasks, each of which was judged alone
     paths: tuple[str, ...] = ()  # its expected scope
     is_scaffold: bool = False
+    is_fix: bool = False
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ def promise(mission: Mission, task: Task) -> tuple[Promise, ...]:
             gathers=task.is_stage,
             paths=tuple(spec.paths),
             is_scaffold=spec.is_scaffold,
+            is_fix=spec.change_kind == "fix",
         ),
     )
 

@@ -20,6 +20,15 @@ def test_a_mocked_or_unchecked_function_goes_back_by_name(branch):
     assert "calc.py:9 `half` is never called by the task's tests" in said
 
 
+def test_a_fix_needs_a_test_that_fails_for_more_than_a_new_import(branch):
+    code = CODE.replace("def half(n):\n    return n // 2", "def half(n):\n    return n / PARTS") + "\n\nPARTS = 2\n"
+    test = "from calc import PARTS, half\n\ndef test_halves():\n    assert half({}) == {}\n"
+    check = planned(branch, PYTEST.files | {"calc.py": CODE}, PYTEST.command, T1={"kind": "fix"})
+    said = check("T1", 1, {"calc.py": code, "tests/test_more.py": test.format(4, 2)})
+    assert "The tests fail without the fix only for lack of `PARTS`" in said
+    check("T1", 0, {"tests/test_more.py": test.format(5, 2.5)})
+
+
 def test_sound_work_merges_and_the_reviewer_and_the_page_learn_what_is_unproven(branch):
     box = branch.box
     ring = "\n\ndef ring():\n    # not tested: it needs a real bell\n    print('\\a')\n"

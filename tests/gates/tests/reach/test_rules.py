@@ -10,6 +10,7 @@ from harness.gates.tests.changes.sides import Change
 from harness.gates.tests.reach.functions import functions_in
 from harness.gates.tests.reach.stubs import why_stub
 from harness.gates.tests.reach.subjects import own_tests
+from harness.gates.tests.reach.undoing import undone
 from harness.gates.tests.reach.verdict import Evidence, Outcome, Result, judge
 from harness.gates.tests.results import Run
 from harness.system.source_trees import language_of
@@ -69,6 +70,13 @@ def test_a_result_may_be_ignored_only_where_the_function_does_more(path, source,
         ("a.py", "# TODO: look it up\ndef rate(country: str, base=BASE):\n  return base", True),
         ("a.ts", "export function valid(code: string): boolean { return true; }", True),
         ("a.go", "package a\nfunc Parse(text string) (int, error) { return 0, nil }", True),
+        ("a.go", "package a\n// Tags lists them.\nfunc Tags(text string) []string { return []string{} }", True),
+        ("a.rs", "/// Draws it.\nfn bar(_share: u32) -> Option<String> { Some(String::new()) }", True),
+        ("a.rs", "fn half(n: u8) -> u8 { if n > 9 { todo!() } n / 2 }", True),
+        ("a.js", "function half(n) { if (n < 0) throw new Error('not implemented yet'); return n / 2 }", True),
+        ("a.py", 'def rate(country, base):\n  """A placeholder."""\n  return base', True),
+        ("a.js", "function allows(user) { /* the site is public */ return true }", False),
+        ("a.js", "class Shape { area() { throw new Error('not implemented') } }", False),
         ("a.py", "def rate(country):\n  # TODO: cache it\n  return f'{country}'", False),
         ("a.js", "function rate(country) { /* for now */ return { country } }", False),
         ("a.py", "class Null:\n  def accepts(self, item):\n    return True", False),
@@ -103,6 +111,25 @@ def test_what_does_not_go_back_is_listed_as_unproven(outcome, facts, blocks_alon
         verdict = judge([Evidence(results)])
         assert any(finding.blocks and "`weak`" in finding.summary for finding in verdict.findings) == blocks
         assert any("a.py:5 `weak`" in line for line in verdict.unproven) != blocks
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "edit", "addition"),
+    [
+        ("a.py", "import re\nLIMIT = 1\n@cache\ndef a(n):\n  return n\n", ("1", "2"), "NEW: int = 3\n"),
+        ("a.js", "export function a(n) { return n + 1 }\n", ("1", "NEW"), "export const NEW = 3;\n"),
+        ("a.go", "package a\nfunc (s S) A() int { return 1 }\n", ("1", "NEW"), "const NEW = 3\n"),
+        ("a.rs", "impl S { fn a() -> u8 { 1 } }\n", ("1", "NEW"), "pub(crate) const NEW: u8 = 3;\n"),
+    ],
+)
+def test_a_fix_is_undone_but_for_its_new_names(path, old, edit, addition):
+    found = undone(language_of(path), old, old.replace(*edit) + addition)
+    assert (found.text, found.new_names) == (old + addition, {"NEW"})
+
+
+@pytest.mark.parametrize("new", ["NEW = 1\n", "A = 1\nregister(A)\n", "A = 1\n@route\ndef new(): go()\n"])
+def test_a_fix_that_removes_or_registers_something_cannot_be_undone(new):
+    assert undone(language_of("a.py"), "A = 1\n", new) is None
 
 
 def test_any_one_gate_can_show_a_function_to_work():

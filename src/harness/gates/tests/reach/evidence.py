@@ -10,7 +10,7 @@ from pathlib import Path
 from harness.gates import cache
 from harness.gates.tests import recording
 from harness.gates.tests.changes.sides import Sides
-from harness.gates.tests.reach import stubs
+from harness.gates.tests.reach import stubs, undoing
 from harness.gates.tests.reach.breaking import MIN_SECONDS, Trial, try_breaks
 from harness.gates.tests.reach.instrumenting import Break, can_probe
 from harness.gates.tests.reach.subjects import MAX_FILE_SIZE, MAX_FILES, Subject, changed_source, own_tests, subjects
@@ -28,10 +28,12 @@ _SCRIPTS = {Language.JAVASCRIPT, Language.TYPESCRIPT, Language.TSX}
 def gather(sides: Sides, base: Run, head: Run, failing_first: list[Test]) -> Evidence:
     work, gate = sides.work, sides.gate
     paths, unread = _readable(sides)
-    if not (found := subjects(sides, paths)):
+    found, is_fix = subjects(sides, paths), all(promise.is_fix for promise in work.promises)
+    if not found and not is_fix:
         return Evidence(unread=unread)
     tests = own_tests(sides, base, head, failing_first)
-    how = json.dumps([work.base, gate.tests, gate.junit, gate.paths, gate.test_files, [each.excuse for each in found]])
+    excuses = [each.excuse for each in found]
+    how = json.dumps([work.base, gate.tests, gate.junit, gate.paths, gate.test_files, excuses, is_fix])
     key = cache.key(work.repo, work.config, work.head, "reach", recording.version(), _version(), how)
     if saved := cache.load(work.repo, key):
         return from_json(Evidence, saved)
@@ -43,7 +45,12 @@ def gather(sides: Sides, base: Run, head: Run, failing_first: list[Test]) -> Evi
     languages |= _SCRIPTS if languages & _SCRIPTS else set()
     tested = {path for path in covered if language_of(path) in languages}
     results = (_result(subject, trial, named, tested) for subject, trial in zip(found, trials, strict=True))
-    evidence = Evidence(tuple(results), unread)
+    needless: tuple[str, ...] = ()
+    if is_fix and failing_first:
+        # An import at the top of a file keeps all of its tests from loading.
+        words = set(re.findall(r"[\w$]+", " ".join(sides.read(work.head, file) for file in dict(failing_first))))
+        needless = undoing.needless_names(sides, sorted({*tests, *failing_first}), words)
+    evidence = Evidence(tuple(results), unread, needless, shows_work=bool(failing_first) and not needless)
     # Anything else may be the machine's doing, and is tried again.
     if all(trial.outcome is Outcome.CHECKED or not trial.doubt for trial in trials):
         cache.save(work.repo, key, asdict(evidence))

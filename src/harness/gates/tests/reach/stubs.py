@@ -6,30 +6,44 @@ import re
 
 from harness.gates.tests.reach.functions import Function
 from harness.system.source_trees import text_of, walk
+from harness.system.text import one_line
 
 _ADMITS = re.compile(
     r"\b(TODO|FIXME|XXX)\b"
     r"|(?i:\b(for now|placeholder|stub(bed)?|hard-?coded|not (yet )?implemented|implement\w* later)\b)"
 )
-_CONSTANT = re.compile(r"""(return )?(-?[\d.]+|"[^"{$]*"|'[^'{$]*'|[Tt]rue|[Ff]alse|\[\]|\{\})(, nil)?;?""")
+_VALUE = (
+    r"""-?[\d.]+|("[^"{$]*"|'[^'{$]*')(\.(to_string|to_owned|into)\(\))?|[Tt]rue|[Ff]alse|None|null|nil|(vec!)?\[\]"""
+    r"""|[\w\[\]]*\{\}|(String|Vec|HashMap)::new\(\)|String::from\("[^"]*"\)|Default::default\(\)"""
+)
+_CONSTANT = re.compile(rf"(return )?({_VALUE}|(Ok|Some)\(({_VALUE})\))(, nil)?;?")
+_UNFINISHED = re.compile(
+    r"todo!|(raise|throw|panic|unimplemented)\b.*(TODO|(?i:not yet (implement|support)ed|not implemented yet))"
+)
+_FAILURES = ("raise_statement", "throw_statement", "call_expression", "macro_invocation")
 _NOT_NAMES = ("type", "value", "right", "default_type")
 
 
 def why_stub(function: Function) -> str:
-    """Empty unless it ignores an input and also says or shows that it is unfinished. Callbacks ignore inputs too."""
+    """Empty unless it says or shows that it is unfinished. To ignore an input is not enough, since callbacks do."""
+    for node in walk(function.body):
+        if node.type in _FAILURES and _UNFINISHED.match(text_of(node)):
+            return f"gives up with `{one_line(text_of(node), 60)}`"
     if not (ignored := ignored_parameters(function)):
         return ""
     fact = f"never reads {', '.join(f'`{name}`' for name in ignored)}"
-    if admitted := _ADMITS.search(function.comments):
+    if admitted := _ADMITS.search(f"{function.comments}\n{_docstring(function)}"):
         return f'{fact}, and its comment says "{admitted[0]}"'
     stands_alone = function.name.isidentifier() and not (function.node.parent and function.node.parent.type == "pair")
-    if (
-        stands_alone
-        and not function.comments
-        and all(_CONSTANT.fullmatch(text_of(each)) for each in function.statements)
-    ):
+    # A comment above it is its documentation, which says what it should do.
+    is_explained = any("comment" in node.type for node in walk(function.node))
+    if stands_alone and not is_explained and all(_CONSTANT.fullmatch(text_of(each)) for each in function.statements):
         return f"{fact}, and always returns the same"
     return ""
+
+
+def _docstring(function: Function) -> str:
+    return "".join(text for node in function.body.named_children[:1] if (text := text_of(node)).startswith('"""'))
 
 
 def ignored_parameters(function: Function) -> list[str]:

@@ -51,6 +51,8 @@ class Evidence:
 
     results: tuple[Result, ...] = ()
     unread: tuple[str, ...] = ()  # files whose functions were not looked for, each with the reason
+    needless: tuple[str, ...] = ()  # new names, for lack of which alone a fix's tests fail on the base
+    shows_work: bool = False  # a test fails on the base for another reason
 
 
 @dataclass(frozen=True)
@@ -69,13 +71,18 @@ def judge(parts: Sequence[Evidence], *, deferred: bool = False) -> Verdict:
     for result in results:
         if result.stub:
             fix = "Finish it, and test it with inputs that give different results. "
-            fix += "If it is finished, give it a comment that says why it ignores the input, and nothing else."
+            fix += "If it is right to ignore an input, say why in a comment inside it, and nothing else."
             faults.append(_finding(result, f"looks like a stub: it {result.stub}", fix))
         elif not deferred and _is_fault(result, may_be_shown):
             faults.append(_finding(result, _fact(result), f"{_fix(result)} {_WAY_OUT}"))
         elif fact := _fact(result):
             excuse = result.excuse or ("" if result.has_tests else "no tests gate covers its folder and language")
             unproven.append(f"{result.path}:{result.line} `{result.name}` {fact}" + (f" ({excuse})" if excuse else ""))
+    needless = sorted({name for part in parts for name in part.needless})
+    if needless and not deferred and not any(part.shows_work for part in parts):
+        names = ", ".join(f"`{name}`" for name in needless[:MAX_FINDINGS])
+        fix = "They pass on the old code once that has the new names. Have one give the input that went wrong."
+        faults.insert(0, Finding(Severity.P0, f"The tests fail without the fix only for lack of {names}", detail=fix))
     unproven += sorted({file for part in parts for file in part.unread})
     if rest := faults[MAX_FINDINGS:]:
         listed = _listed([f"{finding.file}:{finding.line} {finding.summary}" for finding in rest])
