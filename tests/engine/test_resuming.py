@@ -37,8 +37,8 @@ def test_an_ended_run_loses_nothing_spends_nothing_and_leaves_no_child(box, endi
     box.harness("run")
     assert {"first.txt", "second.txt"} <= missions.on_main(box)
     assert missions.attempts(box) == {"T1": 1}
-    kept = (box.folder / "brief").read_text().split("git show ")[1].split()[0]
-    assert box.git("show", f"{kept}:loose.txt") == "draft"
+    assert "It is staged here" in (box.folder / "brief").read_text()
+    assert box.git("show", "main:loose.txt") == "draft"
     missions.assert_tidy(box)
 
 
