@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+from harness.config.empty_project import is_empty
 from harness.config.settings import Config, Gate
 from harness.system.errors import BadInput, Refused
 from harness.system.git import Repo
@@ -67,6 +68,11 @@ class Work:
     def is_scaffold(self) -> bool:
         """Whether it creates the project, so that no gate and no set-up can be expected to work on the base."""
         return any(promise.is_scaffold for promise in self.promises)
+
+    @cached_property
+    def is_first_code(self) -> bool:
+        """A scaffold may also add an app to a repository that has code, whose gates and pages then still count."""
+        return self.is_scaffold and is_empty(self.repo.files(self.base))
 
     def diff(self, path: str) -> str:
         return self.repo.git("--literal-pathspecs", "diff-tree", "-p", "-U1", self.base, self.head, "--", path)

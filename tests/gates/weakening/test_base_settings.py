@@ -67,3 +67,22 @@ def test_a_check_that_is_dropped_from_the_test_script_is_held(box):
     branch.base(files | {"src/app.txt": "print\n"}, "sh test.sh")
     (finding,) = branch.check(3, FAULT | {"test.sh": "python -m pytest -q\n"}).findings
     assert finding["hold"] == "weakened_gate"
+
+
+def test_neither_another_question_nor_an_accepted_red_test_hides_a_weakened_gate(box):
+    branch = Branch(box)
+    tests = {"test_a.py": "def test_a(): ...\ndef test_red(): assert 0\n", "test_b.py": "def test_b(): ...\n"}
+    files = {"test.sh": "python -m pytest -q && ! grep -rn eval src\n", "src/app.txt": "print\n"}
+    branch.base(files | tests, "sh test.sh", {"known_failures": ["test_red"]})
+    verdict = branch.check(3, FAULT | {"test.sh": "python -m pytest -q\n", "test_b.py": None})
+    assert {finding["hold"] for finding in verdict.findings} >= {"lost_test", "weakened_gate"}
+
+
+def test_a_scaffold_cannot_weaken_a_gate_that_the_repository_had(box):
+    Branch(box)
+    gates = {"lint": {"run": "sh scripts/lint.sh"}, "tests": {"tests": "test -f src/new.txt"}}
+    worker = f"echo eval > src/new.txt && echo exec > ci/words.txt && {missions.COMMIT}"
+    missions.set_up(box, worker, None, gates, PROJECT)
+    missions.plan(box, missions.task("T1", kind="scaffold"))
+    box.person("approve")
+    assert "passes only because the work changed ci/words.txt" in " ".join(box.harness("run", expect=3).out.split())

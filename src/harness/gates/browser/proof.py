@@ -33,7 +33,7 @@ def with_proof(work: Work, head: Run, report: Report, *, for_test: bool = False)
 
 def _shown(work: Work, head: Run, own: list[Scenario]) -> str:
     """How the base differs, or nothing if the scenarios cannot tell it from the work."""
-    if work.is_scaffold:
+    if work.is_first_code:
         return "there is no app without the work"
     known = scenarios.load(work.repo, work.config, work.head).of(head.gate.name)
     names = {each.id for each in own}

@@ -28,19 +28,23 @@ _THRESHOLD = re.compile(r"fail[-_]under|[tT]hreshold|check-?[cC]overage|test-cov
 
 def checked(work: Work, gate: Gate, report: Report) -> Report:
     """`report`, once the base's version of whatever the work changed in the gate has had its say."""
-    if report.status != "passed" or work.is_scaffold or not any(map(names.may_be_input, work.changed)):
+    # A report that is held counts too: a yes to its question would otherwise pass the weakened gate unseen.
+    if report.status not in ("passed", "held") or not any(map(names.may_be_input, work.changed)) or work.is_first_code:
         return report
     inputs = Inputs(work, gate.run or gate.tests)
-    if not inputs.restored or (gate.kind == "tests" and not _judges_more_than_tests(inputs)):
+    asked_about = {finding.file for finding in report.findings if finding.holds}
+    if inputs.restored.keys() <= asked_about or (gate.kind == "tests" and not _judges_more_than_tests(inputs)):
         return report
     files = one_line(", ".join(sorted(inputs.restored)), 200)
     failure = _failure(work, gate, inputs.on_new_code())
     # An upgraded tool may refuse its old settings. Then the old tool judges with them.
     if not failure or (inputs.dependencies and not _failure(work, gate, inputs.on_new_code(old_dependencies=True))):
-        note = f"it also passes with the base's {files}"
+        note = f"it also passes with the base's {files}" if report.status == "passed" else ""
         return replace(report, summary="; ".join(filter(None, [report.summary, note])))
     if _NOT_THERE.search(failure) and _NOT_THERE.search(_failure(work, gate, work.base)):
         return report  # the work brings the gate's script, so there is no older one to weaken
+    if work.is_scaffold and _failure(work, gate, work.base):
+        return report  # the gate waited for the scaffold
     return replace(report, findings=(*report.findings, _question(work, gate, inputs, files, failure)))
 
 
@@ -60,10 +64,13 @@ def _failure(work: Work, gate: Gate, commit: str) -> str:
             return command.failure_on(work, gate, commit)
         suite = Suite(work, gate)
         run = suite.run(commit, rerun=False)
+        own = suite.run(work.head, rerun=False) if run.failed else run
     except SetupFailed as error:
         return error.output or str(error)
-    if run.failed:
+    if run.failed - own.failed:
         return ""  # a new test may need new settings, and the old tests have had their own run
+    if run.failed and own.status:
+        return ""  # the red tests that were accepted set the exit status
     if run.status or run.timed_out:
         return f"{run.output}\nIt {command.ending(gate, run.status, run.timed_out)}."
     suite.save()
