@@ -83,6 +83,9 @@ def test_with_no_task_neither_prose_nor_an_approved_set_up_goes_to_a_reviewer(bo
     box.write({"GEMINI.md": "Nobody has approved this.\n"})
     box.harness("merge", "-m", "Instruct")
     assert readers(box, "change") == EVERYONE
+    box.write({".harness/scenarios/HP-a.scenario.md": "Nor this.\n", ".gitignore": "src\n"})
+    box.harness("merge", "-m", "Add a scenario")
+    assert readers(box, "change") == EVERYONE
 
 
 def test_a_lesson_is_read_by_a_person_and_no_reviewer(box):

@@ -23,8 +23,8 @@ _INPUT_FOLDERS = {".claude", "agents", "commands", "fixtures", "prompts", "skill
 _INPUT_NAMES = re.compile(r"skill|.*prompt.*|.*requirements.*|.*constraints.*|cmakelists")
 _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
 _FOR_A_MODEL = re.compile(r"(agents?|claude|gemini|conventions)(\..*)?|.*instructions")
-# The set-up. Each of these is held until a person has approved its very content.
-_SET_UP = re.compile(r"\.harness/config\.yaml|\.claude/settings\.json|\.(harness|claude)/.*\.md")
+# The set-up. Each of these is held until a person has approved its very content, which a scenario is not.
+_SET_UP = re.compile(r"\.harness/config\.yaml|\.claude/settings\.json|\.(harness/(?!scenarios/)|claude/).*\.md")
 _IGNORE_FILES = (".gitignore", ".prettierignore")  # which `init` adds to
 # What a browser or a documentation builder would run.
 _ACTIVE = re.compile(
