@@ -48,6 +48,15 @@ def behaviour(work: Work) -> list[str]:
     files = {path for gate in work.config.browser_gates for path in ui_files(work, gate)}
     # No page shows a new component until some other file uses it, and then that file counts.
     files -= set(matching(["components/"], work.repo.changed(work.base, work.head, "A")))
+    return _pages(work, files)
+
+
+def left_to_the_browser(work: Work) -> list[str]:
+    """The changed pages in a gate's own `paths`. Other code there owes no scenario, so the tests must reach it."""
+    return _pages(work, {path for gate in work.config.browser_gates if gate.paths for path in ui_files(work, gate)})
+
+
+def _pages(work: Work, files: set[str]) -> list[str]:
     scripts = matching(["*.[jt]s", "*.m[jt]s"], files)
     on_a_page = [path for path in scripts if _WORKS_ON_A_PAGE.search(work.repo.read(work.head, path) or "")]
     return sorted({*matching(_MARKUP, files), *on_a_page})

@@ -2,6 +2,12 @@
 
 from gates.tests.projects import PYTEST
 from gates.tests.tasks import GATES, planned
+from harness.config.settings import Config
+from harness.config.validating import validated
+from harness.gates.tests.changes.sides import Sides
+from harness.gates.tests.reach.subjects import subjects
+from harness.gates.work import Work
+from harness.system.git import Repo
 from support import missions
 from support.repos import write_tree
 
@@ -48,3 +54,14 @@ def test_sound_work_merges_and_the_reviewer_and_the_page_learn_what_is_unproven(
         text = (box.folder / shown).read_text()
         assert "its author says: it needs a real bell" in text
         assert "calc.rb is in a language whose functions harness cannot break" in text
+
+
+def test_a_browser_gate_excuses_only_the_code_that_works_on_a_page(box):
+    base = box.commit({"README.md": "A board\n"})
+    page = "function draw(n) { document.body.append(n) }\n"
+    head = box.commit({"src/page.js": page, "src/store.js": "function move(n) { return n + 1 }\n"})
+    source = "version: 1\ngates: {tests: {tests: npm test}, browser: {serve: npm start, paths: ['src/**']}}"
+    config = Config.of("main", validated(source.encode(), "the config"))
+    work = Work(Repo.find(box.root), config, base, head, (head,))
+    found = subjects(Sides(work, config.gates["tests"], set()), work.changed)
+    assert {each.function.name: each.excuse for each in found} == {"draw": "a browser gate covers its file", "move": ""}

@@ -10,6 +10,7 @@ from posixpath import basename
 from tree_sitter import Node
 
 from harness.gates import generated_files
+from harness.gates.browser.changes import left_to_the_browser
 from harness.gates.tests.changes import affected, blocks
 from harness.gates.tests.changes.sides import SOURCE, Sides
 from harness.gates.tests.reach.functions import Function, functions_in, tokens
@@ -62,6 +63,7 @@ def subjects(sides: Sides, paths: list[str]) -> list[Subject]:
     old_branches = {tokens(branch) for function in before for branch in function.branches()}
     changed = [each for each in now if (each.path, each.name, each.code) not in unchanged and each.code not in moved]
     arrived = {function.short_name for function in changed} - {function.short_name for function in before}
+    pages = left_to_the_browser(work)
     return [
         Subject(
             function,
@@ -69,7 +71,7 @@ def subjects(sides: Sides, paths: list[str]) -> list[Subject]:
             has_new_parameters=function.name in names and (function.name, function.signature) not in signatures,
             is_wiring=not arrived.isdisjoint(function.code),
             branches=tuple(branch for branch in function.branches() if tokens(branch) not in old_branches),
-            excuse=_excuse(sides, function),
+            excuse=_excuse(sides, function, pages),
         )
         for function in changed
     ]
@@ -105,7 +107,7 @@ def _functions(sides: Sides, commit: str, path: str) -> Iterator[Function]:
             yield function
 
 
-def _excuse(sides: Sides, function: Function) -> str:
+def _excuse(sides: Sides, function: Function, pages: list[str]) -> str:
     path = function.path
     if explained := _EXPLAINED.search(function.comments):
         return f"its author says: {explained[1]}"
@@ -115,7 +117,7 @@ def _excuse(sides: Sides, function: Function) -> str:
         return "it may exist only on another platform or in another build"
     if "." in function.name and _ROUTINE.fullmatch(function.short_name):
         return "it only describes or copies an object"
-    if any(gate.paths and matching(gate.paths, [path]) for gate in sides.work.config.browser_gates):
+    if path in pages:
         return "a browser gate covers its file"
     if any(node.type.startswith("jsx_") for node in function.own_nodes):
         return "it draws a page"
