@@ -87,3 +87,19 @@ def test_the_door_warns_of_a_conflict_and_a_pull_leaves_the_branch_pushable(box,
     box.git("push", "-q", cwd=theirs)
     box.write({"other.txt": "ours\n"})
     assert "conflicts with main in other.txt" in box.harness("merge", "-m", "Ours").out
+
+
+def test_gates_that_were_approved_with_a_plan_can_be_pushed(box, origin):
+    missions.plan(box, config={"gates": {"more": {"run": "true"}}})
+    box.person("approve")
+    assert "Set the gates [a change to the config, approved with a plan]" in asked(box, "git push")[0]
+
+
+def test_what_was_committed_before_a_local_set_up_can_be_pushed(box):
+    box.commit({"main.c": "int main;\n"}, "Start")
+    box.git("init", "-q", "--bare", "-b", "main", box.folder / "origin.git")
+    box.git("remote", "add", "origin", box.folder / "origin.git")
+    box.harness("init", "--local", "--yes")
+    assert "Start [skipped the gates: before they were on]" in asked(box, "git push origin main")[0]
+    box.commit({"main.c": "int other;\n"}, "By hand")
+    assert call(box, "git push origin main").status == 2

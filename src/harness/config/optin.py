@@ -51,6 +51,16 @@ def is_local(repo: Repo) -> bool:
     return found is not None and not _holders(repo, [found[0]])
 
 
+def begin_local(repo: Repo, tip: str) -> None:
+    """No commit shows when a local config began to hold, so the protected branch's tip is noted beside it."""
+    local_path(repo).with_suffix(".since").write_text(tip)
+
+
+def local_since(repo: Repo) -> str | None:
+    file = local_path(repo).with_suffix(".since")
+    return repo.resolve(f"{file.read_text()}^{{commit}}") if file.exists() else None
+
+
 def _local(repo: Repo) -> Found:
     path = local_path(repo)
     data = _validated(repo, repo.git("hash-object", "--no-filters", str(path)), str(path), path.read_bytes)

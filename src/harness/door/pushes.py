@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from harness.config.optin import CONFIG_PATH
+from harness.config.optin import CONFIG_PATH, local_since
 from harness.door import upstream
 from harness.door.ledger import Action
 from harness.model.records import Mission, Task, TaskState
@@ -139,6 +139,9 @@ def _remarks(project: Project, tip: str, public: list[str], commits: set[str]) -
             if commit in remarks and upstream.is_clean_merge(repo, tree, *parents):
                 remarks[commit] = "git's own merge, whose result the gates have not run on"
         remarks |= dict.fromkeys(_up_to_set_up(project, public) & remarks.keys(), f"{UNGATED}: before they were on")
+    for event in events:
+        if event.data.get("with_plan") and event.data["new"] in commits:
+            remarks[event.data["new"]] = "a change to the config, approved with a plan"
     for task in store.all(Task, state=TaskState.MERGED):
         if task.merged in commits and (waivers := [why for why in task.waived.values() if why.startswith("waived")]):
             remarks[task.merged] = f"{count(len(waivers), 'finding')} {one_line(waivers[0], 80)}"
@@ -146,12 +149,13 @@ def _remarks(project: Project, tip: str, public: list[str], commits: set[str]) -
 
 
 def _up_to_set_up(project: Project, public: list[str]) -> set[str]:
-    """The commit that first brought the config, and those before it. There was no door for them to take."""
+    """The commit at which the repository was set up, and those before it. There was no door for them to take."""
     repo = project.repo
     added = repo.git(
         "log", "--no-show-signature", "--format=%H", "--diff-filter=A", project.config.tip(repo), "--", CONFIG_PATH
     )
-    return set(repo.git("rev-list", added.split()[-1], "--not", *public, "--").split()) if added else set()
+    start = added.split()[-1] if added else local_since(repo)
+    return set(repo.git("rev-list", start, "--not", *public, "--").split()) if start else set()
 
 
 def _rebased(repo: Repo, commits: set[str], moves: dict[str, str]) -> set[str]:

@@ -119,6 +119,8 @@ def write(repo: Repo, changes: Changes) -> None:
             (repo.root / name).write_bytes(content)
         except OSError as error:
             raise BadInput(f"Cannot write {name}: {error.strerror}. Mend that, then run: harness init --yes") from None
+    if changes.is_local and changes.draft and (tip := repo.resolve(changes.config.ref)):
+        optin.begin_local(repo, tip)
 
 
 def uncommitted(repo: Repo) -> list[str]:

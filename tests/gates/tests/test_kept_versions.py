@@ -27,6 +27,14 @@ def test_a_loosened_test_holds_the_work_that_betrays_it_until_that_merges(branch
     branch.check(0, {"fees.py": ("2000", "3000")})
 
 
+def test_what_the_team_edited_before_a_local_set_up_holds_nothing(branch):
+    box = branch.box
+    box.commit({"fees.py": CODE, "test_fees.py": STRICT, ".gitignore": "__pycache__\n"})
+    box.commit({"test_fees.py": LOOSE})
+    box.harness("init", "--local", "--yes")
+    branch.check(0, {"fees.py": ("1000", "2000")})
+
+
 def test_a_plan_lets_an_earlier_version_go(box):
     worker = "sed -i s/1000/2000/ fees.py && git commit -qam 'Raise the cap'"
     gates = {"tests": {"tests": "python -m pytest -q"}}

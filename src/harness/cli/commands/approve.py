@@ -123,7 +123,7 @@ def _approve_plan(context: Context, mission: Mission) -> None:
         amending.approve(project, mission, context.caller.name)
     else:
         if awaited and mission.is_plan:
-            own_config.adopt(project, plans.current(project.store, mission))
+            own_config.adopt(project, mission, plans.current(project.store, mission))
         approvals.approve_plan(project, context.caller, mission)
 
 

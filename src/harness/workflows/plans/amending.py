@@ -105,7 +105,7 @@ def approve(project: Project, mission: Mission, by: str) -> None:
     for name in _difference(project, mission, proposed(project, mission)).frozen:
         reservations.interrupt(project, mission, name)
     if by != plan.AUTOMATIC:
-        own_config.adopt(project, _as_shown(project, mission))
+        own_config.adopt(project, mission, _as_shown(project, mission))
     with store.transaction():
         new, mission = _as_shown(project, mission), store.fresh(mission)
         affected = set(_difference(project, mission, new).frozen)

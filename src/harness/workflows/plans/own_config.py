@@ -14,6 +14,7 @@ from harness.config.optin import CONFIG_PATH
 from harness.config.settings import Config
 from harness.config.validating import validated
 from harness.door import branch, message_hook
+from harness.model.records import Mission
 from harness.model.spec import SCAFFOLD
 from harness.project import Project
 from harness.system.documents.parsing import Document
@@ -76,7 +77,7 @@ def _check_scaffold(document: Document, config: Config, first: list[str]) -> Non
             document.fail(("tasks", number), f"The gates cannot pass before the scaffold. Add `needs: [{first[0]}]`.")
 
 
-def adopt(project: Project, plan: Json) -> None:
+def adopt(project: Project, mission: Mission, plan: Json) -> None:
     """For the person who approves the plan. Raises Waiting if their own edits to the file are in the way."""
     if "config" not in plan:
         return
@@ -90,7 +91,9 @@ def adopt(project: Project, plan: Json) -> None:
         if optin.is_local(repo):
             _replace_local(repo, text)
         else:
-            _commit(repo, config, tip, text, plan["title"])
+            commit = _commit(repo, config, tip, text, plan["title"])
+            branch.advance(repo, config.branch, tip, commit)
+            project.store.log("landed", mission.id, branch=config.branch, old=tip, new=commit, with_plan=True)
         project.reload()
 
 
@@ -101,12 +104,12 @@ def _replace_local(repo: Repo, text: str) -> None:
     draft.replace(optin.local_path(repo))
 
 
-def _commit(repo: Repo, config: Config, tip: str, text: str, title: str) -> None:
+def _commit(repo: Repo, config: Config, tip: str, text: str, title: str) -> str:
     blob = repo.git("hash-object", "-w", "--stdin", stdin=text)
     tree = repo.tree_with(tip, [f"100644 blob {blob}\t{CONFIG_PATH}"])
     body = f"\n\nApproved with the plan: {one_line(title)}\n"
     message = message_hook.first_accepted(repo, config, (f"Set the gates{body}", f"chore: set the gates{body}"))
-    branch.advance(repo, config.branch, tip, repo.commit(tree, tip, message=message))
+    return repo.commit(tree, tip, message=message)
 
 
 def _text(project: Project) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from posixpath import basename, dirname
 
-from harness.config.optin import CONFIG_PATH
+from harness.config.optin import CONFIG_PATH, local_since
 from harness.gates import overlay
 from harness.gates.tests.changes import additions, affected, blocks, rewrites, shared_files
 from harness.gates.tests.changes.sides import SOURCE, Change, Sides
@@ -38,7 +38,8 @@ class Landing:
 def landings(sides: Sides) -> list[Landing]:
     """Those since the repository opted in that changed the test side, the newest first."""
     work = sides.work
-    listed = work.repo.git("rev-list", "--first-parent", "--parents", f"-n{MAX_COMMITS}", work.base, "--")
+    span = f"{start}..{work.base}" if (start := local_since(work.repo)) else work.base
+    listed = work.repo.git("rev-list", "--first-parent", "--parents", f"-n{MAX_COMMITS}", span, "--")
     pairs = [" ".join(words[:2]) for line in listed.splitlines() if len(words := line.split()) > 1]
     changed = work.repo.changed_by(pairs)
     paths = sorted({path for each in changed.values() for path in each})
