@@ -5,7 +5,7 @@ import random
 import pytest
 import yaml
 
-from harness.config import additions
+from harness.config import additions, rewriting
 
 WRITTEN = """\
 version: 1
@@ -36,7 +36,7 @@ COMMANDS = ["npm ci", "a: b # c", "one\n  two\n", "echo 'é' \"$PORT\" {}", "tru
 
 def test_comments_and_untouched_keys_stay_as_written():
     wanted = {"setup": "npm ci", "allow": ["npm i *"], "gates": {"lint": {"run": "eslint"}, "unit": {"tests": "jest"}}}
-    text = additions.edited(WRITTEN, additions.edits(WRITTEN, wanted))
+    text = rewriting.edited(WRITTEN, additions.edits(WRITTEN, wanted))
     assert [line for line in WRITTEN.splitlines() if "#" in line and line not in text.splitlines()] == []
     assert "  lint: {run: eslint}\n" in text and "  unit: {tests: jest}\n" in text
     assert additions.edits(text, wanted) == []
@@ -50,5 +50,5 @@ def test_any_edits_give_just_the_config_that_was_wanted(layout):
         gone = chance.sample(["lint", "review", "absent"], chance.randrange(3))
         wanted = {"setup": chance.choice(COMMANDS), "gates": gates, "remove_gates": gone}
         kept = {name: gate for name, gate in before["gates"].items() if name not in gone}
-        after = yaml.safe_load(additions.edited(layout, additions.edits(layout, wanted)))
+        after = yaml.safe_load(rewriting.edited(layout, additions.edits(layout, wanted)))
         assert after == before | {"setup": wanted["setup"], "gates": kept | gates}

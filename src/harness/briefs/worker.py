@@ -10,7 +10,7 @@ from harness.briefs.layout import DETAIL_SIZE, bullets, first, page, task_parts
 from harness.config.settings import Config
 from harness.door.messages import recent_subjects
 from harness.engine.state import lookup, rounds, targets
-from harness.gates.browser import changes, how_to
+from harness.gates.browser import how_to
 from harness.gates.report import Finding, Report, render
 from harness.knowledge.guidance import for_brief
 from harness.model.causes import Cause
@@ -96,7 +96,7 @@ def _scenarios(config: Config, task: Task, *, program: bool) -> str:
         return ""
     parts = [how_to.write_scenario(["<the UI files that it goes through>"])]
     if task.spec.change_kind in ("feature", "fix"):
-        parts.insert(0, changes.NEEDS_SCENARIO)
+        parts.insert(0, how_to.NEEDS_SCENARIO)
     if not program:
         parts.append(
             f"To look at your app, or to reproduce a bug, `harness try {task.ref} <<'EOF'` runs a script while your "

@@ -10,7 +10,7 @@ import os
 import re
 from pathlib import Path
 
-from harness.engine.steering import approvals
+from harness.engine.steering import showing
 from harness.hooks.events import is_attended
 from harness.project import Project
 from harness.system.record import Json
@@ -43,7 +43,7 @@ def check(project: Project, event: Json) -> None:
 def withdraw_unseen(project: Project) -> None:
     """Before an approval: if any text was not repeated, whatever waits for a yes has to be shown again."""
     if files := list(_folder(project).glob("*")):
-        approvals.mark_all_unshown(project.store)
+        showing.mark_all_unshown(project.store)
     for file in files:
         file.unlink(missing_ok=True)
 

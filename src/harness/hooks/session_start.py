@@ -7,12 +7,11 @@ import os
 from harness.driver.conversation import HOOKS_ARE_LIVE
 from harness.engine.building import shell_env
 from harness.engine.state import ownership
-from harness.engine.steering import approvals, checkpoint, control, sessions
+from harness.engine.steering import checkpoint, control, sessions, showing
 from harness.hooks import repeating
 from harness.hooks.events import context, host_pid, project_hook, serve
 from harness.model.records import Mission
 from harness.project import Project
-from harness.report import iteration
 from harness.system.record import Json
 
 
@@ -35,8 +34,13 @@ def _start(project: Project, event: Json) -> Json | None:
     for mission in ownership.owned(project, session):
         ownership.take(project, mission, session)
         if mission.iteration:
+            from harness.report import iteration  # noqa: PLC0415 - slow to load, and few sessions begin in one
+
             parts.append(iteration.for_a_new_conversation(project, mission))
-            paused += _shown_again(project, mission, event)
+            how = iteration.how_to_go_on(project, mission, in_session=True)
+            if how and event.get("source") != "compact":  # /clear has wiped the pause from the screen
+                showing.mark_shown(project.store, mission)
+                paused.append(f"{iteration.render(project, mission)}\n{how}")
             continue
         if mission.is_loop or mission.is_branch:
             parts += [f"{mission.id}: {mission.title}.", *checkpoint.next_steps(project, mission)]
@@ -57,14 +61,6 @@ def _start(project: Project, event: Json) -> Json | None:
         f"harness: {found.id} ({found.title}) is open. To drive it here: /harness:resume {found.id}" for found in others
     ]
     return {"systemMessage": "\n".join(notices[-3:])} if notices else None
-
-
-def _shown_again(project: Project, mission: Mission, event: Json) -> list[str]:
-    """/clear wipes the screen, and a person approves only what they can see."""
-    if event.get("source") == "compact" or not (how := iteration.how_to_go_on(project, mission, in_session=True)):
-        return []
-    approvals.mark_shown(project.store, mission)
-    return [f"{iteration.render(project, mission)}\n{how}"]
 
 
 def main() -> int:

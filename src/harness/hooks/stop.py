@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.door import ledger
 from harness.engine.scheduling import schedule
 from harness.engine.state import ownership
-from harness.engine.steering import approvals, checkpoint, control, sessions, stalls
+from harness.engine.steering import checkpoint, control, sessions, showing, stalls
 from harness.guard import strays, tools, turns
 from harness.hooks import last_word, repeating
 from harness.hooks.events import child_agent, project_hook, read_meters, running_tasks
@@ -105,5 +105,5 @@ def _drives(project: Project, task: Json) -> bool:
 
 def _show(project: Project, mission: Mission) -> str:
     """The person approves what this hook shows them, not the model's account of it."""
-    approvals.mark_shown(project.store, mission)
+    showing.mark_shown(project.store, mission)
     return f"{plan.render(project, mission)}\n{plan.how_to_go_on(project, mission, in_session=True)}"

@@ -6,7 +6,6 @@ import os
 from pathlib import Path
 
 from harness.agents import budgets, permissions
-from harness.config.additions import as_line
 from harness.config.optin import CONFIG_PATH, is_local
 from harness.engine.judging import baseline
 from harness.knowledge.specs import open_questions
@@ -65,6 +64,8 @@ def _config(project: Project, content: Json) -> list[str]:
         gates = project.config.gates.values() if is_local(project.repo) else ()
         named = [f"{gate.name} (`{line}`)" if (line := gate.run or gate.tests) else gate.name for gate in gates]
         return [f"Gates, from your local config: {one_line(', '.join(named), 2000)}"] if named else []
+    from harness.config.rewriting import as_line  # noqa: PLC0415 - YAML is slow to load, and few plans have a config
+
     effect = f"commits this to {CONFIG_PATH} on {project.config.branch}"
     if is_local(project.repo):
         effect = "puts this in your local config"

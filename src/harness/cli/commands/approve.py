@@ -10,7 +10,7 @@ from harness.door import ledger
 from harness.engine.judging import baseline
 from harness.engine.scheduling import remaining
 from harness.engine.state import lookup, ownership, pauses
-from harness.engine.steering import approvals, checkpoint, lifecycle
+from harness.engine.steering import approvals, checkpoint, lifecycle, showing
 from harness.model import decisions
 from harness.model.records import JUDGING, Mission, MissionState, Stage, Task, TaskState
 from harness.project import Project
@@ -104,7 +104,7 @@ def _require_pause_shown(context: Context, found: Mission | Task) -> None:
         return
     if not mission.shown or mission.owner not in ("", session):
         ownership.take(project, mission, session)
-        approvals.mark_shown(project.store, mission)
+        showing.mark_shown(project.store, mission)
         shown = plan.render(project, mission)
         raise Refused(f"you have not seen this in this conversation.\n{shown}\nApprove again if it is right.")
 
@@ -115,7 +115,7 @@ def _approve_plan(context: Context, mission: Mission) -> None:
     if not awaited and (waits := board.as_text(board.what_waits(project, mission))):
         raise Refused(f"{mission.id} is {mission.state.replace('_', ' ')}, so its plan awaits no approval.\n{waits}")
     if context.caller.session and not decisions.of_plan(mission).shown:
-        approvals.mark_shown(project.store, mission)
+        showing.mark_shown(project.store, mission)
         raise Refused(
             f"you have not seen this plan yet.\n{plan.render(project, mission)}\nApprove again if it is right."
         )

@@ -8,7 +8,7 @@ from harness.door.branch import Landing
 from harness.door.ledger import Action
 from harness.engine.building import reservations
 from harness.engine.judging import baseline
-from harness.engine.state import lookup, pauses, removals, rounds, states
+from harness.engine.state import lookup, removals, rounds, states
 from harness.engine.steering import lifecycle
 from harness.gates.tests import known_failures
 from harness.model.events import Merged, Released
@@ -27,24 +27,6 @@ def approve_plan(project: Project, caller: Caller, mission: Mission) -> None:
             raise Refused(f"{mission.id} is {mission.state}, so its plan awaits no approval.\nSee: harness status")
         baseline.accept(project.store, mission)
         lifecycle.approve(project.store, mission, caller.name)
-
-
-def mark_shown(store: Store, mission: Mission) -> None:
-    with store.editing(mission) as mission:
-        mission.shown = True
-
-
-def mark_all_unshown(store: Store) -> None:
-    """Whatever waits for a yes is then shown again before it can get one."""
-    with store.transaction():
-        for mission in (each for each in store.all(Mission) if each.is_open):
-            is_paused = mission.iteration and any(pauses.current(mission, task) for task in store.all(Task, mission.id))
-            if mission.state == MissionState.AWAITING_APPROVAL or mission.amendment or is_paused:
-                mission.shown = False
-                store.put(mission)
-        for action in store.all(Action, state="requested"):
-            action.shown = False
-            store.put(action)
 
 
 def the_one_waiting(store: Store, *, settling: bool) -> Mission | Task:

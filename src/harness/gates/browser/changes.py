@@ -26,11 +26,6 @@ _NOT_UI = [
 ]
 _WORKS_ON_A_PAGE = re.compile(r"\bdocument\.(get|query|create|body|add)|\.innerHTML\b|</\w+>|<[A-Z]\w*[^<>]*/>")
 
-NEEDS_SCENARIO = (
-    "A feature or a fix that changes the UI needs a new or extended scenario that passes now, and fails on the code as "
-    "it was. Assert what only this change makes true. If only the look changes, write a VIS- scenario of that page."
-)
-
 
 def ui_files(work: Work, gate: Gate) -> list[str]:
     """The gate's UI files that the work adds or edits."""

@@ -52,7 +52,7 @@ def _uncovered(work: Work, head: Suite) -> Iterator[Finding]:
         and not changes.witnesses(work)
     ):
         summary = f"No new or changed scenario shows what changed in {one_line(', '.join(files))}"
-        yield Finding(Severity.P1, summary, detail=f"{changes.NEEDS_SCENARIO}\n{how_to.write_scenario(files)}")
+        yield Finding(Severity.P1, summary, detail=f"{how_to.NEEDS_SCENARIO}\n{how_to.write_scenario(files)}")
 
 
 def _unfinished(work: Work, base: Suite, head: Suite) -> Iterator[Finding]:

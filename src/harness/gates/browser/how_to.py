@@ -9,6 +9,11 @@ from harness.config.settings import SCENARIOS
 
 MAX_NEW = 6  # scenarios that one task may add
 
+NEEDS_SCENARIO = (
+    "A feature or a fix that changes the UI needs a new or extended scenario that passes now, and fails on the code as "
+    "it was. Assert what only this change makes true. If only the look changes, write a VIS- scenario of that page."
+)
+
 _FORMAT = """\
 Write {folder}/HP-<name>.scenario.md for what this change lets a user do, and nothing else:
 

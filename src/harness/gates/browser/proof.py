@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from harness.gates.browser import changes, scenarios
+from harness.gates.browser import changes, how_to, scenarios
 from harness.gates.browser.replay import Outcome
 from harness.gates.browser.scenarios import Scenario
 from harness.gates.browser.server import DidNotStart
@@ -26,7 +26,7 @@ def with_proof(work: Work, head: Run, report: Report, *, for_test: bool = False)
     own = [each for each in changes.witnesses(work) if each.gate in ("", head.gate.name)]
     if shown := _shown(work, head, own):
         return replace(report, summary=f"{report.summary}; {shown}")
-    detail = f"These pass with it and without it: {', '.join(each.id for each in own)}\n{changes.NEEDS_SCENARIO}"
+    detail = f"These pass with it and without it: {', '.join(each.id for each in own)}\n{how_to.NEEDS_SCENARIO}"
     finding = Finding(Severity.P0, "No new or changed scenario fails without the work", detail=detail)
     return replace(report, findings=(finding, *report.findings))
 

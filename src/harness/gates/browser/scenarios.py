@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from harness.config.settings import SCENARIOS, Config, Gate
@@ -95,12 +96,17 @@ class Suite:
 
 
 def load(repo: Repo, config: Config, commit: str) -> Suite:
+    """Several gates ask about one commit, and share the answer, so it must not be changed."""
+    return _load(repo, repo.resolve(commit) or commit, tuple(gate.name for gate in config.browser_gates))
+
+
+@lru_cache(maxsize=16)
+def _load(repo: Repo, commit: str, gates: tuple[str, ...]) -> Suite:
     suite = Suite(files=repo.files(commit, SCENARIOS))
-    gates = [gate.name for gate in config.browser_gates]
     for path in suite.files:
         try:
             if path.endswith(SUFFIX):
-                scenario = parse(os.fsencode(repo.read(commit, path) or ""), path, gates)
+                scenario = parse(os.fsencode(repo.read(commit, path) or ""), path, list(gates))
                 # Baselines are named after the id, and some file systems ignore case.
                 if twin := next((s for s in suite.scenarios.values() if s.id.lower() == scenario.id.lower()), None):
                     raise BadInput(f"{path}: id: {twin.path} has this id too. Rename one of them.")

@@ -35,7 +35,7 @@ def planned(project: Project, plan: Json) -> Config:
     """The config that will judge the plan's work."""
     if not (changes := edits(project, plan)):
         return project.config
-    text = additions.edited(_text(project), changes)
+    text = _edited(project, changes)
     return Config.of(project.config.ref, validated(text.encode(errors="surrogateescape"), "With it, the config"))
 
 
@@ -87,7 +87,7 @@ def adopt(project: Project, mission: Mission, plan: Json) -> None:
         config, tip = project.config, project.config.tip(repo)
         if planned(project, plan) is config:
             return
-        text = additions.edited(_text(project), edits(project, plan))
+        text = _edited(project, edits(project, plan))
         if optin.is_local(repo):
             _replace_local(repo, text)
         else:
@@ -110,6 +110,12 @@ def _commit(repo: Repo, config: Config, tip: str, text: str, title: str) -> str:
     body = f"\n\nApproved with the plan: {one_line(title)}\n"
     message = message_hook.first_accepted(repo, config, (f"Set the gates{body}", f"chore: set the gates{body}"))
     return repo.commit(tree, tip, message=message)
+
+
+def _edited(project: Project, changes: list[Edit]) -> str:
+    from harness.config import rewriting  # noqa: PLC0415 - YAML is slow to load, and few plans have a config
+
+    return rewriting.edited(_text(project), changes)
 
 
 def _text(project: Project) -> str:
