@@ -6,7 +6,7 @@ from harness.cli.context import Context, say
 from harness.driver.handing_over import hand_over
 from harness.engine.state import ownership
 from harness.engine.steering import checkpoint
-from harness.model.records import JUDGING, Mission, Task, TaskState
+from harness.model.records import HANDED_IN, Mission, Task
 from harness.project import Project
 
 
@@ -28,6 +28,4 @@ def in_session(context: Context, mission: Mission) -> None:
 def _ready_to_merge(project: Project, mission: Mission) -> Task | None:
     if not mission.is_branch or mission.iteration or project.config.pull_requests:
         return None
-    return next(
-        (task for task in project.store.all(Task, mission.id) if task.state in (*JUDGING, TaskState.APPROVED)), None
-    )
+    return next((task for task in project.store.all(Task, mission.id) if task.state in HANDED_IN), None)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harness.model.causes import Cause
-from harness.model.records import JUDGING, STARTABLE, WORKING, Agent, Mission, Task, TaskState
+from harness.model.records import JUDGING, STARTABLE, UNDER_WAY, Agent, Mission, Task, TaskState
 
 MAX_REVIEWERS_PER_WORKER = 3
 # Quick workers wait for the checks and the tidying. Each workspace that piles up takes disk, and slows git down.
@@ -79,8 +79,7 @@ def _for_workers(now: Situation, tasks: list[Task]) -> list[Opening]:
     waiting = [task for task in tasks if task.state in STARTABLE and task.id not in taken and not _awaits_check(task)]
     holders = dict(now.locks)
     # Repairs of one conflict that run side by side all conflict again, but for the first to merge.
-    under_way = (*WORKING, *JUDGING, TaskState.APPROVED)
-    resolving = any(Cause.CONFLICT in task.faults and (task.id in taken or task.state in under_way) for task in tasks)
+    resolving = any(Cause.CONFLICT in task.faults and (task.id in taken or task.state in UNDER_WAY) for task in tasks)
     openings: list[Opening] = []
     # The critical path first, then repairs, then the plan's order.
     for task in sorted(waiting, key=lambda task: (-task.rank, -task.attempts)):

@@ -9,7 +9,7 @@ from dataclasses import replace
 from harness.model import events
 from harness.model.causes import Cause
 from harness.model.records import (
-    JUDGING,
+    HANDED_IN,
     MISSION_STALLED,
     OVER,
     STARTABLE,
@@ -35,7 +35,7 @@ TRANSITIONS: dict[State, tuple[State, ...]] = {
     State.IN_REVIEW: (State.SUBMITTED, State.CHECKING, *_SENT_BACK),
     State.APPROVED: (State.MERGED, State.SUBMITTED, *_SENT_BACK),
     State.REJECTED: (State.CLAIMED, State.SUBMITTED, State.HELD, State.DROPPED),
-    State.HELD: (State.READY, *JUDGING, State.APPROVED, State.MERGED, *_SENT_BACK),
+    State.HELD: (State.READY, *HANDED_IN, State.MERGED, *_SENT_BACK),
     State.FAILED: (State.REJECTED, State.SUBMITTED, State.DROPPED),
     State.BLOCKED: (State.DROPPED,),
     State.MERGED: (State.HELD,),
@@ -147,7 +147,7 @@ def consequences(tasks: list[Task]) -> list[tuple[Task, Task]]:
     for task in tasks:
         enough = enough_for.get(task.stage, done)
         missing = [need for need in task.needs if need in removed and need not in enough]
-        if missing and task.state in (*STARTABLE, *JUDGING, State.APPROVED):
+        if missing and task.state in (*STARTABLE, *HANDED_IN):
             moves.append((task, task := _awaiting_return(task, missing)))
         if task.state == State.BLOCKED and task.id not in stuck:
             moves.append((task, task := enter(task, State.WAITING)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from harness.agents import budgets
 from harness.engine.scheduling import waiting
 from harness.model import decisions
-from harness.model.records import JUDGING, WORKING, Mission, Task, TaskState, progress
+from harness.model.records import UNDER_WAY, Mission, Task, progress
 from harness.project import Project
 
 
@@ -19,7 +19,7 @@ def _of_mission(project: Project, mission: Mission) -> str:
     facts = [progress(mission, tasks)]
     if not mission.is_running:
         facts.append(mission.state.replace("_", " "))
-    elif under_way := sum(task.state in (*WORKING, *JUDGING, TaskState.APPROVED) for task in tasks):
+    elif under_way := sum(task.state in UNDER_WAY for task in tasks):
         facts.append(f"{under_way} under way")
     if waits := decisions.joined(waiting.of_mission(project, mission)):
         facts.append(f"{len(waits)} waiting for you")

@@ -8,7 +8,7 @@ from harness.cli import driving, pull_requests
 from harness.cli.context import Context, say, tell
 from harness.engine.scheduling import schedule, slash_commands
 from harness.engine.state import lookup
-from harness.model.records import JUDGING, HoldKind, Mission, Task, TaskState
+from harness.model.records import HANDED_IN, HoldKind, Mission, Task, TaskState
 from harness.report import status
 from harness.system.errors import Refused
 from harness.system.text import count, one_line
@@ -43,7 +43,7 @@ def command(context: Context, name: str | None, message: str | None, dry_run: bo
         if project.store.get(Mission, name):
             raise Refused(f"{name} has no open pull request to merge.\nSee where it stands: harness status {name}")
         task = context.task(name)
-        if task.state not in (*JUDGING, TaskState.APPROVED, TaskState.HELD, TaskState.MERGED):
+        if task.state not in (*HANDED_IN, TaskState.HELD, TaskState.MERGED):
             raise Refused(f"{task.id} cannot merge, because it is {task.state}.\nSee why: harness status {task.ref}")
         mission = lookup.mission_of(project.store, task)
         drive = driving.step_or_run if mission.is_branch and caller.session else driving.step

@@ -15,7 +15,16 @@ from harness.engine.state import delivery, remote_target, rounds, writer
 from harness.engine.state.mission_ids import new_mission_id
 from harness.engine.steering import control, lifecycle
 from harness.model.events import Submitted
-from harness.model.records import JUDGING, OVER, HoldKind, Mission, MissionKind, MissionState, Task, TaskState
+from harness.model.records import (
+    HANDED_IN,
+    OVER,
+    HoldKind,
+    Mission,
+    MissionKind,
+    MissionState,
+    Task,
+    TaskState,
+)
 from harness.project import Project
 from harness.system.errors import BadInput, HarnessError, Refused
 from harness.system.git import Repo
@@ -243,7 +252,7 @@ def submit(
         lifecycle.reopen(store, mission)
         store.put(mission)
         store.put(task)
-        if task.commit != commit or task.state not in (*JUDGING, TaskState.APPROVED, TaskState.HELD):
+        if task.commit != commit or task.state not in (*HANDED_IN, TaskState.HELD):
             task.attempts += 1
             rewrites.note_start(project, task, tip)
             store.put(task)

@@ -15,7 +15,7 @@ from harness.engine.steering import lifecycle
 from harness.model.events import SentBack, Submitted
 from harness.model.records import (
     DONE,
-    JUDGING,
+    HANDED_IN,
     HoldKind,
     Iteration,
     Mission,
@@ -109,7 +109,7 @@ def amend(project: Project, caller: Caller, mission: Mission, plan: str) -> Miss
         task.spec.description, task.since = plan, task.round
         store.put(task)
         store.log("note", mission.id, task.id, text="The plan was changed.", by=caller.name)
-        if task.state in (*JUDGING, TaskState.APPROVED, TaskState.HELD):
+        if task.state in (*HANDED_IN, TaskState.HELD):
             writer.apply(project, task, SentBack("The plan was changed, so it has to be submitted again."))
     return mission
 
