@@ -12,10 +12,10 @@ commands are the config's, run bare in a checkout of their own. Exits 1 if any p
 import json
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
@@ -61,6 +61,12 @@ class Outcome:
         return self.second <= 1.2 * self.own + 1
 
 
+def cpu_seconds():
+    """What every command so far has used. Unlike the clock, it changes little with the machine's load."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 class Clone:
     def __init__(self, source, root, log):
         self.root, self.log = root, log
@@ -71,7 +77,7 @@ class Clone:
 
     def run(self, *argv, env=None):
         """The exit status, standard output and seconds."""
-        began = time.perf_counter()
+        began = cpu_seconds()
         options = {"capture_output": True, "text": True, "errors": "replace", "stdin": subprocess.DEVNULL}
         done = subprocess.run(argv, cwd=self.root, env=self.env | (env or {}), timeout=SECONDS, **options)
         if argv[0] != "git":
@@ -82,7 +88,7 @@ class Clone:
                 file=self.log,
                 flush=True,
             )
-        return done.returncode, done.stdout, time.perf_counter() - began
+        return done.returncode, done.stdout, cpu_seconds() - began
 
     def git(self, *args):
         status, out, _ = self.run("git", "-c", "core.hooksPath=/dev/null", "-c", "commit.gpgSign=false", *args)
@@ -195,7 +201,8 @@ def measure(source, folder, log):
 
 def main(folder, *names):
     logs, outcomes = Path(tempfile.mkdtemp(prefix="first-try-")), []
-    print(f"{'seconds':28}{'init':>7}{'install':>8}{'own':>7}{'first':>7}{'second':>7}")
+    print(f"Each project's output is in {logs}")
+    print(f"{'CPU seconds':28}{'init':>7}{'install':>8}{'own':>7}{'first':>7}{'second':>7}")
     for source in [Path(folder, name) for name in names] or sorted(each.parent for each in Path(folder).glob("*/.git")):
         with tempfile.TemporaryDirectory() as scratch, (logs / f"{source.name}.log").open("w") as log:
             try:
@@ -214,7 +221,6 @@ def main(folder, *names):
     print(f"{len(working)} of {len(counted)} work, and {unsound} pass broken code.")
     print(f"A first check within one install and two runs: {first} of {len(working)}")
     print(f"A second within 1.2 runs and a second: {second} of {len(working)}")
-    print(f"Each project's output is in {logs}")
     return len(working) < len(counted)
 
 
