@@ -37,8 +37,10 @@ BREAKS = {
     (".java",): (r"(?m)^ *public [\w<>\[\] ]+ \w+\(.*\{$", r'\g<0> if (true) throw new RuntimeException("broken");'),
     (".c", ".cc", ".cpp"): (r"(?m)^\w[^;=#\n]*\)\s*\{$", r"\g<0> __builtin_trap();"),
 }
-TEST = re.compile(r"(^|/)(tests?|spec|__tests__)[/.]|(^|/)test[_-]|[._-](test|spec)s?\.|Test\.\w+$")
-ASIDE = re.compile(r"(^|/)(\.|docs?/|examples?/|bench|scripts?/|website/|migrations/)|noxfile|setup\.py|config|\.d\.ts")
+TEST = re.compile(r"(^|/)(tests?|testing|spec|__tests__)[/.]|(^|/)test[_-]|[._-](test|spec)s?\.|Test\.\w+$")
+ASIDE = re.compile(
+    r"(^|/)(\.|docs?/|examples?/|bench|scripts?/|website/|migrations/)|noxfile|setup\.py|\.conf(ig)?\.|\.d\.ts"
+)
 
 
 @dataclass

@@ -39,10 +39,15 @@ def test_a_suite_that_cannot_start_is_kept_so_that_nothing_merges_untested(box):
 
 
 def test_a_command_that_names_no_tests_gates_by_its_exit_status(box):
-    box.commit({"Makefile": "test:\n\tsh test.sh\n", "test.sh": "grep -q 42 answer\n", "answer": "42\n"})
+    runs = box.folder / "runs"
+    script = f"echo run >>{runs}\ngrep -q 42 answer\n"
+    box.commit({"Makefile": "test:\n\tsh test.sh\n", "test.sh": script, "answer": "42\n"})
     assert "proves less" in box.harness("init", "--yes").err
     box.commit()
     box.git("switch", "-qc", "work")
+    box.commit({"README.md": "A note.\n"})
+    box.harness("check")
+    assert runs.read_text() == "run\nrun\n"  # the base's result is init's
     box.commit({"answer": "41\n"})
     box.harness("check", expect=1)
 

@@ -46,6 +46,7 @@ class Project:
     # What is tried, in order, where the first choice does not work.
     other_setups: list[list[str]] = field(default_factory=list)
     fuller_setup: list[str] = field(default_factory=list)  # for tests that lack a module
+    newer_runner: list[str] = field(default_factory=list)  # more steps of set-up, for a runner that cannot start
     other_commands: dict[str, list[str]] = field(default_factory=dict)
     # Checks that the test command includes. They get gates only if one of `tests_alone` takes its place.
     within_tests: dict[str, str] = field(default_factory=dict)

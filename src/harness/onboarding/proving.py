@@ -141,7 +141,11 @@ class Prover:
         own = project.commands[TESTS]
         best = first = self._try(project, TESTS)
         if best.lacks_a_module and project.fuller_setup:
-            best = self._with_fuller_setup(project, best)
+            best = self._with_setup(project, project.fuller_setup, best)
+        if not best.can_judge and project.newer_runner:
+            before, best = best, self._with_setup(project, [*project.setup, *project.newer_runner], best)
+            if best is not before:
+                self.draft.notes.append(remedies.newer_runner(before.report))
         chosen = own
         for command in project.other_commands.get(TESTS, ()):
             if not best.is_good_enough:
@@ -161,8 +165,8 @@ class Prover:
         elif not best.count("passed"):
             self.draft.notes.append(remedies.proves_less(best.name))
 
-    def _with_fuller_setup(self, project: Project, before: Trial) -> Trial:
-        usual, project.setup = project.setup, project.fuller_setup
+    def _with_setup(self, project: Project, setup: list[str], before: Trial) -> Trial:
+        usual, project.setup = project.setup, setup
         if not self._install(self.draft) and (trial := self._try(project, TESTS)).merit > before.merit:
             self._checks(project)
             return trial

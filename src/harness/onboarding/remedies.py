@@ -47,6 +47,11 @@ def other_setup(command: str, said: str) -> str:
     return f"{fact}\n{_quoted(said)}\n{likely_fix(said, '')}".strip()
 
 
+def newer_runner(report: Report) -> str:
+    fact = "`setup` upgrades the test runner, because the version that the project asks for cannot run here."
+    return f"{fact}\n{_quoted(output(report), 4)}"
+
+
 def project_left_out(project: Project, said: str) -> str:
     fix = likely_fix(said, "Mend its install.")
     place = f"The {project.stack} project in {project.folder or 'the top folder'}"

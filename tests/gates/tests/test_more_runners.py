@@ -1,5 +1,7 @@
 """The runners of more_projects.py, each the real program."""
 
+import time
+
 import pytest
 
 from gates.tests.more_projects import MAVEN, MORE_PROJECTS
@@ -34,3 +36,16 @@ def test_maven_does_not_go_on_past_a_failure_that_it_writes_no_report_of(branch)
     branch.use("maven")
     branch.base(MAVEN.files, f"{MAVEN.command} -DdisableXmlReport")
     assert "proves less" in branch.check(1, {MAVEN.code: ("* 2", "* 3")}).summary
+
+
+def test_cmake_compiles_only_what_changed_and_still_sees_a_break(branch):
+    project = MORE_PROJECTS["ctest"]
+    branch.use("cmake")
+    command = "cmake -S . -B build && cmake --build build >>$RAN && ctest --test-dir build"
+    branch.base(project.files, command)
+    branch.check(0, {"README.md": "A note.\n"})
+    time.sleep(1)  # an edit in the second of the build has everything compiled again
+    branch.check(0, {"README.md": "Another note.\n", "calc.c": ("n * 2", "n + n")})
+    assert "Linking" in branch.ran() and "CMakeFiles/test_calc.dir/calc.c.o" in branch.ran()
+    assert "CMakeFiles/test_calc.dir/tests/calc.c.o" not in branch.ran()
+    assert branch.check(1, {"calc.c": ("* 2", "* 3")}).names["failed"] == [project.name]

@@ -41,11 +41,12 @@ _CHANGED = "was changed, and its old version now fails"
 def run(work: Work, gate: Gate) -> Report:
     suite = Suite(work, gate)
     with suite.turn():
-        report = _Judge(work, gate, suite).report()
+        judge = _Judge(work, gate, suite)
+        report = judge.report()
         if report.status == "failed":
             suite.forget(work.head)
         if report.status != "error" and known_failures.UNACCEPTED not in report.details:
-            suite.save()
+            suite.save(exit_status.is_all_there_is(gate, judge.base, judge.head))
     return replace(report, details={**report.details, "suite_runs": suite.full_runs})
 
 
@@ -54,6 +55,10 @@ class _Judge:
         self.work, self.gate, self.suite = work, gate, suite
         self.base = self._baseline()
         self.head = suite.run(work.head, known=self.base) if work.changed else self.base
+        if self.head.runners and not (self.base.runners or self.base.status or suite.is_fresh(work.base)):
+            # The base was judged by its exit status, and may name its tests on the machine as it is now.
+            self.base = suite.execute(work.base)
+            suite.replace(work.base, self.base)
         self.sides = Sides(work, gate, self.base.files | self.head.files)
         self.change = self._compare()
 

@@ -14,6 +14,7 @@ from harness.gates.tests import recording
 from harness.gates.tests.results import Run, Test
 from harness.gates.work import Work
 from harness.workspaces import checkouts
+from harness.workspaces.checkouts import objects
 
 Selection = Collection[Test] | None  # None is the whole suite
 
@@ -53,10 +54,10 @@ class Suite:
     def replace(self, commit: str, run: Run) -> None:
         self._unsaved[self._key(commit, None)] = run
 
-    def save(self) -> None:
+    def save(self, by_exit_status: bool = False) -> None:
         """Called once the verdict is known, because what a broken machine showed must not outlive its repair."""
         for key, run in self._unsaved.items():
-            if run.runners and not run.timed_out:
+            if (run.runners or (by_exit_status and not run.status)) and not run.timed_out:
                 cache.save(self.work.repo, key, run.to_json())
 
     def execute(self, commit: str, only: Selection = None) -> Run:
@@ -65,7 +66,14 @@ class Suite:
         if only is None:
             self.full_runs += 1
         with checkouts.checkout(repo, self.work.config, commit) as site:
-            return recording.record(site, self.gate, checkouts.others(repo, site.path), only)
+            compiled = None
+            if objects.are_made_by(self.gate.tests):
+                compiled = objects.Objects(repo, self.work.config, site.path, self.gate.tests)
+                compiled.restore()
+            run = recording.record(site, self.gate, checkouts.others(repo, site.path), only)
+            if compiled and not run.timed_out:
+                compiled.put_away()
+            return run
 
     def _second_chance(self, commit: str, only: Selection, first: Run, suspects: Counter[Test]) -> Run:
         """Rerun after failures. A test counts as flaky only if it passes in a whole run like the first, not alone."""

@@ -56,6 +56,7 @@ def _project(survey: Survey, folder: str) -> Project:
     project = Project("python", folder, litter=["__pycache__/", *_sqlite_files(survey, folder)])
     project.setup, *project.other_setups = place.setups or [[]]
     project.fuller_setup = place.fuller_setup
+    project.newer_runner = place.newer_runner
     project.env = {} if folder else tests.env
     for purpose, commands in choices.items():
         start = f"{_variables(survey, folder, tests, bool(place.setups)) if purpose == 'tests' else ''}{place.python}"

@@ -39,6 +39,7 @@ class Environment:
     python: str  # the command that starts its interpreter
     setups: list[list[str]] = field(default_factory=list)  # the likeliest first
     fuller_setup: list[str] = field(default_factory=list)
+    newer_runner: list[str] = field(default_factory=list)
     allow: list[str] = field(default_factory=list)
     path: list[str] = field(default_factory=list)  # folders for PYTHONPATH
 
@@ -88,7 +89,15 @@ class _Installer:
         everything = self.needs | Needs([], *rest)
         if everything != self.needs:
             place.fuller_setup = [*self._by_pip(self.interpreters[0], everything), *self._pins(everything)]
+        place.newer_runner = self._newer_pytest()
         return place
+
+    def _newer_pytest(self) -> list[str]:
+        """The version that a project fixed years ago may not start on today's Python."""
+        family = [each for each in self._requirements(self.needs) if re.match(r"pytest\b", requirement_name(each))]
+        if not any(self.lock or re.search(r"[=~]=|<", each.partition(";")[0]) for each in family):
+            return []
+        return self._install(["-U", *dict.fromkeys(["pytest", *map(requirement_name, family)])])
 
     def _by_uv(self) -> Environment | None:
         is_workspace = bool(dig(self.pyproject, "tool", "uv", "workspace"))

@@ -100,7 +100,9 @@ class _Dependencies:
                     self._must_shelve = True
                     locks.enter_context(held.pop_all())
         self.borrowed = borrowing.borrow(self._lendable(), self._site.path)
-        if self.kind is Kind.PYTHON and not self.is_complete():
+        if self.kind is Kind.PYTHON and self.present and self.is_complete():
+            editables.restore_versions(self._site.path, self._site.path / self.present.folders[0])
+        elif self.kind is Kind.PYTHON:
             editables.ask_for_rebuild(self._site.path, self._manifests.of(self.kind))
             if self.present and self.present.built and not self._lent:
                 self._due = editables.install_times(self._site.path / name for name in self.present.folders)
@@ -143,6 +145,8 @@ class _Dependencies:
         install = Install(self._key, str(self._site.path), self._folders())
         if self.kind is Kind.NODE:
             return install
+        if install.folders:
+            products = editables.keep_versions(self._site.path, self._site.path / install.folders[0], products)
         built = editables.are_built([self._site.path / name for name in install.folders], products)
         was_built = bool(self.present and self.present.built)
         return install._replace(built=built or was_built, outline=self._outline())

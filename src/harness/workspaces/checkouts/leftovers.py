@@ -18,9 +18,16 @@ def clean(clone: Repo) -> None:
             remove(path / ".cache")  # not every tool that caches there goes by content
         elif path.name == "__pycache__":
             _drop_stale_bytecode(path)
-        # Cargo rebuilds whatever is older than its sources, and git gives each file that it writes a new time.
-        elif not (path.name == "target" and (path / ".rustc_info.json").exists()):
+        elif not _is_brought_up_to_date(path):
             remove(path)
+
+
+def _is_brought_up_to_date(path: Path) -> bool:
+    if path.name == "vendor":
+        # `composer install` removes what is no longer required, and lists the project's classes again.
+        return (path / "composer/installed.json").exists() and path.with_name("composer.json").exists()
+    # Cargo rebuilds whatever is older than its sources, and git gives each file that it writes a new time.
+    return path.name == "target" and (path / ".rustc_info.json").exists()
 
 
 def is_environment(path: Path) -> bool:
