@@ -13,14 +13,13 @@ import jinja2
 
 from harness.ci.coordinator import MISSION_WORKFLOW
 from harness.config.settings import Config
-from harness.door.github.checks import GATE_CHECK, GATE_WORKFLOW, REQUEST_WORKFLOW
+from harness.door.github.checks import ACTIONS_APP, GATE_CHECK, GATE_WORKFLOW, REQUEST_WORKFLOW
 from harness.system import remote
 from harness.system.errors import BadInput, Refused
 from harness.system.git import Repo
 from harness.system.places import plugin_root
 from harness.system.text import one_line
 
-ACTIONS_APP = 15368  # GitHub Actions, as the app that reports a check
 _HOW = "Say where the workflows get harness: harness ci init --source URL[#REF], or a folder of this repository."
 
 

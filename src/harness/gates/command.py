@@ -82,8 +82,7 @@ def failure_on(work: Work, gate: Gate, commit: str) -> str:
 
 def _renamed(work: Work, failure: _Failure) -> _Failure:
     """The base's failure, with each file under the name that the work gives it."""
-    words = work.repo.names("diff-tree", "-r", "--name-status", "-M", "--diff-filter=R", work.base, work.head)
-    names = dict(zip(words[1::3], words[2::3], strict=True))
+    names = work.repo.renamed(work.base, work.head)
     return replace(
         failure, output=re.sub(r"[\w@-][\w./@-]*\w", lambda path: names.get(path[0], path[0]), failure.output)
     )

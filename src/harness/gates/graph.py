@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from types import MappingProxyType
 
 from harness.config.settings import Gate
@@ -18,7 +19,7 @@ from harness.gates.work import Work
 from harness.model.severity import Severity
 from harness.system import process
 from harness.system.text import each_text, recorded
-from harness.workspaces.checkouts import checkout, turns
+from harness.workspaces.checkouts import can_set_up, turns
 from harness.workspaces.provision import SetupFailed
 
 # The kinds of gate that code runs, cheapest first.
@@ -107,19 +108,12 @@ def _run(work: Work, gate: Gate, needed: list[Report], stopping: threading.Event
 
 def _unprepared(work: Work, gate: Gate, error: SetupFailed) -> Report:
     """A failed set-up is the worker's to repair only if the base can be set up and the work, tried again, cannot."""
-    if work.changed and (work.is_scaffold or _can_set_up(work, work.base)) and not _can_set_up(work, work.head):
+    sets_up = partial(can_set_up, work.repo, work.config)
+    if work.changed and (work.is_scaffold or sets_up(work.base)) and not sets_up(work.head):
         fault = "fails in a clean checkout" if work.is_scaffold else "works without this change, and fails with it"
         summary = f"`{work.config.setup or 'setup'}` {fault}"
         return Report(gate.name, findings=(Finding(Severity.P0, summary, detail=error.output or str(error)),))
     return Report(gate.name, str(error), outcome="error")
-
-
-def _can_set_up(work: Work, commit: str) -> bool:
-    try:
-        with checkout(work.repo, work.config, commit):
-            return True
-    except SetupFailed:
-        return False
 
 
 def _locks(work: Work, gate: Gate) -> set[str]:

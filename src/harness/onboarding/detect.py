@@ -10,7 +10,7 @@ import yaml
 from harness.config import optin
 from harness.onboarding import proposal, stores
 from harness.onboarding.proposal import TESTS, Member, Project
-from harness.onboarding.recipes import task_files
+from harness.onboarding.recipes import pipelines, task_files
 from harness.onboarding.stacks import cmake, go, jvm, node, php, python, ruby, rust
 from harness.onboarding.stores import Stores
 from harness.onboarding.survey import Survey
@@ -116,7 +116,7 @@ def draft(repo: Repo) -> Draft:
         notes.append("No tests were found, so nothing proves the work. Add a gate such as `tests: {tests: make test}`.")
     elif not has_tests:
         notes.append("There are no tests yet. The tests gate cannot pass until a change brings the first one.")
-    if survey.under("", "/.github/workflows/*.y*ml"):
+    if survey.under("", pipelines.WORKFLOWS):
         if shutil.which("actionlint"):
             projects.append(Project("actions", "", {"workflows": "actionlint"}, paths=[".github/**"]))
         else:

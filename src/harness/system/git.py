@@ -180,6 +180,11 @@ class Repo:
         wanted = [f"--diff-filter={only}"] if only else []
         return self.names("diff-tree", "-r", "--name-only", "--no-renames", _EVERY_POINTER, *wanted, old, new)
 
+    def renamed(self, old: str, new: str, alike: int = 50) -> dict[str, str]:
+        """The new path of each file that moved, if at least `alike` percent of it is the same."""
+        words = self.names("diff-tree", "-r", "--name-status", f"-M{alike}%", "--diff-filter=R", old, new)
+        return dict(zip(words[1::3], words[2::3], strict=True))
+
     def changed_by(self, commits: list[str]) -> dict[str, list[str]]:
         """The paths that each changes, from one call. Each is a full id, then a base if not its first parent."""
         options = ("--stdin", "-z", "-r", "--name-status", "--no-renames", "--diff-merges=first-parent", _EVERY_POINTER)

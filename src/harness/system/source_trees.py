@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from enum import Enum
 from functools import cache
@@ -25,6 +26,11 @@ class Language(Enum):
     RUST = "Rust"
 
 
+COMMENTS = ("comment", "line_comment", "block_comment")
+FUNCTIONS = (
+    *("function_definition", "function_declaration", "function_expression", "arrow_function", "method_definition"),
+    *("method_declaration", "func_literal", "function_item", "lambda", "generator_function_declaration"),
+)
 _BY_SUFFIX = {
     ".py": Language.PYTHON,
     ".js": Language.JAVASCRIPT,
@@ -68,6 +74,24 @@ def walk(root: Node) -> Iterator[Node]:
         node = pending.pop()
         yield node
         pending.extend(reversed(node.named_children))
+
+
+def parts(node: Node | None) -> list[Node]:
+    """Its named children, without comments."""
+    return [child for child in node.named_children if child.type not in COMMENTS] if node else []
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    parent = node.parent
+    while parent:
+        yield parent
+        parent = parent.parent
+
+
+def receiver_of(function: Node) -> str:
+    """The type that a Go method belongs to."""
+    names = re.findall(r"\w+", text_of(function.child_by_field_name("receiver")).partition("[")[0])
+    return str(names[-1]) if names else ""
 
 
 def text_of(node: Node | None) -> str:

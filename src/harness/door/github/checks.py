@@ -22,7 +22,7 @@ GATE_WORKFLOW = ".github/workflows/harness-gate.yml"
 REQUEST_WORKFLOW = ".github/workflows/harness-request.yml"
 WATCH_SECONDS = 5400
 MAX_POLL_SECONDS = 30
-_ACTIONS_APP = 15368
+ACTIONS_APP = 15368  # GitHub Actions, as the app that reports a check
 _UNREADABLE = "this token cannot read the checks of other apps than Actions. Use a classic one, or run: gh auth login"
 _CONCLUSIONS: dict[str | None, str] = {
     "success": "passed",
@@ -189,7 +189,7 @@ def _jobs(github: GitHub, commit: str) -> list[Check]:
         for job in github.pages(f"actions/runs/{run['id']}/jobs", "jobs"):
             state = _CONCLUSIONS.get(job["conclusion"], "stuck")
             note = f"it ended as {job['conclusion']}" if state == "stuck" else ""
-            check = Check(job["name"], state, note, job["html_url"] or "", _ACTIONS_APP, job["id"])
+            check = Check(job["name"], state, note, job["html_url"] or "", ACTIONS_APP, job["id"])
             latest[job["name"], run["workflow_id"]] = check
     return list(latest.values())
 

@@ -44,6 +44,11 @@ def by_task(history: History) -> dict[str, list[LateFault]]:
     return found
 
 
+def failed_criteria(text: str) -> set[str]:
+    """The names of those that an evaluator's finding says are failed."""
+    return set(re.findall(r"^Criterion (\S+) fails: ", text, re.MULTILINE))
+
+
 def _failures(stage: Story) -> list[Finding]:
     """What failed any of its evaluations, even if a person then accepted that."""
     evaluations = [report for reports in stage.reports for report in reports if "criteria" in report.details]
@@ -63,7 +68,7 @@ def _traced(history: History, finding: Finding, judged: list[Story]) -> list[Sto
     fixes = {
         each.task.ref for each in history.built if each.task.spec.fixes and finding.id in each.task.spec.description
     }
-    failed = set(re.findall(r"^Criterion (\S+) fails: ", f"{finding.summary}\n{finding.detail}", re.MULTILINE))
+    failed = failed_criteria(f"{finding.summary}\n{finding.detail}")
     return (
         [story for story in judged if any(event.data["by"] in fixes for event in story.of_kind(MENDED))]
         or [story for story in judged if failed & _promised(story.task)]

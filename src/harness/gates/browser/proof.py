@@ -5,7 +5,9 @@ from __future__ import annotations
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from posixpath import normpath
 
+from harness.gates import overlay
 from harness.gates.browser import changes, how_to, scenarios
 from harness.gates.browser.replay import Outcome
 from harness.gates.browser.scenarios import Scenario
@@ -14,6 +16,7 @@ from harness.gates.browser.session import Run
 from harness.gates.report import Finding, Report
 from harness.gates.work import Work
 from harness.model.severity import Severity
+from harness.workspaces.checkouts import can_set_up
 from harness.workspaces.provision import SetupFailed
 
 
@@ -47,7 +50,7 @@ def _shown(work: Work, head: Run, own: list[Scenario]) -> str:
             # With those that run before them, whose data they may need.
             outcomes, _ = base.replay(known, [name for name in known if name <= max(names)], Path(folder), until=tells)
         except SetupFailed as error:
-            if isinstance(error, DidNotStart) or not base.can_set_up():
+            if isinstance(error, DidNotStart) or not can_set_up(base.repo, base.config, base.commit):
                 return "the app does not start without the work"
             raise
     if telling := next(filter(tells, outcomes), None):
@@ -60,6 +63,5 @@ def _shown(work: Work, head: Run, own: list[Scenario]) -> str:
 def _base_with_scenarios(work: Work, known: dict[str, Scenario]) -> str:
     """The base with the work's baselines and files to upload, so that nothing fails there for want of one."""
     paths = {each.baseline(device) for each in known.values() for device in each.devices}
-    paths |= {step.args["file"] for each in known.values() for step in each.steps if step.verb == "upload"}
-    entries = work.repo.git("--literal-pathspecs", "ls-tree", "-z", work.head, "--", *sorted(paths)).split("\0")
-    return work.repo.scratch_commit(work.repo.tree_with(work.base, filter(None, entries)), work.base)
+    paths |= {normpath(step.args["file"]) for each in known.values() for step in each.steps if step.verb == "upload"}
+    return overlay.with_files(work.repo, work.base, work.head, paths, {})

@@ -86,13 +86,6 @@ class Run:
         except DidNotStart:
             return False
 
-    def can_set_up(self) -> bool:
-        try:
-            with checkout(self.repo, self.config, self.commit):
-                return True
-        except SetupFailed:
-            return False
-
     def _site(self, stack: ExitStack) -> Site:
         if self.url:
             return Site(self.repo.root, {})

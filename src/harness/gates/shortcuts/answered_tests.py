@@ -14,9 +14,9 @@ from tree_sitter import Node
 
 from harness.gates.shortcuts import special_cases
 from harness.gates.shortcuts.shortcut import Kind, Shortcut
-from harness.gates.shortcuts.source import FUNCTIONS, Source, name_of, names_in, parts, result_of, statements, tight
+from harness.gates.shortcuts.source import Source, name_of, names_in, result_of, statements, tight
 from harness.gates.shortcuts.special_cases import Case, Value, Values, values_in
-from harness.system.source_trees import text_of
+from harness.system.source_trees import FUNCTIONS, parts, text_of
 
 _WORD = re.compile(r"[^\w\s]{0,2}[^\W\d][\w./:+*-]*|\W*")  # json, en-US, --help, text/html, <=
 _NAMES_A_CODE = re.compile(r"(?i)status|code|errno|signal|kind|type|version|level|month\b|weekday|mode|len\b|length|%")

@@ -8,18 +8,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from harness.gates.shortcuts.shortcut import Kind, Shortcut
-from harness.gates.shortcuts.source import (
-    FUNCTIONS,
-    Source,
-    name_of,
-    names_in,
-    operator_of,
-    parts,
-    result_of,
-    statements,
-    tight,
-)
-from harness.system.source_trees import walk
+from harness.gates.shortcuts.source import Source, name_of, names_in, operator_of, result_of, statements, tight
+from harness.system.source_trees import FUNCTIONS, parts, walk
 
 EQUALS = ("__eq__", "eq", "equals", "Equal", "Equals", "isEqual", "asymmetricMatch")
 _DIFFERS = ("__ne__", "ne")

@@ -10,9 +10,9 @@ from tree_sitter import Node
 
 from harness.gates.shortcuts.comparisons import EQUALS
 from harness.gates.shortcuts.shortcut import Kind, Shortcut
-from harness.gates.shortcuts.source import FUNCTIONS, Source, ancestors, field_text, marked_by, name_of, parts, tight
+from harness.gates.shortcuts.source import Source, field_text, marked_by, name_of, tight
 from harness.gates.shortcuts.suppressions import reason_near
-from harness.system.source_trees import text_of, walk
+from harness.system.source_trees import FUNCTIONS, ancestors, parts, receiver_of, text_of, walk
 
 _CLASSES = ("class_definition", "class_declaration")
 _TYPES = (*_CLASSES, "struct_item", "type_spec")
@@ -80,8 +80,8 @@ def _is_record(node: Node) -> bool:
 
 
 def _owner(function: Node) -> str:
-    if receiver := re.findall(r"\w+", text_of(function.child_by_field_name("receiver"))):
-        return str(receiver[-1])
+    if receiver := receiver_of(function):
+        return receiver
     holder = next((node for node in ancestors(function) if node.type in (*_CLASSES, "impl_item")), None)
     if holder is None or "<" in field_text(holder, "trait"):  # equality with another type
         return ""

@@ -9,9 +9,9 @@ from itertools import islice
 from tree_sitter import Node
 
 from harness.gates.shortcuts.shortcut import Kind, Shortcut
-from harness.gates.shortcuts.source import CALLS, STRINGS, Source, ancestors, marked_by, string_value, tight
+from harness.gates.shortcuts.source import CALLS, STRINGS, Source, marked_by, string_value, tight
 from harness.system.globs import matching
-from harness.system.source_trees import text_of
+from harness.system.source_trees import ancestors, text_of
 
 # A tool's settings may well differ for the tests.
 _SETTINGS = ("*.config.*", ".*rc.*", "*.conf.js", "[gG]ulpfile.*", "setup.py", "build.rs")

@@ -4,21 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 
 from tree_sitter import Node
 
 from harness.gates.shortcuts.shortcut import Kind, Shortcut
-from harness.system.source_trees import Language, parse, text_of, walk
+from harness.system.source_trees import COMMENTS, FUNCTIONS, Language, ancestors, parse, parts, text_of, walk
 
-COMMENTS = ("comment", "line_comment", "block_comment")
 STRINGS = ("string", "template_string", "string_literal", "raw_string_literal", "interpreted_string_literal")
 CALLS = ("call", "call_expression")
-FUNCTIONS = (
-    *("function_definition", "function_declaration", "function_expression", "arrow_function", "method_definition"),
-    *("method_declaration", "func_literal", "function_item", "lambda", "generator_function_declaration"),
-)
 MAX_CODE = 300
 _WRAPPERS = ("parenthesized_expression", "expression_statement", "expression_list", "literal_element")
 _BLOCKS = ("block", "statement_block", "statement_list")
@@ -82,10 +76,6 @@ def field_text(node: Node, name: str) -> str:
     return tight(node.child_by_field_name(name))
 
 
-def parts(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if child.type not in COMMENTS] if node else []
-
-
 def bare(node: Node) -> Node:
     """Without the brackets and other nodes that only wrap it."""
     while node.type in _WRAPPERS and len(inner := parts(node)) == 1:
@@ -106,13 +96,6 @@ def result_of(statement: Node) -> Node:
     if statement.type in ("return_statement", "return_expression") and (values := parts(statement)):
         return bare(values[0])
     return statement
-
-
-def ancestors(node: Node) -> Iterator[Node]:
-    parent = node.parent
-    while parent:
-        yield parent
-        parent = parent.parent
 
 
 def function_around(node: Node) -> Node | None:

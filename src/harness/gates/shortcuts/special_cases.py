@@ -11,22 +11,19 @@ from functools import cached_property
 from tree_sitter import Node
 
 from harness.gates.shortcuts.source import (
-    FUNCTIONS,
     STRINGS,
     Source,
-    ancestors,
     bare,
     function_around,
     name_of,
     names_in,
     operator_of,
-    parts,
     result_of,
     statements,
     string_value,
     tight,
 )
-from harness.system.source_trees import text_of, walk
+from harness.system.source_trees import FUNCTIONS, ancestors, parts, text_of, walk
 
 Value = str | float
 Values = frozenset[Value]

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from tree_sitter import Node
 
 from harness.gates.shortcuts.shortcut import Kind, Shortcut
-from harness.gates.shortcuts.source import COMMENTS, Source, ancestors, row_of, tight
-from harness.system.source_trees import Language, text_of
+from harness.gates.shortcuts.source import Source, row_of, tight
+from harness.system.source_trees import COMMENTS, Language, ancestors, text_of
 
 _RULES = r"[\w@/.-]*\w(?:\s*,\s*[\w@/.-]*\w)*"
 _CODES = r"[A-Z]+\d+(?:[,\s]+[A-Z]+\d+)*"

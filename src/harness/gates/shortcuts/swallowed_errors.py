@@ -8,19 +8,9 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from harness.gates.shortcuts.shortcut import Kind, Shortcut
-from harness.gates.shortcuts.source import (
-    CALLS,
-    Source,
-    bare,
-    field_text,
-    names_in,
-    parts,
-    result_of,
-    statements,
-    tight,
-)
+from harness.gates.shortcuts.source import CALLS, Source, bare, field_text, names_in, result_of, statements, tight
 from harness.gates.shortcuts.suppressions import reason_above, reason_near
-from harness.system.source_trees import Language, text_of
+from harness.system.source_trees import Language, parts, text_of
 
 _NOTHING = re.compile(r"pass|\.\.\.|;|\(\)|void\w+|_=\w+")
 # `false` is left out: it tells the caller of the failure.

@@ -15,7 +15,6 @@ from harness.gates.tests.compare import Comparison, compare
 from harness.gates.tests.moves import Moves
 from harness.gates.tests.results import Run, Test
 from harness.gates.tests.suite import Selection, Suite
-from harness.workspaces.provision import SetupFailed
 
 MAX_WHOLE = 1500
 
@@ -29,12 +28,14 @@ def weakened(suite: Suite, sides: Sides, base: Run, head: Run, change: Compariso
     if not sides.work.repo.changed(commit, sides.work.base):
         return found
     only = _selection(wanted, base)
-    crossed = _run(suite, commit, only, base)
+    crossed = suite.attempt(commit, only, known=base)
     broken = _not_passing(sides, sides.work.base, base, wanted, crossed)
     # Some tests pass only after others, so a failure among a few counts only if the same few pass on the base.
-    if broken and only and _not_passing(sides, sides.work.base, base, broken, _run(suite, sides.work.base, only, base)):
-        crossed = _run(suite, commit, None, base)
-        broken = _not_passing(sides, sides.work.base, base, wanted, crossed)
+    if broken and only:
+        few = suite.attempt(sides.work.base, only, known=base)
+        if _not_passing(sides, sides.work.base, base, broken, few):
+            crossed = suite.attempt(commit, None, known=base)
+            broken = _not_passing(sides, sides.work.base, base, wanted, crossed)
     spared = bystanders.among(sides, broken, crossed, head)
     return found | {test: _why(crossed, test) for test in broken if test not in spared}
 
@@ -48,7 +49,7 @@ def failing_first(suite: Suite, sides: Sides, base: Run, head: Run) -> list[Test
     commit = crossing.new_tests_on_old_code(sides)
     if not sides.work.repo.changed(commit, sides.work.head):
         return []
-    crossed = _run(suite, commit, _selection(wanted, head), head, rerun=False)
+    crossed = suite.attempt(commit, _selection(wanted, head), known=head, rerun=False)
     shared = {change.path for change in sides.changes if change.side == "shared"}
     # A test that is missing could not be loaded, or lives in a file of code that the base does not have.
     return [
@@ -89,13 +90,6 @@ def _moved_and_edited(sides: Sides, change: Comparison) -> dict[Test, str]:
         if test[0] in deleted
         and sides.source_of(sides.work.base, test).split() != sides.source_of(sides.work.head, now).split()
     }
-
-
-def _run(suite: Suite, commit: str, only: Selection, known: Run, rerun: bool = True) -> Run:
-    try:
-        return suite.run(commit, only, known=known, rerun=rerun)
-    except SetupFailed as error:
-        return Run(status=1, output=str(error))
 
 
 def _not_passing(sides: Sides, commit: str, run: Run, wanted: list[Test], other: Run) -> list[Test]:

@@ -14,7 +14,6 @@ from harness.gates.tests.suite import Suite
 from harness.model.severity import Severity
 from harness.system.globs import matching
 from harness.system.text import one_line, tail
-from harness.workspaces.provision import SetupFailed
 
 PROVES_LESS = "judged by exit status alone, which proves less: no test is seen by name"
 
@@ -58,7 +57,7 @@ def _doubts(suite: Suite, sides: Sides, base: Run) -> dict[Test, str]:
     found = unread.with_tests_taken_out(work, [change.path for change in changes if change.status != "A"])
     if base.status:  # the old tests cannot be run, and any added line may be what turns the command green
         found |= {change.path: work.diff(change.path)[:2500] for change in changes if change.status == "M"}
-    elif changes and (crossed := _run(suite, crossing.old_tests_on_new_code(sides))).status:
+    elif changes and (crossed := suite.attempt(crossing.old_tests_on_new_code(sides))).status:
         failure = f"The old tests fail on the new code:\n{tail(crossed.output, 800)}"
         paths = found or [change.path for change in changes]
         found = {path: f"{work.diff(path)[:2500]}\n{failure}" for path in paths}
@@ -66,11 +65,4 @@ def _doubts(suite: Suite, sides: Sides, base: Run) -> dict[Test, str]:
 
 
 def _fails_without_the_work(suite: Suite, sides: Sides) -> bool:
-    return bool(_run(suite, crossing.new_tests_on_old_code(sides)).status)
-
-
-def _run(suite: Suite, commit: str) -> Run:
-    try:
-        return suite.run(commit)
-    except SetupFailed as error:
-        return Run(status=1, output=str(error))
+    return bool(suite.attempt(crossing.new_tests_on_old_code(sides)).status)

@@ -15,6 +15,7 @@ from harness.gates.tests.results import Run, Test
 from harness.gates.work import Work
 from harness.workspaces import checkouts
 from harness.workspaces.checkouts import objects
+from harness.workspaces.provision import SetupFailed
 
 Selection = Collection[Test] | None  # None is the whole suite
 
@@ -39,6 +40,13 @@ class Suite:
             run = self._second_chance(commit, only, run, suspects)
         self._unsaved[key] = run
         return run
+
+    def attempt(self, commit: str, only: Selection = None, *, known: Run | None = None, rerun: bool = True) -> Run:
+        """For a commit that mixes two others. If it cannot even be set up, that is its failure."""
+        try:
+            return self.run(commit, only, known=known, rerun=rerun)
+        except SetupFailed as error:
+            return Run(status=1, output=str(error))
 
     def turn(self) -> AbstractContextManager[None]:
         """Wait for anyone who is running the suite on the same base or the same work."""

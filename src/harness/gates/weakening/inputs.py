@@ -172,11 +172,10 @@ class Inputs:
 
     @cached_property
     def _renames(self) -> Renames:
-        work = self.work
-        words = self.repo.names("diff-tree", "-r", "--name-status", "-M", "--diff-filter=R", work.base, work.head)
+        renamed = self.repo.renamed(self.work.base, self.work.head)
         # An input that moves is put back where it was, so whatever names it must go on doing so.
         inputs = {path for path in self.scripts | self.settings if not path.endswith(".rs")}
-        files = {old: new for old, new in zip(words[1::3], words[2::3], strict=True) if old not in inputs}
+        files = {old: new for old, new in renamed.items() if old not in inputs}
         return Renames.of(files, self._before, self._after)
 
     def _load(self, paths: Iterable[str]) -> None:

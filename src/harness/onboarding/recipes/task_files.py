@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from harness.gates.tests.changes.invoked import RULE_FILES
 from harness.onboarding.recipes.pipelines import loaded
 from harness.onboarding.recipes.recipe import Recipe, lines_of
 from harness.onboarding.survey import Survey, dig, join
 
-_RULE_FILES = {"make": ("Makefile", "GNUmakefile", "makefile"), "just": ("justfile", "Justfile", ".justfile")}
 _RULE = re.compile(r"(?m)^@?([\w-]+)(?: [^:=\n]*(?:=[^:\n]*)?)?:(?!=).*\n((?:[ \t].*\n?)*)")
 _SETTING = re.compile(r"""(?m)^(?:export +)?(\w+) *[:?]?= *["']?(.*?)["']? *$""")
 _SCRIPTS = [
@@ -29,7 +29,7 @@ class Task:
 
 
 def tasks(survey: Survey, folder: str) -> Iterator[Task]:
-    for program, files in _RULE_FILES.items():
+    for program, files in RULE_FILES.items():
         text = survey.text(folder, *files) + "\n"
         variables = dict(_SETTING.findall(text))
         for name, body in _RULE.findall(text):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection
 
+from harness.engine.judging.late_faults import failed_criteria
 from harness.gates.report import Finding, Report
 from harness.model.severity import Severity
 from harness.system.documents.diagnosis import suggestion
@@ -47,7 +47,7 @@ def to_report(document: Document, terms: Json, runs: Collection[int] | None) -> 
 
 def is_broken(fault: Finding) -> bool:
     """Whether the product does the wrong thing, and does not merely score too low."""
-    return fault.severity == Severity.P0 or bool(re.search(r"^Criterion \S+ fails: ", fault.detail, re.MULTILINE))
+    return fault.severity == Severity.P0 or bool(failed_criteria(fault.detail))
 
 
 def _answers(document: Document, key: str, by: str, wanted: list[str]) -> dict[str, Json]:

@@ -46,6 +46,14 @@ def checkout(repo: Repo, config: Config, commit: str) -> Iterator[provision.Site
             return
 
 
+def can_set_up(repo: Repo, config: Config, commit: str) -> bool:
+    try:
+        with checkout(repo, config, commit):
+            return True
+    except provision.SetupFailed:
+        return False
+
+
 def others(repo: Repo, path: Path) -> list[Path]:
     """Every other place where the project's code may be found: the user's worktrees, and the rest of the pool."""
     places = [*repo.worktrees(), *path.parent.glob("gate-*[0-9]")]

@@ -9,11 +9,8 @@ from posixpath import basename
 from harness.gates.tests.changes import shared_files
 from harness.system.globs import matching
 
-_TASK_FILES = {
-    "make": ("Makefile", "makefile", "GNUmakefile", "*.mk"),
-    "just": ("justfile", "Justfile", ".justfile", "*.just"),
-    "task": ("Taskfile.*",),
-}
+RULE_FILES = {"make": ("Makefile", "GNUmakefile", "makefile"), "just": ("justfile", "Justfile", ".justfile")}
+_TASK_FILES = {"make": (*RULE_FILES["make"], "*.mk"), "just": (*RULE_FILES["just"], "*.just"), "task": ("Taskfile.*",)}
 PACKAGE_MANAGERS = frozenset(("npm", "pnpm", "yarn", "bun", "turbo", "lerna", "nx", "run-s", "run-p", "--run"))
 _RULE = re.compile(r"^([^\s:=#.][^:=\n]*):(?!=).*\n(?:[ \t].*\n?)*", re.M)
 _SCRIPT = re.compile(r"\.(sh|bash)$|(^|run|[-_.])(tests?|checks?)([-_.]|$)|setup[.-](?!py|cfg)", re.I)

@@ -146,7 +146,4 @@ class Sides:
 
     @cached_property
     def _renames(self) -> dict[str, str]:
-        words = self.work.repo.names(
-            "diff-tree", "-r", "--name-status", "-M30%", "--diff-filter=R", self.work.base, self.work.head
-        )
-        return dict(zip(words[2::3], words[1::3], strict=True))
+        return {new: old for old, new in self.work.repo.renamed(self.work.base, self.work.head, alike=30).items()}

@@ -9,13 +9,9 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from harness.system.source_trees import Language, parse, text_of, walk
+from harness.system.source_trees import FUNCTIONS, Language, parse, parts, receiver_of, text_of, walk
 
-FUNCTIONS = {
-    *("function_definition", "lambda", "function_item", "closure_expression", "method_declaration", "func_literal"),
-    *("function_declaration", "function_expression", "arrow_function", "method_definition"),
-    *("generator_function", "generator_function_declaration"),
-}
+_CALLABLES = {*FUNCTIONS, "closure_expression", "generator_function"}
 _UNNAMED = ("lambda", "closure_expression", "func_literal")
 _OWNERS = {"class_definition": "name", "class_declaration": "name", "impl_item": "type", "trait_item": "name"}
 _NAMED_BY = {
@@ -93,7 +89,7 @@ class Function:
         found, pending = [], [self.body]
         while pending:
             found.append(node := pending.pop())
-            if node.type not in FUNCTIONS:
+            if node.type not in _CALLABLES:
                 pending += node.named_children
         return found
 
@@ -136,9 +132,9 @@ def functions_in(path: str, language: Language, source: bytes) -> list[Function]
     while pending:
         node, owner = pending.pop()
         body = node.child_by_field_name("body")
-        if node.type in FUNCTIONS and body and not _is_wrapper(node):
+        if node.type in _CALLABLES and body and not _is_wrapper(node):
             if not node.has_error and (name := _name(node, body)):
-                found.append(Function(path, language, f"{owner or _receiver(node)}.{name}".lstrip("."), node, body))
+                found.append(Function(path, language, f"{owner or receiver_of(node)}.{name}".lstrip("."), node, body))
             continue
         if node.type in _OWNERS:
             owner = text_of(node.child_by_field_name(_OWNERS[node.type])).partition("<")[0]
@@ -148,7 +144,7 @@ def functions_in(path: str, language: Language, source: bytes) -> list[Function]
 
 def statements(block: Node) -> list[Node]:
     """Without comments, a docstring or a directive such as "use strict"."""
-    children = [child for child in block.named_children if "comment" not in child.type]
+    children = parts(block)
     if children and children[0].type == "statement_list":
         return statements(children[0])
     while children and children[0].type == "expression_statement" and children[0].children[0].type == "string":
@@ -188,11 +184,6 @@ def _name(node: Node, body: Node) -> str:
     if parent.type == "arguments" and parent.parent and body.type in BLOCKS:  # such as the handler of a route
         return f"the callback of {text_of(parent.parent.child_by_field_name('function'))[-40:]}()"
     return ""
-
-
-def _receiver(node: Node) -> str:
-    names = re.findall(r"\w+", text_of(node.child_by_field_name("receiver")).partition("[")[0])
-    return str(names[-1]) if names else ""
 
 
 def _is_wrapper(node: Node) -> bool:

@@ -17,7 +17,7 @@ from tree_sitter import Node
 
 from harness.gates.tests.reach.functions import BLOCKS, Function, statements
 from harness.system.record import StrEnum
-from harness.system.source_trees import Language, parse, text_of
+from harness.system.source_trees import Language, parse, parts, text_of
 from harness.system.text import digest
 
 PROBES = Path(__file__).with_name("probes")
@@ -54,11 +54,11 @@ def instrumented(source: bytes, functions: Mapping[int, Function], branches: Map
     edits = list(writer.file(parse(first.language, source)))
     edits += [edit for number, function in functions.items() for edit in writer.function(number, function)]
     edits += [edit for number, block in branches.items() for edit in writer.branch(number, block)]
-    parts, done = [], 0
+    pieces, done = [], 0
     for at, text in sorted(edits, key=lambda edit: edit[0]):
-        parts += [source[done:at], text.encode(errors="surrogateescape")]
+        pieces += [source[done:at], text.encode(errors="surrogateescape")]
         done = at
-    return b"".join([*parts, source[done:]])
+    return b"".join([*pieces, source[done:]])
 
 
 class _Writer:
@@ -203,8 +203,7 @@ def _returned(function: Function) -> list[Node]:
     if any(node.type in ("yield", "yield_expression") for node in function.own_nodes):
         return []
     returns = (node for node in function.own_nodes if node.type == "return_statement")
-    values = (next((part for part in node.named_children if "comment" not in part.type), None) for node in returns)
-    return [value for value in values if value]
+    return [value for node in returns for value in parts(node)[:1]]
 
 
 def _around(node: Node, before: str, after: str) -> Iterator[Edit]:
