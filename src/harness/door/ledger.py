@@ -107,7 +107,8 @@ def put_to_person(project: Project, wanted: Action, *, in_dialog: bool) -> Actio
     store = project.store
     with store.transaction():
         known = store.get(Action, wanted.id)
-        if known and known.hash == wanted.hash and known.state in ("approved", "" if in_dialog else "requested"):
+        kept = ("approved",) if in_dialog else ("approved", "requested")
+        if known and known.hash == wanted.hash and known.state in kept:
             return known
         wanted.by_session, wanted.attempts = True, known.attempts if known else 0
         return _move(store, wanted, "asked" if in_dialog else "requested")

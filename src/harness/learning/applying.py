@@ -76,9 +76,8 @@ def of_cut(project: Project, tip: str, file: str, draft: bytes, draft_name: str)
     text = new.replace("\n", "\r\n") if "\r\n" in source else new
     why = f"From {saving}."
     if gone := cuts.left_out(old, new):
-        why += "\n\nThese sentences have no counterpart in the shorter file:\n" + "\n".join(
-            f"- {each}" for each in gone
-        )
+        why += "\n\nThese sentences have no counterpart in the shorter file:"
+        why += "".join(f"\n- {each}" for each in gone)
     return Change(f"shorten-{wording.slug(file)}", f"Shorten {file}", why, {file: text})
 
 
