@@ -35,7 +35,7 @@ BREAKS = {
     (".rb",): (r"(?m)^ *def [^;=\n]*$", r'\g<0>; raise "broken"'),
     (".php",): (r"\bfunction \w+\([^)]*\)[^{;]*\{", r'\g<0> throw new \\Exception("broken");'),
     (".java",): (r"(?m)^ *public [\w<>\[\] ]+ \w+\(.*\{$", r'\g<0> if (true) throw new RuntimeException("broken");'),
-    (".c", ".cc", ".cpp"): (r"(?m)^\w[^;=#\n]*\)\s*\{$", r"\g<0> __builtin_trap();"),
+    (".c", ".cc", ".cpp", ".h"): (r"(?m)^\w[^;=#{}]*\)\s*\{$", r"\g<0> __builtin_trap();"),
 }
 TEST = re.compile(r"(^|/)(tests?|testing|spec|__tests__)[/.]|(^|/)test[_-]|[._-](test|spec)s?\.|Test\.\w+$")
 ASIDE = re.compile(

@@ -17,6 +17,14 @@ PROPOSALS = [
         {"CMakeLists.txt": 'option(CALC_BUILD_TESTS "" OFF)\noption(CALC_FUZZ_TESTS "" OFF)\ninclude(CTest)\n'},
         f"cmake -S . -B build -DCALC_BUILD_TESTS=ON && {CTEST}",
     ),
+    (
+        {"CMakeLists.txt": "if(ENABLE_TESTS AND NOT SKIP_TESTS)\n  enable_testing()\nendif()\n"},
+        f"cmake -S . -B build -DENABLE_TESTS=ON && {CTEST}",
+    ),
+    (
+        {"CMakeLists.txt": 'project(calc)\noption(${PROJECT_NAME}_BuildTests "" OFF)\ninclude(CTest)\n'},
+        f"cmake -S . -B build -Dcalc_BuildTests=ON && {CTEST}",
+    ),
     ({"package.json": {"scripts": {"test": "mocha"}}}, "npm test"),
 ]
 

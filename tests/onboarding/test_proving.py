@@ -65,3 +65,14 @@ def test_an_install_that_fails_gives_way_to_another_and_says_so(box):
     done = box.harness("init", "--yes", env={"npm_config_offline": "true"})
     assert yaml.safe_load((box.root / CONFIG).read_text())["setup"] == "npm install --no-package-lock"
     assert "because `npm ci` fails" in done.err and "Not ready" not in done.err
+
+
+def test_a_submodule_that_cannot_be_had_does_not_stop_the_rest(box):
+    modules = '[submodule "data"]\n\tpath = data\n\turl = /no/such/repository\n'
+    box.commit({"Makefile": "test:\n\tsh test.sh\n", "test.sh": "true\n", ".gitmodules": modules})
+    (box.root / "data").mkdir()
+    box.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},data")
+    box.git("commit", "-qm", "Add a submodule")
+    done = box.harness("init", "--yes")
+    assert "fetches no submodules" in done.err and "Not ready" not in done.err
+    assert "setup" not in yaml.safe_load((box.root / CONFIG).read_text())

@@ -80,7 +80,12 @@ class Prover:
                     self._member(project, member)
 
     def _set_up(self) -> bool:
-        if not (failure := self._install(self.draft)):
+        failure = self._install(self.draft)
+        if self.draft.has_submodules and re.search(r"(?i)submodule", failure):
+            self.draft.has_submodules = False
+            self.draft.notes.append(remedies.no_submodules(failure))
+            failure = self._install(self.draft)
+        if not failure:
             return True
         projects = [project for project in self.draft.projects if project.setup]
         failures = {id(each): self._find_setup(each, failure if len(projects) == 1 else "") for each in projects}

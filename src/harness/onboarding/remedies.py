@@ -47,6 +47,13 @@ def other_setup(command: str, said: str) -> str:
     return f"{fact}\n{_quoted(said)}\n{likely_fix(said, '')}".strip()
 
 
+def no_submodules(said: str) -> str:
+    return (
+        f"`setup` fetches no submodules, because one cannot be had.\n{_quoted(said, 4)}\n"
+        "Workspaces get those that your own checkout has: git submodule update --init --recursive"
+    )
+
+
 def newer_runner(report: Report) -> str:
     fact = "`setup` upgrades the test runner, because the version that the project asks for cannot run here."
     return f"{fact}\n{_quoted(output(report), 4)}"
