@@ -53,6 +53,11 @@ def test_the_first_script_of_a_gate_passes_and_silencing_a_red_gate_does_not(box
     branch.check(3, {"scripts/lint.sh": "exit 0\n"})
 
 
+def test_the_first_settings_of_a_tool_that_cannot_run_without_any_pass(box):
+    script = "test -f tsconfig.json || { echo 'error TS5057: Cannot find a tsconfig.json file'; exit 1; }  # as tsc\n"
+    linted(box, {"scripts/lint.sh": script}).check(0, {"tsconfig.json": '{"compilerOptions": {"strict": true}}'})
+
+
 def test_settings_that_an_upgraded_tool_refuses_are_tried_with_the_old_tool(box):
     script = 'test "$(cat tool.version)" = "$(head -1 .lintrc)" && ! grep -rn "$(tail -1 .lintrc)" src\n'
     files = {"scripts/lint.sh": script, ".lintrc": "1\neval\n", "tool.lock": "1\n", "src/app.txt": "print\n"}

@@ -144,4 +144,7 @@ def _noted(sides: Sides, commit: str) -> Json:
 
 
 def _note(sides: Sides, commit: str, over: bool, let_go: Collection[Test] = ()) -> None:
-    cache.save(sides.work.repo, _key(sides, commit), {"over": over, "let_go": list(let_go)})
+    work = sides.work
+    # A mission's own branch may never be delivered, so what it lets go of still counts for other work.
+    if work.base == work.config.tip(work.repo):
+        cache.save(work.repo, _key(sides, commit), {"over": over, "let_go": list(let_go)})

@@ -20,6 +20,8 @@ HOLD = "weakened_gate"
 _NOT_THERE = re.compile(
     r"[Mm]issing script|No rule to make target|no makefile found|No justfile found|does not contain recipe"
     r"|(?:sh|bash|env): .*(?:not found|No such file)|cannot open .*No such file|can't open file|Could not read package"
+    # tsc and ESLint do not run at all without settings.
+    r"|tsc: The TypeScript Compiler|error TS505[78]|ESLint couldn't find an? (?:configuration|eslint\.config)"
 )
 # Signs that a test command can fail for more than its tests.
 _CHECKER = re.compile(r"lint|\b(tsc|tsd|xo|standard|biome|prettier|mypy|pyright|ruff|flake8|black|clippy|vet|c8|nyc)\b")
@@ -42,7 +44,7 @@ def checked(work: Work, gate: Gate, report: Report) -> Report:
         note = f"it also passes with the base's {files}" if report.status == "passed" else ""
         return replace(report, summary="; ".join(filter(None, [report.summary, note])))
     if _NOT_THERE.search(failure) and _NOT_THERE.search(_failure(work, gate, work.base)):
-        return report  # the work brings the gate's script, so there is no older one to weaken
+        return report  # the work brings the gate's script or first settings, so there is no older one to weaken
     if work.is_scaffold and _failure(work, gate, work.base):
         return report  # the gate waited for the scaffold
     return replace(report, findings=(*report.findings, _question(work, gate, inputs, files, failure)))
