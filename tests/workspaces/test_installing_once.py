@@ -1,11 +1,13 @@
 """Dependencies are installed once for each lock file, and every checkout still has a copy of its own."""
 
+import os
 import sys
 from pathlib import Path
 
 import pytest
 
-from harness.workspaces.checkouts import editables, installers
+from harness.system.git import Repo
+from harness.workspaces.checkouts import editables, installers, leftovers
 from harness.workspaces.checkouts.installers import Kind
 from support import missions
 from support.repos import write_tree
@@ -187,3 +189,13 @@ def test_composers_packages_stay_for_the_next_install_to_bring_up_to_date(box):
     box.commit({"more.php": ""})
     box.harness("check")
     assert installs(box) == ["fetch"]
+
+
+@pytest.mark.parametrize(("edited", "stays"), [(99.9, True), (100.7, False), (101.1, True)])
+def test_mypys_cache_stays_unless_an_edit_shares_its_second(box, edited, stays):
+    box.commit({"calc.py": ""})
+    write_tree(box.root, {".mypy_cache/calc.json": ""})
+    os.utime(box.root / ".mypy_cache/calc.json", (100.2, 100.2))
+    os.utime(box.root / "calc.py", (edited, edited))
+    leftovers.clean(Repo(box.root, box.root / ".git"))
+    assert (box.root / ".mypy_cache").exists() == stays

@@ -18,8 +18,21 @@ def clean(clone: Repo) -> None:
             remove(path / ".cache")  # not every tool that caches there goes by content
         elif path.name == "__pycache__":
             _drop_stale_bytecode(path)
+        elif path.name == ".mypy_cache":
+            written = max((file.lstat().st_mtime for file in path.rglob("*")), default=0)
+            if not edits_will_show(clone, written):
+                remove(path)
         elif not _is_brought_up_to_date(path):
             remove(path)
+
+
+def edits_will_show(clone: Repo, built: float) -> bool:
+    """Whether what was written since the time `built` looks newer to a tool that compares whole seconds.
+
+    mypy does so, and the make of macOS.
+    """
+    files = (clone.root / name for name in clone.names("ls-files"))
+    return not any(built <= file.lstat().st_mtime < int(built) + 1 for file in files if os.path.lexists(file))
 
 
 def _is_brought_up_to_date(path: Path) -> bool:

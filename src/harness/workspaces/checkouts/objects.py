@@ -13,7 +13,7 @@ from harness.config.settings import Config
 from harness.system.git import Repo
 from harness.system.text import digest
 from harness.workspaces.checkouts import variables
-from harness.workspaces.checkouts.leftovers import remove
+from harness.workspaces.checkouts.leftovers import edits_will_show, remove
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl")
 _TARGETS = "**/CMakeFiles/*.dir"
@@ -30,14 +30,13 @@ class Objects:
         self._clone = Repo(root, root / ".git")
         store = self._clone.common / f"harness-objects-{digest(command)}"
         self._store, self._files, self._stamp = store, store / "files", store / "key"
-        self._tracked = self._clone.names("ls-files")
         # A new header can hide one further along the search path, which no object knows of.
-        headers = [name for name in self._tracked if name.endswith(_HEADERS)]
+        headers = [name for name in self._clone.names("ls-files") if name.endswith(_HEADERS)]
         self._key = digest(variables.fingerprint(repo, config), *headers)
 
     def restore(self) -> None:
         with suppress(OSError):
-            if self._stamp.read_text() == self._key and self._edits_will_show():
+            if self._stamp.read_text() == self._key and edits_will_show(self._clone, self._stamp.stat().st_mtime):
                 for target in list(self._files.glob(_TARGETS)):
                     _move(target, self._clone.root / target.relative_to(self._files))
         remove(self._store)
@@ -53,12 +52,6 @@ class Objects:
                         counts.unlink()
                     _move(target, self._files / target.relative_to(root))
             self._stamp.write_text(self._key)
-
-    def _edits_will_show(self) -> bool:
-        """The make of macOS compares whole seconds."""
-        built = self._stamp.stat().st_mtime
-        written = ((self._clone.root / name).lstat().st_mtime for name in self._tracked)
-        return not any(built <= moment < int(built) + 1 for moment in written)
 
 
 def _move(source: Path, target: Path) -> None:
