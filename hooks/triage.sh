@@ -340,12 +340,15 @@ has_handed_over() {
   field prompt && case $value in /harness:approve* | /approve* | /harness:resume*) ;; *) return 1 ;; esac
 }
 
-# A lead's wake-up, or a person's prompt that speaks of a commit.
+# A lead's wake-up, or a person's prompt that speaks of a commit or of shipping.
 prompt_wanted() {
   field prompt || return 1
   case $value in '<task-notification>'*) is_metered; return ;; /*) return 1 ;; esac
   [ -z "${HARNESS_TOKEN-}" ] && looks_opted_in "$cwd" || return 1
-  case $event in *\"prompt\":*[Cc]ommit* | *\"prompt\":*COMMIT*) ;; *) return 1 ;; esac
+  case $event in
+    *\"prompt\":*[Cc]ommit* | *\"prompt\":*COMMIT* | *\"prompt\":*[\ \"][Ss]hip* | *\"prompt\":*[\ \"][Mm]erge*) ;;
+    *) return 1 ;;
+  esac
 }
 
 wanted() {

@@ -3,6 +3,7 @@
 import re
 import shlex
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -77,6 +78,71 @@ def test_the_hints_lead_back_to_a_stopped_loop(box):
     missions.set_up(box)
     audit.freeze(box)
     assert "harness loop --check m1" in follow(box, box.person("stop").out)
+
+
+def in_a_shell(box, said, cwd=None):
+    """Run the hint as a session's Bash tool does: through the hook, in a shell that then asks where it is."""
+    line = re.search(r"(?:Go on with|Then run|When they have finished, run): (.*)", said)[1]
+    env = {"CLAUDE_CODE_SESSION_ATTENDED": "1"}
+    call = {"tool_name": "Bash", "tool_input": {"command": line}, "permission_mode": "auto"}
+    answer = box.hook("PreToolUse", cwd=cwd, env=env, **call)
+    assert answer.status == 0, answer.text
+    script = answer.json["hookSpecificOutput"]["updatedInput"]["command"]
+    done = box.run(["bash", "-c", f"{script} && pwd -P"], cwd=cwd, env={"CLAUDECODE": "1"})
+    assert done.status == 0, f"{line}, after:\n{said}\nanswered:\n{done.text}"
+    return done.text
+
+
+def approved(box, *words, cwd=None):
+    """What a typed /harness:approve answers, after the session's turn has ended."""
+    box.hook("Stop", cwd=cwd)
+    typed = {"command_name": "harness:approve", "command_args": " ".join(words)}
+    env = {"CLAUDE_CODE_SESSION_ATTENDED": "1", "CLAUDE_PID": "1"}
+    return box.hook("UserPromptExpansion", cwd=cwd, env=env, **typed).json["systemMessage"]
+
+
+def test_the_hints_of_iterate_lead_to_the_merge_from_inside_its_worktree(box):
+    missions.set_up(box)
+    missions.call(box, "harness iterate Greet --plan 'Say hello.'")
+    said = approved(box)
+    place = Path(re.search(r"Work only in (.*)", said)[1])
+    (place / "greeting.txt").write_text("hello\n")
+    assert "Paused at work" in in_a_shell(box, said, place)
+    assert "Paused at summary" in in_a_shell(box, approved(box, cwd=place), place)
+    said = approved(box, cwd=place)
+    assert "goes on to merge" in said
+    in_a_shell(box, said, place)
+    assert "greeting.txt" in missions.on_main(box) and not place.exists()
+
+
+def test_the_hint_after_a_held_change_ships_it(box):
+    missions.set_up(box, protect=["a.txt"])
+    box.write({"a.txt": "a\n"})
+    assert "/harness:approve m1/change" in missions.call(box, "harness merge -m Add").out
+    in_a_shell(box, approved(box, "m1/change"))
+    assert "a.txt" in missions.on_main(box)
+
+
+def test_the_hint_after_an_approved_push_pushes(box):
+    missions.set_up(box)
+    origin = box.folder / "origin.git"
+    box.git("init", "-q", "--bare", "-b", "main", origin)
+    box.git("remote", "add", "origin", origin)
+    box.git("push", "-qu", "origin", "main")
+    box.write({"README.md": "Hello\n"})
+    box.harness("merge", "-m", "Greet")
+    waiting = box.hook("PreToolUse", tool_name="Bash", tool_input={"command": "git push"}, permission_mode="auto")
+    in_a_shell(box, approved(box, waiting.err.split()[-1]))
+    assert box.git("rev-parse", "main", cwd=origin) == box.git("rev-parse", "main")
+
+
+def test_the_hint_after_an_approved_outside_action_takes_it(box):
+    missions.set_up(box)
+    sent = box.folder / "sent today"
+    missions.call(box, f"harness act announce -- touch {shlex.quote(str(sent))}", expect=None)
+    assert not sent.exists()
+    in_a_shell(box, approved(box, "announce"))
+    assert sent.exists()
 
 
 def test_after_ctrl_c_the_next_worker_finds_the_edits_and_nothing_is_listed_as_kept(box):

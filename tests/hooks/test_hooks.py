@@ -78,7 +78,9 @@ def test_no_session_is_drawn_into_anothers_mission(box, owned):
 def test_a_session_hears_how_to_commit_only_when_that_is_asked_on_the_protected_branch(box):
     box.opt_in()
     assert "harness merge -m" in box.hook("UserPromptSubmit", prompt='Fix "teh" and commit it.').out
-    assert box.hook("UserPromptSubmit", prompt="Fix the typo.").out == ""
+    for prompt in ("Fix that and ship it", "Merge it"):
+        assert "harness merge -m" in box.hook("UserPromptSubmit", prompt=prompt).out
+    assert box.hook("UserPromptSubmit", prompt="Fix the typo in the relationship.").out == ""
     box.git("switch", "-qc", "topic")
     assert box.hook("UserPromptSubmit", prompt="Commit it.").out == ""
 

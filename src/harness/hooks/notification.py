@@ -13,7 +13,8 @@ from harness.system.record import Json
 
 # Without this a model learns the way from a refusal, which costs a request for every small change.
 HOW_TO_COMMIT = (
-    "harness gates the branch {branch}, so `git commit` is refused on it. If you are asked to commit there, run "
+    "harness gates the branch {branch}, so `git commit` is refused on it. If you are asked to commit there, or to "
+    "ship or merge the change in hand, run "
     '`git add FILES && harness merge -m "MESSAGE"`. That one call runs the checks, commits to {branch} and prints the '
     "result, so it needs no `git status`, `diff` or `log` around it, and can go in the same turn as your last edit. "
     "If you are asked to push, run a plain `git push` as a call of its own: harness shows the person what it would "

@@ -26,6 +26,7 @@ from harness.system.text import one_line
 MAX_REASONS = 5
 _ATTENDED = ("harness:pilot",)  # it works with the person present
 _PLANNING = {"guidance", "plan", "status", "validate"}
+_EDITS = ("Edit", "Write")
 _QUESTIONS = ("AskUserQuestion", "ExitPlanMode")
 
 
@@ -89,15 +90,24 @@ def _is_planning(project: Project, event: Json) -> bool:
 
 
 def _is_routine_own_work(project: Project, event: Json) -> bool:
-    """Whether it is a command that a worker could run, in a change or a loop that the session works on itself."""
-    if not _is_main_thread(event) or event["tool_name"] != "Bash" or _comes_from_a_rule(event):
+    """Whether it is a command that a worker could run, in a change or a loop that the session works on itself.
+
+    A loop goes on with nobody there. So it may also run the commands and edit the files that its contract names.
+    """
+    tool = event["tool_name"]
+    if not _is_main_thread(event) or tool not in ("Bash", *_EDITS) or _comes_from_a_rule(event):
+        return False
+    if tool in _EDITS and event.get("permission_mode") == "plan":
         return False
     from harness.workflows.changes import iterating  # noqa: PLC0415 - slow to load, and no agent's call needs it
+    from harness.workflows.loops import solo  # noqa: PLC0415
 
     for mission in ownership.owned(project, event["session_id"]):
         folder = Path(mission.source) if mission.is_loop else iterating.folder(project, mission)
-        if folder and mission.is_running and (mission.iteration or mission.is_loop):
-            return not permit_for_own_work(project, mission, folder).denials("Bash", event["tool_input"], event["cwd"])
+        if folder and mission.is_running and (mission.is_loop or (mission.iteration and tool == "Bash")):
+            checks = solo.acceptance_commands(project, mission) if mission.is_loop else []
+            permit = permit_for_own_work(project, mission, folder, checks)
+            return not permit.denials(tool, event["tool_input"], event["cwd"])
     return False
 
 

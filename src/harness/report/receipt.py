@@ -49,6 +49,8 @@ def facts(history: History) -> Json:
     known = {*_SUMMED, *(kind for kinds in _HEADED.values() for kind in kinds)}
     events = sorted([*history.events, *stages.taken_elsewhere(history)])
     ending = "It merges nothing itself." if mission.is_loop else "Every task merged or was dropped."
+    if history.built and all(story.task.read_only for story in history.built):
+        ending = "It only read. Every task was verified or dropped."
     return {
         "mission": {
             name: getattr(mission, name)

@@ -31,7 +31,8 @@ def of_mission(history: History) -> list[Json]:
         planned[gate.agent] += sum(not (gate.paths and s) or bool(matching(gate.paths, s)) for s in scopes)
     starts = [event.data for event in history.of_kind("agent_started")]
     answered, found = spend.by_role(project.store, mission.id), []
-    for name in dict.fromkeys([*planned, *(start["role"] for start in starts)]):
+    needed = [name for name, number in planned.items() if number]
+    for name in dict.fromkeys([*needed, *(start["role"] for start in starts)]):
         role, own = config.role(name), [start for start in starts if start["role"] == name]
         declared = model_choice.declared(role)
         asked = [(start["command"], start["model"]) for start in own] or [(role.command, role.model)]

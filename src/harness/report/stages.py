@@ -75,7 +75,7 @@ def _stages(history: History, loop: Loop | None, lessons: list[Json]) -> list[Js
             history, summaries, "; ".join(f"{task.id}: {task.reason or task.state}" for task in summaries)
         ),
         "human gate": _gates(history, tasks, actions, due=bool(due)),
-        "apply": _of(history, writers, _done(writers, "change")),
+        "apply": _of(history, writers, _done([task for task in writers if not task.is_stage], "change")),
         "learn": ("done", count(len(lessons), "lesson")) if lessons else ("not done", f"harness learn {mission.id}"),
         "complete": ending,
     }

@@ -49,6 +49,14 @@ def test_a_change_that_was_reviewed_and_dropped_can_still_merge(box):
     assert "a" in missions.on_main(box)
 
 
+def test_a_review_with_findings_is_no_error_in_a_session(box):
+    missions.set_up(box)
+    box.write({"a.txt": "BAD\n"})
+    assert "a.txt:1:BAD" in missions.call(box, "harness merge --dry-run").out
+    box.harness("merge", "--dry-run", expect=1)
+    missions.call(box, "harness merge -m Add", expect=1)
+
+
 def test_a_branch_can_go_on_after_it_was_squashed(box):
     missions.set_up(box, merge="squash")
     box.git("switch", "-qc", "topic")

@@ -67,7 +67,26 @@ def test_a_verifier_loop_that_stalls_meets_no_reviewer_and_says_that_nothing_mer
     box.harness("run", expect=1)
     board = box.harness("status").out
     assert "stalled, 0 of 1 merged" in board and "repairs." not in board
+    assert "0 of 1 change" in box.harness("receipt").out
     assert missions.attempts(box)["fix"] == 2 and not (box.folder / "reviewed").exists()
+
+
+def test_a_result_that_was_refuted_before_a_repair_is_kept(box):
+    audit.set_up(box, {"src/a": "a leaks\n"})
+    first = {"results": [{"file": "a", "problem": "leaks"}, {"file": "a", "problem": "wrong"}]}
+    verdicts = [{"result": 1, "holds": True, "evidence": "Read."}, {"result": 2, "holds": False, "evidence": "Not so."}]
+    for name, answer in (("researcher", first), ("verifier", {"verdicts": verdicts, "missed": ["Line 2."]})):
+        program = box.folder / name
+        usual = program.rename(box.folder / f"usual-{name}")
+        once = f"[ -e $OUT/{name}.ran ] && exec {usual}; touch $OUT/{name}.ran; echo {shlex.quote(json.dumps(answer))}"
+        program.write_text(f"#!/bin/sh\n{once}\n")
+        program.chmod(0o755)
+    missions.plan(box, audit.scan() | {"unique": ["file", "problem"]})
+    box.harness("run")
+    receipt = box.harness("receipt").out
+    for text in (receipt, box.harness("results").out):
+        assert "1 verified result (1 refuted" in text and "The verifier: Not so." in text
+    assert "It only read." in receipt and "0 planned" not in receipt
 
 
 def test_a_large_fan_out_stops_after_its_pilot_and_an_amendment_keeps_what_the_pilot_did(box):

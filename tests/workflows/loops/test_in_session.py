@@ -67,6 +67,24 @@ def test_a_goal_stops_after_two_rounds_with_no_progress_and_its_receipt_counts_t
     assert "merged" not in box.harness("receipt").out.partition("Transitions")[0]
 
 
+def test_an_approved_loop_meets_no_dialog_for_what_its_contract_names(box):
+    missions.set_up(box, files={"src/state": "open\n"}, approvals={"plan": "human"})
+    contract = audit.contract(acceptance=[{"text": "No warning", "run": ".venv/bin/ruff check --select C4 src"}])
+    as_session(box, "harness loop -", yaml.safe_dump(contract))
+
+    def allowed(tool, mode="default", **given):
+        asked = {"tool_name": tool, "tool_input": given, "permission_mode": mode, "permission_suggestions": []}
+        return '"allow"' in box.hook("PermissionRequest", **asked).out
+
+    fix, state = ".venv/bin/ruff check --select C4 --fix src && git diff", str(box.root / "src/state")
+    assert not allowed("Bash", command=fix) and not allowed("Edit", file_path=state)
+    stop(box)
+    box.person("approve")
+    assert allowed("Bash", command=fix) and allowed("Edit", file_path=state)
+    assert not allowed("Bash", command="make deploy") and not allowed("Edit", "plan", file_path=state)
+    assert not allowed("Write", file_path=str(box.root / "README.md"))
+
+
 def test_a_turn_has_one_round_and_keeps_the_files_as_they_were(box):
     missions.set_up(box)
     box.write({"src/state": "uncommitted\n"})

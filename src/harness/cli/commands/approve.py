@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+
 import click
 
 from harness.cli import driving, going_on
@@ -153,7 +155,10 @@ def _settle(
         branches.go_home(project, mission)
     else:
         approvals.approve_task(project, caller, found, reason)
-        iterating.passed(project, mission, pauses.current(mission, found))
+        pause = pauses.current(mission, found)
+        iterating.passed(project, mission, pause)
+        if pause == "summary":
+            return "goes on to merge"
     state = project.store.fresh(found).state
     if state in JUDGING:
         return "goes on to the gates and reviews that it has not passed yet"
@@ -178,7 +183,7 @@ def _conclude(context: Context, found: Mission | Task) -> None:
         if context.host and mission.iteration and isinstance(found, Mission):
             say(_with_folder(project, mission))
             return
-        say(f"Go on with: {remaining.how_to_drive(mission)}")
+        say(f"Go on with: {_way_out(context, mission)}{remaining.how_to_drive(mission)}")
     elif session:
         going_on.in_session(context, mission)
         # A lesson or a plain branch has no workers.
@@ -194,6 +199,14 @@ def _conclude(context: Context, found: Mission | Task) -> None:
     for text in filter(None, [pause, waits]):
         say(text)
     checkpoint.write(project, mission)
+
+
+def _way_out(context: Context, mission: Mission) -> str:
+    """A change's worktree goes when it merges. A shell that is left in it fails, and so would the command seem to."""
+    project = context.project
+    if mission.iteration and not mission.home and iterating.folder(project, mission) == project.repo.root:
+        return f"cd {shlex.quote(str(project.repo.home().root))} && "
+    return ""
 
 
 def _with_folder(project: Project, mission: Mission) -> str:

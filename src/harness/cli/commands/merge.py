@@ -93,4 +93,6 @@ def _conclude(context: Context, mission: Mission, task: Task) -> int:
         if context.caller.kind == "session":
             say("It has not merged: it waits for the person. Give them the question and its command.")
         return driving.waiting(context, 3)
+    if task.state == TaskState.REJECTED and not mission.lands:
+        return driving.waiting(context, 1)  # a review that finds something has done its job
     return 3 if task.state == TaskState.HELD else 1

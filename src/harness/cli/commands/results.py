@@ -6,7 +6,7 @@ import click
 
 from harness.cli.context import Context, say, say_json
 from harness.engine.state import lookup
-from harness.model.records import Mission, Task
+from harness.model.records import Mission
 from harness.system.errors import BadInput
 from harness.workflows.loops import results
 
@@ -20,7 +20,7 @@ def command(context: Context, names: tuple[str, ...], page: int, as_json: bool) 
     """Print what read-only tasks found, verified and without duplicates. For a mission, what its last ones found."""
     store = context.project.store
     named = [context.mission_or_task(name) for name in names] or [_likeliest(context)]
-    tasks = [task for each in named for task in (_last(context, each) if isinstance(each, Mission) else [each])]
+    tasks = [task for each in named for task in (results.last(store, each.id) if isinstance(each, Mission) else [each])]
     if not tasks or not all(map(results.has_results, tasks)):
         raise BadInput("Only a read-only task has results: one with an `output`.\nSee the tasks: harness status")
     joined = results.join(store, tasks)
@@ -37,10 +37,3 @@ def _likeliest(context: Context) -> Mission:
     """Only a plan has results."""
     plans = (each for each in lookup.missions(context.project.store, context.caller) if each.is_plan)
     return next(plans, None) or context.mission(None)
-
-
-def _last(context: Context, mission: Mission) -> list[Task]:
-    """Those whose results no other read-only task takes further."""
-    tasks = [task for task in context.project.store.all(Task, mission.id) if results.has_results(task)]
-    taken = {need for task in tasks for need in task.needs}
-    return [task for task in tasks if task.id not in taken]

@@ -114,8 +114,8 @@ def denials_of_try(project: Project, caller: Caller, script: str) -> list[Denied
     return replace(shell, project=commands, variables=shell.variables | given).denials(script, str(root))
 
 
-def permit_for_own_work(project: Project, mission: Mission, folder: Path) -> Permit:
-    """For a session that makes a change itself, in `folder`: what a worker could run there."""
+def permit_for_own_work(project: Project, mission: Mission, folder: Path, checks: list[str]) -> Permit:
+    """For a session that makes a change itself, in `folder`: what a worker could do there, judged also by `checks`."""
     config, root, home = project.config, folder.resolve(), project.repo.home().root.resolve()
     allow = refusals.allowed(project, mission)
     territory = Territory(
@@ -128,7 +128,7 @@ def permit_for_own_work(project: Project, mission: Mission, folder: Path) -> Per
         allow=[],
         limits=mission.limits,
     )
-    commands = ProjectCommands(root, permissions.gate_lines(config), config.setup, allow, {})
+    commands = ProjectCommands(root, [*permissions.gate_lines(config), *checks], config.setup, allow, {})
     refused = config.refused_commands
     return Permit(Shell(territory, commands, _HARNESS_COMMANDS["session"] | {"check", "iterate"}, {}, refused), "")
 

@@ -62,6 +62,13 @@ def sources_of(store: Store, task: Task) -> list[Task]:
     return [need for need in needs_of(store, task) if has_results(need)]
 
 
+def last(store: Store, mission: str) -> list[Task]:
+    """Those whose results no other read-only task takes further."""
+    tasks = [task for task in store.all(Task, mission) if has_results(task)]
+    taken = {need for task in tasks for need in task.needs}
+    return [task for task in tasks if task.id not in taken]
+
+
 def held_up(store: Store, tasks: list[Task]) -> list[str]:
     """Which of these, or of the tasks that they wait for, wait for a person."""
     queue, seen = list(tasks), {task.ref for task in tasks}
@@ -85,12 +92,9 @@ def join(store: Store, sources: list[Task]) -> Joined:
             continue
         details = rounds.current(store, task).reports[VERIFICATION]["details"]
         joined.gaps += [f"The verifier of {task.id} thinks it missed: {text}" for text in details["missed"]]
-        for result, verdict in zip(submitted(store, task), details["verdicts"], strict=True):
-            fields = task.spec.unique or []
-            # Results that lack a field of the key are not thereby the same.
-            key = _canonical(
-                {name: result[name] for name in fields} if fields and result.keys() >= {*fields} else result
-            )
+        judged = list(zip(submitted(store, task), details["verdicts"], strict=True))
+        for result, verdict in [*_withdrawn(store, task), *judged]:
+            key = _key(task, result)
             joined.submitted += 1
             if not verdict["holds"]:
                 joined.refuted, refutations[key, task.id] = joined.refuted + 1, verdict["evidence"]
@@ -105,6 +109,25 @@ def join(store: Store, sources: list[Task]) -> Joined:
             distinct[key]["disputed"] = evidence
     joined.found = list(distinct.values())
     return joined
+
+
+def _key(task: Task, result: Json) -> str:
+    fields = task.spec.unique or []
+    # Results that lack a field of the key are not thereby the same.
+    return _canonical({name: result[name] for name in fields} if fields and result.keys() >= {*fields} else result)
+
+
+def _withdrawn(store: Store, task: Task) -> list[tuple[Json, Json]]:
+    """The results that were refuted in an earlier round and not given again, each with its verdict."""
+    again = {_key(task, result) for result in submitted(store, task)}
+    found = {}
+    for old in rounds.earlier(store, task):
+        answer = store.get(Answer, old.id, task.mission)
+        if answer and VERIFICATION in old.reports:
+            for result, verdict in zip(answer.results, old.reports[VERIFICATION]["details"]["verdicts"], strict=True):
+                if not verdict["holds"] and _key(task, result) not in again:
+                    found[_key(task, result)] = result, verdict
+    return list(found.values())
 
 
 def _add(entry: Json, result: Json, task_id: str) -> None:

@@ -95,6 +95,10 @@ def _terms(project: Project, mission: Mission) -> Json:
     return project.store.require(Loop, plan.current(project.store, mission)["loop"]).terms
 
 
+def acceptance_commands(project: Project, mission: Mission) -> list[str]:
+    return loop_contract.commands(_terms(project, mission))
+
+
 def task_of(project: Project, mission: Mission) -> Task:
     return project.store.require(Task, TASK, mission.id)
 

@@ -1,0 +1,41 @@
+"""What the session that handed a mission over is woken with."""
+
+import os
+from dataclasses import replace
+
+from harness.engine.state import handovers
+from harness.hooks.follow import Follower
+from harness.model.records import Mission, MissionState
+from harness.project import Project
+from harness.system.git import Repo
+from harness.system.locks import lock
+from support import missions
+from workflows.loops import audit
+
+
+def following(box):
+    project, handover = Project(Repo.find(box.root)), handovers.Handover(id="m1", host=os.getpid())
+    project.store.put(handover)
+    return Follower(project, os.getpid()), handover
+
+
+def test_the_end_of_a_mission_that_only_read_brings_its_results(box):
+    audit.set_up(box, {"src/a": "a leaks\nb wrong\n"})
+    missions.plan(box, audit.scan())
+    box.harness("run")
+    said = following(box)[0].wait(0)
+    assert '"problem": "leaks"' in said and "1 refuted" in said and "harness results m1" in said
+
+
+def test_a_last_failure_and_the_end_are_one_piece_of_news(box):
+    missions.set_up(box, worker="false", budgets={"repairs": 0})
+    missions.plan(box)
+    box.harness("run", expect=1)
+    follower, handover = following(box)
+    store = follower.project.store
+    ended = store.require(Mission, "m1")
+    store.put(replace(ended, state=MissionState.RUNNING))  # as it is while the driver tidies up
+    with lock(handovers.driver_lock(follower.project, "m1", leads=False)):
+        assert follower._look(handover) == ""
+    store.put(ended)
+    assert "--repairs 1" in follower.wait(0)
