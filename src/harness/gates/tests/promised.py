@@ -46,10 +46,12 @@ def evidence(sides: Sides, base: Run, head: Run, failing_first: list[Test]) -> d
     # Where no test fails without the work, there is enough to tell the worker. Another gate may have that test.
     worth_breaking = wants_failing_test(sides.work) and (failing_first or sides.work.config.tests_gates[1:])
     is_task = not any(promise.gathers for promise in sides.work.promises)
+    # An old test also fails when a new one keeps its package from compiling.
+    new_first = sorted(failing_first, key=lambda test: (test in base.passed, label(test)))
     return {
         "reach": asdict(reach.gather(sides, base, head, failing_first)) if worth_breaking and is_task else {},
         "named": found,
-        "failing_first": sorted(map(label, failing_first))[:20],
+        "failing_first": list(map(label, new_first[:20])),
         "promised_first": sorted(map(label, promised))[:1],
     }
 

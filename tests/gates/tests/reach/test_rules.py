@@ -9,7 +9,7 @@ import pytest
 from harness.gates.tests.changes.sides import Change
 from harness.gates.tests.reach.functions import functions_in
 from harness.gates.tests.reach.stubs import why_stub
-from harness.gates.tests.reach.subjects import own_tests
+from harness.gates.tests.reach.subjects import new_entry_points, own_tests
 from harness.gates.tests.reach.undoing import undone
 from harness.gates.tests.reach.verdict import Evidence, Outcome, Result, judge
 from harness.gates.tests.results import Run
@@ -130,6 +130,11 @@ def test_a_fix_is_undone_but_for_its_new_names(path, old, edit, addition):
 @pytest.mark.parametrize("new", ["NEW = 1\n", "A = 1\nregister(A)\n", "A = 1\n@route\ndef new(): go()\n"])
 def test_a_fix_that_removes_or_registers_something_cannot_be_undone(new):
     assert undone(language_of("a.py"), "A = 1\n", new) is None
+
+
+def test_a_helper_that_old_and_new_code_share_is_not_what_the_work_wires_in():
+    after = "def old(): return shared(1)\ndef shared(n): return n\ndef new(n): return new(shared(n))\n"
+    assert new_entry_points(read("a.py", after), read("a.py", "def old(): return 1")) == {"new"}
 
 
 def test_any_one_gate_can_show_a_function_to_work():

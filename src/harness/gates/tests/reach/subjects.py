@@ -37,7 +37,7 @@ class Subject:
     function: Function
     is_new: bool
     has_new_parameters: bool  # it was there before, and took others
-    is_wiring: bool  # it was there before, and now uses a new function
+    is_wiring: bool  # it was there before, and now uses a new function that is no mere helper
     branches: tuple[Node, ...]  # that the base does not have
     excuse: str  # why a test may be unable to reach it
 
@@ -62,7 +62,7 @@ def subjects(sides: Sides, paths: list[str]) -> list[Subject]:
     signatures = {(function.name, function.signature) for function in before}
     old_branches = {tokens(branch) for function in before for branch in function.branches()}
     changed = [each for each in now if (each.path, each.name, each.code) not in unchanged and each.code not in moved]
-    arrived = {function.short_name for function in changed} - {function.short_name for function in before}
+    arrived = new_entry_points(changed, before)
     pages = left_to_the_browser(work)
     return [
         Subject(
@@ -75,6 +75,14 @@ def subjects(sides: Sides, paths: list[str]) -> list[Subject]:
         )
         for function in changed
     ]
+
+
+def new_entry_points(changed: list[Function], before: list[Function]) -> set[str]:
+    """The new functions that no other new one uses. The rest are helpers, often taken out of old code to share it."""
+    old_names = {function.short_name for function in before}
+    new = [function for function in changed if function.short_name not in old_names]
+    helpers = {word for function in new for word in function.code if word != function.short_name}
+    return {function.short_name for function in new} - helpers
 
 
 def own_tests(sides: Sides, base: Run, head: Run, failing_first: list[Test]) -> list[Test]:
