@@ -137,6 +137,26 @@ def test_a_drag_works_the_browsers_way_and_a_librarys_on_seeded_storage(web):
     ]
 
 
+def test_a_form_that_reloads_the_page_by_accident_is_caught(web):
+    forms = {
+        "nameless": "<form>",
+        "handler": '<form onsubmit="localStorage.saved = 1"><input type=hidden name=q>',
+        "react": "<form><input type=hidden name=q><script>document.forms[0].__reactProps$x = {onSubmit() {}}</script>",
+        "prevented": '<form onsubmit="event.preventDefault()">',
+        "search": "<form><input type=hidden name=q>",
+        "declared": '<form method=get onsubmit="localStorage.saved = 1">',
+    }
+    files = {}
+    for name, form in forms.items():
+        files[f"{name}.html"] = f"<!doctype html>{form}<input aria-label=Title><button>Add</button></form>"
+        submit = "press: Enter" if name == "handler" else "click: Add"
+        files |= scenario(f"HP-{name}", f"open: /{name}.html", "fill: {label: Title, text: milk}", submit, "see: Add")
+    web.opt_in(files_of(SITE) | files, gates=gate())
+    assert summaries(qa(web, expect=1)) == [
+        f"P0 Submitting a form reloads the page /{name}.html" for name in ("handler", "nameless", "react")
+    ]
+
+
 def test_faults_behind_a_page_that_looks_right_are_caught(web):
     files = scenario("HP-late", "open: /", "click: Send", "see: sent")
     files |= scenario("ERR-quiet", "open: /", "click: Track", "click: Reject", "click: Picture", "see: pictured")

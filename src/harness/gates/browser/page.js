@@ -350,8 +350,19 @@
     uncheck: (element) => (checked(control(element)) === undefined ? { problem: "it is not a checkbox" } : { done: !checked(control(element)) }),
   };
 
-  // A real dialog would block the click that opened it.
-  function answer({ confirm = true, answer }) {
+  // A form that was meant for a script, whose handler forgot preventDefault(). If it saves first, the page comes back
+  // looking right, and no step can tell. A form that says where it goes, or has only fields to send, is the server's.
+  function noteReload({ target: form, submitter, isTrusted, defaultPrevented }) {
+    if (!isTrusted || defaultPrevented || !form.isConnected) return;
+    if (form.matches("[action], [method], [target]") || submitter?.matches("[formaction], [formmethod], [formtarget]")) return;
+    // React and Vue keep an element's handlers in a property of it.
+    const handled = form.onsubmit || Reflect.ownKeys(form).some((key) => /^(__reactProps|Symbol\(_vei|_vei)/.test(String(key)) && form[key].onSubmit);
+    if (handled || new FormData(form, submitter).keys().next().done) throw new Error(`harness: a form reloads ${location.pathname}`);
+  }
+
+  function beforeAction({ confirm = true, answer }) {
+    addEventListener("submit", (window[Symbol.for("harness.noteReload")] ??= noteReload));
+    // A real dialog would block the click that opened it.
     window.confirm = () => confirm;
     window.prompt = (_, suggested) => (confirm ? (answer ?? suggested ?? "") : null);
   }
@@ -394,14 +405,14 @@
     if (disabled(found[0]) && verb !== "hover") return { problem: "it is disabled" };
     const point = await aim(found[0]);
     if (point.problem) return point;
-    answer(target);
+    beforeAction(target);
     return { ...point, ...PREPARE[verb]?.(found[0], verb === "drag" ? point : input) };
   }
 
   const overflow = () => document.documentElement.scrollWidth - document.documentElement.clientWidth > 1;
 
   return {
-    answer,
+    beforeAction,
 
     async step(verb, target, input, patience) {
       for (const end = performance.now() + patience; ; await frame()) {

@@ -21,6 +21,8 @@ from harness.model.severity import Severity
 from harness.system.record import Json
 
 QUIET_SECONDS = 3
+_RELOAD = "Error: harness: a form reloads "  # thrown by page.js, since an error outlasts the page
+_RELOAD_ADVICE = "Call preventDefault() in its submit handler. If the browser is meant to send it, give it a `method` or an `action`."
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,12 @@ class Page:
         thrown, _ = self.browser.send(["errors"], ["network", "har", "stop", log])
         for error in thrown["errors"]:
             message, _, stack = error["text"].partition("\n")
-            if not any(words in error["text"] for words in self.app.gate.ignore_errors):
+            if any(words in error["text"] for words in self.app.gate.ignore_errors):
+                continue
+            if message.startswith(_RELOAD):
+                summary = f"Submitting a form reloads the page {message.removeprefix(_RELOAD)}"
+                yield Finding(severity, summary, detail=_RELOAD_ADVICE)
+            else:
                 yield Finding(severity, f"The page threw {message}", detail=stack)
         entries = json.loads(log.read_bytes())["log"]["entries"]
         failed = dict(traffic.failures(entries, steps, self.ignored))

@@ -131,7 +131,7 @@ class Player:
         self._find(step, {"name": file.name, "type": mimetypes.guess_type(file.name)[0] or "", "content": content})
 
     def _press(self, step: Step) -> None:
-        self.send(call("answer", {}), ["press", step.args["key"]])
+        self.send(call("beforeAction", {}), ["press", step.args["key"]])
 
     def _block(self, step: Step) -> None:
         self.send(["network", "route", f"*{step.args['url']}*", "--abort"])
