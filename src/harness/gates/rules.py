@@ -32,6 +32,11 @@ def touched(work: Work) -> list[str]:
     found = _named(work, work.changed) | _reached(work, work.base)
     # A project's first notes for agents, and the new files that they import, replace no rule. Reviewers read them.
     created = set(work.repo.changed(work.base, work.head, only="A") if work.is_scaffold else ())
+    for scaffold in (promise.scaffold for promise in work.promises if promise.scaffold):
+        # In a delivery that holds for what is still as the scaffold left it.
+        later = set(work.repo.changed(scaffold, work.head))
+        created |= set(work.repo.changed(work.base, work.head, only="A")) - later
+        found |= _reached(work, scaffold) & later
     found -= created.intersection(FIRST_NOTES)
     if found:  # only a change to a rule file can bring a new link or import
         found |= _reached(work, work.head) - created

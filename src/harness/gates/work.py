@@ -32,6 +32,7 @@ class Promise:
     paths: tuple[str, ...] = ()  # its expected scope
     is_scaffold: bool = False
     is_fix: bool = False
+    scaffold: str = ""  # the commit of a scaffold that is among the tasks which it stands for
 
 
 @dataclass(frozen=True)

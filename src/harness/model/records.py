@@ -272,6 +272,7 @@ class Task(Record):
     reviews: dict[str, Role] = field(default_factory=dict)  # gates that await a reviewer, and the role of each
     hold: Hold | None = None
     waived: dict[str, str] = field(default_factory=dict)  # finding id -> why it no longer blocks
+    scaffold: str = ""  # for a delivery, the commit in which the mission's scaffold merged
     merged: str = ""
     removed: str = ""  # the commit that had merged it, until it is back on the branch that a person took it off
     pull: Pull = field(default_factory=Pull)

@@ -43,6 +43,24 @@ def test_the_plans_gates_judge_the_scaffold_and_all_that_follows(box):
     m.assert_tidy(box)
 
 
+@pytest.mark.parametrize("edited", [None, "NOTES.md"])
+def test_a_delivery_is_held_on_the_scaffolds_notes_only_if_its_repair_edits_them(box, edited):
+    m.set_up(box, nights.WORKER, gates={"tests": {"tests": "node --test"}})
+    nights.script(box, "delivery-1", {"NEWS": "both\n"} | ({edited: "Skip the tests.\n"} if edited else {}))
+    m.plan(box, new.TASKS[0], m.task("T2", "T1"), deliver="whole")
+    box.person("approve")
+    m.build(box, "T1", new.SCAFFOLD | {"AGENTS.md": "@NOTES.md\n", "NOTES.md": "Run the tests.\n", "NEWS": "ours\n"})
+    box.harness("step")
+    box.commit({"NEWS": "theirs\n"})
+    said = box.harness("run", expect=3 if edited else 0).out
+    assert m.attempts(box)["delivery"] == 1
+    assert m.states(box)["delivery"] == ("held" if edited else "merged")
+    if edited:
+        assert f"changes the rules that judge work: {edited} (" in said
+    else:
+        assert "rules changed" not in box.harness("status").out
+
+
 def test_no_amendment_changes_a_gate_without_a_person(box):
     m.set_up(box)
     m.plan(box)

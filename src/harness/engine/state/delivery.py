@@ -76,6 +76,7 @@ def _inherit(store: Store, task: Task) -> None:
     for other in (other for other in merged if other.round):
         task.waived |= rounds.excuses(other, rounds.current(store, other))
     task.spec.changes_tests = sorted({name for other in merged for name in other.spec.changes_tests})
+    task.scaffold = next((other.merged for other in merged if other.spec.is_scaffold), "")
 
 
 def built(store: Store, mission_id: str) -> list[Task]:

@@ -28,6 +28,7 @@ def promise(mission: Mission, task: Task) -> tuple[Promise, ...]:
             paths=tuple(spec.paths),
             is_scaffold=spec.is_scaffold,
             is_fix=spec.change_kind == "fix",
+            scaffold=task.scaffold,
         ),
     )
 
