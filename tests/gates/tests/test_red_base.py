@@ -6,6 +6,7 @@ import pytest
 
 from gates.tests.projects import GO, PROJECTS, UNITTEST
 from harness.config.settings import Gate
+from harness.gates.browser import programs
 from harness.gates.tests import proof
 from harness.gates.tests.results import JUNIT, Case, Run
 from harness.gates.tests.runners import for_nextest
@@ -138,3 +139,17 @@ def test_a_command_gate_that_is_red_on_the_base_is_named_before_the_person_leave
     assert "a.json is untidy" in missions.plan(box).out
     said = box.hook("UserPromptExpansion", command_name="harness:approve", env={"CLAUDE_CODE_SESSION_ATTENDED": "1"})
     assert "Do not leave yet" in said.out and "You can leave" not in said.out
+
+
+@pytest.mark.parametrize("installed", [False, True])
+def test_a_missing_browser_keeps_the_person_only_until_it_is_installed(box, installed):
+    driver = box.folder / "agent-browser"
+    box.env |= {"HARNESS_AGENT_BROWSER": str(driver), "AGENT_BROWSER_EXECUTABLE_PATH": "true"}
+    missions.set_up(box, gates={"browser": {"serve": "true", "paths": ["web/**"]}}, approvals={"plan": "human"})
+    assert f"Install it with: {programs.INSTALL_DRIVER}\n" in missions.plan(box).out
+    if installed:
+        driver.write_text(f"#!/bin/sh\necho {programs.VERSION}\n")
+        driver.chmod(0o755)
+    said = box.hook("UserPromptExpansion", command_name="harness:approve", env={"CLAUDE_CODE_SESSION_ATTENDED": "1"})
+    assert ("You can leave" in said.out) == installed
+    assert (programs.INSTALL_DRIVER in said.out) != installed

@@ -187,8 +187,8 @@ def _conclude(context: Context, found: Mission | Task) -> None:
     elif session:
         going_on.in_session(context, mission)
         # A lesson or a plain branch has no workers.
-        if broken := baseline.of(project.store, mission).broken_gates:
-            say(f"Do not leave yet. These gates failed before any work, and may hold every task: {', '.join(broken)}")
+        if reasons := baseline.reasons_to_stay(project.store, mission):
+            say("Do not leave yet. " + "\n".join(reasons))
         elif mission.is_plan and not (waits or pause):
             say("You can leave.")
             tasks = project.store.all(Task, mission.id, state=TaskState.WAITING)

@@ -42,6 +42,7 @@ class Baseline:
     warnings: list[str] = field(default_factory=list)
     needs_person: bool = False
     broken_gates: list[str] = field(default_factory=list)  # every task would stop at these
+    lacks_browser: bool = False
 
 
 def survey(project: Project, plan: Json, planned: Config, source: str, tell: Callable[[str], None]) -> Baseline:
@@ -60,9 +61,7 @@ def survey(project: Project, plan: Json, planned: Config, source: str, tell: Cal
     _spell_out(plan, {test for run in runs for test in run.tests}, read, source)
     unchecked = [] if is_new and planned.tests_gates else blind_spots.warnings(project.repo, planned)
     found = Baseline(warnings=[f"Warning: {text}" for text in unchecked])
-    if planned.browser_gates and (missing := programs.missing()):
-        found.warnings += [f"Warning: no browser gate can run yet. {one_line(text, 400)}" for text in missing]
-        found.broken_gates += [gate.name for gate in planned.browser_gates]
+    found.lacks_browser = bool(planned.browser_gates and programs.missing())
     for gate, run in zip(gates, runs, strict=True):
         known_failures.forget_mended(project.store, gate.name, run)
         if warnings := _warnings(work, gate, run):
@@ -119,7 +118,22 @@ def of(store: Store, mission: Mission) -> Baseline:
 def lines(store: Store, mission: Mission) -> list[str]:
     """For the plan as the person sees it."""
     found = of(store, mission)
-    return found.warnings + found.questions if mission.state == MissionState.AWAITING_APPROVAL else found.warnings
+    warnings = found.warnings + [f"Warning: no browser gate can run yet. {text}" for text in _still_missing(found)]
+    return warnings + found.questions if mission.state == MissionState.AWAITING_APPROVAL else warnings
+
+
+def reasons_to_stay(store: Store, mission: Mission) -> list[str]:
+    """What would stop the tasks of a plan that has just been approved."""
+    found = of(store, mission)
+    reasons = _still_missing(found)
+    if broken := ", ".join(found.broken_gates):
+        reasons.append(f"These gates failed before any work, and may hold every task: {broken}")
+    return reasons
+
+
+def _still_missing(found: Baseline) -> list[str]:
+    """The person was told to install these, and may have done so since."""
+    return [one_line(text, 400) for text in programs.missing()] if found.lacks_browser else []
 
 
 def accept(store: Store, mission: Mission) -> None:

@@ -14,11 +14,12 @@ from harness.workspaces.provision import SetupFailed
 
 VERSION = "0.41.2"
 INSTALL_DRIVER = f"npm install -g --ignore-scripts agent-browser@{VERSION}"
-_HOW = f"Install it with: {INSTALL_DRIVER}\nBefore Node 24, npm warns EBADENGINE. It works all the same."
+# The command comes last, so that it can be pasted where this is shown on one line.
+_HOW = f"Before Node 24, npm gives a harmless EBADENGINE warning.\nInstall it with: {INSTALL_DRIVER}"
 INSTALL_CHROMIUM = (
     "brew install --cask google-chrome"
     if sys.platform == "darwin"
-    else "sudo apt-get install -y chromium (or: agent-browser install --with-deps)"
+    else "`sudo apt-get install -y chromium` or `agent-browser install --with-deps`"
 )
 _BROWSERS = (
     *("chromium", "google-chrome", "google-chrome-stable", "chromium-browser"),
