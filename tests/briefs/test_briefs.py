@@ -92,3 +92,11 @@ def test_a_lock_files_summary_names_the_packages_whose_version_changed(box):
         f'[[package]]\nname = "p{number}"\nversion = "1.{number}"\nhash = "{"f" * 900}"\n' for number in range(9)
     )
     assert "Changes: p4" in shown(box, {"uv.lock": lock}, {"uv.lock": lock.replace("1.4", "2.0")})
+
+
+def test_a_repair_is_asked_to_leave_a_scenario(box):
+    missions.set_up(box, gates={"lint": missions.NO_BAD, "browser": {"serve": "true", "paths": ["web/**"]}})
+    missions.plan(box)
+    missions.build(box, "T1", {"T1.txt": "BAD\n"})
+    box.harness("step")
+    assert "leave a scenario that fails when it comes back" in box.harness("claim", "T1").out

@@ -59,7 +59,7 @@ def for_product(project: Project, task: Task, *, program: bool) -> str:
     parts = {
         "Goal": one_line(mission.goal, 3000),
         "Contract": contract.quoted(terms.get("contract", {}).get("text", "")),
-        "What to answer": _questions(task, terms),
+        "What to answer": _questions(project, task, terms),
         "Scores, from 1 to 5": rubric.describe(terms["rubric"]) if "rubric" in terms else "",
         "How to use the product": _how(project, task, program),
         "Your report": hand_in(f"harness review {task.ref}", _form(terms, program), program=program),
@@ -89,11 +89,12 @@ def for_contract(project: Project, offer: Json, *, program: bool) -> str:
     return whole_page(f"Attack {talks.id} ({left} left after this one)", parts)
 
 
-def _questions(task: Task, terms: Json) -> str:
+def _questions(project: Project, task: Task, terms: Json) -> str:
     agreed = terms.get("contract", {}).get("criteria", {})
     numbers = [name for name in terms["criteria"] if name in agreed]
     lines = []
-    if task.stage == Stage.MILESTONE:
+    unbuilt = any(not (other.is_stage or other.is_done) for other in project.store.all(Task, task.mission))
+    if task.stage == Stage.MILESTONE and unbuilt:
         lines.append("This is a milestone. The rest is still to be built, and is no fault.")
     lines += [f"- The contract's criteria {', '.join(numbers)}."] if numbers else []
     return "\n".join([*lines, *(f"- {name}: {text}" for name, text in terms["criteria"].items() if name not in agreed)])

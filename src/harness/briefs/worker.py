@@ -97,6 +97,8 @@ def _scenarios(config: Config, task: Task, *, program: bool) -> str:
     parts = [how_to.write_scenario(["<the UI files that it goes through>"])]
     if task.spec.change_kind in ("feature", "fix"):
         parts.insert(0, how_to.NEEDS_SCENARIO)
+    if task.round:
+        parts.insert(0, "If a fault that you repair shows on a page, leave a scenario that fails when it comes back.")
     if not program:
         parts.append(
             f"To look at your app, or to reproduce a bug, `harness try {task.ref} <<'EOF'` runs a script while your "

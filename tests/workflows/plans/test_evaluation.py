@@ -80,11 +80,21 @@ def test_later_tasks_wait_behind_a_milestone(box):
     m.plan(box, task("T1", covers=[1]), task("T2", "M1", covers=[2]), contract="CONTRACT.md", milestones=[milestone])
     box.harness("run")
     assert left(box, "built").split() == ["T1", "fix1", "T2"]
-    assert "T1.txt" in left(box, "brief1")
+    assert "T1.txt" in left(box, "brief1") and "still to be built" in left(box, "brief1")
     page = box.harness("report", "--html", "-").out
     assert "into <code>main</code>" in page and "3 of 3" in page and "Repair what stops it" not in page
     assert "3 of 3 merged" in box.harness("status").out
     m.assert_tidy(box)
+
+
+def test_a_milestone_after_the_last_task_excuses_nothing_as_unbuilt(box):
+    set_up(box)
+    answers(box, report(["1", "2"]), report())
+    milestone = {"id": "M1", "title": "It greets", "needs": ["T1"]}
+    m.plan(box, task("T1", covers=[1, 2]), contract="CONTRACT.md", milestones=[milestone])
+    box.harness("run")
+    brief = left(box, "brief1")
+    assert "Evaluate m1/M1" in brief and "still to be built" not in brief
 
 
 def test_a_repair_of_the_delivery_is_evaluated_and_fixed_in_place(box):
