@@ -22,7 +22,7 @@ from harness.system.record import Json
 
 QUIET_SECONDS = 3
 _RELOAD = "Error: harness: a form reloads "  # thrown by page.js, since an error outlasts the page
-_RELOAD_ADVICE = "Call preventDefault() in its submit handler. If the browser is meant to send it, give it a `method` or an `action`."
+_RELOAD_ADVICE = "Call preventDefault() in its submit handler. If the browser should send it, give it a `method`."
 
 
 @dataclass(frozen=True)
