@@ -11,6 +11,8 @@ from support.missions import task
 from support.repos import write_tree
 
 TYPED = ["feat(cart): add coupons", "fix: round once", "Set up harness"]
+UPKEEP = ["build: mocha@9", "build: eslint@7", "docs: add an example", "ci: cache"]
+UNTYPED = ["Release 3.1", "Fix rounding", "Add coupons"]
 NAMES = "Harness-Task: m1/T1\nHarness-Receipt: m1"
 
 
@@ -22,6 +24,9 @@ NAMES = "Harness-Task: m1/T1\nHarness-Receipt: m1"
         (["Added coupons.", "Rounded once."], [], "Filter posts by tag."),
         (TYPED, [], "feat: filter posts by tag"),
         (TYPED, ["wip", "fix(blog): x"], "fix(blog): filter posts by tag"),
+        (UPKEEP + UNTYPED, [], "Filter posts by tag"),
+        (UPKEEP + UNTYPED + TYPED, [], "feat: filter posts by tag"),
+        ([*UPKEEP, "Set up harness", "Initial commit"], [], "feat: filter posts by tag"),
         (["feat: Add coupons", "fix: Round once"], [], "feat: Filter posts by tag"),
         (["cart: add coupons", "blog: paginate"], [], "blog: filter posts by tag"),
         (["cart: add coupons", "net/http: retry"], [], "posts: filter posts by tag"),
@@ -42,6 +47,12 @@ def test_a_body_of_one_long_line_is_wrapped_and_a_list_is_not():
     listed = "- " + "item " * 30
     first, second = wrapped_prose(f"{'Because ' * 30}\n\n{listed}").split("\n\n")
     assert max(map(len, first.splitlines())) <= 72 and second == listed
+
+
+def test_upkeep_keeps_its_type_where_features_have_none():
+    assert (
+        Convention.of(UPKEEP + UNTYPED).subject("Add a guide", written=[], kind="docs", paths=[]) == "docs: add a guide"
+    )
 
 
 def test_names_keep_their_case():

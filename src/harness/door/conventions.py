@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 
 _TYPES = "feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert"
 _TYPE_OF_KIND = {"feature": "feat"}  # the other kinds of task have the name of their type
+_ENOUGH_UNTYPED = 3  # subjects: more than a first commit and a set-up leave
 
 
 class Prefix(Enum):
@@ -38,6 +39,7 @@ class Convention:
     lower_case: bool = False
     full_stop: bool = False
     prefixes: tuple[str, ...] = ()  # those in use, the commonest first
+    of_changes: Convention | None = None  # for features and fixes, where only upkeep such as `build:` has a type
 
     @classmethod
     def of(cls, subjects: Sequence[str]) -> Convention:
@@ -46,15 +48,20 @@ class Convention:
         kinds = Counter(kind for kind, _, _ in parts if kind is not Prefix.NONE)
         usual = next((kind for kind, number in kinds.most_common(1) if 2 * number >= len(parts)), Prefix.NONE)
         texts = [text for kind, _, text in parts if usual in (kind, Prefix.NONE)]
+        untyped = [text for kind, _, text in parts if kind is Prefix.NONE]
+        types_only_upkeep = usual is Prefix.TYPE and not any(name.startswith(("feat", "fix")) for _, name, _ in parts)
         return cls(
             prefix=usual,
             lower_case=2 * sum(text[:1].islower() for text in texts) > len(texts),
             full_stop=2 * sum(text.endswith(".") for text in texts) > len(texts),
             prefixes=tuple(name for name, _ in Counter(name for kind, name, _ in parts if kind is usual).most_common()),
+            of_changes=cls.of(untyped) if types_only_upkeep and len(untyped) >= _ENOUGH_UNTYPED else None,
         )
 
     def subject(self, text: str, *, written: Sequence[str], kind: str, paths: Sequence[str]) -> str:
         """`text` in this convention. `written` are the subjects that the work came with, the main one first."""
+        if self.of_changes and kind in ("feature", "fix"):
+            return self.of_changes.subject(text, written=written, kind=kind, paths=paths)
         own_kind, _, words = split(text)
         if own_kind not in (self.prefix, Prefix.TYPE):
             words = text  # what looks like a prefix may be part of what it says
