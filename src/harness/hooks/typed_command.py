@@ -29,15 +29,17 @@ def handle(event: Json) -> Json | None:
         from harness.hooks import new_mission  # noqa: PLC0415 - slow to load, and no other command needs it
 
         return new_mission.begin(event)
+    # Asked first, because handing a mission over removes the session's variables from this process.
+    in_app = repeating.is_needed()
     try:
         words = _words(event.get("command_args", ""))
     except ValueError:
-        return {"decision": "block", "reason": "harness: a double quote is not closed. Nothing was done."}
+        return _refusal(event, "harness: a double quote is not closed. Nothing was done.", in_app=in_app)
     call, session = Context(), event["session_id"]
     if name == "status":
         # The model can schedule this one, so it does not run as the person.
         call.caller = callers.Caller("session", "session", session)
-        return _status(call, words) if is_attended() else None
+        return _status(call, words) if is_attended() and not in_app else None
     call.prompt = event.get("prompt_id", "")
     if is_attended():
         call.caller, call.host = callers.person(session), host_pid()
@@ -48,12 +50,12 @@ def handle(event: Json) -> Json | None:
         repeating.withdraw_unseen(project)
     status, said = _run([slash_commands.COMMANDS.get(name, name), *words], call)
     said = slash_commands.forms(said) if call.caller.kind == "person" else said
-    if status in (1, 2) and project and repeating.is_needed():
+    if status in (1, 2) and project and in_app:
         return context(event, f"Nothing was approved, so do nothing else. {repeating.request(project, event, said)}")
     if status in (1, 2):
-        return {"decision": "block", "reason": said}
+        return _refusal(event, said, in_app=in_app)
     if call.host and not call.needs_model:
-        return _without_a_request(said)
+        return _through_the_model(event, said) if in_app else _without_a_request(said)
     return context(event, f"harness ran `{name}` for the person:\n{said}") | {"systemMessage": said}
 
 
@@ -84,6 +86,20 @@ def _status(call: Context, words: list[str]) -> Json | None:
         if not mission.is_open or waiting.of_mission(call.project, mission):
             said += f"\n\nThe report: {_run(['report', mission.id], call)[1]}"
     return _without_a_request(slash_commands.forms(said))
+
+
+def _refusal(event: Json, said: str, *, in_app: bool) -> Json:
+    if in_app:
+        return _through_the_model(event, f"That was not done.\n{said}")
+    return {"decision": "block", "reason": said}
+
+
+def _through_the_model(event: Json, said: str) -> Json:
+    """Otherwise the person might type a command in an editor, and see no answer at all."""
+    request = (
+        "This app does not show harness's answer. Give it to the person as written, run nothing, and end your turn."
+    )
+    return context(event, f"{request}\n\n{said}") | {"systemMessage": said}
 
 
 def _without_a_request(said: str) -> Json:

@@ -51,6 +51,18 @@ def source(opening):
     yield from actors.deliver(name, workspace, {f"{name}.py": "import os\n"})
 
 
+def test_in_an_editor_the_model_says_that_the_plan_was_approved(box, host, planned):
+    planned(task("T1"))
+    box.env["CLAUDE_CODE_ENTRYPOINT"] = "claude-vscode"
+    session = Session()
+    with host.terminal(session.cast()) as terminal:
+        terminal.type("/harness:approve")
+        terminal.see("answer 2")
+    approval, end = session.heard
+    assert "does not show harness's answer" in approval and "You can leave." in approval
+    assert "complete, 1 of 1 merged" in end
+
+
 def test_harness_drives_and_wakes_the_session_only_at_the_end(box, host, planned):
     planned(task("T1"), reviewers=REVIEWERS, budgets={"backoff": 0.2})
     session, reviews, limited = Session(), [], []

@@ -40,6 +40,16 @@ def test_a_plan_that_the_model_repeated_is_approved_at_once(box, request_to_repe
     assert approves(box)[1]
 
 
+def test_the_answer_to_any_typed_command_reaches_the_model(box, request_to_repeat):
+    def types(name, arguments=""):
+        return box.hook("UserPromptExpansion", env=APP, command_name=f"harness:{name}", command_args=arguments)
+
+    assert types("status").text == ""  # the skill runs it
+    for answer, reason in ((types("stop", "m9").json, "m9"), (types("off", '"').json, "quote")):
+        told = answer["hookSpecificOutput"]["additionalContext"]
+        assert "decision" not in answer and "That was not done" in told and reason in told
+
+
 def test_a_plan_is_not_approved_however_often_until_it_was_repeated_whole(box, request_to_repeat):
     assert ends_turn(box, repeated(request_to_repeat).replace("Build B", "and more")).text == ""
     for session in ("s1", "s2"):
@@ -70,7 +80,9 @@ def test_claude_code_passes_on_the_request_and_the_models_answer(box, host):
     def cast(opening):
         yield bash("harness plan ../plan.yaml")
         request = (yield "Please approve.").said
-        yield repeated(request[request.index("This app does not show") :]) + "\nThat is all."
+        answer = (yield repeated(request[request.index("This app does not show") :]) + "\nThat is all.").said
+        assert "Approved m1" in answer
+        yield "You may go."
 
     with host.terminal(cast, "--allowedTools=Bash(harness *)") as terminal:
         terminal.type("plan it")
@@ -78,3 +90,4 @@ def test_claude_code_passes_on_the_request_and_the_models_answer(box, host):
         missions.until(lambda: not any((box.root / ".git/harness/unseen").iterdir()))
         terminal.type("/harness:approve")
         terminal.see("Approved m1")
+        terminal.see("You may go.")
