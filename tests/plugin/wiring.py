@@ -12,7 +12,7 @@ from plugin import prompts
 AGENT_KEYS = {"name", "description", "tools", "disallowedTools", "model", "effort", "maxTurns", "skills", "isolation"}
 AGENT_KEYS |= {"color", "background"}
 SKILL_KEYS = {"name", "description", "when_to_use", "argument-hint", "disable-model-invocation", "user-invocable"}
-SKILL_KEYS |= {"allowed-tools", "model", "effort", "context", "agent"}
+SKILL_KEYS |= {"allowed-tools", "arguments", "model", "effort", "context", "agent"}
 GROUP_KEYS = {"matcher", "hooks"}
 HANDLER_KEYS = {"type", "command", "args", "timeout", "onFailure", "if", "async", "asyncRewake", "statusMessage"}
 TOOLS = {"Agent", "AskUserQuestion", "Bash", "Edit", "Glob", "Grep", "Monitor", "NotebookEdit", "Read", "SendMessage"}

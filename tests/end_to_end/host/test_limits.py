@@ -105,6 +105,18 @@ def test_each_agent_is_held_to_its_role(box, host, set_up):
     missions.assert_tidy(box)
 
 
+def test_enter_in_the_menu_of_commands_does_not_switch_the_guard_off(box, host, set_up):
+    set_up([])
+    with host.terminal(lambda opening: iter(["Done."])) as terminal:
+        terminal.tmux("send-keys", "-l", "/harness:")
+        terminal.see("Switch the merge guard off")
+        terminal.tmux("send-keys", "Enter")
+        terminal.see("[15m] [reason]")
+        assert not (box.root / ".git/harness/guard-off").exists()
+        terminal.tmux("send-keys", "Enter")
+        terminal.see("The guard is off")
+
+
 def test_with_hooks_off_the_cli_refuses_and_says_why(box, host, set_up):
     set_up(["security"])
     missions.plan(box)
