@@ -65,7 +65,7 @@ def test_a_p1_becomes_a_solution_then_a_gated_entry_and_reaches_only_the_briefs_
     assert [failure["id"] for failure in post["failures"]] == ["T1-1", "T2-1"]
     assert f"{file}:" in box.harness("apply", file, expect=2).err
     finish(box, file, post)
-    box.harness("learn", "--check")
+    assert "harness apply docs/solutions/" in box.harness("learn", "--check").out
     assert f"{entry['id']}: proposed" in box.harness("receipt", "m1").out
 
     land(box, file)

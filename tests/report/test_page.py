@@ -98,6 +98,13 @@ def test_text_stays_text_and_secrets_stay_out(night):
     assert night.git("status", "--porcelain") == ""
 
 
+def test_typed_after_an_exclamation_mark_it_writes_only_the_usual_page(night):
+    typed = {"CLAUDECODE": "1"}
+    assert night.harness("report", env=typed).out.endswith("m1/report.html\n")
+    for target in ("-", "elsewhere.html"):
+        assert "typed after `!`" in night.harness("report", "--html", target, env=typed, expect=1).err
+
+
 def test_it_writes_where_it_is_told_and_over_nothing_but_a_page(night, tmp_path):
     assert night.harness("report").out.strip() == str(night.root / ".git/harness/m1/report.html")
     night.harness("report", "--html", tmp_path / "new/page.html")

@@ -87,3 +87,12 @@ def test_the_lines_of_the_graph_lead_to_exactly_what_each_task_needs():
             carried[row.index("*")] = each.id
             carried = {lane: name for lane, name in carried.items() if below[lane] == "│"}
         assert not carried
+
+
+def test_a_finished_mission_offers_lessons_only_if_a_reviewer_caught_something(box):
+    nights.set_up(box)
+    nights.script(box, "T1-1", review=[nights.finding("P1", "It skips the owner check.", "T1.txt", 1)])
+    nights.play(box, task("T1"))
+    assert "harness learn m1" in box.harness("status").out
+    nights.play(box, task("T2"))
+    assert "harness learn" not in box.harness("status", "m2").out

@@ -56,9 +56,10 @@ class Caller(NamedTuple):
             return
         if self.kind == "unknown":
             raise Refused(
-                f"cannot {action}, because this call comes from Claude Code with no identity: harness's hooks are "
-                "switched off, or it was hidden in a script.\nCall harness directly, with the plugin's hooks on "
-                "(no --bare, --safe-mode or disableAllHooks). A person can use a terminal of their own."
+                f"cannot {action}, because this call comes from Claude Code with no identity: it was typed after "
+                "`!` or hidden in a script, or harness's hooks are switched off.\n"
+                "A person can type its /harness: command, ask Claude to run it, or use a terminal of their own.\n"
+                "Claude calls harness directly, with the plugin's hooks on (no --bare, --safe-mode or disableAllHooks)."
             )
         hint = _INSTEAD.get(self.kind, instead)
         raise Refused(f"{_DESCRIPTIONS[self.kind]} cannot {action}.\n{hint}".strip())

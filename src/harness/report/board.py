@@ -193,6 +193,11 @@ def _remarks(story: Story, raised: list[Flag], *, needs: bool) -> list[tuple[str
     return found
 
 
+def _has_something_to_teach(history: History) -> bool:
+    sightings = (seen for story in history.stories.values() for seen in story.sightings)
+    return any(seen.reviewed and seen.finding.blocks for seen in sightings)
+
+
 def _foot(history: History, width: int) -> list[Line]:
     project, mission = history.project, history.mission
     found: list[Line] = []
@@ -203,6 +208,8 @@ def _foot(history: History, width: int) -> list[Line]:
     hints = []
     if history.is_over and history.begun:
         hints.append(f"Read the report: harness report {mission.id} --open")
+    if history.is_over and mission.is_plan and _has_something_to_teach(history):
+        hints.append(f"Turn what reviewers caught into lessons: harness learn {mission.id}")
     if history.is_over and mission.is_plan and (commands := app.how_to_run(history)):
         hints += [
             f"Run the app, at {app.ADDRESS}:",

@@ -30,7 +30,12 @@ def command(context: Context, name: str | None, evidence: bool, check: bool) -> 
     if evidence:
         say(study.evidence())
     elif check:
-        say(f"{study.file} is complete, and proposes {count(len(study.checked().proposals), 'lesson')}.")
+        proposals = study.checked().proposals
+        say(f"{study.file} is complete, and proposes {count(len(proposals), 'lesson')}.")
+        if proposals and caller.session:
+            say(f"End your turn. To apply it, the person types: /harness:compound-apply {study.file}")
+        elif proposals:
+            say(f"Offer it for approval: harness apply {study.file}")
     else:
         if caller.session and study.history.is_over:
             if caller.kind != "session":  # typed, so whatever turn was held is over

@@ -28,7 +28,9 @@ from harness.system.errors import BadInput
 def command(context: Context, name: str | None, file: str | None, show: bool) -> None:
     """Write the mission as one self-contained page, with what needs your eyes first."""
     # The page holds the workers' notes and every file's diff, and this writes wherever it is told to.
-    context.caller.require("write a report", "person", "script", "session")
+    # A command typed after `!` has no identity. It may write the page in its usual place, and is shown only the path.
+    if file or context.caller.kind != "unknown":
+        context.caller.require("write a report", "person", "script", "session")
     if file and not name and context.project.store.get(Mission, file):  # as in: --html m1
         name, file = file, None
     mission = context.mission(name)

@@ -61,7 +61,7 @@ def _why_not_again(work: Work, gate: Gate, last: Round) -> str:
         return "the task's own change is the same"
     only_resolved = changed == set(before.conflicts)
     if gate.agent == reviewer_choice.BUILD and only_resolved and all(map(_is_plain_source, changed)):
-        return "only a conflict was resolved, in no manifest or setting"
+        return "only files with a conflict have changed, and none is a manifest or a setting"
     return reviewer_choice.why_not_needed(repo, gate, before.tree, work.head, changed)
 
 
