@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection
 
 from harness.gates.tests.changes.sides import Sides
@@ -41,7 +42,9 @@ def among(sides: Sides, gone: Collection[Test], base: Run, head: Run) -> set[Tes
     if not 0 < len(gone) <= MAX_TESTS:
         return set()
     candidates = [test for test in head.passed if test[0] in work.changed]
-    arrived = {test for test in candidates if test not in base.tests}
+    # Rows with made-up names arrive on every run, and must not stand in for one that was dropped.
+    fewer_rows = _rows(base, work.changed) - _rows(head, work.changed)
+    arrived = {test for test in candidates if test not in base.tests and (test[0], written(test)) not in fewer_rows}
     edited = [test for test in candidates if sides.source_of(work.head, test) != sides.source_of(work.base, test)]
     # A test that lost a row is no heir to that row.
     shrunk = {(test[0], written(test)) for test in gone}
@@ -51,6 +54,11 @@ def among(sides: Sides, gone: Collection[Test], base: Run, head: Run) -> set[Tes
     text = "\n".join(parts)
     same_code = set(work.changed) <= {change.path for change in sides.changes if change.side == "whole"}
     return {test for test in gone if lives_on(written(test), sides.source_of(work.base, test), text, same_code)}
+
+
+def _rows(run: Run, files: Collection[str]) -> Counter[tuple[str, str]]:
+    """How many cases pass for each test as it is written."""
+    return Counter((test[0], written(test)) for test in run.passed if test[0] in files)
 
 
 def added_lines(diff: str) -> str:
