@@ -139,7 +139,7 @@ def a_break(bare, config, suites):
         half = text.find("\n", len(text) // 2) + 1
         for version in dict.fromkeys((text[:half] + broken(name, text[half:]), whole)):
             (bare.root / name).write_text(version)
-            is_green, _ = bare.bare(config, suites)
+            is_green = all(bare.bare(config, [suite])[0] for suite in suites)
             (bare.root / name).write_text(text)
             if not is_green:
                 return {name: version}
@@ -183,8 +183,9 @@ def measure(source, folder, log):
     _, outcome.install = bare.bare(config, [config.get("setup", "true")])
     is_green, outcome.own = bare.bare(config, commands)
     if not is_green or not (files := a_break(bare, config, suites)):
-        outcome.fault = "its tests notice none of the breaks" if is_green else "its commands are red when run bare"
-        outcome.is_excluded = True
+        # Not left out: `init` chose these commands, and may have chosen some that prove nothing.
+        outcome.fault = "its gates notice none of the breaks" if is_green else "its commands are red when run bare"
+        outcome.passes_broken_code = is_green
         return outcome
 
     # A linter may mind the break too, so only the tests gates count.

@@ -1,13 +1,6 @@
 // tape: listen to its results. Its TAP names no files, and numbers assertions in place of naming tests.
-const { fileURLToPath } = require("url");
 const { inspect } = require("util");
-const { BUSY, record } = require("./record.cjs");
-
-function caller() {
-  const places = new Error().stack.matchAll(/(?:\(|at )((?:file:\/\/)?\/.*):\d+:\d+\)?$/gm);
-  const files = [...places].map(([, file]) => (file.startsWith("file:") ? fileURLToPath(file) : file));
-  return files.find((file) => !file.includes("/node_modules/") && !file.startsWith(__dirname)) || "";
-}
+const { BUSY, caller, record } = require("./record.cjs");
 
 module.exports = function attach({ prototype }) {
   const { push, close } = prototype;

@@ -69,6 +69,13 @@ function attachAva(script) {
   require("./for_ava.cjs")(script.replace(/(entrypoints\/)?cli\.m?js$/, ""));
 }
 
+function attachUvu() {
+  if (process.argv.some((word) => /^(-[hv]|--help|--version)$/.test(word))) return;
+  process.argv = process.argv.filter((word) => !/^(-b|--bail)$/.test(word));
+  require("./for_uvu.cjs")();
+  process.env[BUSY] = "uvu";
+}
+
 // Any script may run mocha or tape as a library, so those are known by what it loads.
 function watchLibraries() {
   const { prototype } = require("module");
@@ -127,6 +134,8 @@ function start() {
     process.env[BUSY] = "ava";
   } else if (/\/(@playwright\/test|playwright)\/cli\.js$/.test(script)) {
     attachPlaywright();
+  } else if (script.endsWith("/uvu/bin.js")) {
+    attachUvu();
   } else if (/\/turbo\/bin\/turbo$/.test(script) && /^(run$|test)/.test(process.argv[2])) {
     if (!process.argv.some((word) => word.startsWith("--continue"))) addOptions("--continue");
   } else if (/\/yarn[^/]*$/.test(script)) {

@@ -1,6 +1,7 @@
 // What every adapter written in JavaScript shares. See record.py.
 const fs = require("fs");
 const path = require("path");
+const { fileURLToPath } = require("url");
 
 const folder = path.dirname(__dirname);
 const BUSY = "HARNESS_RECORDING";
@@ -9,6 +10,13 @@ const MESSAGE_SIZE = 50000;
 const JEST_BEGAN = "harness:jest"; // an event of the process, from the reporter to the preload
 
 const plan = () => JSON.parse(fs.readFileSync(path.join(folder, "plan.json"), "utf8"));
+
+// The project's own file that led to this call.
+function caller() {
+  const places = new Error().stack.matchAll(/(?:\(|at )((?:file:\/\/)?\/.*):\d+:\d+\)?$/gm);
+  const files = [...places].map(([, file]) => (file.startsWith("file:") ? fileURLToPath(file) : file));
+  return files.find((file) => !file.includes("/node_modules/") && !file.startsWith(__dirname)) || "";
+}
 
 // The last word on the exit status. jest sets its own in a listener, so this comes after all of those.
 function exitWithZero() {
@@ -46,4 +54,4 @@ function record(runner) {
   };
 }
 
-module.exports = { BUSY, JEST_BEGAN, folder, plan, record };
+module.exports = { BUSY, JEST_BEGAN, caller, folder, plan, record };
