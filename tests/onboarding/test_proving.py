@@ -76,3 +76,9 @@ def test_a_submodule_that_cannot_be_had_does_not_stop_the_rest(box):
     done = box.harness("init", "--yes")
     assert "fetches no submodules" in done.err and "Not ready" not in done.err
     assert "setup" not in yaml.safe_load((box.root / CONFIG).read_text())
+
+
+def test_a_suite_that_expects_no_port_gets_none(box):
+    tests = TEST % ("good", "true") + TEST % ("default port", "!process.env.PORT")
+    gates, done = init(box, {"test": "node --test"}, {"a.test.js": tests})
+    assert gates["tests"] == {"tests": "unset PORT && npm test"} and "Not ready" not in done.err

@@ -163,6 +163,8 @@ class Prover:
         if project.within_tests and chosen in project.tests_alone:
             project.commands |= project.within_tests
             self._checks(project)
+        if not best.is_green and best.can_judge:
+            best = self._without_port(project, best)
         if not best.can_judge:
             self.draft.faults.append(remedies.no_results(best.name, best.command, best.report))
         elif not best.is_green:
@@ -176,6 +178,17 @@ class Prover:
             self._checks(project)
             return trial
         project.setup = usual
+        return before
+
+    def _without_port(self, project: Project, before: Trial) -> Trial:
+        """Each workspace has a PORT of its own, and a test of the project's default port expects none."""
+        if self.draft.repo.attempt("grep", "-qwI", "PORT", "--", project.folder or ".").returncode:
+            return before
+        usual = project.commands[TESTS]
+        project.commands[TESTS] = f"unset PORT && {usual}"
+        if (trial := self._try(project, TESTS)).merit > before.merit:
+            return trial
+        project.commands[TESTS] = usual
         return before
 
     def _member(self, project: Project, member: Member) -> None:

@@ -76,6 +76,10 @@ class Branch:
             (self.box.root / "node_modules/.bin").mkdir(parents=True)
             for package in ("vitest", "ava", "tape", "@playwright"):
                 (self.box.root / "node_modules" / package).symlink_to(modules / package)
+        if "uvu" in programs:
+            modules = tools.npm("uvu")
+            env["PATH"] += f":{Path(shutil.which('node')).parent}:{modules / '.bin'}"
+            env["NODE_PATH"] = str(modules)
         for program, packages in (each for name in programs for each in DEBIAN.get(name, {}).items()):
             tools.system(program, *packages)
         if {"maven", "gradle"} & set(programs):

@@ -49,3 +49,20 @@ def test_cmake_compiles_only_what_changed_and_still_sees_a_break(branch):
     assert "Linking" in branch.ran() and "CMakeFiles/test_calc.dir/calc.c.o" in branch.ran()
     assert "CMakeFiles/test_calc.dir/tests/calc.c.o" not in branch.ran()
     assert branch.check(1, {"calc.c": ("* 2", "* 3")}).names["failed"] == [project.name]
+
+
+def test_uvu_names_its_tests_and_a_run_that_ends_green_half_way_fails(branch):
+    branch.use("uvu")
+    suite = """\
+const { test } = require('uvu');
+test('doubles', async () => require('assert').equal(await require('../calc.js')(21), 42));
+test('bystander', () => {});
+test.run();
+"""
+    branch.base({"calc.js": "module.exports = (n) => n * 2;\n", "test/calc.js": suite}, "uvu test --bail")
+    name, broken = "test/calc.js::doubles", {"calc.js": ("* 2", "* 3")}
+    assert branch.check(1, broken).names["failed"] == [name]
+    assert branch.check(3, broken | {"test/calc.js": ("test('doubles", "test.skip('doubles")}).held("lost_test") == [
+        name
+    ]
+    branch.check(1, {"calc.js": ("n * 2", "new Promise(() => {})")})

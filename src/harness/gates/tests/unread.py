@@ -14,8 +14,8 @@ from harness.system.globs import matching
 UNCHECKED = "was changed, and its runner gives no results to check that by"
 # Each as a command names it, with the name on its results, if it can give any, and the endings of its test files.
 _RUNNERS = (
-    *((name, name, blocks.SCRIPT) for name in ("mocha", "ava", "tape", "playwright test")),
-    (r"tap|uvu|jasmine|karma|cypress run|deno test", "", blocks.SCRIPT),
+    *((name, name, blocks.SCRIPT) for name in ("mocha", "ava", "tape", "uvu", "playwright test")),
+    (r"tap|jasmine|karma|cypress run|deno test", "", blocks.SCRIPT),
     (r"rspec", "rspec", (".rb",)),
     (r"(?:rake|rails) test", "minitest", (".rb",)),
     (r"phpunit|pest", "phpunit", (".php",)),

@@ -17,7 +17,7 @@ from harness.system.text import count, one_line
 
 _STARTS_A_RUNNER = re.compile(
     r"\b(?:(?:go|cargo|bun|npm|pnpm|yarn|make)(?: run)? test|cargo nextest|pytest|unittest|jest|vitest|node .*--test"
-    r"|mocha|ava|tape|playwright test|rspec|(?:rake|rails) test|phpunit|ctest)"
+    r"|mocha|ava|tape|uvu|playwright test|rspec|(?:rake|rails) test|phpunit|ctest)"
     r"(?![\w.-])"
 )
 
