@@ -6,7 +6,8 @@ It runs each project's own install and tests, so read them first. The clones are
 
 A project works if a harmless change passes, a break fails, and the break does not pass with its tests deleted. A
 break makes one file's functions raise an error, and counts only if the bare test command notices it. The project's own
-commands are the config's, run bare in a checkout of their own. Exits 1 if any project does not work.
+commands are the config's, run bare for the first time in a checkout of their own.
+Exits 1 if any project does not work.
 """
 
 import json
@@ -29,7 +30,10 @@ TRIES = 6  # files to break, before giving up on finding one that the tests noti
 # By a file's ending: what opens a function's body, and the statement to put there.
 BREAKS = {
     (".py",): (r"(?m)^( *)def \w+\([^)]*\)[^:\n]*:\n", r'\g<0>\1    raise RuntimeError("broken")\n'),
-    (".js", ".mjs", ".cjs", ".ts", ".tsx"): (r"(?m)(\bfunction\b.*\).*|=>) \{$", r'\g<0> throw new Error("broken");'),
+    (".js", ".mjs", ".cjs", ".ts", ".tsx"): (
+        r"(?m)(\bfunction\b.*\).*|=>|^\)(: .*)?) \{$",
+        r'\g<0> throw new Error("broken");',
+    ),
     (".go",): (r"(?m)^func .*\{$", r'\g<0> panic("broken");'),
     (".rs",): (r"(?m)^ *(pub )?fn .*\{$", r'\g<0> assert!(std::env::args().count() == 0, "broken");'),
     (".rb",): (r"(?m)^ *def [^;=\n]*$", r'\g<0>; raise "broken"'),
@@ -182,6 +186,8 @@ def measure(source, folder, log):
     commands = [line for gate in ran if (line := gate.get("tests") or gate.get("run"))]
     _, outcome.install = bare.bare(config, [config.get("setup", "true")])
     is_green, outcome.own = bare.bare(config, commands)
+    if not sources(bare):
+        return Outcome("this script can break none of its files", is_excluded=True)
     if not is_green or not (files := a_break(bare, config, suites)):
         # Not left out: `init` chose these commands, and may have chosen some that prove nothing.
         outcome.fault = "its gates notice none of the breaks" if is_green else "its commands are red when run bare"
