@@ -123,8 +123,11 @@ def test_a_resolved_conflict_goes_to_the_reviewers_of_that_file(box, path, expec
     brief = box.harness("brief", "T1", "--gate", "correctness").out
     assert "Add theirs" in brief and "T2: Build T2 (builds on this task). Paths: later.py" in brief
     since = brief.partition("## Changed since")[2]
-    assert "-=======" in since and "shared.py" not in since
+    assert "-=======" in since and "shared.py" not in since and "never committed" in since
+    under_way = box.harness("status").out
+    assert "Still open after a first attempt: T1." in under_way and "Did not pass" not in under_way
     box.harness("run")
+    assert f"tried again: It conflicts with main in: {path}" in box.harness("status").out
     assert readers(box) == expected
     shown = box.harness("status", "T1").out
     assert all(f"skipped {name}: it passed round 1, and since then" in shown for name in EVERYONE - expected)

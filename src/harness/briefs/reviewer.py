@@ -25,6 +25,10 @@ SHARED_SIZE = 45_000  # characters, of which the diff gets what the rest leaves
 PRINTED_SIZE = 26_000  # Claude Code cuts a command's output at 30,000, and the list of unread files comes on top
 MIN_DIFF_SIZE = 4000
 SINCE_SIZE = 5000
+_RESOLVED = (
+    "The work that you read then conflicted with what has merged since, so this starts from git's own merge of the two. "
+    "Conflict markers on removed lines were never committed. See that the resolution keeps both sides."
+)
 RESULTS_SIZE = 4000
 NEARBY_SIZE, NEARBY_FILE_SIZE = 6000, 3000
 MAX_NEARBY_READ = 8
@@ -150,8 +154,10 @@ def _earlier_round(project: Project, task: Task, gate: str, base: str, head: str
     )
     parts = {"Your earlier round": f"{rule}\n{bullets(each.describe() for each in findings) or 'You found nothing.'}"}
     if repo.resolve(f"{last.head}^{{commit}}"):
-        before = replayed(repo, last.base, last.head, base).tree
+        before, conflicts = replayed(repo, last.base, last.head, base)
         since = changes.render(repo, base, before, head, room=SINCE_SIZE, command=_show_diff(task), widen=False)
+        if conflicts:
+            since = f"{_RESOLVED}\n\n{since}".strip()
         parts["Changed since"] = since or "Nothing."
     return parts
 

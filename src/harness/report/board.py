@@ -182,6 +182,8 @@ def _remarks(story: Story, raised: list[Flag], *, needs: bool) -> list[tuple[str
         found.append((f"{raised[0].label}{more}: {raised[0].text}", "yellow"))
     elif task.is_merged and (repaired := [seen for seen in story.sightings if seen.fate == "repaired"]):
         found.append((f"{repaired[0].finding.severity} repaired: {repaired[0].finding.summary}", "dim"))
+    elif task.is_merged and story.rejections:
+        found.append((f"tried again: {story.rejections[-1]}", "dim"))
     elif task.reason and task.state not in (TaskState.MERGED, TaskState.HELD, TaskState.FAILED):
         found.append((task.reason, ""))
     evaluations = [report for report in story.latest if "criteria" in report.details] if task.is_stage else []

@@ -55,9 +55,11 @@ def _outcome(story: Story, faults: list[LateFault]) -> str:
         return "found broken after merging"
     if task.removed:
         return "taken off the branch"
-    was_rejected = any(event.data["new"] == TaskState.REJECTED for event in story.of_kind("transition"))
     if not task.is_merged:
-        return "did not pass" if task.spent or was_rejected else ""
+        if not task.spent and not story.rejections:
+            return ""
+        is_given_up = task.state in (TaskState.FAILED, TaskState.DROPPED)
+        return "did not pass" if is_given_up else "still open after a first attempt"
     if task.spent or task.attempts > 1 or story.was_sent_back:
         return "took more than one attempt"
     return "part of a whole that failed its evaluation" if faults else FIRST_TRY

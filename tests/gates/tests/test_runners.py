@@ -20,7 +20,9 @@ def test_each_runner_yields_evidence_that_cannot_be_faked(branch, runner):
     assert "63" in failed.findings[0]["detail"] or "wrong" in failed.findings[0]["detail"]
     assert not project.selects or branch.ran() == ["bystander"], "a rerun takes only what failed"
 
-    assert branch.check(3, {project.tests: project.skip}).held("lost_test") == [project.name]
+    skipped = branch.check(3, {project.tests: project.skip})
+    assert skipped.held("lost_test") == [project.name]
+    assert "1 lost" in skipped.summary and "newly skipped" not in skipped.summary
 
     branch.work(broken)
     branch.box.commit({project.tests: (branch.box.root / project.tests).read_text().replace("42", "63")})

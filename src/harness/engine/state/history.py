@@ -73,6 +73,11 @@ class Story:
         return [event.data["text"] for event in self.of_kind("note")]
 
     @property
+    def rejections(self) -> list[str]:
+        """Why it went back to a worker each time, the latest last."""
+        return [event.data["reason"] for event in self.of_kind("transition") if event.data["new"] == TaskState.REJECTED]
+
+    @property
     def was_sent_back(self) -> bool:
         return any(event.data["decision"] == "send_back" for event in self.of_kind("approval"))
 

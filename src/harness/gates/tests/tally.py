@@ -23,6 +23,7 @@ def details(base: Run, head: Run, change: Comparison) -> dict[str, Any]:
         "red_on_base": change.still_red,
     }
     counts = {"passed": head.passed.total(), "skipped": head.skipped.total(), "passed_on_base": base.passed.total()}
+    counts["lost_by_skipping"] = change.skipped.total()
     return {
         "runners": head.runners,
         "counts": counts | {kind: tests.total() for kind, tests in groups.items()},
@@ -31,7 +32,9 @@ def details(base: Run, head: Run, change: Comparison) -> dict[str, Any]:
 
 
 def summary(tests: dict[str, Any]) -> str:
-    counts = tests["counts"] | {"newly_skipped": tests["counts"]["skipped"] - tests["counts"]["always_skipped"]}
+    """Counts a skipped test that passed before only as lost."""
+    counts = dict(tests["counts"])
+    counts["newly_skipped"] = counts["skipped"] - counts["always_skipped"] - counts.get("lost_by_skipping", 0)
     kinds = ("failed", "new", "moved", "lost", "flaky", "red_on_base", "newly_skipped", "always_skipped")
     rest = (f"{counts[kind]} {kind.replace('_', ' ')}" for kind in kinds if counts[kind])
     return ", ".join([f"{counts['passed']} passed", *rest])
