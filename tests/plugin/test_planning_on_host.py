@@ -29,6 +29,17 @@ def test_a_skill_brings_the_whole_of_the_file_that_it_follows(host, skill, file)
     assert [line for line in (ROOT / file).read_text().splitlines() if line not in told[0]] == []
 
 
+def test_init_writes_knowledge_and_rules_unasked_but_nothing_that_takes_effect_at_once(box, host):
+    free, asked = [".harness/kb/overview.md", ".harness/rules/worker.md"], [".harness/other.yaml", "AGENTS.md"]
+
+    def session(opening):
+        for path in free + asked:
+            yield tool("Write", file_path=str(box.root / path), content="- Amounts are cents.\n")
+
+    host.run(session, "/harness:init")
+    assert [path for path in free + asked if (box.root / path).exists()] == free
+
+
 def test_the_pilot_reaches_every_planning_skill_with_no_prompt(box, host):
     heard = {}
 
