@@ -26,7 +26,7 @@ PRINTED_SIZE = 26_000  # Claude Code cuts a command's output at 30,000, and the 
 MIN_DIFF_SIZE = 4000
 SINCE_SIZE = 5000
 _RESOLVED = (
-    "The work that you read then conflicted with what has merged since, so this starts from git's own merge of the two. "
+    "The work that you read conflicted with what has merged since, so this starts from git's merge of the two. "
     "Conflict markers on removed lines were never committed. See that the resolution keeps both sides."
 )
 RESULTS_SIZE = 4000
