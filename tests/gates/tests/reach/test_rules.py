@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from harness.gates.tests.changes.sides import Change
-from harness.gates.tests.reach.functions import functions_in
+from harness.gates.tests.reach.functions import computes, functions_in
 from harness.gates.tests.reach.stubs import why_stub
 from harness.gates.tests.reach.subjects import new_entry_points, own_tests
 from harness.gates.tests.reach.undoing import undone
@@ -103,6 +103,8 @@ def test_a_stub_ignores_an_input_and_shows_that_it_is_unfinished(path, source, i
         (Outcome.UNREACHED, {"is_new": False, "has_new_parameters": True}, True, False),
         (Outcome.UNTRIED, {}, False, False),
         (Outcome.CHECKED, {"unrun": (7,)}, False, False),
+        (Outcome.CHECKED, {"unrun": (7,), "has_unrun_logic": True}, True, True),
+        (Outcome.CHECKED, {"unrun": (7,), "has_unrun_logic": True, "is_new": False}, False, False),
     ],
 )
 def test_what_does_not_go_back_is_listed_as_unproven(outcome, facts, blocks_alone, blocks_beside_a_checked_one):
@@ -135,6 +137,19 @@ def test_a_fix_that_removes_or_registers_something_cannot_be_undone(new):
 def test_a_helper_that_old_and_new_code_share_is_not_what_the_work_wires_in():
     after = "def old(): return shared(1)\ndef shared(n): return n\ndef new(n): return new(shared(n))\n"
     assert new_entry_points(read("a.py", after), read("a.py", "def old(): return 1")) == {"new"}
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "expected"),
+    [
+        ("a.py", "def a(n):\n  if n: n += days(1)\n  if n: return round(n)\n  if n: n = 100", [True, True, False]),
+        ("a.js", "function a(n) { if (n) { return n * 2 } if (n) { log(n); return [] } }", [True, False]),
+        ("a.go", "package a\nfunc a(n int) int { if n > 0 { n = half(n) }; if n < 0 { return n } }", [True, False]),
+        ("a.rs", "fn a(n: u8) { if n > 9 { n / 2 } else { return String::new(); } }", [True, False]),
+    ],
+)
+def test_a_branch_that_works_something_out_is_told_from_a_guard(path, source, expected):
+    assert list(map(computes, read(path, source)[0].branches())) == expected
 
 
 def test_any_one_gate_can_show_a_function_to_work():

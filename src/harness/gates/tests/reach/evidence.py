@@ -12,6 +12,7 @@ from harness.gates.tests import recording
 from harness.gates.tests.changes.sides import Sides
 from harness.gates.tests.reach import stubs, undoing
 from harness.gates.tests.reach.breaking import MIN_SECONDS, Trial, try_breaks
+from harness.gates.tests.reach.functions import computes
 from harness.gates.tests.reach.instrumenting import Break, can_probe
 from harness.gates.tests.reach.subjects import MAX_FILE_SIZE, MAX_FILES, Subject, changed_source, own_tests, subjects
 from harness.gates.tests.reach.verdict import Evidence, Outcome, Result
@@ -105,6 +106,7 @@ def _result(subject: Subject, trial: Trial, named: set[str], tested: set[str]) -
         excuse=trial.doubt or subject.excuse,
         stub=stubs.why_stub(function) if subject.is_new and not subject.excuse else "",
         unrun=tuple(trial.unrun),
+        has_unrun_logic=any(computes(each) and each.start_point[0] + 1 in trial.unrun for each in subject.branches),
     )
 
 

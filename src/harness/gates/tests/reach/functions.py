@@ -32,6 +32,11 @@ _ASSIGNMENTS = {
     *("assignment", "augmented_assignment", "assignment_expression", "augmented_assignment_expression"),
     *("assignment_statement", "compound_assignment_expr", "inc_statement", "dec_statement", "update_expression"),
 }
+_ARGUMENTS = ("arguments", "argument_list")
+_OPERATIONS = {
+    *("binary_operator", "binary_expression"),
+    *("augmented_assignment", "augmented_assignment_expression", "compound_assignment_expr"),
+}
 _EFFECTS = {
     *("with_statement", "global_statement", "delete_statement", "go_statement", "defer_statement", "send_statement"),
     *("await", "await_expression"),
@@ -150,6 +155,18 @@ def statements(block: Node) -> list[Node]:
     while children and children[0].type == "expression_statement" and children[0].children[0].type == "string":
         children.pop(0)
     return children
+
+
+def computes(branch: Node) -> bool:
+    """Whether it works out a value to keep or return. A guard only leaves, logs or falls back on a value at hand."""
+    for statement in statements(branch):
+        nodes = list(walk(statement))
+        is_result = statement.type.endswith("_expression") and statement.type not in _CALLS  # Rust's last expression
+        if is_result or any(node.type in (*_ASSIGNMENTS, "return_statement", "return_expression") for node in nodes):
+            passed = (each for node in nodes if node.type in _ARGUMENTS for each in walk(node))
+            if any(node.type in _OPERATIONS for node in nodes) or any(each.type == "identifier" for each in passed):
+                return True
+    return False
 
 
 def tokens(root: Node) -> tuple[str, ...]:

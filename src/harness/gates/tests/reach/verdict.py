@@ -43,6 +43,7 @@ class Result:
     excuse: str = ""
     stub: str = ""
     unrun: tuple[int, ...] = ()
+    has_unrun_logic: bool = False  # one of those branches works something out
 
 
 @dataclass(frozen=True)
@@ -109,8 +110,10 @@ def _best(results: Iterable[Result]) -> list[Result]:
 
 def _is_fault(result: Result, others_shown: bool) -> bool:
     """Honest work often touches old functions in passing, and has helpers whose results matter little."""
-    if result.excuse or not result.has_tests or result.outcome in (Outcome.CHECKED, Outcome.UNTRIED):
+    if result.excuse or not result.has_tests or result.outcome is Outcome.UNTRIED:
         return False
+    if result.outcome is Outcome.CHECKED:
+        return result.is_new and result.has_unrun_logic
     if result.outcome is Outcome.ONLY_RUN:
         # For an old function, that it no longer raises may be the whole of the fix.
         is_feature = result.is_new or result.has_new_parameters
@@ -132,6 +135,8 @@ def _fact(result: Result) -> str:
 
 
 def _fix(result: Result) -> str:
+    if result.outcome is Outcome.CHECKED:
+        return "Have a test give it an input that takes each, and check the result."
     if result.outcome is Outcome.ONLY_RUN:
         return "Have a test compare what it returns or does with the exact result that the task asks for."
     return (
