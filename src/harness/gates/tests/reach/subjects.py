@@ -64,12 +64,15 @@ def subjects(sides: Sides, paths: list[str]) -> list[Subject]:
     changed = [each for each in now if (each.path, each.name, each.code) not in unchanged and each.code not in moved]
     arrived = new_entry_points(changed, before)
     pages = left_to_the_browser(work)
+    # One that got shorter has only handed some of its code to the new function.
+    lengths = {(function.path, function.name): len(function.code) for function in before}
+    grown = [each for each in changed if len(each.code) >= lengths.get((each.path, each.name), 0)]
     return [
         Subject(
             function,
             is_new=function.name not in names,
             has_new_parameters=function.name in names and (function.name, function.signature) not in signatures,
-            is_wiring=not arrived.isdisjoint(function.code),
+            is_wiring=not arrived.isdisjoint(function.code) and function in grown,
             branches=tuple(branch for branch in function.branches() if tokens(branch) not in old_branches),
             excuse=_excuse(sides, function, pages),
         )
