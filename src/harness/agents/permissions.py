@@ -17,7 +17,7 @@ def gate_lines(config: Config) -> list[str]:
     return [*config.commands.values(), *servers]
 
 
-def what_workers_may_run(config: Config, allow: list[str]) -> str:
+def what_workers_may_run(config: Config, allow: list[str], verify: str) -> str:
     """For a worker's brief, and for each refusal."""
     lines = [
         "- Your `harness` commands, and git in your workspace, except for pushing.",
@@ -25,7 +25,7 @@ def what_workers_may_run(config: Config, allow: list[str]) -> str:
         " with pipes, loops and heredocs.",
         "- Your own dev server on $PORT, `curl` to it, and `kill` for it.",
     ]
-    if checks := gate_lines(config):
+    if checks := [*gate_lines(config), *filter(None, [verify])]:
         lines.append(f"- The gates' commands and their runners, with any arguments: {quoted(checks)}")
     if extra := [*filter(None, [config.setup]), *allow]:
         lines.append(f"- Also: {quoted(extra)}")

@@ -24,7 +24,7 @@ def allowed(project: Project, mission: Mission) -> list[str]:
 def for_brief(project: Project, mission: Mission, task: Task) -> str:
     """What a worker may run, and what the earlier ones at its task were refused and still may not."""
     allow = allowed(project, mission)
-    text = permissions.what_workers_may_run(project.config, allow)
+    text = permissions.what_workers_may_run(project.config, allow, task.spec.verify)
     if rules := [rule for rule in _rules(project.store.events(task.mission, task.id, "refused")) if rule not in allow]:
         text += f"\nAn earlier attempt was refused {permissions.quoted(rules)}. Look for a way that does without."
     return text

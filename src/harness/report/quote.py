@@ -51,7 +51,10 @@ def lines(project: Project, mission: Mission | None, content: Json, tasks: list[
         steps = max(len(plan_warnings.waves(tasks)), math.ceil(len(work) / caps["workers"]))
         quoted += f"; {' to '.join(figures.duration(steps * seconds) for seconds in _spread(times))}"
     agents = remaining.agents(project, mission_id, [stored.get(task.id, task) for task in tasks])
-    return [f"Quote: {quoted}.", caps_line(config, account), *_warnings(config, account, most, agents)]
+    asked = dict(account.planned)
+    if "loop" in content:
+        asked.pop("repairs", None)  # its contract speaks of rounds, and is shown with the number that it gets
+    return [f"Quote: {quoted}.", caps_line(config, account), *_warnings(config, account, asked, most, agents)]
 
 
 def caps_line(config: Config, account: Account, *, agents: bool = True) -> str:
@@ -60,9 +63,9 @@ def caps_line(config: Config, account: Account, *, agents: bool = True) -> str:
     return f"Caps: {budgets.listed(budgets.shown(config, account))} at once."
 
 
-def _warnings(config: Config, account: Account, most: float, agents: int) -> list[str]:
+def _warnings(config: Config, account: Account, planned: Json, most: float, agents: int) -> list[str]:
     caps, found = budgets.caps(config, account), []
-    for name, asked in account.planned.items():
+    for name, asked in planned.items():
         if asked > caps[name] and name not in account.raised:
             found.append(f"the plan asks for {budgets.amount(name, asked)}, but can only narrow `budgets.{name}`.")
     if account.dollars + most > caps["dollars"]:

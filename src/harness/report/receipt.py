@@ -10,7 +10,7 @@ from harness.agents import budgets, spend
 from harness.engine.state import clock
 from harness.engine.state.history import History
 from harness.learning import recurrence
-from harness.model.records import MissionKind, task_state_in_words
+from harness.model.records import MISSION_STALLED, TASK_STALLED, MissionKind, TaskState, task_state_in_words
 from harness.report import figures, first_tries, roles, stages
 from harness.system.record import Json
 from harness.system.store import Event
@@ -104,6 +104,7 @@ def _event(event: Event) -> Json:
 
 
 def sections(receipt: Json) -> dict[str, list[str]]:
+    words = {task["id"]: task["state_in_words"] for task in receipt["tasks"] if task["state"] == TaskState.MERGED}
     found = {
         **stages.sections(receipt),
         "Contract": _contract(receipt),
@@ -116,7 +117,7 @@ def sections(receipt: Json) -> dict[str, list[str]]:
         "Approvals": [_listed(event) for event in receipt["approvals"]],
         "Outside actions": [_listed(event) for event in receipt["outside_actions"]],
         "Lessons": [_lesson(lesson) for lesson in receipt["lessons"]],
-        "Transitions": [_transition(event) for event in receipt["transitions"]],
+        "Transitions": [_transition(event, words) for event in receipt["transitions"]],
         "Other events": [_listed(event) for event in receipt["other_events"]],
     }
     return {title: [" ".join(line.splitlines()) for line in lines] for title, lines in found.items()}
@@ -184,8 +185,14 @@ def _finding(finding: Json) -> str:
     return f"{line} ({finding['excused']})" if finding["excused"] else line
 
 
-def _transition(event: Json) -> str:
-    move = f"{event['task'] or 'mission'} {event['old']} -> {event['new']}"
+def _transition(event: Json, words: dict[str, str]) -> str:
+    """`words` has what each finished task is called: one that only read, or only passed, merged nothing."""
+    new = event["new"]
+    if new == TaskState.MERGED:
+        new = words.get(event["task"], new)
+    elif event["reason"].startswith((TASK_STALLED, MISSION_STALLED)):
+        new = "stalled"
+    move = f"{event['task'] or 'mission'} {event['old']} -> {new}"
     return f"{figures.clock(event['at'])} {move}{': ' + event['reason'] if event['reason'] else ''}"
 
 

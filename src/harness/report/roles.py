@@ -38,7 +38,8 @@ def of_mission(history: History) -> list[Json]:
         asked = [(start["command"], start["model"]) for start in own] or [(role.command, role.model)]
         allowed = [permissions.HARNESS]
         if name == "worker":
-            entries = [*permissions.gate_lines(config), *refusals.allowed(project, mission)]
+            verifies = dict.fromkeys(story.task.spec.verify for story in written if story.task.spec.verify)
+            entries = [*permissions.gate_lines(config), *verifies, *refusals.allowed(project, mission)]
             allowed += ["git", "file tools", *(entry if entry.endswith(")") else f"Bash({entry})" for entry in entries)]
         agents = {start["agent"] for start in own}
         refused = [event.data for event in history.of_kind("refused") if event.data["agent"] in agents]

@@ -75,7 +75,7 @@ def _stages(history: History, loop: Loop | None, lessons: list[Json]) -> list[Js
             history, summaries, "; ".join(f"{task.id}: {task.reason or task.state}" for task in summaries)
         ),
         "human gate": _gates(history, tasks, actions, due=bool(due)),
-        "apply": _of(history, writers, _done([task for task in writers if not task.is_stage], "change")),
+        "apply": _apply(history, writers),
         "learn": ("done", count(len(lessons), "lesson")) if lessons else ("not done", f"harness learn {mission.id}"),
         "complete": ending,
     }
@@ -95,6 +95,13 @@ def _of(history: History, tasks: list[Task], detail: str) -> State:
 
 def _done(tasks: list[Task], noun: str) -> str:
     return f"{sum(task.is_merged for task in tasks)} of {count(len(tasks), noun)}"
+
+
+def _apply(history: History, writers: list[Task]) -> State:
+    mission = history.mission
+    if mission.state == MissionState.COMPLETE and (left := afterwards.unmerged(history.project, mission)):
+        return "waiting", left
+    return _of(history, writers, _done([task for task in writers if not task.is_stage], "change"))
 
 
 def _first_slices(history: History) -> str:

@@ -63,7 +63,8 @@ def test_a_verifier_loop_that_stalls_meets_no_reviewer_and_says_that_nothing_mer
     worker = f"mkdir -p src && date +%N > src/state && {missions.COMMIT}"
     audit.set_up(box, worker=worker, reviewer=f'touch "$OUT/reviewed"; {missions.APPROVE}', budgets={"repairs": 3})
     audit.freeze(box, shape="verifier", budgets={"rounds": 9})
-    assert "A task gets 4 rounds" in missions.plan(box, missions.task("fix"), loop="tidy").out
+    shown = missions.plan(box, missions.task("fix"), loop="tidy").out
+    assert "A task gets 4 rounds" in shown and shown.count("budgets.repairs") == 1
     box.harness("run", expect=1)
     board = box.harness("status").out
     assert "stalled, 0 of 1 merged" in board and "repairs." not in board

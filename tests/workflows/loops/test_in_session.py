@@ -36,7 +36,7 @@ def test_a_goal_is_approved_kept_going_and_ended_by_its_commands(box):
     assert write("src/new").status == 0 and "not README.md" in write("README.md").err
     assert "also writes in this checkout" in audit.freeze(box, name="second", expect=1).err
     failed = as_session(box, "harness loop --check")
-    assert failed.status == 1 and "1 round left" in failed.out
+    assert failed.status == 1 and "1 round left" in failed.out and "/harness:stop m1" in failed.out
     assert stop(box)["decision"] == "block"
     box.write({"src/state": "done\n", "README.md": "changed by a script\n"})
     assert "does not allow it: README.md" in box.harness("loop", "--check", expect=3).out
@@ -59,12 +59,16 @@ def test_a_goal_stops_after_two_rounds_with_no_progress_and_its_receipt_counts_t
     assert "7 rounds left" in box.harness("loop", "--check", expect=1).out
     box.write({"src/other": "an edit that does not help\n"})
     assert "m1 is stalled" in box.harness("loop", "--check", expect=1).out
+    assert "undone none of its edits.\nRollback: Revert it." in box.harness("status").out
+    assert "mission running -> stalled" in box.harness("receipt").out
     totals = box.harness("receipt", "--json").json["totals"]
     assert totals["rounds"] == 3 and totals["seconds"] > totals["gate_seconds"] > 0
     box.person("approve", "m1/work", "--repairs", "1")
     box.write({"src/state": ""})
     assert "m1 is complete" in box.harness("loop", "--check").out
-    assert "merged" not in box.harness("receipt").out.partition("Transitions")[0]
+    assert "merged" not in box.harness("receipt").out and audit.stages(box)["apply"] == "waiting"
+    box.commit()
+    assert audit.stages(box)["apply"] == "done"
 
 
 def test_an_approved_loop_meets_no_dialog_for_what_its_contract_names(box):

@@ -10,6 +10,7 @@ from harness.engine.state import lookup, states
 from harness.model.causes import Cause
 from harness.model.events import Faulted
 from harness.model.records import STARTABLE, WORKING, Agent, AgentState, Mission, Task, TaskState
+from harness.model.transitions import signature
 from harness.project import Project
 from harness.system.errors import Refused
 from harness.workspaces.worktrees import Workspace
@@ -129,7 +130,9 @@ def _charge(project: Project, task: Task, agent: Agent, cause: Cause, reason: st
             states.record(store, task, Faulted(f"{kind} {agent.gate}", why, retry=TaskState.IN_REVIEW))
         return
     if task.state in WORKING and cause == Cause.OWN:
-        states.reject(project, task, f"The worker ended without submitting. {reason}".strip())
+        # Its words differ each time, so only the commit shows that it got no further than the worker before it.
+        failure = "" if task.read_only else signature(["not submitted", task.commit])
+        states.reject(project, task, f"The worker ended without submitting. {reason}".strip(), failure=failure)
         store.log("failure", task.mission, task.id, reason=task.reason)
         return
     if task.state in WORKING:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import shlex
+from dataclasses import replace
 
 from harness.config.settings import Gate
 from harness.gates import cache, command
@@ -14,11 +16,17 @@ from harness.gates.tests.suite import Suite
 from harness.gates.work import Work
 from harness.model.severity import Severity
 from harness.system.text import count, one_line
+from harness.workspaces.provision import SetupFailed
 
 _STARTS_A_RUNNER = re.compile(
     r"\b(?:(?:go|cargo|bun|npm|pnpm|yarn|make)(?: run)? test|cargo nextest|pytest|unittest|jest|vitest|node .*--test"
     r"|mocha|ava|tape|uvu|playwright test|rspec|(?:rake|rails) test|phpunit|ctest)"
     r"(?![\w.-])"
+)
+NOT_FOUND = 127  # the shell's exit status
+# As dash, bash and env say it.
+_MISSING = re.compile(
+    r": ['\u2018]?([\w./+@-]+)['\u2019]?: (?:(?:command )?not found|No such file or directory)$", re.M
 )
 
 
@@ -49,7 +57,31 @@ def _judge(work: Work, gate: Gate, key: str) -> Report:
     else:
         cache.save(work.repo, key, {"seconds": last.seconds})
         return Report(gate.name)
-    return Report(gate.name, findings=(Finding(Severity.P0, f"`{one_line(line)}` {summary}", detail=detail),))
+    finding = Finding(Severity.P0, f"`{one_line(line)}` {summary}", detail=detail)
+    program = missing_program(last.output) if last.status == NOT_FOUND else ""
+    if program and _is_for_setup(work, gate, program):
+        cause = f"a clean checkout lacks `{program}`, with or without this work. Have `setup` install it."
+        advice = "Unless providing it is the task, submit the work as it is. That spends no repair, and asks a person."
+        return Report(gate.name, cause, (replace(finding, detail=f"{detail.rstrip()}\n{advice}"),), "error")
+    return Report(gate.name, findings=(finding,))
+
+
+def missing_program(output: str) -> str:
+    """The last program that the shell could not find, if it named one."""
+    names: list[str] = _MISSING.findall(output)
+    return names[-1] if names else ""
+
+
+def _is_for_setup(work: Work, gate: Gate, program: str) -> bool:
+    """Whether a missing program is no fault of the work's, which could neither have added it nor has removed it."""
+    if "/" in program and work.repo.attempt("check-ignore", "--quiet", "--", program).returncode == 1:
+        return False  # a file that a commit can hold
+    if work.repo.git("diff", "--name-only", f"-S{program.rpartition('/')[2]}", work.base, work.head):
+        return False  # the work tries to provide it, or is what calls it
+    try:
+        return bool(command.failure_on(work, replace(gate, run=f"command -v {shlex.quote(program)}"), work.base))
+    except SetupFailed:
+        return False
 
 
 def _is_idle(line: str, ran: Run) -> bool:

@@ -97,7 +97,7 @@ def permit_of(project: Project, caller: Caller, own_outputs: Path) -> Permit:
     if workspace and task:
         checks = [*permissions.gate_lines(config), task.spec.verify]
         commands = ProjectCommands(territory.root, checks, config.setup, allow, variables)
-        summary = permissions.what_workers_may_run(config, allow)
+        summary = permissions.what_workers_may_run(config, allow, task.spec.verify)
     shell = Shell(territory, commands, _HARNESS_COMMANDS[caller.kind], variables, config.refused_commands)
     return Permit(shell, summary)
 

@@ -12,7 +12,7 @@ from harness.system.errors import Refused
 from harness.system.git import Repo
 from harness.system.record import Json
 from harness.system.store import Store
-from harness.system.text import count
+from harness.system.text import count, one_line
 from harness.workflows.plans import loop_contract, outside, plan
 
 NEXT = "Next: "
@@ -35,6 +35,8 @@ def standing(project: Project, mission: Mission, key: str) -> str:
 
 
 def steps(project: Project, mission: Mission) -> list[str]:
+    if mission.is_loop and mission.state in (MissionState.BUDGET_EXHAUSTED, MissionState.STOPPED):
+        return _way_back(project, mission)
     if mission.state != MissionState.COMPLETE:
         return []
     if mission.is_branch:
@@ -46,10 +48,26 @@ def steps(project: Project, mission: Mission) -> list[str]:
     due = [f"{NEXT}{outside.command(named[key])}" for key in left]
     if due and not project.store.all(Task, mission.id, state=TaskState.MERGED):
         due = []  # the person dropped all of it
-    obstacle = _unmerged(project, mission) or (_absent(project, mission) if due else "")
+    obstacle = unmerged(project, mission) or (_absent(project, mission) if due else "")
     if obstacle and due:
         return [*used, obstacle, f"Still to do after that: {', '.join(left)}."]
     return used + ([obstacle] if obstacle else due)
+
+
+def before_ref(mission: Mission) -> str:
+    return f"refs/harness/{mission.id}/before"
+
+
+def _way_back(project: Project, mission: Mission) -> list[str]:
+    """For a session's loop that ended without passing."""
+    loop = loop_contract.of_plan(project.store, plan.current(project.store, mission))
+    if loop is None or not project.store.events(mission.id, "", "approval"):
+        return []
+    return [
+        "Harness has undone none of its edits.",
+        f"Rollback: {one_line(loop.terms['rollback'], 2000)}",
+        f"The files as they were: {before_ref(mission)}",
+    ]
 
 
 def owner(project: Project, key: str) -> Mission | None:
@@ -63,9 +81,7 @@ def refuse_early(project: Project, mission: Mission, key: str) -> None:
         return
     if mission.is_open:
         raise Refused(f"{key} comes last, and {mission.id} is not complete.\nSee: harness status {mission.id}")
-    if mission.state == MissionState.COMPLETE and (
-        obstacle := _unmerged(project, mission) or _absent(project, mission)
-    ):
+    if mission.state == MissionState.COMPLETE and (obstacle := unmerged(project, mission) or _absent(project, mission)):
         raise Refused(f"{key} would not have the work of {mission.id}.\n{obstacle}")
 
 
@@ -95,7 +111,8 @@ class _Edits:
         return bool(self.between(self.fork(self.tip, head), head) & self.between(self.tip, head))
 
 
-def _unmerged(project: Project, mission: Mission) -> str:
+def unmerged(project: Project, mission: Mission) -> str:
+    """What to tell the person if the session's edits are not on the protected branch. Empty if they are."""
     if not mission.is_loop or not Path(mission.source).is_dir():
         return ""
     edits, checkout = _Edits(project, mission), project.repo.at(Path(mission.source))

@@ -73,12 +73,8 @@ def start(project: Project, caller: Caller, loop: Loop) -> Mission:
         store.put(task)
         approved_by = plan.AUTOMATIC if plan.needs_nobody(project, content) else ""
         mission = lifecycle.begin(project, mission, caller.session, approved_by)
-    project.repo.git("update-ref", _kept(mission), before)
+    project.repo.git("update-ref", afterwards.before_ref(mission), before)
     return mission
-
-
-def _kept(mission: Mission) -> str:
-    return f"refs/harness/{mission.id}/before"
 
 
 def _snapshot(project: Project) -> str:
@@ -208,14 +204,13 @@ def instructions(project: Project, mission: Mission) -> str:
         lines = [f"{mission.id} is {mission.state_in_words}. {task.reason or mission.reason}"]
         if "every" in terms:
             lines.append("Cancel its schedule, and do no more.")
-        if mission.state == MissionState.COMPLETE:
-            return "\n".join([*lines, *afterwards.steps(project, mission)])
         if task.state == TaskState.FAILED:
             lines.append(f"The person grants another round with: {decisions.of_failed(task).choices['Try again']}")
-        return "\n".join([*lines, f"Rollback: {terms['rollback']}", f"The files as they were: {_kept(mission)}"])
+        return "\n".join([*lines, *afterwards.steps(project, mission)])
     lines = [*filter(None, [task.reason]), loop_contract.for_agents(terms), *limits.describe(mission.limits)]
     left = count(repairs_left(task, project.config.budgets.repairs) + 1, "round")
     lines.append(f"You do this work yourself, with {left} left. End each with: harness loop --check {mission.id}")
+    lines.append(f"To give up, say why and end your turn. The person ends the loop with: harness stop {mission.id}")
     if "every" in terms:
         lines.append(f"One round for each tick of: /loop {terms['every']} Run `{call}` and do as it says.")
     return "\n".join(lines)
