@@ -164,6 +164,7 @@ def measure(source, folder, log):
     status, _, outcome.init = clone.run(HARNESS, "init", "--yes")
     if status:
         return Outcome(f"init exited {status}")
+    clone.git("add", "-f", CONFIG)  # as init advises, where the project ignores it
     clone.commit({})
     config = yaml.safe_load((clone.root / CONFIG).read_text())
     suites = [gate.get("tests") or gate["run"] for name, gate in config["gates"].items() if name.startswith("tests")]

@@ -78,7 +78,7 @@ def from_a_git_url_then_updated_and_removed(box, host):
     def commit_on_main():
         yield from actors.ok(actors.bash("git commit --allow-empty -m Free"))
 
-    host.run(actors.cast(commit_on_main), "go")
+    host.run(actors.cast(commit_on_main), "go", "--allowedTools=Bash(git commit *)")
     assert box.git("log", "-1", "--format=%s") == "Free"
 
 

@@ -105,6 +105,11 @@ def test_a_django_app_needs_no_manage_py_and_gets_a_gate_for_missing_migrations(
     }
 
 
+def test_a_django_app_whose_settings_are_in_its_test_script_is_tested_by_that(draft):
+    script = "from django.conf import settings\nsettings.configure(INSTALLED_APPS=['app'])\n"
+    assert commands(draft(APP | {"tests/runtests.py": script}))["tests"] == "tests/runtests.py"
+
+
 def test_a_database_name_that_may_be_a_path_leaves_no_file_to_commit(draft):
     found = draft(APP | {"manage.py": "", "app/settings.py": SQLITE, "docker/.env.example": "DB_NAME=app\n"})
     assert "env" not in found.data and "app.sqlite" in found.litter

@@ -19,7 +19,7 @@ def load(repo: Repo) -> Config:
     if (repo.root / optin.CONFIG_PATH).exists():
         raise BadInput(
             f"{optin.CONFIG_PATH} is not committed on the branch that it protects, so it does not count yet.\n"
-            "Commit it there yourself: git add .harness .claude && git commit -m 'Set up harness'"
+            f"Commit it there yourself: git add -f {optin.CONFIG_PATH} && git commit -m 'Set up harness'"
         )
     raise BadInput(f"This repository has no {optin.CONFIG_PATH}.\nWrite one with: harness init --yes")
 

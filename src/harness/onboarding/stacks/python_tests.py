@@ -131,8 +131,12 @@ def _guess(survey: Survey, folder: str) -> str:
         return PYTEST
     if survey.has(folder, "manage.py"):
         return "manage.py test --noinput"
-    if module := django_settings(survey, folder):
-        return "runtests.py" if survey.has(folder, "runtests.py") else f"-m django test --noinput --settings {module}"
+    module = django_settings(survey, folder)
+    for script in ("runtests.py", "tests/runtests.py"):  # such a script may hold Django's settings itself
+        if survey.has(folder, script) and (module or "django" in survey.text(folder, script)):
+            return script
+    if module:
+        return f"-m django test --noinput --settings {module}"
     homes = {posixpath.dirname(name) for name in files}
     if len(homes) == 1 and all("TestCase" in survey.text(folder, name) and "_test.py" not in name for name in files):
         (home,) = homes
