@@ -12,7 +12,6 @@ from typing import Any
 
 from . import for_nextest
 from .record import Record, plan
-from .rust import file_of
 
 # These would hide the names, or mix a test's output with them.
 _DROPPED = re.compile(r"-q|--quiet|-v+|--verbose|--no-?capture|--(no-)?fail-fast|--(color|format|message-format)=.*")
@@ -95,4 +94,4 @@ class _Results:
             folders = [Path.cwd(), *Path.cwd().parents, self.root]
             folder = next((folder for folder in folders if (folder / doc[1]).exists()), self.root)
             return os.path.normpath(folder / doc[1]), f"doc {doc[2] or 'crate'}"
-        return file_of(self.source, name), name
+        return for_nextest.file_of(self.source, name), name

@@ -7,9 +7,9 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 from .record import Record
-from .rust import file_of
 
 # These would hide results, or stop at the first failure.
 _DROPPED = re.compile(
@@ -96,3 +96,13 @@ def _sources(program: str, words: list[str]) -> dict[str, str]:
             elif kind != "custom-build":
                 found[package["name"]] = target["src_path"]
     return found
+
+
+def file_of(source: str, test: str) -> str:
+    """The file that holds a test such as `totals::tests::rounds`. `source` is the top file of its binary."""
+    file = Path(source or ".")
+    folder = file.parent
+    for module in test.split("::")[:-1]:
+        folder /= module
+        file = next((path for path in (folder.with_suffix(".rs"), folder / "mod.rs") if path.is_file()), file)
+    return str(file)
