@@ -92,5 +92,5 @@ def test_in_claude_code_a_refusal_holds_and_a_script_neither_escapes_nor_switche
 
     Host(box).run(agent, "Ship it.", "--allowedTools=Bash")
     assert "would merge into main" in heard[0]
-    assert "would change main on the remote" in heard[2]
+    assert "did not come through the door" in heard[2]
     assert "without passing the gates" in box.harness("status").out

@@ -59,13 +59,13 @@ def test_a_plan_is_held_to_the_contract_that_it_froze_with(box):
     tries = "T11) echo x > other;; T12) git rm -q other; echo no > src/state;; *) echo done > src/state;;"
     worker = f"mkdir -p src; case $HARNESS_TASK$HARNESS_ATTEMPT in {tries} esac; {missions.COMMIT}"
     missions.set_up(box, worker=worker, gates={})
-    audit.freeze(box, shape="verifier")
+    audit.freeze(box, shape="verifier", budgets={"rounds": 3})
     assert "has at most 1" in missions.plan(box, task("A"), task("B"), loop="tidy", expect=2).err
     assert "The contract sets this" in missions.plan(box, loop="tidy", limits={"write": ["**"]}, expect=2).err
     missions.plan(box, loop="tidy")
     audit.freeze(box, shape="verifier", limits={"write": ["**"]}, acceptance=[{"text": "Any", "run": "true"}])
     said = box.harness("run").text
-    assert "outside what the mission may write" in said and "verify delivery failed" in said
+    assert "outside what the mission may write" in said and "verify T1 failed" in said
     assert "other" not in missions.on_main(box) and box.git("show", "main:src/state") == "done"
 
 
