@@ -124,13 +124,7 @@ def test_the_hint_after_a_held_change_ships_it(box):
 
 
 def test_the_hint_after_an_approved_push_pushes(box):
-    missions.set_up(box)
-    origin = box.folder / "origin.git"
-    box.git("init", "-q", "--bare", "-b", "main", origin)
-    box.git("remote", "add", "origin", origin)
-    box.git("push", "-qu", "origin", "main")
-    box.write({"README.md": "Hello\n"})
-    box.harness("merge", "-m", "Greet")
+    origin = missions.with_unpushed_merge(box)
     waiting = box.hook("PreToolUse", tool_name="Bash", tool_input={"command": "git push"}, permission_mode="auto")
     in_a_shell(box, approved(box, waiting.err.split()[-1]))
     assert box.git("rev-parse", "main", cwd=origin) == box.git("rev-parse", "main")

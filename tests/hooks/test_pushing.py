@@ -9,15 +9,7 @@ ATTENDED = {"CLAUDE_CODE_SESSION_ATTENDED": "1"}
 
 @pytest.fixture
 def origin(box):
-    """A remote, and one change that has come through the door and is not on it."""
-    missions.set_up(box)
-    origin = box.folder / "origin.git"
-    box.git("init", "-q", "--bare", "-b", "main", origin)
-    box.git("remote", "add", "origin", origin)
-    box.git("push", "-qu", "origin", "main")
-    box.write({"README.md": "Hello\n"})
-    box.harness("merge", "-m", "Greet")
-    return origin
+    return missions.with_unpushed_merge(box)
 
 
 def call(box, command, mode="default", env=ATTENDED, **who):

@@ -37,6 +37,18 @@ def set_up(box, worker=WORKER, reviewer=None, gates=None, files=None, **config):
     box.opt_in(files, **{"gates": gates, "roles": roles, "approvals": {"plan": "auto"}, **config})
 
 
+def with_unpushed_merge(box):
+    """A remote, and one change that has come through the door and is not on it."""
+    set_up(box)
+    origin = box.folder / "origin.git"
+    box.git("init", "-q", "--bare", "-b", "main", origin)
+    box.git("remote", "add", "origin", origin)
+    box.git("push", "-qu", "origin", "main")
+    box.write({"README.md": "Hello\n"})
+    box.harness("merge", "-m", "Greet")
+    return origin
+
+
 def plan(box, *tasks, expect=0, **fields):
     write_tree(box.folder, {"plan.yaml": {"title": "Test", "tasks": list(tasks or [task("T1")]), **fields}})
     return box.harness("plan", box.folder / "plan.yaml", expect=expect)

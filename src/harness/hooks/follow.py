@@ -17,7 +17,7 @@ from harness.engine.state import handovers
 from harness.engine.state.handovers import Handover
 from harness.engine.steering import stalls
 from harness.hooks.events import host_pid, project_hook
-from harness.model.records import DONE, Mission, Task, TaskState
+from harness.model.records import OVER, Mission, Task, TaskState
 from harness.project import Project
 from harness.report import status
 from harness.system.record import Json
@@ -29,7 +29,6 @@ MISSING_SECONDS = 5  # a driver that is just starting holds no lock yet
 ENDING_SECONDS = 60
 ANSWER_SIZE = 6000
 MAX_RESTARTS = 3
-_AT_REST = (*DONE, TaskState.FAILED, TaskState.BLOCKED)
 TELL_THE_PERSON = (
     "harness: there is news of {id}. Tell the person in a few lines: first what is most serious, even if it was "
     "repaired, then what merged, what did not and why, any note that they must act on, and what waits for them. Give "
@@ -94,7 +93,7 @@ class Follower:
         """Its last task has failed and the driver is tidying up. The failure and the end are one piece of news."""
         store = self.project.store
         has_failed = mission.is_running and store.all(Task, mission.id, state=TaskState.FAILED)
-        if not has_failed or any(task.state not in _AT_REST for task in store.all(Task, mission.id)):
+        if not has_failed or any(task.state not in OVER for task in store.all(Task, mission.id)):
             self.ending_since.pop(mission.id, None)
             return False
         return time.monotonic() < self.ending_since.setdefault(mission.id, time.monotonic()) + ENDING_SECONDS

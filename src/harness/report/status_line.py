@@ -18,7 +18,7 @@ def _of_mission(project: Project, mission: Mission) -> str:
     tasks = project.store.all(Task, mission.id)
     facts = [progress(mission, tasks)]
     if not mission.is_running:
-        facts.append(mission.state.replace("_", " "))
+        facts.append(mission.state_in_words)
     elif under_way := sum(task.state in UNDER_WAY for task in tasks):
         facts.append(f"{under_way} under way")
     if waits := decisions.joined(waiting.of_mission(project, mission)):

@@ -115,7 +115,7 @@ def _approve_plan(context: Context, mission: Mission) -> None:
     project = context.project
     awaited = mission.state == MissionState.AWAITING_APPROVAL or mission.amendment
     if not awaited and (waits := board.as_text(board.what_waits(project, mission))):
-        raise Refused(f"{mission.id} is {mission.state.replace('_', ' ')}, so its plan awaits no approval.\n{waits}")
+        raise Refused(f"{mission.id} is {mission.state_in_words}, so its plan awaits no approval.\n{waits}")
     if context.caller.session and not decisions.of_plan(mission).shown:
         showing.mark_shown(project.store, mission)
         raise Refused(

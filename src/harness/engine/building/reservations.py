@@ -65,7 +65,7 @@ def _obstacle(project: Project, mission: Mission, task: Task, gate: str, plan: s
     if task.state == TaskState.FAILED:
         return f"{task.id} has spent its repair budget. {task.reason}"
     if not mission.is_running:
-        return f"{task.id} cannot start, because {mission.id} is {mission.state.replace('_', ' ')}."
+        return f"{task.id} cannot start, because {mission.id} is {mission.state_in_words}."
     if any(agent.active and (agent.task, agent.gate) == (task.id, gate) for agent in plan.agents):
         return f"another agent already holds {task.id}."
     if gate and gate not in task.reviews:
