@@ -160,7 +160,7 @@ def _batches(argv: list[str], options: Options, text: str) -> list[list[str]]:
         items = text.split("\0")
     else:
         items = [line.strip() for line in text.splitlines()] if mark or options.has("delimiter") else text.split()
-    items = [item for item in items if item] if known(text) else [UNKNOWN]
+    items = [item if known(item) else UNKNOWN for item in items if item]
     if mark:
         return [[word.replace(mark, item) for word in argv] for item in items[: MAX_RUNS + 1]]
     if "1" in (options.value("max-args"), options.value("L")):

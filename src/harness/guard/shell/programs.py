@@ -146,17 +146,24 @@ def _found_near(command: Command, starts: list[str], tests: list[str]) -> list[s
     asked = dict(zip(tests[:end:2], tests[1:end:2], strict=False))
     if not set(asked) <= {"-mindepth", "-maxdepth", "-type", "-name"}:
         return None
-    among_worktrees = all(start.rstrip("/").endswith("worktrees") for start in starts)
-    if asked.get("-maxdepth") != "1" and not (among_worktrees and asked.get("-mindepth", "1") == "1"):
+    is_shallow = asked.get("-maxdepth") == "1"
+    folders = starts if is_shallow else _worktree_folders(command, starts)
+    if not folders:
         return None
-    found = []
-    for start in starts:
-        found += [] if asked.get("-mindepth") == "1" else [start]
-        found += [os.path.join(start, name) for name in _names(command.path(start) or "")]
+    found = [] if asked.get("-mindepth", "0") != "0" else list(folders)
+    for folder in folders:
+        found += [os.path.join(folder, name) for name in _names(command.path(folder) or "")]
     if "-type" in asked:
         found = [path for path in found if os.path.isdir(command.path(path) or "") == (asked["-type"] == "d")]
     found = [path for path in found if fnmatchcase(os.path.basename(path), asked.get("-name", "*"))]
-    return found if asked.get("-maxdepth") == "1" else [*found, UNKNOWN]
+    return found if is_shallow else [*found, UNKNOWN]
+
+
+def _worktree_folders(command: Command, starts: list[str]) -> list[str]:
+    """Where a search from `starts` would come upon worktrees."""
+    paths = [os.path.join(start, below) for start in starts for below in ("", "worktrees", ".claude/worktrees")]
+    folders = {path: os.path.normpath(command.path(path) or "") for path in paths}
+    return [path for path, folder in folders.items() if folder.endswith("/worktrees") and os.path.isdir(folder)]
 
 
 def _names(folder: str) -> list[str]:
