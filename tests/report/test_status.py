@@ -24,6 +24,7 @@ def test_piped_it_is_plain_fits_80_columns_and_gives_the_commands_that_answer(ni
     assert not re.search(r"[\x00-\x09\x0b-\x1f│●]", shown)
     assert max(map(cell_len, shown.splitlines())) <= 80
     assert "3 of 6 merged" in shown and "cost unknown" in shown and "$0" not in shown and "Caps: $" in shown
+    assert "\nwaiting for you, 3 of 6 merged" in shown
     assert "note: Money is in cents." in shown
     assert "P1 repaired: The export skips the owner check." in shown
     assert re.search(r"T3 +held .*attempt 1, 1 left", shown) and re.search(r"T4 +failed .*attempt 2, 0 left", shown)
@@ -60,6 +61,14 @@ def test_watch_follows_a_mission_and_ends_with_it(box):
     finally:
         piped.kill()
         terminal.tmux("kill-server")
+
+
+def test_the_copies_of_a_long_titled_task_are_told_apart_by_their_items(box):
+    missions.set_up(box)
+    title = "Replace every call of the old logger with the structured one in {item}"
+    plan(box, task("T1", title=title, each={"items": ["src/cart.py", "src/pay.py"]}))
+    shown = box.harness("status").out
+    assert "  src/cart.py\n" in shown and "  src/pay.py\n" in shown
 
 
 def test_a_need_that_others_imply_gets_no_line():

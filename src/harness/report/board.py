@@ -23,7 +23,16 @@ from harness.engine.steering import checkpoint, control
 from harness.learning import audits
 from harness.model import decisions
 from harness.model.decisions import Decision
-from harness.model.records import Mission, MissionState, TaskState, progress, task_state_in_words
+from harness.model.records import (
+    STARTABLE,
+    UNDER_WAY,
+    Mission,
+    MissionState,
+    Task,
+    TaskState,
+    progress,
+    task_state_in_words,
+)
 from harness.model.severity import Severity
 from harness.model.transitions import repairs_left
 from harness.project import Project
@@ -79,13 +88,20 @@ def lines(history: History, screen: Screen) -> list[Line]:
 
 def _head(history: History, width: int) -> list[Line]:
     mission = history.mission
-    facts = [mission.state_in_words, progress(mission, [story.task for story in history.stories.values()])]
+    facts = [_state(history), progress(mission, [story.task for story in history.stories.values()])]
     facts += [figures.duration(history.seconds)] if history.begun else []
     facts += [figures.cost(history.spend) or "cost unknown"] if history.begun else []
     title = one_line(f"{mission.id}: {mission.title}", width)
     caps = "" if history.is_over else f"Caps: {', '.join(budgets.amount(*cap) for cap in history.caps.items())}."
     state = _wrapped(f"{', '.join(facts)}. {mission.reason}", width)
     return [[(title, "bold")], *state, *_wrapped(caps, width, "dim"), []]
+
+
+def _state(history: History) -> str:
+    states = {story.task.state for story in history.stories.values()}
+    if history.mission.is_running and TaskState.HELD in states and states.isdisjoint((*STARTABLE, *UNDER_WAY)):
+        return "waiting for you"
+    return history.mission.state_in_words
 
 
 def _most_serious(history: History, raised: dict[str, list[Flag]], width: int) -> list[Line]:
@@ -146,7 +162,7 @@ def _rows(
             start, name = [(filler, "dim")], " " * (names + 2)
         facts = _facts(history, story)
         room = max(screen.width - len(row + name + state) - (len(facts) + 2 if facts else 0), 12)
-        title = _fitted(task.title, room)
+        title = _title(task, room)
         gap = " " * (room - cell_len(title) + 2) if facts else ""
         rows.append([*start, (name, "bold"), (state, style), (title + gap, ""), (facts, "dim")])
         indent = filler + " " * (names + 2)
@@ -159,6 +175,13 @@ def _rows(
             notes = [line for note in story.notes for line in _folded(f"note: {note}", room, NOTE_SIZE)]
         rows += [[(indent, "dim"), (line, "dim")] for line in notes]
     return rows
+
+
+def _title(task: Task, width: int) -> str:
+    """The copies of a fan-out differ only in their item, so that is what stays when a title is too long."""
+    if task.spec.item and cell_len(task.title) > width:
+        return _fitted(task.spec.item, width)
+    return _fitted(task.title, width)
 
 
 def _facts(history: History, story: Story) -> str:
