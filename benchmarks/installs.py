@@ -1,5 +1,6 @@
 """Install harness in each way that a user can, and run a mission on the real Claude Code with each.
 
+Also update the plugin from its first release in the middle of a mission, which needs a clone with the whole history.
 Give other interpreters as arguments to try the plugin on those too. Too slow for the test suite.
 """
 
@@ -12,14 +13,17 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
+from harness import __version__
 from support import actors, missions, tools
 from support.host import Host
 from support.missions import task
+from support.model import tool
 from support.repos import Sandbox, write_tree
 
 UV = Path(sys.executable).with_name("uv")
 TASKS = [task("T1"), task("T2", "T1")]
 LEAD = actors.cast(actors.lead)
+FIRST_RELEASE = "6cc544129b07c0a082b72aafeb1763bab58f0dc4"  # 0.1.0
 
 
 def user(folder, python):
@@ -60,17 +64,16 @@ def from_a_folder(box, host):
     host.run(LEAD, "/harness:resume", timeout=900)
 
 
-def from_a_git_url_then_updated_and_removed(box, host):
-    source = box.folder / "source"
-    entry = {"name": "harness", "source": {"source": "url", "url": f"file://{source}"}}
+def marketplace_with_a_git_url(box):
+    """Claude Code runs such a plugin from a copy for each version, and a folder's plugin from the folder itself."""
+    entry = {"name": "harness", "source": {"source": "url", "url": f"file://{box.folder / 'source'}"}}
     listing = {"name": "harness", "owner": {"name": "Dev"}, "plugins": [entry]}
     write_tree(box.folder, {"market/.claude-plugin/marketplace.json": listing})
-    as_plugin(box, host, box.folder / "market")
-    host.run(lambda _: (yield "stopped"), "/harness:stop")
-    for name in (".claude-plugin/plugin.json", "src/harness/__init__.py"):
-        (source / name).write_text((source / name).read_text().replace('"0.', '"99.'))
-    box.commit(cwd=source)
-    assert "99." in must(box, host.claude, "plugin", "update", "harness@harness")
+    return box.folder / "market"
+
+
+def from_a_git_url_then_removed(box, host):
+    as_plugin(box, host, marketplace_with_a_git_url(box))
     host.run(LEAD, "/harness:resume", timeout=900)
     must(box, host.claude, "plugin", "uninstall", "harness@harness")
     shutil.rmtree(box.home / ".cache/harness")
@@ -80,6 +83,54 @@ def from_a_git_url_then_updated_and_removed(box, host):
 
     host.run(actors.cast(commit_on_main), "go", "--allowedTools=Bash(git commit *)")
     assert box.git("log", "-1", "--format=%s") == "Free"
+
+
+def stop_half_way(box, host):
+    """With the first release: T1 merges, and the user stops the mission while T2 has a file that is not committed."""
+
+    def worker(opening):
+        name, _, workspace, _ = yield from actors.claim(opening)
+        if name == "T1":
+            yield from actors.deliver(name, workspace, {"T1.txt": "before the update\n"})
+        else:
+            yield from actors.ok(tool("Write", file_path=f"{workspace}/draft.txt", content="before the update\n"))
+            must(box, box.folder / "source/bin/harness", "stop")
+
+    def reviewer(opening):
+        yield from actors.ok(actors.bash(f"harness brief {actors.ticket(opening)}"))
+        yield from actors.ok(actors.report(actors.ticket(opening)))
+
+    host.run(actors.cast(actors.lead, worker, reviewer), "/harness:resume", timeout=900)
+    assert "T1.txt" in missions.on_main(box) and "T2.txt" not in missions.on_main(box)
+
+
+def update_during_a_mission(box, host, marketplace):
+    source = box.folder / "source"
+    today = box.git("rev-parse", "HEAD", cwd=source)
+    box.git("reset", "-q", "--hard", FIRST_RELEASE, cwd=source)
+    as_plugin(box, host, marketplace)
+    stop_half_way(box, host)
+
+    box.git("merge", "-q", "--ff-only", today, cwd=source)
+    must(box, host.claude, "plugin", "marketplace", "update", "harness")
+    said = must(box, host.claude, "plugin", "update", "harness@harness")
+    assert __version__ in must(box, host.claude, "plugin", "list"), said
+
+    with host.terminal(actors.cast(lambda: (yield "Noted."))) as terminal:
+        terminal.type("/harness:resume")
+        missions.until(lambda: "T2.txt" in missions.on_main(box), 300)
+        terminal.see("Noted.")
+    assert '"state": "complete"' in must(box, source / "bin/harness", "status", "--json", "m1")
+    assert box.git("show", "main:T1.txt") == "before the update"
+    assert box.git("log", "--all", "--format=%h", "--", "draft.txt"), "the stopped worker's file was lost"
+
+
+def updated_from_a_folder(box, host):
+    update_during_a_mission(box, host, box.folder / "source")
+
+
+def updated_from_a_git_url(box, host):
+    update_during_a_mission(box, host, marketplace_with_a_git_url(box))
 
 
 def as_command(box, host, source):
@@ -102,7 +153,8 @@ def command_from_a_git_url(box, host):
 
 
 if __name__ == "__main__":
-    ways = (from_a_folder, from_a_git_url_then_updated_and_removed, from_a_wheel, command_from_a_git_url)
+    plugins = (from_a_folder, from_a_git_url_then_removed, updated_from_a_folder, updated_from_a_git_url)
+    ways = (*plugins, from_a_wheel, command_from_a_git_url)
     for way, python in [*((way, sys.executable) for way in ways), *((from_a_folder, other) for other in sys.argv[1:])]:
         with tempfile.TemporaryDirectory() as folder:
             box, host = user(Path(folder), python)

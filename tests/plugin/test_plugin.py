@@ -1,10 +1,12 @@
 """The plugin as it ships."""
 
+import json
 import statistics
 
 import pytest
 import yaml
 
+from harness import __version__
 from plugin import examples, prompts, wiring
 from support import tools
 from support.host import Host
@@ -24,6 +26,12 @@ def test_claude_code_validates_the_plugin_strictly(box):
     for target in (ROOT, ROOT / ".claude-plugin/plugin.json"):
         done = box.run([tools.claude(), "plugin", "validate", "--strict", target], env=OFFLINE)
         assert done.status == 0, done.text
+
+
+def test_the_plugin_the_command_and_the_changelog_have_one_version():
+    """Claude Code updates a plugin only when the version in its manifest changes."""
+    assert json.loads((ROOT / ".claude-plugin/plugin.json").read_text())["version"] == __version__
+    assert f"\n## {__version__}\n" in (ROOT / "CHANGELOG.md").read_text()
 
 
 def test_the_plugin_has_none_of_the_faults_that_validation_misses():
