@@ -6,13 +6,14 @@ from collections.abc import Callable
 
 from harness.agents import budgets
 from harness.driver import claude
-from harness.driver.drive import Driver
+from harness.driver.drive import POLL_SECONDS, Driver
 from harness.engine.building import api_failures
 from harness.engine.scheduling import schedule
 from harness.engine.state import handovers, ownership
 from harness.engine.steering import control
-from harness.model.records import RESEARCHER, VERIFIER, Agent, HoldKind, Mission, Stage, Task
+from harness.model.records import RESEARCHER, STARTABLE, VERIFIER, Agent, HoldKind, Mission, Stage, Task, TaskState
 from harness.project import Project
+from harness.system import process
 from harness.system.errors import Refused
 from harness.system.locks import lock
 from harness.system.store import Event
@@ -39,13 +40,31 @@ def run(project: Project, mission: Mission, watch: Callable[[Event], None]) -> M
         driver = Driver(project, mission, lambda _: True, watch)
         try:
             while api_failures.outwait(project, mission):
+                mission = driver.drive()
+                while _awaits_another_run(project, mission):
+                    process.pause(POLL_SECONDS)
                 # A person may resume or approve just as the driver finds nothing to do.
-                left = schedule.agenda(project, mission := driver.drive())
+                left = schedule.agenda(project, mission := project.store.fresh(mission))
                 if mission.is_running and not (left.starts or left.jobs):
                     break
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"The work is kept. Go on with: harness run {mission.id}") from None
         return project.store.fresh(mission)
+
+
+def _awaits_another_run(project: Project, mission: Mission) -> bool:
+    """Whether it can only wait for a `lock`, which a task is at work under in a mission that is being driven."""
+    store, mission = project.store, project.store.fresh(mission)
+    left, holders = schedule.agenda(project, mission), schedule.lock_holders(project)
+    if not mission.is_running or left.starts or left.jobs:
+        return False
+    for task in store.view(Task, mission.id):
+        if task.state in STARTABLE and task.spec.lock in holders:
+            other, _, name = holders[task.spec.lock].partition("/")
+            is_held_up = store.require(Task, name, other).state == TaskState.HELD
+            if other != mission.id and not is_held_up and handovers.is_driven(project, other):
+                return True
+    return False
 
 
 def needs_claude(project: Project, mission: Mission) -> bool:

@@ -13,6 +13,7 @@ from harness.model.records import STARTABLE, WORKING, Agent, AgentState, Mission
 from harness.model.transitions import signature
 from harness.project import Project
 from harness.system.errors import Refused
+from harness.system.store import Store
 from harness.workspaces.worktrees import Workspace
 
 
@@ -114,11 +115,22 @@ def end(project: Project, agent: Agent, cause: Cause, reason: str = "") -> None:
         store.log("agent_ended", agent.mission, agent.task, agent=agent.id, cause="" if delivered else cause)
         task = store.get(Task, agent.task, agent.mission)
         if task is not None and was_active:
-            task.commit = last_commit or task.commit
-            task.unsaved = snapshot if snapshot and snapshot != last_commit else task.unsaved
+            _pass_on_work(store, task, last_commit, snapshot)
             _charge(project, task, agent, Cause.INTERRUPTED if cause in api_failures.FREE else cause, reason)
             states.settle(store, agent.mission)
         api_failures.agent_ended(project, agent, None if delivered else cause, reason)
+
+
+def _pass_on_work(store: Store, task: Task, last_commit: str, snapshot: str | None) -> None:
+    """The next attempt goes on from what this one left, unless that would lose the work of earlier ones."""
+    if not last_commit or task.state == TaskState.CLAIMED:  # the earlier work may not be in the workspace yet
+        return
+    # After a rewrite of the branch, the workspace begins at the tip and the earlier work is not yet committed.
+    tips = [event.data["tip"] for event in store.events(task.mission, task.id, "began")]
+    if snapshot and snapshot != last_commit:
+        task.commit, task.unsaved = last_commit, snapshot
+    elif not task.commit or last_commit not in tips:
+        task.commit = last_commit
 
 
 def _charge(project: Project, task: Task, agent: Agent, cause: Cause, reason: str) -> None:
@@ -137,7 +149,8 @@ def _charge(project: Project, task: Task, agent: Agent, cause: Cause, reason: st
         return
     if task.state in WORKING:
         task.attempts -= 1
-    retry = TaskState.REJECTED if task.spent or task.round else TaskState.READY
+    is_repair = task.spent or task.round or task.state == TaskState.REJECTED
+    retry = TaskState.REJECTED if is_repair else TaskState.READY
     if cause == Cause.INTERRUPTED and task.state in WORKING:
         states.move(store, task, retry, "The last attempt was interrupted.")
     elif cause != Cause.INTERRUPTED and task.state in (*WORKING, *STARTABLE):

@@ -152,11 +152,13 @@ def _record(project: Project, mission: Mission, entry: Entry, outcome: Outcome, 
         if task is None or task.state != TaskState.APPROVED:
             return
         round = rounds.current(store, task)
-        late = {name for name, gate in project.config.gates.items() if gate.door_only}
+        # A pass at the door says less than the one before it, unless the gate ran only here or could not judge.
+        replaced = {name for name, gate in project.config.gates.items() if gate.door_only}
+        replaced |= {gate for gate, report in rounds.reports(task, round).items() if report.status == "error"}
         news = {
             gate: report
             for gate, report in outcome.reports.items()
-            if gate in late or report.status not in ("passed", "skipped")
+            if gate in replaced or report.status not in ("passed", "skipped")
         }
         rounds.record(store, task, round, news)
         if outcome.kind == "conflict":

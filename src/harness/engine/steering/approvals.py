@@ -129,7 +129,9 @@ def grant(project: Project, caller: Caller, task: Task, repairs: int) -> None:
     with store.transaction():
         task = _decide(store, caller, task, "grant", None, repairs=repairs)
         task.granted, task.failure = task.granted + repairs, ""
-        states.move(store, task, TaskState.REJECTED if task.state == TaskState.FAILED else task.state, task.reason)
+        store.put(task)
+        if task.state == TaskState.FAILED:
+            states.move(store, task, TaskState.REJECTED, task.reason)
         if task.is_stage and task.held_for(HoldKind.DECISION):
             states.record(store, task, Released())  # to another round of fixes, if that is what it lacked
         lifecycle.decided(store, task.mission)
