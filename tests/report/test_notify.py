@@ -44,3 +44,12 @@ def test_a_notify_that_fails_stops_nothing_is_shown_and_is_tried_again(box):
     box.harness("step")
     assert [each["event"] for each in notices(box)] == ["ended"]
     assert "notify" not in box.harness("status").out
+
+
+def test_one_notice_that_fails_does_not_silence_the_rest_of_the_run(box):
+    fails_once = f'test -f "$OUT/tried" || {{ touch "$OUT/tried"; exit 6; }}; {NOTIFY}'
+    worker = f'[ $HARNESS_TASK = T2 ] && until test -f "$OUT/tried"; do sleep 0.1; done && {missions.WORKER}'
+    missions.set_up(box, worker, notify=fails_once, budgets={"repairs": 0})
+    plan(box, task("T1"), task("T2"))
+    box.harness("run", expect=1)
+    assert sorted(each["event"] for each in notices(box)) == ["ended", "waiting"]

@@ -18,7 +18,7 @@ from harness.workspaces.provision import Site
 
 SECONDS = 15
 Notice = dict[str, str]
-# A sandbox may cut one process off from the network and not the next, so each process tries once.
+# A command that fails may take its whole time. A process tries it again only when there is something new to tell.
 _failed_here: set[str] = set()
 
 
@@ -40,13 +40,17 @@ def flush(project: Project, mission: Mission) -> None:
         due = notices(project, store.fresh(mission))
         state.sent = [key for key in state.sent if key in due]
         store.put(state)
-        for key in (key for key in due if key not in state.sent and not _failed_here):
+        unsent = [key for key in due if key not in state.sent]
+        if _failed_here.issuperset(unsent):
+            return
+        for key in unsent:
             state.error = _send(project, due[key])
-            if state.error:
-                _failed_here.add(key)
-            else:
+            if not state.error:
                 state.sent.append(key)
             store.put(state)
+            if state.error:
+                _failed_here.update(unsent)
+                return
 
 
 def notices(project: Project, mission: Mission) -> dict[str, Notice]:
