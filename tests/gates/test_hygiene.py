@@ -112,6 +112,12 @@ def test_a_secret_marked_as_made_up_waits_for_a_person(work):
     assert [each["hold"] for each in findings(work, 3)] == ["secret"]
 
 
+def test_no_marked_secret_goes_unasked_because_there_are_many(work):
+    lines = (f"FAKE = '{TOKEN[:-2]}{number}'  # pragma: allowlist secret\n" for number in range(10, 45))
+    work.commit({"a.py": "".join(lines)})
+    assert findings(work, 3)[-1]["summary"].startswith("5 more values may be secret")
+
+
 def test_the_copied_files_and_their_secrets_reach_no_commit(work):
     work.git("worktree", "add", "-q", elsewhere := work.folder / "elsewhere")
     work.write({".env": "API_KEY=b7c1-made-up\nDB_PASSWORD=postgres\nSITE=http://localhost:3000\n"})

@@ -16,7 +16,7 @@ from harness.gates.work import Work
 from harness.model.severity import Severity
 from harness.system.secrets import credentials, formats
 from harness.system.secrets.formats import Secret
-from harness.system.text import digest
+from harness.system.text import clipped, count, digest
 from harness.workspaces import provision
 
 MAX_FINDINGS = 30
@@ -36,7 +36,12 @@ def run(work: Work, gate: Gate) -> Report:
     findings = sorted(_findings(work, copied, known), key=lambda finding: (not finding.blocks, not finding.holds))
     if not findings:
         cache.save(work.repo, key, {})
-    return Report(gate.name, findings=tuple(findings[:MAX_FINDINGS]))
+    shown = findings[:MAX_FINDINGS]
+    if unasked := [finding for finding in findings[MAX_FINDINGS:] if finding.holds]:
+        places, which = "\n".join(map(Finding.describe, unasked)), digest(*(finding.id for finding in unasked))
+        summary = f"{count(len(unasked), 'more value')} may be secret (set {which[:8]}). Are they made up?"
+        shown.append(Finding(Severity.P0, summary, detail=clipped(places, 4000), hold="secret"))
+    return Report(gate.name, findings=tuple(shown))
 
 
 def _findings(work: Work, copied: Collection[str], known: dict[str, str]) -> Iterator[Finding]:
