@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import replace
 
 from harness.engine.scheduling import notify, schedule
 from harness.engine.state.handovers import Handover
 from harness.model import decisions
-from harness.model.records import Mission, MissionState
+from harness.model.records import OVER, Mission, MissionState, Task, TaskState
 from harness.project import Project
 
 FOR_THE_PERSON, FOR_THE_LEAD = "person", "lead"
+TIDYING_SECONDS = 60  # after which a failure is told although the mission has not ended
 
 
 def of(project: Project, mission: Mission, handover: Handover) -> dict[str, str]:
@@ -26,6 +28,14 @@ def of(project: Project, mission: Mission, handover: Handover) -> dict[str, str]
             if not role.runs_apart:
                 found[f"{task.id} {gate} {task.round} {task.attempts} {sum(task.faults.values())}"] = FOR_THE_LEAD
     return found
+
+
+def is_about_to_end(project: Project, mission: Mission) -> bool:
+    """Its last task has failed and the driver is tidying up. The failure and the end are one piece of news."""
+    states = {task.state for task in project.store.view(Task, mission.id)}
+    if not mission.is_running or TaskState.FAILED not in states or not states.issubset(OVER):
+        return False
+    return time.time() < project.store.events(mission.id, kind="transition")[-1].at + TIDYING_SECONDS
 
 
 def take(project: Project, mission: Mission, handover: Handover) -> set[str]:

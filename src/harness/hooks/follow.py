@@ -17,7 +17,7 @@ from harness.engine.state import handovers
 from harness.engine.state.handovers import Handover
 from harness.engine.steering import stalls
 from harness.hooks.events import host_pid, project_hook
-from harness.model.records import OVER, Mission, Task, TaskState
+from harness.model.records import Mission, Task
 from harness.project import Project
 from harness.report import status
 from harness.system.record import Json
@@ -26,7 +26,6 @@ from harness.workflows.loops import results
 POLL_SECONDS = 0.5
 TYPED_SECONDS = 600  # the time-out of the hook that runs a typed command, which starts after this one
 MISSING_SECONDS = 5  # a driver that is just starting holds no lock yet
-ENDING_SECONDS = 60
 ANSWER_SIZE = 6000
 MAX_RESTARTS = 3
 TELL_THE_PERSON = (
@@ -45,7 +44,6 @@ class Follower:
         self.project, self.host = project, host
         self.last_event: dict[str, tuple[int, bool]] = {}
         self.last_alive: dict[str, float] = {}
-        self.ending_since: dict[str, float] = {}
 
     def wait(self, patience: float) -> str:
         """Returns what to wake the session with, or nothing once there is nothing to follow."""
@@ -74,7 +72,7 @@ class Follower:
             self.last_alive[mission.id] = time.monotonic()
         elif time.monotonic() > self.last_alive.setdefault(mission.id, time.monotonic()) + MISSING_SECONDS:
             self._restart(mission, handover)
-        if alive and self._is_about_to_end(mission):
+        if alive and news.is_about_to_end(project, mission):
             return ""
         seen = project.store.last_event(mission.id), alive
         if self.last_event.get(mission.id) == seen:
@@ -88,15 +86,6 @@ class Follower:
             board = slash_commands.forms(status.of_mission(project, mission))
             return f"{TELL_THE_PERSON.format(id=mission.id)}\n\n{board}{_answer(project, mission)}"
         return handovers.AGENTS_CAN_START if readers else ""
-
-    def _is_about_to_end(self, mission: Mission) -> bool:
-        """Its last task has failed and the driver is tidying up. The failure and the end are one piece of news."""
-        store = self.project.store
-        has_failed = mission.is_running and store.all(Task, mission.id, state=TaskState.FAILED)
-        if not has_failed or any(task.state not in OVER for task in store.all(Task, mission.id)):
-            self.ending_since.pop(mission.id, None)
-            return False
-        return time.monotonic() < self.ending_since.setdefault(mission.id, time.monotonic()) + ENDING_SECONDS
 
     def _restart(self, mission: Mission, handover: Handover) -> None:
         project = self.project
