@@ -45,7 +45,7 @@ def undescribed(rules):
             yield from undescribed(inner)
 
 
-@pytest.mark.parametrize("name", ["config", "plan", "loop", "scenario"])
+@pytest.mark.parametrize("name", ["config", "plan", "rubric", "loop", "scenario", "solution"])
 def test_every_key_is_described(name):
     root = schema(name)
     assert list(undescribed(root)) == []
