@@ -1,6 +1,5 @@
 """Processor time of `next`, `claim` and `status --json` against a bare interpreter, as the plan grows."""
 
-import resource
 import shlex
 import statistics
 import subprocess
@@ -10,6 +9,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
+import timing
+
 from support import missions, tools
 from support.repos import Sandbox
 
@@ -18,10 +19,8 @@ CASES = ((100, 0), (1000, 0), (10000, 0), (1000, 20))  # tasks, and entries in t
 
 
 def seconds(box, argv, cwd=None):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(argv, cwd=cwd or box.root, env=box.env, stdin=subprocess.DEVNULL, capture_output=True, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    quiet = {"stdin": subprocess.DEVNULL, "capture_output": True}
+    return timing.seconds(lambda: subprocess.run(argv, cwd=cwd or box.root, env=box.env, check=True, **quiet))
 
 
 def as_subagent(box, name):
@@ -35,7 +34,8 @@ def as_subagent(box, name):
 
 def measure(folder, size, entries):
     box = Sandbox(folder)
-    pages = {f".harness/kb/p{n}.md": f"---\npaths: [src/p{n}/**]\n---\nKeep it short.\n" for n in range(entries)}
+    # Not whole folders, which are matched more quickly than other patterns.
+    pages = {f".harness/kb/p{n}.md": f"---\npaths: [src/p{n}/*.py]\n---\nKeep it short.\n" for n in range(entries)}
     missions.set_up(box, budgets={"workers": 64}, files=pages)
     spec = {"criteria": ["It does what its title says, and a test shows it."], "paths": ["src/p0/**", "tests/**"]}
     needs = [[f"T{n - 50}"] if n >= 50 else [] for n in range(size)]

@@ -1,21 +1,20 @@
-"""On a 20,000-file repository: a gate in a new checkout and in a pooled one, and a worker's workspace."""
+"""Processor time on 20,000 files: a gate in a new checkout and in a pooled one, and a worker's workspace."""
 
 import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+
+import timing
 
 from support import missions, tools
 from support.repos import Sandbox
 
 
 def seconds(box, *args):
-    began = time.perf_counter()
-    box.harness(*args)
-    return time.perf_counter() - began
+    return timing.seconds(lambda: box.harness(*args))
 
 
 def main(folder):
