@@ -49,7 +49,12 @@ ensure_environment() {
 
 # start MODULE ARGUMENT...: become Python, running the module's main().
 start() {
-  exec "$python" -I -S -X utf8 -c '
+  # Python keeps compiled modules beside their source. In a read-only plugin it would compile them for every call.
+  bytecode=
+  if [ -z "${HARNESS_PYTHON-}" ] && [ ! -d "$root/src/harness/__pycache__" ] && [ ! -w "$root/src/harness" ]; then
+    [ ! -w "$environment" ] || bytecode=$environment/bytecode
+  fi
+  exec "$python" -I -S -X utf8 ${bytecode:+"-Xpycache_prefix=$bytecode"} -c '
 import sys
 sys.path += sys.argv.pop(1).split(":")
 sys.exit(__import__(sys.argv.pop(1), fromlist=["main"]).main())' "$search" "$@"

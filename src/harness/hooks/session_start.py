@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import compileall
 import os
 
 from harness.driver.conversation import HOOKS_ARE_LIVE
@@ -12,6 +13,8 @@ from harness.hooks import repeating
 from harness.hooks.events import context, host_pid, project_hook, serve
 from harness.model.records import Mission
 from harness.project import Project
+from harness.system import claude_settings
+from harness.system.places import plugin_root
 from harness.system.record import Json
 
 
@@ -25,6 +28,9 @@ def _start(project: Project, event: Json) -> Json | None:
     if env_file := os.environ.get("CLAUDE_ENV_FILE"):
         with open(env_file, "a", encoding="utf-8") as file:
             file.write(shell_env.loader(project))
+    if claude_settings.is_sandboxed(project.repo):
+        # Commands cannot write the plugin's folder from the sandbox, so after an update each would compile itself.
+        compileall.compile_dir(plugin_root() / "src", quiet=2)
     if not project.store.path.exists():
         return None
     session = event["session_id"]

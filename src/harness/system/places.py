@@ -27,7 +27,8 @@ def claude_home() -> Path:
 def python_command(module: str) -> list[str]:
     """The command that runs one of harness's modules with this interpreter and these packages."""
     code = f"import sys; sys.path[:] = {sys.path!r}; import runpy; runpy.run_module({module!r}, run_name='__main__')"
-    return [sys.executable, "-I", "-S", "-X", "utf8", "-c", code]
+    bytecode = [f"-Xpycache_prefix={sys.pycache_prefix}"] if sys.pycache_prefix else []
+    return [sys.executable, "-I", "-S", "-X", "utf8", *bytecode, "-c", code]
 
 
 def scratch_root() -> Path:
