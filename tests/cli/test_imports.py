@@ -27,5 +27,19 @@ def test_what_agents_call_on_every_turn_loads_no_heavy_library(modules):
     assert not HEAVY & loaded_by(*(f"harness.{name}" for name in modules))
 
 
+@pytest.mark.parametrize(
+    ("module", "unneeded"),
+    [
+        ("cli.main", "engine.scheduling.schedule"),
+        ("cli.commands.submit", "gates.graph"),
+        ("cli.status_text", "gates.graph"),
+        ("hooks.roles", "engine.scheduling.schedule"),
+        ("hooks.subagent_stop", "gates.graph"),
+    ],
+)
+def test_a_frequent_call_loads_no_layer_that_it_does_not_use(module, unneeded):
+    assert f"harness.{unneeded}" not in loaded_by(f"harness.{module}")
+
+
 def test_the_guard_loads_none_of_the_slow_standard_modules():
     assert not {*HEAVY, "dataclasses", "pathlib", "subprocess", "typing"} & loaded_by("harness.hooks.pre_tool_use")

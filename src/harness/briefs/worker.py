@@ -8,7 +8,6 @@ from harness.agents import refusals
 from harness.briefs import other_work, research
 from harness.briefs.layout import DETAIL_SIZE, bullets, first, page, task_parts
 from harness.config.settings import Config
-from harness.door.messages import recent_subjects
 from harness.engine.state import lookup, rounds, targets
 from harness.gates.browser import how_to
 from harness.gates.report import Finding, Report, render
@@ -76,7 +75,7 @@ def _scaffold(config: Config) -> str:
 def _commit_message(project: Project) -> str:
     if not project.config.squashes:
         return ""
-    subjects = recent_subjects(project.repo, project.config.ref, 5)
+    subjects = project.repo.recent_subjects(project.config.ref, 5)
     return (
         "Your commits land as one. Give the main one a subject for the whole task, and a body that says why. "
         f"Subjects here look like this:\n{bullets(one_line(subject, 100) for subject in subjects)}"

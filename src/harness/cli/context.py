@@ -10,8 +10,7 @@ from pathlib import Path
 
 from harness.agents import callers
 from harness.agents.callers import Caller
-from harness.engine.scheduling import schedule
-from harness.engine.state import lookup, ownership
+from harness.engine.state import lookup
 from harness.model.records import Mission, Task
 from harness.project import Project
 from harness.system.documents.parsing import MAX_BYTES, read_bytes
@@ -39,15 +38,6 @@ class Context:
 
     def mission(self, name: str | None) -> Mission:
         return lookup.mission(self.project.store, self.caller, name)
-
-    def mission_to_drive(self, name: str | None, *, jobs_only: bool = False) -> Mission:
-        """A session that owns several missions takes up whichever has something to do."""
-        owned = [] if name or not self.caller.session else ownership.owned(self.project, self.caller.session)
-        for mission in owned if len(owned) > 1 else []:
-            agenda = schedule.agenda(self.project, mission)
-            if agenda.jobs or any(start.role.command or not jobs_only for start in agenda.starts):
-                return mission
-        return self.mission(name)
 
     def task(self, name: str) -> Task:
         return lookup.task(self.project.store, self.caller, name)

@@ -9,8 +9,7 @@ from harness.engine.scheduling import waiting
 from harness.engine.state.mission_ids import require_whole
 from harness.guard import strays
 from harness.model.records import Mission, Task, TaskState
-from harness.report import board, status, status_line
-from harness.system.errors import BadInput
+from harness.report import board, status
 from harness.system.text import one_line
 
 
@@ -29,15 +28,6 @@ def show(context: Context, name: str | None, watch: bool) -> None:
         say(status.of_task(project, found))
     else:
         _show_mission(context, context.mission_of(found), watch)
-
-
-def show_line(context: Context) -> None:
-    try:
-        state = context.repo.state
-    except BadInput:
-        return  # a status line is drawn in every folder
-    if state.exists() and (text := status_line.of_open_missions(context.project)):
-        say(text)
 
 
 def _show_mission(context: Context, mission: Mission, watch: bool) -> None:

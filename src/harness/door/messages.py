@@ -89,13 +89,6 @@ def commits(repo: Repo, head: str, *without: str) -> list[Commit]:
     return [Commit(id, Author(name, email), Message.parse(text)) for id, name, email, text in fields]
 
 
-def recent_subjects(repo: Repo, tip: str, number: int = 50) -> list[str]:
-    """Newest first, and without those that a program worded."""
-    lines = repo.names("log", "--no-merges", f"--max-count={number}", "--format=%an%n%s", tip, "--")
-    entries = (line.partition("\n") for line in lines)
-    return [text for name, _, text in entries if not name.endswith("[bot]") and not text.startswith('Revert "')]
-
-
 def credits(work: Sequence[Commit], author: Author | None) -> list[str]:
     """The trailers of all the commits, and one for each author who is not `author`."""
     others = [f"Co-authored-by: {commit.author}" for commit in work if commit.author != author]

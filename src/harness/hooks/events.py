@@ -11,7 +11,6 @@ from pathlib import Path
 from harness.agents import callers, metering
 from harness.cli.crashes import explain
 from harness.config import optin
-from harness.engine.building import api_failures
 from harness.engine.state import ownership
 from harness.model.records import Agent
 from harness.project import Project
@@ -62,6 +61,8 @@ def read_meters(project: Project, event: Json) -> bool:
         metering.read_session(project, event["session_id"], Path(path))
     for mission in ownership.owned(project, event["session_id"]):
         if mission.is_loop:
+            from harness.engine.building import api_failures  # noqa: PLC0415 - loads the scheduler, which only loops need
+
             api_failures.pause_own_work(project, mission)
     return True
 

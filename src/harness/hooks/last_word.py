@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from harness.agents import fenced_report
 from harness.agents.callers import Caller
-from harness.driver import reviews
 from harness.model.records import Agent, AgentState, Task
 from harness.project import Project
 from harness.system.errors import BadInput, Refused
@@ -30,6 +29,8 @@ def hear(project: Project, agent: Agent, event: Json) -> Json | None:
 
 def _record(project: Project, agent: Agent, task: Task, answer: str) -> str:
     """Returns what is wrong with the answer, if anything."""
+    from harness.driver import reviews  # noqa: PLC0415 - loads the gates, and most turns are not a reviewer's
+
     report = fenced_report.report_in(answer).encode(errors="replace")
     try:
         reviews.record(project, Caller("reviewer", agent.role, agent=agent), task, report, "your answer")

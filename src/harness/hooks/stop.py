@@ -15,7 +15,6 @@ from harness.hooks.events import child_agent, project_hook, read_meters, running
 from harness.learning import confinement
 from harness.model.records import Mission
 from harness.project import Project
-from harness.report import plan
 from harness.system.errors import HarnessError
 from harness.system.record import Json
 from harness.system.text import plain
@@ -105,5 +104,7 @@ def _drives(project: Project, task: Json) -> bool:
 
 def _show(project: Project, mission: Mission) -> str:
     """The person approves what this hook shows them, not the model's account of it."""
+    from harness.report import plan  # noqa: PLC0415 - loads the gates, and few turns end with a plan to show
+
     showing.mark_shown(project.store, mission)
     return f"{plan.render(project, mission)}\n{plan.how_to_go_on(project, mission, in_session=True)}"

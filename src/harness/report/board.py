@@ -18,6 +18,7 @@ from harness.engine.judging import flags, late_faults
 from harness.engine.judging.flags import Flag
 from harness.engine.scheduling import remaining, schedule, waiting
 from harness.engine.scheduling.notify import Notified
+from harness.engine.state import lookup
 from harness.engine.state.history import History, Story
 from harness.engine.steering import checkpoint, control
 from harness.learning import audits
@@ -39,7 +40,6 @@ from harness.project import Project
 from harness.report import app, figures, first_tries, lanes
 from harness.system.text import count, one_line
 from harness.workflows.loops import afterwards
-from harness.workflows.plans import plan
 
 Line = list[tuple[str, str]]  # pieces of text, each with a style of rich's
 WIDTH = 80
@@ -269,7 +269,7 @@ def what_waits(project: Project, mission: Mission, width: int = WIDTH) -> list[L
 def _uncommitted_specs(history: History) -> str:
     """The folder of the spec that its plan lies beside or names, as a word for the shell. Others hold drafts."""
     project, mission = history.project, history.mission
-    named = json.dumps([mission.source, plan.current(project.store, mission)], ensure_ascii=False)
+    named = json.dumps([mission.source, lookup.current_plan(project.store, mission)], ensure_ascii=False)
     own = re.search(r'\.harness/specs/[^/"]+(?=/)', named)
     if not own or not (folder := project.repo.root / own[0]).joinpath("spec.md").is_file():
         return ""

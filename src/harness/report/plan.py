@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.agents import budgets, permissions
 from harness.config.optin import CONFIG_PATH, is_local
 from harness.engine.judging import baseline
+from harness.engine.state import lookup
 from harness.knowledge.specs import open_questions
 from harness.model.records import Amendment, Mission, MissionState, Stage, Task, TaskKind
 from harness.project import Project
@@ -28,12 +29,12 @@ def render(project: Project, mission: Mission) -> str:
     if mission.iteration:
         return iteration.render(project, mission)
     if mission.is_loop:
-        agreed = loop.terms(project, plan.current(project.store, mission))
+        agreed = loop.terms(project, lookup.current_plan(project.store, mission))
         caps = quote.caps_line(project.config, budgets.account(project.store, mission.id), agents=False)
         return "\n".join([f"{mission.id}: {mission.title}", *agreed, caps])
     if mission.amendment:
         return _amendment(project, mission, mission.amendment)
-    shown = whole(project, plan.current(project.store, mission), mission)
+    shown = whole(project, lookup.current_plan(project.store, mission), mission)
     return "\n".join([shown, *baseline.lines(project.store, mission)])
 
 
@@ -88,7 +89,7 @@ def _permitted(project: Project, content: Json) -> list[str]:
 
 
 def _amendment(project: Project, mission: Mission, amendment: Amendment) -> str:
-    old, new = plan.current(project.store, mission), amending.proposed(project, mission)
+    old, new = lookup.current_plan(project.store, mission), amending.proposed(project, mission)
     before, after = ({task.id: task for task in plan.tasks_of(project, each, mission)} for each in (old, new))
     lines = [f"Amendment to {mission.id}: {one_line(new['title'], 500)} (hash {amendment.hash[:8]})"]
     lines += _goal(new) if new.get("goal") != old.get("goal") else []

@@ -198,6 +198,12 @@ class Repo:
                 commit = word
         return {each: found.get(each.split()[0], []) for each in commits}
 
+    def recent_subjects(self, tip: str, number: int = 50) -> list[str]:
+        """Newest first, and without those that a program worded."""
+        lines = self.names("log", "--no-merges", f"--max-count={number}", "--format=%an%n%s", tip, "--")
+        entries = (line.partition("\n") for line in lines)
+        return [text for name, _, text in entries if not name.endswith("[bot]") and not text.startswith('Revert "')]
+
     def contains(self, commit: str, ancestor: str) -> bool:
         return self.attempt("merge-base", "--is-ancestor", ancestor, commit).returncode == 0
 

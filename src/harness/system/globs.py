@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
+_WHOLE_FOLDER = r"(\.?\w[\w.-]*/)+\*\*"  # the usual pattern, such as src/api/**, which needs no library
 _MISTAKES = {
     r"^\s*$|^#|^\./?$|^/$": "That names no file. For every file, write **.",
     r"\\(?![][*?!#\\ ])(?![(){}])|\w\\\*": "Write / between folders, not a backslash, and no regular expression.",
@@ -50,7 +51,10 @@ def _is_valid(line: str) -> bool:
     return True
 
 
-def _matcher(lines: Iterable[str]) -> Callable[[str], bool]:
+def _matcher(lines: list[str]) -> Callable[[str], bool]:
+    if all(re.fullmatch(_WHOLE_FOLDER, line) for line in lines):
+        folders = tuple(line.removesuffix("**") for line in lines)
+        return lambda path: re.sub(r"^\.?/", "", path).startswith(folders)
     from pathspec import GitIgnoreSpec  # noqa: PLC0415 - slow to load
 
     return GitIgnoreSpec.from_lines(lines).match_file

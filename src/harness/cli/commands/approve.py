@@ -22,7 +22,6 @@ from harness.system.errors import HarnessError, Refused
 from harness.system.text import count, one_line
 from harness.workflows.changes import branches, iterating
 from harness.workflows.plans import amending, own_config
-from harness.workflows.plans import plan as plans
 
 
 @click.command("approve")
@@ -77,7 +76,7 @@ def command(
         _approve_plan(context, found)
         found = project.store.fresh(found)
         say(f"Approved {found.id}: {found.title} (hash {found.hash[:8]}).")
-        if found.is_plan and (apart := loop.processes(project, plans.current(project.store, found))):
+        if found.is_plan and (apart := loop.processes(project, lookup.current_plan(project.store, found))):
             say(apart)
     elif merged:
         approvals.count_as_merged(project, caller, found, reason)
@@ -125,7 +124,7 @@ def _approve_plan(context: Context, mission: Mission) -> None:
         amending.approve(project, mission, context.caller.name)
     else:
         if awaited and mission.is_plan:
-            own_config.adopt(project, mission, plans.current(project.store, mission))
+            own_config.adopt(project, mission, lookup.current_plan(project.store, mission))
         approvals.approve_plan(project, context.caller, mission)
 
 

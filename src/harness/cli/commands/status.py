@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import click
 
-from harness.cli.context import Context, say_json
+from harness.cli.context import Context, say, say_json
 from harness.engine.state.mission_ids import require_whole
 from harness.guard import strays
 from harness.model.records import Mission
-from harness.report import status_json
+from harness.report import status_json, status_line
+from harness.system.errors import BadInput
 from harness.system.record import Json
 
 
@@ -28,13 +29,21 @@ def command(context: Context, name: str | None, as_json: bool, watch: bool, line
         strays.dismiss(context.project, context.caller.name)
     if as_json:
         say_json(_as_json(context, name))
-        return
-    from harness.cli import status_text  # noqa: PLC0415 - loads most of harness, and agents ask for JSON on every turn
-
-    if line:
-        status_text.show_line(context)
+    elif line:
+        _show_line(context)
     else:
+        from harness.cli import status_text  # noqa: PLC0415 - loads most of harness, and the others run on every turn
+
         status_text.show(context, name, watch)
+
+
+def _show_line(context: Context) -> None:
+    try:
+        state = context.repo.state
+    except BadInput:
+        return  # a status line is drawn in every folder
+    if state.exists() and (text := status_line.of_open_missions(context.project)):
+        say(text)
 
 
 def _as_json(context: Context, name: str | None) -> Json:

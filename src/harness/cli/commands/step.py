@@ -6,6 +6,7 @@ import click
 
 from harness.cli.context import Context, say
 from harness.cli.driving import step
+from harness.cli.owned_missions import mission_to_drive
 from harness.model.records import Task, TaskState
 
 
@@ -15,7 +16,7 @@ from harness.model.records import Task, TaskState
 def command(context: Context, name: str | None) -> None:
     """Run the gates, merges and clean-up that are due, until an agent can start."""
     context.caller.require("run the gates and the door", "person", "script", "session")
-    store, mission = context.project.store, context.mission_to_drive(name, jobs_only=True)
+    store, mission = context.project.store, mission_to_drive(context, name, jobs_only=True)
     known = {(task.id, task.round) for task in store.all(Task, mission.id, state=TaskState.IN_REVIEW)}
     step(context, mission)
     waiting = store.all(Task, mission.id, state=TaskState.IN_REVIEW)

@@ -9,7 +9,6 @@ import click
 from harness.cli.context import Context, read_input, say
 from harness.engine.building import attempts
 from harness.system.text import count
-from harness.workflows.loops import research
 
 
 @click.command("submit")
@@ -20,6 +19,8 @@ def command(context: Context, name: str, file: Path | None) -> None:
     """Hand the workspace's commit to the gates, or a read-only task's results from FILE or standard input."""
     task = context.task(name)
     if task.read_only:
+        from harness.workflows.loops import research  # noqa: PLC0415 - loads the gates, and only loops need it
+
         found = research.submit(context.project, context.caller, task, *read_input(file or Path("-")))
         say(f"{task.id} is submitted with {count(len(found), 'result')}. Your part is done.")
         return

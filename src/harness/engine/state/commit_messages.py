@@ -138,7 +138,7 @@ def _forms(project: Project, mission: Mission, task: Task, tip: str, draft: Draf
     kind = task.spec.change_kind if not task.is_stage else _kind_of_whole(project, mission)
     usual, typed = (
         replace(message, subject=convention.subject(message.subject, written=draft.subjects, kind=kind, paths=paths))
-        for convention in (Convention.of(messages.recent_subjects(repo, tip)), CONVENTIONAL_COMMITS)
+        for convention in (Convention.of(repo.recent_subjects(tip)), CONVENTIONAL_COMMITS)
     )
     if any(re.match(r"\w+(\(.*\))?!: ", commit.message.subject) for commit in draft.work):
         usual, typed = map(_as_breaking, (usual, typed))

@@ -6,6 +6,7 @@ from harness.agents.callers import Caller
 from harness.engine.state.mission_ids import require_whole
 from harness.model.records import Mission, Task
 from harness.system.errors import BadInput
+from harness.system.record import Json
 from harness.system.store import Store
 from harness.system.text import one_line
 
@@ -49,3 +50,8 @@ def task(store: Store, caller: Caller, name: str) -> Task:
 
 def mission_of(store: Store, task: Task) -> Mission:
     return store.require(Mission, task.mission)
+
+
+def current_plan(store: Store, mission: Mission) -> Json:
+    """The plan in force, with the content of its contract and rubric under `frozen`."""
+    return dict(store.events(mission.id, kind="plan")[-1].data["plan"])

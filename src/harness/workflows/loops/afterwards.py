@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harness.agents import limits
 from harness.door import ledger
+from harness.engine.state import lookup
 from harness.model.records import DELIVERY, Mission, MissionState, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Refused
@@ -13,7 +14,7 @@ from harness.system.git import Repo
 from harness.system.record import Json
 from harness.system.store import Store
 from harness.system.text import count, one_line
-from harness.workflows.plans import loop_contract, outside, plan
+from harness.workflows.plans import loop_contract, outside
 
 NEXT = "Next: "
 SHIP = "To merge them, type: /harness:ship"
@@ -21,7 +22,7 @@ SHIP = "To merge them, type: /harness:ship"
 
 def actions(store: Store, mission: Mission) -> dict[str, Json]:
     """Those of its contract, by key."""
-    loop = loop_contract.of_plan(store, plan.current(store, mission)) if mission.has_plan else None
+    loop = loop_contract.of_plan(store, lookup.current_plan(store, mission)) if mission.has_plan else None
     return {each["key"]: each for each in loop.terms.get("outside_actions", [])} if loop else {}
 
 
@@ -60,7 +61,7 @@ def before_ref(mission: Mission) -> str:
 
 def _way_back(project: Project, mission: Mission) -> list[str]:
     """For a session's loop that ended without passing."""
-    loop = loop_contract.of_plan(project.store, plan.current(project.store, mission))
+    loop = loop_contract.of_plan(project.store, lookup.current_plan(project.store, mission))
     if loop is None or not project.store.events(mission.id, "", "approval"):
         return []
     return [

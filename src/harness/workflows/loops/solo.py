@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness.agents import limits
 from harness.agents.callers import Caller
-from harness.engine.state import writer
+from harness.engine.state import lookup, writer
 from harness.engine.state.mission_ids import new_mission_id
 from harness.engine.steering import lifecycle
 from harness.model import decisions
@@ -88,7 +88,7 @@ def _keep_after(project: Project, mission: Mission) -> str:
 
 
 def _terms(project: Project, mission: Mission) -> Json:
-    return project.store.require(Loop, plan.current(project.store, mission)["loop"]).terms
+    return project.store.require(Loop, lookup.current_plan(project.store, mission)["loop"]).terms
 
 
 def acceptance_commands(project: Project, mission: Mission) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.agents.callers import Caller
 from harness.engine.building import reservations
-from harness.engine.state import ownership, removals
+from harness.engine.state import lookup, ownership, removals
 from harness.engine.steering import lifecycle
 from harness.model import decisions
 from harness.model.records import DELIVERY, Amendment, Mission, MissionState, Task, TaskState
@@ -41,7 +41,7 @@ def propose(project: Project, caller: Caller, mission: Mission, new: Json) -> Mi
 
 def _needs_nobody(project: Project, mission: Mission, new: Json) -> bool:
     """Whatever the config says, a mission needs a person to change what it is evaluated against or may run."""
-    old, amended = plan.current(project.store, mission), len(project.store.events(mission.id, kind="plan")) - 1
+    old, amended = lookup.current_plan(project.store, mission), len(project.store.events(mission.id, kind="plan")) - 1
     return not loosens(old, new) and amended < MAX_AUTOMATIC and plan.needs_nobody(project, new)
 
 
@@ -66,7 +66,7 @@ def proposed(project: Project, mission: Mission) -> Json:
 
 
 def _difference(project: Project, mission: Mission, new: Json) -> Amendment:
-    old = plan.current(project.store, mission)
+    old = lookup.current_plan(project.store, mission)
     stored = {task.id: task for task in project.store.all(Task, mission.id)}
     written, rewritten = ({entry["id"]: entry for entry in plan.entries(fanout.spread(each))} for each in (old, new))
     for name, task in stored.items():

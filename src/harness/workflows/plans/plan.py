@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness.agents import budgets, limits
 from harness.agents.callers import Caller
-from harness.engine.state import delivery, remote_target
+from harness.engine.state import delivery, lookup, remote_target
 from harness.engine.state.mission_ids import STORED, new_mission_id
 from harness.engine.steering import lifecycle
 from harness.model.records import DELIVERY, Limits, Mission, MissionState, Stage, Task, TaskKind
@@ -136,14 +136,9 @@ def hash_of(plan: Json) -> str:
     return digest(json.dumps(plan, sort_keys=True))
 
 
-def current(store: Store, mission: Mission) -> Json:
-    """The plan in force, with the content of its contract and rubric under `frozen`."""
-    return dict(store.events(mission.id, kind="plan")[-1].data["plan"])
-
-
 def as_written(store: Store, mission: Mission) -> Json:
     """The plan in force, in the form that `read` takes."""
-    written = {key: value for key, value in current(store, mission).items() if key != "frozen"}
+    written = {key: value for key, value in lookup.current_plan(store, mission).items() if key != "frozen"}
     for entry in (entry for entry in entries(written) if "criteria" in entry):
         entry["criteria"] = [item if "test" in item else item["text"] for item in entry["criteria"]]
     return written

@@ -9,7 +9,7 @@ from harness.door import message_hook
 from harness.door.github import checks, pulls
 from harness.door.github.api import GitHub, NoAnswer
 from harness.engine.judging import checking
-from harness.engine.state import commit_messages, delivery, rounds, writer
+from harness.engine.state import commit_messages, delivery, lookup, rounds, writer
 from harness.gates.report import Finding, Report, render
 from harness.model.causes import Cause
 from harness.model.events import Faulted, Held, Passed, Submitted
@@ -19,7 +19,6 @@ from harness.project import Project
 from harness.system import remote
 from harness.system.errors import HarnessError, Refused
 from harness.system.record import Json
-from harness.workflows.plans import plan
 from harness.workflows.pull_requests import after_merge
 
 GATE = "pull request checks"
@@ -172,7 +171,7 @@ def _body(project: Project, mission: Mission, task: Task) -> str:
         )
         parts.append(f"{each.id}: {each.title}\n{reports}")
     opening = "Gated by harness. Merge it with `harness merge`."
-    if mission.is_plan and task.is_stage and (issue := plan.current(store, mission).get("closes")):
+    if mission.is_plan and task.is_stage and (issue := lookup.current_plan(store, mission).get("closes")):
         is_whole = all(each.state != TaskState.DROPPED for each in store.all(Task, mission.id))
         opening += f"\n\n{'Closes' if is_whole else 'Part of'} {issue}"
     return f"{opening}\n\n" + pulls.fenced("\n\n".join(parts).strip())
