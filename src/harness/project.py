@@ -33,9 +33,6 @@ class Project:
         self.config = loading.load(self.repo)
 
     def copied_files(self) -> dict[str, Path]:
-        if not self.config.copy:
-            return {}
-
         return provision.copied_files(self.repo, self.config)
 
     def is_public(self, value: str) -> bool:

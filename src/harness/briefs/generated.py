@@ -9,7 +9,7 @@ from harness.gates import generated_files
 from harness.system.diffs import FileDiff
 from harness.system.git import Repo
 from harness.system.globs import matching
-from harness.system.text import one_line
+from harness.system.text import at_most, one_line
 
 SMALL = 1000  # characters of diff that cost little more than their summary, and may be an edit by hand
 MAX_READ = 50  # files whose first lines are looked at
@@ -67,7 +67,8 @@ def _of_lock(diff: FileDiff) -> str:
         # A package that comes from an odd place is the one thing in a lock file that is worth a finding.
         "Hosts in added lines": {host for line in diff.added for host in _HOST.findall(line[:500])},
     }
-    told = [f"{what}: {_some(sorted(names))}" for what, names in facts.items() if names]
+    listed = {what: ", ".join(at_most(sorted(names), MAX_NAMED)) for what, names in facts.items() if names}
+    told = [f"{what}: {one_line(names, 600)}" for what, names in listed.items()]
     return ". ".join([f"lock file, {size_of(diff)}", *told])
 
 
@@ -87,8 +88,3 @@ def _with_new_version(diff: FileDiff) -> set[str]:
         else:
             name = _packages([line[1:]]) or name
     return found
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
-    return one_line(", ".join(names[:MAX_NAMED]), 600) + more

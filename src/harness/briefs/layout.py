@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from harness.engine.state import criteria
 from harness.model.records import Mission, Task
 from harness.system.store import Store
-from harness.system.text import OWN_HEADINGS
+from harness.system.text import OWN_HEADINGS, at_most
 
 # Claude Code cuts a command's output at 30,000 characters, so no part may crowd out the others.
 PART_SIZE = 6000
@@ -45,9 +45,7 @@ def bullets(lines: Iterable[str]) -> str:
 
 def first(lines: list[str], most: int) -> str:
     """A list of at most that many, which says how many it leaves out."""
-    if len(lines) <= most:
-        return bullets(lines)
-    return bullets([*lines[:most], f"and {len(lines) - most} more"])
+    return bullets(at_most(lines, most))
 
 
 def cut(text: str, size: int, hint: str) -> str:

@@ -10,6 +10,7 @@ from harness.engine.state import rounds
 from harness.model.records import VERIFICATION, Mission, Task
 from harness.project import Project
 from harness.system.globs import matching
+from harness.system.text import at_most
 from harness.workflows.loops import results
 
 MAX_FILES = 100
@@ -78,8 +79,7 @@ def _reading(project: Project, task: Task, *, program: bool) -> str:
     if not program:
         lines.append(f"Read: harness show {task.ref} FILE...\nSearch: harness show {task.ref} --grep REGEX [PATH...]")
     if task.commit and (files := matching(task.spec.paths, project.repo.files(task.commit))):
-        more = f", and {len(files) - MAX_FILES} more" if len(files) > MAX_FILES else ""
-        lines.append(f"The files that it is about: {', '.join(files[:MAX_FILES])}{more}")
+        lines.append(f"The files that it is about: {', '.join(at_most(files, MAX_FILES))}")
     return "\n".join(lines)
 
 

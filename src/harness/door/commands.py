@@ -13,7 +13,7 @@ from harness.project import Project
 from harness.system import process
 from harness.system.errors import Refused
 from harness.system.secrets import masking
-from harness.workspaces import provision, worktrees
+from harness.workspaces import worktrees
 from harness.workspaces.provision import Site
 
 SECONDS = 3600
@@ -24,7 +24,7 @@ def perform(project: Project, wanted: Action, argv: Sequence[str], timeout: floa
     """Run `argv` in the current folder, with the caller's terminal. An approval covers these files and no others."""
     repo, site = project.repo, Site(Path.cwd(), {})
     head = repo.git("rev-parse", "HEAD")
-    files = worktrees.snapshot(repo, frozenset(provision.copied_files(repo, project.config)))
+    files = worktrees.snapshot(repo, frozenset(project.copied_files()))
     terms = f"commit {head[:12]}" + ("" if files == head else f" with uncommitted changes ({files[:12]})")
 
     def run() -> str:

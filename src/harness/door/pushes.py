@@ -16,7 +16,7 @@ from harness.system import process
 from harness.system.errors import Refused
 from harness.system.git import Repo, clean_environment
 from harness.system.remote import NO_PROMPT
-from harness.system.text import count, digest, one_line, tail
+from harness.system.text import at_most, count, digest, one_line, tail
 
 REMOTE_SECONDS = 60
 MAX_LISTED = 15
@@ -99,11 +99,11 @@ def _describe(project: Project, push: Push, update: Update) -> list[str]:
     ungated = [commit for commit in subjects if remarks.get(commit) == UNGATED]
 
     def listed(commits: list[str]) -> list[str]:
-        shown = [
-            f"  {commit[:8]} {one_line(subjects[commit], 72)}" + (f" [{remarks[commit]}]" if commit in remarks else "")
-            for commit in commits[:MAX_LISTED]
+        lines = [
+            f"{commit[:8]} {one_line(subjects[commit], 72)}" + (f" [{remarks[commit]}]" if commit in remarks else "")
+            for commit in commits
         ]
-        return shown + ([f"  and {len(commits) - MAX_LISTED} more"] if len(commits) > MAX_LISTED else [])
+        return [f"  {line}" for line in at_most(lines, MAX_LISTED)]
 
     if ungated and _is_protected(project, update):
         raise Refused(

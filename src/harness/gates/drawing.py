@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from graphlib import TopologicalSorter
-
 from harness.config.settings import Config, Gate
 from harness.config.validating import KINDS
 from harness.gates import order
+from harness.system.reach import waves
 from harness.system.text import one_line
 
 
@@ -15,12 +14,9 @@ def text(config: Config) -> str:
     gates = order.gates_for(config)
     width = max(map(len, config.gates), default=0)
     lines = []
-    for number, stage in enumerate(_stages(gates), 1):
-        lines.append(f"Stage {number}")
-        for gate in (gate for gate in stage if not gate.door_only):
-            lines += _describe(gate, gates, width)
-        if lines[-1].startswith("Stage "):
-            lines.pop()
+    for number, stage in enumerate(waves({name: gate.needs for name, gate in gates.items()}), 1):
+        if rows := [row for name in stage if not gates[name].door_only for row in _describe(gates[name], gates, width)]:
+            lines += [f"Stage {number}", *rows]
     lines.append(f"The door, into {config.branch}: the run and tests gates again, on the merged work")
     for gate in (gate for gate in gates.values() if gate.door_only):
         lines += _describe(gate, gates, width)
@@ -58,13 +54,3 @@ def _nearest(gate: Gate, gates: dict[str, Gate]) -> list[str]:
     """Its needs, without those that another of them implies."""
     implied = order.all_needs(gates, gate.needs)
     return [need for need in gate.needs if need not in implied]
-
-
-def _stages(gates: dict[str, Gate]) -> list[list[Gate]]:
-    sorter = TopologicalSorter({name: gate.needs for name, gate in gates.items()})
-    sorter.prepare()
-    stages = []
-    while ready := sorter.get_ready():
-        stages.append([gate for name, gate in gates.items() if name in ready])
-        sorter.done(*ready)
-    return stages

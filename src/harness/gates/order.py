@@ -9,6 +9,7 @@ from harness.config.settings import Config, Gate
 from harness.gates import reviewer_choice
 from harness.gates.report import Report
 from harness.gates.work import Promise, Work
+from harness.system.reach import reachable
 
 # The names of built-in gates hold a space, so that no configured gate can have one.
 HYGIENE = Gate("commit hygiene", "hygiene")
@@ -78,10 +79,8 @@ def was_blocked(report: Report) -> bool:
 
 def all_needs(gates: Mapping[str, Gate], names: Collection[str]) -> set[str]:
     """What these gates need, directly or not."""
-    found: set[str] = set()
-    while names := {need for name in names for need in gates[name].needs} - found:
-        found |= names
-    return found
+    direct = [need for name in names for need in gates[name].needs]
+    return set(reachable(direct, lambda name: gates[name].needs))
 
 
 def _is_met(report: Report) -> bool:

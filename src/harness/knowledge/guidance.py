@@ -8,7 +8,7 @@ from harness.knowledge.pages import Page, committed_pages
 from harness.knowledge.path_index import PathIndex
 from harness.system import globs
 from harness.system.git import Repo
-from harness.system.text import one_line, plain
+from harness.system.text import at_most, one_line, plain
 
 BUDGET = 8000  # bytes of pages in a brief, which must also fit a diff into the 30,000 that Claude Code shows
 MAX_NAMED = 20
@@ -71,5 +71,4 @@ def _render(pages: list[Page], problems: list[str]) -> str:
 
 
 def _listed(heading: str, lines: list[str]) -> str:
-    more = [f"and {len(lines) - MAX_NAMED} more under .harness/"] if len(lines) > MAX_NAMED else []
-    return "\n- ".join([heading, *(one_line(line) for line in lines[:MAX_NAMED]), *more])
+    return "\n- ".join([heading, *map(one_line, at_most(lines, MAX_NAMED, " under .harness/"))])

@@ -12,6 +12,8 @@ from collections.abc import Iterator
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from harness.system.text import Insertion, spliced
+
 _PRELUDE = '_harness_note() { set -- $?; [ "$1" = 0 ] || : "${_harness_failed:=$1}"; return "$1"; }; '
 _NOTE = "_harness_note"
 _EXIT = 'exit "${_harness_failed:-$?}"'
@@ -27,8 +29,6 @@ _QUESTIONS = ("[", "[[", "test", "command", "which", "type")  # as in: [ -f .env
 _JUMPS = ("exit", "return", "break", "continue")  # as in: grep -q BAD log && exit 1
 _RELAYS = ("tee", "tail", "cat")  # they succeed whatever they are given
 
-Insertion = tuple[int, str]  # a byte offset, and the text to put there
-
 
 def strict(script: str) -> str:
     """A script that does the same, and exits with the status of the first command whose failure it did not handle."""
@@ -39,11 +39,7 @@ def strict(script: str) -> str:
     # The grammar takes the brace in `! { a; }` for a program, and would count a failure that is meant.
     if root.has_error or re.search(r"!\s+\{\s", script):
         return f"set -e; {script}"
-    parts, done = [], 0
-    for offset, text in sorted(_inside(root), key=lambda insertion: insertion[0]):
-        parts += [source[done:offset], text.encode()]
-        done = offset
-    noted = b"".join([*parts, source[done:]]).decode(errors="surrogateescape")
+    noted = spliced(source, _inside(root)).decode(errors="surrogateescape")
     return f"{_PRELUDE}{noted}\n\n{_EXIT}"
 
 

@@ -29,7 +29,6 @@ CREATE TABLE IF NOT EXISTS events (
     number INTEGER PRIMARY KEY, at REAL NOT NULL, mission TEXT NOT NULL, task TEXT NOT NULL,
     kind TEXT NOT NULL, data TEXT NOT NULL);
 CREATE INDEX IF NOT EXISTS events_by_task ON events (mission, task, kind);
-CREATE INDEX IF NOT EXISTS events_in_order ON events (mission);
 CREATE TRIGGER IF NOT EXISTS events_keep BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
 CREATE TRIGGER IF NOT EXISTS events_stay BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
 PRAGMA user_version = {FORMAT};
@@ -86,7 +85,7 @@ class Store:
             with lock(self.path.with_suffix(".lock")):
                 db.execute("PRAGMA journal_mode = WAL")
                 db.executescript(_SCHEMA)
-        db.execute("CREATE INDEX IF NOT EXISTS events_in_order ON events (mission, number)")
+        db.execute("CREATE INDEX IF NOT EXISTS events_in_order ON events (mission)")  # a store of 0.1.0 lacks it
         db.execute("PRAGMA synchronous = NORMAL")
         return db
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from harness.system.secrets.masking import mask
@@ -13,6 +13,7 @@ _ESCAPES = (
 )
 _LONGEST_SECRET = 16_000
 OWN_HEADINGS = ""  # the name of a part that brings them
+Insertion = tuple[int, str]  # a byte offset, and the text to put there
 
 
 def without_escapes(text: str) -> str:
@@ -59,6 +60,22 @@ def cut(text: str, size: int) -> str:
 def clipped(text: str, size: int) -> str:
     """The start, which says what it is about, and the end, where the errors are."""
     return text if len(text) <= size else f"{text[: size // 2]}\n[...]\n{text[-size // 2 :]}"
+
+
+def at_most(items: Sequence[str], most: int, hint: str = "") -> list[str]:
+    """The first items, and one that says how many more there are."""
+    if len(items) <= most:
+        return list(items)
+    return [*items[:most], f"and {len(items) - most} more{hint}"]
+
+
+def spliced(source: bytes, insertions: Iterable[Insertion]) -> bytes:
+    """Texts for the same place keep their order."""
+    pieces, done = [], 0
+    for offset, text in sorted(insertions, key=lambda insertion: insertion[0]):
+        pieces += [source[done:offset], text.encode(errors="surrogateescape")]
+        done = offset
+    return b"".join([*pieces, source[done:]])
 
 
 def paged(lines: list[str], size: int, number: int, command: str) -> tuple[str, str]:

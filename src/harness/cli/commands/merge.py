@@ -11,7 +11,7 @@ from harness.engine.state import lookup
 from harness.model.records import HANDED_IN, HoldKind, Mission, Task, TaskState
 from harness.report import status
 from harness.system.errors import Refused
-from harness.system.text import count, one_line
+from harness.system.text import at_most, count, one_line
 from harness.workflows.changes import branches, iterating
 from harness.workflows.loops import afterwards
 
@@ -67,10 +67,8 @@ def _list(done: branches.Committed) -> None:
     for verb, names in (("Committed", done.names), ("Left out", done.left)):
         if names:
             tell(f"{verb} {count(len(names), 'file')}:")
-        for name in names[:MAX_LISTED]:
+        for name in at_most(names, MAX_LISTED):
             tell(f"  {one_line(name)}")
-        if len(names) > MAX_LISTED:
-            tell(f"  and {len(names) - MAX_LISTED} more")
 
 
 def _conclude(context: Context, mission: Mission, task: Task) -> int:

@@ -12,7 +12,7 @@ from harness.project import Project
 from harness.system import remote
 from harness.system.errors import Refused
 from harness.system.record import Json
-from harness.system.text import digest, plain, tail
+from harness.system.text import cut, digest, plain, tail
 
 # GitHub ends a request after 10 seconds. Well past that, what it does not show did not happen.
 SETTLED_SECONDS = 60
@@ -35,7 +35,7 @@ def absent(action: Action) -> bool | None:
 def fenced(text: str, size: int = MAX_TEXT) -> str:
     """Markdown in which `text` stays text: it mentions nobody, closes no issue and loads no image."""
     text = plain(text).replace("```", "`\u200b`\u200b`")
-    return f"```text\n{text if len(text) <= size else text[:size] + chr(10) + '[cut short]'}\n```"
+    return f"```text\n{cut(text, size)}\n```"
 
 
 def push(project: Project, mission: str, commit: str, branch: str, by: str, replaces: str = "") -> None:

@@ -13,7 +13,7 @@ from harness.project import Project
 from harness.system.errors import BadInput, Refused
 from harness.system.globs import matching
 from harness.system.text import count
-from harness.workspaces import provision, worktrees
+from harness.workspaces import worktrees
 from harness.workspaces.worktrees import Workspace
 
 MAX_NOTE = 4000
@@ -59,7 +59,7 @@ def holder(project: Project, caller: Caller, task: Task) -> Agent:
 
 def _submittable(project: Project, task: Task, workspace: Workspace) -> str:
     repo = project.repo.at(workspace.path)
-    not_its_own = frozenset([*provision.copied_files(repo, project.config), *workspace.generated])
+    not_its_own = frozenset([*project.copied_files(), *workspace.generated])
     if dirty := worktrees.uncommitted(repo, not_its_own):
         raise _refusal(
             task, f"the workspace has {count(len(dirty), 'uncommitted file')}", dirty, "Commit or delete them"
@@ -77,7 +77,7 @@ def _refusal(task: Task, fact: str, names: list[str], fix: str) -> Refused:
 def acceptable(project: Project, task: Task, commit: str) -> str:
     """The commit, unless it is no work on this task at all."""
     repo, mission = project.repo, lookup.mission_of(project.store, task)
-    secrets = frozenset(provision.copied_files(repo, project.config))
+    secrets = frozenset(project.copied_files())
     fork = repo.git("merge-base", targets.tip(project, mission, task), commit)
     if not (changed := repo.changed(fork, commit)):
         raise _refusal(task, "no commit changes anything", [], "Commit your work")

@@ -92,7 +92,7 @@ def place(project: Project, agent: Agent, task: Task) -> Workspace:
     limited = lookup.mission_of(project.store, task).limits.network is not None
     if limited or (agent.runs == "child" and claude_settings.is_sandboxed(repo)):  # its agent will start in a sandbox
         covered += [*worktrees.SANDBOX_NAMES, *limits.COVERED]
-    unwanted = [*provision.copied_files(repo, project.config), *covered]
+    unwanted = [*project.copied_files(), *covered]
     workspace.variables |= worktrees.ignore_also(repo, workspace, unwanted)
     project.store.put(workspace)
     return workspace

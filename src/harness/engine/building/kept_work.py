@@ -5,7 +5,7 @@ from __future__ import annotations
 from harness.model.records import Agent
 from harness.project import Project
 from harness.system.locks import lock
-from harness.workspaces import provision, snapshots
+from harness.workspaces import snapshots
 from harness.workspaces.worktrees import Workspace
 
 
@@ -18,7 +18,7 @@ def of_agent(project: Project, agent: Agent) -> str:
 
 def of_workspace(project: Project, workspace: Workspace) -> str:
     before = project.repo.resolve(workspace.kept_ref)
-    secrets = frozenset(provision.copied_files(project.repo, project.config))
+    secrets = frozenset(project.copied_files())
     path = workspace.path
     head, kept = snapshots.keep(project.repo, workspace, secrets)
     if workspace.path != path:  # it moved along with the repository

@@ -26,7 +26,7 @@ def by_task(history: History) -> dict[str, list[LateFault]]:
     found: dict[str, list[LateFault]] = defaultdict(list)
     for stage in (story for story in history.stories.values() if story.task.is_stage):
         for finding in _failures(stage):
-            judged = _judged_by(history, stage.task, finding)
+            judged = _judged_by(history, stage.task)
             traced = _traced(history, finding, judged)
             fault = LateFault(BROKEN if traced else "", EVALUATOR_FOUND + finding.summary)
             for story in traced or judged:
@@ -56,7 +56,7 @@ def _failures(stage: Story) -> list[Finding]:
     return list({finding.id: finding for finding in findings}.values())
 
 
-def _judged_by(history: History, stage: Task, finding: Finding) -> list[Story]:
+def _judged_by(history: History, stage: Task) -> list[Story]:
     """The merged work that an evaluation saw. A repair is not what caused the fault that it is for."""
     names = reachable(stage.needs, lambda name: history.stories[name].task.needs)
     stories = (history.stories[name] for name in names)

@@ -9,7 +9,7 @@ from harness.model.records import Stage, Task, TaskKind
 from harness.project import Project
 from harness.system.diffs import PLAIN_DIFF
 from harness.system.errors import BadInput, Refused
-from harness.system.text import one_line
+from harness.system.text import at_most, one_line
 
 MAX_MATCHES = 100
 
@@ -65,6 +65,4 @@ def search(project: Project, task: Task, pattern: str, *paths: str) -> str:
     if done.returncode > 1:
         raise BadInput(f"{done.stderr.strip()}\nGive --grep an extended regular expression.")
     lines = [line.removeprefix(f"{head}:")[:240] for line in done.stdout.splitlines()]
-    if len(lines) > MAX_MATCHES:
-        lines[MAX_MATCHES:] = [f"and {len(lines) - MAX_MATCHES} more; narrow the pattern, or add a path"]
-    return "\n".join(lines) or "No match."
+    return "\n".join(at_most(lines, MAX_MATCHES, "; narrow the pattern, or add a path")) or "No match."

@@ -11,7 +11,7 @@ from harness.engine.state.mission_ids import CHECKPOINT
 from harness.model.records import Agent, AgentState, Mission, MissionState, Task
 from harness.project import Project
 from harness.system.locks import lock
-from harness.system.text import count, one_line
+from harness.system.text import at_most, count, one_line
 
 MAX_PATHS = 200
 
@@ -81,8 +81,7 @@ def _checks(project: Project, task: Task) -> str:
 def _changed_paths(project: Project, tasks: list[Task]) -> list[str]:
     judged = [rounds.current(project.store, task) for task in tasks if task.round]
     changed = project.repo.changed_by([f"{round.head} {round.base}" for round in judged if round.head])
-    paths = sorted({path for own in changed.values() for path in own})
-    return paths if len(paths) <= MAX_PATHS else [*paths[:MAX_PATHS], f"and {len(paths) - MAX_PATHS} more"]
+    return at_most(sorted({path for own in changed.values() for path in own}), MAX_PATHS)
 
 
 def _decisions(project: Project, mission: Mission) -> list[str]:

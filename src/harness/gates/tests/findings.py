@@ -10,7 +10,7 @@ from harness.gates.report import Finding
 from harness.gates.tests.names import function
 from harness.gates.tests.results import Test, label
 from harness.model.severity import Severity
-from harness.system.text import count, digest, one_line
+from harness.system.text import at_most, count, digest, one_line
 
 MAX_SINGLE = 25
 MAX_LISTED = 200
@@ -20,8 +20,7 @@ MAX_CASES_EXPLAINED = 2
 
 def listing(tests: Iterable[Test], limit: int | None = None) -> str:
     labels = sorted(map(label, tests))
-    rest = [f"and {len(labels) - limit} more"] if limit and len(labels) > limit else []
-    return "\n".join([*labels[:limit], *rest])
+    return "\n".join(at_most(labels, limit) if limit else labels)
 
 
 def failures(tests: Collection[Test], explain: Callable[[Test], str]) -> list[Finding]:

@@ -30,7 +30,7 @@ from harness.system.errors import BadInput, HarnessError, Refused
 from harness.system.git import Repo
 from harness.system.record import Record
 from harness.system.text import count, one_line
-from harness.workspaces import provision, worktrees
+from harness.workspaces import worktrees
 
 TASK = "change"
 SHIP_PREFIX = "harness/ship-"  # of the branches that a change made on the protected one moves to
@@ -171,7 +171,7 @@ def in_hand(project: Project) -> list[str]:
 def left_out(project: Project) -> frozenset[str]:
     """Copied secrets, submodules that lag behind, and draft specs, which would hold the change for a person."""
     drafts = project.repo.names("ls-files", "--others", "--", ".harness/specs")
-    return frozenset([*provision.copied_files(project.repo, project.config), *submodules.stale(project.repo), *drafts])
+    return frozenset([*project.copied_files(), *submodules.stale(project.repo), *drafts])
 
 
 def offer(project: Project, caller: Caller, *, lands: bool) -> tuple[Mission, Task]:

@@ -68,8 +68,7 @@ class Prototype:
 
     def _marked(self, head: str) -> str:
         blob = self.repo.git("hash-object", "-w", "--stdin", stdin="This is a prototype. It never merges.\n")
-        entries = [entry for entry in self.repo.names("ls-tree", head) if not entry.endswith(f"\t{MARKER}")]
-        tree = self.repo.git("mktree", "-z", stdin="\0".join([*entries, f"100644 blob {blob}\t{MARKER}", ""]))
+        tree = self.repo.tree_with(head, [f"100644 blob {blob}\t{MARKER}"])
         return self.repo.scratch_commit(tree, head, message=f"Start the prototype {self.name}")
 
     def _prepare(self) -> None:

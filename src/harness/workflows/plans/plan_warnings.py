@@ -12,6 +12,7 @@ from harness.knowledge.pages import committed_pages
 from harness.knowledge.path_index import PathIndex
 from harness.model.records import Task
 from harness.project import Project
+from harness.system import reach
 from harness.system.globs import matching
 from harness.system.record import Json
 from harness.system.text import one_line
@@ -24,14 +25,7 @@ _TEST_FOLDER = re.compile(r"(.*/)?(tests?|specs?|__tests__|e2e|scenarios)(/\*\*?
 
 def waves(tasks: list[Task]) -> list[list[str]]:
     """The tasks in each wave need only those of earlier waves."""
-    place = {task.id: number for number, task in enumerate(tasks)}
-    sorter = TopologicalSorter({task.id: task.needs for task in tasks})
-    sorter.prepare()
-    found = []
-    while ready := sorter.get_ready():
-        found.append(sorted(ready, key=place.__getitem__))
-        sorter.done(*ready)
-    return found
+    return reach.waves({task.id: task.needs for task in tasks})
 
 
 def warnings(project: Project, plan: Json, tasks: list[Task]) -> list[str]:

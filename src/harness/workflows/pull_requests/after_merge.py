@@ -18,7 +18,6 @@ from harness.system.errors import HarnessError
 from harness.system.locks import lock
 from harness.system.record import Json
 from harness.workflows.changes import branches
-from harness.workspaces import provision
 from harness.workspaces.worktrees import Workspace, hidden_edits
 
 _REBUILT = re.compile(r"(^|/)(node_modules|\.?venv|__pycache__|\.\w+_cache|target|dist|build|\.next|[^/]+\.egg-info)/$")
@@ -57,7 +56,7 @@ def sweep(project: Project, pull: Json) -> list[Path]:
     """Remove the linked worktrees on the merged branch that hold nothing else. Their branch stays."""
     repo, head = project.repo, pull["head"]
     in_use = {Path(workspace.path) for workspace in project.store.all(Workspace)} | {repo.root}
-    copied = provision.copied_files(repo, project.config)
+    copied = project.copied_files()
     removed = []
     with lock(project.repo.lock_file("worktrees")):
         for path, branch in list(repo.worktrees().items())[1:]:

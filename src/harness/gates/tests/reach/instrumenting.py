@@ -18,10 +18,9 @@ from tree_sitter import Node
 from harness.gates.tests.reach.functions import BLOCKS, Function, statements
 from harness.system.record import StrEnum
 from harness.system.source_trees import Language, parse, parts, text_of
-from harness.system.text import digest
+from harness.system.text import Insertion, digest, spliced
 
 PROBES = Path(__file__).with_name("probes")
-Edit = tuple[int, str]  # text to insert at a byte
 _RUST_VALUES = {
     "bool": "!v",
     "f32": "v * 3.0 + 1.0",
@@ -54,11 +53,7 @@ def instrumented(source: bytes, functions: Mapping[int, Function], branches: Map
     edits = list(writer.file(parse(first.language, source)))
     edits += [edit for number, function in functions.items() for edit in writer.function(number, function)]
     edits += [edit for number, block in branches.items() for edit in writer.branch(number, block)]
-    pieces, done = [], 0
-    for at, text in sorted(edits, key=lambda edit: edit[0]):
-        pieces += [source[done:at], text.encode(errors="surrogateescape")]
-        done = at
-    return b"".join([*pieces, source[done:]])
+    return spliced(source, edits)
 
 
 class _Writer:
@@ -70,31 +65,31 @@ class _Writer:
     def probe(self, file: str) -> str:
         return (PROBES / file).read_text().replace("PROBE", self.name).replace('"FOLDER"', self.folder)
 
-    def file(self, root: Node) -> Iterator[Edit]:
+    def file(self, root: Node) -> Iterator[Insertion]:
         return iter(())
 
-    def function(self, number: int, function: Function) -> Iterator[Edit]:
+    def function(self, number: int, function: Function) -> Iterator[Insertion]:
         raise NotImplementedError
 
-    def branch(self, number: int, block: Node) -> Iterator[Edit]:
+    def branch(self, number: int, block: Node) -> Iterator[Insertion]:
         yield block.start_byte + 1, f" {self.name}Enter({number});"
 
 
 class _Python(_Writer):
-    def file(self, root: Node) -> Iterator[Edit]:
+    def file(self, root: Node) -> Iterator[Insertion]:
         first = next(node for node in statements(root) if node.type != "future_import_statement")
         yield first.start_byte, f"_harness = {{}}; exec({self.probe('probe.py')!r}, _harness)\n"
         yield len(self.source), "\n# ruff: noqa\n# flake8: noqa\n"
 
-    def function(self, number: int, function: Function) -> Iterator[Edit]:
+    def function(self, number: int, function: Function) -> Iterator[Insertion]:
         yield self._before(function.body, f"if _harness['enter']({number}): return")
         for value in _returned(function):
             yield from _around(value, f" _harness['leave']({number}, (", "))")
 
-    def branch(self, number: int, block: Node) -> Iterator[Edit]:
+    def branch(self, number: int, block: Node) -> Iterator[Insertion]:
         yield self._before(block, f"_harness['enter']({number})")
 
-    def _before(self, block: Node, line: str) -> Edit:
+    def _before(self, block: Node, line: str) -> Insertion:
         at = statements(block)[0].start_byte
         lead = self.source[self.source.rfind(b"\n", 0, at) + 1 : at].decode(errors="replace")
         if not lead.strip():
@@ -104,7 +99,7 @@ class _Python(_Writer):
 
 
 class _Script(_Writer):
-    def file(self, root: Node) -> Iterator[Edit]:
+    def file(self, root: Node) -> Iterator[Insertion]:
         top = self.source.find(b"\n") + 1 if self.source.startswith(b"#!") else 0
         yield top, "// @ts-nocheck\n/* eslint-disable */\n"
         probe = self.probe("probe.js")
@@ -112,7 +107,7 @@ class _Script(_Writer):
             probe = probe.replace("Leave(number, value)", "Leave<T,>(number, value: T): T")
         yield len(self.source), f"\n;\n{probe}"
 
-    def function(self, number: int, function: Function) -> Iterator[Edit]:
+    def function(self, number: int, function: Function) -> Iterator[Insertion]:
         nothing = "" if self.language is Language.JAVASCRIPT else " undefined as never"
         enter, leave = f";if ({self.name}Enter({number})) return{nothing};", f" {self.name}Leave({number}, ("
         if function.body.type not in BLOCKS:
@@ -124,13 +119,13 @@ class _Script(_Writer):
 
 
 class _Go(_Writer):
-    def file(self, root: Node) -> Iterator[Edit]:
+    def file(self, root: Node) -> Iterator[Insertion]:
         clause = next((node for node in root.named_children if node.type == "package_clause"), root)
         imports, _, rest = self.probe("probe.go").partition("package probe\n")[2].partition("\n)\n")
         yield clause.end_byte, f"\n{imports}\n)\n"
         yield len(self.source), f"\n{rest}"
 
-    def function(self, number: int, function: Function) -> Iterator[Edit]:
+    def function(self, number: int, function: Function) -> Iterator[Insertion]:
         """The results get names, through which a deferred call can alter them."""
         names = []
         result = function.node.child_by_field_name("result")
@@ -150,7 +145,7 @@ class _Go(_Writer):
 
 
 class _Rust(_Writer):
-    def function(self, number: int, function: Function) -> Iterator[Edit]:
+    def function(self, number: int, function: Function) -> Iterator[Insertion]:
         """The probe is declared in the body, where no module's path is needed to name it."""
         # On one line, because a test in the documentation is named by its line.
         probe = " ".join(line.strip() for line in self.probe("probe.rs").splitlines() if not line.startswith("//"))
@@ -167,7 +162,7 @@ class _Rust(_Writer):
             yield function.body.end_byte - 1, end
         yield function.body.start_byte + 1, start
 
-    def branch(self, number: int, block: Node) -> Iterator[Edit]:
+    def branch(self, number: int, block: Node) -> Iterator[Insertion]:
         yield block.start_byte + 1, f" {self.name}({number}, 0);"
 
 
@@ -206,6 +201,6 @@ def _returned(function: Function) -> list[Node]:
     return [value for node in returns for value in parts(node)[:1]]
 
 
-def _around(node: Node, before: str, after: str) -> Iterator[Edit]:
+def _around(node: Node, before: str, after: str) -> Iterator[Insertion]:
     yield node.start_byte, before
     yield node.end_byte, after

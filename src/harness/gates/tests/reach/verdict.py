@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from harness.gates.report import Finding, Report
 from harness.model.severity import Severity
 from harness.system.record import StrEnum
-from harness.system.text import count
+from harness.system.text import at_most, count
 
 UNPROVEN = "unproven"  # the key in a report's details
 MAX_FINDINGS = 10
@@ -84,15 +84,15 @@ def judge(parts: Sequence[Evidence], *, deferred: bool = False) -> Verdict:
         names = ", ".join(f"`{name}`" for name in needless[:MAX_FINDINGS])
         fix = "They pass on the old code once that has the new names. Have one give the input that went wrong."
         faults.insert(0, Finding(Severity.P0, f"The tests fail without the fix only for lack of {names}", detail=fix))
-    unproven += sorted({file for part in parts for file in part.unread})
+    unproven = at_most([*unproven, *sorted({file for part in parts for file in part.unread})], MAX_LISTED)
     if rest := faults[MAX_FINDINGS:]:
-        listed = _listed([f"{finding.file}:{finding.line} {finding.summary}" for finding in rest])
+        listed = at_most([f"{finding.file}:{finding.line} {finding.summary}" for finding in rest], MAX_LISTED)
         faults[MAX_FINDINGS:] = [Finding(Severity.P0, "More functions are not shown to work", detail="\n".join(listed))]
     if unproven:
         summary = "The task's tests leave some of the work unproven"
-        faults.append(Finding(Severity.P2, summary, detail="\n".join(_listed(unproven))))
+        faults.append(Finding(Severity.P2, summary, detail="\n".join(unproven)))
     summary = f"its tests notice a break in {checked} of {count(len(results), 'changed function')}" if results else ""
-    return Verdict(summary, faults, _listed(unproven))
+    return Verdict(summary, faults, unproven)
 
 
 def unproven_in(reports: Iterable[Report]) -> list[str]:
@@ -147,7 +147,3 @@ def _fix(result: Result) -> str:
 
 def _finding(result: Result, fact: str, fix: str) -> Finding:
     return Finding(Severity.P0, f"`{result.name}` {fact}", result.path, result.line, fix)
-
-
-def _listed(lines: list[str]) -> list[str]:
-    return [*lines[:MAX_LISTED], f"and {len(lines) - MAX_LISTED} more"] if lines[MAX_LISTED:] else lines
