@@ -5,7 +5,7 @@ from __future__ import annotations
 import getpass
 import os
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from harness.model.records import RESEARCHER, VERIFIER, Agent
 from harness.project import Project
@@ -15,6 +15,8 @@ from harness.system.store import Store
 from harness.system.text import digest
 from harness.workspaces.worktrees import Workspace
 
+# "unknown" is inside Claude Code with the hooks off.
+Kind = Literal["person", "script", "session", "worker", "reviewer", "unknown"]
 _DESCRIPTIONS = {
     "worker": "a worker",
     "reviewer": "a reviewer",
@@ -45,13 +47,13 @@ class Identity(Record):
 
 
 class Caller(NamedTuple):
-    kind: str  # person, script, session, worker, reviewer, or unknown: inside Claude Code with the hooks off
+    kind: Kind
     name: str
     session: str = ""
     identity: Identity | None = None
     agent: Agent | None = None
 
-    def require(self, action: str, *kinds: str, instead: str = "") -> None:
+    def require(self, action: str, *kinds: Kind, instead: str = "") -> None:
         if self.kind in kinds:
             return
         if self.kind == "unknown":
@@ -124,6 +126,7 @@ def of_identity(project: Project, identity: Identity) -> Caller:
     config = project.config
     reviewers = {config.role(gate.agent).agent for gate in config.review_gates}
     reviewers |= {"harness:evaluator", config.role("evaluator").agent, config.role(VERIFIER).agent}
+    kind: Kind
     if agent:
         kind = "reviewer" if agent.gate else "worker"
     elif identity.agent_type in ("harness:worker", config.role("worker").agent, config.role(RESEARCHER).agent):

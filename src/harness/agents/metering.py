@@ -52,9 +52,15 @@ def _led(store: Store, session: str) -> Mission | None:
 def _period(store: Store, mission: Mission) -> tuple[float, float]:
     """Its latest stretch of running. What the session did before it, or does after it, is something else."""
     moves = store.events(mission.id, "", "mission")
-    starts = [move for move in moves if move.data["new"] == "running"] + store.events(mission.id, "", "resumed")
+    starts = [move for move in moves if move.data["new"] == MissionState.RUNNING] + store.events(
+        mission.id, "", "resumed"
+    )
     start = max((each.at for each in starts), default=math.inf)
-    ends = [move.at + (CLOSING_SECONDS if move.data["new"] == "paused" else 0) for move in moves if move.at > start]
+    ends = [
+        move.at + (CLOSING_SECONDS if move.data["new"] == MissionState.PAUSED else 0)
+        for move in moves
+        if move.at > start
+    ]
     return start, min(ends, default=math.inf if mission.is_running else start)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from harness.door import journal
 from harness.project import Project
@@ -18,6 +19,9 @@ from harness.system.store import Store
 from harness.system.text import digest, one_line
 
 ATTEMPTS_PER_APPROVAL = 3
+# One that "failed" did not happen. A push that Claude Code puts to the person in a dialog is "asked", in place of
+# "requested" and "approved".
+State = Literal["requested", "approved", "asked", "running", "done", "failed", "unknown"]
 # Whether the action happened, or None where that cannot be told.
 Lookup = Callable[["Action"], bool | None]
 
@@ -31,8 +35,7 @@ class Action(Record):
     about: str = ""  # the mission whose receipt lists it
     lookup: str = ""  # for `harness act`: the command that tells whether it happened, and where it runs
     folder: str = ""
-    # A push that Claude Code puts to the person in a dialog is `asked`, in place of requested and approved.
-    state: str = "requested"  # approved, running, then done, failed (it did not happen) or unknown
+    state: State = "requested"
     detail: str = ""
     by: str = ""  # who approved it
     shown: bool = False  # whether code, rather than a model, has shown it to the person
@@ -226,7 +229,7 @@ def _grant(store: Store, action: Action, by: str) -> Action:
     return _move(store, action, "approved")
 
 
-def _move(store: Store, action: Action, state: str, detail: str = "") -> Action:
+def _move(store: Store, action: Action, state: State, detail: str = "") -> Action:
     action.state, action.detail = state, detail
     with store.transaction():
         if state not in ("requested", "asked", "approved"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from harness.config.settings import Config
 from harness.door import upstream
@@ -30,8 +31,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Outcome:
-    # landed, conflict, refused (by its reports), moved, waiting, fault, or passed: on `base`, with no branch moved
-    kind: str
+    # "refused" is by its reports. "passed" is on `base`, with no branch moved.
+    kind: Literal["landed", "conflict", "refused", "moved", "waiting", "fault", "passed"]
     entries: list[Entry]
     reports: dict[str, Report] = field(default_factory=dict)
     reason: str = ""

@@ -20,6 +20,7 @@ from harness.engine.scheduling.schedule import Start
 from harness.gates.agent import read as read_review
 from harness.model.causes import Cause
 from harness.model.records import Agent
+from harness.model.severity import Severity
 from harness.project import Project
 from harness.system import process
 from harness.system.errors import HarnessError
@@ -96,7 +97,7 @@ def _objects(output: str) -> bool:
         findings = read_review(output.encode(), "").data.get("findings", [])
     except HarnessError:
         return False
-    return any(finding["severity"] != "P2" for finding in findings)
+    return any(finding["severity"] != Severity.P2 for finding in findings)
 
 
 def _program(project: Project, identity: Identity, start: Start, site: Site) -> tuple[Cause, str]:

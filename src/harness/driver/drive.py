@@ -14,7 +14,7 @@ from harness.engine.scheduling.schedule import Agenda, Start
 from harness.engine.state import removals
 from harness.engine.steering import checkpoint
 from harness.model.agenda import Job
-from harness.model.records import Agent, AgentState, Mission, MissionState
+from harness.model.records import Agent, AgentState, Mission, MissionState, TaskState
 from harness.project import Project
 from harness.system import process
 from harness.system.errors import Refused
@@ -132,5 +132,5 @@ class Driver:
         for event in self.project.store.events(self.mission.id, after=self.seen):
             self.seen = event.number
             self.watch(event)
-            if event.kind == "mission" or event.data.get("new") in ("held", "failed"):
+            if event.kind == "mission" or event.data.get("new") in (TaskState.HELD, TaskState.FAILED):
                 notify.flush(self.project, self.mission)

@@ -17,7 +17,7 @@ def cause_of(event: Json) -> tuple[Cause, str]:
 
 def can_wake(event: Json) -> bool:
     """`claude -p` exits with the turn that failed, and a subagent's end wakes whoever started it."""
-    return is_attended() and not event.get("agent_id") and cause_of(event)[0] == "transient"
+    return is_attended() and not event.get("agent_id") and cause_of(event)[0] == Cause.TRANSIENT
 
 
 @project_hook

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from harness.model.causes import Cause
-from harness.model.records import JUDGING, STARTABLE, UNDER_WAY, Agent, Mission, Task, TaskState
+from harness.model.records import JUDGING, STARTABLE, UNDER_WAY, Agent, LandingJob, Mission, Task, TaskState
 
 MAX_REVIEWERS_PER_WORKER = 3
 # Quick workers wait for the checks and the tidying. Each workspace that piles up takes disk, and slows git down.
@@ -16,7 +16,7 @@ MIN_BACKLOG = 8
 class Job(NamedTuple):
     """Work that needs no judgement. A free lock with no result means that it is still due."""
 
-    kind: str  # check, door or tidy; push or watch for a pull request; backoff, or pause at a cap
+    kind: Literal["check", "tidy", "backoff", "pause"] | LandingJob
     mission: str
     task: str = ""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from harness.model.role import Role
 from harness.model.spec import Spec
@@ -87,6 +88,10 @@ HANDED_IN = (*JUDGING, TaskState.APPROVED)  # it goes on towards the branch with
 UNDER_WAY = (*WORKING, *HANDED_IN)
 DONE = (TaskState.MERGED, TaskState.DROPPED)
 OVER = (*DONE, TaskState.FAILED, TaskState.BLOCKED)
+LandingJob = Literal["door", "push", "watch"]  # the last two are for a pull request
+# How an agent is known to be alive: "host" by Claude Code's list, "child" by a lock, "hand" and "remote" not at all.
+Runs = Literal["host", "child", "hand", "remote"]
+
 DELIVERY = "delivery"  # the id of the stage that brings a mission's own branch to the protected one
 # Who works on a read-only task, who checks its results, and the name of that check.
 RESEARCHER, VERIFIER, VERIFICATION = "researcher", "verifier", "verification"
@@ -232,7 +237,7 @@ class Pull:
     head: str = ""  # what was pushed for `commit`
     round: int | None = None
     base: str = ""  # the tip that the door's gates passed `round` on
-    job: str = ""  # what is next for `round`
+    job: LandingJob = "door"  # what is next for `round`
     dirty: int | None = None  # the last round that went back to the door for a conflict
 
 
@@ -286,8 +291,8 @@ class Task(Record):
         return self.hold.back if self.hold and self.state == TaskState.HELD else self.state
 
     @property
-    def next_job(self) -> str:
-        """What an approved task waits for: door, push or watch."""
+    def next_job(self) -> LandingJob:
+        """What an approved task waits for."""
         return self.pull.job if self.pull.round == self.round else "door"
 
     @property
@@ -353,8 +358,7 @@ class Agent(Record):
     attempt: int = 0
     state: AgentState = AgentState.RESERVED
     gone: bool = False  # its process has ended, so its workspace can go
-    # How it is known to be alive: "host" by Claude Code's list, "child" by a lock, "hand" and "remote" not at all.
-    runs: str
+    runs: Runs
     session: str = ""
     host_id: str = ""
     launcher: str = ""  # the subagent that started it, if any

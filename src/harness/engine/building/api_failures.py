@@ -104,7 +104,7 @@ def agent_ended(project: Project, agent: Agent, cause: Cause | None, reason: str
             account.agents = max(0, account.agents - 1)
         task = store.get(Task, agent.task, agent.mission) if cause == Cause.TRANSIENT else None
         if task and task.state != TaskState.HELD:
-            tries = task.faults.get(f"transient {agent.gate}".strip(), 1)
+            tries = task.faults.get(f"{Cause.TRANSIENT} {agent.gate}".strip(), 1)
             account.not_before = max(account.not_before, time.time() + delay(project, 2 ** (tries - 1)))
 
 

@@ -9,7 +9,7 @@ from harness.engine.scheduling import schedule
 from harness.engine.state import lookup, states
 from harness.model.causes import Cause
 from harness.model.events import Faulted
-from harness.model.records import STARTABLE, WORKING, Agent, AgentState, Mission, Task, TaskState
+from harness.model.records import STARTABLE, WORKING, Agent, AgentState, Mission, Runs, Task, TaskState
 from harness.model.transitions import signature
 from harness.project import Project
 from harness.system.errors import Refused
@@ -17,7 +17,7 @@ from harness.system.store import Store
 from harness.workspaces.worktrees import Workspace
 
 
-def reserve(project: Project, task: Task, gate: str, *, runs: str, **known: str) -> Agent:
+def reserve(project: Project, task: Task, gate: str, *, runs: Runs, **known: str) -> Agent:
     """Take the job if `next` offers it now, or say why it does not."""
     store = project.store
     with store.transaction():

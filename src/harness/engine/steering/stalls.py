@@ -38,7 +38,7 @@ def note(project: Project, mission: Mission, reason: str) -> None:
 
 def next_waking(project: Project, mission: Mission, reason: str) -> float | None:
     """The seconds to wait before waking the lead, or None once that is futile and the mission has paused."""
-    store, bound = project.store, FAULT_BOUNDS["transient"]
+    store, bound = project.store, FAULT_BOUNDS[Cause.TRANSIENT]
     with store.transaction():
         mission = store.fresh(mission)
         if not mission.is_running:

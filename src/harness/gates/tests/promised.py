@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, dataclass, field
 
 from harness.gates.browser import changes
 from harness.gates.order import PROMISES, gates_for
@@ -18,7 +17,7 @@ from harness.gates.tests.results import Run, Test, label
 from harness.gates.tests.ties import Tie, Ties
 from harness.gates.work import Promise, Work
 from harness.model.severity import Severity
-from harness.system.record import from_json
+from harness.system.record import Json, from_json
 from harness.system.text import count
 
 MAX_PLACES = 10
@@ -27,12 +26,30 @@ _FATES = {"failed": "fails", "skipped": "was skipped", "passed": "passed"}
 _ACROSS_RUNS = ("failed", "passed", "skipped")  # the first of these that a test shows is its outcome
 
 
+@dataclass(frozen=True)
+class Named:
+    """What one gate saw of the tests that a criterion names."""
+
+    tie: Tie = Tie.NONE
+    places: list[list[str]] = field(default_factory=list)  # a test's label and its outcome, for each file
+    written: bool = False  # a test file has the name, where no result could show it
+
+
+@dataclass(frozen=True)
+class Part:
+    """One tests gate's part of the answer. Its report holds it as JSON."""
+
+    named: list[Named]  # for each criterion
+    failing_first: list[str]
+    promised_first: list[str] = field(default_factory=list)  # of those, one that a criterion names
+    reach: verdict.Evidence = field(default_factory=verdict.Evidence)
+
+
 def wants_failing_test(work: Work) -> bool:
     return not work.at_door and any(promise.needs_failing_test for promise in work.promises)
 
 
-def evidence(sides: Sides, base: Run, head: Run, failing_first: list[Test]) -> dict[str, Any]:
-    """One gate's part of the answer, for its report."""
+def evidence(sides: Sides, base: Run, head: Run, failing_first: list[Test]) -> Json:
     ties, found = Ties(sides, base, head), []
     promised: set[Test] = set()
     for promise, pattern in _criteria(sides.work):
@@ -42,29 +59,21 @@ def evidence(sides: Sides, base: Run, head: Run, failing_first: list[Test]) -> d
         for test in tests:
             by_file["" if _for_many(pattern, tie) else test[0]].append(test)
         places = [[label(min(group)), _outcome(head, group)] for group in by_file.values()]
-        found.append({"tie": int(tie), "places": sorted(places, key=_worst_first)[:MAX_PLACES]})
+        found.append(Named(tie, sorted(places, key=_worst_first)[:MAX_PLACES]))
     # Where no test fails without the work, there is enough to tell the worker. Another gate may have that test.
     worth_breaking = wants_failing_test(sides.work) and (failing_first or sides.work.config.tests_gates[1:])
     is_task = not any(promise.gathers for promise in sides.work.promises)
     # An old test also fails when a new one keeps its package from compiling.
     new_first = sorted(failing_first, key=lambda test: (test in base.passed, label(test)))
-    return {
-        "reach": asdict(reach.gather(sides, base, head, failing_first)) if worth_breaking and is_task else {},
-        "named": found,
-        "failing_first": list(map(label, new_first[:20])),
-        "promised_first": sorted(map(label, promised))[:1],
-    }
+    reached = reach.gather(sides, base, head, failing_first) if worth_breaking and is_task else verdict.Evidence()
+    return asdict(Part(found, list(map(label, new_first[:20])), sorted(map(label, promised))[:1], reached))
 
 
-def evidence_without_names(sides: Sides, fails_first: bool) -> dict[str, Any]:
+def evidence_without_names(sides: Sides, fails_first: bool) -> Json:
     """The part of a gate that sees only an exit status. It can tell that a test was written, but not that it ran."""
     names = [written(("", pattern)).strip("*") for _, pattern in _criteria(sides.work)]
     found = [bool(name and sides.test_side(sides.mentioning(sides.work.head, name))) for name in names]
-    return {
-        "named": [{"tie": int(Tie.NONE), "places": [], "written": each} for each in found],
-        "failing_first": ["the suite"] if fails_first else [],
-        "promised_first": [],
-    }
+    return asdict(Part([Named(written=each) for each in found], ["the suite"] if fails_first else []))
 
 
 def promises(work: Work, reports: list[Report]) -> Report | None:
@@ -76,14 +85,14 @@ def promises(work: Work, reports: list[Report]) -> Report | None:
         return Report(
             PROMISES, f"a criterion names the test `{criteria[0][1]}`, but no gate runs tests. {fix}", (), "error"
         )
-    parts = [report.details["promised"] for report in reports if "promised" in report.details]
+    parts = [from_json(Part, report.details["promised"]) for report in reports if "promised" in report.details]
     # Such a gate may yet keep a promise, and the door will ask it.
     deferred = not work.at_door and any(gate.door_only and work.touches(gate) for gate in gates)
 
     findings, kept = [], []
     for number, (promise, pattern) in enumerate(criteria):
-        tie, places = _closest([part["named"][number] for part in parts])
-        if not places and any(part["named"][number].get("written") for part in parts):
+        tie, places = _closest([part.named[number] for part in parts])
+        if not places and any(part.named[number].written for part in parts):
             unseen = f"`{pattern}`, which a criterion names, is written, but no result shows that it ran"
             findings.append(Finding(Severity.P2, unseen, test=pattern))
         elif not (finding := _unkept(promise, pattern, tie, places)):
@@ -92,13 +101,12 @@ def promises(work: Work, reports: list[Report]) -> Report | None:
             findings.append(finding)
     summary = [f"{count(len(kept), 'named test')} passed"] if kept else []
 
-    details: dict[str, Any] = {}
-    first = [name for key in ("promised_first", "failing_first") for part in parts for name in part[key]]
+    details: Json = {}
+    first = [name for part in parts for name in part.promised_first]
+    first += [name for part in parts for name in part.failing_first]
     if first:
         summary.append(f"{first[0]} fails without the work")
-        reached = verdict.judge(
-            [from_json(verdict.Evidence, part.get("reach", {})) for part in parts], deferred=deferred
-        )
+        reached = verdict.judge([part.reach for part in parts], deferred=deferred)
         summary += filter(None, [reached.summary])
         findings += reached.findings
         details[verdict.UNPROVEN] = reached.unproven
@@ -134,10 +142,10 @@ def _worst_first(place: Sequence[str]) -> tuple[int, str]:
     return list(_FATES).index(place[1]), place[0]
 
 
-def _closest(answers: list[dict[str, Any]]) -> tuple[Tie, dict[str, str]]:
+def _closest(answers: list[Named]) -> tuple[Tie, dict[str, str]]:
     """The outcomes of the tests that are closest to the task, whichever gates ran them."""
-    tie = Tie(min((answer["tie"] for answer in answers), default=Tie.NONE))
-    places = [place for answer in answers if answer["tie"] == tie for place in answer["places"]]
+    tie = min((answer.tie for answer in answers), default=Tie.NONE)
+    places = [(name, fate) for answer in answers if answer.tie == tie for name, fate in answer.places]
     # A test that one gate skips may be another's to run.
     return tie, dict(sorted(places, key=lambda place: -_ACROSS_RUNS.index(place[1])))
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from harness.agents import spend
 from harness.engine.state import rounds
+from harness.engine.state.history import is_review
+from harness.model.causes import Cause
 from harness.model.records import Task
 from harness.model.severity import Severity
 from harness.system.store import Store
@@ -45,7 +47,7 @@ class Figures(NamedTuple):
 def measure(store: Store, stage: Task) -> Figures:
     tasks = results.needs_of(store, stage)
     events = [event for task in tasks for event in store.events(task.mission, task.id)]
-    conflicts = sum(event.kind == "fault" and event.data["kind"] == "conflict" for event in events)
+    conflicts = sum(event.kind == "fault" and event.data["kind"] == Cause.CONFLICT for event in events)
     if tasks[0].read_only:
         joined = results.join(store, tasks)
         alarms, false_alarms, conflicts = joined.submitted, joined.refuted, conflicts + joined.disputed
@@ -56,7 +58,7 @@ def measure(store: Store, stage: Task) -> Figures:
             for round in rounds.history(store, task)
             for report in rounds.reports(task, round).values()
             for finding in report.findings
-            if "confidence" in report.details and finding.severity != Severity.P2
+            if is_review(report) and finding.severity != Severity.P2
         }
         alarms, false_alarms = len(raised), sum(raised.values())
     began = [event.at for event in events if event.kind == "agent_started"]

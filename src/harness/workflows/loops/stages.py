@@ -34,7 +34,7 @@ def _gate(project: Project, task: Task) -> None:
     store = project.store
     # A yes counts for the question that was asked, and not for one that an amendment has put in its place.
     events = store.events(task.mission, task.id)
-    asked = max((event.number for event in events if event.data.get("old") == "waiting"), default=0)
+    asked = max((event.number for event in events if event.data.get("old") == TaskState.WAITING), default=0)
     answers = [event.data for event in events if event.kind == "approval" and event.number > asked]
     if by := next((answer["by"] for answer in answers if answer["decision"] == "approve"), ""):
         writer.apply(project, task, Finished(f"Approved by {by}."))
