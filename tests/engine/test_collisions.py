@@ -71,7 +71,7 @@ def test_a_new_lock_file_may_not_undo_an_upgrade_or_make_one():
     def lock(*versions):
         return "".join(f'[[package]]\nname = "{name}"\nversion = "{number}"\n\n' for name, number in versions)
 
-    sides = lock_files.Sides(lock("a1", "z1"), lock("a1", "b1", "z1"), lock("a2", "z1"), "")
+    sides = lock_files.Texts(lock("a1", "z1"), lock("a1", "b1", "z1"), lock("a2", "z1"), "")
     tool = lock_files.tool_for("uv.lock", "")
     assert lock_files.keeps_both(tool, sides, lock("a2", "b1", "z1"))
     for wrong in (lock("a1", "b1", "z1"), lock("a2", "z1"), lock("a2", "b1", "z2")):

@@ -44,7 +44,7 @@ class Push:
         return ["git", "push", "--no-follow-tags", self.remote, *(f"{each.new}:{each.ref}" for each in self.updates)]
 
 
-def foresee(repo: Repo, remote: str, arguments: Sequence[str]) -> Push:
+def dry_run(repo: Repo, remote: str, arguments: Sequence[str]) -> Push:
     """Ask git and the remote what `git push` would do with these arguments. Nothing is sent, and no hook runs."""
     argv = ["git", "push", "--dry-run", "--porcelain", "--no-verify", *arguments]
     done = process.run(argv, cwd=repo.root, env=clean_environment() | NO_PROMPT, timeout=REMOTE_SECONDS, split=True)

@@ -51,7 +51,7 @@ def interpreter() -> dict[str, str]:
 
 
 def run(project: Project, agent: Agent, start: Start, site: Site) -> tuple[Cause, str]:
-    """The cause and the reason for `agents.end`, which ignores them if the agent delivered."""
+    """The cause and the reason for `reservations.end`, which ignores them if the agent delivered."""
     role, session = start.role, str(uuid.uuid4())
     first = opening.of(project, start, project.store.get(Workspace, agent.id, agent.mission))
     shares = bool(first.shared) and bool(model_choice.declared(role))
@@ -66,7 +66,7 @@ def run(project: Project, agent: Agent, start: Start, site: Site) -> tuple[Cause
         with _persona(role, first.shared if shares else "") as persona:
             argv = [*_command(), *persona, *_permissions(project, start, site), f"--session-id={session}"]
             argv.append(f"--max-budget-usd={_backstop(project, agent):.2f}")
-            done = conversation.hold(
+            done = conversation.run(
                 argv,
                 Site(site.path, _patience(role) | site.variables),
                 role.timeout,
@@ -92,7 +92,7 @@ def run(project: Project, agent: Agent, start: Start, site: Site) -> tuple[Cause
 def try_start(folder: Path) -> conversation.Outcome:
     """Start a process as for an agent, and end it before any request."""
     site = Site(folder, interpreter() | {"HARNESS_TOKEN": "trial"})
-    return conversation.hold([*_command(), "--strict-mcp-config"], site, START_SECONDS, lambda: "")
+    return conversation.run([*_command(), "--strict-mcp-config"], site, START_SECONDS, lambda: "")
 
 
 def is_signed_in(folder: Path) -> bool:

@@ -31,7 +31,7 @@ class Outcome:
     timed_out: bool = False
 
 
-def hold(
+def run(
     argv: Sequence[str],
     site: Site,
     timeout: float,

@@ -73,12 +73,12 @@ class Driver:
             mission = self.project.store.fresh(self.mission)
             if mission.state == MissionState.STOPPED and mission.lands:
                 return
-            plan = schedule.agenda(self.project, mission)
-            others = {(start.task.id, start.gate) for start in plan.starts if not self.starts(start)}
+            agenda = schedule.agenda(self.project, mission)
+            others = {(start.task.id, start.gate) for start in agenda.starts if not self.starts(start)}
             known = others if known is None else known & others  # `next` has offered these already
             # Nothing detaches, so once the lead has a new agent to start, finish what is running and add nothing.
             handing_over = self.hands_over and others != known
-            began = not handing_over and self._begin(pool, plan)
+            began = not handing_over and self._begin(pool, agenda)
             if self.running:
                 done, _ = wait(self.running, POLL_SECONDS, FIRST_COMPLETED)
                 for future in done:
@@ -87,7 +87,7 @@ class Driver:
                 self._report()
                 if not done:
                     self._end_unwanted()
-            elif handing_over or not mission.is_open or not (began or self._others_at_work(plan)):
+            elif handing_over or not mission.is_open or not (began or self._others_at_work(agenda)):
                 return
             else:
                 time.sleep(POLL_SECONDS)
@@ -98,18 +98,18 @@ class Driver:
             if isinstance(agent, Agent) and self.project.store.fresh(agent).state == AgentState.LOST:
                 children.end(self.project, agent)
 
-    def _others_at_work(self, plan: Agenda) -> bool:
-        return bool(plan.busy) or any(agent.runs == "child" for agent in plan.agents)
+    def _others_at_work(self, agenda: Agenda) -> bool:
+        return bool(agenda.busy) or any(agent.runs == "child" for agent in agenda.agents)
 
-    def _begin(self, pool: ThreadPoolExecutor, plan: Agenda) -> bool:
-        for job in plan.jobs:
+    def _begin(self, pool: ThreadPoolExecutor, agenda: Agenda) -> bool:
+        for job in agenda.jobs:
             checks = sum(isinstance(other, Job) and other.kind == "check" for other in self.running.values())
             full = job.kind == "check" and checks >= self.project.config.budgets.workers
             if not full and job not in self.running.values():
                 self.running[pool.submit(jobs.run, self.project, job)] = job
-        for start in filter(self.starts, plan.starts):
+        for start in filter(self.starts, agenda.starts):
             self._start(pool, start)
-        return any(map(self.starts, plan.starts))
+        return any(map(self.starts, agenda.starts))
 
     def _start(self, pool: ThreadPoolExecutor, start: Start) -> None:
         project = self.project

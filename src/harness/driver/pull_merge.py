@@ -82,6 +82,7 @@ def _gate_again(project: Project, task: Task) -> Task:
 
 
 def _request(project: Project, caller: Caller, mission_id: str) -> Action:
-    auto = project.config.approvals.merge == "auto"
-    by = caller.name if caller.kind == "person" else "approvals.merge: auto" if auto else ""
+    by = "approvals.merge: auto" if project.config.approvals.merge == "auto" else ""
+    if caller.kind == "person":
+        by = caller.name
     return Action(id="", what="", about=mission_id, by=by, shown=not caller.session, session=caller.session)

@@ -20,12 +20,15 @@ from harness.workflows.loops import verifying
 def record(project: Project, caller: Caller, task: Task, source: bytes, name: str, gate: str | None = None) -> Report:
     awaited = [caller.agent.gate] if caller.agent else task.reviews
     evaluating = any(judging.is_evaluation(task, each) for each in awaited)
-    kind = "evaluation" if evaluating else "verification" if task.read_only else ""
-    document = parse(source, name, kind) if kind else agent_gate.read(source, name)
+    if evaluating or task.read_only:
+        document = parse(source, name, "evaluation" if evaluating else "verification")
+    else:
+        document = agent_gate.read(source, name)
     document.data.update(each_text(document.data, recorded))  # as stored, so that its findings keep their ids
     # A reviewer that was replaced keeps its old place, so that its late report is refused.
-    late = caller.agent and (caller.agent.mission, caller.agent.task) == (task.mission, task.id)
-    agent = caller.agent if late and caller.agent else reviewing.take(project, caller, task, gate)
+    agent = caller.agent
+    if agent is None or (agent.mission, agent.task) != (task.mission, task.id):
+        agent = reviewing.take(project, caller, task, gate)
     try:
         if evaluating:
             report, cleared = judging.understand(project, caller, task, agent, document), dict[str, str]()

@@ -62,7 +62,7 @@ def _awaits_another_run(project: Project, mission: Mission) -> bool:
         if task.state in STARTABLE and task.spec.lock in holders:
             other, _, name = holders[task.spec.lock].partition("/")
             is_held_up = store.require(Task, name, other).state == TaskState.HELD
-            if other != mission.id and not is_held_up and handovers.is_driven(project, other):
+            if other != mission.id and not is_held_up and handovers.has_driver(project, other):
                 return True
     return False
 

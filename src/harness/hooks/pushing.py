@@ -49,7 +49,7 @@ def answer(event: Json, effects: Effects) -> Json | None:
     if (remote := _remote(repo, arguments)) not in repo.git("remote").split():
         return None
     _obey_deny_rules(project, command)
-    push = pushes.foresee(repo, remote, [word for word in arguments if word not in _UPSTREAM | _KEPT])
+    push = pushes.dry_run(repo, remote, [word for word in arguments if word not in _UPSTREAM | _KEPT])
     if not push.updates:
         raise Refused(f"there is nothing to push: {remote} has all of this already.\nTell the person so.")
     pinned = [*command.argv[: command.argv.index("push") + 1], *sorted(options & _KEPT), *push.argv[2:]]

@@ -161,7 +161,9 @@ def consequences(tasks: list[Task]) -> list[tuple[Task, Task]]:
 
 def _awaiting_return(task: Task, needs: list[str]) -> Task:
     """It goes on from where it was, once what a person took off the branch is there again."""
-    back = State.READY if task.is_stage else task.state if task.state in STARTABLE else State.SUBMITTED
+    back = task.state if task.state in STARTABLE else State.SUBMITTED
+    if task.is_stage:
+        back = State.READY
     place = Hold(back=back, reason=task.reason if back == State.REJECTED else "")
     return enter(task, State.WAITING, one_line(f"It needs what is no longer merged: {', '.join(needs)}."), place)
 

@@ -51,7 +51,7 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
     repo = context.repo
     rules = loading.trial(repo, trial) if trial else context.project.config
     click.get_current_context().with_resource(worktrees.checking(repo))
-    base, promises = (rules.tip(repo), ()) if trial else rounds.terms(context.project, context.token)
+    base, promises = (rules.tip(repo), ()) if trial else rounds.base_and_promises(context.project, context.token)
     work = Work.merging(repo, rules, base, "HEAD", promises)
     work = replace(work, at_door=door or not (work.changed or work.promises))
     if uncommitted := repo.names("status", "--porcelain", "--no-renames"):

@@ -45,7 +45,7 @@ def command(
     copied = copied_files(repo, rules)
     masking.learn(copied)  # a trial config may name others than the committed one
     commit = worktrees.snapshot(repo, frozenset(copied))
-    tip, promises = (rules.tip(repo), ()) if trial else rounds.terms(context.project, context.token)
+    tip, promises = (rules.tip(repo), ()) if trial else rounds.base_and_promises(context.project, context.token)
     work = local.work_of(repo, rules, commit, tip, promises) if coverage or promises else None
     if work and coverage:
         reports = [local.check_coverage(work)]

@@ -32,7 +32,7 @@ def command(context: Context, name: str | None, timeout: float | None) -> None:
         )
     told: set[str] = set()
 
-    def progress(now: checks.Standing) -> None:
+    def progress(now: checks.PullChecks) -> None:
         for line in (check.describe() for check in now.checks):
             if line not in told:
                 told.add(line)

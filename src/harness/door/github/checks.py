@@ -56,7 +56,7 @@ class _Reported:
 
 
 @dataclass(frozen=True)
-class Standing:
+class PullChecks:
     pull: Json
     checks: list[Check]  # those that count
 
@@ -91,7 +91,7 @@ def required(github: GitHub, branch: str) -> list[tuple[str, int | None]]:
     return [(name, app if app != -1 else None) for name, app in named]
 
 
-def standing(github: GitHub, config: Config, number: int, also: Collection[str] = ()) -> Standing:
+def of_pull(github: GitHub, config: Config, number: int, also: Collection[str] = ()) -> PullChecks:
     """A pull request's checks that count: those in `also`, and the required ones, or all if none is required."""
     pull = github.get(f"pulls/{number}")
     reported, wanted = _reported(github, pull["head"]["sha"]), required(github, pull["base"]["ref"])
@@ -104,17 +104,17 @@ def standing(github: GitHub, config: Config, number: int, also: Collection[str] 
         checks += [check for check in matching or [Check(name, "absent")] if check not in checks]
     if pull["state"] != "open":
         closed = [] if pull["merged"] else [Check("pull request", "stuck", "it was closed")]
-        return Standing(pull, closed)
-    return Standing(pull, _foresee(github, config, pull, checks, reported))
+        return PullChecks(pull, closed)
+    return PullChecks(pull, _with_stuck_marked(github, config, pull, checks, reported))
 
 
 def watch(
-    github: GitHub, config: Config, number: int, seconds: float, tell: Callable[[Standing], None], head: str = ""
-) -> Standing:
+    github: GitHub, config: Config, number: int, seconds: float, tell: Callable[[PullChecks], None], head: str = ""
+) -> PullChecks:
     """Wait until no check is pending, or for `seconds`. Just after a push, GitHub may not yet show `head`."""
     began, pause = time.monotonic(), 0.5
     while True:
-        found = standing(github, config, number)
+        found = of_pull(github, config, number)
         waited = time.monotonic() - began
         behind = found.pull["state"] == "open" and head not in ("", found.pull["head"]["sha"])
         lagging = behind and waited < config.ci.grace
@@ -227,7 +227,9 @@ def _runs(github: GitHub, commit: str) -> list[Json]:
     return github.pages("actions/runs", "workflow_runs", head_sha=commit)
 
 
-def _foresee(github: GitHub, config: Config, pull: Json, checks: list[Check], reported: _Reported) -> list[Check]:
+def _with_stuck_marked(
+    github: GitHub, config: Config, pull: Json, checks: list[Check], reported: _Reported
+) -> list[Check]:
     """Mark as stuck each check that can no longer arrive."""
     checks = [_abandoned(github, pull, check) if check.state == "pending" else check for check in checks]
     if checks and all(check.state != "absent" for check in checks):

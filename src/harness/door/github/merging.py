@@ -49,7 +49,7 @@ def merge(
     With `apart`, each of its commits is a task, and they are not squashed if they can be rebased.
     """
     config = project.config
-    found = checks.standing(github, config, number, also)
+    found = checks.of_pull(github, config, number, also)
     pull = _with_mergeability(github, found.pull)
     head, base = head or found.pull["head"]["sha"], pull["base"]["ref"]
     what = f"merge {pull['html_url']} at {head} into {base}"
@@ -94,7 +94,7 @@ def _key(number: int, head: str) -> str:
     return f"merge-{number}-{head[:12]}"
 
 
-def _obstacles(github: GitHub, config: Config, found: checks.Standing, head: str, *, queue: bool) -> list[str]:
+def _obstacles(github: GitHub, config: Config, found: checks.PullChecks, head: str, *, queue: bool) -> list[str]:
     pull = found.pull
     number, base = pull["number"], pull["base"]["ref"]
     if pull["state"] != "open":

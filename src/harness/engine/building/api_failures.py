@@ -129,8 +129,8 @@ def pause(project: Project, mission_id: str, cause: Cause, reason: str) -> None:
 def pause_at_cap(project: Project, mission: Mission) -> None:
     """The pause job. It is due once everything that was under way has finished."""
     with project.store.transaction():
-        plan = schedule.agenda(project, project.store.fresh(mission))
-        if any(job.kind == "pause" for job in (*plan.jobs, *plan.busy)):
+        agenda = schedule.agenda(project, project.store.fresh(mission))
+        if any(job.kind == "pause" for job in (*agenda.jobs, *agenda.busy)):
             reason = budgets.shortfall(project.config, budgets.account(project.store, mission.id))
             pause(project, mission.id, Cause.CAP, reason)
 

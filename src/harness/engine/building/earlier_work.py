@@ -45,7 +45,7 @@ class _EarlierWork:
         self._replay = rewrites.own_change(project, mission, task)
 
     def put_in(self, repo: Repo, workspace: Workspace) -> None:
-        """A conflict that takes judgement is left in place for the worker. `repo` is as for `workspaces.create`."""
+        """A conflict that takes judgement is left in place for the worker. `repo` is as for `worktrees.create`."""
         here, task = repo.at(workspace.path), self._task
         worktrees.create(repo, workspace, self._tip if self._replay else task.commit or self._tip)
         workspace.remarks = []

@@ -22,10 +22,10 @@ def reserve(project: Project, task: Task, gate: str, *, runs: Runs, **known: str
     store = project.store
     with store.transaction():
         task, mission = store.fresh(task), lookup.mission_of(store, task)
-        plan = schedule.agenda(project, mission, only=task.id)
-        start = next((start for start in plan.starts if start.gate == gate), None)
+        agenda = schedule.agenda(project, mission, only=task.id)
+        start = next((start for start in agenda.starts if start.gate == gate), None)
         if start is None:
-            raise Refused(f"{_obstacle(project, mission, task, gate, plan)}\nSee what can happen now: harness next")
+            raise Refused(f"{_obstacle(project, mission, task, gate, agenda)}\nSee what can happen now: harness next")
         if start.role.limited and runs == "host":
             raise Refused(f"a subagent cannot be held to {mission.id}'s limits.\nRun in the background: harness step")
         agent = Agent(
@@ -62,12 +62,12 @@ def take_in_session(project: Project, identity: Identity, task: Task, gate: str)
     return agent
 
 
-def _obstacle(project: Project, mission: Mission, task: Task, gate: str, plan: schedule.Agenda) -> str:
+def _obstacle(project: Project, mission: Mission, task: Task, gate: str, agenda: schedule.Agenda) -> str:
     if task.state == TaskState.FAILED:
         return f"{task.id} has spent its repair budget. {task.reason}"
     if not mission.is_running:
         return f"{task.id} cannot start, because {mission.id} is {mission.state_in_words}."
-    if any(agent.active and (agent.task, agent.gate) == (task.id, gate) for agent in plan.agents):
+    if any(agent.active and (agent.task, agent.gate) == (task.id, gate) for agent in agenda.agents):
         return f"another agent already holds {task.id}."
     if gate and gate not in task.reviews:
         return f"{task.id} is {task.state}, and does not await a review for {gate}."
@@ -80,7 +80,7 @@ def _obstacle(project: Project, mission: Mission, task: Task, gate: str, plan: s
     account = budgets.account(project.store, mission.id)
     if shortfall := budgets.shortfall(project.config, account):
         return f"nothing new starts in {mission.id}. {shortfall}"
-    if any(job.kind == "backoff" for job in (*plan.jobs, *plan.busy)):
+    if any(job.kind == "backoff" for job in (*agenda.jobs, *agenda.busy)):
         return f"{task.id} must wait: the model's API has just failed, and {mission.id} is backing off."
     return f"{task.id} must wait: as many agents are running as `budgets.workers` allows."
 

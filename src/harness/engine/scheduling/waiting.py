@@ -32,7 +32,7 @@ def on_agenda(project: Project, mission: Mission, held: list[Task]) -> list[Deci
 
 
 def _goes_on_by_itself(project: Project, mission: Mission) -> bool:
-    return bool(budgets.account(project.store, mission.id).wakes) and handovers.is_driven(project, mission.id)
+    return bool(budgets.account(project.store, mission.id).wakes) and handovers.has_driver(project, mission.id)
 
 
 def of_mission(project: Project, mission: Mission) -> list[Decision]:

@@ -2,7 +2,7 @@
 
 The delivery is the mission's last task. Its commit is the branch, and it is judged against the protected branch. So
 it meets the same gates, door, holds and budgets as any task, and gets a worker only when it needs a repair.
-Once it is `approved`, `landing.land` hands it to the door: that is the place for any other way of delivering it.
+Once it is `approved`, `door_job.land` hands it to the door: that is the place for any other way of delivering it.
 """
 
 from __future__ import annotations

@@ -33,7 +33,8 @@ def is_stepped(project: Project, mission_id: str) -> bool:
     return is_held(driver_lock(project, mission_id, leads=True))
 
 
-def is_driven(project: Project, mission_id: str) -> bool:
+def has_driver(project: Project, mission_id: str) -> bool:
+    """Of either kind: one that starts the agents too, or one that leaves those to a session."""
     return is_stepped(project, mission_id) or is_held(driver_lock(project, mission_id, leads=False))
 
 

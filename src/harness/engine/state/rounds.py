@@ -33,7 +33,7 @@ def promise(mission: Mission, task: Task) -> tuple[Promise, ...]:
     )
 
 
-def terms(project: Project, token: str) -> tuple[str, tuple[Promise, ...]]:
+def base_and_promises(project: Project, token: str) -> tuple[str, tuple[Promise, ...]]:
     """What the caller's work is judged against. A worker's is its task's tip and promises; anyone else has none."""
     agent = callers.identify(project, token).agent
     task = project.store.get(Task, agent.task, agent.mission) if agent else None

@@ -40,7 +40,8 @@ def the_one_waiting(store: Store, *, settling: bool) -> Mission | Task:
             found.append(mission)
         if mission.is_open or mission.state == MissionState.BUDGET_EXHAUSTED:
             found += store.all(Task, mission.id, state=TaskState.HELD)
-            found += store.all(Task, mission.id, state=TaskState.FAILED) if settling else []
+            if settling:
+                found += store.all(Task, mission.id, state=TaskState.FAILED)
     if not found and not settling and (actions := store.all(Action, state="requested")):
         lines = "".join(f"\n  harness approve {action.id}" for action in actions)
         raise BadInput(f"An outside action is approved only by name:{lines}")

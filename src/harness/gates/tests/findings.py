@@ -66,8 +66,10 @@ def question(findings: list[Finding]) -> str:
         fail = "version now fails" if total == 1 else "versions now fail"
         fact = f"It changed {count(total, 'existing test')} whose old {fail}"
         parts.append(f"{fact}: {names}" if names else fact)
-    parts += [one_line(finding.summary, 300) for finding in others[:1]]
-    parts += [f"It has {count(len(others) - 1, 'more question')} for you"] if others[1:] else []
+    if others:
+        parts.append(one_line(others[0].summary, 300))
+    if len(others) > 1:
+        parts.append(f"It has {count(len(others) - 1, 'more question')} for you")
     return " ".join(part if part.endswith((".", "?", "!")) else f"{part}." for part in parts)
 
 

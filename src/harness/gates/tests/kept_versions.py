@@ -13,7 +13,7 @@ from harness import __version__
 from harness.gates import cache
 from harness.gates.tests import cross_checks
 from harness.gates.tests.changes import affected, crossing, earlier_edits
-from harness.gates.tests.changes.earlier_edits import Edit, Landing
+from harness.gates.tests.changes.earlier_edits import Edit, PastCommit
 from harness.gates.tests.changes.sides import Sides
 from harness.gates.tests.results import Run, Test
 from harness.gates.tests.suite import Suite
@@ -57,20 +57,20 @@ def check(suite: Suite, sides: Sides, base: Run, asked_about: Collection[str]) -
 
 def _chosen(sides: Sides, base: Run) -> tuple[list[list[Edit]], int]:
     """The edits to try, in groups that can share a run, and how many more there are."""
-    landings = [each for each in earlier_edits.landings(sides) if not _noted(sides, each.commit).get("over")]
-    near = [each for each in landings[:MAX_EXAMINED] if earlier_edits.concerns(each, sides)]
-    ordered: list[Landing] = [*near, *(each for each in landings if each not in near)]
+    past_commits = [each for each in earlier_edits.past_commits(sides) if not _noted(sides, each.commit).get("over")]
+    near = [each for each in past_commits[:MAX_EXAMINED] if earlier_edits.concerns(each, sides)]
+    ordered: list[PastCommit] = [*near, *(each for each in past_commits if each not in near)]
     groups: list[list[Edit]] = []
     allowance, left_out = max(MIN_SECONDS, MAX_SHARE * base.seconds), len(ordered[MAX_EXAMINED:])
-    for landing in ordered[:MAX_EXAMINED]:
-        edit = Edit(landing, sides, base)
+    for past in ordered[:MAX_EXAMINED]:
+        edit = Edit(past, sides, base)
         if sum(map(len, groups)) == MAX_EDITS or allowance <= 0:
             left_out += 1
         elif not edit.files:
             _note(sides, edit.commit, over=True)
         else:
             seconds = base.seconds * sum(file in edit.files for file, _ in base.passed) / len(base.passed)
-            is_affordable = seconds <= allowance or (not groups and landing.age < RECENT)
+            is_affordable = seconds <= allowance or (not groups and past.age < RECENT)
             if is_affordable and _placed(edit, groups):
                 allowance -= seconds
             else:

@@ -126,8 +126,9 @@ def folder(project: Project, mission: Mission) -> Path | None:
     """Where the change is made, once that is settled."""
     if not mission.is_running:
         return None
-    workspace = project.store.get(Workspace, TASK, mission.id)
-    return Path(workspace.path) if workspace else Path(mission.home) if mission.home else None
+    if workspace := project.store.get(Workspace, TASK, mission.id):
+        return Path(workspace.path)
+    return Path(mission.home) if mission.home else None
 
 
 def prepare(project: Project, mission: Mission) -> Mission:

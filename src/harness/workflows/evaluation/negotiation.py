@@ -78,8 +78,9 @@ def awaiting(store: Store, contract: Json) -> Negotiation:
 def unsettled(store: Store, contract: Json) -> list[Json]:
     """The evaluator's last objections, unless it has accepted this text."""
     talks = of(store, contract["file"])
-    own = talks.objections_to(contract["text"])
-    return own if own is not None else talks.rounds[-1]["objections"] if talks.rounds else []
+    if (own := talks.objections_to(contract["text"])) is not None:
+        return own
+    return talks.rounds[-1]["objections"] if talks.rounds else []
 
 
 def listed(objections: list[Json]) -> str:

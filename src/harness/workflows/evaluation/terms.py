@@ -73,6 +73,8 @@ def for_builder(store: Store, mission: Mission) -> str:
     if last is None or not last.is_stage or not (whole := last.spec.terms):
         return ""
     parts = ["An evaluator will use the running product and hold it to this. Build only your own task's share."]
-    parts += [contract.quoted(whole["contract"]["text"])] if "contract" in whole else []
-    parts += [f"It also scores, from 1 to 5:\n{rubric.describe(whole['rubric'])}"] if "rubric" in whole else []
+    if "contract" in whole:
+        parts.append(contract.quoted(whole["contract"]["text"]))
+    if "rubric" in whole:
+        parts.append(f"It also scores, from 1 to 5:\n{rubric.describe(whole['rubric'])}")
     return "\n\n".join(parts)

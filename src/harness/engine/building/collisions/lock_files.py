@@ -21,7 +21,7 @@ class Tool:
 
 
 @dataclass(frozen=True)
-class Sides:
+class Texts:
     """One file's text at the fork, on the tip and in the task, and as git merged it."""
 
     base: str
@@ -74,7 +74,7 @@ def tool_for(path: str, text: str) -> Tool:
     return _YARN_BERRY if name == "yarn.lock" and "\n__metadata:" in text else _TOOLS[name]
 
 
-def regenerate(site: Site, path: str, sides: Sides) -> bool:
+def regenerate(site: Site, path: str, sides: Texts) -> bool:
     """Write the lock file in the checkout. False if the tool fails, or would undo what either side chose."""
     tool, file = tool_for(path, sides.tip), site.path / path
     for start in dict.fromkeys(_starting_points(path, tool, sides)):
@@ -87,7 +87,7 @@ def regenerate(site: Site, path: str, sides: Sides) -> bool:
     return False
 
 
-def _starting_points(path: str, tool: Tool, sides: Sides) -> Iterator[str]:
+def _starting_points(path: str, tool: Tool, sides: Texts) -> Iterator[str]:
     if PurePosixPath(path).name == "go.sum":
         yield "".join(f"{line}\n" for line in sorted({*sides.tip.splitlines(), *sides.task.splitlines()}))
         return
@@ -101,7 +101,7 @@ def _has_markers(text: str) -> bool:
     return bool(re.search(r"^(<{7}|>{7})", text, re.MULTILINE))
 
 
-def keeps_both(tool: Tool, sides: Sides, result: str) -> bool:
+def keeps_both(tool: Tool, sides: Texts, result: str) -> bool:
     """Whether it pins all that either side added, and nothing that neither side has or that one of them replaced."""
     if _has_markers(result):
         return False

@@ -57,15 +57,15 @@ def _settle_dependencies(repo: Repo, config: Config, result: Merge, tip: str, co
             _write(repo, result, _regenerated(repo, config, result.tree, tip, path, sides))
 
 
-def _sides(repo: Repo, path: str, fork: str, tip: str, commit: str, tree: str) -> lock_files.Sides | None:
+def _sides(repo: Repo, path: str, fork: str, tip: str, commit: str, tree: str) -> lock_files.Texts | None:
     """None unless it is a plain file on both sides."""
     if not all(_mode(repo, side, path).startswith("100") for side in (tip, commit, tree)):
         return None
-    return lock_files.Sides(*(repo.read(side, path) or "" for side in (fork, tip, commit, tree)))
+    return lock_files.Texts(*(repo.read(side, path) or "" for side in (fork, tip, commit, tree)))
 
 
 def _regenerated(
-    repo: Repo, config: Config, tree: str, tip: str, path: str, sides: lock_files.Sides
+    repo: Repo, config: Config, tree: str, tip: str, path: str, sides: lock_files.Texts
 ) -> dict[str, str | None]:
     # `setup` must not meet the conflict. The tool gets `env` and the copied files, which may name a registry.
     bare = replace(config, setup="", teardown="", databases=())

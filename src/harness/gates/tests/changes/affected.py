@@ -82,13 +82,10 @@ def _reach(sides: Sides, change: Change, commit: str, run: Run, traced: bool) ->
     folder = basename(dirname(path))
     is_new = change.status == "A" and commit == sides.work.base
     may_be_unused = is_new or _is_test_file(sides, path)  # it may be another runner's
-    words = (
-        [name.rpartition(".")[0]]
-        if path.endswith(SOURCE)
-        else [name]
-        if is_new or folder in ("", "test", "tests")
-        else [name, folder]
-    )
+    if path.endswith(SOURCE):
+        words = [name.rpartition(".")[0]]
+    else:
+        words = [name] if is_new or folder in ("", "test", "tests") else [name, folder]
     users = {user for user in sides.mentioning(commit, *words) if user != path and user.endswith(SOURCE)}
     users &= {*run.files, *sides.test_side([*users]), *sides.runner_files([*users])}
     return users if users <= run.files and (users or may_be_unused) else (users & run.files) | _near(sides, path, run)

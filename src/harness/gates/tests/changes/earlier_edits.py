@@ -26,7 +26,7 @@ _CHECK = re.compile(r"\s*(self\.|await )?(assert|expect\(|require\.)")
 
 
 @dataclass(frozen=True)
-class Landing:
+class PastCommit:
     """A commit of the protected branch, with those of its files that belong to the tests."""
 
     commit: str
@@ -35,7 +35,7 @@ class Landing:
     age: int  # how many commits have come since
 
 
-def landings(sides: Sides) -> list[Landing]:
+def past_commits(sides: Sides) -> list[PastCommit]:
     """Those since the repository opted in that changed the test side, the newest first."""
     work = sides.work
     span = f"{start}..{work.base}" if (start := local_since(work.repo)) else work.base
@@ -51,26 +51,26 @@ def landings(sides: Sides) -> list[Landing]:
         if CONFIG_PATH in changed[pair] and work.repo.read(parent, CONFIG_PATH) is None:
             break
         if own := tuple(path for path in changed[pair] if path in relevant):
-            found.append(Landing(commit, parent, own, age))
+            found.append(PastCommit(commit, parent, own, age))
     return found
 
 
-def concerns(landing: Landing, sides: Sides) -> bool:
-    """Whether the landing's files lie beside, or mention, code that the work changes."""
+def concerns(past: PastCommit, sides: Sides) -> bool:
+    """Whether the commit's files lie beside, or mention, code that the work changes."""
     code = [path for path in sides.work.changed if path.endswith(SOURCE)][:50]
-    if {dirname(path) for path in code} & {dirname(path) for path in landing.paths}:
+    if {dirname(path) for path in code} & {dirname(path) for path in past.paths}:
         return True
     stems = {basename(path).partition(".")[0] for path in code}
-    texts = (sides.read(sides.work.base, path) for path in landing.paths[:10])
+    texts = (sides.read(sides.work.base, path) for path in past.paths[:10])
     return any(not stems.isdisjoint(re.findall(r"[\w-]+", text)) for text in texts)
 
 
 class Edit:
-    """What one landing did to the tests. `base` is today's run."""
+    """What one commit did to the tests. `base` is today's run."""
 
-    def __init__(self, landing: Landing, today: Sides, base: Run) -> None:
-        self.commit, self.parent, self._base = landing.commit, landing.parent, base
-        then = Work(today.work.repo, today.work.config, landing.parent, landing.commit, (landing.commit,))
+    def __init__(self, past: PastCommit, today: Sides, base: Run) -> None:
+        self.commit, self.parent, self._base = past.commit, past.parent, base
+        then = Work(today.work.repo, today.work.config, past.parent, past.commit, (past.commit,))
         self.sides = Sides(then, today.gate, today.with_results)
 
     @cached_property

@@ -22,7 +22,8 @@ def rewritten(work: Work) -> list[str]:
     for removed, old, path in _NUMSTAT.findall(listing):
         side = sides.get(old or path) if removed != "0" else None
         if side == "shared":  # it holds code too, as a Rust file does
-            found += [path] if _LOST_CHECK.search(work.diff(old or path)) else []
+            if _LOST_CHECK.search(work.diff(old or path)):
+                found.append(path)
         elif side:
             found.append(path)
     return found
