@@ -44,10 +44,17 @@ def find_source(repo: Repo, config: Config, given: str | None) -> Source:
         raise BadInput("A URL with a user or a token in it would be committed. Give an https URL with neither.")
     if re.fullmatch(r"[0-9a-f]{40}", ref):
         return Source(url, ref)
-    listed = repo.attempt("ls-remote", url, ref or "HEAD", f"{ref}^{{}}", env=remote.NO_PROMPT)
-    if not listed.stdout:
-        raise BadInput(f"{url} has no {ref or 'HEAD'}. {one_line(listed.stderr)}\nGive a full commit id: URL#COMMIT")
-    return Source(url, listed.stdout.splitlines()[-1].split()[0])
+    return Source(url, _commit_of(repo, url, ref or "HEAD"))
+
+
+def _commit_of(repo: Repo, url: str, ref: str) -> str:
+    listed = repo.attempt("ls-remote", url, ref, f"{ref}^{{}}", env=remote.NO_PROMPT)
+    # git also lists every ref that only ends in the name, such as `topic/main` for `main`.
+    commits = {name: commit for commit, _, name in (line.partition("\t") for line in listed.stdout.splitlines())}
+    for name in (ref, f"refs/{ref}", f"refs/tags/{ref}", f"refs/heads/{ref}"):
+        if name in commits:
+            return commits.get(f"{name}^{{}}", commits[name])
+    raise BadInput(f"{url} has no {ref}. {one_line(listed.stderr)}\nGive a full commit id: URL#COMMIT")
 
 
 def _earlier(repo: Repo) -> Source | None:

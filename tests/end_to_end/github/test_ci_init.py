@@ -59,6 +59,17 @@ def test_a_second_run_keeps_the_source_and_loses_no_edit(box):
     assert "# mine" not in gate.read_text()
 
 
+@pytest.mark.parametrize("ref", ["", "main", "v1", "refs/tags/v1"])
+def test_the_source_is_pinned_to_the_named_ref_and_not_to_one_that_ends_like_it(box, ref):
+    wanted = box.opt_in()
+    box.git("tag", "-a", "v1", "-m", "Release")
+    other = box.git("commit-tree", "-m", "Other", "HEAD^{tree}")
+    for name in ("heads/topic/main", "tags/wip/v1", "remotes/origin/HEAD", "tags/wip/v2"):
+        box.git("update-ref", f"refs/{name}", other)
+    assert f" at {wanted}." in box.harness("ci", "init", "--source", f"file://{box.root}#{ref}").out
+    assert "has no v2" in box.harness("ci", "init", "--source", f"file://{box.root}#v2", expect=2).err
+
+
 @pytest.mark.parametrize(
     "source", ["no/such/folder", "https://me:token@example.invalid/h.git", "file:///none", "${{ x }}"]
 )
