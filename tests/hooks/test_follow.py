@@ -39,3 +39,17 @@ def test_a_last_failure_and_the_end_are_one_piece_of_news(box):
         assert follower._look(handover) == ""
     store.put(ended)
     assert "--repairs 1" in follower.wait(0)
+
+
+def test_a_lead_is_woken_when_another_mission_frees_the_lock_that_it_waits_for(box):
+    missions.set_up(box, None)
+    missions.plan(box, missions.task("B", lock="db"))
+    missions.plan(box, missions.task("A", lock="db"))
+    missions.claim(box, "A")
+    follower, handover = following(box)
+    store, handover = follower.project.store, replace(handover, leads=True)
+    store.put(replace(store.require(Mission, "m1"), owner="a session"))
+    with lock(handovers.driver_lock(follower.project, "m1", leads=True)):
+        assert follower._look(handover) == ""
+        box.person("approve", "A", "--drop")
+        assert follower._look(handover) == handovers.AGENTS_CAN_START

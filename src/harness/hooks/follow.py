@@ -74,7 +74,9 @@ class Follower:
             self._restart(mission, handover)
         if alive and news.is_about_to_end(project, mission):
             return ""
-        seen = project.store.last_event(mission.id), alive
+        # Another mission may free a `lock` that a lead's next agent waits for.
+        watched = project.store.all(Mission) if handover.leads else [mission]
+        seen = max(project.store.last_event(each.id) for each in watched), alive
         if self.last_event.get(mission.id) == seen:
             return ""
         self.last_event[mission.id] = seen
