@@ -13,13 +13,14 @@ from harness.gates.browser import how_to
 from harness.gates.report import Finding, Report, render
 from harness.knowledge.guidance import for_brief
 from harness.model.causes import Cause
-from harness.model.records import Mission, Task
+from harness.model.records import Mission, Task, TaskState
 from harness.model.transitions import repairs_left
 from harness.project import Project
 from harness.system.reach import reachable
 from harness.system.text import OWN_HEADINGS, count, one_line
 from harness.workflows.evaluation import terms
 from harness.workflows.loops import results
+from harness.workspaces import worktrees
 from harness.workspaces.worktrees import Workspace
 
 MAX_FILES = 40
@@ -113,7 +114,7 @@ def workspace_part(project: Project, task: Task, workspace: Workspace) -> str:
     left = count(max(0, repairs_left(task, project.config.budgets.repairs)), "repair")
     lines = [f"Work only in {workspace.path}", f"Attempt {task.attempts}, with {left} left after it."]
     lines.append(f"$PORT ({workspace.variables['PORT']}) and $HARNESS_WORKSPACE are yours alone.")
-    conflicts = project.repo.at(workspace.path).names("diff", "--name-only", "--diff-filter=U") if task.commit else []
+    conflicts = worktrees.unmerged(project.repo.at(workspace.path)) if task.commit else []
     if conflicts:
         lines.append(f"A merge of the current tip is under way. Resolve and commit it first: {', '.join(conflicts)}")
     elif task.commit and not project.repo.contains(targets.tip(project, mission, task), task.commit):
@@ -149,7 +150,7 @@ def _other_side(project: Project, mission: Mission, task: Task) -> str:
 def _repairs(project: Project, task: Task) -> str:
     store = project.store
     reasons = [event.data for event in store.events(task.mission, task.id, "transition")]
-    last = next((data["reason"] for data in reversed(reasons) if data["new"] == "rejected"), "")
+    last = next((data["reason"] for data in reversed(reasons) if data["new"] == TaskState.REJECTED), "")
     failures = store.events(task.mission, task.id, "failure")
     if failures and one_line(failures[-1].data["reason"], 300) == last:
         last = failures[-1].data["reason"]

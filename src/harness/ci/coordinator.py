@@ -86,9 +86,9 @@ def deliver(project: Project, saved: str, *, start_gate: bool) -> None:
             moved = kind == "push" or task.pull.head != before.pull.head
             if gated and moved and (task.state, task.next_job) == (TaskState.APPROVED, "watch"):
                 _dispatch(project, github, checks.GATE_WORKFLOW, number=str(task.pull.number))
-    plans = [schedule.agenda(project, mission) for mission in project.store.all(Mission)]
+    agendas = [schedule.agenda(project, mission) for mission in project.store.all(Mission)]
     # GitHub keeps one waiting run for each concurrency group, and it may hold a person's decision.
-    if any(each.starts or each.jobs for each in plans) and not _another_run_waits(github):
+    if any(each.starts or each.jobs for each in agendas) and not _another_run_waits(github):
         _dispatch(project, github, MISSION_WORKFLOW)
 
 

@@ -12,7 +12,7 @@ from harness.driver import children
 from harness.engine.building import api_failures, reservations
 from harness.engine.judging import judgements
 from harness.engine.scheduling import schedule
-from harness.gates import graph, rules
+from harness.gates import graph, overlay, rules
 from harness.gates.work import Work
 from harness.project import Project
 from harness.system.errors import Refused
@@ -55,12 +55,8 @@ def _under_the_base_rules(work: Work) -> str:
 
 def with_files_of(repo: Repo, commit: str, other: str, paths: list[str]) -> str:
     """One commit on top of `other`, with the files of `commit`, except that `paths` are left as they were."""
-    with repo.index_of(commit) as index:
-        env = index | {"GIT_LITERAL_PATHSPECS": "1"}
-        if paths:
-            listed = "\0".join(paths)
-            repo.git("reset", "--quiet", other, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed, env=env)
-        return repo.commit(repo.git("write-tree", env=env), other, message="The work so far\n")
+    mixed = overlay.with_files(repo, commit, other, paths, {})
+    return repo.commit(f"{mixed}^{{tree}}", other, message="The work so far\n")
 
 
 def _leave(subject: Subject, gate: str, folder: Path, **content: object) -> None:

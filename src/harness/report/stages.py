@@ -60,7 +60,7 @@ def _stages(history: History, loop: Loop | None, lessons: list[Json]) -> list[Js
     writers = [task for task in tasks if not task.read_only and task.stage in (Stage.NONE, Stage.DELIVERY)]
     approvals = [event.data for event in history.of_kind("approval") if not event.task]
     keys = afterwards.actions(history.project.store, mission)
-    actions = {key: afterwards.standing(history.project, mission, key) for key in keys}
+    actions = {key: afterwards.state_of(history.project, mission, key) for key in keys}
     due = ", ".join(key for key, state in actions.items() if not state.startswith("done"))
     ending = ("waiting", f"for the outside action {due}") if due else ("done", "")
     if mission.state != MissionState.COMPLETE:

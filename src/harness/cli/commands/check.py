@@ -12,10 +12,8 @@ from harness.agents import callers
 from harness.cli.context import Context, say, say_json, tell
 from harness.config import loading
 from harness.engine.state import clock, rounds
-from harness.gates import blind_spots, cache, graph
+from harness.gates import blind_spots, cache, graph, rules
 from harness.gates.report import EXIT_STATUS, Report, overall, render
-from harness.gates.rules import report as rules_report
-from harness.gates.rules import touched
 from harness.gates.work import Work
 from harness.system.text import count, one_line
 from harness.workspaces import worktrees
@@ -49,10 +47,10 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
     They judge its committed work merged with the protected branch, in a clean checkout.
     """
     repo = context.repo
-    rules = loading.trial(repo, trial) if trial else context.project.config
+    config = loading.trial(repo, trial) if trial else context.project.config
     click.get_current_context().with_resource(worktrees.checking(repo))
-    base, promises = (rules.tip(repo), ()) if trial else rounds.base_and_promises(context.project, context.token)
-    work = Work.merging(repo, rules, base, "HEAD", promises)
+    base, promises = (config.tip(repo), ()) if trial else rounds.base_and_promises(context.project, context.token)
+    work = Work.merging(repo, config, base, "HEAD", promises)
     work = replace(work, at_door=door or not (work.changed or work.promises))
     if uncommitted := repo.names("status", "--porcelain", "--no-renames"):
         tell(f"Leaving out {count(len(uncommitted), 'uncommitted change')}. Only committed work is checked.")
@@ -61,7 +59,7 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
 
     with nullcontext() if trial else _timed(context):
         decided = graph.judge(work, kinds=graph.CHECKS)
-    for name, gate in rules.gates.items():
+    for name, gate in config.gates.items():
         if gate.kind not in graph.CHECKS:
             decided.pop(name, None)
         elif name not in decided:
@@ -69,10 +67,10 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
     reports = list(decided.values())
     if untested := blind_spots.no_tests(work):
         reports.append(untested)
-    if unplayed := [gate.name for gate in rules.browser_gates if work.touches(gate) or not work.changed]:
+    if unplayed := [gate.name for gate in config.browser_gates if work.touches(gate) or not work.changed]:
         tell(f"Not run here: {', '.join(unplayed)}. To replay the scenarios in a browser: harness qa")
-    if held := rules_report(work):
-        tell(f"Before this merges, a person must approve its changes to: {one_line(', '.join(touched(work)))}")
+    if held := rules.report(work):
+        tell(f"Before this merges, a person must approve its changes to: {one_line(', '.join(rules.touched(work)))}")
         reports.append(held)
 
     status = overall(reports)

@@ -17,5 +17,5 @@ from harness.gates import drawing
 @click.pass_obj
 def command(context: Context, mermaid: bool, trial: Path | None) -> None:
     """Print the delivery graph: which gates run, and in what order."""
-    rules = loading.trial(context.repo, trial) if trial else context.project.config
-    say(drawing.mermaid(rules) if mermaid else drawing.text(rules))
+    config = loading.trial(context.repo, trial) if trial else context.project.config
+    say(drawing.mermaid(config) if mermaid else drawing.text(config))

@@ -78,4 +78,6 @@ def _conclude(context: Context, mission: Mission) -> int:
         return driving.waiting(context, 1)
     elif task.held_for(HoldKind.DECISION):
         return driving.waiting(context, 3)
-    return 0 if task.state in (*DONE, TaskState.READY) else 3 if task.state in (TaskState.HELD, TaskState.FAILED) else 1
+    if task.state in (*DONE, TaskState.READY):
+        return 0
+    return 3 if task.state in (TaskState.HELD, TaskState.FAILED) else 1

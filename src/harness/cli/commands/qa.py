@@ -33,8 +33,8 @@ def command(
     The app is started from a clean copy of this checkout, uncommitted files included. Exit status 1 means a P0 or P1.
     """
     repo = context.repo
-    rules = loading.trial(repo, trial) if trial else context.project.config
-    if not rules.browser_gates:
+    config = loading.trial(repo, trial) if trial else context.project.config
+    if not config.browser_gates:
         raise BadInput(
             "The config has no browser gate. Add one under `gates` in .harness/config.yaml, and commit it:\n"
             '  browser: {serve: "npm run dev -- --port $PORT", paths: ["web/**"]}'
@@ -42,15 +42,15 @@ def command(
     if coverage and (names or update or url):
         raise click.UsageError("--coverage replays nothing. Leave out the scenarios, --update and --url.")
     click.get_current_context().with_resource(worktrees.checking(repo))
-    copied = copied_files(repo, rules)
+    copied = copied_files(repo, config)
     masking.learn(copied)  # a trial config may name others than the committed one
     commit = worktrees.snapshot(repo, frozenset(copied))
-    tip, promises = (rules.tip(repo), ()) if trial else rounds.base_and_promises(context.project, context.token)
-    work = local.work_of(repo, rules, commit, tip, promises) if coverage or promises else None
+    tip, promises = (config.tip(repo), ()) if trial else rounds.base_and_promises(context.project, context.token)
+    work = local.work_of(repo, config, commit, tip, promises) if coverage or promises else None
     if work and coverage:
         reports = [local.check_coverage(work)]
     else:
-        reports = list(local.replay(repo, rules, commit, names, url, update, work))
+        reports = list(local.replay(repo, config, commit, names, url, update, work))
 
     status = overall(reports)
     if as_json:

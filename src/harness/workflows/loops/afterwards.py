@@ -26,7 +26,7 @@ def actions(store: Store, mission: Mission) -> dict[str, Json]:
     return {each["key"]: each for each in loop.terms.get("outside_actions", [])} if loop else {}
 
 
-def standing(project: Project, mission: Mission, key: str) -> str:
+def state_of(project: Project, mission: Mission, key: str) -> str:
     """The ledger's word on it. A key is used once, so an earlier loop may have taken it."""
     if (action := ledger.current(project, key)) is None:
         return "not asked for"
@@ -43,7 +43,7 @@ def steps(project: Project, mission: Mission) -> list[str]:
     if mission.is_branch:
         return [line for loop in _carried(project, mission) for line in steps(project, loop) if line.startswith(NEXT)]
     named = actions(project.store, mission)
-    states = {key: standing(project, mission, key) for key in named}
+    states = {key: state_of(project, mission, key) for key in named}
     used = [f"{key} was {state}. To act again, use a new key." for key, state in states.items() if "before" in state]
     left = [key for key, state in states.items() if not state.startswith("done")]
     due = [f"{NEXT}{outside.command(named[key])}" for key in left]
@@ -78,7 +78,7 @@ def owner(project: Project, key: str) -> Mission | None:
 
 def refuse_early(project: Project, mission: Mission, key: str) -> None:
     """Refuse an outside action that would publish a commit without the mission's work."""
-    if standing(project, mission, key).startswith("done"):
+    if state_of(project, mission, key).startswith("done"):
         return
     if mission.is_open:
         raise Refused(f"{key} comes last, and {mission.id} is not complete.\nSee: harness status {mission.id}")
