@@ -49,6 +49,18 @@ def test_the_branch_that_a_prototype_started_from_still_merges(box):
     assert {"real.txt", "hack.txt"} <= missions.on_main(box)
 
 
+def test_uncommitted_work_is_not_taken_for_what_a_discarded_prototype_left_uncommitted(box):
+    missions.set_up(box, gates={})
+    write_tree(start(box)[0], {"draft.txt": "quick\n"})
+    box.harness("prototype", "spike", "--discard")
+    box.write({"real.txt": "real\n"})
+    assert "prototype" not in box.harness("merge", "--dry-run").text
+    box.git("switch", "-qc", "feature")
+    box.git("cherry-pick", box.git("for-each-ref", "--format=%(refname)", "refs/harness/prototypes"))
+    box.write({"real.txt": None})
+    assert "a prototype never merges" in box.harness("merge", expect=1).text
+
+
 def test_a_prototype_has_its_own_settings_and_discarding_it_loses_nothing(box):
     config = {"env": {"DB": "it's $HARNESS_WORKSPACE"}, "setup": "echo once >> made", "copy": [".env"]}
     missions.set_up(box, teardown='echo "$DB" > "$OUT/dropped"', **config)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from harness.gates.report import Finding
 from harness.gates.work import Work
 from harness.model.severity import Severity
-from harness.system.git import Repo
+from harness.system.git import SCRATCH_EMAIL, Repo
 
 MARKER = ".harness-prototype"
 BRANCHES = "prototype"
@@ -30,9 +30,11 @@ def _evidence(work: Work) -> str:
     refs = repo.git("for-each-ref", "--format=%(refname)", f"refs/heads/{BRANCHES}/", f"refs/harness/{KEPT}/")
     for ref in refs.splitlines():
         if start := _marking_commit(repo, ref, f"^{work.base}"):
-            throwaway = _authored(repo, "--first-parent", ref, f"^{start}")
-            for authored, commit in _authored(repo, *span).items():
-                if authored in throwaway:
+            throwaway = set(_authored(repo, "--first-parent", ref, f"^{start}").values())
+            # Every snapshot of uncommitted files has the same three. Picking one gives it a person as its committer.
+            snapshots = _authored(repo, f"--committer=<{SCRATCH_EMAIL}>", *span)
+            for commit, authored in _authored(repo, *span).items():
+                if authored in throwaway and commit not in snapshots:
                     return f"Commit {commit} was picked from {ref}."
     return ""
 
@@ -46,4 +48,4 @@ def _marking_commit(repo: Repo, *span: str) -> str:
 
 def _authored(repo: Repo, *span: str) -> dict[str, str]:
     lines = repo.git("rev-list", "--no-merges", "--no-commit-header", "--format=%h %ae %at %s", *span, "--")
-    return {authored: commit for commit, _, authored in (line.partition(" ") for line in lines.splitlines())}
+    return {commit: authored for commit, _, authored in (line.partition(" ") for line in lines.splitlines())}

@@ -31,6 +31,7 @@ _SETTINGS = (
 # For harness's own checkouts, where nothing that a hook needs is installed yet.
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 ONLY_FETCH = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+SCRATCH_EMAIL = "harness@localhost"
 _EVERY_POINTER = "--ignore-submodules=none"  # or `ignore = all` in .gitmodules would hide a bump
 _WHOLE_INDEX = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
 _UNDER_WAY = {
@@ -266,8 +267,12 @@ class Repo:
 
     def scratch_commit(self, tree: str, *parents: str, message: str = "harness: scratch") -> str:
         """A commit that never lands, so it needs no identity and is the same each time."""
-        fixed = {"NAME": "harness", "EMAIL": "harness@localhost", "DATE": "2000-01-01T00:00:00Z"}
+        fixed = {"NAME": "harness", "EMAIL": SCRATCH_EMAIL, "DATE": "2000-01-01T00:00:00Z"}
         env = {f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in fixed.items()}
+        if parents:
+            # git walks history by date, so from a commit that seems older than its parents it would read all of it.
+            newest = self.git("rev-list", "--no-walk", "--timestamp", *parents, "--").split()[0]
+            env["GIT_COMMITTER_DATE"] = f"@{newest} +0000"
         options = [word for parent in parents for word in ("-p", parent)]
         return self.git("commit-tree", "--no-gpg-sign", *options, tree, stdin=message, env=env)
 
