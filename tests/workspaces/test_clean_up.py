@@ -35,6 +35,20 @@ def is_alive(pid):
         return False
 
 
+def test_a_workspace_is_emptied_before_others_have_to_wait_for_its_removal(box):
+    workspace = claimed(box, files={"src/a.py": "A = 1\n"})
+    write_tree(box.folder, {"outside/mine.txt": "mine\n"})
+    (workspace / "link").symlink_to(box.folder / "outside")
+    box.harness("stop")
+    with locks.lock(box.root / ".git/harness/locks/worktrees"):
+        step = missions.spawn(box, "step", "m1")
+        missions.until(lambda: not (workspace / "src").exists(), seconds=30)
+    step.communicate()
+    missions.assert_tidy(box)
+    assert box.git("show", f"{KEPT}:src/a.py") == "A = 1"
+    assert (box.folder / "outside/mine.txt").exists() and not workspace.exists()
+
+
 def test_a_server_that_a_worker_started_ends_with_its_workspace_and_a_persons_shell_does_not(box):
     server = "python3 -c \"import subprocess as s; print(s.Popen(['sleep', '300'], start_new_session=True).pid)\""
     bystander = 'env -i "$(which setsid)" sleep 300 & echo $! > "$OUT/bystander"'

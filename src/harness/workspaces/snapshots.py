@@ -119,6 +119,8 @@ def remove(repo: Repo, workspace: Workspace) -> Path | None:
     _require_repository(repo)
     folder, is_own = Path(workspace.path), not belongs_elsewhere(repo, workspace)
     aside = _set_aside(repo, workspace) if is_own else None
+    if is_own:
+        _empty(folder)
     with lock(repo.lock_file("worktrees")):
         home = repo.home()
         if not is_own:
@@ -132,3 +134,10 @@ def remove(repo: Repo, workspace: Workspace) -> Path | None:
                 home.git("update-ref", "-d", f"refs/heads/{branch}")
     worktrees.ignore_file(repo, workspace).unlink(missing_ok=True)
     return aside
+
+
+def _empty(folder: Path) -> None:
+    """Before the lock is taken: deleting a large tree takes seconds, and no worker could get a worktree meanwhile."""
+    for path in list(folder.glob("*")):
+        if path.name != ".git":
+            shutil.rmtree(path, ignore_errors=True)  # files, links and whatever else is left are git's to remove

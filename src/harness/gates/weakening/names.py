@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from posixpath import basename
 
 from harness.gates.tests.changes.blocks import SCRIPT
@@ -25,9 +26,9 @@ _NOT_FOR_CHECKERS = re.compile(
 )
 # Files that are mostly about building, and count only if they say one of these things.
 _IN_PART = {
-    r"vite\.config\.\w+": r"thresholds|coverage",
-    r"next\.config\.\w+": r"ignoreBuildErrors|ignoreDuringBuilds",
-    r"\.npmrc": r"script-shell|ignore-scripts|if-present|node-options",
+    re.compile(r"vite\.config\.\w+"): r"thresholds|coverage",
+    re.compile(r"next\.config\.\w+"): r"ignoreBuildErrors|ignoreDuringBuilds",
+    re.compile(r"\.npmrc"): r"script-shell|ignore-scripts|if-present|node-options",
 }
 _EXCEPTIONS = re.compile(
     r"baseline|suppress|ignore|(allow|white|skip)[-_]?list|known[-_]|exclu(de|sion)|exceptions|todo|betterer", re.I
@@ -62,6 +63,7 @@ def may_be_input(path: str) -> bool:
     )
 
 
+@cache  # it is asked of every file in the repository, for each gate of each task
 def is_found_by_tools(path: str) -> bool:
     name = basename(path)
     if _SAMPLES.search(path) or _NOT_FOR_CHECKERS.fullmatch(name):
@@ -73,7 +75,11 @@ def is_found_by_tools(path: str) -> bool:
 
 def telling_words(path: str) -> str:
     """For a file that counts only if it has certain words: a pattern for them."""
-    return next((words for name, words in _IN_PART.items() if re.fullmatch(name, basename(path))), "")
+    name = basename(path)
+    for pattern, words in _IN_PART.items():
+        if pattern.fullmatch(name):
+            return words
+    return ""
 
 
 def lists_exceptions(path: str) -> bool:

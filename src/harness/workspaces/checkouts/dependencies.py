@@ -27,8 +27,9 @@ def prepare(repo: Repo, config: Config, site: provision.Site) -> None:
     manifests = Manifests(here)
     needs = [_Dependencies(repo, config, site, manifests, kind) for kind in Kind]
     with ExitStack() as locks:
+        left = _untracked(here)
         for each in needs:
-            each.obtain(locks)
+            each.obtain(locks, left)
         before = _untracked(here)
         failure = None
         try:
@@ -49,9 +50,10 @@ def prepare(repo: Repo, config: Config, site: provision.Site) -> None:
                 if failure and any(each.borrowed for each in needs):
                     raise failure from None
                 raise
-        made = _untracked(here) - before - provision.copied_files(repo, config).keys()
+        after = _untracked(here)
+        made = after - before - provision.copied_files(repo, config).keys()
         for each in needs:
-            each.record(products=[name for name in made if _kind_of(site.path / name) is None])
+            each.record(after, products=[name for name in made if _kind_of(site.path / name) is None])
 
 
 def forget(repo: Repo) -> None:
@@ -85,11 +87,11 @@ class _Dependencies:
         self._due: set[tuple[Path, int]] = set()  # the packages that `setup` has to build again
         self._key = self._key_for(config) if self._is_wanted else ""
 
-    def obtain(self, locks: ExitStack) -> None:
+    def obtain(self, locks: ExitStack, untracked: set[str]) -> None:
         """Keep what the checkout has, or copy it in. If it has to be installed, others wait until `locks` ends."""
-        self.present = self._kept()
+        self.present = self._kept(untracked)
         if not self.present:
-            self._remove()
+            self._remove(untracked)
         if not self.present and self._is_shared:
             with ExitStack() as held:
                 held.enter_context(turn([shelf.lock_file(self._repo, self._key)]))
@@ -123,15 +125,15 @@ class _Dependencies:
     def start_again(self) -> None:
         self._refuses_copies = bool(self.present) and not self._steps
         self.present = None
-        self._remove()
+        self._remove(_untracked(self._here))
         if "VIRTUAL_ENV" in self._site.variables:  # or else `pip` would be the user's, and change their environment
             borrowing.borrow(self._lendable(), self._site.path)
 
-    def record(self, products: list[str]) -> None:
+    def record(self, untracked: set[str], products: list[str]) -> None:
         if not self._is_wanted:
             return
         install = self.present if self.is_complete() else None
-        install = install or self._as_installed(products)
+        install = install or self._as_installed(untracked, products)
         if self._must_shelve:
             shelf.put(self._repo, install)
         elif self._refuses_copies and self._is_shared:
@@ -141,8 +143,8 @@ class _Dependencies:
         if not self._refuses_copies:
             self._stamp().write_text(json.dumps(install))
 
-    def _as_installed(self, products: list[str]) -> Install:
-        install = Install(self._key, str(self._site.path), self._folders())
+    def _as_installed(self, untracked: set[str], products: list[str]) -> Install:
+        install = Install(self._key, str(self._site.path), self._folders(untracked))
         if self.kind is Kind.NODE:
             return install
         if install.folders:
@@ -162,7 +164,7 @@ class _Dependencies:
             *borrowing.state(self._lent),
         )
 
-    def _kept(self) -> Install | None:
+    def _kept(self, untracked: set[str]) -> Install | None:
         """What an earlier run left here, if it is still right."""
         if not self._is_wanted:
             return None
@@ -170,9 +172,9 @@ class _Dependencies:
         with suppress(OSError, ValueError):
             install = Install(*json.loads(stamp.read_bytes()))
         stamp.unlink(missing_ok=True)  # an install that is interrupted must not pass for a whole one
-        if install and install.key == self._key and install.folders and set(install.folders) <= set(self._folders()):
-            return install
-        return None
+        if not install or install.key != self._key or not install.folders:
+            return None
+        return install if set(install.folders) <= set(self._folders(untracked)) else None
 
     def _lendable(self) -> dict[str, Path]:
         """In a worker's worktree, a folder that git does not ignore would be committed."""
@@ -181,12 +183,12 @@ class _Dependencies:
         ignored = [name for name, home in self._lent.items() if _is_ignored(self._here, name, home)]
         return {name: self._lent[name] for name in ignored}
 
-    def _folders(self) -> list[str]:
-        names = [name.rstrip("/") for name in _untracked(self._here)]
+    def _folders(self, untracked: set[str]) -> list[str]:
+        names = [name.rstrip("/") for name in untracked]
         return sorted(name for name in names if _kind_of(self._site.path / name) is self.kind)
 
-    def _remove(self) -> None:
-        for name in self._folders():
+    def _remove(self, untracked: set[str]) -> None:
+        for name in self._folders(untracked):
             remove(self._site.path / name)
 
     def _outline(self) -> str:
@@ -221,6 +223,7 @@ def _is_ignored(here: Repo, name: str, home: Path) -> bool:
 
 
 def _untracked(here: Repo) -> set[str]:
+    """This reads every folder of the checkout, so one answer serves every kind."""
     return set(here.names("ls-files", "--others", "--directory"))
 
 
