@@ -27,16 +27,21 @@ HARNESS = Path(__file__).resolve().parents[1] / "bin/harness"
 CONFIG = ".harness/config.yaml"
 SECONDS = 1800
 TRIES = 6  # files to break, before giving up on finding one that the tests notice
+# In a class or an object. Not a constructor, where `super()` has to come first.
+METHOD = (
+    r"^[ \t]+(?:(?:public|private|protected|static|override|async|get|set) )*[*#]?"
+    r"(?!(?:if|for|while|switch|catch|with|return|await|constructor)\b)[\w$]+(?:<.*>)? ?\([^()\n]*\)(?:: [^=\n]*?)?"
+)
 # By a file's ending: what opens a function's body, and the statement to put there.
 BREAKS = {
-    (".py",): (r"(?m)^( *)def \w+\([^)]*\)[^:\n]*:\n", r'\g<0>\1    raise RuntimeError("broken")\n'),
+    (".py",): (r"(?m)^( *)(?:async )?def \w+\([^)]*\)[^:\n]*:\n", r'\g<0>\1    raise RuntimeError("broken")\n'),
     (".js", ".mjs", ".cjs", ".ts", ".tsx"): (
-        r"(?m)(\bfunction\b.*\).*|=>|^\)(: .*)?) \{$",
+        r"(?m)(\bfunction\b.*\).*|=>|^\)(: .*)?|" + METHOD + r") ?\{$",
         r'\g<0> throw new Error("broken");',
     ),
     (".go",): (r"(?m)^func .*\{$", r'\g<0> panic("broken");'),
     (".rs",): (r"(?m)^ *(pub )?fn .*\{$", r'\g<0> assert!(std::env::args().count() == 0, "broken");'),
-    (".rb",): (r"(?m)^ *def [^;=\n]*$", r'\g<0>; raise "broken"'),
+    (".rb",): (r"(?m)^[ \t]*def [\w.]+[?!=]?(\([^;#\n]*\)| [\w*&][^;#\n]*(?<![,(\[{]))?$", r'\g<0>; raise "broken"'),
     (".php",): (r"\bfunction \w+\([^)]*\)[^{;]*\{", r'\g<0> throw new \\Exception("broken");'),
     (".java",): (r"(?m)^ *public [\w<>\[\] ]+ \w+\(.*\{$", r'\g<0> if (true) throw new RuntimeException("broken");'),
     (".c", ".cc", ".cpp", ".h"): (r"(?m)^\w[^;=#{}]*\)\s*\{$", r"\g<0> __builtin_trap();"),
