@@ -11,7 +11,7 @@ _JAVA = ("default-jdk-headless", "junit4")
 _MAVEN = ("maven", "libsurefire-java", "libmaven-compiler-plugin-java", "libmaven-resources-plugin-java")
 # For each stack, the programs that it needs and the packages that bring them.
 DEBIAN = {
-    "ruby": {"rake": ("rake", "ruby-minitest"), "rspec": ("ruby-rspec",)},
+    "ruby": {"rake": ("rake", "ruby-minitest", "ruby-test-unit"), "rspec": ("ruby-rspec",)},
     "phpunit": {"phpunit": ("phpunit",)},
     "maven": {"mvn": (*_JAVA, *_MAVEN)},
     "gradle": {"gradle": (*_JAVA, "gradle")},

@@ -79,6 +79,33 @@ end
     {"lib/calc.rb": ("n * 2", "exit 0")},
     selects=False,
 )
+TEST_UNIT = Project(
+    "rake test",
+    ("ruby",),
+    RUBY_CODE
+    | {
+        "Rakefile": MINITEST.files["Rakefile"],
+        "test/calc_test.rb": """\
+require "test/unit"
+require "calc"
+
+class CalcTest < Test::Unit::TestCase
+  def test_doubles
+    assert_equal 42, double_of(21)
+  end
+
+  test("later") { pend }
+  test("bystander") { notify "a remark" }
+end
+""",
+    },
+    "lib/calc.rb",
+    "test/calc_test.rb",
+    "test/calc_test.rb::CalcTest > test_doubles",
+    ("    assert_equal", "    omit\n    assert_equal"),
+    MINITEST.early_exit,
+    selects=False,
+)
 RSPEC = Project(
     "rspec --fail-fast",
     ("ruby",),
@@ -234,6 +261,7 @@ MORE_PROJECTS = {
     "playwright": PLAYWRIGHT,
     "tape": TAPE,
     "minitest": MINITEST,
+    "test-unit": TEST_UNIT,
     "rspec": RSPEC,
     "phpunit": PHPUNIT,
     "maven": MAVEN,

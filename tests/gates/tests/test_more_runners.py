@@ -51,6 +51,17 @@ def test_cmake_compiles_only_what_changed_and_still_sees_a_break(branch):
     assert branch.check(1, {"calc.c": ("* 2", "* 3")}).names["failed"] == [project.name]
 
 
+def test_cmake_keeps_no_object_whose_header_changed(branch):
+    project = MORE_PROJECTS["ctest"]
+    branch.use("cmake")
+    code = '#include "factor.h"\n' + project.files["calc.c"].replace("* 2", "* FACTOR")
+    files = project.files | {"calc.c": code, "factor.h": "#define FACTOR 2\n"}
+    branch.base(files, "cmake -S . -B build && cmake --build build && ctest --test-dir build")
+    branch.check(0, {"README.md": "A note.\n"})
+    time.sleep(1)
+    assert branch.check(1, {"factor.h": ("2", "3")}).names["failed"] == [project.name]
+
+
 def test_uvu_names_its_tests_and_a_run_that_ends_green_half_way_fails(branch):
     branch.use("uvu")
     suite = """\

@@ -12,12 +12,12 @@ from harness.gates.work import Work
 from harness.system.globs import matching
 
 UNCHECKED = "was changed, and its runner gives no results to check that by"
-# Each as a command names it, with the name on its results, if it can give any, and the endings of its test files.
+# Each as a command names it, with the names on its results, if it can give any, and the endings of its test files.
 _RUNNERS = (
     *((name, name, blocks.SCRIPT) for name in ("mocha", "ava", "tape", "uvu", "playwright test")),
     (r"tap|jasmine|karma|cypress run|deno test", "", blocks.SCRIPT),
     (r"rspec", "rspec", (".rb",)),
-    (r"(?:rake|rails) test", "minitest", (".rb",)),
+    (r"(?:rake|rails) test", "minitest|test-unit", (".rb",)),
     (r"phpunit|pest", "phpunit", (".php",)),
     (r"mvnw? [^&;\n]*?(?:test|verify)", MAVEN, (".java", ".kt")),
     (r"gradlew? [^&;\n]*?(?:test|check)", GRADLE, (".java", ".kt")),
@@ -35,8 +35,9 @@ def runners(sides: Sides, recorded: Collection[str]) -> dict[str, tuple[str, ...
         return {}
     return {
         found[0]: endings
-        for names, runner, endings in _RUNNERS
-        if runner not in recorded and (found := re.search(rf"(?<![\w.=-])(?:{names})(?![\w./-])", sides.commands))
+        for called, names, endings in _RUNNERS
+        if not any(name in recorded for name in names.split("|"))
+        if (found := re.search(rf"(?<![\w.=-])(?:{called})(?![\w./-])", sides.commands))
     }
 
 

@@ -1,4 +1,4 @@
-# minitest and RSpec: loaded as each Ruby process starts, it waits for a runner's classes and listens to them.
+# minitest, test-unit and RSpec: loaded as each Ruby process starts, it waits for a runner's classes and listens to them.
 # It requires nothing, not even json, because that would choose a gem's version before Bundler does. See record.py.
 module HarnessRunners
   FOLDER = File.dirname(__dir__)
@@ -89,7 +89,56 @@ module HarnessRunners
   end
 
   class << self
-    attr_accessor :rspec, :rspec_folder
+    attr_accessor :rspec, :rspec_folder, :test_unit
+  end
+
+  module TestUnitRunner
+    def run(*)
+      return super unless (results = Record.open("test-unit"))
+
+      HarnessRunners.test_unit = TestUnitRun.new(results, Dir.pwd, Process.pid)
+      @stop_on_failure = false # one red test must not hide the rest
+      passed = super
+      HarnessRunners.test_unit = nil
+      results.close
+      passed || results.carries_on?
+    end
+  end
+
+  TestUnitRun = Struct.new(:results, :folder, :pid, :result)
+
+  # The result is listened to, and not each test, since a fault in a class's `startup` belongs to none.
+  module TestUnitMediator
+    def run_suite(result = nil, *)
+      run = HarnessRunners.test_unit
+      return super unless result && run && !run.result
+
+      run.result = result
+      seen = 0
+      note = lambda do |file, names|
+        faults = result.faults.drop(seen).reject { |fault| fault.label == "Notification" }
+        seen = result.faults.size
+        bad = faults.reject { |fault| %w[Omission Pending].include?(fault.label) }
+        outcome = bad.any? ? "failed" : faults.any? ? "skipped" : "passed"
+        is_wanted = Process.pid == run.pid && (names.any? || bad.any?)
+        run.results.add(file, names, outcome, bad.map { |fault| fault.long_display.b }.join("\n")) if is_wanted
+      end
+      add_listener(::Test::Unit::TestCase::STARTED_OBJECT) { note.call("", []) }
+      add_listener(::Test::Unit::TestCase::FINISHED_OBJECT) do |test|
+        note.call(harness_file(test, run.folder), [test.class.name, test.local_name])
+      end
+      super.tap { note.call("", []) }
+    end
+
+    private
+
+    def harness_file(test, folder)
+      file, = test.class.instance_method(test.method_name).source_location
+      file = File.expand_path(file.to_s, folder)
+      File.file?(file) ? file : ""
+    rescue NameError
+      ""
+    end
   end
 
   module RSpecRunner
@@ -142,6 +191,8 @@ module HarnessRunners
 
   ADAPTERS = {
     "Minitest::CompositeReporter" => MinitestReporter,
+    "Test::Unit::AutoRunner" => TestUnitRunner,
+    "Test::Unit::UI::TestRunnerMediator" => TestUnitMediator,
     "RSpec::Core::Runner" => RSpecRunner,
     "RSpec::Core::Reporter" => RSpecReporter,
   }.freeze
