@@ -3,6 +3,7 @@
 import pytest
 
 from gates.tests.tasks import planned
+from harness.gates.tests import printed
 
 CODE = {"calc.py": "import sys\n\nprint(int(sys.argv[1]) * 2)\n"}
 TEST = 'set -e\n[ "$(python calc.py 21)" = 42 ]\n'
@@ -25,6 +26,43 @@ def test_a_command_that_names_no_test_gates_by_its_exit_status_and_says_so(branc
     hidden = branch.check(3, BROKEN | {"tests/all.sh": ("set -e\n", "set -e\nexit 0\n")})
     assert hidden.held("changed_test") == ["tests/all.sh"]
     assert "The old tests fail on the new code" in hidden.findings[0]["detail"]
+
+
+def test_a_command_that_exits_0_over_a_failure_or_half_way_does_not_pass(branch):
+    tap = 'echo 1..2\necho ok 1\nanswer=$(python calc.py 21) || exit 0\n[ "$answer" = 42 ] && echo ok 2 || echo not ok 2\n'
+    branch.base(CODE | {"tests/all.sh": tap}, "sh tests/all.sh")
+    branch.check(0, {"README.md": "More.\n"})
+    assert "its output reports a failure" in branch.check(1, BROKEN).text
+    assert "do not match their plan" in branch.check(1, {"calc.py": "raise SystemExit(1)\n"}).text
+
+
+def test_a_run_that_counts_fewer_tests_is_held_and_one_that_counts_none_fails(branch):
+    branch.base({"calc.py": "print('3 tests, 0 failures')\n"}, "python calc.py")
+    assert branch.check(3, {"calc.py": ("3", "2")}).held("lost_test")
+    assert "never finishes" in branch.check(1, {"calc.py": ""}).text
+
+
+def test_a_deleted_test_that_does_not_look_like_one_hides_no_break(branch):
+    files = CODE | {"cases/doubles": TEST, "cases/other": "true\n", "unused.py": ""}
+    branch.base(files, "for case in cases/*; do sh $case || exit 1; done")
+    branch.check(0, {"unused.py": None})
+    assert branch.check(3, BROKEN | {"cases/doubles": None}).held("changed_test") == ["cases/doubles"]
+
+
+@pytest.mark.parametrize(
+    ("output", "counts"),
+    [
+        ("1..2\n    1..1\n    ok 1 - inner\nok 1 - a\nnot ok 2 - b # TODO", {"passed": 2}),
+        ("TAP version 13\nok 1 a\n", {"passed": 1, "unfinished": 1}),
+        ("12 specs, 1 failure", {"ran": 12, "failed": 1}),
+        ("Tests run: 5, Failures: 0, Time: 12", {"ran": 5}),
+        ("\x1b[32mPASSED:\x1b[0m 7  FAILED: 2", {"passed": 7, "failed": 2}),
+        ("3/4 tests passed in 0.25 s", {"passed": 3, "ran": 4}),
+        ("cc -O2 test.c\nTest #3 passed\n100% tests passed\ntook 0.31 tests", {}),
+    ],
+)
+def test_counts_are_read_from_tap_and_summaries(output, counts):
+    assert printed.counts(output) == counts
 
 
 def test_a_feature_still_needs_its_named_test_and_a_failure_without_the_work(branch):

@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 
 from harness.config.settings import Gate
-from harness.gates.tests import build_tools, junit
+from harness.gates.tests import build_tools, junit, printed
 from harness.gates.tests.results import JUNIT, MAVEN, Case, Run, Test
 from harness.gates.tests.runners.record import BUN_REPORT, BUSY, MAX_MESSAGES, has_failures
 from harness.system.git import Repo
@@ -100,6 +100,7 @@ def record(site: Site, gate: Gate, others: list[Path], only: Collection[Test] | 
         timed_out=result.timed_out,
         output=shown(result.output, 3000),
         seconds=result.seconds,
+        printed=[] if records else sorted(printed.counts(result.output).items()),
     )
 
 

@@ -40,6 +40,7 @@ class Run:
     timed_out: bool = False
     output: str = ""  # its last part
     seconds: float = 0.0
+    printed: list[tuple[str, int]] = field(default_factory=list)  # the counts in its output, if no runner was read
 
     @classmethod
     def of(cls, cases: Iterable[Case], **rest: Any) -> Run:
