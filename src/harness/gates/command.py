@@ -112,7 +112,7 @@ def ending(gate: Gate, status: int, timed_out: bool) -> str:
 
 def _attempt(work: Work, gate: Gate, commit: str, *more_keys: str) -> _Failure | None:
     keys = {_key(work, gate, commit), *more_keys}
-    with checkout(work.repo, work.config, commit) as site:
+    with checkout(work.repo, work.config, commit, gate.name) as site:
         result = site.run(gate.run, gate.timeout)
     if result.ok:
         # Only a pass is kept, so whoever starts the database or installs the tool gets a new run.

@@ -75,7 +75,8 @@ def proved(first: Draft, local: bool, tell: Callable[[str], None]) -> Changes:
 
     def stage(current: Draft) -> tuple[Config, str]:
         changes = of_draft(current, local)
-        return changes.config, staging.commit_with(first.repo, tree, {} if local else changes.files)
+        files = {} if local else staging.to_be_committed(first.repo, changes.files)
+        return changes.config, staging.commit_with(first.repo, tree, files)
 
     if first.projects:
         Prover(first, stage, tell).prove()

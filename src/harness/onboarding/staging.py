@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from harness.config import optin
 from harness.system.git import Repo
 from harness.system.globs import matching
 
@@ -20,6 +21,12 @@ def project_tree(repo: Repo, left_out: list[str]) -> str:
         names = "".join(f"{name}\0" for name in (*repo.files(tree), *new))
         repo.git("update-index", "--add", "--remove", "-z", "--stdin", stdin=names, env=env)
         return repo.git("write-tree", env=env)
+
+
+def to_be_committed(repo: Repo, files: dict[str, bytes]) -> dict[str, bytes]:
+    """Of what git ignores, the user is told to commit only the config."""
+    ignored = repo.attempt("check-ignore", "--", *files).stdout.splitlines()
+    return {name: content for name, content in files.items() if name == optin.CONFIG_PATH or name not in ignored}
 
 
 def commit_with(repo: Repo, tree: str, files: dict[str, bytes]) -> str:

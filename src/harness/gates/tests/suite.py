@@ -73,7 +73,7 @@ class Suite:
         only = None if self.gate.junit is not None else only
         if only is None:
             self.full_runs += 1
-        with checkouts.checkout(repo, self.work.config, commit) as site:
+        with checkouts.checkout(repo, self.work.config, commit, self.gate.name) as site:
             compiled = None
             if objects.are_made_by(self.gate.tests):
                 compiled = objects.Objects(repo, self.work.config, site.path, self.gate.tests)

@@ -20,14 +20,18 @@ from harness.workspaces import provision
 from harness.workspaces.checkouts import clones, dependencies, expiry, leftovers, submodules, variables
 
 AS_IN_CI = {"CI": "true"}  # or else some runners watch for changes, ask a question or write a missing snapshot
+USUAL_SLOTS = 4  # so many gates run at once on any machine, so having these costs no more disk
 
 
 @contextmanager
-def checkout(repo: Repo, config: Config, commit: str) -> Iterator[provision.Site]:
-    """A checkout of `commit` with `setup` run, for the caller alone. Raises SetupFailed."""
+def checkout(repo: Repo, config: Config, commit: str, gate: str = "") -> Iterator[provision.Site]:
+    """A checkout of `commit` with `setup` run, for the caller alone. Raises SetupFailed.
+
+    A `gate` gets the same one each time if it is free, where its tool's cache and bytecode are warm.
+    """
     pool = scratch_root() / provision.repository_key(repo)
     expiry.sweep_daily()
-    for slot in itertools.count(1):
+    for slot in itertools.chain([_usual_slot(config, gate)], itertools.count(1)):
         # The lock is the repository's, since the slot also names a database and the pool may be in two places.
         with lock(repo.lock_file("checkout", str(slot)), wait=False) as free:
             if not free:
@@ -58,6 +62,11 @@ def others(repo: Repo, path: Path) -> list[Path]:
     """Every other place where the project's code may be found: the user's worktrees, and the rest of the pool."""
     places = [*repo.worktrees(), *path.parent.glob("gate-*[0-9]")]
     return [place.resolve() for place in places if place != path]
+
+
+def _usual_slot(config: Config, gate: str) -> int:
+    names = [name for kind in ("tests", "command") for name, each in config.gates.items() if each.kind == kind]
+    return 1 + names.index(gate) % USUAL_SLOTS if gate in names else 1
 
 
 def _pointing_here(repo: Repo, path: Path) -> dict[str, str]:
