@@ -199,3 +199,16 @@ def test_mypys_cache_stays_unless_an_edit_shares_its_second(box, edited, stays):
     os.utime(box.root / "calc.py", (edited, edited))
     leftovers.clean(Repo(box.root, box.root / ".git"))
     assert (box.root / ".mypy_cache").exists() == stays
+
+
+def test_a_local_package_that_the_installer_copies_is_copied_again_when_it_changes(box):
+    # As Yarn 1 does, which looks only at the lock file.
+    yarn = "#!/bin/sh\n[ -d node_modules ] || { mkdir node_modules && cp -R lib node_modules/lib; }\n"
+    write_tree(box.folder, {"bin/yarn": yarn})
+    box.env["PATH"] = f"{box.folder}/bin:{box.env['PATH']}"
+    files = {"package.json": {"dependencies": {"lib": "file:./lib"}}, "lib/index.js": "42\n"}
+    gates = {"answer": {"run": "grep -q 42 node_modules/lib/index.js"}}
+    missions.set_up(box, gates=gates, files=IGNORED | files, setup="yarn install")
+    box.harness("check")
+    box.commit({"lib/index.js": "41\n"})
+    box.harness("check", expect=1)

@@ -14,7 +14,7 @@ from harness.workspaces.provision import SetupFailed
 
 _NAMES = {Kind.NODE: ("node_modules",), Kind.PYTHON: (".venv", "venv", "env")}
 _BRINGS_ITS_OWN = {
-    Kind.NODE: re.compile(r"\b(npm|pnpm|bun) (ci|i|install)\b|\byarn( install| --|$)"),
+    Kind.NODE: re.compile(r"\b(npm|pnpm|bun)(@[\d.]+)? (ci|i|install)\b|\byarn(@[\d.]+)?( install| --|$)"),
     Kind.PYTHON: re.compile(r"\b(venv|virtualenv)(\s|$)|\buv sync\b"),
 }
 _MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "*requirements*")

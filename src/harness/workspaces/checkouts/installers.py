@@ -17,7 +17,8 @@ _STEP = re.compile(rf"""(?:{_QUOTED}|\\.|[^&;()\n'"\\])+""", re.DOTALL)
 _VARIABLES = r"(env +)?(\w+=\S* +)*"
 _NODE_OPTIONS = r"( +(--(prefix|dir|cwd|filter|workspace)|-[CFw]) +\S+| +(?!-g\b|--global|--version)-[\w=./@-]+)*"
 _NODE_INSTALL = re.compile(
-    rf"{_VARIABLES}(corepack +)?((npm|pnpm|bun){_NODE_OPTIONS} +(ci|i|install)|yarn( +install)?){_NODE_OPTIONS}"
+    rf"{_VARIABLES}(corepack +|npx +--yes +)?"
+    rf"((npm|pnpm|bun)(@[\d.]+)?{_NODE_OPTIONS} +(ci|i|install)|yarn(@[\d.]+)?( +install)?){_NODE_OPTIONS}"
 )
 _PYTHON = r"(\S*/)?python[\d.]*"
 _NEW_ENVIRONMENT = re.compile(rf"{_VARIABLES}({_PYTHON} +-m +(venv|virtualenv)|virtualenv|uv +venv)( .*)?")

@@ -27,7 +27,12 @@ _NAMES = {
 }
 _INCLUDED = re.compile(r"^\s*(?:-[rc]|--requirement|--constraint)[\s=]*(\S+)", re.MULTILINE)
 _INSTALL_SCRIPTS = re.compile(r"(pre|post)?(install|prepare)|prepublish")
-_ONLY_GIT_HOOKS = re.compile(r"(npx )?(husky( install)?|lefthook install|simple-git-hooks)( \|\| true)?")
+# These set up git's hooks, or act only when the package is published.
+_BUILDS_NOTHING = re.compile(
+    r"(npx )?(husky( install)?( [\w./-]+)?|lefthook install|simple-git-hooks)( \|\| (true|exit 0))?"
+    r"|not-in-publish \|\| [^&;]*|safe-publish-latest"
+)
+_LOCAL_PACKAGE = re.compile(r'"file:([^"]*)"')
 _SUBMODULE = "160000"
 
 
@@ -36,6 +41,7 @@ class Manifests:
         self._root = here.root
         entries = [line.split("\t", 1) for line in here.names("ls-files", "--stage")]
         self.tracked = {name for _, name in entries}
+        self._entries = entries
         self._submodules = [entry for entry in entries if entry[0].startswith(_SUBMODULE)]
 
     def of(self, kind: Kind) -> list[str]:
@@ -57,7 +63,22 @@ class Manifests:
             text = self._read(name)
             contents[name] = digest(text)
             waiting += [normpath(os.path.join(dirname(name), other)) for other in _INCLUDED.findall(text)]
-        return digest(json.dumps([contents, self._submodules], sort_keys=True))
+        copied = self._copied_source(steps) if kind is Kind.NODE else []
+        return digest(json.dumps([contents, self._submodules, *copied], sort_keys=True))
+
+    def _copied_source(self, steps: list[str]) -> list[list[str]]:
+        """The files of `file:` packages, unless npm links them. Yarn does not renew its copy when they change."""
+        manifests = self.of(Kind.NODE)
+        settings = " ".join([*steps, *(self._read(name) for name in manifests if basename(name) == ".npmrc")])
+        if not re.search(r"\b(yarn|pnpm|bun|install-links)\b", settings):
+            return []
+        folders = tuple(
+            f"{normpath(os.path.join(dirname(name), folder))}/".removeprefix("./")
+            for name in manifests
+            if basename(name) == "package.json"
+            for folder in _LOCAL_PACKAGE.findall(self._read(name))
+        )
+        return [entry for entry in self._entries if entry[1].startswith(folders)]
 
     def node_install_does_more(self) -> bool:
         """Whether it reads the project's source or writes outside node_modules, as a `postinstall` script may."""
@@ -73,7 +94,7 @@ class Manifests:
             ):
                 return True
             for script, command in _scripts(text).items():
-                if _INSTALL_SCRIPTS.fullmatch(script) and not _ONLY_GIT_HOOKS.fullmatch(str(command)):
+                if _INSTALL_SCRIPTS.fullmatch(script) and not _BUILDS_NOTHING.fullmatch(str(command)):
                     return True
         return False
 
