@@ -26,6 +26,12 @@ PROPOSALS = [
         f"cmake -S . -B build -Dcalc_BuildTests=ON && {CTEST}",
     ),
     ({"package.json": {"scripts": {"test": "mocha"}}}, "npm test"),
+    ({"Makefile": "test: calc\n\t./calc --test\n", "amalgamate.py": "", "calc.c": ""}, "make test"),
+    ({"Makefile": "test: test.c\n\t$(CC) $^ -o $@\n", "test.c": ""}, "make test && ./test"),
+    ({"Makefile": "test: calc.o\n", "test.c": ""}, "make test && { [ ! -f test ] || ./test; }"),
+    ({"tests/Makefile": "check: all\n\t./all\n"}, "cd tests && make check"),
+    ({"Cargo.toml": "", "pyproject.toml": "[tool.codespell]\n"}, "cargo test"),
+    ({"Rakefile": "task :test\n", "test/tc_a.rb": "", "package.json": {}, "assets/a.js": ""}, "rake test"),
 ]
 
 

@@ -154,3 +154,30 @@ def test_the_extras_that_ci_installs_are_installed_and_the_dev_group_only_for_it
     groups = 'unit = ["pytest"]\ndev = ["sphinx", "ruff==0.9.1"]\n'
     found = draft(APP | {"pyproject.toml": project + groups} | workflow("uv run --all-extras --group unit pytest"))
     assert found.data["setup"].endswith("-e '.[yaml]' pytest ruff==0.9.1")
+
+
+def test_helpers_that_the_tests_use_undeclared_are_kept_ready(draft):
+    files = {"tests/test_a.py": "import pkg_resources, acme\ndef test(mocker): ...\n"}
+    (project,) = draft(APP | files | {"setup.py": "setup(tests_require=['trio>=1', 'tox'])"}).projects
+    assert project.test_helpers[0].endswith(" 'setuptools<81' pytest-mock 'trio>=1'")
+
+
+def test_a_package_manager_that_is_not_installed_is_started_in_the_projects_version(draft, monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda name: name == "npx")
+    manifest = {"scripts": {"test": "vitest"}, "devDependencies": {"vitest": "*"}}
+    found = draft({"package.json": manifest, "pnpm-lock.yaml": "lockfileVersion: '6.0'\n"})
+    assert found.data["setup"] == "npx --yes pnpm@8 install --frozen-lockfile"
+    assert commands(found) == {"tests": "npx --yes pnpm@8 test"}
+
+
+@pytest.mark.parametrize(
+    ("link", "build"),
+    [
+        ({"dependencies": {"core": "file:core"}}, "(cd core && npm run build)"),
+        ({"dependencies": {"core": "*"}, "workspaces": ["core"]}, "npm run build --workspace core"),
+    ],
+)
+def test_a_package_whose_build_output_is_imported_is_built_first(draft, link, build):
+    core = {"name": "core", "main": "dist", "scripts": {"build": "tsc"}}
+    found = draft({"package.json": {"scripts": {"test": "mocha"}} | link, "core/package.json": core})
+    assert commands(found)["tests"] == f"{build} && npm test"

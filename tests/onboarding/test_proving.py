@@ -15,7 +15,7 @@ def init(box, scripts, files):
 def test_a_red_check_is_left_out_and_the_first_check_runs_the_suite_only_on_the_work(box):
     runs = box.folder / "runs"
     scripts = {"lint": "no-such-linter", "typecheck": "node -e 0", "test": f"echo $CI >>{runs} && node --test"}
-    gates, done = init(box, scripts, {"a.test.js": TEST % ("a", "true")})
+    gates, done = init(box, scripts, {"a.test.js": TEST % ("a", "true"), ".gitignore": ".claude/\n"})
     assert "lint" not in gates and {"types", "tests"} <= gates.keys()
     assert "Trying tests: npm test\n  1 passed" in done.err
     assert "There is no lint gate" in done.err and "Install no-such-linter" in done.err
@@ -82,3 +82,26 @@ def test_a_suite_that_expects_no_port_gets_none(box):
     tests = TEST % ("good", "true") + TEST % ("default port", "!process.env.PORT")
     gates, done = init(box, {"test": "node --test"}, {"a.test.js": tests})
     assert gates["tests"] == {"tests": "unset PORT && npm test"} and "Not ready" not in done.err
+
+
+def test_a_test_script_that_cannot_run_whole_gives_way_to_its_runner(box):
+    gates, done = init(box, {"test": "no-such-browser && node --test"}, {"a.test.js": TEST % ("a", "true")})
+    assert gates["tests"]["tests"].endswith('$PATH" && node --test')
+    assert "does not run `npm test`" in done.err
+
+
+def test_a_part_of_the_test_script_that_names_no_test_does_not_stand_for_it(box):
+    gates, done = init(box, {"test": "node build.js && no-such-runner"}, {"build.js": "", "a.test.js": ""})
+    assert gates["tests"] == {"tests": "npm test"} and "Not ready" in done.err
+
+
+def test_each_gate_goes_on_in_the_checkout_where_it_was_tried(box):
+    logs = {name: box.folder / name for name in ("lint", "typecheck", "test")}
+    init(box, {name: f"pwd >>{log}" for name, log in logs.items()}, {"a.test.js": ""})
+    box.commit()
+    box.git("switch", "-qc", "work")
+    box.commit({"README.md": "A note.\n"})
+    box.harness("check")
+    places = [log.read_text().splitlines() for log in logs.values()]
+    assert [len(each) for each in places] == [2, 2, 2]
+    assert [len(set(each)) for each in places] == [1, 1, 1]

@@ -108,8 +108,16 @@ def draft(repo: Repo) -> Draft:
         *jvm.detect(survey),
         *cmake.detect(survey),
     ]
-    if not _any_tests(projects) and (project := _from_tasks(survey, with_checks=not projects)):
+    tested = [project for project in projects if not project.awaits_tests]
+    if not _any_tests(tested) and (project := _from_tasks(survey, with_checks=not projects)):
         projects.append(project)
+        tested.append(project)
+    if _any_tests(tested):
+        # Beside another stack's tests, a few scripts would get a gate that can never pass.
+        for project in projects:
+            if project.awaits_tests:
+                del project.commands[TESTS]
+        projects = [project for project in projects if project.commands or not project.awaits_tests]
     notes = [*(note for project in projects for note in project.notes), *kept.notes]
     has_tests = bool(survey.under("", "*[tT]est*", "*[sS]pec*", "*.rs", "/t/"))
     if not _any_tests(projects):
@@ -139,13 +147,13 @@ def draft(repo: Repo) -> Draft:
 def _from_tasks(survey: Survey, with_checks: bool) -> Project | None:
     """For a stack that harness does not know: its task runner's usual names."""
     tasks = {task.recipe.name: task for task in reversed([*task_files.tasks(survey, "")])}
-    if not (tests := next((tasks[name].command for name in ("test", "tests", "check") if name in tasks), "")):
+    if not (tests := task_files.for_tests(survey, "")):
         return None
     lint = tasks.get("lint") if with_checks else None
     checks = (
         {"lint": lint.command} if lint and not any({"--fix", "--write"} & {*call} for call in lint.recipe.calls) else {}
     )
-    return Project("tasks", "", {**checks, TESTS: tests})
+    return Project("tasks", "", {**checks, TESTS: tests[0]}, last_resorts=tests[1:])
 
 
 def _any_tests(projects: list[Project]) -> bool:

@@ -42,15 +42,28 @@ class Project:
     python_path: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    awaits_tests: bool = False  # it has none, and its test command is for those to come
 
     # What is tried, in order, where the first choice does not work.
     other_setups: list[list[str]] = field(default_factory=list)
     fuller_setup: list[str] = field(default_factory=list)  # for tests that lack a module
     newer_runner: list[str] = field(default_factory=list)  # more steps of set-up, for a runner that cannot start
+    test_helpers: list[str] = field(default_factory=list)  # more steps of set-up, for tests that are red without
     other_commands: dict[str, list[str]] = field(default_factory=dict)
+    last_resorts: list[str] = field(default_factory=list)  # may run only part of a suite that cannot run whole
     # Checks that the test command includes. They get gates only if one of `tests_alone` takes its place.
     within_tests: dict[str, str] = field(default_factory=dict)
     tests_alone: list[str] = field(default_factory=list)
+
+    def rewrite(self, change: Callable[[str], str]) -> None:
+        """Change each command that it has or may come to try."""
+        lists = [self.setup, self.allow, self.last_resorts, self.tests_alone]
+        for commands in (*lists, *self.other_setups, *self.other_commands.values()):
+            commands[:] = map(change, commands)
+        for table in (self.commands, self.within_tests):
+            table.update({purpose: change(command) for purpose, command in table.items()})
+        for member in self.members:
+            member.tests = change(member.tests)
 
     def shell(self, command: str) -> str:
         return f"cd {shlex.quote(self.folder)} && {command}" if self.folder else command

@@ -151,16 +151,12 @@ class Prover:
             before, best = best, self._with_setup(project, [*project.setup, *project.newer_runner], best)
             if best is not before:
                 self.draft.notes.append(remedies.newer_runner(before.report))
-        chosen = own
-        for command in project.other_commands.get(TESTS, ()):
-            if not best.is_good_enough:
-                project.commands[TESTS] = command
-                if (trial := self._try(project, TESTS)).merit > best.merit:
-                    best, chosen = trial, command
-        project.commands[TESTS] = chosen
-        if chosen != own:
+        if not best.is_green and project.test_helpers:
+            best = self._with_setup(project, [*project.setup, *project.test_helpers], best)
+        best = self._best_command(project, best)
+        if (chosen := project.commands[TESTS]) != own:
             self.draft.notes.append(remedies.replaced(first.name, first.command, first.report))
-        if project.within_tests and chosen in project.tests_alone:
+        if project.within_tests and chosen in (*project.tests_alone, *project.last_resorts):
             project.commands |= project.within_tests
             self._checks(project)
         if not best.is_green and best.can_judge:
@@ -171,6 +167,22 @@ class Prover:
             self.draft.faults.append(remedies.red_tests(best.name, best.count("red_on_base"), best.report))
         elif not best.count("passed"):
             self.draft.notes.append(remedies.proves_less(best.name))
+
+    def _best_command(self, project: Project, best: Trial) -> Trial:
+        """Give the project the test command that does best. `best` is the trial of the one that it has."""
+        own = chosen = project.commands[TESTS]
+        others = project.other_commands.get(TESTS, [])
+        for command in dict.fromkeys([*others, *project.last_resorts]):
+            is_last_resort = command not in others
+            if command == own or best.is_good_enough or (is_last_resort and best.can_judge):
+                continue
+            project.commands[TESTS] = command
+            trial = self._try(project, TESTS)
+            # A guess that exits 0 and names no test may have run none.
+            if trial.merit > best.merit and (trial.count("passed") or not is_last_resort):
+                best, chosen = trial, command
+        project.commands[TESTS] = chosen
+        return best
 
     def _with_setup(self, project: Project, setup: list[str], before: Trial) -> Trial:
         usual, project.setup = project.setup, setup

@@ -1,4 +1,4 @@
-"""The jobs of GitHub Actions and GitLab CI."""
+"""The jobs of GitHub Actions, GitLab CI and Travis CI."""
 
 from __future__ import annotations
 
@@ -24,6 +24,9 @@ def read(survey: Survey, folder: str) -> list[Recipe]:
     for name, job in {} if folder else loaded(survey, ".gitlab-ci.yml").items():
         script = lines_of([dig(job).get("before_script"), dig(job).get("script")])
         found.append(Recipe.of(name, "\n".join(script)))
+    if travis := {} if folder else loaded(survey, ".travis.yml"):
+        script = lines_of([travis.get(phase) for phase in ("install", "before_script", "script")])
+        found.append(Recipe.of(".travis.yml script", "\n".join(script)))
     return [recipe for recipe in found if recipe.calls]
 
 

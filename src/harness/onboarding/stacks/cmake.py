@@ -35,9 +35,7 @@ def _project(survey: Survey, folder: str) -> Project:
     allow = ["cmake -S . *", "cmake --build *", "ctest *"]
     project = Project("cmake", folder, {"tests": " && ".join(steps)}, allow=allow, litter=[f"{build}/"])
     # Many projects keep a Makefile too, and only one of the two builds the tests.
-    project.other_commands["tests"] = [
-        task.command for task in task_files.tasks(survey, folder) if task.recipe.name in ("test", "check")
-    ]
+    project.other_commands["tests"] = task_files.for_tests(survey, folder)
     return project
 
 

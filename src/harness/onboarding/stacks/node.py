@@ -8,7 +8,7 @@ import shlex
 
 from harness.onboarding.proposal import Member, Project, dependencies, outermost
 from harness.onboarding.stacks import generators, node_scripts
-from harness.onboarding.stacks.node_managers import Manager, manager_of
+from harness.onboarding.stacks.node_managers import Manager, manager_of, stand_in
 from harness.onboarding.survey import Survey, dig, join, strings
 from harness.system.record import Json
 
@@ -22,7 +22,7 @@ SCRIPTS = {
         *("typecheck", "type-check", "check-types", "check:types", "check:type", "types:check", "test:types"),
         *("lint:types", "test:typescript"),
     ),
-    "tests": ("test", "test:unit", "test:ci", "test:run"),
+    "tests": ("test", "test:unit", "test:ci", "test:run", "test:node", "test-node", "tests-only", "unit", "tests"),
 }
 MIGRATE = ("db:migrate:deploy", "migrate:deploy", "db:migrate", "migrate")
 # The package, the files that show that it is configured, and its command.
@@ -40,9 +40,22 @@ RUNNERS = {
     "jest": "jest",
     "mocha": "mocha",
     "ava": "ava",
+    "tap": "tap",
+    "jasmine": "jasmine",
     "@playwright/test": "playwright test",
 }
-_UNFIT = re.compile(r"--fix\b|--write\b|--watch\b|\b(playwright|cypress)\b|no test specified|^echo [^&;|]*$")
+_TEST_FILES = (
+    "*.test.*",
+    "*.spec.*",
+    "*[-_]test.*js",
+    "/test*.*js",
+    "/test*/**/*.*[jt]s",
+    "**/__tests__/",
+    "/spec/*.js",
+)
+_UNFIT = re.compile(
+    r"--fix\b|--write\b|--watch\b(?![= ]false)|\b(playwright|cypress)\b|no test specified|^echo [^&;|]*$"
+)
 _CHECKS = re.compile(r" (--check|--list-different|-c|-l)\b")
 _PLAIN_TSC = re.compile(r"\b((?:vue-)?tsc)(?: --(?:noEmit|pretty|skipLibCheck))*\s*(?:$|&&)")
 _FANS_OUT = re.compile(r"\b(turbo|lerna|nx|workspaces|foreach)\b|pnpm (.* )?(-r|--recursive|--filter)\b| -ws\b")
@@ -70,6 +83,8 @@ class _Workspace:
         patterns = survey.table(root, "pnpm-workspace.yaml").get("packages") or manifest.get("workspaces")
         self.members = survey.members(root, "package.json", strings(patterns) or strings(dig(patterns).get("packages")))
         self.manifests = {folder: survey.table(folder, "package.json") for folder in (root, *self.members)}
+        linked = {each for folder, own in self.manifests.items() for each in _linked(folder, own)} - {*self.manifests}
+        self.outsiders = {folder: survey.table(folder, "package.json") for folder in linked}  # as by `file:`
         folders = {str(each["name"]): folder for folder, each in self.manifests.items() if "name" in each}
         self.direct = {
             folder: {folders[name] for name in _required(each) if name in folders} | _linked(folder, each)
@@ -94,12 +109,29 @@ class _Workspace:
         has_code = is_new or self.survey.under(self.root, "*.[cm]js", "*.[jt]s", "*.[jt]sx")
         if "tests" not in project.commands and (runner := self._runner(fallback=bool(has_code) and not self.root)):
             project.commands["tests"] = runner
+            project.awaits_tests = not self.survey.under(self.root, *_TEST_FILES)
         if "playwright test" in project.commands.get("tests", ""):
             project.litter += ["test-results/", "playwright-report/"]
         self._follow_references(project)
         self._offer_others(project)
         node_scripts.without_repeats(project, self._scripts(self.root), manager.execute)
+        if "tests" in project.commands and not self.members:
+            project.last_resorts = self._parts_of_the_suite()
+            if all(
+                map(node_scripts.purpose_of, node_scripts.steps(project.commands["tests"], self._scripts(self.root)))
+            ):
+                project.other_commands["tests"] += project.last_resorts  # the script only lints
+        if start := stand_in(self.survey, self.root, manager):
+            project.rewrite(lambda command: re.sub(rf"(^|&& ){manager.name} ", rf"\1{start} ", command))
+            project.notes.append(f"{manager.name} is not on PATH, so the config starts it with `{start}`.")
         return project
+
+    def _parts_of_the_suite(self) -> list[str]:
+        """For a test script that also needs a browser, say, or a level of coverage that it does not reach."""
+        scripts = self._scripts(self.root)
+        found = [node_scripts.runners_alone(scripts, self.manager.execute)]
+        names = [name for name in SCRIPTS["tests"][1:] if name in scripts and not _UNFIT.search(scripts[name])]
+        return [each for each in (*found, *map(self.manager.run, names), self._runner(fallback=False)) if each]
 
     def _offer_others(self, project: Project) -> None:
         """A clean checkout may lack a build, and a tool may have been meant for the sources alone."""
@@ -152,10 +184,11 @@ class _Workspace:
             steps.append(self.manager.run(own))
         project.commands[purpose] = self._prepared(purpose, self.members, " && ".join(steps))
 
+    def _manifest(self, folder: str) -> Json:
+        return self.manifests.get(folder) or self.outsiders.get(folder, {})
+
     def _scripts(self, folder: str) -> Json:
-        return {
-            name: body for name, body in dig(self.manifests.get(folder), "scripts").items() if isinstance(body, str)
-        }
+        return {name: body for name, body in dig(self._manifest(folder), "scripts").items() if isinstance(body, str)}
 
     def _script(self, folder: str, purpose: str) -> str:
         """The script for this purpose, unless it rewrites files, watches, drives a browser or does nothing."""
@@ -171,8 +204,10 @@ class _Workspace:
     def _run(self, folder: str, script: str) -> str:
         if folder == self.root:
             return self.manager.run(script)
-        member = str(self.manifests[folder].get("name") or f"./{posixpath.relpath(folder or '.', self.root or '.')}")
-        return self.manager.run(script, member)
+        path = posixpath.relpath(folder or ".", self.root or ".")
+        if folder in self.outsiders:
+            return f"(cd {shlex.quote(path)} && {self.manager.run(script)})"
+        return self.manager.run(script, str(self.manifests[folder].get("name") or f"./{path}"))
 
     def _prepared(self, purpose: str, folders: list[str], command: str) -> str:
         """`command`, after what a clean checkout lacks: the packages that it imports built, and the tables made."""
@@ -193,9 +228,12 @@ class _Workspace:
         return " && ".join([*steps, command])
 
     def _must_build(self, folder: str) -> bool:
-        manifest = self.manifests.get(folder, {})
+        manifest = self._manifest(folder)
         entries = re.findall(r"[\w./@-]+\.[cm]?[jt]sx?\b", str([manifest.get(key) for key in ("main", "exports")]))
-        return "build" in self._scripts(folder) and any(not self.survey.has(folder, entry) for entry in entries)
+        is_missing = any(not self.survey.has(folder, entry) for entry in entries)
+        if not entries and isinstance(main := manifest.get("main"), str):  # such as `dist` or `lib/index`
+            is_missing = not self.survey.has(folder, f"{main}.js", f"{main}/index.js")
+        return "build" in self._scripts(folder) and is_missing
 
     def _tool(self, purpose: str) -> str:
         """A tool that is installed and configured, and that no gate's script runs already."""
@@ -232,5 +270,7 @@ def _required(manifest: Json) -> Json:
 
 
 def _linked(folder: str, manifest: Json) -> set[str]:
-    links = [re.match(r"(?:file|link|workspace):(\..*)", str(version)) for version in _required(manifest).values()]
+    links = [
+        re.match(r"(?:file:|link:|workspace:(?=\.))([^/~].*)", str(version)) for version in _required(manifest).values()
+    ]
     return {path for link in links if link and not (path := join(folder, link[1])).startswith("..")}

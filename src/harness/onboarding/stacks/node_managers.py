@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import shutil
 from dataclasses import dataclass, replace
 from shlex import quote
 
@@ -23,11 +25,13 @@ class Manager:
     @property
     def other_installs(self) -> list[str]:
         """For a lock file that is out of date, peers that npm now refuses, and install scripts that fail."""
-        loose = [
-            self.install_unlocked,
-            *([f"{self.install_unlocked} --legacy-peer-deps"] if self.name == "npm" else []),
-        ]
-        return [each for each in (*loose, f"{self.install} --ignore-scripts") if each != self.install]
+        loose = [self.install_unlocked]
+        if self.name == "npm":
+            loose.append(f"{self.install_unlocked} --legacy-peer-deps")
+        if self.name == "yarn":
+            loose.append(f"{self.install} --ignore-engines")
+        no_scripts = [f"{install} --ignore-scripts" for install in (self.install, loose[-1])]
+        return [each for each in dict.fromkeys([*loose, *no_scripts]) if each != self.install]
 
     def run(self, script: str, member: str = "") -> str:
         if member:
@@ -36,6 +40,14 @@ class Manager:
         return f"{self.name} test" if script == "test" and self.name != "bun" else f"{self.name} run {quote(script)}"
 
 
+# The start of a lock file, and a version of its manager that reads it.
+_WRITTEN_BY = {
+    r"lockfileVersion: '?9": "10",
+    r"lockfileVersion: '?6": "8",
+    r"lockfileVersion: '?5": "7",
+    r"yarn lockfile v1": "1",
+    r'"lockfileVersion"': "1",
+}
 _MANAGERS = (
     Manager(
         name="pnpm",
@@ -79,6 +91,17 @@ _MANAGERS = (
         in_all="npm run {script} --workspaces --if-present",
     ),
 )
+
+
+def stand_in(survey: Survey, folder: str, manager: Manager) -> str:
+    """What starts the project's version of a manager that is not on PATH. Empty if it is there, or cannot be had."""
+    if shutil.which(manager.name) or not shutil.which("npx"):
+        return ""
+    named = re.match(rf"{manager.name}@([\d.]+)", str(survey.table(folder, "package.json").get("packageManager")))
+    lock = survey.text(folder, *manager.locks[:1])[:300]
+    version = named[1] if named else next((each for sign, each in _WRITTEN_BY.items() if re.search(sign, lock)), "")
+    is_on_npm = manager.name != "yarn" or version.startswith("1")
+    return f"npx --yes {manager.name}@{version}" if version and is_on_npm else ""
 
 
 def manager_of(survey: Survey, folder: str, manifest: Json) -> Manager:

@@ -21,6 +21,8 @@ _RUNS_SEVERAL = re.compile(r"(?:npm-run-all|run-s|run-p) (.*)")
 _WRITES = re.compile(r" (--write|-w|--fix|--unsafe|--apply|--apply-unsafe)(?= |$)")
 # Their answer changes from day to day, or they send something out.
 _REACHES_OUT = re.compile(r"\b(npm|pnpm|yarn)\b.* audit\b|(^|[ |/])(aud|snyk|codecov|coveralls)( |$)")
+_RUNS_TESTS = re.compile(r"(?<![\w.-])(_?mocha|ava|tape?|uvu|jest|vitest|jasmine|qunit|node|tsx)( |$)")
+_MEASURES = re.compile(r"^(nyc|c8)( --?[\w-]+(=\S+| \d+)?)* (?=\w)| --(check-)?coverage(?= |$)")
 _EMITS = re.compile(r"tsc(?!.*--noEmit)")
 MAX_STEPS = 200
 
@@ -68,6 +70,13 @@ def only_checking(program: str, scripts: Mapping[str, str]) -> str:
             is_silent = program == "prettier" and not re.search(r" (--check|-c|-l|--list-different)\b", call)
             return call.replace("prettier", "prettier --check", 1) if is_silent else call
     return ""
+
+
+def runners_alone(scripts: Mapping[str, str], execute: str) -> str:
+    """The steps of the test script that start a runner in Node, with no measure of coverage. Empty if none does."""
+    found = [step for step in steps("npm test", scripts) if _RUNS_TESTS.search(step) and not purpose_of(step)]
+    found = [_MEASURES.sub("", step) for step in found if not re.search(r"\b(browserify|playwright|karma)\b", step)]
+    return _joined(found, execute) if found else ""
 
 
 def without_repeats(project: Project, scripts: Mapping[str, str], execute: str) -> None:

@@ -51,12 +51,15 @@ def _project(survey: Survey, folder: str) -> Project:
     modules = sorted(run - {"unittest"})
     versions = {check.module: check.version for check in checks.values() if check.version}
     for_checks = reduce(or_, (check.needs for check in checks.values()), Needs())
-    place = environment(survey, folder, Wanted(modules, versions, tests.needs, for_checks))
+    place = environment(survey, folder, Wanted(modules, versions, tests.needs, for_checks, tests.helpers))
 
     project = Project("python", folder, litter=["__pycache__/", *_sqlite_files(survey, folder)])
     project.setup, *project.other_setups = place.setups or [[]]
     project.fuller_setup = place.fuller_setup
     project.newer_runner = place.newer_runner
+    project.test_helpers = place.test_helpers
+    project.last_resorts = [f"{place.python} {command}" for command in tests.last_resorts]
+    project.awaits_tests = bool(tests.commands) and not tests.were_found
     project.env = {} if folder else tests.env
     for purpose, commands in choices.items():
         start = f"{_variables(survey, folder, tests, bool(place.setups)) if purpose == 'tests' else ''}{place.python}"

@@ -32,6 +32,7 @@ class Wanted:
     versions: dict[str, str]  # of tools, as pre-commit pins them
     for_tests: Needs
     for_checks: Needs
+    helpers: list[str]  # packages that the tests seem to use, whether or not the project declares them
 
 
 @dataclass
@@ -40,6 +41,7 @@ class Environment:
     setups: list[list[str]] = field(default_factory=list)  # the likeliest first
     fuller_setup: list[str] = field(default_factory=list)
     newer_runner: list[str] = field(default_factory=list)
+    test_helpers: list[str] = field(default_factory=list)
     allow: list[str] = field(default_factory=list)
     path: list[str] = field(default_factory=list)  # folders for PYTHONPATH
 
@@ -90,7 +92,13 @@ class _Installer:
         if everything != self.needs:
             place.fuller_setup = [*self._by_pip(self.interpreters[0], everything), *self._pins(everything)]
         place.newer_runner = self._newer_pytest()
+        place.test_helpers = self._install(self._undeclared_helpers())
         return place
+
+    def _undeclared_helpers(self) -> list[str]:
+        """Those that the leanest set-up lacks, since that may be the only one that works."""
+        names = set(map(requirement_name, self._requirements(self.base)))
+        return [each for each in self.wanted.helpers if requirement_name(each) not in names]
 
     def _newer_pytest(self) -> list[str]:
         """The version that a project fixed years ago may not start on today's Python."""
@@ -169,6 +177,7 @@ class _Installer:
         can_import = f"import importlib.util as u; assert all(map(u.find_spec, {tools}))"
         return bool(
             self.wanted.versions
+            or self.wanted.helpers
             or self.interpreters[0].version
             or any(requirement.strip() not in tools for requirement in self._requirements(self.needs))
             or re.search(r"install_requires|extras_require|entry.points|ext_modules|\.scripts|maturin", self.declared)

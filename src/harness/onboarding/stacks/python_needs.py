@@ -46,6 +46,14 @@ def of_recipe(recipe: Recipe) -> Needs:
     return needs | Needs()
 
 
+def of_setup_script(source: str) -> list[str]:
+    """The `tests_require` of a setup.py, which only `setup.py test` ever installed."""
+    listed = re.search(r"""\btests_require["']?\s*[=:]\s*[\[(]((?:\s*(?:"[^"]*"|'[^']*')\s*,?)*)""", source)
+    quoted = re.findall("\"[^\"]*\"|'[^']*'", listed[1]) if listed else []
+    names = [each[1:-1] for each in quoted if is_installable(each[1:-1])]
+    return [name for name in names if not _AROUND_A_RUN.fullmatch(requirement_name(name))]
+
+
 def _read(needs: Needs, arguments: list[str], names_packages: bool) -> None:
     words = iter(arguments)
     for word in words:

@@ -27,6 +27,16 @@ _PLUGINS = {
     "pytest-xdist": r"addopts\b[^\]]{0,400}(-n ?auto|--numprocesses|--dist)",
     "pytest-asyncio": r"\basyncio_mode\b",
     "pytest-django": SETTINGS_MODULE + r" *=",
+    "pytest-timeout": r"addopts\b[^\]]{0,400}--timeout",
+    "pytest-benchmark": r"addopts\b[^\]]{0,400}--benchmark",
+}
+# What CI's machines and older environments had unasked, and so is often not declared. No other name is ever guessed.
+_HELPERS = {
+    "setuptools<81": r"(?:import|from) (?:pkg_resources|setuptools|distutils)\b|[\"']setuptools[\"']",
+    "pytest-mock": r"def \w+\([^)]*\bmocker\b",
+    "pytest-asyncio": r"pytest\.mark\.asyncio",
+    "pytest-benchmark": r"def test\w+\([^)]*\bbenchmark\b",
+    **{name: rf"(?m)^ *(?:import|from) {name}\b" for name in ("mock", "six", "hypothesis", "freezegun", "pytz")},
 }
 
 
@@ -35,11 +45,20 @@ class Tests:
     commands: list[str]  # the likeliest first
     needs: Needs = field(default_factory=Needs)
     env: dict[str, str] = field(default_factory=dict)
+    were_found: bool = False
+    helpers: list[str] = field(default_factory=list)
+    last_resorts: list[str] = field(default_factory=list)
 
 
 def detect(survey: Survey, folder: str, recipes: list[Recipe]) -> Tests:
     guess = _guess(survey, folder)
-    found = _from_recipes(survey, folder, recipes) or Tests([guess])
+    own = _from_recipes(survey, folder, recipes)
+    found = own or Tests([guess])
+    files = survey.under(folder, *TEST_FILES, "conftest.py", "/test*/**/*.py", "/run*tests.py")
+    found.were_found = bool(own or files)
+    source = survey.text(folder, *files)
+    found.helpers = [name for name, sign in _HELPERS.items() if re.search(sign, source)]
+    found.helpers += python_needs.of_setup_script(survey.text(folder, "setup.py"))
     if guess.startswith("-m django") and found.commands[0].startswith(PYTEST):
         guess = PYTEST
     found.commands.append(guess)
@@ -49,11 +68,16 @@ def detect(survey: Survey, folder: str, recipes: list[Recipe]) -> Tests:
         found.commands += [f"{PYTEST} {home}" for home in homes[:1]]
         if unseen := survey.under(folder, "/test.py", "/tests.py"):  # pytest does not look for these names
             found.commands.append(f"{PYTEST} {shlex.join(unseen)}")
+        # The options may be for plugins that no longer load, and the tests in files of any name.
+        found.last_resorts = [f"{PYTEST} -o addopts="] if files else []
+        found.last_resorts += [f"{PYTEST} -o addopts= -o 'python_files=*.py' {home}" for home in homes[:1]]
         settings = survey.text(folder, "pyproject.toml", "setup.cfg", "pytest.ini")
         settings += "".join(survey.text(folder, "tox.ini").partition("[pytest]")[1:])
         found.needs |= Needs(
             [name for name, sign in _PLUGINS.items() if "pytest" in settings and re.search(sign, settings)]
         )
+    found.last_resorts += survey.under(folder, "/run*tests.py", "/test*/run*tests.py")[:1]
+    found.last_resorts += ["-m unittest discover"] if "TestCase" in source else []
     found.commands = list(dict.fromkeys(found.commands))
     return found
 

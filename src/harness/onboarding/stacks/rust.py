@@ -27,6 +27,8 @@ def _project(survey: Survey, folder: str) -> Project:
     if re.search(r"cargo (test|nextest run)\b.*--all-features", survey.automation):
         project.other_commands["tests"] = [project.commands["tests"]]
         project.commands["tests"] += " --all-features"
+    # Examples and benchmarks are built too, and may need a nightly compiler or a system library.
+    project.last_resorts = [f"cargo test{whole} --tests"]
     settings = survey.text(folder, "Cargo.toml") + survey.automation
     if "clippy" in settings or survey.has(folder, "clippy.toml", ".clippy.toml"):
         is_strict = re.search(r"(clippy|RUSTFLAGS).*(-D ?|--deny[ =])(warnings|clippy::all)", settings)
