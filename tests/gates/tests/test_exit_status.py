@@ -29,7 +29,8 @@ def test_a_command_that_names_no_test_gates_by_its_exit_status_and_says_so(branc
 
 
 def test_a_command_that_exits_0_over_a_failure_or_half_way_does_not_pass(branch):
-    tap = 'echo 1..2\necho ok 1\nanswer=$(python calc.py 21) || exit 0\n[ "$answer" = 42 ] && echo ok 2 || echo not ok 2\n'
+    tap = "echo 1..2\necho ok 1\nanswer=$(python calc.py 21) || exit 0\n"
+    tap += '[ "$answer" = 42 ] && echo ok 2 || echo not ok 2\n'
     branch.base(CODE | {"tests/all.sh": tap}, "sh tests/all.sh")
     branch.check(0, {"README.md": "More.\n"})
     assert "its output reports a failure" in branch.check(1, BROKEN).text
