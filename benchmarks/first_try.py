@@ -41,7 +41,7 @@ BREAKS = {
     ),
     (".go",): (r"(?m)^func .*\{$", r'\g<0> panic("broken");'),
     (".rs",): (r"(?m)^ *(pub )?fn .*\{$", r'\g<0> assert!(std::env::args().count() == 0, "broken");'),
-    (".rb",): (r"(?m)^[ \t]*def [\w.]+[?!=]?(\([^;#\n]*\)| [\w*&][^;#\n]*(?<![,(\[{]))?$", r'\g<0>; raise "broken"'),
+    (".rb",): (r"(?m)^[ \t]*def [\w.]+[?!=]?(?!.*\) *= )(\([^;#\n]*\)| [\w*&][^;#\n]*(?<![,(\[{]))?$", r'\g<0>; raise "broken"'),
     (".php",): (r"\bfunction \w+\([^)]*\)[^{;]*\{", r'\g<0> throw new \\Exception("broken");'),
     (".java",): (r"(?m)^ *public [\w<>\[\] ]+ \w+\(.*\{$", r'\g<0> if (true) throw new RuntimeException("broken");'),
     (".c", ".cc", ".cpp", ".h"): (r"(?m)^\w[^;=#{}]*\)\s*\{$", r"\g<0> __builtin_trap();"),
@@ -141,18 +141,22 @@ def sources(clone):
     return {name: texts[name] for name in sorted(filter(sizes.get, names), key=lambda name: -sizes[name])[:TRIES]}
 
 
-def a_break(bare, config, suites):
+def a_break(bare, config, suites, installs_anew=False):
     """One broken file that the project's own tests notice. Its second half is tried first, so that it still loads."""
     for name, text in sources(bare).items():
         whole = broken(name, text)
         half = text.find("\n", len(text) // 2) + 1
         for version in dict.fromkeys((text[:half] + broken(name, text[half:]), whole)):
             (bare.root / name).write_text(version)
+            if installs_anew:
+                bare.git("clean", "-xdffq")
+                bare.bare(config, [config.get("setup", "true")])
             is_green = all(bare.bare(config, [suite])[0] for suite in suites)
             (bare.root / name).write_text(text)
             if not is_green:
                 return {name: version}
-    return {}
+    # The tests may run on what the install built or copied.
+    return {} if installs_anew or "setup" not in config else a_break(bare, config, suites, installs_anew=True)
 
 
 def failing_files(clone, reports):
