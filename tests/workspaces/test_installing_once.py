@@ -193,7 +193,8 @@ def test_composers_packages_stay_for_the_next_install_to_bring_up_to_date(box):
 
 @pytest.mark.parametrize(("edited", "stays"), [(99.9, True), (100.7, False), (101.1, True)])
 def test_mypys_cache_stays_unless_an_edit_shares_its_second(box, edited, stays):
-    box.commit({"calc.py": ""})
+    box.commit({"calc.py": "", "notes.txt": ""})
+    os.utime(box.root / "notes.txt", (100.7, 100.7))  # which mypy does not read
     write_tree(box.root, {".mypy_cache/calc.json": ""})
     os.utime(box.root / ".mypy_cache/calc.json", (100.2, 100.2))
     os.utime(box.root / "calc.py", (edited, edited))

@@ -20,18 +20,18 @@ def clean(clone: Repo) -> None:
             _drop_stale_bytecode(path)
         elif path.name == ".mypy_cache":
             written = max((file.lstat().st_mtime for file in path.rglob("*")), default=0)
-            if not edits_will_show(clone, written):
+            if not edits_will_show(clone, written, "*.py", "*.pyi"):
                 remove(path)
         elif not _is_brought_up_to_date(path):
             remove(path)
 
 
-def edits_will_show(clone: Repo, built: float) -> bool:
+def edits_will_show(clone: Repo, built: float, *patterns: str) -> bool:
     """Whether what was written since the time `built` looks newer to a tool that compares whole seconds.
 
-    mypy does so, and the make of macOS.
+    mypy does so, and the make of macOS. With `patterns`, the tool reads only those files.
     """
-    files = (clone.root / name for name in clone.names("ls-files"))
+    files = (clone.root / name for name in clone.names("ls-files", "--", *patterns))
     return not any(built <= file.lstat().st_mtime < int(built) + 1 for file in files if os.path.lexists(file))
 
 
