@@ -181,3 +181,8 @@ def test_a_package_whose_build_output_is_imported_is_built_first(draft, link, bu
     core = {"name": "core", "main": "dist", "scripts": {"build": "tsc"}}
     found = draft({"package.json": {"scripts": {"test": "mocha"}} | link, "core/package.json": core})
     assert commands(found)["tests"] == f"{build} && npm test"
+
+
+def test_the_last_install_to_try_leaves_out_the_project_itself(draft):
+    (project,) = draft(APP | {"setup.py": ""}).projects
+    assert "-e ." in project.setup[-1] and project.other_setups[-1][-1].endswith("-r requirements.txt pytest")

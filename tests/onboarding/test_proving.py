@@ -105,3 +105,9 @@ def test_each_gate_goes_on_in_the_checkout_where_it_was_tried(box):
     places = [log.read_text().splitlines() for log in logs.values()]
     assert [len(each) for each in places] == [2, 2, 2]
     assert [len(set(each)) for each in places] == [1, 1, 1]
+
+
+def test_harnesss_own_files_are_exempt_where_a_tool_enforces_the_editorconfig(box):
+    _, done = init(box, {"style": "eclint check"}, {".editorconfig": "[*]\nindent_size = 4\n"})
+    assert "[{.harness,.claude}/**]\nindent_style = unset" in (box.root / ".editorconfig").read_text()
+    assert ".editorconfig" in done.out.partition("git add")[2]

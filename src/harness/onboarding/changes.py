@@ -29,7 +29,7 @@ WORKTREES = ".claude/worktrees/"
 # What `init` and the bootstrap interview write.
 SET_UP = (
     *(optin.CONFIG_PATH, KB, RULES, SCENARIOS),
-    *(SETTINGS, ".gitignore", ".prettierignore", "AGENTS.md", "CLAUDE.md"),
+    *(SETTINGS, ".gitignore", ".prettierignore", ".editorconfig", "AGENTS.md", "CLAUDE.md"),
 )
 
 
@@ -104,7 +104,20 @@ def _shared_files(repo: Repo, litter: list[str], uses_prettier: bool) -> dict[st
     unignored = [pattern for pattern in (WORKTREES, *litter) if not _is_ignored_by_all(repo, pattern)]
     # Otherwise committing harness's own files could turn the format gate red.
     unformatted = _with_lines(repo, ".prettierignore", [".harness/", ".claude/"] if uses_prettier else [])
-    return _settings(repo, SETTINGS) | _with_lines(repo, ".gitignore", unignored) | unformatted
+    return _settings(repo, SETTINGS) | _with_lines(repo, ".gitignore", unignored) | unformatted | _editor_config(repo)
+
+
+def _editor_config(repo: Repo) -> dict[str, bytes]:
+    """Where a tool holds every file to .editorconfig, harness's own files would turn the project's lint red."""
+    path, section = repo.root / ".editorconfig", "[{.harness,.claude}/**]"
+    if not path.is_file() or section.encode() in path.read_bytes():
+        return {}
+    users = ("package.json", ".pre-commit-config.yaml", ".github/workflows")
+    if repo.attempt("grep", "-qwE", "eclint|editorconfig-checker", "--", *users).returncode:
+        return {}
+    before = path.read_bytes()
+    lines = ["", section, "indent_style = unset", "indent_size = unset", "max_line_length = off"]
+    return {path.name: before + b"".join(line.encode() + _newline(before) for line in lines)}
 
 
 def _private_files(repo: Repo, litter: list[str]) -> dict[str, bytes]:

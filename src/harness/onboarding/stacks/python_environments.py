@@ -83,6 +83,9 @@ class _Installer:
             for needs in (self.needs, self._known(self.base | self.wanted.for_tests)):
                 place.setups.append([*self._by_pip(interpreter, needs), *self._pins(needs)])
         place.setups.append(self._by_pip(self.interpreters[-1], self.base))
+        # A setup.py may no longer run. Under src/ the code is off the path, and tests might import a published copy.
+        if not self.survey.under(self.folder, "/src/**/*.py"):
+            place.setups.append(self._by_pip(self.interpreters[-1], self.needs, with_project=False))
         place.setups = [list(steps) for steps in dict.fromkeys(map(tuple, place.setups))]
         rest = [
             [name for name in each if not _NOT_FOR_TESTS.search(name)]
@@ -134,9 +137,9 @@ class _Installer:
                 return Environment(_PYTHON, setups, allow=[add])
         return None
 
-    def _by_pip(self, interpreter: Interpreter, needs: Needs) -> list[str]:
+    def _by_pip(self, interpreter: Interpreter, needs: Needs, with_project: bool = True) -> list[str]:
         words = _options("-r", needs.files)
-        if self._is_package():
+        if with_project and self._is_package():
             words += ["-e", f".[{','.join(needs.extras)}]" if needs.extras else "."]
         else:
             words += [*self._dependencies(), *(each for name in needs.extras for each in self.extras[name])]
