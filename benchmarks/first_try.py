@@ -41,7 +41,10 @@ BREAKS = {
     ),
     (".go",): (r"(?m)^func .*\{$", r'\g<0> panic("broken");'),
     (".rs",): (r"(?m)^ *(pub )?fn .*\{$", r'\g<0> assert!(std::env::args().count() == 0, "broken");'),
-    (".rb",): (r"(?m)^[ \t]*def [\w.]+[?!=]?(?!.*\) *= )(\([^;#\n]*\)| [\w*&][^;#\n]*(?<![,(\[{]))?$", r'\g<0>; raise "broken"'),
+    (".rb",): (
+        r"(?m)^[ \t]*def [\w.]+[?!=]?(?!.*\) *= )(\([^;#\n]*\)| [\w*&][^;#\n]*(?<![,(\[{]))?$",
+        r'\g<0>; raise "broken"',
+    ),
     (".php",): (r"\bfunction \w+\([^)]*\)[^{;]*\{", r'\g<0> throw new \\Exception("broken");'),
     (".java",): (r"(?m)^ *public [\w<>\[\] ]+ \w+\(.*\{$", r'\g<0> if (true) throw new RuntimeException("broken");'),
     (".c", ".cc", ".cpp", ".h"): (r"(?m)^\w[^;=#{}]*\)\s*\{$", r"\g<0> __builtin_trap();"),
