@@ -20,21 +20,21 @@ _BRINGS_ITS_OWN = {
 _MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "*requirements*")
 
 
-def lent(repo: Repo, setup: str, kind: Kind) -> dict[str, Path]:
+def lent(repo: Repo, setup: str) -> dict[Kind, dict[str, Path]]:
     """What the user has installed and `setup` does not: each folder's name, and the checkout that it is in."""
-    if _BRINGS_ITS_OWN[kind].search(setup):
-        return {}
+    found: dict[Kind, dict[str, Path]] = {kind: {} for kind in Kind}
+    kinds = [kind for kind in Kind if not _BRINGS_ITS_OWN[kind].search(setup)]
     homes = [repo.home()]
     # What a worker installed by hand is not there when its work is judged.
     if repo.root != homes[0].root and not (repo.branch() or "").startswith("harness/"):
         homes.append(repo)
-    found = {}
     for home in homes:
         manifests = home.attempt("ls-files", "-z", "--", *(f":(glob)**/{name}" for name in _MANIFESTS)).stdout
-        for folder in sorted({os.path.dirname(name) for name in manifests.split("\0")} | {""}):
-            for name in (os.path.join(folder, name) for name in _NAMES[kind]):
+        folders = sorted({os.path.dirname(name) for name in manifests.split("\0")} | {""})
+        for kind in kinds:
+            for name in (os.path.join(folder, name) for folder in folders for name in _NAMES[kind]):
                 if _has_packages(home, name) if kind is Kind.NODE else is_environment(home.root / name):
-                    found[name] = home.root
+                    found[kind][name] = home.root
     return found
 
 

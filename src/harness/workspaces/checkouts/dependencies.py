@@ -25,7 +25,8 @@ def prepare(repo: Repo, config: Config, site: provision.Site) -> None:
     """Do all that `provision.prepare` does, for a worker or a gate. Raises SetupFailed."""
     here = repo.at(site.path)
     manifests = Manifests(here)
-    needs = [_Dependencies(repo, config, site, manifests, kind) for kind in Kind]
+    lent = borrowing.lent(repo, config.setup)
+    needs = [_Dependencies(repo, config, site, manifests, kind, lent[kind]) for kind in Kind]
     with ExitStack() as locks:
         left = _untracked(here)
         for each in needs:
@@ -64,13 +65,15 @@ def forget(repo: Repo) -> None:
 
 def borrowed_state(repo: Repo, config: Config) -> list[list[str]]:
     """Changes with what checkouts would copy from the user's own."""
-    return [borrowing.state(borrowing.lent(repo, config.setup, kind)) for kind in Kind]
+    return [borrowing.state(folders) for folders in borrowing.lent(repo, config.setup).values()]
 
 
 class _Dependencies:
     """One kind of them, in one checkout."""
 
-    def __init__(self, repo: Repo, config: Config, site: provision.Site, manifests: Manifests, kind: Kind) -> None:
+    def __init__(
+        self, repo: Repo, config: Config, site: provision.Site, manifests: Manifests, kind: Kind, lent: dict[str, Path]
+    ) -> None:
         self.kind = kind
         self.present: Install | None = None  # what was there before `setup` ran
         self.borrowed = False
@@ -78,7 +81,7 @@ class _Dependencies:
         self._here = repo.at(site.path)
         setup = config.setup
         self._steps = installers.steps(setup, kind, active=_is_active(site))
-        self._lent = borrowing.lent(repo, setup, kind)
+        self._lent = lent
         self._is_wanted = bool(self._steps or self._lent or manifests.of(kind))
         # Scripts in an environment name its path, in a way that depends on whether it needs quotes.
         is_movable = kind is Kind.NODE or re.fullmatch(r"[\w./+@-]+", str(site.path))

@@ -43,13 +43,17 @@ class Manifests:
         self.tracked = {name for _, name in entries}
         self._entries = entries
         self._submodules = [entry for entry in entries if entry[0].startswith(_SUBMODULE)]
+        self._of_kind: dict[Kind, list[str]] = {}
 
     def of(self, kind: Kind) -> list[str]:
-        pattern = re.compile("|".join(map(fnmatch.translate, _NAMES[kind])))
-        found = {name for name in self.tracked if pattern.match(basename(name))}
-        if kind is Kind.PYTHON:
-            found |= {name for name in self.tracked if "requirements" in basename(dirname(name))}
-        return sorted(found)
+        if kind not in self._of_kind:
+            pattern = re.compile("|".join(map(fnmatch.translate, _NAMES[kind])))
+            found = {name for name in self.tracked if pattern.match(name.rpartition("/")[2])}
+            if kind is Kind.PYTHON:
+                likely = (name for name in self.tracked if "requirements" in name)
+                found |= {name for name in likely if "requirements" in basename(dirname(name))}
+            self._of_kind[kind] = sorted(found)
+        return self._of_kind[kind]
 
     def digest(self, kind: Kind, steps: list[str]) -> str:
         """Of the files as they are on disk, with any that `steps` name and any that those include."""
