@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -58,5 +59,8 @@ def claude():
 def private_environment():
     """Build the launchers' environment while the registry settings are still at hand."""
     env = installer_env() | {"HARNESS_CACHE": str(CACHE)}
+    # Most of the suite's time is harness starting, which a distribution's optimised Python does a tenth sooner.
+    if Path("/usr/bin/python3").resolve().name == f"python3.{sys.version_info.minor}":
+        env["PATH"] = f"/usr/bin:{env['PATH']}"
     subprocess.run([HARNESS, "--version"], env=env, check=True, stdout=subprocess.DEVNULL)
     return CACHE
