@@ -61,6 +61,7 @@ class Sandbox:
             "HOME": str(self.home),
             "LANG": "C.UTF-8",
             "HARNESS_CACHE": str(cache),
+            "HARNESS_AGENT_BROWSER": "agent-browser",  # so that no test fetches one by accident
             "HARNESS_CLAUDE": str(self.folder / "no-claude"),
             "GIT_CONFIG_NOSYSTEM": "1",
         }

@@ -31,6 +31,12 @@ def python_command(module: str) -> list[str]:
     return [sys.executable, "-I", "-S", "-X", "utf8", *bytecode, "-c", code]
 
 
+def cache_folder() -> Path:
+    """Where harness keeps what it installs for itself, as hooks/environment.sh does."""
+    caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(os.environ.get("HARNESS_CACHE") or Path(caches, "harness"))
+
+
 def scratch_root() -> Path:
     """The folder for checkouts: the usual one, or the temporary folder where a sandbox makes that read-only."""
     usual = _checkouts_folder()
