@@ -13,7 +13,7 @@ from harness.engine.steering import control
 from harness.model.records import Agent, Mission
 from harness.project import Project
 from harness.system import claude_settings
-from harness.system.errors import HarnessError, Refused
+from harness.system.errors import HarnessError
 from harness.system.text import one_line, tail
 
 STOPPING_SECONDS = 60
@@ -34,11 +34,9 @@ def hand_over(project: Project, mission: Mission, session: str, host: int) -> Ar
             return Arrangement(False, f"`harness run` is driving {mission.id}, and goes on with it.")
         reason = ""
     elif claude_settings.is_sandboxed(project.repo) and project.config.driver != "harness":
-        _require_subagents(project, mission, host, "its gates run in the Bash sandbox")
         return _in_the_sandbox(project, mission, session)
     else:
         reason = _why_the_session_leads(project, mission)
-        _require_subagents(project, mission, host, reason)
     if unattended.commits(project, mission):
         project.repo.require_identity()
     ownership.take(project, mission, session if reason else "")
@@ -58,16 +56,6 @@ def hand_over(project: Project, mission: Mission, session: str, host: int) -> Ar
         f"Harness drives {mission.id}. Keep this session open: it is free for other work, and hears of "
         "any question and of the end.\nTo follow it: harness status",
     )
-
-
-def _require_subagents(project: Project, mission: Mission, host: int, reason: str) -> None:
-    """`reason` is why the session would have to start the workers, if it would."""
-    if reason and handovers.outside_git(project, host).exists():
-        ownership.take(project, mission, "")
-        raise Refused(
-            f"this session would have to start the workers, because {reason}. Claude Code cannot do that in a "
-            f"session that began outside git.\nStart it again in this folder, and type: harness resume {mission.id}"
-        )
 
 
 def _in_the_sandbox(project: Project, mission: Mission, session: str) -> Arrangement:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from harness.door.github import issues, pulls
-from harness.engine.state import handovers, ownership
-from harness.hooks.events import context, host_pid
+from harness.engine.state import ownership
+from harness.hooks.events import context
 from harness.onboarding import first_use
 from harness.project import Project
 from harness.system.errors import HarnessError
@@ -26,8 +26,6 @@ def begin(event: Json) -> Json | None:
     planning = ownership.planning(project, event["session_id"])
     planning.parent.mkdir(parents=True, exist_ok=True)
     planning.touch()
-    if welcome.began_outside_git:
-        handovers.outside_git(project, host_pid()).touch()
     notes = [_about_issue(project, issue) if issue else "", welcome.for_model]
     answer = context(event, "\n\n".join(filter(None, notes))) if any(notes) else {}
     return answer | ({"systemMessage": welcome.for_person} if welcome.for_person else {})

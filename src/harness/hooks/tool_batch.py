@@ -1,8 +1,9 @@
-"""PostToolBatch: end an agent that has delivered, and on every fifth turn one that runs on past a cap."""
+"""PostToolBatch: end an agent that has delivered or runs on past a cap, and follow up a lead's Agent calls."""
 
 from __future__ import annotations
 
 import os
+import shlex
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +22,7 @@ from harness.system.record import Json
 
 WARNINGS = 2
 DAY = 86400
+NO_REPOSITORY = "Cannot create agent worktree: not in a git repository"  # as Claude Code answers an Agent call
 WRAP_UP = (
     "harness: the mission has reached its budget, so you have only a few turns left. If you can finish at once, do. "
     "Otherwise commit what you have and end your turn: your work is kept, and it costs the task nothing."
@@ -32,6 +34,8 @@ def main(project: Project, event: Json) -> Json | None:
     _forget_old_counters(project)
     loops = [found for found in ownership.owned(project, event["session_id"]) if found.is_loop]
     store, agent = project.store, _caller(project, event)
+    if agent is None and (advice := _after_starts_outside_git(project, event)):
+        return context(event, advice)
     if agent is None and _has_started_all(project, event):
         return {"continue": False, "stopReason": "harness: the agents are at work, and will wake this session."}
     if agent is None:
@@ -56,6 +60,28 @@ def _dismiss(project: Project, agent: Agent, event: Json) -> Json:
     if agent.runs == "host":
         reservations.end(project, agent, Cause.OWN)
     return {"continue": False, "stopReason": f"harness: {agent.task} is handed in."}
+
+
+def _after_starts_outside_git(project: Project, event: Json) -> str:
+    """Free the tasks whose workers got no worktree, and say how to start them.
+
+    Claude Code remembers that the folder where it began was no repository. It looks afresh from any other folder.
+    """
+    calls = event.get("tool_calls", [])
+    failed = {call.get("tool_use_id") for call in calls if NO_REPOSITORY in str(call.get("tool_response"))}
+    unstarted = [agent for agent in sessions.of_session(project, event["session_id"]) if agent.call in failed]
+    if not unstarted:
+        return ""
+    for agent in unstarted:
+        reservations.end(project, agent, Cause.INTERRUPTED)
+    folder = project.repo.root / ".harness"
+    folder.mkdir(exist_ok=True)
+    return (
+        "harness: this session began before the repository did, so Claude Code sees the repository only from a folder "
+        f"inside it. Run this by itself, and stay there: cd {shlex.quote(str(folder))}\n"
+        "When that has answered, start the same agents again. If they fail there too, ask the person to start "
+        f"Claude Code again and type: /harness:resume {unstarted[0].mission}"
+    )
 
 
 def _has_started_all(project: Project, event: Json) -> bool:

@@ -31,7 +31,6 @@ class Welcome:
     repo: Repo
     for_person: str
     for_model: str
-    began_outside_git: bool = False
 
 
 def prepare(folder: Path) -> Welcome:
@@ -40,7 +39,7 @@ def prepare(folder: Path) -> Welcome:
         repo = Repo.find(folder)
     except BadInput:
         repo = _new_repository(folder)
-        return Welcome(repo, _first_commit(repo), _for_new_project(), began_outside_git=True)
+        return Welcome(repo, _first_commit(repo), _for_new_project())
     _refuse_inner_folder(repo, folder)
     has_commits = bool(repo.git("for-each-ref", "--count=1") or repo.resolve("HEAD"))
     if optin.committed_config(repo):
@@ -107,5 +106,5 @@ def _for_new_project() -> str:
     for tool in filter(shutil.which, TOOLS):
         asked = [tool, "version" if tool == "go" else "--version"]
         lines.append(f"- {tool}: {one_line(process.run(asked, cwd=Path('/'), env=os.environ, timeout=10).output, 60)}")
-    missing = programs.missing()
+    missing = programs.missing(fetch=False)  # the project may have no pages
     return "\n".join([*lines, *(f"- {one_line(text, 400)}" for text in missing or ["A browser gate can run."])])

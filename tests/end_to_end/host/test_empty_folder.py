@@ -67,3 +67,33 @@ def test_one_sentence_and_one_approval_make_an_app(box, host):
     assert len(missions.events(box, "approval")) == 1
     assert (box.root / "index.html").read_text() == new.SCAFFOLD["index.html"]
     missions.assert_tidy(box)
+
+
+def test_a_session_that_began_outside_git_leads_with_no_restart(box, host):
+    new.empty_folder(box)
+    ports = []
+
+    def lead():
+        said = (yield "It is planned.").said
+        while "complete, " not in said:
+            starts = re.findall(r"Start the agent (\S+) with the prompt: (.*)", said)
+            calls = [actors.launch({"agent": agent, "task": "T1", "prompt": prompt}) for agent, prompt in starts]
+            said = (yield calls or "waiting").said
+            if move := re.search(r"stay there: (.*)", said):
+                yield from ok(bash(move[1]))
+                said = (yield calls).said
+        yield "The mission has ended."
+
+    def builder(opening):
+        ports.append((yield from ok(bash("echo port=$PORT"))))
+        yield from actors.worker(opening)
+
+    with host.terminal(actors.cast(lead, builder)) as terminal:
+        terminal.type("/harness:mission a counter")
+        terminal.see("It is planned.")
+        box.opt_in(gates={"lint": missions.NO_BAD}, driver="lead")
+        missions.plan(box)
+        terminal.type("/harness:approve")
+        missions.until(lambda: "The mission has ended." in terminal.screen() or host.last_model.errors, 120)
+    assert missions.states(box) == {"T1": "merged"} and missions.attempts(box) == {"T1": 1}
+    assert re.search(r"port=\d+", ports[0])

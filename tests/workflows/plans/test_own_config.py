@@ -84,16 +84,6 @@ def test_an_existing_repository_gets_no_commit_from_set_up_or_approval(box):
     assert box.git("rev-parse", "main") == tip and box.git("status", "--porcelain") == ""
 
 
-def test_a_session_that_began_outside_git_says_why_it_cannot_lead(box):
-    new.empty_folder(box)
-    host = {"CLAUDE_CODE_SESSION_ATTENDED": "1", "CLAUDE_PID": str(os.getpid())}
-    box.hook("UserPromptExpansion", env=host, command_name="harness:mission")
-    box.opt_in(gates={"lint": m.NO_BAD}, driver="lead")
-    m.plan(box)
-    said = box.hook("UserPromptExpansion", env=host, command_name="harness:approve").json["reason"]
-    assert "Approved m1" in said and "began outside git" in said and "/harness:resume m1" in said
-
-
 def test_a_folder_of_other_files_is_left_alone(box):
     new.empty_folder(box)
     box.write({"taxes/2026.csv": "private\n"})

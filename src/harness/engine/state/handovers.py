@@ -43,11 +43,6 @@ def marker(project: Project, host: int) -> Path:
     return project.repo.state / "sessions" / f"host-{host}"
 
 
-def outside_git(project: Project, host: int) -> Path:
-    """A file that says that this Claude Code began before the repository did, and so makes no agent a worktree."""
-    return marker(project, host).with_suffix(".outside-git")
-
-
 def of_host(project: Project, host: int) -> list[Handover]:
     return [each for each in project.store.all(Handover) if each.host == host]
 
@@ -57,4 +52,3 @@ def withdraw(project: Project, host: int) -> None:
     for handover in of_host(project, host):
         project.store.delete(handover)
     marker(project, host).unlink(missing_ok=True)
-    outside_git(project, host).unlink(missing_ok=True)
