@@ -99,4 +99,4 @@ def test_a_repair_is_asked_to_leave_a_scenario(box):
     missions.plan(box)
     missions.build(box, "T1", {"T1.txt": "BAD\n"})
     box.harness("step")
-    assert "leave a scenario that fails when it comes back" in box.harness("claim", "T1").out
+    assert "add a scenario, or steps to one, that fails when it comes back" in box.harness("claim", "T1").out

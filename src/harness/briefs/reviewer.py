@@ -8,6 +8,7 @@ from harness.engine.building.attempts import unexpected
 from harness.engine.judging import reading, reviewing
 from harness.engine.state import lookup, rounds
 from harness.gates.order import SHORTCUTS
+from harness.gates.browser.changes import ui_files, witnesses
 from harness.gates.report import Report, within
 from harness.gates.tests.changes import edits
 from harness.gates.tests.reach.verdict import unproven_in
@@ -159,7 +160,23 @@ def _earlier_round(project: Project, task: Task, gate: str, base: str, head: str
         if conflicts:
             since = f"{_RESOLVED}\n\n{since}".strip()
         parts["Changed since"] = since or "Nothing."
+        parts["A scenario for the repair"] = _scenario_owed(Work(repo, project.config, before, head, (head,)), findings)
     return parts
+
+
+def _scenario_owed(repair: Work, findings: list[Finding]) -> str:
+    """Code sees that a page was repaired. Only the reviewer can tell whether a user could have seen the fault."""
+    gates = repair.config.browser_gates
+    if not gates or not any(finding.blocks for finding in findings):
+        return ""
+    changed = ", ".join(scenario.id for scenario in witnesses(repair))
+    if not changed and not any(ui_files(repair, gate) for gate in gates):
+        return ""
+    return (
+        "A finding that a user could see on a page is unfixed until a browser scenario would fail with the fault put "
+        "back. A unit test is not enough. If none would, repeat the finding, and name the steps that are missing.\n"
+        f"Scenarios that the repair added or changed: {changed or 'none'}."
+    )
 
 
 def _other_side(project: Project, task: Task, base: str) -> str:

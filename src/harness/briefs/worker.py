@@ -35,13 +35,16 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
         parts = task_parts(project.store, mission, task) | {"What to repair": _repairs(project, task)} | given
         parts[OWN_HEADINGS] = for_brief(project.repo, config.ref, task.role, task.spec.paths)
         return page(task, f"{task.ref}: {task.title}", parts | research.for_researcher(project, task, program=program))
+    repairs = _repairs(project, task)
+    if repairs and task.round and config.browser_gates:
+        repairs += f"\n{how_to.REPAIR_NEEDS_SCENARIO}"
     return page(
         task,
         f"{task.ref}: {task.title}",
         {
             "Workspace": workspace_part(project, task, workspace) if workspace else "",
             **task_parts(project.store, mission, task),
-            "What to repair": _repairs(project, task),
+            "What to repair": repairs,
             "The other side of the conflict": _other_side(project, mission, task),
             "Files in its paths": _files(project, task, workspace) if workspace else "",
             "Other tasks": other_work.siblings(project.store, task),
@@ -97,8 +100,6 @@ def _scenarios(config: Config, task: Task, *, program: bool) -> str:
     parts = [how_to.write_scenario(["<the UI files that it goes through>"])]
     if task.spec.change_kind in ("feature", "fix"):
         parts.insert(0, how_to.NEEDS_SCENARIO)
-    if task.round:
-        parts.insert(0, "If a fault that you repair shows on a page, leave a scenario that fails when it comes back.")
     if not program:
         parts.append(
             f"To look at your app, or to reproduce a bug, `harness try {task.ref} <<'EOF'` runs a script while your "

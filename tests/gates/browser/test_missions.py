@@ -116,6 +116,24 @@ def test_a_change_that_the_plan_declared_is_not_held(box):
     assert states(box) == {"T1": "merged"}
 
 
+def test_a_reviewer_is_told_whether_the_repair_of_a_page_left_a_scenario(web):
+    reviewer = (
+        'N=$(ls "$OUT" | grep -c review); cat > "$OUT/review$N"; [ "$N" = 2 ] && echo "verdict: approve" || echo '
+        '"{verdict: request_changes, findings: [{severity: P0, file: web/app.js, line: 1, summary: Rude $N}]}"'
+    )
+    kinder = edited("web/app.js", "Try again.", "Kindly try again.")
+    guard = scenario("EDG-kind", "open: /", "see: Shopping list")
+    for name, change in {"T1-1": HARMLESS, "T1-2": kinder, "T1-3": guard}.items():
+        write_tree(web.folder / name, change)
+    missions.set_up(web, WORKER, reviewer, gate(paths=["web/**"]), example() | QUICK)
+    plan(web)
+    web.harness("run")
+    assert "the reviewer looks for it" in (web.folder / "T1-2.brief").read_text()
+    first, second, third = ((web.folder / f"review{number}").read_text() for number in range(3))
+    assert "Scenarios that the repair" not in first
+    assert "added or changed: none." in second and "added or changed: EDG-kind." in third
+
+
 def test_a_missing_browser_spends_no_repair(box):
     set_up(box, {"T1-1": HARMLESS})
     plan(box)

@@ -14,6 +14,11 @@ NEEDS_SCENARIO = (
     "it was. Assert what only this change makes true. If only the look changes, write a VIS- scenario of that page."
 )
 
+REPAIR_NEEDS_SCENARIO = (
+    "If a user could see one of these faults on a page, add a scenario, or steps to one, that fails when it comes "
+    "back. A unit test does not replace that, and the reviewer looks for it."
+)
+
 _FORMAT = """\
 Write {folder}/HP-<name>.scenario.md for what this change lets a user do, and nothing else:
 
