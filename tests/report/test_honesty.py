@@ -54,9 +54,21 @@ def test_what_an_evaluator_found_counts_against_its_task_and_the_repair_for_none
         "found broken after merging": ["T2"],
         "added as repairs": ["fix1"],
     }
-    assert "T2 found broken: The evaluator found: Criterion 2 fails" in box.harness("status").out
+    shown = words(box.harness("status").out)
+    assert "T2 found broken: The evaluator found: Criterion 2 fails" in shown and "(repaired by fix1)" in shown
     total = box.harness("stats", "--json").json["total"]
     assert (total["first_pass"], total["judged"], total["repairs"]) == (1, 2, 1)
+
+
+def test_a_task_is_not_blamed_for_lines_that_the_fix_of_another_tasks_criterion_touched(box):
+    terms.set_up(box, nights.WORKER)
+    terms.answers(box, terms.report(fail=["2"]), terms.report())
+    script(box, "T1-1", {"page.py": "days = 7\n"})
+    script(box, "T2-1", {"drop.py": "zone = 0\n"})
+    script(box, "fix1-1", {"page.py": "days = [7]\n", "drop.py": "zone = 1\n"})
+    play(box, task("T1", covers=[1]), task("T2", covers=[2]), contract="CONTRACT.md")
+    outcomes = box.harness("receipt", "--json").json["first_tries"]
+    assert (outcomes["on the first try"], outcomes["found broken after merging"]) == (["T1"], ["T2"])
 
 
 def test_a_task_that_only_read_is_not_called_merged(box):

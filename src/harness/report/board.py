@@ -112,7 +112,8 @@ def _most_serious(history: History, raised: dict[str, list[Flag]], width: int) -
     worst = [
         (name, flag)
         for name, flag in worst
-        if not (flag.label.endswith("repaired") and late_faults.EVALUATOR_FOUND + flag.text in traced)
+        if not flag.label.endswith("repaired")
+        or not any(text.startswith(late_faults.EVALUATOR_FOUND + flag.text) for text in traced)
     ]
     if not worst or not history.mission.has_plan:
         return []

@@ -24,22 +24,26 @@ class LateFault(NamedTuple):
 
 def by_task(history: History) -> dict[str, list[LateFault]]:
     found: dict[str, list[LateFault]] = defaultdict(list)
+    told: set[str] = set()  # the fixes whose fault is traced to a task
     for stage in (story for story in history.stories.values() if story.task.is_stage):
         for finding in _failures(stage):
             judged = _judged_by(history, stage.task)
             traced = _traced(history, finding, judged)
-            fault = LateFault(BROKEN if traced else "", EVALUATOR_FOUND + finding.summary)
+            fixes = _fixes(history, finding)
+            if traced:
+                told.update(fix.ref for fix in fixes)
+            repairs = ", ".join(fix.id for fix in fixes if fix.is_merged)
+            outcome = f" (repaired by {repairs})" if repairs else ""
+            fault = LateFault(BROKEN if traced else "", EVALUATOR_FOUND + finding.summary + outcome)
             for story in traced or judged:
                 found[story.task.id].append(fault)
-    of_evaluator = {story.task.ref for story in history.built if story.task.spec.fixes}
     for story in history.built:
         own = found[story.task.id]
         for event in story.of_kind("audit")[-1:]:
             if event.data["verdict"] == "faulty":
                 own.append(LateFault(FAULTY, f"{event.data['by']}, in an audit: {event.data['reason']}"))
-        is_told = any(fault.label == BROKEN for fault in own)
         for event in story.of_kind(MENDED):
-            if not (is_told and event.data["by"] in of_evaluator):
+            if event.data["by"] not in told:
                 own.append(LateFault(FIXED, f"{event.data['by']} had to change its code: {event.data['title']}"))
     return found
 
@@ -63,14 +67,21 @@ def _judged_by(history: History, stage: Task) -> list[Story]:
     return [each for each in stories if each.task.merged and not each.task.is_stage and not each.task.spec.fixes]
 
 
+def _fixes(history: History, finding: Finding) -> list[Task]:
+    return [each.task for each in history.built if each.task.spec.fixes and finding.id in each.task.spec.description]
+
+
 def _traced(history: History, finding: Finding, judged: list[Story]) -> list[Story]:
-    """By the best evidence that there is: the code that its fix changed, the criteria that it fails, or its file."""
-    fixes = {
-        each.task.ref for each in history.built if each.task.spec.fixes and finding.id in each.task.spec.description
-    }
+    """By the best evidence that there is: the code that its fix changed, the criteria that it fails, or its file.
+
+    A fix may also change lines that were right, so where the first two agree on some tasks, only those count.
+    """
+    fixes = {fix.ref for fix in _fixes(history, finding)}
     failed = failed_criteria(f"{finding.summary}\n{finding.detail}")
+    mended = [story for story in judged if any(event.data["by"] in fixes for event in story.of_kind(MENDED))]
     return (
-        [story for story in judged if any(event.data["by"] in fixes for event in story.of_kind(MENDED))]
+        [story for story in mended if failed & _promised(story.task)]
+        or mended
         or [story for story in judged if failed & _promised(story.task)]
         or [story for story in judged if finding.file and finding.file in history.changed[story.task.id]]
     )
