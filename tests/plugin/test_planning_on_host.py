@@ -29,15 +29,22 @@ def test_a_skill_brings_the_whole_of_the_file_that_it_follows(host, skill, file)
     assert [line for line in (ROOT / file).read_text().splitlines() if line not in told[0]] == []
 
 
-def test_init_writes_knowledge_and_rules_unasked_but_nothing_that_takes_effect_at_once(box, host):
-    free, asked = [".harness/kb/overview.md", ".harness/rules/worker.md"], [".harness/other.yaml", "AGENTS.md"]
+def test_init_does_what_it_prescribes_unasked_and_nothing_else(box, host):
+    free = [".harness/kb/overview.md", ".harness/rules/worker.md", ".harness/scenarios/HP-home.scenario.md"]
+    free += [".harness/specs/scaffold/spec.md", "AGENTS.md", "CLAUDE.md"]
+    asked, config = [".harness/other.yaml", "src/app.py", ".claude/agents/mine.md"], box.root / ".harness/config.yaml"
 
     def session(opening):
+        for command in ("git init -b main", "claude plugin marketplace list --json", "git log -1 -- .harness/kb"):
+            yield bash(command)
+        yield tool("Read", file_path=str(config))
+        yield tool("Write", file_path=str(config), content=config.read_text() + "# Corrected.\n")
         for path in free + asked:
             yield tool("Write", file_path=str(box.root / path), content="- Amounts are cents.\n")
 
-    host.run(session, "/harness:init")
-    assert [path for path in free + asked if (box.root / path).exists()] == free
+    denied = [call["tool_input"] for call in host.run(session, "/harness:init")["permission_denials"]]
+    assert [call.get("file_path", call) for call in denied] == [str(box.root / path) for path in asked]
+    assert all((box.root / path).exists() for path in free) and "# Corrected." in config.read_text()
 
 
 def test_the_pilot_reaches_every_planning_skill_with_no_prompt(box, host):
