@@ -97,6 +97,7 @@ def test_a_new_visual_scenario_needs_its_baseline(branch):
 def test_each_invalid_scenario_is_refused_with_its_place_and_the_fix(branch):
     cases = {
         ":3: steps: This scenario asserts nothing": scenario("HP-a", "open: /", "click: Add"),
+        "quote any text that has a comma": scenario("HP-comma", "open: /", "fill: {label: A, text: milk, two eggs}"),
         ":5: steps[1].clik: Unknown key. Did you mean 'click'?": scenario("HP-b", "open: /", "clik: Add"),
         "Begin with '- open: /'": scenario("HP-c", "see: Added"),
         "starts with one '/'": scenario("HP-d", "open: http://localhost:3000/", "see: Added"),

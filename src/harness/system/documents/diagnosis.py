@@ -42,7 +42,11 @@ def unknown_keys(error: ValidationError) -> Iterator[tuple[Place, str]]:
     value: Any = error.instance
     known = list(rules.get("properties", {}))
     for key in value:
-        if key not in known:
+        if key in known:
+            continue
+        if not value[key] and " " in str(key):
+            yield (*error.absolute_path, key), "Unknown key. Inside { }, quote any text that has a comma."
+        else:
             yield (*error.absolute_path, key), f"Unknown key. {suggestion(key, known)}"
 
 
