@@ -7,9 +7,9 @@ from harness.briefs.layout import DETAIL_SIZE, INPUTS, bullets, cut, first, page
 from harness.engine.building.attempts import unexpected
 from harness.engine.judging import reading, reviewing
 from harness.engine.state import lookup, rounds
-from harness.gates.order import SHORTCUTS
 from harness.gates.browser.changes import ui_files, witnesses
-from harness.gates.report import Report, within
+from harness.gates.order import SHORTCUTS
+from harness.gates.report import Finding, Report, within
 from harness.gates.tests.changes import edits
 from harness.gates.tests.reach.verdict import unproven_in
 from harness.gates.work import Work

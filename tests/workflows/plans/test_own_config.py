@@ -1,7 +1,5 @@
 """From /harness:mission in a folder that is not set up, to gates that were approved with the plan."""
 
-import os
-
 import pytest
 
 from harness.workflows.plans.amending import loosens
