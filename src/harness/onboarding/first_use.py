@@ -105,6 +105,8 @@ def _for_new_project() -> str:
     lines = [_text(NEW_PROJECT), "## This machine"]
     for tool in filter(shutil.which, TOOLS):
         asked = [tool, "version" if tool == "go" else "--version"]
-        lines.append(f"- {tool}: {one_line(process.run(asked, cwd=Path('/'), env=os.environ, timeout=10).output, 60)}")
+        answer = process.run(asked, cwd=Path("/"), env=os.environ, timeout=10)
+        if answer.ok:  # a version manager's stand-in may have no program behind it
+            lines.append(f"- {tool}: {one_line(answer.output, 60)}")
     missing = programs.missing(fetch=False)  # the project may have no pages
     return "\n".join([*lines, *(f"- {one_line(text, 400)}" for text in missing or ["A browser gate can run."])])

@@ -58,3 +58,12 @@ def test_a_new_project_fetches_nothing_before_its_plan_has_pages(machine):
     new.empty_folder(machine)
     assert "A browser gate can run." in str(nights.typed(machine, "mission", "a counter"))
     assert not (machine.folder / "npm.log").exists()
+
+
+def test_a_new_project_is_not_offered_a_tool_that_does_not_run(machine):
+    new.empty_folder(machine)
+    cargo = machine.folder / "programs/cargo"
+    cargo.write_text("#!/bin/sh\necho no toolchain; exit 1\n")
+    cargo.chmod(0o755)
+    told = str(nights.typed(machine, "mission", "a counter"))
+    assert "- python3: Python" in told and "- cargo" not in told
