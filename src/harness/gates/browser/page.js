@@ -464,7 +464,8 @@
         const telling = secret(element.value) || [...element.childNodes].some((node) => secret(node.data));
         if (telling || masks.some((each) => element.matches(each))) element.style.setProperty("opacity", "0", "important");
       }
-      return document.documentElement.scrollHeight;
+      const { scrollWidth, scrollHeight } = document.documentElement;
+      return { height: scrollHeight, fits: scrollWidth <= innerWidth && scrollHeight <= innerHeight };
     },
   };
 })()

@@ -40,8 +40,8 @@ def _script() -> str:
 
 
 def call(function: str, *args: object) -> list[str]:
-    """The driver's command that calls a function of page.js."""
-    return ["eval", f"{_script()}.{function}(...{json.dumps(args)})"]
+    """The driver's command that calls a function of page.js. A page keeps the script, and so compiles it once."""
+    return ["eval", f'(window[Symbol.for("harness")] ??= {_script()}\n).{function}(...{json.dumps(args)})']
 
 
 class Page:

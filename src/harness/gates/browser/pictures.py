@@ -37,7 +37,9 @@ def new_folder(repo: Repo) -> Path:
 
 def take(page: Page, scenario: Scenario, secrets: set[str], file: Path) -> list[str]:
     """Returns the options with which the driver takes the same picture again."""
-    options = ["--full"] if page.ask("pose", scenario.mask, sorted(secrets)) <= MAX_HEIGHT else []
+    size = page.ask("pose", scenario.mask, sorted(secrets))
+    # For a full picture the browser lays the page out again, which doubles the time.
+    options = [] if size["fits"] or size["height"] > MAX_HEIGHT else ["--full"]
     page.browser.send(["screenshot", *options, file])
     return options
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import contextmanager
 
 from harness.gates.browser.driver import Browser, DriverError
 from harness.workspaces.provision import SetupFailed
 
-# Opening a window is a large part of a short scenario, and a driver does one thing at a time. From this many
-# windows on, a second browser that opens the next one meanwhile is worth its start.
-TWO_BROWSERS_FROM = 12
+# Chromium builds a toolbar and starts a renderer for each window, which is a third of a short scenario's work, and a
+# driver does one thing at a time. From this many windows on, a second browser that opens the next one meanwhile is
+# worth its start.
+TWO_BROWSERS_FROM = 6
 
 
 class Windows:
@@ -21,21 +21,25 @@ class Windows:
 
     def __init__(self, browser: Browser, count: int, background: Executor) -> None:
         self.unopened, self.background = count, background
-        self.opening: deque[Future[Browser]] = deque()
+        self.opening: set[Future[Browser]] = set()
+        self.wants_twin = count >= TWO_BROWSERS_FROM and (os.cpu_count() or 1) > 1
         self._prepare(browser)
-        if count >= TWO_BROWSERS_FROM and (os.cpu_count() or 1) > 1:
-            self._prepare(browser.twin())
 
     def _prepare(self, browser: Browser) -> None:
         if self.unopened:
             self.unopened -= 1
-            self.opening.append(self.background.submit(_open, browser))
+            self.opening.add(self.background.submit(_open, browser))
 
     @contextmanager
     def next(self) -> Iterator[Browser]:
         """A browser, on a window that shares no cookies, storage or cache with any other."""
         try:
-            browser = self.opening.popleft().result()
+            ready = wait(self.opening, return_when=FIRST_COMPLETED).done.pop()
+            self.opening.remove(ready)
+            browser = ready.result()
+            if self.wants_twin:  # only now, or its start would delay the first scenario
+                self.wants_twin = False
+                self._prepare(browser.twin())
             yield browser
             # Not in the background: a page that is still open could change the next scenario's data.
             _close(browser)

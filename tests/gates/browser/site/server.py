@@ -19,6 +19,8 @@ class Handler(SimpleHTTPRequestHandler):
             self.close_connection = True
         elif self.path == "/fallback.png":
             self.page("The app's own page")
+        elif self.path == "/cached.js":
+            self.page("", **{"Content-Type": "text/javascript", "Cache-Control": "max-age=999"})
         elif self.path == "/redirect":
             self.page("", 302, Location="/other.html")
         elif self.path == "/account":
