@@ -27,14 +27,17 @@ def with_proof(work: Work, head: Run, report: Report, *, for_test: bool = False)
     if not for_test and not changes.behaviour(work):
         return report
     own = [each for each in changes.witnesses(work) if each.gate in ("", head.gate.name)]
-    if shown := _shown(work, head, own):
+    drifting = {(run["id"], run["device"]) for run in report.details["scenarios"] if run["verdict"] == "drifted"}
+    if shown := _shown(work, head, own, drifting):
         return replace(report, summary=f"{report.summary}; {shown}")
     detail = f"These pass with it and without it: {', '.join(each.id for each in own)}\n{how_to.NEEDS_SCENARIO}"
+    if stale := sorted({each.id for each in own} & {name for name, _ in drifting}):
+        detail += f"\nA baseline that the work does not match shows nothing. Run: harness qa --update {' '.join(stale)}"
     finding = Finding(Severity.P0, "No new or changed scenario fails without the work", detail=detail)
     return replace(report, findings=(finding, *report.findings))
 
 
-def _shown(work: Work, head: Run, own: list[Scenario]) -> str:
+def _shown(work: Work, head: Run, own: list[Scenario], drifting: set[tuple[str, str]]) -> str:
     """How the base differs, or nothing if the scenarios cannot tell it from the work."""
     if work.is_first_code:
         return "there is no app without the work"
@@ -42,6 +45,8 @@ def _shown(work: Work, head: Run, own: list[Scenario]) -> str:
     names = {each.id for each in own}
 
     def tells(outcome: Outcome) -> bool:
+        if outcome.verdict == "drifted" and (outcome.scenario.id, outcome.device) in drifting:
+            return False  # it differs from its baseline with the work too
         return outcome.scenario.id in names and outcome.verdict in ("failed", "drifted")
 
     base = replace(head, commit=_base_with_scenarios(work, known))
