@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 
@@ -9,7 +10,7 @@ from harness.config.settings import Gate
 from harness.gates.browser import traffic
 from harness.gates.browser.browsers import browsers
 from harness.gates.browser.page import App, Page
-from harness.gates.browser.scenarios import parse
+from harness.gates.browser.scenarios import Step, parse
 from harness.gates.browser.secrets import Secrets
 from harness.gates.browser.steps import Player, StepFailed
 from support import web
@@ -25,6 +26,7 @@ COLUMNS = {
     "cards with headings": "<div><header><h3>{title}</h3></header><div><div><h3>Card</h3>{cards}</div></div></div>",
 }
 ROWS = "<div><div class=row><span>milk</span> <i>Paid</i></div><div class=row><span>eggs</span></div></div>"
+SIZES = "<select aria-label=Size><option value=2>1<option>> 5<optgroup disabled><option value=3>2<option>&lt; 5"
 AWAY = "it is not on the page"
 HIDDEN = "it is in the page, but hidden"
 ELSEWHERE = "no match is in a row with that text"
@@ -76,6 +78,9 @@ CASES = [
     ("<input aria-label=A id=focus><input aria-label=B>", "see: {label: B, state: focused}", "it is not focused"),
     ("<input aria-label=A id=focus><input aria-label=B>", "see: {label: A, state: focused}", ""),
     ("<button aria-label=Gift>x</button>", "uncheck: Gift", "it is not a checkbox"),
+    (SIZES, "select: {label: Size, option: '< 5'}", "it has no such option"),
+    (SIZES, "select: {label: Size, option: '2'}", "it has no such option"),
+    (SIZES, "select: {label: Size, option: '> 5'}", ""),
     ("<p>a<p>b", "drag: {from: a, to: c}", "`to`: no part of the page is 'c'"),
 ]
 
@@ -135,3 +140,50 @@ def test_each_assertion_fails_on_a_page_that_does_not_bear_it_out(box, monkeypat
 )
 def test_see_url_names_a_page_of_this_app(pattern, url, expected):
     assert traffic.is_at(pattern, url, "http://app") is expected
+
+
+@pytest.mark.parametrize(
+    ("path", "url", "expected"),
+    [
+        ("/admin?tab=1", "http://app/admin?tab=1", True),
+        ("/admin", "http://app/preview/admin/", True),
+        ("/admin", "http://app/admin.js", False),
+        ("/admin", "http://app/api/admin/users", False),
+        ("/", "http://app/", True),
+        ("/", "http://app/style.css", False),
+    ],
+)
+def test_the_status_that_open_expects_excuses_only_that_page(path, url, expected):
+    assert traffic.expects(Step("open", {"path": path, "status": 403}, 1), url, 403) is expected
+
+
+class Scripted:
+    """A browser with one request, which is under way for so many frames."""
+
+    device = "desktop"
+
+    def __init__(self, frames):
+        self.ends, self.frame, self.asked_at = frames, 0, None
+
+    def send(self, *commands):
+        return [self.answer(command[-1]) for command in commands]
+
+    def answer(self, last):
+        if last == "requests":
+            return {"requests": [{"url": "/a", "resourceType": "Fetch", "status": 200 * (self.frame >= self.ends)}]}
+        if rest := re.search(r"\.rest\(\.\.\.\[(\d?)\]\)$", last):
+            self.frame += int(rest[1] or 2)
+            return {"result": []}
+        self.asked_at = self.frame
+        return {"result": {}}
+
+
+@pytest.mark.parametrize("written", ["not_see: Error", "see: {role: listitem, count: 1}"])
+@pytest.mark.parametrize("frames", [1, 2, 3, 8])
+def test_a_step_that_asserts_an_absence_lets_the_page_draw_the_last_answer(tmp_path, written, frames):
+    (text,) = web.scenario("VIS-a", "open: /", written).values()
+    step = parse(text.encode(), "file", []).steps[1]
+    browser = Scripted(frames)
+    page = Page(browser, App("http://localhost", tmp_path, Gate("browser", "browser")))
+    Player(page, Secrets({}), [step]).play(step)
+    assert browser.asked_at > frames

@@ -335,7 +335,11 @@
     },
     select(element, { option }) {
       if (element.localName !== "select") return { problem: "it is not a <select>. Click it, then click the option" };
-      const choice = [...element.options].find((each) => !each.disabled && (same(each.text, option) || each.value === option));
+      // The whole text comes first: "> 5" is not "< 5", and one option's value may be another's text.
+      let choices = [...element.options].filter((each) => same(each.text, option) || each.value === option);
+      choices = prefer(choices, (each) => same(each.text, option));
+      choices = prefer(choices, (each) => tidy(each.text) === tidy(option));
+      const choice = choices.find((each) => !each.matches(":disabled"));
       return choice ? put(element, choice.value) : { problem: "it has no such option" };
     },
     upload(element, { name, type, content }) {
@@ -428,9 +432,8 @@
       for (const [kind, items] of Object.entries(storage)) for (const item of Object.entries(items)) window[`${kind}Storage`].setItem(...item);
     },
 
-    async rest() {
-      await frame();
-      await frame();
+    async rest(frames = 2) {
+      while (frames--) await frame();
       return performance.getEntriesByType("resource").map((each) => each.name);
     },
 

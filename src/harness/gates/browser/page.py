@@ -81,20 +81,25 @@ class Page:
         """Wait until the requests under way have ended and the page has drawn their results."""
         deadline = time.monotonic() + QUIET_SECONDS
         waiting: set[str] = set()
+        # Twice, or a request that ends just before the one look would have no frame to be drawn in.
+        look = [call("rest", 1), ["network", "requests"]]
         while time.monotonic() < deadline:
             try:
-                finished, log = self.browser.send(call("rest"), ["network", "requests"])
+                answers = self.browser.send(*look, *look)
             except Frozen:
                 raise
             except DriverError:
                 time.sleep(0.05)  # the page is being replaced
                 continue
-            urls = {each["url"] for each in traffic.in_flight(log["requests"], finished.get("result") or [])}
-            was_waiting = bool(waiting)
-            waiting = {url for url in urls - self.slow if not traffic.ignored(url, self.ignored)}
+            was_waiting = bool(waiting or self._awaited(*answers[:2]))
+            waiting = self._awaited(*answers[2:])
             if not waiting and not was_waiting:
                 return
         self.slow |= waiting  # a long poll, which would cost the whole wait every time
+
+    def _awaited(self, finished: Json, log: Json) -> set[str]:
+        urls = {each["url"] for each in traffic.in_flight(log["requests"], finished.get("result") or [])}
+        return {url for url in urls - self.slow if not traffic.ignored(url, self.ignored)}
 
     def inspect(self) -> None:
         """Note what is wrong with the page's structure, before the scenario leaves it."""

@@ -137,6 +137,8 @@ class Player:
         self.send(["network", "route", f"*{step.args['url']}*", "--abort"])
 
     def _see(self, step: Step) -> None:
+        if "count" in step.args:
+            self.page.settle()  # it also says that there are no more, and more may be on their way
         self._find(step, step.args)
 
     def _not_see(self, step: Step) -> None:

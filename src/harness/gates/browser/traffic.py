@@ -99,5 +99,11 @@ def _ending(response: Json, kind: str) -> str:
 def expects(step: Step, url: str, status: int | None) -> bool:
     if step.verb == "block":
         return not status and fits("*" + step.args["url"], url)
-    pattern = step.args.get("url") or "*" + without_query(step.args["path"])
-    return bool(status == step.args["status"] and fits(pattern, url))
+    if status != step.args["status"]:
+        return False
+    if step.verb == "response":
+        return fits(step.args["url"], url)
+    # The end of the path, since the application may be served below a prefix.
+    page = unquote(without_query(step.args["path"])).rstrip("/")
+    path = unquote(urlsplit(url).path)
+    return path.rstrip("/").endswith(page) if page else path.endswith("/")
