@@ -45,6 +45,17 @@ def test_a_repository_that_did_not_opt_in_starts_no_python_for_any_event(guarded
     assert sorted(path.name for path in (other.root / ".git").iterdir()) == before
 
 
+def test_a_session_that_began_before_set_up_loads_no_script_that_came_with_a_clone(box):
+    env_file = box.folder / "env.sh"
+    box.commit({"a": "1"})
+    box.hook("SessionStart", env={"CLAUDE_ENV_FILE": str(env_file)})
+    box.git("worktree", "add", "-q", ".claude/worktrees/agent-1")
+    box.git("init", "-q", "--bare", ".claude/worktrees/agent-2")
+    box.write({".git/harness/workspaces.sh": "echo ours", ".claude/worktrees/agent-2/harness/workspaces.sh": "echo no"})
+    folders = (".", ".claude/worktrees/agent-1", ".claude/worktrees/agent-2")
+    assert [box.run(["sh", env_file], cwd=box.root / folder).out for folder in folders] == ["", "ours\n", ""]
+
+
 def test_each_command_is_judged_by_the_repository_that_it_acts_on(tmp_path):
     box = Guarded(tmp_path / "a b", "main")
     other = Sandbox(box.folder, name="other")
