@@ -65,6 +65,7 @@ class Sweep:
         run = partial(self.box.harness, "run", expect=1, timeout=900)
         self.times["run, for each merged task"] = timing.seconds(run) / merged
         self.command("learn")
+        self.box.git("clean", "-fdq")  # its draft is not valid until someone has filled it in
 
     def by_hand(self):
         """A repair of H that edits source and fails again."""
@@ -116,6 +117,7 @@ def cloned(source):
     def fill(box):
         objects = box.git("rev-parse", "--path-format=absolute", "--git-path", "objects", cwd=source)
         box.write({".git/objects/info/alternates": f"{objects}\n"})
+        box.git("config", "core.alternateRefsCommand", "true")  # or git would read the source's refs, as no clone does
         box.git("reset", "-q", "--hard", box.git("rev-parse", "HEAD", cwd=source))
 
     return fill
