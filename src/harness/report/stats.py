@@ -130,7 +130,7 @@ def _area(file: str) -> str:
 def render(stats: Json) -> str:
     if not stats["missions"]:
         return "No mission has run yet. Try one with: harness demo"
-    head = ["mission", "merged", "first pass", "repairs", "time", "in gates", "waited", "cost", "per merge"]
+    head = ["mission", "merged", "first try", "repairs", "elapsed", "in gates", "waited", "cost", "per merge"]
     rows = [_mission(one["id"], one) for one in stats["missions"][-MAX_ROWS:]]
     if len(rows) > 1:
         rows.append(_mission("all", stats["total"]))
