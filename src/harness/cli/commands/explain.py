@@ -28,6 +28,7 @@ def command(line: str) -> int:
         say(f"Otherwise {found.hazards[0]}")
     elif own := found.policy(found.home):
         say(f"Allowed: as far as can be seen, it leaves {own.branch}, the git hooks and uncommitted work alone.")
+        say("That is the guard's answer. A worker also needs permission, such as `allow` in the config.")
     else:
         say("Allowed: it touches no repository that opted in.")
     say("\nRead as:")
