@@ -42,6 +42,15 @@ def test_comments_and_untouched_keys_stay_as_written():
     assert additions.edits(text, wanted) == []
 
 
+def test_keys_that_are_no_gate_by_themselves_are_set_on_the_gate_that_is_there():
+    wanted = {"gates": {"lint": {"timeout": 900}}}
+    (edit,) = additions.edits(WRITTEN, wanted)
+    assert edit.new == {"run": "make lint", "paths": ["src/**"], "timeout": 900}
+    assert additions.edits(rewriting.edited(WRITTEN, [edit]), wanted) == []
+    (edit,) = additions.edits(WRITTEN, wanted | {"remove_gates": ["lint"]})
+    assert edit.new == {"timeout": 900}
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_any_edits_give_just_the_config_that_was_wanted(layout):
     chance, before = random.Random(1), yaml.safe_load(layout)

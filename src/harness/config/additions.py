@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from harness.config.validating import KINDS
 from harness.system.documents.parsing import parse
 from harness.system.record import Json
 
@@ -20,7 +21,7 @@ class Edit:
 
 
 def edits(text: str, wanted: Json) -> list[Edit]:
-    """Where the config in `text` differs from what a plan wants. A gate is replaced whole, and `allow` only grows."""
+    """Where the config in `text` differs from what a plan wants. `allow` only grows."""
     data = values_in(text)
     found = []
     if "setup" in wanted:
@@ -29,7 +30,11 @@ def edits(text: str, wanted: Json) -> list[Edit]:
         found.append(Edit(("env",), data.get("env"), data.get("env", {}) | wanted["env"]))
     if wanted.get("allow"):
         found.append(Edit(("allow",), data.get("allow"), [*dict.fromkeys([*data.get("allow", []), *wanted["allow"]])]))
-    gates = dict.fromkeys(wanted.get("remove_gates", [])) | wanted.get("gates", {})
+    gates: Json = dict.fromkeys(wanted.get("remove_gates", []))
+    for name, gate in wanted.get("gates", {}).items():
+        # Keys that are no gate by themselves, such as `known_failures`, are set on the gate that is there.
+        is_whole = name in gates or any(key in gate for key in KINDS)
+        gates[name] = gate if is_whole else data["gates"].get(name, {}) | gate
     found += [Edit(("gates", name), data["gates"].get(name), gate) for name, gate in gates.items()]
     return [edit for edit in found if edit.old != edit.new]
 

@@ -6,6 +6,7 @@ Approval puts them in the config before any task starts. So work still never sup
 from __future__ import annotations
 
 import os
+import re
 
 from harness.config import additions, optin
 from harness.config.additions import Edit
@@ -36,7 +37,12 @@ def planned(project: Project, plan: Json) -> Config:
     if not (changes := edits(project, plan)):
         return project.config
     text = _edited(project, changes)
-    return Config.of(project.config.ref, validated(text.encode(errors="surrogateescape"), "With it, the config"))
+    try:
+        return Config.of(project.config.ref, validated(text.encode(errors="surrogateescape"), "config"))
+    except BadInput as error:
+        # The line number is of a text that is in no file.
+        problem = re.sub(r"^config:\d+: ", "", str(error))
+        raise BadInput(f"The plan would leave the config invalid. {problem}") from error
 
 
 def scaffolds(plan: Json) -> list[str]:
