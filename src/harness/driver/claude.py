@@ -152,10 +152,14 @@ def _patience(role: Role) -> dict[str, str]:
 
 
 def _backstop(project: Project, agent: Agent) -> float:
-    """The hooks end an agent soon after a cap. This one holds even where they cannot read its transcript."""
+    """The hooks end an agent soon after a cap. This one holds even where they cannot read its transcript.
+
+    The margin lets an agent finish its last turns. Claude Code tells it the figure, so that is never above the cap.
+    """
     account = budgets.account(project.store, agent.mission)
     cap = budgets.caps(project.config, account)["dollars"]
-    return max(0, cap - account.dollars) + max(1, cap / 10)
+    with_margin = max(0, cap - account.dollars) + max(1, cap / 10)
+    return max(0.01, min(cap, with_margin))
 
 
 def _account_for(project: Project, agent: Agent, session: str, result: Json | None) -> tuple[Cause, str]:

@@ -1,5 +1,6 @@
 """The receipt's figures, against clocks that harness does not read and the requests that the model served."""
 
+import re
 import time
 
 import pytest
@@ -44,6 +45,8 @@ def test_time_and_cost_agree_with_what_really_happened(box, host, set_up):
 
     assert totals["tokens"] == TOKENS * len(model.requests)
     assert totals["dollars"] == pytest.approx(DOLLARS * len(model.requests))
+    shown = re.findall(r"USD budget: \$[\d.]+/\$([\d.]+)", str(model.requests))
+    assert max(map(float, shown)) == 30, "no agent is told of more than the cap"
     runs = sorted(tuple(map(float, line.split())) for line in log.read_text().splitlines())
     assert len(runs) == 3
     assert before <= totals["began"] <= planned and runs[-1][1] <= totals["began"] + totals["seconds"] <= after
