@@ -40,7 +40,7 @@ def _describe(other: Task, task: Task) -> str:
     if paths := other.spec.paths:
         line += f". Paths: {one_line(', '.join(paths), 80)}"
     if criteria := other.spec.criteria:
-        line += f". Criteria: {'; '.join(criterion.text for criterion in criteria)}"
+        line += f". Criteria: {'; '.join(criterion.text.rstrip('. ') for criterion in criteria)}."
     return one_line(line, 260)
 
 

@@ -11,6 +11,7 @@ from harness.config.settings import Config
 from harness.engine.state import lookup, rounds, targets
 from harness.gates.browser import how_to
 from harness.gates.report import Finding, Report, render
+from harness.gates.tests import known_failures
 from harness.knowledge.guidance import for_brief
 from harness.model.causes import Cause
 from harness.model.records import Mission, Task, TaskState
@@ -24,6 +25,7 @@ from harness.workspaces import worktrees
 from harness.workspaces.worktrees import Workspace
 
 MAX_FILES = 40
+MAX_RED = 10
 
 
 def for_worker(project: Project, task: Task, workspace: Workspace | None = None) -> str:
@@ -53,6 +55,7 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
             "What earlier tasks left": _upstream(project, task),
             "Notes on this task": _notes(project, task),
             "Gates": _gates(config),
+            "Tests that already fail": _already_red(project),
             "Scenarios": _scenarios(config, task, program=program),
             "The scaffold": _scaffold(config) if task.spec.is_scaffold else "",
             "Commands": "" if program else refusals.for_brief(project, mission, task),
@@ -92,6 +95,14 @@ def _gates(config: Config) -> str:
         files = ", ".join(gate.listed_paths) or "a page, a component or a style"
         lines.append(f"{gate.name}: if you change {files}, a scenario must cover each such file.")
     return bullets(lines)
+
+
+def _already_red(project: Project) -> str:
+    names = {name for gate in project.config.tests_gates for name in known_failures.accepted(project.repo, gate)}
+    if not names:
+        return ""
+    listed = first([one_line(name) for name in sorted(names)], MAX_RED)
+    return f"A person accepted these, so they block nothing. Leave them, unless your task is to mend them.\n{listed}"
 
 
 def _scenarios(config: Config, task: Task, *, program: bool) -> str:
@@ -173,6 +184,8 @@ def _to_repair(project: Project, task: Task) -> list[Report]:
     told: set[Finding] = set()
     found = []
     for report in reports:
+        if report.status == "passed":
+            told.update(filter(known_failures.is_old_news, report.findings))
         if new := tuple(finding for finding in report.findings if finding not in told):
             found.append(replace(report, findings=new))
             told.update(new)

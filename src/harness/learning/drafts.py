@@ -9,6 +9,7 @@ from functools import cached_property
 import yaml
 
 from harness.engine.state.history import History, Sighting
+from harness.gates.tests import known_failures
 from harness.knowledge import lessons
 from harness.knowledge.lessons import Solution
 from harness.knowledge.pages import KB, RULES, Page, committed_pages
@@ -26,6 +27,7 @@ from harness.system.globs import matching
 from harness.system.record import Json
 from harness.system.text import cut, each_text, one_line
 
+FOUND_SIZE = 2000  # room for a whole finding, which the commit that applies its lesson quotes
 PART_SIZE = 9000
 LESSON_BYTES = 300  # a usual one
 BODY = "## What happened\n\n## What would have prevented it\n"
@@ -87,7 +89,7 @@ class Study:
 
     def _lesson(self, seen: Sighting) -> Json:
         finding = seen.finding
-        found = one_line(self.redact(finding.summary), 400)
+        found = one_line(self.redact(finding.summary), FOUND_SIZE)
         name = wording.slug(found) or finding.id.lower()
         lesson = {
             "id": name,
@@ -128,6 +130,7 @@ class Study:
                 + one_line(self.redact(seen.finding.detail), 300)
                 for story in stories
                 for seen in story.sightings
+                if not known_failures.is_old_news(seen.finding)
             ],
             "Failures": [f"{failure.id}: {failure.what}" for failure in record.failures(self.history)],
             "Workers' notes": [f"{story.task.id}: {note}" for story in stories for note in story.notes],

@@ -7,6 +7,7 @@ import textwrap
 
 from harness.gates.report import Report
 from harness.onboarding.proposal import Project
+from harness.system.text import count
 
 SHOWN_LINES = 8
 _LIKELY = {
@@ -96,8 +97,8 @@ def no_results(name: str, command: str, report: Report) -> str:
 def red_tests(name: str, red: int, report: Report) -> str:
     advice = report.findings[-1].detail
     return (
-        f"In the gate {name}, {red} of the tests fail on the untouched project. It is kept, and work waits until a "
-        f"person mends or accepts them.\n{advice}"
+        f"The gate {name} has {count(red, 'failing test')} on the untouched project. It is kept, and work waits until "
+        f"a person mends or accepts what fails.\n{advice}"
     )
 
 

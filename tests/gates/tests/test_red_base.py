@@ -10,7 +10,7 @@ from harness.gates.browser import programs
 from harness.gates.tests import proof
 from harness.gates.tests.results import JUNIT, Case, Run
 from harness.gates.tests.runners import for_nextest
-from support import missions
+from support import missions, nights
 
 GREETS = "import unittest\n\nclass T(unittest.TestCase):\n    def test_greets(self):\n        open('generated/hello')\n"
 FILES = UNITTEST.files | {"tests/test_greet.py": GREETS, ".gitignore": "generated/\n__pycache__\n"}
@@ -41,8 +41,25 @@ def test_a_plain_branch_is_held_until_a_person_accepts_them_once(branch):
 def test_set_up_shows_what_to_write_in_the_config(branch):
     branch.base(FILES, UNITTEST.command)
     advice = branch.check(1).findings[-1]["detail"]
+    assert f"{RED}: FileNotFoundError" in advice
     branch.base(FILES, UNITTEST.command, {"known_failures": re.findall(r"- '(.*)'", advice)})
     assert branch.check(0).names["red_on_base"] == [RED]
+
+
+def test_a_plan_can_accept_them_as_set_up_says_and_no_worker_is_sent_after_them(box):
+    nights.set_up(box, gates=GATES | {"review": {"agent": "critic"}}, files=FILES)
+    accept = {"known_failures": [RED]}
+    chore = missions.task("T1", kind="chore")
+    refusal = missions.plan(box, chore, config={"gates": {"tsets": accept}}, expect=2).err
+    assert "would leave the config invalid. gates.tsets: Give this gate" in refusal
+    missions.plan(box, chore, config={"gates": {"tests": accept}})
+    box.person("approve")
+    nights.script(box, "T1-1", review=[nights.finding("P1", "It is rude.", "T1.txt", 1)])
+    box.harness("run")
+    assert RED in nights.brief(box, "T1-1").partition("## Tests that already fail")[2]
+    repairs = nights.brief(box, "T1-2").partition("## What to repair")[2].partition("\n## ")[0]
+    assert "review failed (0 P0, 1 P1, 0 P2)" in repairs and RED not in repairs
+    assert RED not in box.harness("learn", "m1", "--evidence").out
 
 
 def test_the_plan_asks_so_that_the_mission_does_not(branch):

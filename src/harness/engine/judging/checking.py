@@ -186,7 +186,8 @@ def send_back(project: Project, mission: Mission, task: Task, reports: Iterable[
     findings = merged_findings(reports)
     if failed := tuple(report.gate for report in reports if report.status == "failed"):
         blocking = [(gate, finding) for gate, finding in findings if finding.blocks]
-        reason = f"{', '.join(failed)} failed ({counts(reports)}): {one_line(blocking[0][1].summary, 160)}"
+        found_by_them = counts(report.without_excused() for report in reports if report.gate in failed)
+        reason = f"{', '.join(failed)} failed ({found_by_them}): {one_line(blocking[0][1].summary, 160)}"
         # A browser's detail names its screenshot and quotes a log, which differ on every run.
         browsers = {gate.name for gate in project.config.browser_gates}
         steady = [(gate, replace(found, detail="") if gate in browsers else found) for gate, found in blocking]

@@ -220,7 +220,7 @@ class _Judge:
         red = self.change.still_red.keys() - asked_about
         dropped = self.base.failed - self.head.passed - self.head.failed
         return [
-            *findings.note(red, "failed on the base too, which is not charged to this work"),
+            *findings.note(red, known_failures.NOT_CHARGED),
             *findings.note(self.head.flaky, "failed once and then passed: flaky"),
             *findings.note([test for test in dropped if test[1]], "failed on the base and did not run"),
         ]

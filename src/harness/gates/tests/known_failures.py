@@ -23,6 +23,7 @@ from harness.system.text import count, digest, one_line
 
 HOLD = "red_on_base"
 UNACCEPTED = "unaccepted"  # the key of their names in a report's details
+NOT_CHARGED = "failed on the base too, which is not charged to this work"
 MAX_NAMED = 60
 MAX_CAUSES = 8
 MAX_IGNORED = 8
@@ -100,6 +101,11 @@ def names(tests: Iterable[Test]) -> list[str]:
     return sorted(set(map(name_of, tests)))
 
 
+def is_old_news(finding: Finding) -> bool:
+    """Whether it only notes the tests that were red before the work."""
+    return finding.summary.endswith(NOT_CHARGED)
+
+
 def question(repo: Repo, tests: list[Test], run: Run) -> Finding:
     listed = names(tests)
     # The digest keeps a yes to these tests from covering any others.
@@ -114,26 +120,35 @@ def advice(repo: Repo, gate: Gate, tests: list[Test], run: Run) -> Finding:
     """Tell a person who sets the gate up how to mend or accept tests that fail on the protected branch."""
     listed = "".join(f"\n  - {_quoted(name)}" for name in names(tests)[:MAX_NAMED])
     accept = f"To go on without them, add this to the gate `{gate.name}`:\nknown_failures:{listed}"
-    detail = "\n".join([*_remedies(repo, tests, run), accept])
+    causes = [
+        f"  {one_line(alike[0], 120)}{f' and {len(alike) - 1} more' if alike[1:] else ''}: {cause}"
+        for cause, alike in _by_cause(tests, run).items()
+    ]
+    detail = "\n".join([*causes[:MAX_CAUSES], *_remedies(repo, tests, run), accept])
     return Finding(Severity.P2, "No work passes until these tests are mended or accepted", detail=detail)
 
 
 def explanation(repo: Repo, tests: list[Test], run: Run) -> str:
     """The failing tests grouped by cause, and what the gate's checkout may lack."""
-    by_cause = defaultdict(list)
-    for test in {name_of(test): test for test in tests}.values():
-        by_cause[_cause(run.explain(test))].append(name_of(test))
+    causes = _by_cause(tests, run)
     lines, room = [], MAX_NAMED
-    causes = sorted(by_cause, key=lambda cause: -len(by_cause[cause]))
     for number, cause in enumerate(causes):
         # One common cause must leave room for the others.
-        shown = by_cause[cause][: max(room - min(len(causes) - number - 1, MAX_CAUSES), 0)]
+        shown = causes[cause][: max(room - min(len(causes) - number - 1, MAX_CAUSES), 0)]
         room -= len(shown)
         if shown:
             lines += [cause, *(f"  {one_line(name, 300)}" for name in shown)]
     if rest := len(names(tests)) - (MAX_NAMED - room):
         lines.append(f"and {rest} more, all named under `{UNACCEPTED}` by: harness check --json")
     return "\n".join([*lines, *_remedies(repo, tests, run)])
+
+
+def _by_cause(tests: list[Test], run: Run) -> dict[str, list[str]]:
+    """The tests' names, with the commonest cause first."""
+    found = defaultdict(list)
+    for test in {name_of(test): test for test in tests}.values():
+        found[_cause(run.explain(test))].append(name_of(test))
+    return dict(sorted(found.items(), key=lambda pair: -len(pair[1])))
 
 
 def _cause(message: str) -> str:
