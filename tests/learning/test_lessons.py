@@ -54,7 +54,8 @@ def land(box, *args):
 def test_a_p1_becomes_a_solution_then_a_gated_entry_and_reaches_only_the_briefs_for_its_path(box):
     nights.set_up(box, files=FILES)
     script(box, "T2-1", review=[finding("P0", "It crashes on start.", "T2.txt", 1)])
-    play(box, unscoped(box, "T1", UNSCOPED, finding("P2", "The name rows is vague.", "src/api/T1.py", 1)), task("T2"))
+    at_length = UNSCOPED + " Each caller is exposed." * 20
+    play(box, unscoped(box, "T1", at_length, finding("P2", "The name rows is vague.", "src/api/T1.py", 1)), task("T2"))
     file, post = draft(box)
     assert box.git("status", "--porcelain", "-uall") == f"?? {file}"
     crash, entry, rule = post["lessons"]
@@ -68,7 +69,11 @@ def test_a_p1_becomes_a_solution_then_a_gated_entry_and_reaches_only_the_briefs_
     assert "harness apply docs/solutions/" in box.harness("learn", "--check").out
     assert f"{entry['id']}: proposed" in box.harness("receipt", "m1").out
 
+    assert "harness learn m1" in box.harness("status", "m1").out
     land(box, file)
+    assert "harness learn" not in box.harness("status", "m1").out
+    assert at_length in " ".join(box.git("log", "--format=%b", "main").split())
+    assert "Findings: 0 P0, 0 P1" in box.harness("status", "m2/change").out, "the rules were approved"
     assert {file, entry["target"], rule["target"]} <= on_main(box)
     assert "lint" in box.harness("status", "m2/change").out
     missions.assert_tidy(box)

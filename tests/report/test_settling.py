@@ -119,7 +119,7 @@ def test_relaxing_covers_its_paths_and_severity_and_nothing_else(box):
         script(box, f"{name}-1", files, review)
     play(box, *map(task, cases), expect=3)
     assert states(box) == {name: state for name, (_, _, state) in cases.items()}
-    assert "P1 let stand: Tone." in box.harness("status").out
+    assert "P1 let stand: Tone. (" in box.harness("status").out, "with why it was let stand"
 
 
 @pytest.mark.parametrize(("style", "parents"), [("commit", 2), ("squash", 1)])

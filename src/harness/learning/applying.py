@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import textwrap
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from harness.system.documents.diagnosis import suggestion
 from harness.system.documents.parsing import decode
 from harness.system.errors import BadInput, Refused
 from harness.system.globs import matching
-from harness.system.text import count, one_line
+from harness.system.text import count, one_line, plain
 from harness.workflows.changes import branches
 
 
@@ -48,9 +49,15 @@ def of_lessons(project: Project, tip: str, file: str, only: tuple[str, ...]) -> 
             f"{file} proposes nothing that {project.config.branch} lacks.\nSee what has landed: harness stats"
         )
     files = {**patch.files, file: os.fsdecode((project.repo.root / file).read_bytes())}
-    why = "\n".join(f"- {lesson.id}: {one_line(lesson.found or lesson.text)}" for lesson in chosen)
+    why = "\n".join(_item(f"{lesson.id}: {lesson.found or lesson.text}") for lesson in chosen)
     title = one_line(f"Apply {count(len(chosen), 'lesson')} from {solution.document.data['title']}", 100)
     return Change(wording.slug(PurePosixPath(file).stem, 9), title, f"{why}\n\nSee {file}.", files)
+
+
+def _item(text: str) -> str:
+    """A bullet of a commit's body, whole and at git's usual width."""
+    words = " ".join(plain(text).split())
+    return textwrap.fill(f"- {words}", 72, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
 
 
 def of_cut(project: Project, tip: str, file: str, draft: bytes, draft_name: str) -> Change:

@@ -21,7 +21,7 @@ from harness.engine.scheduling.notify import Notified
 from harness.engine.state import lookup
 from harness.engine.state.history import History, Story
 from harness.engine.steering import checkpoint, control
-from harness.learning import audits
+from harness.learning import audits, record
 from harness.model import decisions
 from harness.model.decisions import Decision
 from harness.model.records import (
@@ -120,7 +120,9 @@ def _most_serious(history: History, raised: dict[str, list[Flag]], width: int) -
     worst.sort(key=lambda pair: pair[1].rank)
     found: list[Line] = [[("Flagged, the most serious first", "bold yellow")]]
     for name, flag in worst[:MAX_SERIOUS]:
-        found += _item(f"{name} {flag.label}: {one_line(flag.text, 400)}", width)
+        excuse = flag.sighting.finding.excused if flag.sighting else ""
+        why = f" ({one_line(excuse)})" if excuse else ""
+        found += _item(f"{name} {flag.label}: {one_line(flag.text, 400)}{why}", width)
     if rest := len(worst[MAX_SERIOUS:]):
         found.append([(f"  And {rest} more: harness report {history.mission.id} --open", "dim")])
     return [*found, []]
@@ -221,7 +223,10 @@ def _remarks(story: Story, raised: list[Flag], *, needs: bool) -> list[tuple[str
 
 def _has_something_to_teach(history: History) -> bool:
     sightings = (seen for story in history.stories.values() for seen in story.sightings)
-    return any(seen.reviewed and seen.finding.blocks for seen in sightings)
+    if not any(seen.reviewed and seen.finding.blocks for seen in sightings):
+        return False
+    project = history.project
+    return project.repo.read(project.config.ref, record.solution_file(history.mission)) is None
 
 
 def _foot(history: History, width: int) -> list[Line]:

@@ -38,7 +38,7 @@ def of_task(project: Project, task: Task) -> str:
         lines += [f"round {number}: {finding.describe(200)}" for _, finding in found if finding.blocks][:MAX_EARLIER]
     if reports:
         lines += ["", render(reports), *blind_spots.caveat(project.config), *_evidence(reports)]
-        lines += ["", f"Findings: {counts(reports)}"]
+        lines += ["", f"Findings: {counts(report.without_excused() for report in reports)}"]
     if task.hold and task.hold.results:
         sources = results.sources_of(project.store, task)
         lines.append(results.page(results.with_refuted(results.join(project.store, sources)), 1, sources))
