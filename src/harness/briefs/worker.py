@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from harness.agents import refusals
-from harness.briefs import other_work, research
+from harness.briefs import conflicts, other_work, research
 from harness.briefs.layout import DETAIL_SIZE, bullets, first, page, task_parts
 from harness.config.settings import Config
 from harness.engine.state import lookup, rounds, targets
@@ -47,6 +47,7 @@ def for_worker(project: Project, task: Task, workspace: Workspace | None = None)
             "Workspace": workspace_part(project, task, workspace) if workspace else "",
             **task_parts(project.store, mission, task),
             "What to repair": repairs,
+            "Conflicts to resolve": _conflicts(project, task, workspace) if workspace else "",
             "The other side of the conflict": _other_side(project, mission, task),
             "Files in its paths": _files(project, task, workspace) if workspace else "",
             "Other tasks": other_work.siblings(project.store, task),
@@ -126,15 +127,15 @@ def workspace_part(project: Project, task: Task, workspace: Workspace) -> str:
     left = count(max(0, repairs_left(task, project.config.budgets.repairs)), "repair")
     lines = [f"Work only in {workspace.path}", f"Attempt {task.attempts}, with {left} left after it."]
     lines.append(f"$PORT ({workspace.variables['PORT']}) and $HARNESS_WORKSPACE are yours alone.")
-    conflicts = worktrees.unmerged(project.repo.at(workspace.path)) if task.commit else []
-    if conflicts:
-        lines.append(f"A merge of the current tip is under way. Resolve and commit it first: {', '.join(conflicts)}")
+    unmerged = worktrees.unmerged(project.repo.at(workspace.path)) if task.commit else []
+    if unmerged:
+        lines.append(f"A merge of the current tip is under way. Resolve and commit it first: {', '.join(unmerged)}")
     elif task.commit and not project.repo.contains(targets.tip(project, mission, task), task.commit):
         lines.append("The earlier attempt's commits are here already. Build on them.")
     lines += workspace.remarks
     kept = [event for event in project.store.events(task.mission, task.id, "kept") if event.data["uncommitted"]]
     if kept and kept[-1].data["ref"] != workspace.kept_ref:
-        staged = not conflicts and project.repo.at(workspace.path).names("diff", "--name-only", "--cached")
+        staged = not unmerged and project.repo.at(workspace.path).names("diff", "--name-only", "--cached")
         where = "It is staged here." if staged else f"See it with: git show {kept[-1].data['ref']}"
         lines.append(f"An earlier attempt left uncommitted work. {where}")
     return bullets(lines)
@@ -150,6 +151,10 @@ def _files(project: Project, task: Task, workspace: Workspace) -> str:
     if listed.returncode:  # the workspace is gone
         return ""
     return first(list(dict.fromkeys(filter(None, listed.stdout.split("\0")))), MAX_FILES) or "None exists yet."
+
+
+def _conflicts(project: Project, task: Task, workspace: Workspace) -> str:
+    return conflicts.in_workspace(project.repo.at(workspace.path)) if task.commit else ""
 
 
 def _other_side(project: Project, mission: Mission, task: Task) -> str:

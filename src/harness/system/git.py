@@ -30,6 +30,9 @@ _SETTINGS = (
 )
 # For harness's own checkouts, where nothing that a hook needs is installed yet.
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+# By default git moves the lines that both sides share out of a conflict, such as a closing brace. Whoever then keeps
+# both sides has one such line too few.
+WHOLE_SIDES = ("-c", "merge.conflictStyle=diff3")
 ONLY_FETCH = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
 SCRATCH_EMAIL = "harness@localhost"
 _EVERY_POINTER = "--ignore-submodules=none"  # or `ignore = all` in .gitmodules would hide a bump

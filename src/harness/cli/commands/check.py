@@ -14,7 +14,9 @@ from harness.config import loading
 from harness.engine.state import clock, rounds
 from harness.gates import blind_spots, cache, graph, rules
 from harness.gates.report import EXIT_STATUS, Report, overall, render
-from harness.gates.work import Work
+from harness.gates.work import Conflict, Work
+from harness.system.errors import Refused
+from harness.system.git import WHOLE_SIDES
 from harness.system.text import count, one_line
 from harness.workspaces import worktrees
 
@@ -50,7 +52,12 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
     config = loading.trial(repo, trial) if trial else context.project.config
     click.get_current_context().with_resource(worktrees.checking(repo))
     base, promises = (config.tip(repo), ()) if trial else rounds.base_and_promises(context.project, context.token)
-    work = Work.merging(repo, config, base, "HEAD", promises)
+    try:
+        work = Work.merging(repo, config, base, "HEAD", promises)
+    except Conflict as conflict:
+        if not promises:
+            raise
+        raise Refused(_for_worker(context, conflict, base)) from None
     work = replace(work, at_door=door or not (work.changed or work.promises))
     if uncommitted := repo.names("status", "--porcelain", "--no-renames"):
         tell(f"Leaving out {count(len(uncommitted), 'uncommitted change')}. Only committed work is checked.")
@@ -83,6 +90,17 @@ def command(context: Context, trial: Path | None, door: bool, fresh: bool, as_js
             holds = {finding.hold for report in reports for finding in report.findings if finding.holds}
             say("\n".join(["", *dict.fromkeys(IF_HELD.get(hold, IF_HELD[""]) for hold in sorted(holds))]))
     return EXIT_STATUS[status]
+
+
+def _for_worker(context: Context, conflict: Conflict, base: str) -> str:
+    """One command that starts the merge and shows it. A task's base is not always the protected branch."""
+    branch = context.project.config.branch
+    tip = branch if context.repo.resolve(branch) == base else base[:12]
+    listed = "".join(f"  {path}\n" for path in conflict.paths)
+    return (
+        f"The work conflicts with what has merged since it began, in:\n{listed}"
+        f"Resolve that, commit and check again. Start with: git {' '.join(WHOLE_SIDES)} merge {tip}; git diff"
+    )
 
 
 def _timed(context: Context) -> AbstractContextManager[None]:

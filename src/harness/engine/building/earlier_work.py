@@ -10,7 +10,7 @@ from harness.engine.building import rewrites
 from harness.engine.building.collisions import catching_up, lock_files, merging
 from harness.model.records import Mission, Task
 from harness.project import Project
-from harness.system.git import NO_HOOKS, Repo
+from harness.system.git import NO_HOOKS, WHOLE_SIDES, Repo
 from harness.system.text import one_line
 from harness.workspaces import worktrees
 from harness.workspaces.provision import SetupFailed
@@ -50,7 +50,7 @@ class _EarlierWork:
         worktrees.create(repo, workspace, self._tip if self._replay else task.commit or self._tip)
         workspace.remarks = []
         if self._replay:
-            if here.attempt("cherry-pick", "--no-commit", self._replay).returncode == 0:
+            if here.attempt(*WHOLE_SIDES, "cherry-pick", "--no-commit", self._replay).returncode == 0:
                 here.attempt(*NO_HOOKS, "commit", "--quiet", "--file=-", stdin=task.title)
         elif task.commit:
             self._merge_tip(here, workspace)
@@ -66,9 +66,9 @@ class _EarlierWork:
         options = ("--quiet", "--ff", "--no-edit", "--no-verify-signatures", "-m", catching_up.MESSAGE)
         settled = self._merge.settled
         if not settled:
-            here.attempt(*NO_HOOKS, "merge", *options, self._tip)
+            here.attempt(*NO_HOOKS, *WHOLE_SIDES, "merge", *options, self._tip)
         else:
-            here.attempt(*NO_HOOKS, "merge", *options, "--no-commit", self._tip)
+            here.attempt(*NO_HOOKS, *WHOLE_SIDES, "merge", *options, "--no-commit", self._tip)
             paths = [f":(top,literal){path}" for path in settled]
             here.git(*NO_HOOKS, "checkout", "--quiet", "--no-overlay", self._merge.tree, "--", *paths)
             if not worktrees.unmerged(here):
