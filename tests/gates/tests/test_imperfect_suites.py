@@ -136,3 +136,10 @@ def test_a_suite_that_hangs_fails(branch):
     branch.base(PYTEST.files, "python -m pytest && sh after.sh", {"timeout": 1})
     branch.box.commit({"after.sh": "sleep 600\n"})
     assert "Raise the gate's `timeout`" in branch.check(2).summary
+
+
+def test_code_that_cannot_load_is_one_failure_and_no_new_test(branch):
+    branch.base(PYTEST.files)
+    verdict = branch.check(1, {PYTEST.code: "def double(:\n"})
+    assert verdict.counts["failed"] and not verdict.counts["new"]
+    assert "did not run" not in verdict.text

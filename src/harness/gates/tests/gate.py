@@ -90,7 +90,9 @@ class _Judge:
             found.append(known_failures.advice(self.work.repo, self.gate, unaccepted, base))
             return self._report(found, unaccepted=unaccepted)
         if found:
-            return self._report(found + findings.note(lost, "passed on the base and did not run") + self._notes())
+            # Where a file or the suite cannot load, a list of its tests adds nothing to the error.
+            unrun = [test for test in lost if head.failed.keys().isdisjoint([*enclosing(test), (".", ""), ("", "")])]
+            return self._report(found + findings.note(unrun, "passed on the base and did not run") + self._notes())
         found = self._holds()
         if unaccepted:
             found.append(known_failures.question(self.work.repo, unaccepted, base))

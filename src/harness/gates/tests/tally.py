@@ -14,7 +14,8 @@ MAX_NAMES = 100
 def details(base: Run, head: Run, change: Comparison) -> dict[str, Any]:
     """`counts` are exact, and `names` holds the first of each kind."""
     groups: dict[str, Counter[Test]] = {
-        "new": change.new,
+        # A failure with no name is a file or a suite that could not load, and no test.
+        "new": Counter({test: times for test, times in change.new.items() if test[1] or test not in head.failed}),
         "failed": change.broken,
         "lost": change.skipped + change.gone,
         "moved": Counter(change.moved.values()),
