@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -19,6 +20,8 @@ MAX_TRANSCRIPTS = 20
 MAX_BYTES = 2_000_000  # from the end of each
 MAX_LINES = 8  # of each kind, for one agent
 LINGER_SECONDS = 120
+# Where harness's own output turns to what went wrong. A commit's summary and the gates that passed come before it.
+_VERDICT = re.compile(r"^(?:(?:failed|held|error) +\S|Refused: )", re.MULTILINE)
 
 
 class Transcript(NamedTuple):
@@ -77,23 +80,34 @@ def digest(transcript: Transcript, redact: Callable[[str], str]) -> list[str]:
     def short(text: str, size: int = 200) -> str:
         return one_line(redact(text), size)
 
-    calls = {block.get("id"): _call(block) for block in transcript.blocks if block.get("type") == "tool_use"}
+    uses = [block for block in transcript.blocks if block.get("type") == "tool_use"]
+    calls = {block.get("id"): _call(block) for block in uses}
     errors = [block for block in transcript.blocks if block.get("is_error")]
-    failed = Counter((calls.get(block.get("tool_use_id"), "a call"), _text(block.get("content"))) for block in errors)
+    failed = Counter(
+        (calls.get(block.get("tool_use_id"), "a call"), _from_verdict(redact(_text(block.get("content")))))
+        for block in errors
+    )
     said = [block for block in transcript.blocks if block.get("type") == "text" and block.get("text")]
     # The first is its prompt, and those in tags are the host's own.
     told = [block["text"] for block in said if block["role"] == "user" and not block["text"].startswith("<")]
-    repeated = [(call, times) for call, times in Counter(calls.values()).most_common(3) if times > 3]
+    # Different edits to one file are ordinary work.
+    alike = Counter((_call(block), str((block.get("input") or {}).get("old_string"))) for block in uses)
+    repeated = [(call, times) for (call, _), times in alike.most_common(3) if times > 3]
     return [
         f"{transcript.name}: {count(len(calls), 'tool call')}, {len(errors)} failed",
         *(
-            f"  failed{f' {times} times' if times > 1 else ''}: {short(call, 120)} -> {short(error, 300)}"
+            f"  failed{f' {times} times' if times > 1 else ''}: {short(call, 120)} -> {short(error, 400)}"
             for (call, error), times in failed.most_common(MAX_LINES)
         ),
         *(f"  {times} times: {short(call, 120)}" for call, times in repeated),
         *(f"  was told: {short(text)}" for text in told[-MAX_LINES:] if "Run: harness " not in text),
         *[f"  ended with: {short(block['text'], 300)}" for block in said if block["role"] == "assistant"][-1:],
     ]
+
+
+def _from_verdict(output: str) -> str:
+    found = _VERDICT.search(output)
+    return output[found.start() :] if found else output
 
 
 def _call(block: Json) -> str:
