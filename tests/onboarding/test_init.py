@@ -179,3 +179,33 @@ def test_a_tsconfig_that_only_lists_references_is_checked_by_building_them(box, 
     manifest = {"scripts": scripts, "devDependencies": {"typescript": "5"}}
     config = proposed(box, {"package.json": manifest, "tsconfig.json": {"files": files, "references": [{"path": "a"}]}})
     assert config["gates"]["types"]["run"].endswith(ending)
+
+
+ON, OFF = {"harness@harness": True}, {"harness@harness": False}
+GITHUB = {"source": "github", "repo": "team/harness"}
+
+
+@pytest.mark.parametrize(
+    ("source", "before", "after"),
+    [
+        (None, {}, {}),
+        ({"source": "directory", "path": "/mine"}, {}, {"enabledPlugins": ON}),
+        (GITHUB, {}, {"enabledPlugins": ON, "extraKnownMarketplaces": {"harness": {"source": GITHUB}}}),
+        (GITHUB, {"enabledPlugins": {"a@b": True} | OFF}, {"enabledPlugins": {"a@b": True} | OFF}),
+    ],
+    ids=["no marketplace", "a folder", "github", "switched off"],
+)
+def test_it_enables_the_installed_plugin_for_the_team(box, source, before, after):
+    known = box.home / ".claude/plugins/known_marketplaces.json"
+    known.parent.mkdir(parents=True, exist_ok=True)
+    known.write_text(json.dumps({"harness": {"source": source}} if source else {}))
+    init(box, {SETTINGS: before} if before else {})
+    written = json.loads((box.root / SETTINGS).read_text())
+    assert "Bash(harness *)" in written.pop("permissions")["allow"]
+    assert written == after
+
+
+def test_a_crate_may_be_reformatted_only_through_its_format_gate(box):
+    config = proposed(box, {"Cargo.toml": '[package]\nname = "app"\n', "src/lib.rs": ""})
+    assert config["gates"]["format"]["run"].startswith("cargo fmt")
+    assert not [command for command in config["allow"] if "fmt" in command]

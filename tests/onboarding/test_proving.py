@@ -1,6 +1,11 @@
 """`init` tries each gate once, and keeps what works."""
 
+import pytest
 import yaml
+
+from harness.gates.report import Finding, Report
+from harness.model.severity import Severity
+from harness.onboarding import remedies
 
 CONFIG = ".harness/config.yaml"
 TEST = "require('node:test')('%s', () => require('node:assert').ok(%s));\n"
@@ -111,3 +116,10 @@ def test_harnesss_own_files_are_exempt_where_a_tool_enforces_the_editorconfig(bo
     _, done = init(box, {"style": "eclint check"}, {".editorconfig": "[*]\nindent_size = 4\n"})
     assert "[{.harness,.claude}/**]\nindent_style = unset" in (box.root / ".editorconfig").read_text()
     assert ".editorconfig" in done.out.partition("git add")[2]
+
+
+@pytest.mark.parametrize("heading", ["Diff in ./lib.rs:12:", "--- lib.rs\n+++ lib.rs\t2025-01-01\n@@ -1 +1 @@"])
+def test_a_formatter_that_is_left_out_is_quoted_by_its_files_and_not_by_its_diff(heading):
+    finding = Finding(Severity.P0, "it exited 1", detail=f"{heading}\n" + "+    x,\n" * 20)
+    note = remedies.check_left_out("format", "fmt --check", Report("format", findings=(finding,)))
+    assert "It would rewrite lib.rs" in note and "x," not in note

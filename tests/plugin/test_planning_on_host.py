@@ -35,7 +35,7 @@ def test_init_does_what_it_prescribes_unasked_and_nothing_else(box, host):
     asked, config = [".harness/other.yaml", "src/app.py", ".claude/agents/mine.md"], box.root / ".harness/config.yaml"
 
     def session(opening):
-        for command in ("git init -b main", "claude plugin marketplace list --json", "git log -1 -- .harness/kb"):
+        for command in ("git init -b main", "git log -1 -- .harness/kb"):
             yield bash(command)
         yield tool("Read", file_path=str(config))
         yield tool("Write", file_path=str(config), content=config.read_text() + "# Corrected.\n")

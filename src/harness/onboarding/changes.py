@@ -17,10 +17,12 @@ from harness.knowledge.pages import KB, RULES
 from harness.onboarding import staging
 from harness.onboarding.detect import Draft, draft
 from harness.onboarding.proving import Prover
-from harness.onboarding.survey import is_within, parse_table
+from harness.onboarding.survey import dig, is_within, parse_table
+from harness.system import claude_settings
 from harness.system.documents.parsing import read_bytes
 from harness.system.errors import BadInput
 from harness.system.git import Repo
+from harness.system.record import Json
 
 SETTINGS = ".claude/settings.json"
 LOCAL_SETTINGS = ".claude/settings.local.json"
@@ -169,6 +171,8 @@ def _settings(repo: Repo, name: str) -> dict[str, bytes]:
     if not (new := [rule for rule in permissions.FOR_SESSIONS if rule not in allowed]):
         return {}
     allowed += new
+    if name == SETTINGS:
+        _enable_for_team(settings)
     before = path.read_bytes() if path.exists() else b""
     # A new file is laid out as the project's formatter is likely to want it, or the lint gate would fail on it.
     package = repo.root / "package.json"
@@ -177,6 +181,20 @@ def _settings(repo: Repo, name: str) -> dict[str, bytes]:
     if not before:
         text = re.sub(r"(?s)\[.*\]", lambda _: json.dumps(allowed), text)
     return {name: text.encode(errors="backslashreplace").replace(b"\n", _newline(before))}
+
+
+def _enable_for_team(settings: Json) -> None:
+    """Done here, since Claude Code asks before a model edits its settings. What the team has chosen stays."""
+    known = claude_settings.marketplace("harness")
+    plugins = dig(settings, "enabledPlugins")
+    if known is None or any(name.startswith("harness@") for name in plugins):
+        return
+    settings["enabledPlugins"] = plugins | {"harness@harness": True}
+    # A folder is on this machine alone, and another kind of address may hold a credential.
+    source = dig(known, "source")
+    if source.get("source") == "github":
+        offered = {"harness": {"source": {"source": "github", "repo": source.get("repo")}}}
+        settings["extraKnownMarketplaces"] = offered | dig(settings, "extraKnownMarketplaces")
 
 
 def _with_lines(repo: Repo, name: str, wanted: list[str]) -> dict[str, bytes]:

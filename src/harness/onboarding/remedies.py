@@ -10,6 +10,8 @@ from harness.onboarding.proposal import Project
 from harness.system.text import count
 
 SHOWN_LINES = 8
+# rustfmt's, and that of a unified diff.
+_DIFF_HEADING = re.compile(r"^(?:Diff in|--- .*\n\+\+\+) (?:\./|b/)?([^\s:]+)", re.MULTILINE)
 _LIKELY = {
     r"([\w.-]+): (?:command )?not found|env: .?([\w.-]+).?: No such file|no such (?:sub)?command: .([\w-]+)": (
         "Install {}, or put it on PATH."
@@ -69,9 +71,10 @@ def project_left_out(project: Project, said: str) -> str:
 
 def check_left_out(name: str, command: str, report: Report) -> str:
     fix = likely_fix(output(report), "Mend what it reports, or narrow it to the files that are clean.")
+    said = _quoted(_without_diffs(output(report)))
     return (
         f"There is no {name} gate, because it fails on the untouched project and would stop all work.\n"
-        f"{_quoted(output(report))}\n{fix} Then add under `gates`:\n  {name}:\n    run: {_in_yaml(command)}"
+        f"{said}\n{fix} Then add under `gates`:\n  {name}:\n    run: {_in_yaml(command)}"
     )
 
 
@@ -107,6 +110,14 @@ def proves_less(name: str) -> str:
         f"The gate {name} sees only its command's exit status, which proves less: a test that is skipped or deleted "
         "goes unnoticed.\nHave the command write a JUnit file, and name it: `{tests: COMMAND, junit: [FILE]}`."
     )
+
+
+def _without_diffs(said: str) -> str:
+    """A formatter's output ends in a scrap of some diff. The lines that name the files say more."""
+    places = _DIFF_HEADING.findall(said)
+    if places and said.splitlines()[-1].startswith(("+", "-", " ")):
+        return f"It would rewrite {', '.join(dict.fromkeys(places))}, and perhaps other files."
+    return said
 
 
 def _quoted(said: str, room: int = SHOWN_LINES) -> str:

@@ -29,6 +29,12 @@ def held_back(repo: Repo) -> dict[str, list[str]]:
     return {kind: [rule for settings in found for rule in _rules(settings, kind)] for kind in ("ask", "deny")}
 
 
+def marketplace(name: str) -> Json | None:
+    """Its entry among those that the user has added."""
+    found = _read(claude_home() / "plugins/known_marketplaces.json").get(name)
+    return found if isinstance(found, dict) else None
+
+
 def session_has_rules() -> bool:
     """Whether this Claude Code was started with `ask` or `deny` rules that no other process would find."""
     settings = _of_the_session()

@@ -20,7 +20,8 @@ def _project(survey: Survey, folder: str) -> Project:
     manifest = survey.table(folder, "Cargo.toml")
     whole = " --workspace" if "workspace" in manifest else ""
     project = Project("rust", folder, {"tests": f"cargo test{whole}"}, litter=["target/"])
-    project.allow = ["cargo add *", "cargo build *", "cargo check *", "cargo fmt *", "cargo test *"]
+    # `cargo fmt` rewrites the whole crate, so workers get it only through a format gate, where it is clean.
+    project.allow = ["cargo add *", "cargo build *", "cargo check *", "cargo test *"]
     if not survey.has(folder, "Cargo.lock"):
         project.litter.append("Cargo.lock")
     project.commands["format"] = FORMAT
