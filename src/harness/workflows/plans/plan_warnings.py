@@ -42,7 +42,8 @@ def warnings(project: Project, plan: Json, tasks: list[Task]) -> list[str]:
             "there. You may prefer to make that change with /harness:iterate first."
         )
     return found + [
-        f"{_some(names)} may run at the same time, and share {place}. Order them with `needs`, or give them a `lock`."
+        f"{_some(names)} may run at the same time, and share {place}. Order them with `needs`, or give each the same "
+        "`lock: NAME`."
         for place, names in overlaps(tasks, files)
         if not is_mechanical([place])  # harness merges manifests and lock files by itself
     ]
