@@ -71,11 +71,6 @@ class Browser:
             "AGENT_BROWSER_NO_VERSION_CHECK": "1",
         }
 
-    def twin(self) -> Browser:
-        """Another browser for this device, not yet started, which ends with this one's run."""
-        folder = self.folder.with_name(f"{self.folder.name}2")
-        return Browser(self.device, folder, self.driver, self.env["AGENT_BROWSER_EXECUTABLE_PATH"])
-
     def send(self, *commands: Sequence[object], dialogs: int = 5) -> list[Json]:
         """Run commands in order, and return each one's result. A dialog that is in the way is accepted."""
         # On standard input, so that nothing typed shows in the process list or is read as an option.

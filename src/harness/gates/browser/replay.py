@@ -1,4 +1,4 @@
-"""Replay scenarios against a running application, one after another, each in a fresh window."""
+"""Replay scenarios against a running application, one after another, each in an empty window."""
 
 from __future__ import annotations
 
@@ -69,8 +69,8 @@ class Replay:
 
     def _play(self, scenario: Scenario, device: str) -> Outcome:
         outcome = Outcome(scenario, device)
-        with self.windows[device].next() as browser:
-            began = time.monotonic()
+        with self.windows[device].next() as window:
+            browser, began = window.browser, time.monotonic()
             if self._shares_session(scenario):
                 self._restore_session(browser)
             _store(browser, self.app.url + "/", scenario.storage)
@@ -83,6 +83,7 @@ class Replay:
             except DriverError as error:
                 summary = f"{scenario.id} left a page that cannot be inspected"
                 drift, stuck = None, stuck or Finding(scenario.severity, summary, scenario.path, detail=str(error))
+            window.is_spoilt = bool(stuck)
             problems = page.problems(scenario.severity, [step for part in parts for step in part.steps])
             found = dict.fromkeys(self._presentable(each) for each in (stuck, *problems, drift) if each)
         outcome.findings = sorted(found, key=lambda each: each.severity)[:MAX_FINDINGS]

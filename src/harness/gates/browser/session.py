@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -51,12 +50,11 @@ class Run:
         if sign_in and (sign_in.id in wanted or any(each.session == "shared" for each in chosen)):
             chosen.insert(0, sign_in)
         with ExitStack() as stack:
-            runs = Counter(device for each in chosen for device in each.devices)
-            made = stack.enter_context(browsers(set(runs)))
+            made = stack.enter_context(browsers({device for each in chosen for device in each.devices}))
             private = next(iter(made.values())).folder  # swept away even after a kill
             # The browsers start while the application does.
             background = stack.enter_context(ThreadPoolExecutor())
-            windows = {device: Windows(made[device], count, background) for device, count in runs.items()}
+            windows = {device: Windows(browser, background) for device, browser in made.items()}
             site = self._site(stack)
             secrets = Secrets(dotenv(copied_files(self.repo, self.config).values()) | site.env)
             for scenario in (*chosen, *([sign_in] if sign_in and any(s.session == "own" for s in chosen) else [])):
