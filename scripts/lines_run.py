@@ -19,8 +19,11 @@ MAX_LINES = 2000  # in one file
 UNMEASURED = ["*/gates/tests/runners/*", "*/gates/tests/reach/probes/*", "*/harness/__init__.py"]
 MARKER = """
 import mmap, sys
-with open({marks!r}, "r+b") as _file:
-    _marks = mmap.mmap(_file.fileno(), 0)
+try:
+    with open({marks!r}, "r+b") as _file:
+        _marks = mmap.mmap(_file.fileno(), 0)
+except OSError:  # inside Claude Code's sandbox, where nothing is measured
+    _marks = {{}}
 _starts = {starts!r}
 
 def _mark(code, line):

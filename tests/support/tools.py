@@ -42,10 +42,10 @@ def npm(name, *flags):
     return folder / "node_modules"
 
 
-def system(program, *packages):
-    """The path of a program, from Debian's packages if it is not there already."""
+def system(program, *packages, library=""):
+    """The path of a program, from Debian's packages if it, or the `library` that it needs, is not there already."""
     with installing("apt"):
-        if not shutil.which(program):
+        if not shutil.which(program) or (library and not Path(library).exists()):
             sudo = [] if os.geteuid() == 0 else ["sudo"]
             subprocess.run([*sudo, "apt-get", "update", "-qq"], check=True)
             subprocess.run([*sudo, "apt-get", "install", "-y", "-qq", *(packages or [program])], check=True)

@@ -13,7 +13,6 @@ _MAVEN = ("maven", "libsurefire-java", "libmaven-compiler-plugin-java", "libmave
 DEBIAN = {
     "ruby": {"rake": ("rake", "ruby-minitest", "ruby-test-unit"), "rspec": ("ruby-rspec",)},
     "phpunit": {"phpunit": ("phpunit",)},
-    "maven": {"mvn": (*_JAVA, *_MAVEN)},
     "gradle": {"gradle": (*_JAVA, "gradle")},
     "cmake": {"cmake": ("cmake",), "make": ("make",), "cc": ("gcc", "libc6-dev")},
 }
@@ -71,7 +70,7 @@ class Branch:
             env["PATH"] += f":{tools.system('make').parent}:{Path(shutil.which('node')).parent}"
         if "node" in programs:
             modules = tools.npm("runners")
-            env["PATH"] += f":{modules / '.bin'}"
+            env["PATH"] = f"{modules / '.bin'}:{env['PATH']}"  # before any pnpm or Yarn of the machine's
             env |= {"npm_config_update_notifier": "false", "TURBO_TELEMETRY_DISABLED": "1", "DO_NOT_TRACK": "1"}
             (self.box.root / "node_modules/.bin").mkdir(parents=True)
             for package in ("vitest", "ava", "tape", "@playwright"):
@@ -82,6 +81,8 @@ class Branch:
             env["NODE_PATH"] = str(modules)
         for program, packages in (each for name in programs for each in DEBIAN.get(name, {}).items()):
             tools.system(program, *packages)
+        if "maven" in programs:
+            tools.system("mvn", *_JAVA, *_MAVEN, library="/usr/share/maven-repo/org/apache/maven/surefire")
         if {"maven", "gradle"} & set(programs):
             env["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"  # short runs gain nothing from more
         if "nextest" in programs:
