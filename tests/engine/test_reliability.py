@@ -75,6 +75,27 @@ def test_a_damaged_database_is_refused_with_a_way_to_recover(box, how, deliver):
     assert {"T1.txt", "T2.txt"} <= missions.on_main(box)
 
 
+def test_recovery_does_not_take_another_clones_merges_for_its_own(box):
+    missions.set_up(box)
+    for name in ("T1", "T2", "T3"):
+        box.git("commit", "-q", "--allow-empty", "-m", f"A teammate's work\n\nHarness-Task: m1/{name}")
+    missions.plan(box, task("T1"), task("T2"), task("T3"))
+    missions.build(box, "T1")
+    box.harness("merge", "T1")
+    missions.build(box, "T2")
+    damage(box, "overwritten")
+    assert "m1 is now m2, with 1 task merged" in box.harness("doctor", "--recover").out
+    assert missions.states(box, "m2")["T1"] == "merged"
+
+
+def test_recovery_leaves_a_complete_mission_alone(box):
+    missions.set_up(box)
+    missions.plan(box)
+    box.harness("run")
+    damage(box, "overwritten")
+    assert "is now" not in box.harness("doctor", "--recover").out
+
+
 def test_a_mission_that_had_only_its_delivery_left_is_recovered_twice(box):
     missions.set_up(box, "false")
     missions.plan(box, deliver="whole")

@@ -11,12 +11,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.agents.callers import Caller
+from harness.engine.building import housekeeping
 from harness.engine.state import delivery
 from harness.engine.state.mission_ids import LostMissions, has_forgotten
 from harness.engine.steering import lifecycle
 from harness.model.records import DELIVERY, Task, TaskState
 from harness.project import Project
 from harness.system.errors import Refused
+from harness.system.git import Repo
 from harness.system.locks import is_held
 from harness.system.store import Store
 from harness.system.text import count
@@ -70,11 +72,11 @@ def _plan_again(project: Project, caller: Caller, saved: Path) -> list[str]:
     plan = json.loads(saved.read_bytes())
     names = [old, *(file.suffix[1:] for file in saved.parent.glob(f"{_WAS}.*"))]
     branch = next(filter(None, (delivery.find_branch(project, name) for name in names)), "")
-    trailers = "--format=%H %(trailers:key=Harness-Task,valueonly,separator=)"
-    log = project.repo.git("log", trailers, project.config.ref, *filter(None, [branch]), "--")
-    merged = {task: commit for commit, task in re.findall(rf"^(\w+) (?:{'|'.join(names)})/(\S+)$", log, re.MULTILINE)}
+    named = _named_in_trailers(project, names, branch)
+    merged = {task: commit for mission, task, commit in named if _is_our_merge(project.repo, mission, task, commit)}
+    ended = {task for _, task, _ in named} if _was_archived(project.repo, old) else merged.keys()
     saved.rename(saved.with_suffix(".recovered"))
-    if (not branch and merged.keys() >= {task["id"] for task in plan["tasks"]}) or DELIVERY in merged:
+    if (not branch and ended >= {task["id"] for task in plan["tasks"]}) or DELIVERY in ended:
         return []
     seen = project.repo.git("rev-parse", branch or project.config.ref) if merged else ""
     with store.transaction():
@@ -87,3 +89,26 @@ def _plan_again(project: Project, caller: Caller, saved: Path) -> list[str]:
     lifecycle.recovered(project, mission, old)
     done = count(len(store.all(Task, mission.id, state=TaskState.MERGED)), "task")
     return [f"{old} is now {mission.id}, with {done} merged. Take it up with: harness resume {mission.id}"]
+
+
+def _named_in_trailers(project: Project, names: list[str], branch: str) -> list[tuple[str, str, str]]:
+    """The mission, task and commit of each merge that bears one of these mission ids."""
+    trailers = "--format=%(trailers:key=Harness-Task,valueonly,separator=) %H"
+    log = project.repo.git("log", trailers, project.config.ref, *filter(None, [branch]), "--")
+    return re.findall(rf"^({'|'.join(names)})/(\S+) (\w+)$", log, re.MULTILINE)
+
+
+def _is_our_merge(repo: Repo, mission: str, task: str, commit: str) -> bool:
+    """Every clone has an m1/T1. Ours was handed in here, and merged after that."""
+    handed_in = _handed_in(repo, mission, task)
+    return bool(handed_in) and not any(repo.contains(each, commit) for each in handed_in)
+
+
+def _was_archived(repo: Repo, mission: str) -> bool:
+    """The refs of a mission that is complete go into the archive, which keeps no names."""
+    return bool(repo.git("for-each-ref", housekeeping.ARCHIVE)) and not _handed_in(repo, mission, "*")
+
+
+def _handed_in(repo: Repo, mission: str, task: str) -> list[str]:
+    rounds = f"refs/harness/{mission}/{task}-{'[0-9a-f]' * 12}"
+    return repo.git("for-each-ref", "--format=%(objectname)", rounds).split()
