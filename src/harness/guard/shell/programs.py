@@ -161,7 +161,8 @@ def _found_near(command: Command, starts: list[str], tests: list[str]) -> list[s
 
 def _worktree_folders(command: Command, starts: list[str]) -> list[str]:
     """Where a search from `starts` would come upon worktrees."""
-    paths = [os.path.join(start, below) for start in starts for below in ("", "worktrees", ".claude/worktrees")]
+    outside_git = [start for start in starts if not start.rstrip("/").endswith(".git")]  # it has a `worktrees` too
+    paths = [os.path.join(start, below) for start in outside_git for below in ("", "worktrees", ".claude/worktrees")]
     folders = {path: os.path.normpath(command.path(path) or "") for path in paths}
     return [path for path, folder in folders.items() if folder.endswith("/worktrees") and os.path.isdir(folder)]
 
