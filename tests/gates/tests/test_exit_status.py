@@ -37,6 +37,11 @@ def test_a_command_that_exits_0_over_a_failure_or_half_way_does_not_pass(branch)
     assert "do not match their plan" in branch.check(1, {"calc.py": "raise SystemExit(1)\n"}).text
 
 
+def test_a_new_test_that_is_about_failures_reports_none(branch):
+    branch.base({"tests/all.sh": "echo signs in\n"}, "sh tests/all.sh")
+    branch.check(0, {"tests/all.sh": "echo signs in\necho attempt 2 failed\necho locks after 3 failed attempts\n"})
+
+
 def test_a_run_that_counts_fewer_tests_is_held_and_one_that_counts_none_fails(branch):
     branch.base({"calc.py": "print('3 tests, 0 failures')\n"}, "python calc.py")
     assert branch.check(3, {"calc.py": ("3", "2")}).held("lost_test")
@@ -59,6 +64,8 @@ def test_a_deleted_test_that_does_not_look_like_one_hides_no_break(branch):
         ("Tests run: 5, Failures: 0, Time: 12", {"ran": 5}),
         ("\x1b[32mPASSED:\x1b[0m 7  FAILED: 2", {"passed": 7, "failed": 2}),
         ("3/4 tests passed in 0.25 s", {"passed": 3, "ran": 4}),
+        ("3 Tests 1 Failures 0 Ignored\nThere were 2 failures:\n1 FAILED TEST", {"ran": 3, "failed": 4}),
+        ("  ✓ reports a batch with 2 failures\n3 failed logins lock it\ngives up after 5 failures", {}),
         ("cc -O2 test.c\nTest #3 passed\n100% tests passed\ntook 0.31 tests", {}),
     ],
 )

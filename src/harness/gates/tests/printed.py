@@ -28,6 +28,11 @@ _COUNTED = {
     kind: re.compile(rf"(?i){_NUMBER}{'' if kind == RAN else _SHARE} +(?:{_NOUN} +)?(?:{words})\b(?! *[:=] *\d)")
     for kind, words in _WORDS.items()
 }
+# The words that may stand beside a count of failures.
+_OF_A_SUMMARY = re.compile(
+    rf"(?i){_NOUN}|{_WORDS[PASSED]}|{_WORDS[FAILED]}|ok|errors?|skipped|ignored|pending|suites?|total|run|ran"
+    r"|and|but|with|in|out|of|was|were|had|has|found|detected"
+)
 _TAP_RESULT = re.compile(r"(not )?ok(?: +\d+\b.*| +[-#].*)?")
 _TAP_PLAN = re.compile(r"1\.\.(\d{1,9})(?: +#.*)?")
 _TAP_EXCUSE = re.compile(r"(?i)# *(skip|todo)")
@@ -47,9 +52,20 @@ def counts(output: str) -> dict[str, int]:
                 found[FAILED if result[1] else PASSED] += 1
         elif len(line) <= MAX_SUMMARY:
             for kind in _WORDS:
-                found[kind] += sum(map(int, _LABELLED[kind].findall(line) or _COUNTED[kind].findall(line)))
+                found[kind] += sum(map(int, _LABELLED[kind].findall(line) or _counted(kind, line)))
     found[UNFINISHED] = abs(planned - results)
     return dict(+found)
+
+
+def _counted(kind: str, line: str) -> list[str]:
+    return [match[1] for match in _COUNTED[kind].finditer(line) if kind != FAILED or not _is_prose(match)]
+
+
+def _is_prose(match: re.Match[str]) -> bool:
+    """As in the title "locks after 3 failed attempts", or the log line "attempt 2 failed"."""
+    before, after = match.string[: match.start()], match.string[match.end() :]
+    beside = re.findall(r"([A-Za-z]+) +$", before) + re.findall(r"^ +([A-Za-z]+)", after)
+    return before.lstrip().startswith(("✓", "✔", "√")) or not all(map(_OF_A_SUMMARY.fullmatch, beside))
 
 
 def hidden_failure(base: dict[str, int], head: dict[str, int]) -> str:
