@@ -7,6 +7,7 @@ used again. Any other is replaced, because its traces could be anywhere.
 from __future__ import annotations
 
 import json
+import socket
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from harness.system.record import Json
 from harness.workspaces.provision import SetupFailed
 
 ANSWER_SECONDS = 10
+_OUTLIVING = ("Ping", "Fetch")  # as by sendBeacon, and by fetch with `keepalive`
 
 
 class Windows:
@@ -62,7 +64,10 @@ class Window:
         try:
             # First the page goes, since it may store something as it does.
             leave = [["open", "about:blank"], ["eval", 'window.name = ""'], ["network", "unroute"]]
-            log, *_ = self.browser.send(["network", "requests"], *leave)
+            *_, log = self.browser.send(*leave, ["network", "requests"])
+            # A beacon outlives its page, and its answer could set a cookie after the wipe.
+            if any(each["resourceType"] in _OUTLIVING and not each.get("status") for each in log["requests"]):
+                return False
             self.devtools.ask("Page.resetNavigationHistory")
             targets = [event["targetInfo"] for event in self.devtools.events if "targetInfo" in event]
             self.devtools.events.clear()
@@ -99,10 +104,12 @@ class DevTools:
 
     def __init__(self, address: str) -> None:
         self.events: list[Json] = []
+        place = urlsplit(address)
         with _as_driver_error():
-            self.socket = websocket.create_connection(
-                address, ANSWER_SECONDS, suppress_origin=True, http_no_proxy=["*"]
-            )
+            # Left to connect by itself, the library would go through `http_proxy`.
+            direct = socket.create_connection((place.hostname, place.port or 80), ANSWER_SECONDS)
+            direct.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self.socket = websocket.create_connection(address, ANSWER_SECONDS, suppress_origin=True, socket=direct)
 
     def ask(self, method: str, **params: object) -> None:
         with _as_driver_error():

@@ -31,6 +31,10 @@ class Handler(SimpleHTTPRequestHandler):
             super().do_GET()
 
     def do_POST(self):
+        if self.path == "/goodbye":
+            time.sleep(0.3)
+            self.page("", **{"Set-Cookie": "late=1"})
+            return
         (password,) = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())["password"]
         print("sign-in with", password)
         with open(os.environ["SIGN_INS"], "a") as log:
