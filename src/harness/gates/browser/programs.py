@@ -24,7 +24,7 @@ FETCH_SECONDS = 180
 INSTALL_CHROMIUM = (
     "brew install --cask google-chrome"
     if sys.platform == "darwin"
-    else "`sudo apt-get install -y chromium` or `agent-browser install --with-deps`"
+    else f"`sudo apt-get install -y chromium` or `npx agent-browser@{VERSION} install --with-deps`"
 )
 _LAUNCHER = "node_modules/.bin/agent-browser"
 _NOT_FETCHED = "harness could not fetch the browser driver"
