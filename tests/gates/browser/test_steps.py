@@ -124,6 +124,15 @@ def test_a_step_that_cannot_be_done_fails_and_says_why(web):
     assert 'button "Add to cart"' in first["detail"]
 
 
+def test_not_see_waits_for_the_end_of_an_answer_that_is_streamed(web):
+    files = scenario("HP-fetch", "open: /", "click: Order", "not_see: Sold out")
+    files |= scenario("HP-page", "open: /", "click: Stock", "not_see: Sold out")
+    web.opt_in(files_of(SITE) | files, gates=gate(step_timeout=0.01))
+    assert summaries(qa(web, expect=1)) == [
+        f"P0 HP-{name} fails at step 3 (not_see: Sold out): it is on the page" for name in ("fetch", "page")
+    ]
+
+
 def test_a_drag_works_the_browsers_way_and_a_librarys_on_seeded_storage(web):
     cards = [{"title": "Native", "native": True}, {"title": "Pointer", "native": None}, {"title": "Stuck"}]
     steps = ["open: /board.html"]

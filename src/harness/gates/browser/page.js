@@ -433,6 +433,8 @@
     },
 
     async rest(frames = 2) {
+      // A page that is streamed has its first three seconds to arrive.
+      while (document.readyState === "loading" && performance.now() < 3000) await frame();
       while (frames--) await frame();
       return performance.getEntriesByType("resource").map((each) => each.name);
     },

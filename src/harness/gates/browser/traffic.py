@@ -13,6 +13,7 @@ from harness.system.record import Json
 
 # Browsers ask for these of their own accord.
 ALWAYS_IGNORED = ("/favicon.ico", "/apple-touch-icon*", "/.well-known/*")
+REMEMBERED = 250  # a page lists no more of its finished requests than this
 
 
 def fits(pattern: str, url: str) -> bool:
@@ -63,10 +64,13 @@ def ignored(url: str, patterns: Iterable[str]) -> bool:
 
 
 def in_flight(requests: list[Json], finished: list[str]) -> list[Json]:
-    """The driver gives a dropped request no status, like one still under way. The page knows which have ended."""
+    """The page knows which have ended. To the driver a dropped one is under way, and a streamed one is over."""
     start = max((number for number, each in enumerate(requests) if each["resourceType"] == "Document"), default=0)
-    unfinished = Counter(each["url"] for each in requests[start:]) - Counter(finished)
-    return [each for each in requests[start:] if not each.get("status") and unfinished[each["url"]]]
+    asked = {each["requestId"]: each["url"] for each in reversed(requests[start:])}  # before any redirect
+    unfinished = Counter(asked.values()) - Counter(finished)
+    may_stream = ("Fetch", "XHR") if len(finished) < REMEMBERED else ()
+    unsure = [each for each in requests[start:] if not each.get("status") or each["resourceType"] in may_stream]
+    return [each for each in unsure if unfinished[asked[each["requestId"]]]]
 
 
 def failures(entries: list[Json], steps: Iterable[Step], patterns: Iterable[str]) -> Iterator[tuple[str, str]]:

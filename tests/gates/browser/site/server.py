@@ -15,6 +15,10 @@ class Handler(SimpleHTTPRequestHandler):
         elif self.path == "/slow-failure":
             time.sleep(0.3)
             self.page("Too late", 500)
+        elif self.path == "/streamed":
+            self.page(f"<p>{'Stock ' * 400}<p>Sold ")
+            time.sleep(0.7)
+            self.wfile.write(b"out")
         elif self.path == "/dropped":
             self.close_connection = True
         elif self.path == "/fallback.png":
