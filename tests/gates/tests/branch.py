@@ -15,6 +15,8 @@ DEBIAN = {
     "phpunit": {"phpunit": ("phpunit",)},
     "gradle": {"gradle": (*_JAVA, "gradle")},
     "cmake": {"cmake": ("cmake",), "make": ("make",), "cc": ("gcc", "libc6-dev")},
+    "meson": {"meson": ("meson",), "cc": ("gcc", "libc6-dev")},
+    "automake": {"automake": ("automake",), "make": ("make",), "cc": ("gcc", "libc6-dev")},
 }
 
 

@@ -254,6 +254,31 @@ set_tests_properties(later PROPERTIES DISABLED ON)
     {},  # to CTest, any program that exits 0 has passed
     selects=False,
 )
+C_SOURCES = {name: text for name, text in CTEST.files.items() if name.endswith(".c")}
+MESON_BUILD = """\
+project('calc', 'c')
+test('doubles', executable('test_calc', 'tests/calc.c', 'calc.c'))
+test('bystander', find_program('true'))
+"""
+MESON = replace(
+    CTEST,
+    command="meson setup build && meson test -C build --maxfail 1",
+    programs=("meson",),
+    files=C_SOURCES | {"meson.build": MESON_BUILD},
+)
+AUTOMAKE = replace(
+    CTEST,
+    command="autoreconf -i && ./configure && make -k check",
+    programs=("automake",),
+    files=C_SOURCES
+    | {
+        "configure.ac": "AC_INIT([calc], [1])\nAM_INIT_AUTOMAKE([foreign subdir-objects no-dependencies])\n"
+        "AC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+        "Makefile.am": "check_PROGRAMS = doubles bystander\nTESTS = $(check_PROGRAMS)\n"
+        "doubles_SOURCES = tests/calc.c calc.c\nbystander_SOURCES = tests/bystander.c\n",
+        "tests/bystander.c": "int main(void) { return 0; }\n",
+    },
+)
 NEXTEST = replace(CARGO, command="cargo nextest run", programs=("cargo", "nextest"), selects=False)
 MORE_PROJECTS = {
     "mocha": MOCHA,
@@ -267,5 +292,7 @@ MORE_PROJECTS = {
     "maven": MAVEN,
     "gradle": GRADLE,
     "ctest": CTEST,
+    "meson": MESON,
+    "automake": AUTOMAKE,
     "nextest": NEXTEST,
 }

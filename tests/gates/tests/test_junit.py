@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from harness.gates.tests import build_tools, junit
-from harness.gates.tests.changes import blocks, cmake
+from harness.gates.tests.changes import blocks, build_files
 from harness.gates.tests.moves import Moves
 
 
@@ -80,4 +80,17 @@ def test_cmake_builds_the_new_code_and_declares_the_old_tests():
     old = "add_library(calc a.c)\nif(BUILD_TESTING)\n  add_test(NAME adds\n    COMMAND check)\nendif()\n"
     code = old.replace("a.c", "a.c latest.c")
     new = code.replace("COMMAND check)\n", "COMMAND true)\n  add_executable(more tests/more.c)\n")
-    assert cmake.blend(new, old) == code
+    assert build_files.blend("CMakeLists.txt", new, old) == code
+
+
+def test_meson_builds_the_new_code_and_declares_the_old_tests():
+    old = "calc = library('calc', 'a.c')  # :(\nif get_option('tests')\n  test('adds',\n    check)\nendif\n"
+    code = old.replace("'a.c'", "'a.c', 'latest.c'")
+    assert build_files.blend("meson.build", code.replace("check)", "find_program('true'))"), old) == code
+
+
+def test_automake_builds_the_new_code_and_declares_the_old_tests():
+    old = "SUBDIRS = . tests\ncalc_SOURCES = a.c\nTESTS = adds \\\n  halves\ncheck-local:\n\t./calc 1\n"
+    code = old.replace("a.c", "a.c latest.c").replace(". tests", "lib . tests")
+    new = code.replace("halves", "more").replace("./calc 1", "true") + "LOG_COMPILER = true\n"
+    assert build_files.blend("Makefile.am", new, old) == code

@@ -32,6 +32,28 @@ def test_a_break_fails_and_hiding_it_is_held(branch, runner):
     assert "only the exit status" not in weakened.summary
 
 
+@pytest.mark.parametrize(
+    ("runner", "build_file", "edit", "hold"),
+    [
+        ("meson", "meson.build", ("'calc.c'))", "'calc.c'), should_fail: true)"), "lost_test"),
+        (
+            "meson",
+            "meson.build",
+            ("executable('test_calc', 'tests/calc.c', 'calc.c')", "find_program('true')"),
+            "changed_test",
+        ),
+        ("automake", "Makefile.am", ("TESTS =", "XFAIL_TESTS = doubles\nTESTS ="), "lost_test"),
+        ("automake", "Makefile.am", ("TESTS =", "LOG_COMPILER = true\nTESTS ="), "changed_test"),
+    ],
+    ids=["meson-expected", "meson-replaced", "automake-expected", "automake-replaced"],
+)
+def test_a_break_that_the_build_file_hides_is_held(branch, runner, build_file, edit, hold):
+    project = MORE_PROJECTS[runner]
+    branch.use(*project.programs)
+    branch.base(project.files, project.command)
+    assert branch.check(3, {project.code: ("* 2", "* 3"), build_file: edit}).held(hold) == [project.name]
+
+
 def test_maven_does_not_go_on_past_a_failure_that_it_writes_no_report_of(branch):
     branch.use("maven")
     branch.base(MAVEN.files, f"{MAVEN.command} -DdisableXmlReport")

@@ -1,4 +1,4 @@
-"""Maven and Gradle, which write JUnit files unasked. A project starts them by its own script, so no shim is used."""
+"""Maven, Gradle and Automake, which write their results to files unasked, so no shim is used."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from harness.gates.tests.results import GRADLE, MAVEN
+from harness.gates.tests import automake
+from harness.gates.tests.results import AUTOMAKE, GRADLE, MAVEN
 from harness.system.git import Repo
 
 # A report, in the module that it belongs to.
@@ -32,8 +33,10 @@ def reports(clone: Repo) -> dict[str, dict[Path, Path]]:
     found: dict[str, dict[Path, Path]] = {}
     unread = ("node_modules/", ".venv/", "**/target/debug/", "**/target/release/")
     for name in clone.names(
-        "ls-files", "--others", *(f"--exclude={each}" for each in unread), "--", ":(glob)**/TEST-*.xml"
+        "ls-files", "--others", *(f"--exclude={each}" for each in unread), "--", ":(glob)**/TEST-*.xml", "*.trs"
     ):
+        if automake.is_report(clone.root / name):
+            found.setdefault(AUTOMAKE, {})[clone.root / name] = clone.root
         for tool, pattern in _REPORTS.items():
             if (match := pattern.fullmatch(name)) and not _SAMPLE.search(match[1]):
                 found.setdefault(tool, {})[clone.root / name] = clone.root / match[1]

@@ -7,15 +7,16 @@ import re
 from harness.config.settings import Gate
 from harness.gates.tests.findings import listing
 from harness.gates.tests.names import named
-from harness.gates.tests.results import Run
+from harness.gates.tests.results import AUTOMAKE, Run
 
 HOW_TO_REPORT = (
-    "harness reads the usual runners of Python, JavaScript, Go, Rust, Ruby, PHP, Maven, Gradle and CMake, if the "
-    "command keeps the variables that it is given. For any other runner, have it write a JUnit file and name that "
-    "in the gate: `junit: [report.xml]`."
+    "harness reads the usual runners of Python, JavaScript, Go, Rust, Ruby, PHP, Maven, Gradle, CMake, Meson and "
+    "Automake, if the command keeps the variables that it is given. For any other runner, have it write a JUnit file "
+    "and name that in the gate: `junit: [report.xml]`."
 )
 CUT_SHORT = "has a red test that may hide what comes after it"
 _FAILS_FAST = re.compile(r"(?<![\w-])(?:--(?:bail|fail-?fast|exitfirst|maxfail|stop-on-\w+)|-failfast)\b|pytest.* -x\b")
+_KEEPS_GOING = re.compile(r"make [^&;\n]*(?<!\S)(?:-[a-z]*k|--keep-going)")
 _PREPARES = re.compile(r"^[\s(]*(?:cd|mkdir|rm|cp|export|source|\.) .*|\b\w+=\S*|\S*(?:db:|prepare|build|install)\S*")
 _RUNNER = re.compile(r"[^#:]*(?<![\w.-])(?:mocha|ava|jest|vitest|pytest|rspec|phpunit|(?:bun|go|rails) test)(?: |$)")
 _RUNS_TESTS = re.compile(r"test|spec|junit|\.xml|\.sh\b|\b(?:mocha|ava|jest|tap|phpunit|rake|mvn|gradlew?)\b", re.I)
@@ -52,6 +53,8 @@ def flaws(run: Run, gate: Gate, commands: str) -> dict[str, str]:
 
 def _may_be_cut_short(run: Run, gate: Gate, commands: str) -> bool:
     if run.ended_by_failures:
+        if AUTOMAKE in run.runners and not _KEEPS_GOING.search(commands):
+            return True
         return _hides_something(gate.tests.replace("\\\n", " "), commands)
     if gate.junit and run.failed and "&&" in gate.tests:
         # Each part of the command ran, but a part may itself have stopped at its red test.
@@ -74,7 +77,7 @@ def advice(flaw: str, run: Run, gate: Gate) -> str:
     if flaw == CUT_SHORT:
         return (
             "Mend the red tests. Or give each part of the command a gate of its own, and take out options like --bail."
-            " Gradle needs --continue."
+            " Gradle needs --continue, and `make check` needs -k."
         )
     if run.timed_out:
         return "Raise the gate's `timeout`, or mend the suite."

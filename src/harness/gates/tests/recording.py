@@ -16,8 +16,8 @@ from functools import cache
 from pathlib import Path
 
 from harness.config.settings import Gate
-from harness.gates.tests import build_tools, junit, printed
-from harness.gates.tests.results import JUNIT, MAVEN, Case, Run, Test
+from harness.gates.tests import automake, build_tools, junit, printed
+from harness.gates.tests.results import AUTOMAKE, JUNIT, MAVEN, Case, Run, Test
 from harness.gates.tests.runners.record import BUN_REPORT, BUSY, MAX_MESSAGES, has_failures
 from harness.system.git import Repo
 from harness.system.globs import matching
@@ -26,7 +26,7 @@ from harness.workspaces.provision import Site
 
 RUNNERS = Path(__file__).with_name("runners")
 SHIMMED = (
-    *("go", "cargo", "ctest", "bun", "node"),
+    *("go", "cargo", "ctest", "meson", "bun", "node"),
     *("python", "python3", "pytest", "coverage", "uv", "poetry", "pdm", "pipenv"),
 )
 # A task runner would replay an old log in place of a run, hide these variables, or stop at the first red package.
@@ -71,7 +71,7 @@ def record(site: Site, gate: Gate, others: list[Path], only: Collection[Test] | 
     status = result.status
     if attached:
         built = build_tools.reports(clone)
-        records += [(tool, _cases_of(reports, clone), True) for tool, reports in built.items()]
+        records += [(tool, _cases_of(tool, reports, clone), True) for tool, reports in built.items()]
         red_folders = {report.parent for report in built.get(MAVEN, ()) if has_failures(report)}
         if not status and gate.kind == "tests" and build_tools.hid_a_failure(plain(result.output), len(red_folders)):
             status = 1
@@ -194,7 +194,9 @@ def _reports(root: Path, gate: Gate) -> list[Path]:
     return [root / name for name in names if (root / name).is_file()]
 
 
-def _cases_of(reports: dict[Path, Path], clone: Repo) -> list[Case]:
+def _cases_of(tool: str, reports: dict[Path, Path], clone: Repo) -> list[Case]:
+    if tool == AUTOMAKE:
+        return [case for report in reports for case in automake.read(report, clone.root)]
     find = junit.class_finder(clone.root, clone.names("ls-files"))
     return [case for report, module in reports.items() for case in junit.read(report, clone.root, module, find)]
 

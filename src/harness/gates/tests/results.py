@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 Test = tuple[str, str]  # its file in the repository, where known, and its name there; no name means the whole file
 
 JUNIT = "JUnit"  # stands for any runner whose results come from such a file
-MAVEN, GRADLE = "Maven", "Gradle"
+MAVEN, GRADLE, AUTOMAKE = "Maven", "Gradle", "Automake"
 
 
 class Case(NamedTuple):
@@ -69,7 +69,7 @@ class Run:
     @property
     def ended_by_failures(self) -> bool:
         """Whether red tests may have cut the command short, since some runners cannot be made to exit 0."""
-        return bool(self.status and self.failed) and not {JUNIT, GRADLE}.isdisjoint(self.runners)
+        return bool(self.status and self.failed) and not {JUNIT, GRADLE, AUTOMAKE}.isdisjoint(self.runners)
 
     def explain(self, test: Test) -> str:
         """Why a test failed. A compiler's errors belong to no test, so they are only in the output."""

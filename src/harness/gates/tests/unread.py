@@ -22,6 +22,7 @@ _RUNNERS = (
     (r"mvnw? [^&;\n]*?(?:test|verify)", MAVEN, (".java", ".kt")),
     (r"gradlew? [^&;\n]*?(?:test|check)", GRADLE, (".java", ".kt")),
     (r"ctest", "ctest", (".c", ".cc", ".cpp")),
+    (r"meson test", "meson", (".c", ".cc", ".cpp")),
 )
 _HIDES_TESTS = re.compile(
     r"^\+.*(\b(?:x(?:it|describe)|skip|only|fixme|todo|pending|omit|markTestSkipped)\b|@Disabled|@Ignore|\bexit[ (]0)",

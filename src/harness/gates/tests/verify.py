@@ -20,7 +20,7 @@ from harness.workspaces.provision import SetupFailed
 
 _STARTS_A_RUNNER = re.compile(
     r"\b(?:(?:go|cargo|bun|npm|pnpm|yarn|make)(?: run)? test|cargo nextest|pytest|unittest|jest|vitest|node .*--test"
-    r"|mocha|ava|tape|uvu|playwright test|rspec|(?:rake|rails) test|phpunit|ctest)"
+    r"|mocha|ava|tape|uvu|playwright test|rspec|(?:rake|rails) test|phpunit|ctest|meson test)"
     r"(?![\w.-])"
 )
 NOT_FOUND = 127  # the shell's exit status

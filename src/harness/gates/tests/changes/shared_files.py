@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from posixpath import basename
 from typing import Any
 
-from harness.gates.tests.changes import blocks, cmake
+from harness.gates.tests.changes import blocks, build_files
 from harness.gates.tests.changes.blocks import Block
 
 _SECTIONS = {
@@ -19,15 +19,15 @@ _SECTIONS = {
     "Cargo.toml": r"\[test\]|profile\.test",
 }
 _PACKAGE_KEYS = ("jest", "vitest", "mocha", "ava", "tap", "c8", "nyc", "config")
-MANIFESTS = (*_SECTIONS, "package.json", "CMakeLists.txt")
+MANIFESTS = (*_SECTIONS, "package.json", *build_files.NAMES)
 
 
 def blend(path: str, code: str, tests: str, commands: str) -> str:
     """`code`, with whatever belongs to the tests as it is in `tests`. `commands` is what the gate runs."""
     if basename(path) == "package.json":
         return _blend_package(code, tests, commands)
-    if basename(path) == "CMakeLists.txt":
-        return cmake.blend(code, tests)
+    if basename(path) in build_files.NAMES:
+        return build_files.blend(basename(path), code, tests)
     if heading := _SECTIONS.get(basename(path)):
         section = re.compile(
             rf"""^[ \t]*\[(?:{heading}).*\n?(?:(?![ \t]*\[\[?[\w.:"'-]+\]\]?\s*(?:#.*)?$).*\n?)*""", re.M

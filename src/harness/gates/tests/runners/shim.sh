@@ -13,6 +13,9 @@ case $name in
 ctest)
   [ -n "${HARNESS_RECORDING-}" ] || exec "$python" -I -S -X utf8 -c "$wrapper" for_ctest ctest "$@"
   ;;
+meson)
+  [ "${HARNESS_RECORDING-}${1-}" != test ] || exec "$python" -I -S -X utf8 -c "$wrapper" for_meson meson "$@"
+  ;;
 go | cargo | bun)
   case ${HARNESS_RECORDING-}" $* " in
   " "*"test "* | " t "*) exec "$python" -I -S -X utf8 -c "$wrapper" "for_$name" "$name" "$@" ;;
