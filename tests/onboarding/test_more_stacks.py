@@ -1,4 +1,4 @@
-"""What `init` proposes for Ruby, PHP, the JVM and CMake, before it tries any of it."""
+"""What `init` proposes for Ruby, PHP, the JVM and C, before it tries any of it."""
 
 import pytest
 
@@ -6,6 +6,9 @@ from harness.onboarding import detect
 from harness.system.git import Repo
 
 CTEST = "cmake --build build --parallel 4 && ctest --test-dir build --output-on-failure"
+MESON = {"meson.build": "subdir('tests')\n", "tests/meson.build": "test('adds', adds)\n"}
+MESON_OPTIONS = "option('unit-tests', type: 'feature')\noption('fuzz_tests', type: 'boolean', value: false)\n"
+AUTOTOOLS = {"configure.ac": "", "tests/Makefile.am": "TESTS = adds\n"}
 PROPOSALS = [
     ({"Gemfile": "", "spec/a_spec.rb": ""}, "bundle exec rspec"),
     ({"Rakefile": "Rake::TestTask.new(:unit)\n", "test/test_a.rb": ""}, "rake unit"),
@@ -25,6 +28,13 @@ PROPOSALS = [
         {"CMakeLists.txt": 'project(calc)\noption(${PROJECT_NAME}_BuildTests "" OFF)\ninclude(CTest)\n'},
         f"cmake -S . -B build -Dcalc_BuildTests=ON && {CTEST}",
     ),
+    (
+        MESON | AUTOTOOLS | {"meson_options.txt": MESON_OPTIONS},
+        "meson setup build -Dunit-tests=enabled && meson test -C build --print-errorlogs",
+    ),
+    (AUTOTOOLS, "autoreconf -fi && mkdir -p build && cd build && ../configure && make -k check"),
+    (MESON | AUTOTOOLS | {"CMakeLists.txt": "include(CTest)\n"}, f"cmake -S . -B build && {CTEST}"),
+    ({"Cargo.toml": "", "zlib/configure.ac": "", "zlib/Makefile.am": "TESTS = adds\n"}, "cargo test"),
     ({"package.json": {"scripts": {"test": "mocha"}}}, "npm test"),
     ({"Makefile": "test: calc\n\t./calc --test\n", "amalgamate.py": "", "calc.c": ""}, "make test"),
     ({"Makefile": "test: test.c\n\t$(CC) $^ -o $@\n", "test.c": ""}, "make test && ./test"),

@@ -3,6 +3,8 @@
 import pytest
 import yaml
 
+from gates.tests.branch import Branch
+from gates.tests.more_projects import AUTOMAKE
 from harness.gates.report import Finding, Report
 from harness.model.severity import Severity
 from harness.onboarding import remedies
@@ -41,6 +43,15 @@ def test_a_suite_that_cannot_start_is_kept_so_that_nothing_merges_untested(box):
     gates, done = init(box, {"test": "no-such-runner"}, {"a.test.js": ""})
     assert gates["tests"] == {"tests": "npm test"}
     assert "Not ready: The gate tests cannot judge" in done.err
+
+
+def test_an_autotools_project_is_ready_although_its_loose_python_tests_cannot_start(box):
+    Branch(box).use("automake")
+    loose = "import ctypes, unittest\nctypes.CDLL('./libcalc.so')\nclass Calc(unittest.TestCase): ...\n"
+    box.commit(AUTOMAKE.files | {"bindings/test_calc.py": loose})
+    done = box.harness("init", "--yes")
+    assert "make -k check\n  2 passed" in done.err
+    assert "The Python tests have no gate" in done.err and "Not ready" not in done.err
 
 
 def test_a_command_that_names_no_tests_gates_by_its_exit_status(box):

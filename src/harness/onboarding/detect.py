@@ -11,7 +11,7 @@ from harness.config import optin
 from harness.onboarding import proposal, stores
 from harness.onboarding.proposal import TESTS, Member, Project
 from harness.onboarding.recipes import pipelines, task_files
-from harness.onboarding.stacks import cmake, go, jvm, node, php, python, ruby, rust
+from harness.onboarding.stacks import c, go, jvm, node, php, python, ruby, rust
 from harness.onboarding.stores import Stores
 from harness.onboarding.survey import Survey
 from harness.system import remote
@@ -106,12 +106,16 @@ def draft(repo: Repo) -> Draft:
         *ruby.detect(survey),
         *php.detect(survey),
         *jvm.detect(survey),
-        *cmake.detect(survey),
     ]
+    builds = c.detect(survey, [each.folder for each in projects if TESTS in each.commands and not each.awaits_tests])
+    for project in projects:
+        is_loose = project.stack == "python" and not survey.has(project.folder, *python.MANIFESTS)
+        project.is_incidental = is_loose and any(build.folder == project.folder for build in builds)
+    projects += builds
     tested = [project for project in projects if not project.awaits_tests]
-    if not _any_tests(tested) and (project := _from_tasks(survey, with_checks=not projects)):
-        projects.append(project)
-        tested.append(project)
+    if not _any_tests(tested) and (from_tasks := _from_tasks(survey, with_checks=not projects)):
+        projects.append(from_tasks)
+        tested.append(from_tasks)
     if _any_tests(tested):
         # Beside another stack's tests, a few scripts would get a gate that can never pass.
         for project in projects:

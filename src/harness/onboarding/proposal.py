@@ -43,6 +43,7 @@ class Project:
     env: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     awaits_tests: bool = False  # it has none, and its test command is for those to come
+    is_incidental: bool = False  # loose tests in a C project, whose build may not run them
 
     # What is tried, in order, where the first choice does not work.
     other_setups: list[list[str]] = field(default_factory=list)

@@ -161,7 +161,12 @@ class Prover:
             self._checks(project)
         if not best.is_green and best.can_judge:
             best = self._without_port(project, best)
-        if not best.can_judge:
+        if not best.can_judge and project.is_incidental:
+            del project.commands[TESTS]
+            if not project.commands:
+                project.setup = []
+            self.draft.notes.append(remedies.loose_tests_left_out(best.command, best.report))
+        elif not best.can_judge:
             self.draft.faults.append(remedies.no_results(best.name, best.command, best.report))
         elif not best.is_green:
             self.draft.faults.append(remedies.red_tests(best.name, best.count("red_on_base"), best.report))

@@ -89,6 +89,13 @@ def member_left_out(name: str, command: str, report: Report) -> str:
     )
 
 
+def loose_tests_left_out(command: str, report: Report) -> str:
+    return (
+        f"The Python tests have no gate, because `{command}` passes none of them. The build's own tests have one.\n"
+        f"{_quoted(output(report), 4)}\nIf they need the build first, add a gate that runs both."
+    )
+
+
 def no_results(name: str, command: str, report: Report) -> str:
     fix = likely_fix(output(report), "Correct the gate's command, `setup` or `env` in the config.")
     return (
