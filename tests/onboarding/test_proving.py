@@ -54,6 +54,19 @@ def test_an_autotools_project_is_ready_although_its_loose_python_tests_cannot_st
     assert "The Python tests have no gate" in done.err and "Not ready" not in done.err
 
 
+@pytest.mark.parametrize(("manager", "option"), [("poetry", "--no-root"), ("pdm", "--no-self")])
+def test_an_application_that_is_no_package_still_gets_its_locked_dependencies(box, manager, option):
+    program = box.folder / "manager" / manager
+    program.parent.mkdir()
+    program.write_text(f'#!/bin/sh\ncase "$*" in *{option}) ;; *) echo cannot build the project; exit 1 ;; esac\n')
+    program.chmod(0o755)
+    box.env["PATH"] = f"{program.parent}:{box.env['PATH']}"
+    test = "import unittest\nclass App(unittest.TestCase):\n    def test_starts(self): ...\n"
+    box.commit({"pyproject.toml": "[project]\nname = 'app'\n", f"{manager}.lock": "", "test_app.py": test})
+    assert "Not ready" not in box.harness("init", "--yes").err
+    assert yaml.safe_load((box.root / CONFIG).read_text())["setup"].endswith(option)
+
+
 def test_a_command_that_names_no_tests_gates_by_its_exit_status(box):
     runs = box.folder / "runs"
     script = f"echo run >>{runs}\ngrep -q 42 answer\n"

@@ -22,6 +22,7 @@ _LOCKED = {
     "pdm": ("pdm.lock", "env PDM_IGNORE_ACTIVE_VENV=1 pdm sync -G :all", "pdm add *"),
     "pipenv": ("Pipfile.lock", 'env VIRTUAL_ENV="$PWD/.venv" pipenv sync --dev', "pipenv install *"),
 }
+_DEPENDENCIES_ONLY = {"poetry": "--no-root", "pdm": "--no-self"}
 
 
 @dataclass
@@ -83,8 +84,7 @@ class _Installer:
             for needs in (self.needs, self._known(self.base | self.wanted.for_tests)):
                 place.setups.append([*self._by_pip(interpreter, needs), *self._pins(needs)])
         place.setups.append(self._by_pip(self.interpreters[-1], self.base))
-        # A setup.py may no longer run. Under src/ the code is off the path, and tests might import a published copy.
-        if not self.survey.under(self.folder, "/src/**/*.py"):
+        if self._can_run_uninstalled():  # a setup.py may no longer run
             place.setups.append(self._by_pip(self.interpreters[-1], self.needs, with_project=False))
         place.setups = [list(steps) for steps in dict.fromkeys(map(tuple, place.setups))]
         rest = [
@@ -97,6 +97,10 @@ class _Installer:
         place.newer_runner = self._newer_pytest()
         place.test_helpers = self._install(self._undeclared_helpers())
         return place
+
+    def _can_run_uninstalled(self) -> bool:
+        """Under src/ the code is off the path, and tests might import a published copy."""
+        return not self.survey.under(self.folder, "/src/**/*.py")
 
     def _undeclared_helpers(self) -> list[str]:
         """Those that the leanest set-up lacks, since that may be the only one that works."""
@@ -132,8 +136,16 @@ class _Installer:
         for program, (lock, install, add) in _LOCKED.items():
             if (self.survey.has(self.folder, lock) or (program == "poetry" and uses_poetry)) and shutil.which(program):
                 everything = Needs(extras=list(self.extras), groups=list(self.groups))
-                steps = [install, *self._install(self._beyond(self._requirements(everything))), *self._pins(everything)]
-                setups = [[interpreter.new_environment(with_pip=True), *steps] for interpreter in self.interpreters]
+                rest = [*self._install(self._beyond(self._requirements(everything))), *self._pins(everything)]
+                installs = [install]
+                # An application often cannot be built as a package, and only its manager knows the locked versions.
+                if program in _DEPENDENCIES_ONLY and self._can_run_uninstalled():
+                    installs.append(f"{install} {_DEPENDENCIES_ONLY[program]}")
+                setups = [
+                    [interpreter.new_environment(with_pip=True), each, *rest]
+                    for interpreter in self.interpreters
+                    for each in installs
+                ]
                 return Environment(_PYTHON, setups, allow=[add])
         return None
 
