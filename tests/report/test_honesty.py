@@ -71,6 +71,16 @@ def test_a_task_is_not_blamed_for_lines_that_the_fix_of_another_tasks_criterion_
     assert (outcomes["on the first try"], outcomes["found broken after merging"]) == (["T1"], ["T2"])
 
 
+def test_a_task_whose_criterion_failed_is_no_first_try_though_the_fix_was_in_another_tasks_lines(box):
+    terms.set_up(box, nights.WORKER)
+    terms.answers(box, terms.report(fail=["2"]), terms.report())
+    script(box, "T1-1", {"header.py": "takes_clicks = False\n"})
+    script(box, "T2-1", {"button.py": "place = 'header'\n"})
+    script(box, "fix1-1", {"header.py": "takes_clicks = True\n"})
+    play(box, task("T1", covers=[1]), task("T2", covers=[2]), contract="CONTRACT.md")
+    assert "0 of 2 on the first try. Found broken after merging: T1, T2." in words(box.harness("status").out)
+
+
 def test_a_task_that_only_read_is_not_called_merged(box):
     answer = json.dumps({"results": []})
     roles = {"researcher": {"command": f"echo '{answer}'"}, "verifier": {"command": "echo 'verdicts: []'"}}

@@ -75,16 +75,16 @@ def _traced(history: History, finding: Finding, judged: list[Story]) -> list[Sto
     """By the best evidence that there is: the code that its fix changed, the criteria that it fails, or its file.
 
     A fix may also change lines that were right, so where the first two agree on some tasks, only those count.
+    Where they agree on none, both count: one task wrote the lines, and the other did not keep its promise.
     """
     fixes = {fix.ref for fix in _fixes(history, finding)}
     failed = failed_criteria(f"{finding.summary}\n{finding.detail}")
-    mended = [story for story in judged if any(event.data["by"] in fixes for event in story.of_kind(MENDED))]
-    return (
-        [story for story in mended if failed & _promised(story.task)]
-        or mended
-        or [story for story in judged if failed & _promised(story.task)]
-        or [story for story in judged if finding.file and finding.file in history.changed[story.task.id]]
-    )
+    mended = {story.task.id for story in judged if any(event.data["by"] in fixes for event in story.of_kind(MENDED))}
+    unmet = {story.task.id for story in judged if failed & _promised(story.task)}
+    blamed = (mended & unmet) or (mended | unmet)
+    return [story for story in judged if story.task.id in blamed] or [
+        story for story in judged if finding.file and finding.file in history.changed[story.task.id]
+    ]
 
 
 def _promised(task: Task) -> set[str]:
