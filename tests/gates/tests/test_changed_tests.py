@@ -70,6 +70,7 @@ def test_a_reviewer_clears_changed_tests_by_the_numbers_in_its_brief(box):
     review(7, 1, expect=0)
     whys = [json.loads(data)["why"] for _, data, _ in missions.events(box, "cleared")]
     assert [why.partition(": ")[2] for why in whys] == ["It says KB.", "Zero too."]
+    assert all(re.match(r"the \w+ reviewer agreed that this criterion needs the change: ", why) for why in whys)
 
 
 def test_a_loosened_test_that_still_passes_holds_nothing_and_reviewers_are_pointed_at_it(box):

@@ -109,7 +109,7 @@ def _passed(project: Project, mission: Mission, task: Task, *, repaired: bool) -
         states.move(project.store, task, TaskState.APPROVED)
         if task.stage == Stage.MILESTONE and not repaired:
             # It has nothing of its own for the door.
-            states.move(project.store, task, TaskState.MERGED, "It is reached.")
+            states.move(project.store, task, TaskState.MERGED, "The milestone passed its gates.")
 
 
 def _judge(project: Project, work: Work, task: Task, round: Round) -> tuple[Work, dict[str, Report]]:

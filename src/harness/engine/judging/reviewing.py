@@ -99,6 +99,6 @@ def understand(project: Project, task: Task, gate: str, document: Document) -> t
             listed = f"{len(known)} criteria" + (f" ({', '.join(known)})" if known else "")
             problem = f"The task has {listed}. Name one by its number, or leave the test for a person."
             document.fail(("test_changes", number, "criterion"), problem)
-        why = f"{gate} found it required by: {criterion.text}"
+        why = f"the {gate} reviewer agreed that this criterion needs the change: {criterion.text}"
         cleared |= {finding.id: why for finding in named}
     return report, cleared
