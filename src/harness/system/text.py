@@ -52,6 +52,15 @@ def tail(text: str, size: int = 4000) -> str:
     return text if len(text) <= size else "...\n" + text[-size:].split("\n", 1)[-1]
 
 
+def failure(text: str, size: int) -> str:
+    """Mostly the end, and the first lines too: some tools give the error and then print a whole page."""
+    text = plain(text).strip()
+    if len(text) <= size:
+        return text
+    start = text[: size // 4].rsplit("\n", 1)[0]
+    return f"{start}\n{tail(text[len(start) :], size - len(start))}"
+
+
 def cut(text: str, size: int) -> str:
     """The start, with a mark where there was more."""
     return text if len(text) <= size else f"{text[:size]} [cut]"

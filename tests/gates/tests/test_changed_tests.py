@@ -3,7 +3,7 @@
 import json
 import re
 
-from gates.tests.projects import CARGO, GO
+from gates.tests.projects import CARGO, GO, PROJECTS
 from support import missions
 from support.repos import write_tree
 
@@ -102,3 +102,19 @@ def test_the_edit_and_the_failure_are_shown_however_long_the_test_and_its_backtr
     (finding,) = branch.check(3, {CARGO.code: code.replace("* 2", "* 3").replace("42", "63")}).findings
     assert re.search(r"^-.*42.*\n\+.*63", finding["detail"], re.M)
     assert "left: 63" in finding["detail"]
+
+
+def test_an_error_that_comes_before_a_dump_of_the_page_is_shown(branch):
+    project = PROJECTS["node"]
+    branch.use(*project.programs)
+    branch.base(project.files, project.command)
+    error = 'throw new Error("No button is named Add\\n" + "  <li>guest</li>\\n".repeat(400) + "</body>")'
+    broken = {project.code: ("* 2", f"* (() => {{ {error} }})()")}
+    detail = branch.check(1, broken).findings[0]["detail"]
+    assert "No button is named Add" in detail and "</body>" in detail
+
+    branch.work(broken)
+    tests = (branch.box.root / project.tests).read_text()
+    branch.box.commit({project.tests: tests.replace("double(21)", "42")})
+    failure = branch.check(3).findings[0]["detail"].partition("The old version, on the new code:")[2]
+    assert "No button is named Add" in failure and "</body>" in failure

@@ -32,7 +32,7 @@ from harness.gates.tests.suite import Suite
 from harness.gates.work import Work
 from harness.model.severity import Severity
 from harness.system.globs import matching
-from harness.system.text import count, tail
+from harness.system.text import count, failure
 from harness.workspaces.provision import SetupFailed
 
 _CHANGED = "was changed, and its old version now fails"
@@ -179,7 +179,7 @@ class _Judge:
             shown = cross_checks.before_and_after(self.sides, test, change.moved.get(test, test))
             if (first := shown_for.setdefault(shown, test)) != test:
                 shown = f"The edit is the one shown for {label(first)}."
-            return f"{shown}\nThe old version, on the new code:\n{tail(weakened[test], 800)}"
+            return f"{shown}\nThe old version, on the new code:\n{failure(weakened[test], 800)}"
 
         changed = weakened.keys() - lost
         unseen = {(path, ""): diff for path, diff in unread.weakened_files(self.sides, self.head.runners).items()}

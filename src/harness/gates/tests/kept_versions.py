@@ -18,7 +18,7 @@ from harness.gates.tests.changes.sides import Sides
 from harness.gates.tests.results import Run, Test
 from harness.gates.tests.suite import Suite
 from harness.system.record import Json
-from harness.system.text import digest, tail
+from harness.system.text import digest, failure
 from harness.workspaces.provision import SetupFailed
 
 MAX_EDITS = 12
@@ -130,8 +130,8 @@ def _broken(suite: Suite, sides: Sides, edit: Edit, code: str, base: Run, togeth
 
 def _explained(edit: Edit, test: Test, run: Run) -> str:
     shown = cross_checks.before_and_after(edit.sides, test, test)
-    failure = tail(run.explain(test if test in run.failed else (test[0], "")), 800)
-    return f"Earlier work changed it, in {edit.commit[:10]}.\n{shown}\nThe old version, on the new code:\n{failure}"
+    why = failure(run.explain(test if test in run.failed else (test[0], "")), 800)
+    return f"Earlier work changed it, in {edit.commit[:10]}.\n{shown}\nThe old version, on the new code:\n{why}"
 
 
 def _key(sides: Sides, commit: str) -> str:

@@ -21,7 +21,7 @@ from harness.gates.tests.results import AUTOMAKE, JUNIT, MAVEN, Case, Run, Test
 from harness.gates.tests.runners.record import BUN_REPORT, BUSY, MAX_MESSAGES, has_failures
 from harness.system.git import Repo
 from harness.system.globs import matching
-from harness.system.text import digest, plain, tail
+from harness.system.text import digest, failure, plain, tail
 from harness.workspaces.provision import Site
 
 RUNNERS = Path(__file__).with_name("runners")
@@ -77,9 +77,9 @@ def record(site: Site, gate: Gate, others: list[Path], only: Collection[Test] | 
             status = 1
     records += [(JUNIT, junit.read(report, site.path), True) for report in _reports(site.path, gate)]
 
-    def shown(text: str, size: int) -> str:
+    def cleaned(text: str) -> str:
         text = _without_frames(plain(text[-100_000:]), folder)
-        return tail(site.anywhere(_PASSING_DETAIL.sub("...", text)), size)
+        return site.anywhere(_PASSING_DETAIL.sub("...", text))
 
     def tidy() -> Iterator[Case]:
         root, room = str(site.path), MAX_MESSAGES
@@ -87,9 +87,8 @@ def record(site: Site, gate: Gate, others: list[Path], only: Collection[Test] | 
         for file, name, outcome, message in (case for _, cases, _ in records for case in cases):
             if message:
                 room -= 1
-            yield Case(
-                place(file), name.replace(root, "."), outcome, shown(message, 1500) if message and room > 0 else ""
-            )
+            shown = failure(cleaned(message), 1500) if message and room > 0 else ""
+            yield Case(place(file), name.replace(root, "."), outcome, shown)
 
     return Run.of(
         tidy(),
@@ -98,7 +97,7 @@ def record(site: Site, gate: Gate, others: list[Path], only: Collection[Test] | 
         passes=[sum(case.outcome in ("passed", "flaky") for case in cases) for _, cases, _ in records],
         status=status,
         timed_out=result.timed_out,
-        output=shown(result.output, 3000),
+        output=tail(cleaned(result.output), 3000),
         seconds=result.seconds,
         printed=[] if records else sorted(printed.counts(result.output).items()),
     )
