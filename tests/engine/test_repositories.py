@@ -210,7 +210,7 @@ def test_a_squashed_branch_does_not_merge_twice(box):
 
 def test_tasks_that_all_add_to_one_file_take_turns_and_need_nobody(box):
     worker = (
-        f'if [ $HARNESS_ATTEMPT = 1 ]; then echo $HARNESS_TASK >> log; else sed -i.old "/^[<=>]/d" log; fi; {COMMIT}'
+        f'if [ $HARNESS_ATTEMPT = 1 ]; then echo $HARNESS_TASK >> log; else sed -i.old "/^[<|=>]/d" log; fi; {COMMIT}'
     )
     missions.set_up(box, worker, files={"log": "\n", ".gitignore": "*.old\n"}, budgets={"workers": 6})
     missions.plan(box, *(task(f"T{number}") for number in range(6)))
