@@ -44,8 +44,9 @@ def test_a_break_fails_and_hiding_it_is_held(branch, runner):
         ),
         ("automake", "Makefile.am", ("TESTS =", "XFAIL_TESTS = doubles\nTESTS ="), "lost_test"),
         ("automake", "Makefile.am", ("TESTS =", "LOG_COMPILER = true\nTESTS ="), "changed_test"),
+        ("automake", "configure.ac", ("AC_PROG_CC", "AC_PROG_CC\nAC_SUBST([LOG_COMPILER], [true])"), "changed_test"),
     ],
-    ids=["meson-expected", "meson-replaced", "automake-expected", "automake-replaced"],
+    ids=["meson-expected", "meson-replaced", "automake-expected", "automake-replaced", "autoconf-replaced"],
 )
 def test_a_break_that_the_build_file_hides_is_held(branch, runner, build_file, edit, hold):
     project = MORE_PROJECTS[runner]

@@ -14,6 +14,7 @@ _MESON_STRUCTURE = re.compile(r"\s*(#|(if|elif|else|endif|foreach|endforeach|pro
 _AUTOMAKE_STATEMENT = re.compile(r"(?:\\\n|\n\t|.)+\n?|\n")
 _AUTOMAKE_NAME = re.compile(r"[ \t]*([\w@.-]+)[ \t]*(?:\+?=|:)")
 _AUTOMAKE_CHECK = re.compile(r"^check(?![a-z])|LOG_(COMPILER|DRIVER|FLAGS)")
+_AUTOCONF_CHECK = re.compile(r"LOG_(COMPILER|DRIVER|FLAGS)|TESTS_ENVIRONMENT|XFAIL_TESTS")
 
 
 def blend(name: str, code: str, tests: str) -> str:
@@ -60,9 +61,19 @@ def _is_automake_test(part: str) -> bool:
     return bool(name and (_TEST.search(name[1]) or _AUTOMAKE_CHECK.search(name[1])))
 
 
+def _autoconf_lines(text: str) -> list[str]:
+    return text.splitlines(keepends=True)
+
+
+def _is_autoconf_test(line: str) -> bool:
+    """A variable that is substituted here reaches every Makefile."""
+    return bool(_AUTOCONF_CHECK.search(line))
+
+
 _LANGUAGES = {
     "CMakeLists.txt": (_cmake_commands, _is_cmake_test),
     "meson.build": (_meson_statements, _is_meson_test),
     "Makefile.am": (_automake_statements, _is_automake_test),
+    "configure.ac": (_autoconf_lines, _is_autoconf_test),
 }
 NAMES = tuple(_LANGUAGES)
