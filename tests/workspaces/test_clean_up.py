@@ -51,7 +51,8 @@ def test_a_workspace_is_emptied_before_others_have_to_wait_for_its_removal(box):
 
 def test_a_server_that_a_worker_started_ends_with_its_workspace_and_a_persons_shell_does_not(box):
     server = "python3 -c \"import subprocess as s; print(s.Popen(['sleep', '300'], start_new_session=True).pid)\""
-    bystander = 'env -i "$(which setsid)" sleep 300 & echo $! > "$OUT/bystander"'
+    # From a subshell, or it would be the worker's own child for as long as the worker lives.
+    bystander = '(env -i "$(which setsid)" sleep 300 & echo $! > "$OUT/bystander")'
     missions.set_up(box, f'{server} > "$OUT/server"; {bystander}; {missions.WORKER}')
     missions.plan(box)
     box.harness("run")
