@@ -170,10 +170,11 @@ class Scripted:
 
     def answer(self, last):
         if last == "requests":
-            return {"requests": [{"url": "/a", "resourceType": "Fetch", "status": 200 * (self.frame >= self.ends)}]}
+            status = 200 * (self.frame >= self.ends)
+            return {"requests": [{"requestId": "1", "url": "/a", "resourceType": "Fetch", "status": status}]}
         if rest := re.search(r"\.rest\(\.\.\.\[(\d?)\]\)$", last):
             self.frame += int(rest[1] or 2)
-            return {"result": []}
+            return {"result": ["/a"] if self.frame >= self.ends else []}
         self.asked_at = self.frame
         return {"result": {}}
 
