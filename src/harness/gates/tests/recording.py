@@ -48,7 +48,7 @@ _RUST_FRAME = re.compile(r"^ +\d+: .*\n +at /rustc/.*\n", re.M)
 @cache
 def version() -> str:
     """Changes with the adapters, whose names for tests may change with them."""
-    return digest(*(file.read_text() for file in sorted(RUNNERS.glob("*.*"))))
+    return digest(*(file.read_text() for file in sorted([*RUNNERS.glob("*.*"), *RUNNERS.glob("node/*")])))
 
 
 def record(site: Site, gate: Gate, others: list[Path], only: Collection[Test] | None) -> Run:
@@ -126,7 +126,7 @@ def _attach(
         "names": names if selective and all(names) else None,
         "carry_on": carry_on,
     }
-    quoted = [json.dumps(str(adapters / name), ensure_ascii=False) for name in ("preload.cjs", "for_node.cjs")]
+    quoted = [json.dumps(str(adapters / "node" / name), ensure_ascii=False) for name in ("preload.cjs", "for_node.cjs")]
     preload = f"--require {quoted[0]} --test-reporter={quoted[1]} --test-reporter-destination=stdout"
     settings = {"folder": str(folder), "python": sys.executable, "preload": preload, "wrapper": _wrapper(folder)}
     written = {
@@ -134,7 +134,7 @@ def _attach(
         "checkouts": "\0".join(map(str, [site.path, *others])),
         "settings.sh": "".join(f"{name}={shlex.quote(value)}\n" for name, value in settings.items()),
         # Vite refuses to read a file outside the project, but leaves one under node_modules to Node.
-        "node_modules/for_vitest.mjs": 'export { default } from "../harness_runners/for_vitest.mjs";\n',
+        "node_modules/for_vitest.mjs": 'export { default } from "../harness_runners/node/for_vitest.mjs";\n',
         "harness.ini": f"auto_prepend_file='{adapters / 'for_phpunit.php'}'\n",
         "sitecustomize.py": "import sys\nif sys.version_info >= (3, 8):\n"
         "    from harness_runners import python\n    python.start()\n",

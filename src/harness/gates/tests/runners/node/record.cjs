@@ -3,7 +3,7 @@ const fs = require("fs");
 const path = require("path");
 const { fileURLToPath } = require("url");
 
-const folder = path.dirname(__dirname);
+const folder = path.resolve(__dirname, "../..");
 const BUSY = "HARNESS_RECORDING";
 const MAX_MESSAGES = 500;
 const MESSAGE_SIZE = 50000;

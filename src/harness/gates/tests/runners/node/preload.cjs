@@ -51,7 +51,7 @@ function attachVitest() {
   if (files && !process.argv.includes("--passWithNoTests")) addOptions("--passWithNoTests");
   neverBail();
   if (!process.argv.some((word) => word.startsWith("--reporter"))) addOptions("--reporter=default");
-  addOptions(`--reporter=${here("../node_modules/for_vitest.mjs")}`);
+  addOptions(`--reporter=${here("../../node_modules/for_vitest.mjs")}`);
 }
 
 function attachPlaywright() {
