@@ -33,7 +33,7 @@ def test_each_wait_and_the_end_are_told_once_and_without_waiting_for_other_work(
     ]
     last = (box.folder / "messages").read_text().splitlines()[-1]
     assert last == f"{box.root}|m1 ($(touch pwned) `touch pwned`) ended: complete, 2 of 2 merged."
-    assert not list(box.folder.rglob("pwned"))
+    assert not box.find("pwned")
 
 
 def test_a_notify_that_fails_stops_nothing_is_shown_and_is_tried_again(box):

@@ -76,6 +76,11 @@ class Sandbox:
     def write(self, files):
         write_tree(self.root, files)
 
+    def find(self, pattern):
+        """Files anywhere in the sandbox. `rglob` raises when harness deletes an old checkout meanwhile."""
+        files = (Path(parent, name) for parent, _, names in os.walk(self.folder) for name in names)
+        return [file for file in files if file.match(pattern)]
+
     def commit(self, files=None, message="Change", cwd=None):
         write_tree(cwd or self.root, files or {})
         self.git("add", "-A", cwd=cwd)

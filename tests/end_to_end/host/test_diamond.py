@@ -79,7 +79,7 @@ def test_the_diamond_completes_through_the_mission_skill(box, host, diamond):
     assert result["permission_denials"] == []
     # What `next` told the lead, and what its steps printed.
     told = [heard.text for heard in host.heard if heard.text.startswith('{"actions"')]
-    told += [file.read_text() for file in box.folder.glob("tmp/**/tasks/b*.output")]
+    told += [file.read_text() for file in box.find("tasks/b*.output")]
     print(f"{len(''.join(told)) // len(DIAMOND)} bytes for each merged task")
     assert "T5 merged" in "".join(told) and len("".join(told)) <= 1024 * len(DIAMOND)
 

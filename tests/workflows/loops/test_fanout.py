@@ -133,7 +133,7 @@ def test_writers_fan_out_with_each_item_as_text_and_a_good_pilot_goes_on_where_p
     task = missions.task("add", each={"items": items, "pilot": 1}, paths=["{item}"], verify='test -f "./{item}"')
     missions.plan(box, task)
     assert "passed 1 of 1" in box.harness("run").text
-    assert missions.on_main(box) >= set(items) and not list(box.folder.rglob("pwned"))
+    assert missions.on_main(box) >= set(items) and not box.find("pwned")
 
 
 def test_any_item_reaches_a_verify_command_unchanged():

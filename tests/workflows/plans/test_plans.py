@@ -38,7 +38,7 @@ def test_a_title_stays_text(box):
     missions.plan(box, task("a.lock", title=title))
     assert "\x1b" not in box.harness("run").text
     assert "$(touch pwned)" in box.git("log", "-1", "--format=%s")
-    assert not list(box.folder.rglob("pwned"))
+    assert not box.find("pwned")
 
 
 def test_nothing_starts_until_a_person_approves(box):
