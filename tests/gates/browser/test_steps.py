@@ -1,5 +1,6 @@
 """What each step does in a real browser. One run holds many scenarios, since starting the browser is the cost."""
 
+from harness.gates.browser.steps import REDIRECT_ADVICE
 from support.web import SITE, files_of, gate, qa, scenario, summaries, verdicts
 
 
@@ -99,6 +100,9 @@ def test_a_step_that_cannot_be_done_fails_and_says_why(web):
         "response: {url: /api, status: 200}": "no such request was answered",
         "open: {path: /other.html, status: 403}": "it answered 200",
         "open: {path: /redirect, status: 200}": "it redirected to /other.html",
+        # It answers 302, which must not pass for another kind of redirect.
+        "open: {path: /redirect, status: 301}": f"it redirected to /other.html. {REDIRECT_ADVICE}",
+        "response: {url: /redirect, status: 302}": f"no such request was answered. {REDIRECT_ADVICE}",
         "upload: {label: Photo}": "outside is not a file of the repository under 5 MB",
     }
     files = {}

@@ -17,6 +17,8 @@ from harness.system.record import Json
 MAX_UPLOAD = 5_000_000
 HOLD_MILLISECONDS = 300  # some libraries start a drag only after a long press
 NUDGE = 12  # and others only after this many pixels, or fewer
+REDIRECTS = (301, 302, 303, 307, 308)
+REDIRECT_ADVICE = "The browser does not tell a redirect's status. Check where it leads with `see_url`"
 
 
 class StepFailed(Exception):
@@ -42,6 +44,10 @@ class Player:
         except DriverError as error:
             self.page.frozen = isinstance(error, Frozen)
             raise StepFailed(str(error)) from None
+        except StepFailed as failure:
+            if step.args.get("status") in REDIRECTS:
+                raise StepFailed(f"{failure}. {REDIRECT_ADVICE}") from None
+            raise
         if step.expects_failure:
             self.expected.append(step)
 

@@ -55,7 +55,7 @@ def other_answer(pages: list[Json], url: str, status: int) -> str:
         return "it answered nothing"
     asked, reached = (unquote(urlsplit(each).path).rstrip("/") for each in (url, own[-1]["url"]))
     if asked != reached:
-        return "" if 300 <= status < 400 else f"it redirected to {reached or '/'}"
+        return f"it redirected to {reached or '/'}"
     return "" if own[-1]["status"] == status else f"it answered {own[-1]['status']}"
 
 
