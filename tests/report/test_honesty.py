@@ -36,7 +36,7 @@ def test_the_worst_comes_first_and_only_what_was_right_at_once_is_a_first_try(bo
     shown = words(box.harness("status", "m1").out)
     order = ["audited found faulty", f"xss P0 repaired: {XSS}", "asked reviewer unsure", "cart fixed later: m2/tax"]
     assert [shown.index(each) for each in order] == sorted(shown.index(each) for each in order)
-    assert NOTE in shown and "2 of 5 on the first try. Found broken after merging: cart, audited." in shown
+    assert NOTE in shown and "2 of 5 on the first try. Found broken later: cart, audited." in shown
     page = Page(box.harness("report", "m1", "--html", "-").out).sections
     assert re.findall(r"Build (\w+)", page["flagged"]) == ["audited", "xss", "asked", "cart"]
     assert "2 of 5" in page[""] and "Held." in page["waits"]
@@ -51,7 +51,7 @@ def test_what_an_evaluator_found_counts_against_its_task_and_the_repair_for_none
     play(box, task("T1", covers=[1]), task("T2", covers=[2]), contract="CONTRACT.md")
     assert box.harness("receipt", "--json").json["first_tries"] == {
         "on the first try": ["T1"],
-        "found broken after merging": ["T2"],
+        "found broken later": ["T2"],
         "added as repairs": ["fix1"],
     }
     shown = words(box.harness("status").out)
@@ -68,7 +68,7 @@ def test_a_task_is_not_blamed_for_lines_that_the_fix_of_another_tasks_criterion_
     script(box, "fix1-1", {"page.py": "days = [7]\n", "drop.py": "zone = 1\n"})
     play(box, task("T1", covers=[1]), task("T2", covers=[2]), contract="CONTRACT.md")
     outcomes = box.harness("receipt", "--json").json["first_tries"]
-    assert (outcomes["on the first try"], outcomes["found broken after merging"]) == (["T1"], ["T2"])
+    assert (outcomes["on the first try"], outcomes["found broken later"]) == (["T1"], ["T2"])
 
 
 def test_a_task_whose_criterion_failed_is_no_first_try_though_the_fix_was_in_another_tasks_lines(box):
@@ -78,7 +78,7 @@ def test_a_task_whose_criterion_failed_is_no_first_try_though_the_fix_was_in_ano
     script(box, "T2-1", {"button.py": "place = 'header'\n"})
     script(box, "fix1-1", {"header.py": "takes_clicks = True\n"})
     play(box, task("T1", covers=[1]), task("T2", covers=[2]), contract="CONTRACT.md")
-    assert "0 of 2 on the first try. Found broken after merging: T1, T2." in words(box.harness("status").out)
+    assert "0 of 2 on the first try. Found broken later: T1, T2." in words(box.harness("status").out)
 
 
 def test_a_task_that_only_read_is_not_called_merged(box):

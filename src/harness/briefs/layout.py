@@ -26,7 +26,7 @@ def task_parts(store: Store, mission: Mission, task: Task) -> dict[str, str]:
     if spec.covers:
         lines.append("A plain number is the contract's. Call each criterion what it is called here.")
     facts = {
-        "Kind": spec.change_kind if mission.is_plan and not task.read_only else "",
+        "Kind": (spec.kind or spec.change_kind) if mission.is_plan and not task.read_only else "",
         "Item": spec.item,
         "Paths": ", ".join(spec.paths),
         "Existing tests that it may change": ", ".join(spec.changes_tests),

@@ -52,7 +52,7 @@ def _outcome(story: Story, faults: list[LateFault]) -> str:
     if task.spec.fixes:
         return REPAIR
     if any(fault.label for fault in faults):
-        return "found broken after merging"
+        return "found broken later"
     if task.removed:
         return "taken off the branch"
     if not task.is_merged:
