@@ -1,8 +1,11 @@
 """What the session that handed a mission over is woken with."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
+from harness.driver import news
+from harness.engine.scheduling import waiting
 from harness.engine.state import handovers
 from harness.hooks.follow import Follower
 from harness.model.records import Mission, MissionState
@@ -48,8 +51,38 @@ def test_a_lead_is_woken_when_another_mission_frees_the_lock_that_it_waits_for(b
     missions.claim(box, "A")
     follower, handover = following(box)
     store, handover = follower.project.store, replace(handover, leads=True)
+    store.put(handover)
     store.put(replace(store.require(Mission, "m1"), owner="a session"))
     with lock(handovers.driver_lock(follower.project, "m1", leads=True)):
         assert follower._look(handover) == ""
         box.person("approve", "A", "--drop")
         assert follower._look(handover) == handovers.AGENTS_CAN_START
+
+
+def test_a_question_that_is_answered_while_it_is_being_read_is_not_news(box, monkeypatch):
+    missions.set_up(box, worker="false", budgets={"repairs": 0})
+    missions.plan(box)
+    box.harness("run", expect=1)
+    project, read, answers = following(box)[0].project, waiting.of_mission, []
+    mission = project.store.require(Mission, "m1")
+    assert news.take(project, mission) == {news.FOR_THE_PERSON}
+
+    def answered_meanwhile(*arguments):
+        found = read(*arguments)
+        answers.append(person.submit(box.person, "approve", "T1", "--repairs", "1"))
+        wait(answers, timeout=2)
+        return found
+
+    monkeypatch.setattr(waiting, "of_mission", answered_meanwhile)
+    with ThreadPoolExecutor() as person:
+        assert news.take(project, mission) == set()
+    assert "Recorded." in answers[0].result().out
+
+
+def test_news_is_of_the_mission_as_it_is_now(box):
+    missions.set_up(box, None)
+    missions.plan(box)
+    project = following(box)[0].project
+    running = project.store.require(Mission, "m1")
+    project.store.put(replace(running, state=MissionState.PAUSED, reason="A cap is reached."))
+    assert news.take(project, running) == {news.FOR_THE_PERSON}

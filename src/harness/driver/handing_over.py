@@ -41,8 +41,9 @@ def hand_over(project: Project, mission: Mission, session: str, host: int) -> Ar
         project.repo.require_identity()
     ownership.take(project, mission, session if reason else "")
     handover = Handover(id=mission.id, host=host, leads=bool(reason))
-    handover.told = list(news.of(project, store.fresh(mission), handover))
-    store.put(handover)
+    with store.transaction():
+        handover.told = list(news.of(project, store.fresh(mission), handover))
+        store.put(handover)
     handovers.marker(project, host).parent.mkdir(exist_ok=True)
     handovers.marker(project, host).touch()
     if not background.start(project, handover):

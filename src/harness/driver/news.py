@@ -38,11 +38,14 @@ def is_about_to_end(project: Project, mission: Mission) -> bool:
     return time.time() < project.store.events(mission.id, kind="transition")[-1].at + TIDYING_SECONDS
 
 
-def take(project: Project, mission: Mission, handover: Handover) -> set[str]:
+def take(project: Project, mission: Mission) -> set[str]:
     """Whom there is something new for. It then counts as told."""
-    found = of(project, mission, handover)
-    with project.store.transaction():
-        if (stored := project.store.get(Handover, handover.id)) is None:
+    store = project.store
+    # In one step: an answer that came between the reads would make the old question look like a new one.
+    with store.transaction():
+        if (handover := store.get(Handover, mission.id)) is None:
             return set()
-        project.store.put(replace(stored, told=list(found)))
-    return {reader for key, reader in found.items() if key not in stored.told}
+        mission = store.fresh(mission)
+        found = of(project, mission, handover)
+        store.put(replace(handover, told=list(found), over=not mission.is_open))
+    return {reader for key, reader in found.items() if key not in handover.told}

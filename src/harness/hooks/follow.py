@@ -9,7 +9,6 @@ import os
 import sys
 import time
 from contextlib import suppress
-from dataclasses import replace
 
 from harness.driver import background, news
 from harness.engine.scheduling import slash_commands
@@ -81,10 +80,9 @@ class Follower:
             return ""
         self.last_event[mission.id] = seen
         project.reload()
-        readers = news.take(project, mission, handover)
-        if not mission.is_open:
-            project.store.put(replace(handover, over=True))
+        readers = news.take(project, mission)
         if news.FOR_THE_PERSON in readers:
+            mission = project.store.fresh(mission)
             board = slash_commands.forms(status.of_mission(project, mission))
             return f"{TELL_THE_PERSON.format(id=mission.id)}\n\n{board}{_answer(project, mission)}"
         return handovers.AGENTS_CAN_START if readers else ""
@@ -93,7 +91,8 @@ class Follower:
         project = self.project
         self.last_alive[mission.id] = time.monotonic()
         if handover.restarts < MAX_RESTARTS:
-            project.store.put(replace(handover, restarts=handover.restarts + 1))
+            with project.store.editing(handover) as stored:
+                stored.restarts += 1
             background.start(project, handover)
         else:
             stalls.note(project, mission, f"Its driver keeps ending. See {background.log_file(project, mission.id)}")

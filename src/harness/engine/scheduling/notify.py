@@ -36,10 +36,9 @@ def flush(project: Project, mission: Mission) -> None:
         return
     store = project.store
     with lock(project.repo.lock_file(mission.id, "notify")), suppress(process.Cancelled):
-        state = store.fresh(Notified(id=mission.id))
-        due = notices(project, store.fresh(mission))
-        state.sent = [key for key in state.sent if key in due]
-        store.put(state)
+        with store.editing(Notified(id=mission.id)) as state:
+            due = notices(project, store.fresh(mission))
+            state.sent = [key for key in state.sent if key in due]
         unsent = [key for key in due if key not in state.sent]
         if _failed_here.issuperset(unsent):
             return
@@ -54,7 +53,7 @@ def flush(project: Project, mission: Mission) -> None:
 
 
 def notices(project: Project, mission: Mission) -> dict[str, Notice]:
-    """Each by a key that changes when the same thing happens again."""
+    """Each by a key that changes when the same thing happens again. Call it in a transaction."""
     store, found = project.store, {}
     about = {"mission": mission.id, "title": mission.title, "state": mission.state}
     for wait in decisions.joined(waiting.of_mission(project, mission)):
